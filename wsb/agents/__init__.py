@@ -1,0 +1,1 @@
+"""The tool-calling loop, and workflows of such loops."""

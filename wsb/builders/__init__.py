@@ -1,0 +1,1 @@
+"""Make a surface from a raw workspace."""

@@ -1,0 +1,1 @@
+"""Bring units and questions in."""

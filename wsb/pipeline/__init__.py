@@ -1,0 +1,1 @@
+"""The protocol's steps in order, over many units."""

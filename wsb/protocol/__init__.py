@@ -1,0 +1,1 @@
+"""Records, the store's paths, freeze, seal and ledger."""

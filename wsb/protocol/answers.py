@@ -1,0 +1,80 @@
+"""Workers, and what they answered."""
+
+from collections.abc import Iterable
+from typing import Literal, Protocol
+
+from pydantic import Field, JsonValue
+
+from wsb.protocol.digests import canonical, sha256
+from wsb.protocol.questions import Question
+from wsb.protocol.record import Record, Sha256, Stored
+from wsb.protocol.tools import Fallback, Source, Toolbox
+from wsb.protocol.usage import Usage
+
+# Only the first two are answers. The others score 0 in every part.
+AnswerStatus = Literal["answered", "abstained", "no_answer", "out_of_steps", "overflow", "no_surface"]
+
+
+class Step(Record):
+    """One turn of a trace: what was said, the call that was made, and what came back."""
+
+    stage: str = ""
+    said: str = ""
+    tool: str | None = None
+    args: dict[str, JsonValue] = {}
+    result: str = ""
+    sources: tuple[Source, ...] = ()
+    fallback: bool = False
+    error: bool = False
+    usage: Usage = Usage()
+    seconds: float = 0
+
+
+class Prediction(Stored):
+    """One Worker's try at one question."""
+
+    question: str
+    trial: int = 1
+    status: AnswerStatus
+    answer: JsonValue = None
+    named: tuple[str, ...] = Field(default=(), description="Files that the Worker gave as its sources.")
+    cited: tuple[str, ...] = Field(default=(), description="Those that a tool result really showed.")
+    fallback: bool = False
+    usage: Usage = Usage()
+    seconds: float = 0
+    models: tuple[str, ...] = Field(default=(), description="As the server reported them.")
+    flags: tuple[str, ...] = Field(default=(), description="Such as `unverified` or `prompt_cut`.")
+    trace: tuple[Step, ...] = ()
+
+
+class WorkerSpec(Record):
+    """All that decides how a Worker behaves."""
+
+    kind: Literal["offline", "model", "staged"]
+    model: str | None = None
+    workflow: str | None = Field(default=None, description="The staged Worker's workflow, by name.")
+    prompt: Sha256 = Field(description="Of the prompt template, the workflow, or the offline rules.")
+    tools: Sha256 = Field(description="Of the whole tool catalogue.")
+    limits: dict[str, JsonValue] = {}
+    fallback: Fallback = "allow"
+
+    @property
+    def label(self) -> str:
+        name = "/".join(part for part in (self.kind, self.workflow, self.model) if part)
+        return name if self.fallback == "allow" else f"{name} (no fallback)"
+
+    def fingerprint(self, reported_models: Iterable[str]) -> str:
+        """Results are ranked together only when this is equal. Names that a user chose are left out."""
+        facts = self.model_dump(mode="json", exclude={"model", "workflow"})
+        return sha256(canonical(facts | {"models": sorted(set(reported_models))}))
+
+
+class Worker(Protocol):
+    @property
+    def spec(self) -> WorkerSpec: ...
+
+    def answer(self, question: Question, toolbox: Toolbox, scope: str) -> Prediction:
+        """Called from many threads. `scope` is unique to the build, question and trial, and keys replay.
+
+        Only `TransportError` and `CostLimitError` may escape: they leave the question unanswered.
+        """

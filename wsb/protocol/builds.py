@@ -1,0 +1,86 @@
+"""Builders, what they are told, and what they left behind."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from wsb.protocol.record import Record, Sha256, Stored
+from wsb.protocol.units import Episode, HashedFile, Track, Workspace
+from wsb.protocol.usage import Usage
+
+BuildStatus = Literal["frozen", "failed", "timeout", "over_budget"]
+Limit = Literal["time", "memory", "processes", "bytes", "files", "log", "tokens"]
+
+
+class BuildBudget(Record):
+    """Limits that are enforced while a Builder runs."""
+
+    seconds: float = 1800
+    memory: int = Field(default=8 * 10**9, description="Bytes.")
+    bytes: int = Field(default=10 * 10**9, description="Of all files in /out.")
+    tokens: int = 1_000_000
+    files: int = 100_000
+    processes: int = Field(default=512, description="Processes and threads.")
+    log_bytes: int = 10 * 10**6
+
+
+class UnitSpec(Stored):
+    """`/spec/unit.json`: all that a Builder is told."""
+
+    id: str
+    track: Track
+    role: str
+    budget: BuildBudget
+    files: tuple[HashedFile, ...]
+    workspaces: tuple[Workspace, ...]
+    calibration: tuple[Episode, ...] = ()
+    options: dict[str, str] = Field(default={}, description="From --builder-option.")
+    model: str | None = Field(default=None, description="The chat model behind OPENAI_BASE_URL.")
+
+
+class BuilderSpec(Record):
+    """One Builder, pinned: equal specs are expected to build equal surfaces."""
+
+    name: str
+    kind: Literal["builtin", "plugin", "function", "image"]
+    reference: str = Field(description="As the user named it.")
+    pin: str = Field(description="The digest of its code, or its image id.")
+    options: dict[str, str] = {}
+    model: str | None = None
+
+
+class Freeze(Stored):
+    """What a Builder left behind, fixed before any question is released."""
+
+    digest: Sha256
+    files: tuple[HashedFile, ...]
+
+
+class Build(Stored):
+    """How one Builder did on one version of one unit."""
+
+    id: str
+    unit: str
+    unit_version: str
+    builder: BuilderSpec
+    budget: BuildBudget
+    status: BuildStatus
+    limit: Limit | None = Field(default=None, description="The limit that ended it.")
+    reason: str = Field(default="", description="Why it is not frozen.")
+    digest: Sha256 | None = None
+    sandbox: str
+    isolated: bool
+    post_release: bool = Field(description="Made after the unit's questions were first released.")
+    seconds: float
+    bytes: int = 0
+    usage: Usage = Usage()
+
+
+class Revision(Stored):
+    """One state of a run: a Builder, its budget, and the id of its build for each unit."""
+
+    run: str
+    number: int
+    builder: BuilderSpec
+    budget: BuildBudget
+    builds: dict[str, str]

@@ -1,0 +1,48 @@
+"""The names that WorkSurface-Bench's questions and evidence use for raw files."""
+
+import re
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+_TASK_PREFIX = re.compile(r"^t\d+(?:__|::)")
+
+
+def view_stem(path: str) -> str:
+    """A file's stem as upstream spells it in the name of a SQL view."""
+    stem = re.sub(r"[^a-z0-9]+", "_", PurePosixPath(path).stem.lower()).strip("_")
+    return f"t_{stem}" if stem[:1].isdigit() else stem
+
+
+class FileNames:
+    """Finds the raw files that a path, bare name, canonical name or view name stands for."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._by_spelling: dict[tuple[str, str], list[str]] = {}
+        for path in paths:
+            folded = PurePosixPath(path.casefold())
+            spellings = [("exact", path), ("stem", folded.stem), ("view", view_stem(path))]
+            spellings += [("tail", "/".join(folded.parts[start:])) for start in range(len(folded.parts))]
+            for spelling in spellings:
+                self._by_spelling.setdefault(spelling, []).append(path)
+
+    def candidates(self, name: str, folder: str = "") -> list[str]:
+        """The files that the closest spelling matches. Those in `folder` win over their namesakes."""
+        name = name.strip().removeprefix("/workspace/").removeprefix("./")
+        bare = _TASK_PREFIX.sub("", name.casefold())
+        spellings = [
+            ("exact", f"{folder}/{name}" if folder else name),
+            ("exact", name),
+            ("tail", name.casefold()),
+            ("tail", bare),
+            ("stem", bare.removesuffix(".md")),
+            ("view", bare),
+            ("view", bare.partition("__")[0]),
+        ]
+        matches = [self._by_spelling.get(spelling, []) for spelling in spellings if spelling[1]]
+        nearby = [[path for path in paths if path.startswith(f"{folder}/")] for paths in matches]
+        return next((paths for paths in nearby + matches if paths), [])
+
+    def resolve(self, name: str, folder: str = "") -> str | None:
+        """The one file that `name` stands for; None if there is none, or several."""
+        candidates = self.candidates(name, folder)
+        return candidates[0] if len(candidates) == 1 else None

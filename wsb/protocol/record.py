@@ -1,0 +1,59 @@
+"""The base of every record: frozen, strict, and versioned when it is stored."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from wsb.protocol.errors import InputError, IntegrityError
+from wsb.protocol.files import write_atomically
+
+Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+
+
+class Record(BaseModel):
+    # Validators are built on first use, so that a command pays only for the records it touches.
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+
+class Stored(Record):
+    """A record that is a file, or a line of one."""
+
+    format: Literal[1] = 1
+
+    def write(self, path: Path) -> None:
+        write_atomically(path, self.model_dump_json(indent=1).encode() + b"\n")
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            return cls.parse(path.read_bytes(), path)
+        except FileNotFoundError:
+            raise IntegrityError(f"The record {path} is missing.") from None
+
+    @classmethod
+    def parse(cls, data: bytes, origin: Path) -> Self:
+        try:
+            return cls.model_validate_json(data)
+        except ValidationError as error:
+            if any(fault["loc"] == ("format",) for fault in error.errors()):
+                raise InputError(f"{origin} was written by a later wsb. Upgrade to open it.") from None
+            raise IntegrityError(f"The record {origin} is damaged: {first_fault(error)}") from None
+
+
+def first_fault(error: ValidationError) -> str:
+    """One line that names the field and what is wrong with it."""
+    fault = error.errors()[0]
+    field = ".".join(str(part) for part in fault["loc"])
+    return f"{field}: {fault['msg']}" if field else fault["msg"]
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")

@@ -1,0 +1,106 @@
+"""Scores, and all that is known about a run under one Worker."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import Field
+
+from wsb.protocol.answers import Prediction, WorkerSpec
+from wsb.protocol.builds import Build, BuilderSpec
+from wsb.protocol.digests import canonical, sha256
+from wsb.protocol.questions import Gold, Question
+from wsb.protocol.record import Record, Sha256, Stored
+from wsb.protocol.units import Track, Unit
+from wsb.protocol.usage import Usage
+
+Cause = Literal["no_surface", "unread", "not_retrieved", "wrong_answer", "wrong_form", "out_of_steps"]
+
+
+class Score(Record):
+    """One prediction's marks. It holds no question or gold text, so it can be published."""
+
+    question: str
+    trial: int = 1
+    workspace: str
+    task_type: str = ""
+    answer: float
+    evidence: float | None = Field(description="Null when no evidence maps to a raw file.")
+    recall: float | None
+    efficiency: float
+    utility: float
+    usage: Usage
+    seconds: float
+    fallback: bool
+    cause: Cause | None = Field(default=None, description="Why the answer missed.")
+    flags: tuple[str, ...] = Field(default=(), description="Such as `generated` or `unjudged`.")
+    anchors_met: tuple[bool, ...] | None = Field(default=None, description="A judge's verdicts.")
+
+
+class Scorecard(Stored):
+    """One trial of one unit, scored."""
+
+    trial: int
+    predictions: Sha256 = Field(description="Of the predictions file that was scored.")
+    question_set: Sha256 = Field(description="Of the raw workspace, questions and gold; unsalted.")
+    scorer: str = Field(description="The version of the rules, and the judge if there was one.")
+    scores: tuple[Score, ...]
+    models: tuple[str, ...] = Field(default=(), description="The Worker's, as the server reported them.")
+    judge_usage: Usage = Usage()
+
+
+@dataclass(frozen=True)
+class UnitResult:
+    """The last three fields are filled only for reports that show single questions."""
+
+    unit: Unit
+    build: Build
+    scorecards: tuple[Scorecard, ...]
+    questions: tuple[Question, ...] = ()
+    gold: tuple[Gold, ...] = ()
+    predictions: tuple[Prediction, ...] = ()
+
+    @property
+    def scores(self) -> list[Score]:
+        return [score for card in self.scorecards for score in card.scores]
+
+
+@dataclass(frozen=True)
+class Result:
+    """One run under one Worker, on one track."""
+
+    run: str
+    revision: int
+    builder: BuilderSpec
+    worker: WorkerSpec
+    track: Track
+    trials: int
+    units: tuple[UnitResult, ...]
+    problems: tuple[str, ...] = ()  # why it is incomplete
+
+    @property
+    def questions(self) -> int:
+        return sum(part.unit.questions for part in self.units)
+
+    @property
+    def scorecards(self) -> list[Scorecard]:
+        return [card for part in self.units for card in part.scorecards]
+
+    @property
+    def scores(self) -> list[Score]:
+        return [score for part in self.units for score in part.scores]
+
+    @property
+    def complete(self) -> bool:
+        return len(self.scores) == self.questions * self.trials
+
+    @property
+    def fingerprint(self) -> str:
+        return self.worker.fingerprint(model for card in self.scorecards for model in card.models)
+
+    @property
+    def question_set(self) -> str:
+        return sha256(canonical(sorted({card.question_set for card in self.scorecards})))
+
+    @property
+    def scorer(self) -> str:
+        return ", ".join(sorted({card.scorer for card in self.scorecards}))

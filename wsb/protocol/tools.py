@@ -1,0 +1,50 @@
+"""The shape of a tool call, shared by surfaces, agents and Workers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+Fallback = Literal["allow", "deny"]
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a hit came from: a path in the raw workspace, with its page (from 1) or sheet."""
+
+    file: str
+    page: int | None = None
+    sheet: str | None = None
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: Mapping[str, Any]  # a JSON Schema
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    text: str  # what a model would read
+    sources: tuple[Source, ...] = ()  # in rank order, one for each hit
+    data: Any = None  # what `text` shows, as Python values, and never more than that
+    fallback: bool = False
+    error: bool = False
+
+
+class Toolbox(Protocol):
+    """What a Worker can use for one question."""
+
+    @property
+    def tools(self) -> Sequence[ToolSpec]:
+        """Only those that the artifacts light up."""
+
+    @property
+    def notes(self) -> str:
+        """The Builder's notes, capped and quoted as data; empty if there are none."""
+
+    def call(self, tool: str, /, **args: Any) -> ToolResult:
+        """A bad call gives a result with `error` set, never an exception."""
+
+    def resolve(self, name: str) -> str | None:
+        """The raw file that a path, bare name or canonical name stands for."""

@@ -1,0 +1,39 @@
+"""What model calls cost."""
+
+from wsb.protocol.record import Record
+
+
+class Usage(Record):
+    """Tokens over one or more model calls. `estimated` means that some were not counted by a server."""
+
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    calls: int = 0
+    estimated: bool = False
+
+    @property
+    def tokens(self) -> int:
+        return self.prompt_tokens + self.completion_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            prompt_tokens=self.prompt_tokens + other.prompt_tokens,
+            completion_tokens=self.completion_tokens + other.completion_tokens,
+            calls=self.calls + other.calls,
+            estimated=self.estimated or other.estimated,
+        )
+
+
+class Price(Record):
+    """Money for a million tokens, in the user's own currency."""
+
+    prompt: float
+    completion: float
+
+    def of(self, usage: Usage) -> float:
+        return (usage.prompt_tokens * self.prompt + usage.completion_tokens * self.completion) / 1e6
+
+
+def estimate_tokens(text: str) -> int:
+    """About four bytes of UTF-8 to a token, which also holds roughly for Chinese."""
+    return -(-len(text.encode(errors="replace")) // 4)

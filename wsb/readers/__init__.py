@@ -1,0 +1,1 @@
+"""One raw file to passages and tables."""
