@@ -1,0 +1,67 @@
+"""What reading one raw file gives."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A natural block of text: a page, a slide, a section, or a run of a sheet's rows."""
+
+    text: str
+    page: int | None = None
+    """The page or slide, counted from 1."""
+    sheet: str | None = None
+    heading: str = ""
+    """The headings above the text, outermost first, joined by " > "."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A sheet or a CSV file as saved, from cell A1 to its last filled row."""
+
+    sheet: str | None
+    """None for a CSV file."""
+    data: pa.Table
+    """Text columns named by their letters (A, B, ...). A blank cell is null; a blank column is left out."""
+
+    @property
+    def rows_below_first(self) -> int:
+        """The row count when the first row is taken for the header and all others for data."""
+        return max(0, int(self.data.num_rows) - 1)
+
+
+@dataclass(frozen=True)
+class Table:
+    """A cleaned, typed table, its columns named as in its real header."""
+
+    sheet: str | None
+    """The sheet, the table's name in a database, or its key in a JSON file."""
+    page: int | None
+    title: str
+    notes: tuple[str, ...]
+    """Total rows, footnotes, units, and why a column was left as text."""
+    data: pa.Table
+    grid: int | None = None
+    """The index in `Document.grids` of the grid that it was found in."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    kind: Literal["unread", "empty", "cut"]
+    reason: str
+
+
+@dataclass(frozen=True)
+class Document:
+    path: str
+    """Relative to the workspace."""
+    passages: tuple[Passage, ...] = ()
+    tables: tuple[Table, ...] = ()
+    grids: tuple[Grid, ...] = ()
+    problems: tuple[Problem, ...] = ()
