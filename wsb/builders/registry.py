@@ -1,0 +1,60 @@
+"""The built-in Builders, described without importing them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+from wsb.models.weights import DEFAULT_EMBEDDER, weights_name
+from wsb.protocol.errors import InputError
+
+NO_EMBEDDER = "none"
+
+
+@dataclass(frozen=True)
+class Builtin:
+    target: str  # module:function
+    summary: str
+    needs_model: bool = False
+    options: tuple[str, ...] = ("embedder",)  # the keys of --builder-option that it takes
+
+
+BUILTINS = {
+    "raw": Builtin("wsb.builders.raw:build", "Builds nothing: the Worker reads the raw files.", options=()),
+    "rag": Builtin("wsb.builders.rag:build", "Even chunks, with full-text and vector search."),
+    "fixed": Builtin("wsb.builders.fixed:build", "The same as rag, with SQL tables and a graph."),
+    "adaptive": Builtin("wsb.builders.adaptive:build", "Profiles the workspace and builds what suits it."),
+    "planned": Builtin("wsb.builders.planned:build", "A model chooses the steps.", needs_model=True),
+}
+DEFAULT = "adaptive"
+
+
+def check_options(builder: str, options: Mapping[str, str]) -> None:
+    """Refuse an option that the built-in Builder does not take, or a value that cannot work."""
+    known = BUILTINS[builder].options
+    for key in options:
+        if key not in known:
+            raise InputError(
+                f"The Builder {builder} has no option {key!r}. It takes {', '.join(known) or 'none'}."
+            )
+    embedder = chosen_embedder(options)
+    if embedder in (None, DEFAULT_EMBEDDER):
+        return
+    if weights_name(embedder) is None:
+        raise InputError(
+            f"embedder={embedder} names no model. Use {NO_EMBEDDER}, {DEFAULT_EMBEDDER}, "
+            "or a Hugging Face id such as intfloat/e5-small-v2."
+        )
+    if find_spec("sentence_transformers") is None:
+        raise InputError(f"embedder={embedder} needs: pip install 'worksurface-build[sentence-transformers]'")
+
+
+def weights_needed(builder: str, options: Mapping[str, str]) -> tuple[str, ...]:
+    """The names to give `fetch_weights`, and to mount for a built-in Builder with these options."""
+    embedder = chosen_embedder(options) if "embedder" in BUILTINS[builder].options else None
+    weights = embedder and weights_name(embedder)
+    return (weights,) if weights else ()
+
+
+def chosen_embedder(options: Mapping[str, str]) -> str | None:
+    embedder = options.get("embedder", DEFAULT_EMBEDDER).strip()
+    return None if embedder.lower() == NO_EMBEDDER else embedder

@@ -1,0 +1,82 @@
+"""Model weights as plain folders, so that a sandbox can be given one model and nothing else."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+from wsb.protocol.errors import WsbError
+from wsb.protocol.files import replacing
+from wsb.protocol.progress import log
+
+DEFAULT_EMBEDDER = "all-MiniLM-L6-v2"
+ONNX_MODEL = "onnx/model_quantized.onnx"
+ONNX_TOKENIZER = "tokenizer.json"
+
+_DEFAULT_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+_DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+# Neither pickles nor code: loading a model must not run what its publisher wrote.
+_PLAIN_DATA = ["*.json", "*.txt", "*.model", "*.safetensors"]
+_HUB_ID = re.compile(r"[A-Za-z0-9][\w.-]*/[A-Za-z0-9][\w.-]*", re.ASCII)
+
+
+def weights_name(embedder: str) -> str | None:
+    """The name of an embedder's folder; None if it is neither the default nor a Hub id."""
+    if embedder == DEFAULT_EMBEDDER:
+        return embedder
+    if _HUB_ID.fullmatch(embedder) and "--" not in embedder:
+        return embedder.replace("/", "--")
+    return None
+
+
+def weights_folder(name: str) -> Path:
+    """Where the weights are, if they have been fetched."""
+    if chosen := os.environ.get("WSB_MODELS"):
+        return Path(chosen) / name
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "wsb" / "models" / name
+
+
+def fetch_weights(name: str) -> Path:
+    """A folder of real files that holds this model alone. It is downloaded the first time."""
+    folder = weights_folder(name)
+    if folder.is_dir():
+        return folder
+    log.info("Fetching the embedding model %s into %s", name, folder.parent)
+    try:
+        _install(_download(name), folder)
+    except Exception as error:  # the Hub client's errors and those of its HTTP library share no base
+        if folder.is_dir():  # another process got there first
+            return folder
+        cause = str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
+        raise WsbError(
+            f"The embedding model {name} could not be downloaded ({cause}). Check the connection to "
+            "Hugging Face, or go on with full-text search alone: --builder-option embedder=none"
+        ) from None
+    return folder
+
+
+def _download(name: str) -> dict[str, Path]:
+    """The model's files in the Hugging Face cache, by their paths within the model."""
+    from huggingface_hub import hf_hub_download, snapshot_download
+
+    if name == DEFAULT_EMBEDDER:
+        return {
+            file: Path(hf_hub_download(_DEFAULT_REPOSITORY, file, revision=_DEFAULT_REVISION))
+            for file in (ONNX_TOKENIZER, ONNX_MODEL)
+        }
+    snapshot = Path(snapshot_download(name.replace("--", "/"), allow_patterns=_PLAIN_DATA))
+    return {
+        path.relative_to(snapshot).as_posix(): path
+        for pattern in _PLAIN_DATA
+        for path in snapshot.rglob(pattern)
+    }
+
+
+def _install(files: dict[str, Path], folder: Path) -> None:
+    with replacing(folder) as partial:
+        for relative, cached in files.items():
+            (partial / relative).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(cached, partial / relative)
+        # A sandbox's user is not the one who fetched them.
+        for path in [partial, *partial.rglob("*")]:
+            path.chmod(0o755 if path.is_dir() else 0o644)
