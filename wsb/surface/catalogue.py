@@ -1,0 +1,44 @@
+"""The fixed tools. A Worker pays for these words on every turn, so there are few of them."""
+
+from dataclasses import asdict
+
+from wsb.protocol.digests import canonical, sha256
+from wsb.protocol.tools import ToolSpec
+
+# Raise this when a tool's results change, so that scores from before and after are not ranked together.
+BEHAVIOUR = 1
+
+_TEXT = {"type": "string"}
+_COUNT = {"type": "integer"}
+
+
+def _tool(name: str, description: str, required: list[str], **arguments: dict[str, str]) -> ToolSpec:
+    parameters = {"type": "object", "properties": arguments} | ({"required": required} if required else {})
+    return ToolSpec(name, description, parameters)
+
+
+CATALOGUE = (
+    _tool("search", "Best k passages, optionally in one file.", ["query"], query=_TEXT, k=_COUNT, file=_TEXT),
+    _tool("find", "Where an exact string occurs.", ["text"], text=_TEXT, k=_COUNT, file=_TEXT),
+    _tool("read", "One page of a file. No file: list files.", [], file=_TEXT, page=_COUNT, part=_COUNT),
+    _tool("tables", "SQL tables with columns and row counts.", [], filter=_TEXT, page=_COUNT),
+    _tool("sql", "Run one DuckDB SELECT.", ["query"], query=_TEXT),
+    _tool(
+        "graph",
+        "Edges around a node, by name or text. No node: overview.",
+        [],
+        node=_TEXT,
+        text=_TEXT,
+        relation=_TEXT,
+        depth=_COUNT,
+        page=_COUNT,
+    ),
+    _tool("raw_list", "Last resort: list raw files.", [], file=_TEXT, page=_COUNT),
+    _tool("raw_read", "Last resort: read a raw file.", ["file"], file=_TEXT, page=_COUNT, part=_COUNT),
+    _tool("raw_find", "Last resort: find in raw files.", ["text"], text=_TEXT, k=_COUNT, file=_TEXT),
+)
+
+
+def catalogue_digest() -> str:
+    """Of all tools, whichever of them a surface lights up. It is part of a Worker's fingerprint."""
+    return sha256(canonical({"behaviour": BEHAVIOUR, "tools": [asdict(tool) for tool in CATALOGUE]}))

@@ -1,0 +1,113 @@
+"""`surface.json`: a Builder's optional account of what it wrote, and of the raw files behind it."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from wsb.protocol.errors import ArtifactError
+from wsb.protocol.record import Record, Stored, first_fault
+
+MANIFEST_NAME = "surface.json"
+MAX_MANIFEST_BYTES = 32 * 10**6
+
+Kind = Literal["documents", "sql", "graph", "notes", "files"]
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value or []
+
+
+RawPaths = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+_SOURCES = AliasChoices("sources", "provenance", "source", "files", "file")
+
+
+class Table(Record):
+    """What a Builder says about one table or view of a `sql` artifact."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    name: str
+    sources: RawPaths = Field(default=(), validation_alias=_SOURCES, description="Paths in the workspace.")
+    sheet: str | None = None
+    page: int | None = Field(default=None, ge=1)
+    description: str = ""
+    grid_rows: int | None = Field(default=None, ge=0, description="Rows as saved, below the first.")
+    grid: str | None = Field(
+        default=None,
+        description="The table that holds the cells as saved. It can be queried, but is not listed.",
+    )
+
+
+class Artifact(Record):
+    """One file or folder in /out."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    kind: Kind | None = Field(default=None, description="Recognised by type when it is left out.")
+    path: str = Field(description="Relative to /out. A folder stands for all that it holds.")
+    sources: RawPaths = Field(default=(), validation_alias=_SOURCES, description="Paths in the workspace.")
+    embedder: str | None = Field(default=None, description="The model behind a LanceDB table's vectors.")
+    tables: tuple[Table, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spell_out_tables(cls, entry: Any) -> Any:
+        """Tables may be given as a mapping from name to sources, under `tables` or in place of `sources`."""
+        if not isinstance(entry, dict):
+            return entry
+        for key in ("tables", "sources", "provenance"):
+            if isinstance(entry.get(key), dict):
+                tables = [_named(name, facts) for name, facts in entry[key].items()]
+                return {**entry, key: None, "tables": tables}
+        return entry
+
+
+def _named(name: str, facts: Any) -> dict[str, Any]:
+    return {**facts, "name": name} if isinstance(facts, dict) else {"name": name, "sources": facts}
+
+
+class Gap(Record):
+    """A raw file that the artifacts do not hold in full."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    file: str
+    status: Literal["unread", "empty", "cut"] = "unread"
+    reason: str = ""
+
+
+class Manifest(Stored):
+    """`/out/surface.json`. A bare list stands for `artifacts`."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    artifacts: tuple[Artifact, ...] = Field(
+        default=(Artifact(path="."),), description="When it is left out, all of /out is recognised by type."
+    )
+    report: tuple[Gap, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _wrap_a_bare_list(cls, manifest: Any) -> Any:
+        return {"artifacts": manifest} if isinstance(manifest, list) else manifest
+
+
+def read_manifest(artifacts: Path) -> Manifest:
+    path = artifacts / MANIFEST_NAME
+    if not path.is_file():
+        return Manifest()
+    if path.stat().st_size > MAX_MANIFEST_BYTES:
+        raise ArtifactError(f"{MANIFEST_NAME} is larger than {MAX_MANIFEST_BYTES // 10**6} MB.")
+    try:
+        return Manifest.model_validate_json(path.read_text(encoding="utf-8-sig", errors="replace"))
+    except ValidationError as error:
+        raise ArtifactError(f"{MANIFEST_NAME} is not valid: {first_fault(error)}") from None
+
+
+def unread_files(artifacts: Path) -> set[str]:
+    """The raw files from which the Builder says that it got nothing. A broken manifest says nothing."""
+    try:
+        return {gap.file for gap in read_manifest(artifacts).report if gap.status != "cut"}
+    except ArtifactError:
+        return set()
