@@ -1,0 +1,182 @@
+"""The chat client: metered, retried, and replayed."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from wsb.models.endpoint import Endpoint
+from wsb.models.faults import Fault, RefusedError
+from wsb.models.loose_json import compact
+from wsb.models.recorded import RecordedReplies, Recording
+from wsb.models.reply import Reply, read_reply
+from wsb.models.spending import Spending
+from wsb.protocol.digests import key_of
+from wsb.protocol.progress import log
+from wsb.protocol.tools import ToolSpec
+from wsb.protocol.usage import Usage
+
+if TYPE_CHECKING:
+    from wsb.models.transport import Transport
+
+Message = Mapping[str, Any]
+
+COMPLETIONS = "chat/completions"
+REPLY_TOKENS = 4096
+
+# Reasoning models refuse these settings by name. Each is then sent under its other name, or left out.
+_SUBSTITUTES = {"max_tokens": "max_completion_tokens", "temperature": None}
+
+_WARNINGS = {
+    "prompt_cut": "counted far fewer tokens than were sent, so it may be cutting prompts. "
+    "Give it a larger context window.",
+    "overflow": "refused a conversation as too long, which ends it. A larger context window would help.",
+    "estimated": "did not count tokens, so they are estimated.",
+    "default_temperature": "refused the temperature, so its own default applies.",
+}
+
+
+class Chat:
+    """One model at one endpoint. Safe to share between threads; it connects on the first real call."""
+
+    def __init__(
+        self,
+        model: str,
+        *,
+        endpoint: Endpoint | None = None,
+        replies: Path | None = None,
+        spending: Spending | None = None,
+    ) -> None:
+        self.model = model
+        self.endpoint = endpoint or Endpoint.from_environment()
+        self._recorded = RecordedReplies(replies) if replies else None
+        self._spending = spending
+        self._lock = threading.Lock()
+        self._transport: Transport | None = None
+        self._refused_settings: set[str] = set()
+        self._unsaid_warnings = dict(_WARNINGS)
+
+    @property
+    def identity(self) -> str:
+        """A key of the endpoint and the model. No secret goes into it."""
+        return key_of(self.endpoint.address, self.model)
+
+    def complete(
+        self,
+        messages: Sequence[Message],
+        *,
+        tools: Sequence[ToolSpec] = (),
+        schema: Mapping[str, Any] | None = None,
+        scope: str = "",
+        max_tokens: int = REPLY_TOKENS,
+        temperature: float | None = 0,
+    ) -> Reply:
+        """One turn. `schema` asks for JSON of that shape; calls with different `scope` never share a reply.
+
+        A conversation that the server cannot take gives an empty reply with a flag that says why.
+        """
+        request: dict[str, Any] = {"model": self.model, "messages": list(messages), "max_tokens": max_tokens}
+        if temperature is not None:
+            request["temperature"] = temperature
+        if tools:
+            request["tools"] = [_as_function(tool) for tool in tools]
+        if schema is not None:
+            request["response_format"] = {
+                "type": "json_schema",
+                "json_schema": {"name": "reply", "schema": schema},
+            }
+        try:
+            return self.post(COMPLETIONS, request, scope)
+        except RefusedError as error:
+            if error.fault.kind == "refused":
+                raise
+            self._warn_of(error.fault.kind)
+            return Reply(flags=(error.fault.kind,))
+
+    def post(self, path: str, body: Mapping[str, Any], scope: str = "") -> Reply:
+        """Send any request that is not for a stream to a path below the base, such as `embeddings`.
+
+        `RefusedError` means that this request is at fault; any other `TransportError`, the endpoint.
+        """
+        path = path.strip("/")
+        key = key_of(self.endpoint.address, path, body, scope)
+        if self._recorded and (recording := self._recorded.get(key)):
+            return read_reply(body, recording, replayed=True)
+        if self._spending is None:
+            return self._ask(path, body, key)
+        if path == COMPLETIONS and not _reply_limit(body):
+            body = {**body, "max_tokens": REPLY_TOKENS}  # or its cost would have no bound
+        with self._spending.allowing(_most_usage(body)) as charge:
+            reply = self._ask(path, body, key)
+            charge(reply.usage)
+        return reply
+
+    def _ask(self, path: str, request: Mapping[str, Any], key: str) -> Reply:
+        recording = self._send(path, request)
+        if self._recorded:
+            self._recorded.put(key, recording)
+        reply = read_reply(request, recording, replayed=False)
+        self._warn_of(*reply.flags, *(["estimated"] if reply.usage.estimated else []))
+        return reply
+
+    def _send(self, path: str, request: Mapping[str, Any]) -> Recording:
+        while True:
+            sent = self._without_refused_settings(request)
+            try:
+                body, seconds = self._connected().send(path, sent)
+            except RefusedError as error:
+                refused = {name for name in _SUBSTITUTES if name in sent and _refuses(error.fault, name)}
+                if not refused:
+                    raise
+                self._refused_settings.update(refused)
+            else:
+                dropped = "temperature" in request and "temperature" not in sent
+                return Recording(
+                    body=body, seconds=seconds, flags=("default_temperature",) if dropped else ()
+                )
+
+    def _without_refused_settings(self, request: Mapping[str, Any]) -> dict[str, Any]:
+        sent = dict(request)
+        for name, substitute in _SUBSTITUTES.items():
+            if name in self._refused_settings and name in sent:
+                value = sent.pop(name)
+                if substitute:
+                    sent[substitute] = value
+        return sent
+
+    def _connected(self) -> "Transport":
+        with self._lock:
+            if self._transport is None:
+                from wsb.models.transport import Transport
+
+                self._transport = Transport(self.endpoint)
+            return self._transport
+
+    def _warn_of(self, *flags: str) -> None:
+        with self._lock:
+            for flag in flags:
+                if warning := self._unsaid_warnings.pop(flag, None):
+                    log.warning("The server of %s %s", self.model, warning)
+
+
+def _as_function(tool: ToolSpec) -> dict[str, Any]:
+    function = {"name": tool.name, "description": tool.description, "parameters": dict(tool.parameters)}
+    return {"type": "function", "function": function}
+
+
+def _refuses(fault: Fault, setting: str) -> bool:
+    # A limit that is merely too large names `max_tokens` too, but not its substitute.
+    return fault.kind == "refused" and (_SUBSTITUTES[setting] or setting) in fault.detail.lower()
+
+
+def _reply_limit(request: Mapping[str, Any]) -> int:
+    limits = [request.get(name) for name in ("max_tokens", "max_completion_tokens")]
+    return max([0, *(limit for limit in limits if isinstance(limit, int))])
+
+
+def _most_usage(request: Mapping[str, Any]) -> Usage:
+    # No token is shorter than a byte.
+    prompt = len(compact(request).encode(errors="replace"))
+    choices = request.get("n")
+    completion = _reply_limit(request) * (max(choices, 1) if isinstance(choices, int) else 1)
+    return Usage(prompt_tokens=prompt, completion_tokens=completion)

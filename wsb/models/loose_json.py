@@ -1,0 +1,32 @@
+"""JSON as models and their servers write it, read into values that a record can hold."""
+
+import json
+from typing import Any
+
+from pydantic_core import from_json
+
+# Models put real line ends inside strings, and write NaN.
+_DECODER = json.JSONDecoder(strict=False, parse_constant=str)
+
+
+def json_object(text: str) -> dict[str, Any] | None:
+    """The object that `text` is, apart from white space; None if it is anything else."""
+    text = text.strip()
+    found = json_value_at(text, 0)
+    return found[0] if found and found[1] == len(text) and isinstance(found[0], dict) else None
+
+
+def json_value_at(text: str, start: int) -> tuple[Any, int] | None:
+    """The value that begins at `start`, and where it ends; None if it is broken."""
+    try:
+        value, end = _DECODER.raw_decode(text, start)
+        # The round trip replaces half of a surrogate pair, and refuses infinity and deep nesting.
+        storable = json.dumps(value, ensure_ascii=False).encode(errors="replace")
+        return from_json(storable, allow_inf_nan=False), end
+    except (ValueError, RecursionError):
+        return None
+
+
+def compact(value: object) -> str:
+    """The spelling that costs the fewest tokens."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -1,0 +1,145 @@
+"""One shape for what different servers send back."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from wsb.models.loose_json import compact, json_object
+from wsb.models.recorded import Recording
+from wsb.protocol.usage import Usage, estimate_tokens
+
+_THINKING_ENDS = re.compile(
+    r"</(?:think|thinking|thought|reasoning)>|\[/THINK\]|<\|channel\|>final<\|message\|>", re.IGNORECASE
+)
+_THINKING_STARTS = re.compile(
+    r"<(?:think|thinking|thought|reasoning)>|\[THINK\]|<\|channel\|>analysis", re.IGNORECASE
+)
+
+# Some providers refuse the turn after a tool call unless their reasoning comes back with it.
+_REASONING_FIELDS = ("reasoning_content", "reasoning_details")
+
+_FLAG_OF_FINISH = {"length": "reply_cut", "content_filter": "filtered"}
+
+# A short prompt says little about a server: an estimate of it may be off by half.
+SHORTEST_PROMPT_CHECKED = 1000
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: dict[str, Any] | None  # None when they are not a JSON object
+    id: str = ""
+    written: str = ""  # the arguments as the model wrote them
+    signature: Any = None  # Gemini's `extra_content`, which must come back with the call
+
+
+@dataclass(frozen=True)
+class Reply:
+    """One turn of a model, or the body of any other reply. docs/workers.md lists the flags."""
+
+    text: str = ""  # what follows any thinking block
+    calls: tuple[ToolCall, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+    model: str = ""  # as the server reported it
+    seconds: float = 0  # of the attempt that succeeded, also when it is replayed
+    flags: tuple[str, ...] = ()
+    replayed: bool = False
+    reasoning: dict[str, Any] = field(default_factory=dict)  # fields to send back with the calls
+    body: dict[str, Any] = field(default_factory=dict)
+
+
+def read_reply(request: Mapping[str, Any], recording: Recording, *, replayed: bool) -> Reply:
+    body = recording.body
+    choice = _mapping(next(iter(_sequence(body.get("choices"))), None))
+    message = _mapping(choice.get("message"))
+    usage = _usage(request, _mapping(body.get("usage")), message)
+    flags = [*recording.flags, _FLAG_OF_FINISH.get(str(choice.get("finish_reason")))]
+    if _prompt_was_cut(request, usage):
+        flags.append("prompt_cut")
+    return Reply(
+        text=_after_thinking(_text_of(message.get("content"))),
+        calls=_calls(message, turn=len(_sequence(request.get("messages")))),
+        usage=usage,
+        model=str(body.get("model") or request.get("model") or ""),
+        seconds=recording.seconds,
+        flags=tuple(flag for flag in flags if flag),
+        replayed=replayed,
+        reasoning={name: message[name] for name in _REASONING_FIELDS if message.get(name)},
+        body=body,
+    )
+
+
+def read_call(name: object, arguments: object, id: str = "", signature: object = None) -> ToolCall:
+    """Servers send arguments as JSON text, as an object, or as nothing when there are none."""
+    if arguments in (None, []):
+        arguments = {}
+    written = arguments if isinstance(arguments, str) else compact(arguments)
+    parsed = {} if written.strip() in ("", "null") else json_object(written)
+    return ToolCall(str(name or "").removeprefix("functions."), parsed, id, written, signature)
+
+
+def _calls(message: Mapping[str, Any], turn: int) -> tuple[ToolCall, ...]:
+    entries = _sequence(message.get("tool_calls"))
+    if not entries and message.get("function_call"):
+        entries = [{"function": message["function_call"]}]
+    calls: dict[str, ToolCall] = {}
+    for index, entry in enumerate(map(_mapping, entries)):
+        call_id = str(entry.get("id") or "")
+        if not call_id or call_id in calls:
+            # Never random, or the next request could not be replayed. Mistral wants nine characters.
+            call_id = f"c{turn:04}{index:04}"
+        function = _mapping(entry.get("function"))
+        calls[call_id] = read_call(
+            function.get("name"), function.get("arguments"), call_id, entry.get("extra_content")
+        )
+    return tuple(calls.values())
+
+
+def _text_of(content: object) -> str:
+    if isinstance(content, list):
+        parts = map(_mapping, content)
+        return "".join(str(part.get("text") or "") for part in parts if part.get("type", "text") == "text")
+    if content is None:
+        return ""
+    return content if isinstance(content, str) else compact(content)
+
+
+def _after_thinking(text: str) -> str:
+    # The opening tag may be in the chat template, so the closing one is enough.
+    closed = _THINKING_ENDS.split(text)[-1]
+    return "" if _THINKING_STARTS.search(closed) else closed.strip()
+
+
+def _usage(request: Mapping[str, Any], reported: Mapping[str, Any], message: Mapping[str, Any]) -> Usage:
+    prompt = _count(reported, "prompt_tokens") or _count(reported, "input_tokens")
+    completion = _count(reported, "completion_tokens") or _count(reported, "output_tokens")
+    if prompt:
+        # Some servers count reasoning in the total alone.
+        completion = max(completion, _count(reported, "total_tokens") - prompt)
+    said = [value for name, value in message.items() if value and name != "role"]
+    estimated = not prompt or (bool(said) and not completion)
+    if not prompt:
+        prompt = estimate_tokens(compact(request))
+    if said and not completion:
+        completion = estimate_tokens(compact(said))
+    return Usage(prompt_tokens=prompt, completion_tokens=completion, calls=1, estimated=estimated)
+
+
+def _prompt_was_cut(request: Mapping[str, Any], usage: Usage) -> bool:
+    texts = (_text_of(_mapping(message).get("content")) for message in _sequence(request.get("messages")))
+    sent = estimate_tokens(" ".join(word for text in texts for word in text.split()))
+    return sent >= SHORTEST_PROMPT_CHECKED and usage.prompt_tokens < sent / 2
+
+
+def _count(reported: Mapping[str, Any], name: str) -> int:
+    value = reported.get(name)
+    return max(0, int(value)) if isinstance(value, int | float) else 0
+
+
+def _mapping(value: object) -> Mapping[str, Any]:
+    return value if isinstance(value, Mapping) else {}
+
+
+def _sequence(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []

@@ -1,0 +1,172 @@
+"""HTTP to one endpoint: patient with a passing fault, quick to give up on a lasting one.
+
+The OpenAI SDK is not used. Requests and replies are plain JSON here, and the SDK takes longer to import
+than a short run takes.
+"""
+
+import random
+import threading
+import time
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import httpx2
+
+from wsb.models.endpoint import Endpoint
+from wsb.models.faults import Fault, Kind, RefusedError, read_fault
+from wsb.models.loose_json import compact, json_object
+from wsb.protocol.errors import InputError, TransportError
+from wsb.protocol.progress import log
+
+ATTEMPTS: dict[Kind, int] = {"busy": 8, "server": 6, "unreachable": 6, "timeout": 2, "key": 1}
+# An endpoint that has never answered is more likely mistyped than restarting.
+ATTEMPTS_AT_FIRST_CONTACT = 2
+FIRST_WAIT = 0.5
+LONGEST_WAIT = 300.0
+SHORTEST_WAIT_LOGGED = 4.0
+SECONDS_TO_CONNECT = 10.0
+SECONDS_CLOSED = 60.0
+
+_REMEDY_OF_STATUS = {
+    401: "Check WSB_API_KEY.",
+    403: "Check that the key may use this model.",
+    404: "Check the model's name, and that WSB_API_BASE has its path, usually /v1.",
+}
+
+
+class Transport:
+    """Threads share what each learns, so that an outage is waited out once and not once for each question."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self._client = _client(endpoint)
+        self._lock = threading.Lock()
+        self._replies = 0
+        self._contacted = False
+        self._failing = False  # a request ran out of attempts, and none has succeeded since
+        self._paused_until = 0.0
+        self._closed_until = 0.0
+        self._why_closed = ""
+
+    def send(self, path: str, request: Mapping[str, Any]) -> tuple[dict[str, Any], float]:
+        """The reply's body, and the seconds that the successful attempt took."""
+        content = compact(request).encode(errors="replace")
+        failures: Counter[Kind] = Counter()
+        while True:
+            self._wait_for_turn()
+            replies_before, started = self._replies, time.perf_counter()
+            outcome = self._attempt(path, content)
+            if not isinstance(outcome, Fault):
+                self._note_reply()
+                return outcome, time.perf_counter() - started
+            if outcome.kind not in ATTEMPTS:
+                raise RefusedError(self._describe(outcome), outcome)
+            failures[outcome.kind] += 1
+            if self._is_hopeless(outcome, failures[outcome.kind]):
+                raise self._give_up(outcome)
+            self._back_off(outcome, failures[outcome.kind])
+            if outcome.kind == "busy" and self._replies > replies_before:
+                # Others get through, so this is a queue and not an outage.
+                del failures["busy"]
+
+    def _attempt(self, path: str, content: bytes) -> dict[str, Any] | Fault:
+        try:
+            response = self._client.post(self._endpoint.url(path), content=content)
+        except (httpx2.ReadTimeout, httpx2.WriteTimeout):
+            return Fault("timeout", f"no reply within {self._endpoint.timeout:g} s")
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.InvalidURL) as error:
+            return Fault("unreachable", str(error))
+        except httpx2.RequestError as error:
+            return Fault("server", str(error) or type(error).__name__)
+        self._contacted = True
+        body = json_object(self._endpoint.hide_key(response.text)) if response.status_code == 200 else None
+        if body and _holds_a_result(body):
+            return body
+        text = self._endpoint.hide_key(response.text, however_short=True)
+        return read_fault(response.status_code, text, response.headers.get("retry-after"))
+
+    def _note_reply(self) -> None:
+        with self._lock:
+            self._replies += 1
+            self._failing = False
+
+    def _wait_for_turn(self) -> None:
+        if time.monotonic() < self._closed_until:
+            raise TransportError(self._why_closed)
+        while (pause := self._paused_until - time.monotonic()) > 0:
+            time.sleep(pause)
+
+    def _is_hopeless(self, fault: Fault, failures: int) -> bool:
+        if self._failing or (fault.retry_after or 0) > LONGEST_WAIT:
+            return True
+        return failures >= (ATTEMPTS[fault.kind] if self._contacted else ATTEMPTS_AT_FIRST_CONTACT)
+
+    def _back_off(self, fault: Fault, failures: int) -> None:
+        wait = fault.retry_after
+        if wait is None:
+            wait = FIRST_WAIT * 2 ** (failures - 1) * random.uniform(0.75, 1.25)
+        with self._lock:
+            is_news = time.monotonic() >= self._paused_until
+            if fault.kind == "busy" or fault.retry_after is not None:
+                self._paused_until = max(self._paused_until, time.monotonic() + wait)
+        if is_news and wait >= SHORTEST_WAIT_LOGGED:
+            log.info("%s %s. Trying again in %.0f s.", self._endpoint.address, _what_happened(fault), wait)
+        time.sleep(wait)
+
+    def _give_up(self, fault: Fault) -> TransportError:
+        message = self._describe(fault)
+        with self._lock:
+            self._failing = True
+            # A server's error may be down to one request, so the others still get a try each.
+            if fault.kind in ("key", "unreachable") or (fault.kind == "timeout" and not self._contacted):
+                self._why_closed, self._closed_until = message, time.monotonic() + SECONDS_CLOSED
+        return TransportError(message)
+
+    def _describe(self, fault: Fault) -> str:
+        message = f"The model endpoint {self._endpoint.address} {_what_happened(fault)}. {_remedy(fault)}"
+        return self._endpoint.hide_key(message).strip()
+
+
+def _client(endpoint: Endpoint) -> httpx2.Client:
+    headers = {"Content-Type": "application/json", "User-Agent": "wsb"}
+    if endpoint.key:
+        headers["Authorization"] = f"Bearer {endpoint.key}"
+    try:
+        return httpx2.Client(
+            headers=headers,
+            timeout=httpx2.Timeout(endpoint.timeout, connect=SECONDS_TO_CONNECT),
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
+        )
+    except (ImportError, ValueError, OSError) as error:
+        raise InputError(f"The proxy or certificate variables cannot be used: {error}") from None
+
+
+def _holds_a_result(body: Mapping[str, Any]) -> bool:
+    choices = body.get("choices")
+    if isinstance(choices, list) and choices:
+        # Routers report a provider that failed in mid-reply inside the choice.
+        return isinstance(choices[0], dict) and not choices[0].get("error")
+    return bool(body.get("data"))
+
+
+def _what_happened(fault: Fault) -> str:
+    detail = fault.detail.rstrip(".")
+    if not fault.status:
+        return f"{'cannot be reached' if fault.kind == 'unreachable' else 'failed'}: {detail}"
+    answered = "sent no completion" if fault.status == 200 else f"answered {fault.status}"
+    return f"{answered}: {detail}" if detail else answered
+
+
+def _remedy(fault: Fault) -> str:
+    if fault.status in _REMEDY_OF_STATUS:
+        return _REMEDY_OF_STATUS[fault.status]
+    if fault.retry_after and fault.retry_after > LONGEST_WAIT:
+        return f"It asks for a wait of {fault.retry_after:.0f} s: run the same command again after that."
+    if fault.kind == "key":
+        return "Add credit or use another key, then run the same command again."
+    if fault.kind == "timeout":
+        return "If the model is just slow, raise WSB_API_TIMEOUT."
+    if fault.kind == "unreachable" or 200 <= fault.status < 400:
+        return "Check WSB_API_BASE, and that the server is running."
+    return "Run the same command again to ask only what is missing." if fault.kind in ATTEMPTS else ""
