@@ -1,0 +1,181 @@
+"""Makers of scores and results, for tests that need no pipeline. Their figures are made up."""
+
+import random
+
+from wsb.protocol.answers import Prediction, Step, WorkerSpec
+from wsb.protocol.builds import Build, BuildBudget, BuilderSpec
+from wsb.protocol.digests import sha256
+from wsb.protocol.questions import Gold, Question
+from wsb.protocol.results import Result, Score, Scorecard, UnitResult
+from wsb.protocol.tools import Source
+from wsb.protocol.units import Commitment, HashedFile, Unit, Workspace
+from wsb.protocol.usage import Usage
+from wsb.scoring.marks import score_prediction, scorer_name
+
+TYPES = ("cross_surface", "graph_only", "rag_only", "table_only")
+PERSONAS = ("Logistics Manager", "Product Manager", "Researcher")
+
+
+def digest(text):
+    return sha256(text.encode())
+
+
+def make_worker(model="scripted"):
+    """With no model, the offline Worker."""
+    kind = "model" if model else "offline"
+    return WorkerSpec(kind=kind, model=model, prompt=digest(kind), tools=digest("tools"))
+
+
+def make_builder(name):
+    return BuilderSpec(name=name, kind="builtin", reference=name, pin=digest(name))
+
+
+def make_score(question, workspace, value, **changes):
+    """A score with `value` in every part."""
+    marks = dict.fromkeys(("answer", "evidence", "recall", "efficiency", "utility"), value)
+    usage = Usage(prompt_tokens=900, completion_tokens=100, calls=2)
+    score = Score(question=question, workspace=workspace, usage=usage, seconds=1, fallback=False, **marks)
+    return score.but(**changes)
+
+
+def make_unit(name, questions=1, files=None, persona="", **changes):
+    """`files` maps paths to their text."""
+    files = {"notes.md": name} if files is None else files
+    return Unit(
+        id=name,
+        version="1",
+        track="task",
+        role=persona,
+        files=[HashedFile(path=path, sha256=digest(text), size=len(text)) for path, text in files.items()],
+        digest=digest(name),
+        workspaces=[Workspace(id=name, persona=persona)],
+        questions=questions,
+        commitment=Commitment(questions=digest("questions"), gold=digest("gold")),
+    ).but(**changes)
+
+
+def make_part(unit, scores, model="scripted", build=None, **details):
+    """One unit's share of a result. `build` changes fields of its build."""
+    built = Build(
+        id=f"build-{unit.id}",
+        unit=unit.id,
+        unit_version=unit.version,
+        builder=make_builder("any"),
+        budget=BuildBudget(),
+        status="frozen",
+        digest=digest("artifacts"),
+        sandbox="docker",
+        isolated=True,
+        post_release=False,
+        seconds=2,
+        bytes=50_000,
+    )
+    cards = [
+        Scorecard(
+            trial=trial,
+            predictions=digest("predictions"),
+            question_set=digest(unit.id),
+            scorer=scorer_name(None),
+            scores=[score for score in scores if score.trial == trial],
+            models=[model] if model else [],
+        )
+        for trial in sorted({score.trial for score in scores})
+    ]
+    return UnitResult(unit=unit, build=built.but(**build or {}), scorecards=tuple(cards), **details)
+
+
+def result_of(run, parts, model="scripted", **changes):
+    fields = {"revision": 1, "builder": make_builder(run), "track": "task", "trials": 1} | changes
+    return Result(run=run, worker=make_worker(model), units=tuple(parts), **fields)
+
+
+def make_result(run, values, model="scripted", build=None, score=None, **changes):
+    """`values` maps each workspace to its questions' scores; None stands for an unanswered question."""
+    parts = []
+    for workspace, own in values.items():
+        scores = [
+            make_score(f"q{number}", workspace, value, **score or {})
+            for number, value in enumerate(own)
+            if value is not None
+        ]
+        parts.append(make_part(make_unit(workspace, len(own)), scores, model, build))
+    return result_of(run, parts, model, **changes)
+
+
+def answered_part(unit, cases, model="scripted", build=None, unread=()):
+    """Really scores `cases`, which are triples of a question, its gold and a prediction."""
+    return make_part(
+        unit,
+        [score_prediction(*case, unread=unread) for case in cases],
+        model,
+        build,
+        questions=tuple({question.id: question for question, _, _ in cases}.values()),
+        gold=tuple({gold.id: gold for _, gold, _ in cases}.values()),
+        predictions=tuple(prediction for _, _, prediction in cases),
+    )
+
+
+def simulated_result(run, skill, questions=60, workspaces=8, tokens=2000, build=None, trials=1, steps=2):
+    """A result with questions, gold and traces, from a Worker that is right about `skill` of the time."""
+    luck, parts = random.Random(run), []
+    for index in range(workspaces):
+        numbers = range(index, questions, workspaces)
+        unit = make_unit(f"task_{index + 1}", len(numbers), persona=PERSONAS[index % len(PERSONAS)])
+        chance = skill + random.Random(index).uniform(-0.25, 0.25)
+        cases = []
+        for number in numbers:
+            question, gold = _question(number, unit.id)
+            for trial in range(1, trials + 1):
+                prediction = _prediction(gold, luck, chance, tokens, steps)
+                cases.append((question, gold, prediction.but(trial=trial)))
+        parts.append(answered_part(unit, cases, build=build, unread={"freight_3.xlsx"}))
+    return result_of(run, parts, trials=trials)
+
+
+def _question(number, workspace):
+    file = f"freight_{number % 7}.xlsx"
+    text = f"How many tonnes left depot {number} in the third quarter, according to {file}?"
+    gold = Gold(
+        id=f"q{number}",
+        answer=200 + number,
+        answer_type="number",
+        files=[file],
+        budget_tokens=3000,
+        task_type=TYPES[number // 3 % len(TYPES)],
+    )
+    return Question(id=gold.id, text=text, workspace=workspace), gold
+
+
+def _prediction(gold, luck, chance, tokens, steps):
+    right = luck.random() < chance
+    shown = gold.files if right or luck.random() < 0.4 else ("minutes.docx",)
+    usage = Usage(
+        prompt_tokens=int(tokens * luck.uniform(0.5, 1.3)), completion_tokens=tokens // 10, calls=steps
+    )
+    trace = [
+        Step(
+            tool="sql",
+            args={"query": f"SELECT depot, tonnes FROM freight WHERE quarter = {step + 1}"},
+            result="depot | tonnes\n" + "\n".join(f"{row} | {luck.randrange(10**6)}" for row in range(40)),
+            sources=[Source(shown[0], sheet="Q3")],
+            usage=Usage(prompt_tokens=usage.tokens // steps, calls=1),
+            seconds=0.4,
+        )
+        for step in range(steps)
+    ]
+    gave_up = not right and luck.random() < 0.1
+    return Prediction(
+        question=gold.id,
+        status="out_of_steps" if gave_up else "answered",
+        answer=None
+        if gave_up
+        else gold.answer
+        if right
+        else luck.choice([7, 12, 90, f"{gold.answer} tonnes"]),
+        named=shown,
+        cited=shown,
+        fallback=luck.random() > chance + 0.3,
+        usage=usage,
+        seconds=tokens / 1000 * luck.uniform(0.5, 2),
+        trace=trace,
+    )

@@ -1,0 +1,64 @@
+"""What a reader must know before trusting the figures. Every report prints these."""
+
+from collections.abc import Callable, Sequence
+
+from wsb.report.figures import plural
+from wsb.report.tables import names
+from wsb.scoring.statistics import FEWEST_GROUPS_TO_TELL
+from wsb.scoring.summary import Summary
+
+MOST_PROBLEMS_SHOWN = 3
+
+_CONDITIONS: tuple[tuple[Callable[[Summary], object], str], ...] = (
+    (lambda each: not each.isolated, "Not isolated{who}: the Builder ran outside a sandbox."),
+    (lambda each: each.post_release, "Built after release{who}: the questions were already out."),
+    (
+        lambda each: each.worker == "offline",
+        "The offline Worker is a smoke test with no model. Its scores do not predict a model's.",
+    ),
+    (
+        lambda each: each.costs.worker_usage.estimated or each.costs.build_usage.estimated,
+        "Tokens marked ~ are estimates{who}, not a server's counts.",
+    ),
+    (
+        lambda each: each.flags.get("unjudged"),
+        "Freeform answers are unjudged{who}: scored by shared words. Use --judge MODEL.",
+    ),
+    (
+        lambda each: each.flags.get("generated"),
+        "Generated questions{who}: they share readers with the built-in Builders, which may favour those.",
+    ),
+    (
+        lambda each: each.flags.get("prompt_cut"),
+        "The model server seems to have cut some prompts{who}. Raise its context length.",
+    ),
+)
+
+
+def caveats(summaries: Sequence[Summary]) -> list[str]:
+    """For results that stand side by side, the gravest first. Runs are named unless a note fits them all."""
+    named = list(zip(names(summaries), summaries, strict=True))
+    notes = [_incomplete(name, summary) for name, summary in named if not summary.complete]
+    notes += [
+        f"Failed builds ({name}): {summary.failed_builds} of {summary.units}. Their questions score 0."
+        for name, summary in named
+        if summary.failed_builds
+    ]
+    for holds, note in _CONDITIONS:
+        if affected := [name for name, summary in named if holds(summary)]:
+            notes.append(note.format(who="" if len(affected) == len(named) else f" ({', '.join(affected)})"))
+    groups = max((summary.groups for summary in summaries if summary.complete), default=0)
+    if groups == 1:
+        notes.append("No intervals: they need two or more workspaces that share no file.")
+    elif 1 < groups < FEWEST_GROUPS_TO_TELL:
+        notes.append(f"Only {groups} independent workspaces: too few to tell Builders apart.")
+    return notes
+
+
+def _incomplete(name: str, summary: Summary) -> str:
+    expected = plural(summary.questions * summary.trials, "answer")
+    problems = list(dict.fromkeys(summary.problems))
+    shown = problems[:MOST_PROBLEMS_SHOWN]
+    if len(problems) > len(shown):
+        shown.append(f"And {len(problems) - len(shown)} more.")
+    return " ".join([f"Incomplete ({name}): {summary.scored:,} of {expected} scored, so no means.", *shown])

@@ -1,0 +1,69 @@
+"""How numbers are written, the same in every report."""
+
+from wsb.scoring.costs import Measure
+from wsb.scoring.statistics import Interval
+
+ABSENT = "–"
+
+
+def percent(share: float | None) -> str:
+    return ABSENT if share is None else f"{100 * share:.1f}"
+
+
+def points(difference: float | None) -> str:
+    """A difference between two shares, in percentage points."""
+    return ABSENT if difference is None else f"{100 * difference:+.1f}"
+
+
+def span(interval: Interval | None) -> str:
+    return ABSENT if interval is None else f"{percent(interval.low)}–{percent(interval.high)}"
+
+
+def signed_span(interval: Interval | None) -> str:
+    return ABSENT if interval is None else f"{points(interval.low)} to {points(interval.high)}"
+
+
+def p_value(value: float | None) -> str:
+    if value is None:
+        return ABSENT
+    return "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def count(value: float) -> str:
+    for size, suffix in ((1e9, "B"), (1e6, "M")):
+        if value >= size:
+            return f"{value / size:.1f}{suffix}"
+    return f"{value:,.0f}"
+
+
+def duration(seconds: float) -> str:
+    for size, unit in ((3600, "h"), (60, "min")):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.1f} {unit}"
+    return f"{1000 * seconds:.0f} ms" if 0 < seconds < 1 else f"{seconds:.1f} s"
+
+
+def size(byte_count: int) -> str:
+    for scale, unit in ((1e9, "GB"), (1e6, "MB"), (1e3, "kB")):
+        if byte_count >= scale:
+            return f"{byte_count / scale:.1f} {unit}"
+    return f"{byte_count} B"
+
+
+def money(amount: float) -> str:
+    """In the currency of the user's prices, which has no name here."""
+    if amount >= 1 or amount == 0:
+        return f"{amount:,.2f}"
+    return f"{amount:.4f}" if amount >= 0.001 else f"{amount:.6f}"
+
+
+def cost(amount: float | None, measure: Measure) -> str:
+    if amount is None:
+        return ABSENT
+    if measure == "tokens":
+        return count(amount)
+    return duration(amount) if measure == "seconds" else money(amount)
+
+
+def plural(number: int, noun: str, nouns: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else nouns or noun + 's'}"

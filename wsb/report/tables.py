@@ -1,0 +1,167 @@
+"""The tables that the terminal, Markdown and HTML share, as plain text cells."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from wsb.protocol.results import Cause
+from wsb.report import figures
+from wsb.scoring.costs import Measure
+from wsb.scoring.summary import AMORTISED_OVER, Slice, Summary
+
+CAUSES: dict[Cause, str] = {
+    "no_surface": "No usable surface",
+    "unread": "Unread by the Builder",
+    "not_retrieved": "Not retrieved",
+    "wrong_answer": "Retrieved but wrong",
+    "wrong_form": "Right value, wrong form",
+    "out_of_steps": "Out of steps",
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    cells: tuple[str, ...]
+    minor: bool = False  # it qualifies the row above
+    best: tuple[int, ...] = ()  # the cells to stress
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: tuple[str, ...]
+    rows: tuple[Row, ...]
+
+
+def comparable_sets(summaries: Sequence[Summary]) -> list[list[int]]:
+    """Positions of the results that belong side by side: one track, Worker, question set and scorer.
+
+    An incomplete result has not shown its whole fingerprint or question set, so it sits, without means,
+    beside results that were asked for in the same way.
+    """
+    sets: dict[tuple[object, ...], list[int]] = defaultdict(list)
+    for position, summary in sorted(enumerate(summaries), key=lambda item: not item[1].complete):
+        asked = (summary.track, summary.worker_label, summary.questions)
+        shown = (summary.fingerprint, summary.question_set, summary.scorer)
+        if summary.complete:
+            key: tuple[object, ...] = asked + shown
+        else:
+            key = next((key for key in sets if key[: len(asked)] == asked), asked)
+        sets[key].append(position)
+    return sorted(sorted(positions) for positions in sets.values())
+
+
+def names(summaries: Sequence[Summary]) -> tuple[str, ...]:
+    """Run names, with the revision where a name alone would not tell two apart."""
+    uses = Counter(summary.run for summary in summaries)
+    return tuple(each.run if uses[each.run] == 1 else f"{each.run}@{each.revision}" for each in summaries)
+
+
+def heading(summaries: Sequence[Summary]) -> str:
+    first = max(summaries, key=lambda summary: summary.scored)
+    facts = [f"{first.track} track", figures.plural(first.questions, "question")]
+    if first.complete:
+        facts.append(figures.plural(first.workspaces, "workspace"))
+    trials = sorted({summary.trials for summary in summaries})
+    if trials != [1]:
+        facts.append(f"{' or '.join(map(str, trials))} trials")
+    return f"Worker: {first.worker_label} · {', '.join(facts)}"
+
+
+def scores_table(summaries: Sequence[Summary]) -> Table:
+    def marks(label: str, mean: Callable[[Summary], float | None]) -> Row:
+        return _shares(label, [mean(summary) for summary in summaries])
+
+    def detail(label: str, text: Callable[[Summary], str]) -> Row:
+        return Row(label, tuple(map(text, summaries)), minor=True)
+
+    rows = [
+        marks("Pass@1", lambda each: each.pass_at_1),
+        marks("Utility", lambda each: each.micro.utility),
+        detail("95% interval", lambda each: figures.span(each.interval())),
+        detail(
+            "SD over trials", lambda each: figures.percent(each.spread.deviation if each.spread else None)
+        ),
+        marks("Macro utility", lambda each: each.macro.utility),
+        detail("95% interval", lambda each: figures.span(each.interval(average="macro"))),
+        marks("Answer", lambda each: each.micro.answer),
+        marks("Evidence", lambda each: each.micro.evidence),
+        detail("recall", lambda each: figures.percent(each.recall)),
+        marks("Efficiency", lambda each: each.micro.efficiency),
+        Row("Fallback rate", tuple(figures.percent(each.fallback_rate) for each in summaries)),
+    ]
+    return _table("Scores, %", summaries, rows)
+
+
+def costs_table(summaries: Sequence[Summary]) -> Table:
+    costs = [summary.costs for summary in summaries]
+    rows = [
+        Row("Tokens/question", tuple(_tokens(c.question.tokens, c.worker_usage.estimated) for c in costs)),
+        Row("Median latency", tuple(figures.duration(c.median_seconds) for c in costs)),
+        Row("95th percentile", tuple(figures.duration(c.p95_seconds) for c in costs), minor=True),
+        Row("Money/question", tuple(figures.cost(c.question.money, "money") for c in costs)),
+        Row("Build time", tuple(figures.duration(c.build.seconds) for c in costs)),
+        Row("Build tokens", tuple(_tokens(c.build.tokens, c.build_usage.estimated) for c in costs)),
+        Row("Build money", tuple(figures.cost(c.build.money, "money") for c in costs)),
+        Row("Build size", tuple(figures.size(c.build_bytes) for c in costs)),
+    ]
+    if any(c.judge_usage.calls for c in costs):
+        judged = (_tokens(c.judge_usage.tokens, c.judge_usage.estimated) for c in costs)
+        rows.append(Row("Judge tokens", tuple(judged)))
+    return _table("Cost", summaries, rows)
+
+
+def breakdown_tables(summaries: Sequence[Summary]) -> list[Table]:
+    """Utility by type and by persona, where there is more than one."""
+    tables = [
+        slices_table("Utility by type", summaries, lambda summary: summary.by_type),
+        slices_table("Utility by persona", summaries, lambda summary: summary.by_persona),
+    ]
+    return [table for table in tables if len(table.rows) > 1]
+
+
+def slices_table(
+    title: str, summaries: Sequence[Summary], slices: Callable[[Summary], Mapping[str, Slice]]
+) -> Table:
+    sliced = [slices(summary) for summary in summaries]
+    sizes = {name: part.questions for own in sliced for name, part in own.items()}
+    rows = [
+        _shares(f"{name} ({size:,})", [own[name].utility if name in own else None for own in sliced])
+        for name, size in sorted(sizes.items())
+    ]
+    return _table(title, summaries, rows)
+
+
+def causes_table(summaries: Sequence[Summary]) -> Table:
+    rows = [
+        Row(label, tuple(f"{summary.causes.get(cause, 0):,}" for summary in summaries))
+        for cause, label in CAUSES.items()
+        if any(cause in summary.causes for summary in summaries)
+    ]
+    return _table("Misses by cause", summaries, rows)
+
+
+def amortisation_table(summaries: Sequence[Summary], measure: Measure) -> Table:
+    def row(label: str, questions: int) -> Row:
+        totals = (each.costs.total(questions).of(measure) if each.complete else None for each in summaries)
+        return Row(label, tuple(figures.cost(total, measure) for total in totals))
+
+    rows = [row(f"Build and {figures.plural(count, 'question')}", count) for count in AMORTISED_OVER]
+    return _table(f"Total {'time' if measure == 'seconds' else measure}", summaries, rows)
+
+
+def _table(title: str, summaries: Sequence[Summary], rows: Sequence[Row]) -> Table:
+    filled = tuple(row for row in rows if set(row.cells) != {figures.ABSENT})
+    return Table(title, names(summaries), filled)
+
+
+def _shares(label: str, shares: Sequence[float | None]) -> Row:
+    cells = tuple(map(figures.percent, shares))
+    top = figures.percent(max((share for share in shares if share is not None), default=None))
+    best = tuple(position for position, cell in enumerate(cells) if cell == top)
+    return Row(label, cells, best=best if len(best) < len(cells) else ())
+
+
+def _tokens(tokens: float, estimated: bool) -> str:
+    return ("~" if estimated else "") + figures.count(tokens)

@@ -1,0 +1,93 @@
+"""Results in the terminal, Builders side by side."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Table as Grid
+from rich.text import Text
+
+from wsb.report import tables
+from wsb.report.caveats import caveats
+from wsb.report.tables import Row, Table
+from wsb.scoring.summary import Summary
+
+COLUMN_GAP = 2
+WIDEST_NAME = 16
+WIDEST_LABEL = 30
+
+
+def print_results(summaries: Sequence[Summary], console: Console, *, detailed: bool = False) -> None:
+    """One table for each set of comparable results. `detailed` adds breakdowns and the causes of misses."""
+    for positions in tables.comparable_sets(summaries):
+        together = [summaries[position] for position in positions]
+        sections = [tables.scores_table(together), tables.costs_table(together)]
+        if detailed:
+            sections += [*tables.breakdown_tables(together), tables.causes_table(together)]
+        console.print()
+        console.print(plain(tables.heading(together), "bold"))
+        print_tables(sections, console)
+        print_notes(caveats(together), console)
+
+
+def print_tables(sections: Sequence[Table], console: Console) -> None:
+    """Tables with the same columns, as one grid. Columns that do not fit go to a second grid below."""
+    sections = [section for section in sections if section.rows]
+    for columns in _column_batches(sections, console.width):
+        console.print()
+        console.print(_grid(sections, columns))
+
+
+def print_notes(notes: Iterable[str], console: Console) -> None:
+    grid = Grid.grid(padding=(0, 1))
+    grid.add_column()
+    grid.add_column(overflow="fold")
+    for note in notes:
+        grid.add_row(Text("!", "yellow"), plain(note))
+    if grid.row_count:
+        console.print()
+        console.print(grid)
+
+
+def plain(text: str, style: str = "") -> Text:
+    """Text that is neither markup nor a command to the terminal."""
+    return Text("".join(char if char.isprintable() else " " for char in text), style)
+
+
+def _column_batches(sections: Sequence[Table], width: int) -> Iterator[list[int]]:
+    rows = [row for section in sections for row in section.rows]
+    labels = [*map(_label, rows), *(section.title for section in sections)]
+    room = width - min(WIDEST_LABEL, max(map(cell_len, labels)))
+    batch: list[int] = []
+    used = 0
+    for column, name in enumerate(sections[0].columns):
+        widest = max(min(cell_len(name), WIDEST_NAME), *(cell_len(row.cells[column]) for row in rows))
+        if batch and used + widest + COLUMN_GAP > room:
+            yield batch
+            batch, used = [], 0
+        batch.append(column)
+        used += widest + COLUMN_GAP
+    yield batch
+
+
+def _grid(sections: Sequence[Table], columns: Sequence[int]) -> Grid:
+    first = sections[0]
+    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, COLUMN_GAP - 1))
+    grid.add_column(plain(first.title), max_width=WIDEST_LABEL, overflow="fold")
+    for column in columns:
+        grid.add_column(plain(first.columns[column]), justify="right", max_width=WIDEST_NAME, overflow="fold")
+    for section in sections:
+        if section is not first:
+            grid.add_section()
+            grid.add_row(plain(section.title, "bold"))
+        for row in section.rows:
+            cells = [
+                plain(row.cells[column], "bold green" if column in row.best else "") for column in columns
+            ]
+            grid.add_row(plain(_label(row)), *cells, style="dim" if row.minor else "")
+    return grid
+
+
+def _label(row: Row) -> str:
+    return f"  {row.label}" if row.minor else row.label

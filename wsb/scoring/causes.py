@@ -1,0 +1,83 @@
+"""Why an answer missed. A cause explains a score and never changes it."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection
+
+from wsb.protocol.answers import Prediction
+from wsb.protocol.questions import Gold
+from wsb.protocol.results import Cause
+from wsb.scoring.answers import TRUTH_VALUES, is_unanswerable, parse_number, score_answer
+
+# A short sentence around the value is a matter of form. A page that happens to hold it is not.
+MOST_EXTRA_WORDS = 8
+
+_TERM = re.compile(r"(?:(?<![\w.])-)?\d+(?:,\d{3})*(?:\.\d+)?|[^\W\d_]+")
+_NEGATIONS = {"no", "not", "non", "never"}
+
+Term = float | str
+
+
+def cause_of_miss(gold: Gold, prediction: Prediction, unread: Collection[str]) -> Cause:
+    """The first thing that went wrong on the way from the raw file to the answer."""
+    if prediction.status == "no_surface":
+        return "no_surface"
+    if prediction.status == "answered" and is_wrong_form(gold, prediction.answer):
+        return "wrong_form"
+    shown = {source.file for step in prediction.trace for source in step.sources}
+    unseen = set(gold.files) - shown - set(prediction.cited)
+    if any(file in unread for file in unseen):
+        return "unread"
+    if prediction.status in ("out_of_steps", "overflow"):
+        return "out_of_steps"
+    return "not_retrieved" if unseen or not (shown or prediction.cited) else "wrong_answer"
+
+
+def is_wrong_form(gold: Gold, answer: object) -> bool:
+    """Whether an answer that missed holds the gold's value, with other punctuation, units or words."""
+    if answer is None or gold.answer_type == "freeform":
+        return False
+    expected, given = _terms(gold.answer), _terms(answer)
+    if not expected or not given or len(given) > len(expected) + MOST_EXTRA_WORDS:
+        return False
+    if is_unanswerable(gold.answer_type, gold.answer):
+        return _contains(given, expected)
+    if gold.answer_type == "boolean":
+        return given[0] in TRUTH_VALUES and score_answer("boolean", gold.answer, given[0]) == 1
+    if gold.answer_type == "number":
+        return _holds_number(gold.answer, _numbers(given))
+    if gold.answer_type == "list":
+        return set(Counter(given) - Counter(expected)) <= {"and"} and not Counter(expected) - Counter(given)
+    return _contains(given, expected) or _drops_only_units(given, expected)
+
+
+def _holds_number(gold: object, numbers: list[float]) -> bool:
+    expected = parse_number(gold)
+    if expected is None or len(numbers) != 1:
+        return False
+    # A share written as a percentage, or the reverse. Whole numbers are counts, which have no such twin.
+    twins = [] if expected.is_integer() else [numbers[0] * 100, numbers[0] / 100]
+    is_twin = any(math.isclose(twin, expected, rel_tol=1e-3) for twin in twins)
+    return is_twin or score_answer("number", expected, numbers[0]) == 1
+
+
+def _contains(given: list[Term], expected: list[Term]) -> bool:
+    if _numbers(given) != _numbers(expected) or _NEGATIONS & (set(given) - set(expected)):
+        return False
+    return any(given[start : start + len(expected)] == expected for start in range(len(given)))
+
+
+def _drops_only_units(given: list[Term], expected: list[Term]) -> bool:
+    """`4; 20` for `4 files; 20 rows each`, but not `529` for `product_info.csv: 529`."""
+    return isinstance(expected[0], float) and given == _numbers(expected)
+
+
+def _numbers(terms: list[Term]) -> list[float]:
+    return [term for term in terms if isinstance(term, float)]
+
+
+def _terms(value: object) -> list[Term]:
+    text = unicodedata.normalize("NFKC", str(value)).casefold().replace("−", "-")
+    return [float(term.replace(",", "")) if term[-1].isdecimal() else term for term in _TERM.findall(text)]

@@ -1,0 +1,106 @@
+"""One prediction's marks. Nothing here reads a file or calls a model, so anyone can repeat them."""
+
+from collections.abc import Collection, Sequence
+
+from wsb.protocol.answers import Prediction
+from wsb.protocol.questions import ABSTAIN, Gold, Question
+from wsb.protocol.results import Score
+from wsb.scoring.answers import is_abstention, is_unanswerable, score_answer, score_efficiency
+from wsb.scoring.causes import cause_of_miss
+
+# Raised whenever a rule changes a score, so that old and new results are never ranked together.
+RULES_VERSION = 1
+
+ANSWER_WEIGHT = 0.55
+EVIDENCE_WEIGHT = 0.35
+EFFICIENCY_WEIGHT = 0.10
+
+
+def scorer_name(judge: str | None) -> str:
+    rules = f"wsb-{RULES_VERSION}"
+    return f"{rules}+judge:{judge}" if judge else rules
+
+
+def needs_judge(gold: Gold, prediction: Prediction) -> bool:
+    """Whether a judge's verdicts would decide this answer."""
+    is_open = gold.answer_type == "freeform" and not is_unanswerable(gold.answer_type, gold.answer)
+    return is_open and gold.validator is None and is_attempt(gold, prediction)
+
+
+def is_attempt(gold: Gold, prediction: Prediction) -> bool:
+    """Abstaining is an answer only where the workspace has none. Elsewhere it is giving up."""
+    if prediction.status not in ("answered", "abstained"):
+        return False
+    return is_unanswerable(gold.answer_type, gold.answer) or not is_abstention(_answer_of(prediction))
+
+
+def score_prediction(
+    question: Question,
+    gold: Gold,
+    prediction: Prediction,
+    *,
+    unread: Collection[str] = (),
+    anchors_met: Sequence[bool] | None = None,
+    passed: bool | None = None,
+) -> Score:
+    """Mark one prediction.
+
+    `unread` are the files that the Builder reported unread, `anchors_met` a judge's verdicts, and `passed`
+    a validator's. Without an attempt every part is 0, so that giving up early earns no efficiency.
+    """
+    attempted = is_attempt(gold, prediction)
+    answer = _answer_mark(gold, prediction, anchors_met, passed) if attempted else 0.0
+    evidence, recall = _evidence_marks(set(gold.files), set(prediction.cited if attempted else ()))
+    efficiency = score_efficiency(prediction.usage.tokens, gold.budget_tokens) if attempted else 0.0
+    flags = list(prediction.flags)
+    if gold.generated:
+        flags.append("generated")
+    if needs_judge(gold, prediction) and not anchors_met and passed is None:
+        flags.append("unjudged")
+    return Score(
+        question=question.id,
+        trial=prediction.trial,
+        workspace=question.workspace,
+        task_type=gold.task_type,
+        answer=answer,
+        evidence=evidence,
+        recall=recall,
+        efficiency=efficiency,
+        utility=utility(answer, evidence, efficiency),
+        usage=prediction.usage,
+        seconds=prediction.seconds,
+        fallback=prediction.fallback,
+        cause=cause_of_miss(gold, prediction, unread) if answer < 1 else None,
+        flags=tuple(flags),
+        anchors_met=tuple(anchors_met) if anchors_met else None,
+    )
+
+
+def utility(answer: float, evidence: float | None, efficiency: float) -> float:
+    earned = ANSWER_WEIGHT * answer + EFFICIENCY_WEIGHT * efficiency
+    possible = ANSWER_WEIGHT + EFFICIENCY_WEIGHT
+    if evidence is None:
+        return earned / possible
+    return (earned + EVIDENCE_WEIGHT * evidence) / (possible + EVIDENCE_WEIGHT)
+
+
+def _answer_of(prediction: Prediction) -> object:
+    return ABSTAIN if prediction.status == "abstained" else prediction.answer
+
+
+def _answer_mark(
+    gold: Gold, prediction: Prediction, anchors_met: Sequence[bool] | None, passed: bool | None
+) -> float:
+    if passed is not None:
+        return float(passed)
+    if anchors_met and needs_judge(gold, prediction):
+        return sum(anchors_met) / len(anchors_met)
+    return score_answer(gold.answer_type, gold.answer, _answer_of(prediction))
+
+
+def _evidence_marks(gold_files: set[str], cited: set[str]) -> tuple[float | None, float | None]:
+    """The evidence mark, which citing everything does not raise, and plain recall."""
+    if not gold_files:
+        return None, None
+    found = len(gold_files & cited)
+    return found / max(len(gold_files), len(cited)), found / len(gold_files)

@@ -1,0 +1,192 @@
+"""A result in figures. It holds no question or gold text, so it can be published."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from statistics import fmean, stdev
+from typing import Literal, TypeVar
+
+from pydantic import Field
+
+from wsb.protocol.record import Record
+from wsb.protocol.results import Cause, Result, Score
+from wsb.protocol.units import Track
+from wsb.protocol.usage import Price
+from wsb.scoring.costs import Cost, Costs, costs_of
+from wsb.scoring.groups import workspace_groups
+from wsb.scoring.statistics import Average, Interval, Sample
+
+Part = Literal["answer", "evidence", "efficiency", "utility"]
+PARTS: tuple[Part, ...] = ("utility", "answer", "evidence", "efficiency")
+AVERAGES: tuple[Average, ...] = ("micro", "macro")
+AMORTISED_OVER = (1, 10, 100, 1000, 10_000)
+
+Key = TypeVar("Key", str, int)
+
+
+class Marks(Record):
+    """Means from 0 to 1. Null when incomplete, and for evidence when none maps to a raw file."""
+
+    answer: float | None = None
+    evidence: float | None = None
+    efficiency: float | None = None
+    utility: float | None = None
+
+    def of(self, part: Part) -> float | None:
+        mean: float | None = getattr(self, part)
+        return mean
+
+
+class Slice(Marks):
+    """The micro means of some of the questions."""
+
+    questions: int
+
+
+class Spread(Record):
+    """Micro utility from trial to trial."""
+
+    utilities: tuple[float, ...]
+    deviation: float = Field(description="Their sample standard deviation.")
+
+
+class Amortised(Record):
+    questions: int
+    total: Cost = Field(description="Of the build and that many questions.")
+
+
+class Summary(Record):
+    """One entry of `results`. An incomplete result has costs and counts, but no means."""
+
+    run: str
+    revision: int
+    builder: str
+    worker: str = Field(description="The Worker's kind.")
+    worker_label: str
+    model: str | None
+    track: Track
+    questions: int
+    trials: int
+    scored: int = Field(description="Of questions times trials.")
+    complete: bool
+    problems: tuple[str, ...]
+
+    fingerprint: str
+    question_set: str
+    scorer: str
+    units: int
+    failed_builds: int
+    isolated: bool
+    post_release: bool
+    workspaces: int
+    groups: int = Field(description="Of workspaces that share no file with another group.")
+    fallback_rate: float | None
+    flags: dict[str, int] = Field(description="How many scores carry each flag.")
+    causes: dict[Cause, int] = Field(description="How many misses have each cause.")
+    costs: Costs
+    amortisation: tuple[Amortised, ...]
+
+    micro: Marks = Marks()
+    macro: Marks = Marks()
+    recall: float | None = None
+    pass_at_1: float | None = Field(default=None, description="On the `dab` track: stratified by dataset.")
+    intervals: dict[Average, dict[Part, Interval | None]] = Field(default={}, description="95%.")
+    by_type: dict[str, Slice] = Field(default={})
+    by_persona: dict[str, Slice] = Field(default={})
+    by_workspace: dict[str, Slice] = Field(default={})
+    spread: Spread | None = None
+
+    def interval(self, part: Part = "utility", average: Average = "micro") -> Interval | None:
+        return self.intervals.get(average, {}).get(part)
+
+
+def summarize(result: Result, price: Price | None = None, builder_price: Price | None = None) -> Summary:
+    scores, builds = result.scores, [part.build for part in result.units]
+    groups = workspace_groups(part.unit for part in result.units)
+    asked = {score.workspace for score in scores}
+    costs = costs_of(result, price, builder_price)
+    summary = Summary(
+        run=result.run,
+        revision=result.revision,
+        builder=result.builder.name,
+        worker=result.worker.kind,
+        worker_label=result.worker.label,
+        model=result.worker.model,
+        track=result.track,
+        questions=result.questions,
+        trials=result.trials,
+        scored=len(scores),
+        complete=result.complete,
+        problems=result.problems,
+        fingerprint=result.fingerprint,
+        question_set=result.question_set,
+        scorer=result.scorer,
+        units=len(builds),
+        failed_builds=sum(build.status != "frozen" for build in builds),
+        isolated=all(build.isolated for build in builds),
+        post_release=any(build.post_release for build in builds),
+        workspaces=len(asked),
+        groups=len({groups.get(workspace, workspace) for workspace in asked}),
+        fallback_rate=_mean(score.fallback for score in scores),
+        flags=Counter(flag for score in scores for flag in score.flags),
+        causes=Counter(score.cause for score in scores if score.cause),
+        costs=costs,
+        amortisation=tuple(Amortised(questions=count, total=costs.total(count)) for count in AMORTISED_OVER),
+    )
+    return _with_means(summary, result, groups) if result.complete else summary
+
+
+def _with_means(summary: Summary, result: Result, groups: Mapping[str, str]) -> Summary:
+    scores = result.scores
+    personas = {
+        workspace.id: workspace.persona for part in result.units for workspace in part.unit.workspaces
+    }
+    samples = {
+        average: {part: Sample.of(_values(scores, part), groups, average) for part in PARTS}
+        for average in AVERAGES
+    }
+    micro, macro = (Marks(**{part: samples[average][part].mean for part in PARTS}) for average in AVERAGES)
+    return summary.but(
+        micro=micro,
+        macro=macro,
+        recall=_mean(score.recall for score in scores),
+        # A validator passes or fails, and a dataset is a workspace, so this is the macro answer mark.
+        pass_at_1=macro.answer if result.track == "dab" else None,
+        intervals={
+            average: {part: samples[average][part].interval() for part in PARTS} for average in AVERAGES
+        },
+        by_type=_slices(scores, lambda score: score.task_type),
+        by_persona=_slices(scores, lambda score: personas.get(score.workspace, "")),
+        by_workspace=_slices(scores, lambda score: score.workspace),
+        spread=_spread(scores),
+    )
+
+
+def _values(scores: Iterable[Score], part: Part) -> list[tuple[str, float]]:
+    return [(score.workspace, value) for score in scores if (value := getattr(score, part)) is not None]
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
+
+
+def _split(scores: Sequence[Score], key: Callable[[Score], Key]) -> dict[Key, list[Score]]:
+    parts = defaultdict(list)
+    for score in scores:
+        parts[key(score)].append(score)
+    return {name: parts[name] for name in sorted(parts)}
+
+
+def _slices(scores: Sequence[Score], label: Callable[[Score], str]) -> dict[str, Slice]:
+    return {name: _slice(own) for name, own in _split(scores, label).items() if name}
+
+
+def _slice(scores: Sequence[Score]) -> Slice:
+    means = {part: _mean(getattr(score, part) for score in scores) for part in PARTS}
+    return Slice(questions=len({(score.workspace, score.question) for score in scores}), **means)
+
+
+def _spread(scores: Sequence[Score]) -> Spread | None:
+    trials = _split(scores, lambda score: score.trial).values()
+    utilities = tuple(fmean(score.utility for score in own) for own in trials)
+    return Spread(utilities=utilities, deviation=stdev(utilities)) if len(utilities) > 1 else None
