@@ -1,0 +1,89 @@
+"""What a model is sent, for servers with native tool calls and for those without."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from wsb.models.loose_json import compact
+from wsb.models.reply import Reply, ToolCall
+from wsb.protocol.tools import ToolSpec
+from wsb.protocol.usage import estimate_tokens
+
+ToolCalls = Literal["native", "json"]
+Message = dict[str, Any]
+
+JSON_CALLS = 'Each turn, reply with only one JSON object: {"tool":NAME,"args":{...}}. Tools:'
+DROPPED = "[dropped to save space]"
+
+
+@dataclass
+class Conversation:
+    instructions: str
+    task: str
+    tool_calls: ToolCalls
+    # Each turn is what the model said, then what it was told.
+    _turns: list[list[Message]] = field(default_factory=list)
+
+    def messages(self, tools: Sequence[ToolSpec], notice: str = "") -> list[Message]:
+        """`notice` joins the last message, since some chat templates refuse a user's turn after a tool's."""
+        system = self.instructions
+        if self.tool_calls == "json":
+            system = "\n".join([system, JSON_CALLS, *map(_signature, tools)])
+        messages = [{"role": "system", "content": system}, {"role": "user", "content": self.task}]
+        messages += [message for turn in self._turns for message in turn]
+        if notice:
+            messages[-1] = messages[-1] | {"content": f"{messages[-1]['content']}\n\n{notice}"}
+        return messages
+
+    def add_results(self, reply: Reply, calls: Sequence[ToolCall], results: Sequence[str]) -> None:
+        if not reply.calls or self.tool_calls == "json":
+            said = reply.text or "\n".join(compact({"tool": c.name, "args": c.arguments}) for c in calls)
+            self.add_words(said, "\n\n".join(f"Result: {result}" for result in results))
+            return
+        spoken = {"role": "assistant", "content": reply.text, "tool_calls": [_native(call) for call in calls]}
+        told = [
+            {"role": "tool", "tool_call_id": call.id, "content": result or "(empty)"}
+            for call, result in zip(calls, results, strict=True)
+        ]
+        self._turns.append([spoken | reply.reasoning, *told])
+
+    def add_words(self, said: str, told: str) -> None:
+        # Several providers refuse an empty message.
+        self._turns.append(
+            [{"role": "assistant", "content": said or "..."}, {"role": "user", "content": told}]
+        )
+
+    def shrink_to(self, tokens: int) -> None:
+        """Drop the oldest results, and then the oldest turns. The task and the newest turn stay."""
+        excess = _size([self.instructions, self.task, self._turns]) - tokens
+        for message in (message for turn in self._turns[:-1] for message in turn[1:]):
+            if excess > 0 and len(message["content"]) > len(DROPPED):
+                excess -= _size(message["content"]) - _size(DROPPED)
+                message["content"] = DROPPED
+        while excess > 0 and len(self._turns) > 1:
+            excess -= _size(self._turns.pop(0))
+
+
+def _size(value: object) -> int:
+    return estimate_tokens(compact(value))
+
+
+def _native(call: ToolCall) -> Message:
+    # Servers parse the history too, and refuse it if broken arguments are sent back.
+    function = {"name": call.name or "unnamed", "arguments": compact(call.arguments or {})}
+    signature = {"extra_content": call.signature} if call.signature else {}
+    return {"id": call.id, "type": "function", "function": function, **signature}
+
+
+def _signature(tool: ToolSpec) -> str:
+    required = tool.parameters.get("required", ())
+    arguments = [
+        f"{name}{'' if name in required else '?'}{_type_hint(schema)}"
+        for name, schema in tool.parameters.get("properties", {}).items()
+    ]
+    return f"{tool.name}({', '.join(arguments)}): {tool.description}"
+
+
+def _type_hint(schema: dict[str, Any]) -> str:
+    kind = schema.get("type", "string")
+    return "" if kind == "string" else f": {kind}"

@@ -1,0 +1,283 @@
+"""The one tool-calling loop. Workers, workflow stages and model-driven Builders all run on it."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from wsb.agents.conversation import JSON_CALLS, Conversation, ToolCalls
+from wsb.agents.written_calls import looks_like_a_call, written_calls
+from wsb.models.chat import REPLY_TOKENS, Chat
+from wsb.models.loose_json import compact
+from wsb.models.reply import Reply, ToolCall
+from wsb.protocol.answers import Step
+from wsb.protocol.errors import InputError
+from wsb.protocol.tools import Toolbox, ToolResult, ToolSpec
+from wsb.protocol.usage import Usage, estimate_tokens
+
+Arguments = dict[str, Any]
+Ending = Literal["finished", "no_answer", "out_of_steps", "overflow"]
+
+STEPS = 8
+TOKEN_CAP = 64_000
+MOST_CALLS_A_TURN = 10
+MOST_WASTED_TURNS = 3
+
+LAST_TURN = "No turns are left. Call {finish} now."
+NO_CALL = "Call a tool, or call {finish} if you are done."
+BROKEN_CALL = "That call could not be read. Send it again, with valid JSON arguments."
+CUT_SHORT = "Your reply was cut off. Be brief."
+MISSING = "{finish} needs: {arguments}."
+TOO_SOON = "Read the other results first, then call {finish} alone."
+TOO_MANY = f"Not run: at most {MOST_CALLS_A_TURN} calls a turn."
+NO_SUCH_TOOL = "No such tool. Tools: {tools}."
+
+# All that the loop itself says to a model. It is part of a Worker's fingerprint.
+WORDING = (JSON_CALLS, LAST_TURN, NO_CALL, BROKEN_CALL, CUT_SHORT, MISSING, TOO_SOON, TOO_MANY, NO_SUCH_TOOL)
+
+
+@dataclass(frozen=True)
+class Finish:
+    """The call that ends the loop. Its first required argument is the one that it cannot do without."""
+
+    tool: ToolSpec
+    from_text: Callable[[str], Arguments | None]  # its arguments, if a plain reply may stand for the call
+
+
+@dataclass(frozen=True)
+class Limits:
+    steps: int = STEPS  # model calls, the finishing one included
+    tokens: int = TOKEN_CAP  # prompt and completion, summed over turns
+    reply_tokens: int = REPLY_TOKENS
+    history_tokens: int | None = None  # beyond this, the oldest results are dropped
+
+    def __post_init__(self) -> None:
+        if min(self.steps, self.tokens, self.reply_tokens) < 1:
+            raise InputError("The limits on steps and tokens must each be at least 1.")
+
+    @property
+    def worst_case(self) -> Usage:
+        """The dearest way to reach the cap: completion tokens cost more than prompt tokens."""
+        completion = min(self.tokens, self.steps * self.reply_tokens)
+        return Usage(prompt_tokens=self.tokens - completion, completion_tokens=completion, calls=self.steps)
+
+
+@dataclass
+class Outcome:
+    ending: Ending = "out_of_steps"
+    arguments: Arguments = field(default_factory=dict)  # of the finishing call
+    steps: list[Step] = field(default_factory=list)
+    models: set[str] = field(default_factory=set)
+    flags: set[str] = field(default_factory=set)
+
+    @property
+    def usage(self) -> Usage:
+        return sum((step.usage for step in self.steps), Usage())
+
+
+@dataclass(frozen=True)
+class Agent:
+    """A model with its instructions. Each run starts from an empty context."""
+
+    chat: Chat
+    instructions: str
+    finish: Finish
+    limits: Limits = field(default_factory=Limits)
+    tool_calls: ToolCalls = "native"
+    temperature: float = 0
+    stage: str = ""  # labels its steps
+    only_tools: Sequence[str] | None = None  # of those that the toolbox offers
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What decides its behaviour besides its words, for a Worker's fingerprint."""
+        return {
+            "steps": self.limits.steps,
+            "max_tokens": self.limits.tokens,
+            "reply_tokens": self.limits.reply_tokens,
+            "temperature": float(self.temperature),
+            "tool_calls": self.tool_calls,
+        }
+
+    def run(
+        self, task: str, toolbox: Toolbox, scope: str, after_result: Callable[[Step], None] | None = None
+    ) -> Outcome:
+        """`after_result` is given each step that ran a tool, with all that the model said in that turn."""
+        return _Run(self, task, toolbox, scope, after_result).to_the_end()
+
+
+class _Run:
+    def __init__(
+        self,
+        agent: Agent,
+        task: str,
+        toolbox: Toolbox,
+        scope: str,
+        after_result: Callable[[Step], None] | None,
+    ) -> None:
+        self.agent = agent
+        self.toolbox = toolbox
+        self.scope = scope
+        self.after_result = after_result
+        self.finish = agent.finish.tool
+        self.tools = [
+            tool for tool in toolbox.tools if agent.only_tools is None or tool.name in agent.only_tools
+        ]
+        self.conversation = Conversation(agent.instructions, task, agent.tool_calls)
+        self.outcome = Outcome()
+        self.tokens_left = agent.limits.tokens
+        self.tokens_per_estimate = 1.0
+        self.wasted_turns = 0
+
+    def to_the_end(self) -> Outcome:
+        self.outcome.ending = self._take_turns()
+        return self.outcome
+
+    def _take_turns(self) -> Ending:
+        for turns_left in reversed(range(self.agent.limits.steps)):
+            reply, is_last = self._ask(turns_left == 0 or self.wasted_turns >= MOST_WASTED_TURNS)
+            if reply is None:
+                self.outcome.flags.add("token_cap")
+                break
+            if "overflow" in reply.flags:
+                return "overflow"
+            calls = self._calls_of(reply)
+            if self._finished(reply, calls, is_last):
+                return "finished"
+            if is_last or "filtered" in reply.flags:
+                self._record(reply, calls[0] if calls else None, ToolResult("", error=True))
+                return "out_of_steps" if any(call.name != self.finish.name for call in calls) else "no_answer"
+            if calls:
+                self._run_calls(reply, calls)
+            else:
+                self._correct(reply)
+        return "out_of_steps"
+
+    def _ask(self, must_finish: bool) -> tuple[Reply | None, bool]:
+        """The next reply, unless the cap leaves no room for one, and whether it had to be the last."""
+        if self.agent.limits.history_tokens:
+            self.conversation.shrink_to(self.agent.limits.history_tokens)
+        messages, tools, estimate = self._request(is_last=False)
+        # Leave room for one more prompt, which will be longer, so that the model always gets to finish.
+        is_last = must_finish or 2.5 * estimate * self.tokens_per_estimate > self.tokens_left
+        if is_last:
+            messages, tools, estimate = self._request(is_last=True)
+        room = self.tokens_left - round(estimate * self.tokens_per_estimate)
+        if room < 1:
+            return None, True
+        reply = self.agent.chat.complete(
+            messages,
+            tools=tools,
+            scope=self.scope,
+            max_tokens=min(room, self.agent.limits.reply_tokens),
+            temperature=self.agent.temperature,
+        )
+        self.tokens_left -= reply.usage.tokens
+        self.tokens_per_estimate = max(1.0, reply.usage.prompt_tokens / estimate)
+        self.outcome.flags.update(reply.flags)
+        if reply.model:
+            self.outcome.models.add(reply.model)
+        return reply, is_last
+
+    def _request(self, *, is_last: bool) -> tuple[list[dict[str, Any]], list[ToolSpec], int]:
+        """The messages, the tools that are offered natively, and an estimate of their tokens."""
+        tools = [self.finish] if is_last else [*self.tools, self.finish]
+        notice = LAST_TURN.format(finish=self.finish.name) if is_last else ""
+        messages = self.conversation.messages(tools, notice)
+        native = tools if self.agent.tool_calls == "native" else []
+        return messages, native, estimate_tokens(compact([messages, [vars(tool) for tool in native]]))
+
+    def _calls_of(self, reply: Reply) -> Sequence[ToolCall]:
+        if reply.calls:
+            return reply.calls
+        calls = written_calls(reply.text, self.tools, self.finish)
+        if calls and self.agent.tool_calls == "native":
+            self.outcome.flags.add("written_call")
+        return calls
+
+    def _finished(self, reply: Reply, calls: Sequence[ToolCall], is_last: bool) -> bool:
+        if calls:
+            finishing = [call for call in calls if self._can_finish(call)]
+            # A conclusion that comes with other calls was reached without their results.
+            if not finishing or (not is_last and any(call.name != self.finish.name for call in calls)):
+                return False
+            call, arguments = finishing[-1], finishing[-1].arguments
+        else:
+            call, arguments = None, self._plain_finish(reply)
+        if arguments is None:
+            return False
+        self.outcome.arguments = arguments
+        self._record(reply, call, ToolResult(""))
+        return True
+
+    def _can_finish(self, call: ToolCall) -> bool:
+        essential = self.finish.parameters["required"][0]
+        return call.name == self.finish.name and (call.arguments or {}).get(essential) not in (None, "")
+
+    def _plain_finish(self, reply: Reply) -> Arguments | None:
+        if not reply.text or {"reply_cut", "filtered"} & set(reply.flags) or self._tries_to_call(reply):
+            return None
+        return self.agent.finish.from_text(reply.text)
+
+    def _tries_to_call(self, reply: Reply) -> bool:
+        return "broken_call" in reply.flags or looks_like_a_call(
+            reply.text, [*self.toolbox.tools, self.finish]
+        )
+
+    def _correct(self, reply: Reply) -> None:
+        if "reply_cut" in reply.flags:
+            correction = CUT_SHORT
+        else:
+            correction = (
+                BROKEN_CALL if self._tries_to_call(reply) else NO_CALL.format(finish=self.finish.name)
+            )
+        self._record(reply, None, ToolResult(correction, error=True))
+        self.conversation.add_words(reply.text, correction)
+        self.wasted_turns += 1
+
+    def _run_calls(self, reply: Reply, calls: Sequence[ToolCall]) -> None:
+        results = []
+        for index, call in enumerate(calls):
+            objection = self._objection(call, index)
+            started = time.perf_counter()
+            if objection:
+                result = ToolResult(objection, error=True)
+            else:
+                result = self.toolbox.call(call.name, **(call.arguments or {}))
+            step = self._record(reply if index == 0 else Reply(), call, result, time.perf_counter() - started)
+            if self.after_result and not objection:
+                self.after_result(step.but(said=reply.text))
+            results.append(result.text)
+        self.conversation.add_results(reply, calls, results)
+        self.wasted_turns = 0
+
+    def _objection(self, call: ToolCall, index: int) -> str | None:
+        """Why a call is not run."""
+        names = [tool.name for tool in (*self.tools, self.finish)]
+        if call.name not in names:
+            return NO_SUCH_TOOL.format(tools=", ".join(names))
+        if call.arguments is None:
+            return BROKEN_CALL
+        if self._can_finish(call):
+            return TOO_SOON.format(finish=call.name)
+        if call.name == self.finish.name:
+            return MISSING.format(finish=call.name, arguments=", ".join(self.finish.parameters["required"]))
+        return TOO_MANY if index >= MOST_CALLS_A_TURN else None
+
+    def _record(self, reply: Reply, call: ToolCall | None, result: ToolResult, seconds: float = 0) -> Step:
+        """A turn's words, tokens and seconds go on its first step, so that steps add up."""
+        broken = [call.written] if call and call.arguments is None else []
+        step = Step(
+            stage=self.agent.stage,
+            said="\n".join([reply.text, *broken]).strip(),
+            tool=call.name if call else None,
+            args=(call.arguments if call else None) or {},
+            result=result.text,
+            sources=result.sources,
+            fallback=result.fallback,
+            error=result.error,
+            usage=reply.usage,
+            seconds=reply.seconds + seconds,
+        )
+        self.outcome.steps.append(step)
+        return step

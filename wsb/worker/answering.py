@@ -1,0 +1,84 @@
+"""How a model is asked for an answer, and how that answer becomes a prediction."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from wsb.agents.loop import Arguments, Finish, Outcome
+from wsb.models.loose_json import json_value_at
+from wsb.protocol.answers import AnswerStatus, Prediction
+from wsb.protocol.questions import ABSTAIN, Question
+from wsb.protocol.tools import Toolbox, ToolSpec
+from wsb.protocol.usage import Usage
+from wsb.worker.citations import cite
+
+ANSWER_FORMAT = f"""\
+Give the bare answer, with no sentence: a number without units, yes or no, a file's name without its \
+folder, or exact text. Several items or parts: a JSON array, in the order asked. \
+If the files do not tell: {ABSTAIN}.
+List only the files that the answer rests on. A file counts only if a tool result showed it."""
+
+QUESTION = "Workspace: {workspace}\nQuestion: {text}"
+
+_ANSWER_LABEL = re.compile(r"^[*#\s]*(?:final\s+)?answer\**\s*[:：]\**", re.IGNORECASE | re.MULTILINE)
+_SOURCES_LABEL = re.compile(r"\n[*# ]*(?:sources?|files?)\**\s*[:：]\**", re.IGNORECASE)
+
+
+def answer_finish(more: Iterable[str] = ()) -> Finish:
+    """The call that gives an answer, with `more` text arguments beside it."""
+    text = {"type": "string"}
+    properties = {"answer": text, "files": {"type": "array", "items": text}} | dict.fromkeys(more, text)
+    parameters = {"type": "object", "properties": properties, "required": list(properties)}
+    return Finish(ToolSpec("answer", "Give the final answer.", parameters), _plain_answer)
+
+
+def ask(question: Question) -> str:
+    return QUESTION.format(workspace=question.workspace, text=question.text)
+
+
+def named_files(arguments: Arguments) -> tuple[str, ...]:
+    given = arguments.get("files") or arguments.get("sources") or []
+    if isinstance(given, str):
+        found = json_value_at(given, 0) if given.startswith("[") else None
+        given = found[0] if found else given.splitlines()
+    items = given if isinstance(given, list) else [given]
+    names = (item.get("file") or item.get("path") if isinstance(item, dict) else item for item in items)
+    return tuple(dict.fromkeys(name.strip() for name in names if isinstance(name, str) and name.strip()))
+
+
+def predict(
+    question: Question,
+    toolbox: Toolbox,
+    answering: Outcome,
+    runs: Sequence[Outcome],
+    flags: Iterable[str] = (),
+) -> Prediction:
+    """`answering` is the run whose answer stands. All `runs` are paid for, and are in the trace."""
+    trace = [step for run in runs for step in run.steps]
+    status = _status(answering)
+    named = named_files(answering.arguments)
+    return Prediction(
+        question=question.id,
+        status=status,
+        answer=ABSTAIN if status == "abstained" else answering.arguments.get("answer"),
+        named=named,
+        cited=cite(named, trace, toolbox),
+        fallback=any(step.fallback for step in trace),
+        usage=sum((run.usage for run in runs), Usage()),
+        seconds=sum(step.seconds for step in trace),
+        models=tuple(sorted({model for run in runs for model in run.models})),
+        flags=tuple(sorted({*flags, *(flag for run in runs for flag in run.flags)})),
+        trace=tuple(trace),
+    )
+
+
+def _status(outcome: Outcome) -> AnswerStatus:
+    if outcome.ending != "finished":
+        return outcome.ending
+    spelled = str(outcome.arguments["answer"]).strip(" \n.`*\"'").upper().replace(" ", "_")
+    return "abstained" if spelled == ABSTAIN else "answered"
+
+
+def _plain_answer(text: str) -> Arguments | None:
+    """The text after any `Answer:` label and before any `Sources:` line."""
+    answer, *sources = _SOURCES_LABEL.split(_ANSWER_LABEL.split(text)[-1], maxsplit=1)
+    return {"answer": answer.strip(), "files": "".join(sources).strip()} if answer.strip() else None
