@@ -1,0 +1,132 @@
+"""Questions as read from a file, checked but not yet tied to a workspace."""
+
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import JsonValue
+
+from wsb.datasets.answer_types import (
+    TYPE_SPELLINGS,
+    infer_type,
+    known_type,
+    parse_number,
+    split_list,
+    typed_answer,
+)
+from wsb.datasets.question_files import Row, read_question_rows
+from wsb.protocol.errors import InputError
+from wsb.protocol.questions import ABSTAIN, Gold
+
+EVIDENCE = "evidence"  # the key in `Gold.details`
+
+
+@dataclass(frozen=True)
+class Entry:
+    place: str
+    text: str
+    gold: Gold  # with no files yet
+    evidence: Sequence[dict[str, JsonValue]]
+    task: str = ""
+    persona: str = ""
+
+
+def read_entries(path: Path) -> list[Entry]:
+    rows = read_question_rows(path)
+    if not rows:
+        raise InputError(f"{path} holds no questions.")
+    entries = []
+    for row, question_id in zip(rows, _ids(rows), strict=True):
+        try:
+            entries.append(_entry(row, question_id))
+        except InputError as error:
+            raise InputError(f"{row.place}: {error}.") from None
+    return entries
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return "" if value is None else str(value).strip()
+
+
+def _ids(rows: Sequence[Row]) -> Iterator[str]:
+    """Ids are compared as text. A question without one gets the first of q1, q2, ... that is free."""
+    places: dict[str, str] = {}
+    given = [_text(row.fields.get("id")) for row in rows]
+    for row, name in zip(rows, given, strict=True):
+        if name and name in places:
+            raise InputError(f"The id {name!r} is used twice: {places[name]} and {row.place}. Change one.")
+        places[name] = row.place
+    free = (f"q{number}" for number in itertools.count(1) if f"q{number}" not in places)
+    return (name or next(free) for name in given)
+
+
+def _entry(row: Row, question_id: str) -> Entry:
+    fields, source = row.fields, row.upstream or {}
+    text = _text(fields.get("question"))
+    if not text or isinstance(fields["question"], list | dict):
+        raise InputError("the text of the `question` is missing")
+    answer, answer_type = _upstream_answer(fields) if row.upstream is not None else _own_answer(fields, text)
+    evidence = _evidence(fields.get("gold_evidence"))
+    gold = Gold(
+        id=question_id,
+        answer=answer,
+        answer_type=answer_type,
+        budget_tokens=_budget(_text(fields.get("efficiency_budget_tokens"))),
+        task_type=_task_type(fields),
+        anchors=tuple(split_list(fields.get("qualitative_anchors") or [], ";")),
+        details={EVIDENCE: list(evidence)} if evidence else {},
+    )
+    return Entry(row.place, text, gold, evidence, _text(source.get("task_id")), _text(source.get("persona")))
+
+
+def _upstream_answer(fields: dict[str, Any]) -> tuple[JsonValue, str]:
+    """The benchmark's gold is scored unchanged, and its default type is string."""
+    if "gold_answer" not in fields:
+        raise InputError("`gold_answer` is missing")
+    return fields["gold_answer"], _text(fields.get("answer_type")) or "string"
+
+
+def _own_answer(fields: dict[str, Any], question: str) -> tuple[JsonValue, str]:
+    answer, spelling = fields.get("gold_answer"), _text(fields.get("answer_type"))
+    answer_type = known_type(spelling or _text(fields.get("type")))
+    if spelling and not answer_type:
+        raise InputError(f"the answer type {spelling!r} is none of {', '.join(TYPE_SPELLINGS)}")
+    if answer_type == "abstain" or _text(answer).upper() == ABSTAIN:
+        return ABSTAIN, "abstain"
+    if not _text(answer) or answer == []:
+        raise InputError(f"the answer is missing. If the files do not hold it, write {ABSTAIN}")
+    if isinstance(answer, dict):
+        raise InputError("the answer is an object. Give a text, a number or a list")
+    answer_type = answer_type or infer_type(question, answer)
+    return typed_answer(answer, answer_type), answer_type
+
+
+def _task_type(fields: dict[str, Any]) -> str:
+    """A column called just `type` holds either the answer's type or the user's own category."""
+    category = _text(fields.get("type"))
+    return _text(fields.get("task_type")) or ("" if known_type(category) else category)
+
+
+def _budget(text: str) -> int | None:
+    if not text:
+        return None
+    tokens = parse_number(text)
+    if tokens is None or tokens < 0:
+        raise InputError(f"the token budget {text!r} is not a count")
+    return round(tokens) or None
+
+
+def _evidence(value: Any) -> list[dict[str, JsonValue]]:
+    items: list[dict[str, JsonValue]] = []
+    for item in value if isinstance(value, list) else [value]:
+        if isinstance(item, dict):
+            items.append(item)
+        elif _text(item):
+            names = split_list(item, "|;")
+            items += [{"file": name} for name in names if not re.fullmatch(r"(?i)[-–—]|n/?a|none", name)]
+    return items

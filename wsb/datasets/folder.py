@@ -1,0 +1,107 @@
+"""A user's own folder as a unit."""
+
+import filecmp
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from wsb.datasets.entries import Entry, read_entries
+from wsb.datasets.evidence import bind
+from wsb.datasets.walk import Listing, is_store, list_files
+from wsb.protocol.drafts import UnitDraft
+from wsb.protocol.errors import InputError
+from wsb.protocol.units import Workspace
+
+HEAD_BYTES = 1 << 20
+RELEASE_RECORDS = {"task_units.jsonl", "persona_units.jsonl", "release_manifest.json"}
+_TASK_METADATA = re.compile(rb'"(data_manifest|rubrics|file_dep_graph)"\s*:')
+_GOLD_KEY = re.compile(rb'"gold_answer"\s*:')
+_GOLD_COLUMN = re.compile(rb"(?i)(?:^|[,;\t])\W{0,4}gold[_ ]answer\W{0,2}(?:[,;\t]|$)", re.MULTILINE)
+
+
+def folder_draft(
+    folder: Path, name: str, *, questions: Path | None = None, role: str = "", exclude: Sequence[Path] = ()
+) -> UnitDraft:
+    """`exclude` names the store and its key, which stay out of the workspace even if they lie in it."""
+    private = {path.resolve() for path in exclude}
+    root = _checked_root(folder, private)
+    entries = read_entries(questions) if questions else []
+    listing = list_files(root, private)
+    _leave_out_answers(listing, questions, entries)
+    _leave_out_stray_links(listing)
+    if not listing.files:
+        raise InputError(" ".join([f"{folder} has no files to import.", *listing.warnings()]))
+    workspace = Workspace(id=name, persona=role)
+    bound = bind(entries, workspace, listing.files)
+    return UnitDraft(
+        id=name,
+        track="task",
+        role=role,
+        files=listing.files,
+        workspaces=[workspace],
+        questions=bound.questions,
+        gold=bound.gold,
+        facts={"source": "folder"},
+        warnings=listing.warnings() + bound.warnings(),
+    )
+
+
+def _checked_root(folder: Path, private: set[Path]) -> Path:
+    if not folder.is_dir():
+        problem = "is a file; give the folder that holds it" if folder.exists() else "does not exist"
+        raise InputError(f"{folder} {problem}.")
+    root = folder.resolve()
+    if root in private or is_store(root):
+        raise InputError(f"{folder} is a wsb store. Import another folder, or move the store with --home.")
+    return root
+
+
+def _leave_out_answers(listing: Listing, questions: Path | None, entries: Sequence[Entry]) -> None:
+    for name, path in list(listing.files.items()):
+        if questions and _is_version_of(path, questions, entries):
+            listing.skip(name, "the questions file, or a copy of it")
+        elif _is_upstream_metadata(path):
+            listing.skip(name, "benchmark metadata")
+        elif _holds_gold(path):
+            listing.skip(name, "holds gold answers; give it to --questions to use it")
+
+
+def _is_version_of(path: Path, questions: Path, entries: Sequence[Entry]) -> bool:
+    """The file itself, a copy under any name, or a namesake such as a backup or an export."""
+    if filecmp.cmp(path, questions, shallow=False):
+        return True
+    if questions.stem.casefold() not in path.name.casefold():
+        return False
+    try:
+        asked = {entry.text for entry in read_entries(path)}
+    except InputError:
+        return False
+    return any(entry.text in asked for entry in entries)
+
+
+def _is_upstream_metadata(path: Path) -> bool:
+    if path.name == "metadata.json":
+        return bool(_TASK_METADATA.search(_head(path)))
+    if path.name == "unit.json":
+        return (path.parent / "workspace").is_dir() or path.parent.parent.name == "persona_units"
+    return path.name in RELEASE_RECORDS and (path.parent / "task_units").is_dir()
+
+
+def _holds_gold(path: Path) -> bool:
+    suffixes = {suffix.lower() for suffix in path.suffixes}
+    if suffixes & {".json", ".jsonl"}:
+        return bool(_GOLD_KEY.search(_head(path)))
+    return bool(suffixes & {".csv", ".tsv"} and _GOLD_COLUMN.search(_head(path)))
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as stream:
+        return stream.read(HEAD_BYTES)
+
+
+def _leave_out_stray_links(listing: Listing) -> None:
+    """A link is only a second name for a file that is imported anyway."""
+    imported = {path for path in listing.files.values() if not path.is_symlink()}
+    for name, path in list(listing.files.items()):
+        if path not in imported and path.resolve() not in imported:
+            listing.skip(name, "link to a file outside the workspace")

@@ -1,0 +1,107 @@
+"""The two folder layouts in which WorkSurface's workspaces are published."""
+
+import filecmp
+import json
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from pydantic import BaseModel, ValidationError
+
+from wsb.datasets.walk import list_files
+from wsb.protocol.errors import InputError
+from wsb.protocol.record import first_fault
+
+LFS_POINTER = b"version https://git-lfs."
+
+
+@dataclass
+class TaskWorkspace:
+    files: dict[str, Path] = field(default_factory=dict)
+    persona: str = ""
+    record: Path | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+class _ManifestItem(BaseModel):
+    filename: str
+    stored_relpath: str
+
+
+class _Metadata(BaseModel):
+    """The only fields that are read. Questions were made from the others."""
+
+    persona: str = ""
+    data_manifest: list[_ManifestItem]
+
+
+def unit_id(task_id: str) -> str:
+    return f"task_{task_id.removeprefix('task_')}"
+
+
+def task_folders(root: Path) -> dict[str, Path]:
+    """By unit id. `root` is a whole download, its folder of tasks, or one task."""
+    if not root.is_dir():
+        raise InputError(f"The workspaces folder {root} does not exist.")
+    patterns = ("task_units/*", "task_lite_clean_en/*", "*")
+    for folders in ([root.resolve()], *(sorted(root.glob(pattern)) for pattern in patterns)):
+        if tasks := [folder for folder in folders if _is_built(folder) or _is_lite(folder)]:
+            return {unit_id(folder.name): folder for folder in tasks}
+    raise InputError(
+        f"{root} holds neither task_units/task_<id>/workspace nor task_lite_clean_en/<id>/metadata.json. "
+        "For a folder of your own, use `wsb import folder`."
+    )
+
+
+def read_workspace(folder: Path) -> TaskWorkspace:
+    workspace = _read_lite(folder) if _is_lite(folder) else _read_built(folder)
+    for path in workspace.files.values():
+        with path.open("rb") as stream:
+            if stream.read(len(LFS_POINTER)) == LFS_POINTER:
+                raise InputError(f"{path} is a Git LFS pointer, not the file. Run `git lfs pull` there.")
+    return workspace
+
+
+def _is_built(folder: Path) -> bool:
+    return folder.name.startswith("task_") and (folder / "workspace").is_dir()
+
+
+def _is_lite(folder: Path) -> bool:
+    return (folder / "metadata.json").is_file()
+
+
+def _read_built(folder: Path) -> TaskWorkspace:
+    listing = list_files(folder / "workspace")
+    record = folder / "unit.json"
+    return TaskWorkspace(listing.files, "", record if record.is_file() else None, listing.warnings())
+
+
+def _read_lite(folder: Path) -> TaskWorkspace:
+    metadata = _metadata(folder / "metadata.json")
+    workspace = TaskWorkspace(persona=metadata.persona)
+    for item in metadata.data_manifest:
+        name = _inside(item.filename, folder)
+        stored = folder / _inside(item.stored_relpath, folder)
+        if not stored.is_file():
+            raise InputError(f"{stored} is in the task's manifest but is missing. Download the task again.")
+        namesake = workspace.files.get(name)
+        if namesake and not filecmp.cmp(namesake, stored, shallow=False):
+            workspace.warnings.append(f"Two different files are called {name}; one is kept as {stored.name}.")
+            name = stored.name
+        workspace.files[name] = stored
+    return workspace
+
+
+def _metadata(path: Path) -> _Metadata:
+    try:
+        return _Metadata.model_validate(json.loads(path.read_bytes()))
+    except ValidationError as error:
+        raise InputError(f"{path} is not a task's metadata: {first_fault(error)}.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}.") from None
+
+
+def _inside(name: str, folder: Path) -> str:
+    path = PurePosixPath(name)
+    if path.is_absolute() or ".." in path.parts or not path.parts:
+        raise InputError(f"{folder / 'metadata.json'} names {name!r}, which is not inside the task's folder.")
+    return str(path)

@@ -1,0 +1,166 @@
+"""The records in a file of questions: JSON Lines, JSON, CSV or a workbook, under any usual headings."""
+
+import json
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from wsb.protocol.errors import InputError
+from wsb.protocol.progress import log
+from wsb.readers.text import decode, read_rows
+
+MAX_BYTES = 64 << 20
+MAX_DEPTH = 32
+WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+
+# Each field's spellings, best first, without case, spaces or punctuation.
+SPELLINGS = {
+    "id": "id questionid qid questionno questionnumber no nr number #",
+    "question": "question questions questiontext query prompt q 问题",
+    "gold_answer": "goldanswer gold expectedanswer correctanswer referenceanswer groundtruth "
+    "answer answers expected reference a 答案",
+    "answer_type": "answertype",
+    "gold_evidence": "goldevidence sources sourcefiles sourcefile files file filenames filename "
+    "evidence source documents document 来源",
+    "task_type": "tasktype questiontype",
+    "type": "type",
+    "efficiency_budget_tokens": "efficiencybudgettokens budgettokens tokenbudget",
+    "qualitative_anchors": "qualitativeanchors anchors",
+}
+_SPACE = re.compile(r"\s*")
+_BETWEEN_ITEMS = re.compile(r"\s*,?\s*")
+
+
+class Row(NamedTuple):
+    place: str  # for messages, such as "questions.csv, row 4"
+    fields: dict[str, Any]  # under the names in SPELLINGS
+    upstream: dict[str, Any] | None = None  # a benchmark record's `source`
+
+
+def read_question_rows(path: Path) -> list[Row]:
+    if not path.is_file():
+        raise InputError(
+            f"The questions file {path} {'is not a file' if path.exists() else 'does not exist'}."
+        )
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is over {MAX_BYTES >> 20} MB, too large for a questions file.")
+    try:
+        text = "" if path.suffix.lower() in WORKBOOKS else decode(path.read_bytes())
+        is_json = path.suffix.lower() in {".json", ".jsonl"} or re.match(r'\s*(\[\s*)?\{\s*"', text)
+        sheets = {} if is_json else read_rows(path)
+    except (InputError, OSError) as error:
+        raise InputError(f"Cannot read questions from {path}: {error}.") from None
+    return list(_json_rows(text, path) if is_json else _sheet_rows(sheets, path))
+
+
+def _spelling(heading: str) -> str:
+    heading = unicodedata.normalize("NFKC", heading).casefold()
+    return re.sub(r"\(.*?\)|[^\w#]|_", "", heading)
+
+
+def _columns(headings: Iterable[str]) -> dict[str, int]:
+    """The position of each field that has a heading."""
+    spelt = [_spelling(heading) for heading in headings]
+    columns = {}
+    for name, spellings in SPELLINGS.items():
+        if best := next((spelling for spelling in spellings.split() if spelling in spelt), None):
+            columns[name] = spelt.index(best)
+    return columns
+
+
+def _json_rows(text: str, path: Path) -> Iterator[Row]:
+    for line, value in _json_values(text, path):
+        place = f"{path}, line {line}"
+        _check_json(value, place)
+        wrapped = _wrapped_records(value)
+        if wrapped is None:
+            yield _json_row(value, place)
+        else:
+            yield from (_json_row(item, f"{path}, item {n}") for n, item in enumerate(wrapped, 1))
+
+
+def _json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
+    """The values in a file, or in the one array that it holds, each with the line that it starts on."""
+    text = text.rstrip()
+    position = len(text) - len(text.lstrip())
+    if text.startswith("[", position) and text.endswith("]"):
+        text, position = text[:-1], _after(_SPACE, text, position + 1)
+    decoder, line, counted = json.JSONDecoder(), 1, 0
+    while position < len(text):
+        line, counted = line + text.count("\n", counted, position), position
+        try:
+            value, position = decoder.raw_decode(text, position)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path}, line {line}: not valid JSON ({error}).") from None
+        yield line, value
+        position = _after(_BETWEEN_ITEMS, text, position)
+
+
+def _after(pattern: re.Pattern[str], text: str, position: int) -> int:
+    match = pattern.match(text, position)
+    return match.end() if match else position
+
+
+def _check_json(value: Any, place: str, depth: int = 0) -> None:
+    """Refuse what Python's parser allows and a sealed record cannot hold."""
+    if depth > MAX_DEPTH:
+        raise InputError(f"{place}: nested more than {MAX_DEPTH} deep.")
+    if isinstance(value, str) and re.search("[\ud800-\udfff]", value):
+        raise InputError(f"{place}: a \\u escape stands for half a character.")
+    if isinstance(value, float) and not math.isfinite(value):
+        raise InputError(f"{place}: {value} is not a JSON number.")
+    if isinstance(value, dict | list):
+        for member in [*value, *value.values()] if isinstance(value, dict) else value:
+            _check_json(member, place, depth + 1)
+
+
+def _wrapped_records(value: Any) -> list[Any] | None:
+    """The list in an object such as {"questions": [...]}."""
+    if not isinstance(value, dict) or "gold_answer" in _columns(value):
+        return None
+    lists = (member for member in value.values() if isinstance(member, list) and member)
+    return next(
+        (items for items in lists if isinstance(items[0], dict) and "question" in _columns(items[0])), None
+    )
+
+
+def _json_row(record: Any, place: str) -> Row:
+    if not isinstance(record, dict):
+        raise InputError(f'{place}: expected an object such as {{"question": "...", "gold_answer": "..."}}.')
+    upstream = record.pop("source") if isinstance(record.get("source"), dict) else None
+    values = list(record.values())
+    return Row(place, {name: values[index] for name, index in _columns(record).items()}, upstream)
+
+
+def _sheet_rows(sheets: dict[str | None, list[list[str]]], path: Path) -> Iterator[Row]:
+    with_questions = {name: rows for name, rows in sheets.items() if any(map(_is_header, rows))}
+    if not with_questions:
+        raise InputError(f"{path} has no header row with the columns `question` and `answer`. Add one.")
+    for name, rows in with_questions.items():
+        yield from _table_rows(rows, f"{path}, sheet {name}" if name else str(path), ragged=name is None)
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    return {"question", "gold_answer"} <= _columns(cells).keys()
+
+
+def _table_rows(rows: Sequence[Sequence[str]], table: str, *, ragged: bool) -> Iterator[Row]:
+    columns: dict[str, int] = {}
+    for number, cells in enumerate(rows, 1):
+        place = f"{table}, row {number}"
+        filled = {index: cell.strip() for index, cell in enumerate(cells) if cell.strip()}
+        if _is_header(cells):
+            columns, last_column = _columns(cells), max(filled)
+        elif not columns or not filled:
+            continue
+        elif len(filled) == 1 and not re.search("[?？]", "".join(filled.values())):
+            log.warning("%s has one cell only, and is taken for a heading or a note.", place)
+        elif ragged and max(filled) > last_column:
+            raise InputError(
+                f"{place} has more cells than the header. Put quotes round text with a separator."
+            )
+        else:
+            yield Row(place, {name: filled[index] for name, index in columns.items() if index in filled})
