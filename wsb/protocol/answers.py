@@ -69,9 +69,23 @@ class WorkerSpec(Record):
         return sha256(canonical(facts | {"models": sorted(set(reported_models))}))
 
 
+class Serving(Stored):
+    """A Worker that was asked to serve a run, and what it was asked for."""
+
+    key: str = Field(description="Of the spec and the endpoint. It names the folder of its answers.")
+    worker: WorkerSpec
+    units: tuple[str, ...]
+    trials: int
+    at: str
+
+
 class Worker(Protocol):
     @property
     def spec(self) -> WorkerSpec: ...
+
+    @property
+    def worst_case(self) -> Usage:
+        """The most that one question can ask of a model."""
 
     def answer(self, question: Question, toolbox: Toolbox, scope: str) -> Prediction:
         """Called from many threads. `scope` is unique to the build, question and trial, and keys replay.

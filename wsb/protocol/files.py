@@ -45,3 +45,11 @@ def remove(path: Path) -> None:
         with os.scandir(folder) as entries:
             pending += [Path(entry.path) for entry in entries if entry.is_dir(follow_symlinks=False)]
     shutil.rmtree(path)
+
+
+def remove_partials(folder: Path) -> list[Path]:
+    """Delete what killed writers left in `folder`. The caller makes sure that none is still alive."""
+    partials = list(folder.glob(f".*{PARTIAL_SUFFIX}"))
+    for partial in partials:
+        remove(partial)
+    return partials

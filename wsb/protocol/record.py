@@ -1,5 +1,7 @@
 """The base of every record: frozen, strict, and versioned when it is stored."""
 
+import json
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -28,15 +30,23 @@ class Stored(Record):
 
     format: Literal[1] = 1
 
+    def to_file(self) -> bytes:
+        return json.dumps(self.model_dump(), indent=1, ensure_ascii=False).encode(errors="replace") + b"\n"
+
     def write(self, path: Path) -> None:
-        write_atomically(path, self.model_dump_json(indent=1).encode() + b"\n")
+        write_atomically(path, self.to_file())
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        try:
-            return cls.parse(path.read_bytes(), path)
-        except FileNotFoundError:
-            raise IntegrityError(f"The record {path} is missing.") from None
+        return cls.parse(read_record(path), path)
+
+    @classmethod
+    def read_lines(cls, path: Path) -> list[Self]:
+        return cls.parse_lines(read_record(path), path)
+
+    @classmethod
+    def parse_lines(cls, data: bytes, origin: Path) -> list[Self]:
+        return [cls.parse(line, origin) for line in data.splitlines()]
 
     @classmethod
     def parse(cls, data: bytes, origin: Path) -> Self:
@@ -46,6 +56,19 @@ class Stored(Record):
             if any(fault["loc"] == ("format",) for fault in error.errors()):
                 raise InputError(f"{origin} was written by a later wsb. Upgrade to open it.") from None
             raise IntegrityError(f"The record {origin} is damaged: {first_fault(error)}") from None
+
+
+def read_record(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise IntegrityError(f"The record {path} is missing.") from None
+
+
+def to_lines(records: Iterable[Stored]) -> bytes:
+    """JSON Lines. Half a surrogate pair, which a model can send, becomes `?`."""
+    lines = (json.dumps(record.model_dump(), ensure_ascii=False) + "\n" for record in records)
+    return "".join(lines).encode(errors="replace")
 
 
 def first_fault(error: ValidationError) -> str:

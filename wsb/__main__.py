@@ -1,0 +1,5 @@
+"""`python -m wsb`."""
+
+from wsb.cli.app import main
+
+main()

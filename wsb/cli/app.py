@@ -1,0 +1,114 @@
+"""The `wsb` command: its subcommands, and the one place where errors become exit codes."""
+
+import logging
+import os
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+from typer import Exit, Option, Typer
+
+from wsb.cli import imports, protocol, store
+from wsb.cli.common import complain, print_json, printable
+from wsb.cli.groups import with_groups
+from wsb.protocol.errors import WsbError
+from wsb.protocol.progress import log
+
+# In the order of `wsb --help`. A name with a space is a subcommand of a group.
+COMMANDS: dict[str, Callable[..., None]] = {
+    "run": protocol.run,
+    "build": protocol.build,
+    "serve": protocol.serve,
+    "score": protocol.score,
+    "import worksurface": imports.worksurface,
+    "import folder": imports.folder,
+    "units": store.units,
+}
+GROUPS = {
+    "import": "Bring workspaces and their questions into the store.",
+}
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"wsb {version('worksurface-build')}")
+        raise Exit
+
+
+def _root(
+    home: Annotated[Path | None, Option(help="The store. Default: $WSB_HOME, else ./.wsb.")] = None,
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Did this way of preparing a workspace help a fixed Worker answer questions it never saw?
+
+    Start with `wsb run demo`. Exit codes: 0 done, 1 failed or incomplete, 2 bad input, 3 integrity violation.
+    """
+    if home:
+        os.environ["WSB_HOME"] = str(home)
+
+
+def _typer(summary: str | None = None) -> Typer:
+    return Typer(
+        help=summary,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+
+
+def make_app() -> Typer:
+    app = _typer()
+    app.callback()(_root)
+    groups = {"": app}
+    for name, summary in GROUPS.items():
+        groups[name] = _typer(summary)
+        app.add_typer(groups[name], name=name)
+    for path, command in COMMANDS.items():
+        group, _, name = path.rpartition(" ")
+        groups[group].command(name)(with_groups(command))
+    return app
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        # Looked up each time: a progress bar swaps sys.stderr to keep notices above it.
+        sys.stderr.write(f"{prefix}{printable(record.getMessage())}\n")
+
+
+def _stop(signal_number: int, _frame: object) -> NoReturn:
+    """Every record is written atomically, so once the sandboxes are dead it is safe to leave at once."""
+    from wsb.sandbox.running import stop_all
+
+    stop_all()
+    os.write(2, b"\nStopped. The same command resumes the work.\n")
+    os._exit(128 + signal_number)
+
+
+def _fail(message: str, exit_code: int) -> NoReturn:
+    complain(f"Error: {message}")
+    if "--json" in sys.argv:
+        print_json({"error": message, "exit_code": exit_code})
+    sys.exit(exit_code)
+
+
+def main() -> None:
+    log.addHandler(_Notices())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    signal.signal(signal.SIGINT, _stop)
+    signal.signal(signal.SIGTERM, _stop)
+    try:
+        make_app()(prog_name="wsb")
+    except WsbError as error:
+        _fail(str(error), error.exit_code)
+    except OSError as error:
+        place = f": {error.filename}" if error.filename else ""
+        _fail(f"{error.strerror or error}{place}. Finished work is kept; mend this and run again.", 1)

@@ -1,0 +1,138 @@
+"""The protocol's own commands: run, build, serve and score."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from wsb.cli.common import Common, OptionalUnits, RunsOption, UnitsArgument
+from wsb.cli.options import (
+    BuilderOptions,
+    BuildOptions,
+    Judge,
+    MaxCost,
+    Parallel,
+    SandboxOption,
+    ServeOptions,
+    WorkerOptions,
+)
+from wsb.cli.prices import Prices
+from wsb.cli.show import show_builds, show_estimate, show_results
+
+if TYPE_CHECKING:
+    from wsb.pipeline.models import Models
+    from wsb.pipeline.serve import Service
+
+
+def run(
+    units: UnitsArgument,
+    choice: BuilderOptions,
+    building: BuildOptions,
+    worker: WorkerOptions,
+    serving: ServeOptions,
+    prices: Prices,
+    parallel: Parallel,
+    common: Common,
+    max_cost: MaxCost = None,
+) -> None:
+    """Build, freeze, release, answer, verify and score."""
+    from wsb.pipeline.build import build_all, plan_builds
+    from wsb.pipeline.estimate import estimate
+    from wsb.pipeline.runs import select_revisions
+    from wsb.pipeline.serve import serve_all
+    from wsb.pipeline.units import select_units, with_questions
+
+    if units == ["demo"] and not (choice.builder or choice.image or choice.run):
+        choice = choice._replace(builder=["baselines"])
+    service = _service(_models(common, prices, max_cost), worker, serving)
+    builders = choice.builders(worker.model)
+    selected = with_questions(select_units(common.store, units, fetch=True))
+    tasks = plan_builds(service.models, builders, selected, building.settings())
+    if serving.dry_run:
+        return show_estimate(common, estimate(service, tasks))
+    executor = parallel.make()
+    # Every Builder is frozen before the first question is released.
+    builds = build_all(tasks, executor)
+    revisions = select_revisions(common.store, list(builders))
+    results = serve_all(service, revisions, [unit.id for unit in selected], executor)
+    show_results(common, results, prices, builds)
+
+
+def build(
+    units: UnitsArgument,
+    choice: BuilderOptions,
+    building: BuildOptions,
+    prices: Prices,
+    parallel: Parallel,
+    common: Common,
+    max_cost: MaxCost = None,
+) -> None:
+    """Run Builders in a sandbox, and freeze what they write."""
+    from wsb.pipeline.build import build_all, plan_builds
+    from wsb.pipeline.units import select_units
+
+    builders, settings = choice.builders(), building.settings()
+    selected = select_units(common.store, units, fetch=True)
+    tasks = plan_builds(_models(common, prices, max_cost), builders, selected, settings)
+    show_builds(common, build_all(tasks, parallel.make()))
+
+
+def serve(
+    units: OptionalUnits = None,
+    frozen: Annotated[bool, Option("--frozen", help="Never build: serve only what is frozen.")] = False,
+    runs: Annotated[
+        list[str] | None,
+        Option("--run", metavar="RUN[@REVISION]", help="Default: every run that has the units."),
+    ] = None,
+    *,
+    worker: WorkerOptions,
+    serving: ServeOptions,
+    prices: Prices,
+    parallel: Parallel,
+    common: Common,
+    max_cost: MaxCost = None,
+    sandbox: SandboxOption = "auto",
+) -> None:
+    """Release the questions to a Worker, then verify and score."""
+    from wsb.pipeline.build import build_all
+    from wsb.pipeline.estimate import estimate
+    from wsb.pipeline.lineup import Lineup
+    from wsb.pipeline.serve import serve_all
+
+    service = _service(_models(common, prices, max_cost), worker, serving)
+    lineup = Lineup(service.models, units or [], runs or [], frozen=frozen, sandbox=sandbox)
+    if serving.dry_run:
+        return show_estimate(common, estimate(service, lineup.to_build, lineup.ready()))
+    executor = parallel.make()
+    builds = build_all(lineup.to_build, executor)
+    show_results(common, serve_all(service, lineup.revisions(), lineup.unit_ids, executor), prices, builds)
+
+
+def score(
+    units: OptionalUnits = None,
+    runs: RunsOption = None,
+    judge: Judge = None,
+    *,
+    prices: Prices,
+    common: Common,
+    max_cost: MaxCost = None,
+) -> None:
+    """Verify and score stored predictions. No Worker runs."""
+    from wsb.pipeline.score import score_all
+    from wsb.pipeline.units import select_ids
+
+    unit_ids = select_ids(common.store, units)
+    show_results(common, score_all(_models(common, prices, max_cost), runs, unit_ids, judge), prices)
+
+
+def _models(common: Common, prices: Prices, max_cost: float | None) -> "Models":
+    from wsb.pipeline.models import Costs, Models
+
+    return Models(common.store, Costs(prices.worker, prices.builder, max_cost))
+
+
+def _service(models: "Models", worker: WorkerOptions, serving: ServeOptions) -> "Service":
+    from wsb.pipeline.serve import ServeSettings, Service
+
+    return Service(
+        models, ServeSettings(worker.settings(), serving.trials, serving.concurrency, serving.judge)
+    )

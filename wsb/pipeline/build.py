@@ -1,0 +1,184 @@
+"""Run Builders over units, and freeze what they leave."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count, takewhile
+
+from wsb.pipeline.executors import Executor
+from wsb.pipeline.integrity import verify_build
+from wsb.pipeline.launch import prepare_builder, run_builder
+from wsb.pipeline.models import Models
+from wsb.pipeline.runs import StoredBuild, add_build, recipe
+from wsb.pipeline.verdict import verdict_of
+from wsb.protocol.builds import Build, BuildBudget, BuilderSpec, UnitSpec
+from wsb.protocol.catalog import verify_workspace
+from wsb.protocol.digests import key_of, sha256_file
+from wsb.protocol.files import remove, remove_partials, replacing, write_atomically
+from wsb.protocol.freeze import manifest_of
+from wsb.protocol.ledger import Ledger
+from wsb.protocol.progress import log, progress
+from wsb.protocol.store import BuildFolder, Store
+from wsb.protocol.units import Unit
+from wsb.sandbox.choice import backend, choose
+from wsb.sandbox.job import Outcome
+
+
+@dataclass(frozen=True)
+class BuildSettings:
+    budget: BuildBudget = field(default_factory=BuildBudget)
+    sandbox: str = "auto"
+    rebuild: bool = False
+
+
+@dataclass(frozen=True)
+class BuildTask:
+    models: Models
+    run: str
+    unit: Unit
+    builder: BuilderSpec
+    settings: BuildSettings
+    threads: int = 1
+
+    @property
+    def store(self) -> Store:
+        return self.models.store
+
+    @property
+    def key(self) -> str:
+        model = self.builder.model
+        endpoint = self.models.chat(model, for_builder=True).identity if model else None
+        return key_of(recipe(self.builder, self.settings.budget), self.unit.version, endpoint)
+
+
+def plan_builds(
+    models: Models, builders: Mapping[str, BuilderSpec], units: Sequence[Unit], settings: BuildSettings
+) -> list[BuildTask]:
+    """`builders` maps the name of each run to its Builder."""
+    return [
+        BuildTask(models, run, unit, builder, settings) for run, builder in builders.items() for unit in units
+    ]
+
+
+def build_all(tasks: Sequence[BuildTask], executor: Executor) -> list[StoredBuild]:
+    """Finished builds are checked and kept. Nothing is probed or downloaded unless one is missing."""
+    missing = [task for task in tasks if reusable_build(task) is None]
+    if missing:
+        for builder in {task.run: task.builder for task in missing}.values():
+            prepare_builder(builder)
+        sandbox = choose(missing[0].settings.sandbox)
+        sandbox.clean()
+        log.info("Building %d of %d surfaces in the %s sandbox", len(missing), len(tasks), sandbox.name)
+        tasks = [
+            _in_sandbox(task, sandbox.name, executor.threads) if task in missing else task for task in tasks
+        ]
+
+    with progress("Building", len(tasks)) as advance:
+
+        def on_done(build: StoredBuild) -> None:
+            add_build(build.store, build.run, build.record)
+            if build.record.status != "frozen":
+                log.warning(
+                    "%s on %s: %s. Log: %s", build.run, build.unit.id, build.record.reason, build.folder.log
+                )
+            advance()
+
+        return executor.run(_build_unit, tasks, on_done)
+
+
+def reusable_build(task: BuildTask) -> StoredBuild | None:
+    """A crash is tried again, as its cause may lie outside. A verdict against the budget stands."""
+    attempts = _attempts(task)
+    if not attempts or task.settings.rebuild:
+        return None
+    build = StoredBuild.load(task.store, task.run, task.unit.id, attempts[-1])
+    in_wanted_sandbox = task.settings.sandbox in ("auto", build.record.sandbox)
+    return build if in_wanted_sandbox and build.record.status != "failed" else None
+
+
+def _in_sandbox(task: BuildTask, sandbox: str, threads: int) -> BuildTask:
+    return replace(task, settings=replace(task.settings, sandbox=sandbox), threads=threads)
+
+
+def _attempts(task: BuildTask) -> list[str]:
+    ids = (f"{task.key}-{number}" for number in count(1))
+    return list(takewhile(lambda build: task.store.build(task.run, task.unit.id, build).path.exists(), ids))
+
+
+def _build_unit(task: BuildTask) -> StoredBuild:
+    store, unit = task.store, task.unit
+    with store.lock("builds", task.run, unit.id):
+        if build := reusable_build(task):
+            verify_build(build)
+            return build
+        verify_workspace(store, unit)
+        remove_partials(store.builds(task.run, unit.id))
+        build_id = f"{task.key}-{len(_attempts(task)) + 1}"
+        with replacing(store.build(task.run, unit.id, build_id).path) as staged:
+            folder = BuildFolder(staged)
+            outcome = _run(task, folder)
+            record = _freeze_and_record(task, build_id, folder, outcome)
+    return StoredBuild(store, task.run, unit, record)
+
+
+def _run(task: BuildTask, folder: BuildFolder) -> Outcome:
+    store, unit, builder = task.store, task.unit, task.builder
+    spec = UnitSpec(
+        id=unit.id,
+        track=unit.track,
+        role=unit.role,
+        budget=task.settings.budget,
+        files=unit.files,
+        workspaces=unit.workspaces,
+        calibration=unit.calibration,
+        options=builder.options,
+        model=builder.model,
+    )
+    folder.artifacts.mkdir(parents=True)
+    return run_builder(
+        backend(task.settings.sandbox),
+        builder,
+        spec,
+        workspace=store.workspace(unit.digest),
+        out=folder.artifacts,
+        log=folder.log,
+        chat=task.models.chat(builder.model, for_builder=True) if builder.model else None,
+        scope=f"build/{task.key}",
+        threads=task.threads,
+        hidden=[store.home, store.seal_key],
+    )
+
+
+def _freeze_and_record(task: BuildTask, build_id: str, folder: BuildFolder, outcome: Outcome) -> Build:
+    store, unit = task.store, task.unit
+    verdict = verdict_of(outcome, folder, task.settings.budget)
+    frozen = verdict.frozen
+    record = Build(
+        id=build_id,
+        unit=unit.id,
+        unit_version=unit.version,
+        builder=task.builder,
+        budget=task.settings.budget,
+        status=verdict.status,
+        limit=verdict.limit,
+        reason=verdict.reason,
+        digest=frozen.digest if frozen else None,
+        sandbox=task.settings.sandbox,
+        isolated=backend(task.settings.sandbox).isolated,
+        post_release=any(store.first_release(workspace.id).exists() for workspace in unit.workspaces),
+        seconds=round(outcome.seconds, 3),
+        bytes=sum(file.size for file in frozen.files) if frozen else 0,
+        usage=outcome.usage,
+    )
+    record.write(folder.record)
+    ledger = Ledger([], folder.ledger)
+    ledger.record(
+        "built", build=sha256_file(folder.record), unit=sha256_file(store.unit_record(unit.id, unit.version))
+    )
+    if frozen:
+        frozen.write(folder.freeze)
+        write_atomically(folder.manifest, manifest_of(frozen.files))
+    else:
+        remove(folder.artifacts)
+    # A failed build is frozen too, as nothing: its questions are released and score 0.
+    ledger.record("frozen", digest=record.digest)
+    return record

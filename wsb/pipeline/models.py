@@ -1,0 +1,40 @@
+"""The chat models of one command, which share its recorded replies and its spending limit."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from wsb.models.chat import Chat, Spending
+from wsb.protocol.errors import InputError
+from wsb.protocol.store import Store
+from wsb.protocol.usage import Price
+
+
+@dataclass(frozen=True)
+class Costs:
+    price: Price | None = None
+    builder_price: Price | None = None
+    limit: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.limit is not None and self.price is None:
+            raise InputError("--max-cost needs --price, such as --price 0.15/0.60.")
+
+
+class Models:
+    def __init__(self, store: Store, costs: Costs | None = None) -> None:
+        self.store = store
+        self.costs = costs or Costs()
+        self._chats: dict[tuple[str, bool], Chat] = {}
+        self._spending = None
+        if self.costs.price and self.costs.limit is not None:
+            self._spending = Spending(self.costs.price, self.costs.limit)
+
+    def chat(self, model: str, *, for_builder: bool = False) -> Chat:
+        if (model, for_builder) not in self._chats:
+            chat = Chat(model, replies=self.store.replies, spending=self._spending)
+            self._chats.setdefault((model, for_builder), chat)
+        return self._chats[model, for_builder]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another machine makes its own clients from its own variables, so the key never travels."""
+        return Models, (self.store, self.costs)

@@ -1,0 +1,25 @@
+"""Open a unit's questions, once a build of it is frozen and checked."""
+
+from wsb.pipeline.runs import StoredBuild
+from wsb.protocol.ledger import Ledger
+from wsb.protocol.questions import Question
+from wsb.protocol.record import Stored, now
+from wsb.protocol.seal import open_questions
+
+
+class FirstRelease(Stored):
+    """Any later build that holds this workspace is marked `post_release`."""
+
+    run: str
+    at: str
+
+
+def release(build: StoredBuild, ledger: Ledger) -> tuple[Question, ...]:
+    """`ledger` comes from `verify_build`, and refuses the release unless it holds a freeze."""
+    questions = open_questions(build.store, build.unit)
+    ledger.record("released", commitment=build.unit.commitment.questions)
+    for workspace in {question.workspace for question in questions}:
+        marker = build.store.first_release(workspace)
+        if not marker.exists():
+            FirstRelease(run=build.run, at=now()).write(marker)
+    return questions

@@ -1,0 +1,76 @@
+"""Gather stored scores into results."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from wsb.pipeline.integrity import verify_records
+from wsb.pipeline.runs import StoredBuild, builds_of, select_servings
+from wsb.protocol.answers import Prediction, Serving
+from wsb.protocol.builds import Revision
+from wsb.protocol.results import Result, Scorecard, UnitResult
+from wsb.protocol.seal import open_gold, open_questions
+from wsb.protocol.store import Store
+
+
+def load_results(
+    store: Store,
+    selectors: Sequence[str] | None,
+    *,
+    detailed: bool = False,
+    unit_ids: Sequence[str] | None = None,
+) -> list[Result]:
+    """One result for each run, Worker and track that RUN[@REVISION][:WORKER] names; all by default.
+
+    `detailed` adds the questions, gold and traces of what was scored.
+    """
+    return [
+        result
+        for revision, serving in select_servings(store, selectors, unit_ids)
+        for result in load_result(store, revision, serving, unit_ids, detailed=detailed)
+    ]
+
+
+def load_result(
+    store: Store,
+    revision: Revision,
+    serving: Serving,
+    unit_ids: Sequence[str] | None = None,
+    *,
+    detailed: bool = False,
+    problems: Mapping[tuple[str, str], Sequence[str]] | None = None,
+) -> list[Result]:
+    """One result for each track, as tracks are never averaged together. `problems` are by run and unit."""
+    served = [unit_id for unit_id in serving.units if unit_ids is None or unit_id in unit_ids]
+    parts = [_unit_result(build, serving, detailed) for build in builds_of(store, revision, served)]
+    results = []
+    for track in dict.fromkeys(part.unit.track for part in parts):
+        units = tuple(part for part in parts if part.unit.track == track)
+        result = Result(
+            revision.run, revision.number, revision.builder, serving.worker, track, serving.trials, units
+        )
+        reasons = [
+            reason for part in units for reason in (problems or {}).get((revision.run, part.unit.id), ())
+        ]
+        if not result.complete:
+            unknown = ["Some questions are not answered or not scored. `wsb serve --frozen` does the rest."]
+            result = replace(result, problems=tuple(dict.fromkeys(reasons or unknown)))
+        results.append(result)
+    return results
+
+
+def _unit_result(build: StoredBuild, serving: Serving, detailed: bool) -> UnitResult:
+    with build.store.lock("builds", build.run, build.unit.id):
+        verify_records(build)
+        trials = (build.folder.trial(serving.key, number) for number in range(1, serving.trials + 1))
+        scored = [trial for trial in trials if trial.scores.exists()]
+        part = UnitResult(build.unit, build.record, tuple(Scorecard.read(trial.scores) for trial in scored))
+    if not (detailed and scored):
+        return part
+    return replace(
+        part,
+        questions=open_questions(build.store, build.unit),
+        gold=open_gold(build.store, build.unit),
+        predictions=tuple(
+            prediction for trial in scored for prediction in Prediction.read_lines(trial.traces)
+        ),
+    )

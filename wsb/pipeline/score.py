@@ -1,0 +1,114 @@
+"""Open the gold and score predictions that are already hashed into the ledger."""
+
+from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from wsb.pipeline.integrity import verify_build
+from wsb.pipeline.models import Models
+from wsb.pipeline.results import load_result
+from wsb.pipeline.runs import StoredBuild, builds_of, select_servings
+from wsb.protocol.answers import Prediction
+from wsb.protocol.digests import sha256, sha256_file
+from wsb.protocol.errors import CostLimitError, TransportError
+from wsb.protocol.files import write_atomically
+from wsb.protocol.ledger import Ledger
+from wsb.protocol.progress import progress
+from wsb.protocol.questions import Gold, Question
+from wsb.protocol.results import Result, Score, Scorecard
+from wsb.protocol.seal import question_set, unseal
+from wsb.protocol.store import TrialFolder
+from wsb.protocol.usage import Usage
+from wsb.scoring.marks import score_prediction, scorer_name
+
+VERDICTS_AT_ONCE = 8
+
+
+def score_all(
+    models: Models, selectors: Sequence[str] | None, unit_ids: Sequence[str] | None, judge: str | None
+) -> list[Result]:
+    """Verify what was answered, and score what is not scored yet."""
+    results = []
+    for revision, serving in select_servings(models.store, selectors, unit_ids):
+        builds = builds_of(models.store, revision, unit_ids)
+        problems = {}
+        with progress(f"Scoring {revision.run}", len(builds)) as advance:
+            for build in builds:
+                problems[build.run, build.unit.id] = _score_build(models, build, serving.key, judge)
+                advance()
+        results += load_result(models.store, revision, serving, unit_ids, problems=problems)
+    return results
+
+
+def _score_build(models: Models, build: StoredBuild, worker: str, judge: str | None) -> list[str]:
+    with build.store.lock("builds", build.run, build.unit.id):
+        ledger = verify_build(build)
+        answered = [t for t in build.folder.trials() if t.worker == worker and t.predictions.exists()]
+        return score_trials(models, build, ledger, answered, judge)
+
+
+def score_trials(
+    models: Models, build: StoredBuild, ledger: Ledger, trials: Sequence[TrialFolder], judge: str | None
+) -> list[str]:
+    """A trial that a judge or a validator cannot finish stays unscored, and its reason is returned."""
+    unscored = [trial for trial in trials if not _is_scored(trial, judge)]
+    if not unscored:
+        return []
+    marker = _Marker(models, build, judge)
+    problems = []
+    for trial in unscored:
+        trial.scores.unlink(missing_ok=True)
+        try:
+            card = marker.scorecard(trial).to_file()
+        except (TransportError, CostLimitError) as error:
+            problems.append(str(error))
+            continue
+        ledger.record("scored", worker=trial.worker, trial=trial.trial, scores=sha256(card))
+        write_atomically(trial.scores, card)
+    return problems
+
+
+def _is_scored(trial: TrialFolder, judge: str | None) -> bool:
+    """Judged scores were paid for, so they stand until another judge is named."""
+    if not trial.scores.exists():
+        return False
+    scorer = Scorecard.read(trial.scores).scorer
+    return scorer == scorer_name(judge) or (judge is None and scorer.startswith(f"{scorer_name(None)} "))
+
+
+class _Marker:
+    def __init__(self, models: Models, build: StoredBuild, judge: str | None) -> None:
+        from wsb.surface.manifest import unread_files
+
+        self._models = models
+        self._judge = judge
+        questions, gold = (unseal(build.store, build.unit, part) for part in ("questions", "gold"))
+        self._question_set = question_set(build.unit, questions, gold)
+        self._questions = {question.id: question for question in questions.questions()}
+        self._gold = {item.id: item for item in gold.gold()}
+        self._unread: Collection[str] = unread_files(build.folder.artifacts)
+
+    def scorecard(self, trial: TrialFolder) -> Scorecard:
+        predictions = Prediction.read_lines(trial.traces)
+        with ThreadPoolExecutor(VERDICTS_AT_ONCE if self._judge else 1) as pool:
+            marks = list(pool.map(self._mark, predictions))
+        return Scorecard(
+            trial=trial.trial,
+            predictions=sha256_file(trial.predictions),
+            question_set=self._question_set,
+            scorer=scorer_name(self._judge),
+            scores=tuple(score for score, _ in marks),
+            models=tuple(sorted({model for prediction in predictions for model in prediction.models})),
+            judge_usage=sum((usage for _, usage in marks), Usage()),
+        )
+
+    def _mark(self, prediction: Prediction) -> tuple[Score, Usage]:
+        question, gold = self._questions[prediction.question], self._gold[prediction.question]
+        anchors_met, usage = self._verdicts(question, gold, prediction)
+        return score_prediction(
+            question, gold, prediction, unread=self._unread, anchors_met=anchors_met
+        ), usage
+
+    def _verdicts(
+        self, question: Question, gold: Gold, prediction: Prediction
+    ) -> tuple[Sequence[bool] | None, Usage]:
+        return None, Usage()
