@@ -67,3 +67,8 @@ def cost(amount: float | None, measure: Measure) -> str:
 
 def plural(number: int, noun: str, nouns: str = "") -> str:
     return f"{number:,} {noun if number == 1 else nouns or noun + 's'}"
+
+
+def one_line(text: str) -> str:
+    """Line ends and other control characters become spaces."""
+    return "".join(char if char.isprintable() else " " for char in text)

@@ -1,7 +1,7 @@
 """The tables that the terminal, Markdown and HTML share, as plain text cells."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 from wsb.protocol.results import Cause
@@ -17,6 +17,7 @@ CAUSES: dict[Cause, str] = {
     "wrong_form": "Right value, wrong form",
     "out_of_steps": "Out of steps",
 }
+MEASURE_NAMES: dict[Measure, str] = {"tokens": "Tokens", "seconds": "Time", "money": "Money"}
 
 
 @dataclass(frozen=True)
@@ -40,15 +41,13 @@ def comparable_sets(summaries: Sequence[Summary]) -> list[list[int]]:
     An incomplete result has not shown its whole fingerprint or question set, so it sits, without means,
     beside results that were asked for in the same way.
     """
-    sets: dict[tuple[object, ...], list[int]] = defaultdict(list)
+    sets: dict[Hashable, list[int]] = defaultdict(list)
+    first_asked: dict[Hashable, Hashable] = {}
     for position, summary in sorted(enumerate(summaries), key=lambda item: not item[1].complete):
         asked = (summary.track, summary.worker_label, summary.questions)
-        shown = (summary.fingerprint, summary.question_set, summary.scorer)
-        if summary.complete:
-            key: tuple[object, ...] = asked + shown
-        else:
-            key = next((key for key in sets if key[: len(asked)] == asked), asked)
-        sets[key].append(position)
+        shown = (summary.track, summary.fingerprint, summary.question_set, summary.scorer)
+        nearest = first_asked.setdefault(asked, shown if summary.complete else asked)
+        sets[shown if summary.complete else nearest].append(position)
     return sorted(sorted(positions) for positions in sets.values())
 
 
@@ -67,6 +66,14 @@ def heading(summaries: Sequence[Summary]) -> str:
     if trials != [1]:
         facts.append(f"{' or '.join(map(str, trials))} trials")
     return f"Worker: {first.worker_label} · {', '.join(facts)}"
+
+
+def provenance(summaries: Sequence[Summary]) -> str:
+    """What makes these results comparable, in short digests."""
+    first = max(summaries, key=lambda summary: summary.complete)
+    if not first.complete:
+        return ""
+    return f"Worker fingerprint {first.fingerprint[:12]}, question set {first.question_set[:12]}, scorer {first.scorer}."
 
 
 def scores_table(summaries: Sequence[Summary]) -> Table:
@@ -147,8 +154,8 @@ def amortisation_table(summaries: Sequence[Summary], measure: Measure) -> Table:
         totals = (each.costs.total(questions).of(measure) if each.complete else None for each in summaries)
         return Row(label, tuple(figures.cost(total, measure) for total in totals))
 
-    rows = [row(f"Build and {figures.plural(count, 'question')}", count) for count in AMORTISED_OVER]
-    return _table(f"Total {'time' if measure == 'seconds' else measure}", summaries, rows)
+    rows = [row(f"Build + {figures.plural(count, 'question')}", count) for count in AMORTISED_OVER]
+    return _table(f"Total {MEASURE_NAMES[measure].lower()}", summaries, rows)
 
 
 def _table(title: str, summaries: Sequence[Summary], rows: Sequence[Row]) -> Table:

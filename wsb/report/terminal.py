@@ -1,6 +1,6 @@
 """Results in the terminal, Builders side by side."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from rich import box
 from rich.cells import cell_len
@@ -10,6 +10,7 @@ from rich.text import Text
 
 from wsb.report import tables
 from wsb.report.caveats import caveats
+from wsb.report.figures import one_line
 from wsb.report.tables import Row, Table
 from wsb.scoring.summary import Summary
 
@@ -39,20 +40,16 @@ def print_tables(sections: Sequence[Table], console: Console) -> None:
         console.print(_grid(sections, columns))
 
 
-def print_notes(notes: Iterable[str], console: Console) -> None:
-    grid = Grid.grid(padding=(0, 1))
-    grid.add_column()
-    grid.add_column(overflow="fold")
-    for note in notes:
-        grid.add_row(Text("!", "yellow"), plain(note))
-    if grid.row_count:
+def print_notes(notes: Sequence[str], console: Console) -> None:
+    if notes:
         console.print()
-        console.print(grid)
+    for note in notes:
+        console.print(Text("! ", "yellow") + plain(note), soft_wrap=True)
 
 
 def plain(text: str, style: str = "") -> Text:
     """Text that is neither markup nor a command to the terminal."""
-    return Text("".join(char if char.isprintable() else " " for char in text), style)
+    return Text(one_line(text), style)
 
 
 def _column_batches(sections: Sequence[Table], width: int) -> Iterator[list[int]]:

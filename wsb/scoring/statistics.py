@@ -9,6 +9,7 @@ from typing import Literal
 from wsb.protocol.record import Record
 
 Average = Literal["micro", "macro"]
+AVERAGES: tuple[Average, ...] = ("micro", "macro")
 
 ALPHA = 0.05
 RESAMPLES = 2000

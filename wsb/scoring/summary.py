@@ -13,11 +13,10 @@ from wsb.protocol.units import Track
 from wsb.protocol.usage import Price
 from wsb.scoring.costs import Cost, Costs, costs_of
 from wsb.scoring.groups import workspace_groups
-from wsb.scoring.statistics import Average, Interval, Sample
+from wsb.scoring.statistics import AVERAGES, Average, Interval, Sample
 
 Part = Literal["answer", "evidence", "efficiency", "utility"]
 PARTS: tuple[Part, ...] = ("utility", "answer", "evidence", "efficiency")
-AVERAGES: tuple[Average, ...] = ("micro", "macro")
 AMORTISED_OVER = (1, 10, 100, 1000, 10_000)
 
 Key = TypeVar("Key", str, int)

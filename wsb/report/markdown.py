@@ -1,0 +1,59 @@
+"""Results as Markdown, for a README or a pull request. It holds no question or gold text."""
+
+import html
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from wsb.report import tables
+from wsb.report.caveats import caveats
+from wsb.report.figures import one_line
+from wsb.report.standings import Standings
+from wsb.report.tables import Table
+
+# An underscore inside a word is no emphasis, so `task_15` stays readable. `://` and `www.` would make links.
+_MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+
+
+def results_markdown(standings: Sequence[Standings]) -> str:
+    return document("Results", (block for each in standings for block in _blocks(each)))
+
+
+def document(title: str, blocks: Iterable[str]) -> str:
+    return "\n\n".join([f"# {escape(title)}", *filter(None, blocks)]) + "\n"
+
+
+def escape(text: str) -> str:
+    """Text that stays text in a line or a table cell."""
+    return html.escape(_MARKUP.sub(r"\\\g<0>", one_line(text)), quote=False)
+
+
+def bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {escape(line)}" for line in lines)
+
+
+def table(source: Table) -> str:
+    if not source.rows:
+        return ""
+    lines = [[escape(source.title), *map(escape, source.columns)], ["---", *["--:"] * len(source.columns)]]
+    for row in source.rows:
+        label = f"*{escape(row.label)}*" if row.minor else escape(row.label)
+        cells = (
+            f"**{escape(cell)}**" if at in row.best else escape(cell) for at, cell in enumerate(row.cells)
+        )
+        lines.append([label, *cells])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _blocks(standings: Standings) -> Iterator[str]:
+    summaries = standings.summaries
+    yield f"## {escape(tables.heading(summaries))}"
+    yield escape(standings.conclusion)
+    yield bullets(caveats(summaries))
+    yield table(standings.ranking_table())
+    yield table(tables.scores_table(summaries))
+    yield table(tables.costs_table(summaries))
+    yield from (table(tables.amortisation_table(summaries, measure)) for measure in standings.measures)
+    yield table(standings.break_even_table())
+    yield from map(table, tables.breakdown_tables(summaries))
+    yield table(tables.causes_table(summaries))
+    yield escape(tables.provenance(summaries))

@@ -1,0 +1,144 @@
+"""Comparable results in rank order, and what can be concluded from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from wsb.protocol.results import Result
+from wsb.report import figures
+from wsb.report.tables import MEASURE_NAMES, Row, Table, comparable_sets, names
+from wsb.scoring.compare import Difference, paired_difference
+from wsb.scoring.costs import MEASURES, BreakEven, Measure, break_even
+from wsb.scoring.groups import workspace_groups
+from wsb.scoring.statistics import FEWEST_GROUPS_TO_TELL
+from wsb.scoring.summary import Summary
+
+
+@dataclass(frozen=True)
+class Entrant:
+    name: str
+    result: Result
+    summary: Summary
+    rank: int | None  # None when it has no utility
+    behind: Difference | None  # its utility minus the leader's
+
+
+@dataclass(frozen=True)
+class Standings:
+    """The best first, and incomplete results last."""
+
+    entrants: tuple[Entrant, ...]
+
+    @property
+    def summaries(self) -> list[Summary]:
+        return [entrant.summary for entrant in self.entrants]
+
+    @property
+    def ranked(self) -> list[Entrant]:
+        return [entrant for entrant in self.entrants if entrant.rank]
+
+    @property
+    def measures(self) -> list[Measure]:
+        """Those in which the costs of every ranked result are known."""
+        totals = [entrant.summary.costs.total(1) for entrant in self.ranked]
+        return [m for m in MEASURES if totals and all(total.of(m) is not None for total in totals)]
+
+    @property
+    def conclusion(self) -> str:
+        if not self.ranked:
+            return "No result is complete, so nothing is ranked."
+        leader, *others = self.ranked
+        utility = figures.percent(leader.summary.micro.utility)
+        if not others:
+            return f"{leader.name} has a utility of {utility}."
+        leaders = [entrant.name for entrant in self.ranked if entrant.rank == 1]
+        lead = f"{_listed(leaders)} {'has' if len(leaders) == 1 else 'share'} the highest utility, {utility}."
+        if leader.summary.groups < FEWEST_GROUPS_TO_TELL:
+            return f"{lead} There are too few workspaces to tell whether that holds on others."
+        beaten = [each.name for each in others if each.behind and each.behind.verdict == "worse"]
+        close = [each.name for each in others if each.name not in beaten + leaders]
+        sentences = [lead]
+        if beaten:
+            sentences.append(f"The lead over {_listed(beaten)} is more than chance would give.")
+        if close:
+            sentences.append(f"The lead over {_listed(close)} may be chance.")
+        return " ".join(sentences)
+
+    def ranking_table(self) -> Table:
+        rows = [
+            Row(f"{entrant.rank}. {entrant.name}", (figures.percent(entrant.summary.micro.utility), *gap))
+            for entrant in self.ranked
+            for gap in [difference_cells(entrant.behind)]
+        ]
+        return Table("Ranking", ("Utility", "Gap to first", "95% interval", "p"), tuple(rows))
+
+    def break_even_table(self) -> Table:
+        """When each Builder's total cost is below that of the one that is quickest to build."""
+        if len(self.ranked) < 2:
+            return Table("", (), ())
+        baseline = min(self.ranked, key=lambda entrant: entrant.summary.costs.build.seconds)
+        rows = []
+        for entrant in self.ranked:
+            if entrant is not baseline:
+                crossings = (
+                    break_even(entrant.summary.costs, baseline.summary.costs, m) for m in self.measures
+                )
+                rows.append(Row(entrant.name, tuple(when_cheaper(each) for each in crossings if each)))
+        columns = tuple(MEASURE_NAMES[measure] for measure in self.measures)
+        return Table(f"Cheaper than {baseline.name}", columns, tuple(rows))
+
+
+def standings_of(results: Sequence[Result], summaries: Sequence[Summary]) -> list[Standings]:
+    """One for each set of comparable results. `summaries` are those of `results`, in the same order."""
+    standings = []
+    for positions in comparable_sets(summaries):
+        positions.sort(key=lambda position: rank_order(summaries[position]))
+        standings.append(_standings([results[at] for at in positions], [summaries[at] for at in positions]))
+    return standings
+
+
+def rank_order(summary: Summary) -> tuple[bool, float]:
+    return summary.micro.utility is None, -(summary.micro.utility or 0)
+
+
+def rank_among(summary: Summary, summaries: Sequence[Summary]) -> int | None:
+    """Equal utilities share a rank."""
+    if summary.micro.utility is None:
+        return None
+    return 1 + sum(rank_order(other) < rank_order(summary) for other in summaries)
+
+
+def difference_cells(difference: Difference | None) -> tuple[str, str, str]:
+    if difference is None:
+        return "", "", ""
+    return (
+        figures.points(difference.mean),
+        figures.signed_span(difference.interval),
+        figures.p_value(difference.p_value),
+    )
+
+
+def when_cheaper(crossing: BreakEven) -> str:
+    """When side A costs less in total than side B."""
+    if crossing.cheaper is None:
+        return "same cost"
+    if crossing.questions is None:
+        return "always" if crossing.cheaper == "a" else "never"
+    return (
+        f"{'from' if crossing.cheaper == 'a' else 'below'} {figures.plural(crossing.questions, 'question')}"
+    )
+
+
+def _standings(results: Sequence[Result], summaries: Sequence[Summary]) -> Standings:
+    leader = results[0]
+    groups = workspace_groups(part.unit for part in leader.units)
+    entrants = []
+    for name, result, summary in zip(names(summaries), results, summaries, strict=True):
+        rank = rank_among(summary, summaries)
+        follows = rank is not None and result is not leader
+        behind = paired_difference(result.scores, leader.scores, groups) if follows else None
+        entrants.append(Entrant(name, result, summary, rank, behind))
+    return Standings(tuple(entrants))
+
+
+def _listed(words: Sequence[str]) -> str:
+    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"

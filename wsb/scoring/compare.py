@@ -1,0 +1,167 @@
+"""Is A better than B? Both answered the same questions, so the differences are paired."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from statistics import fmean
+from typing import Literal
+
+from pydantic import Field
+
+from wsb.protocol.errors import InputError, WsbError
+from wsb.protocol.record import Record
+from wsb.protocol.results import Result, Score, UnitResult
+from wsb.protocol.usage import Price
+from wsb.scoring.costs import MEASURES, BreakEven, break_even
+from wsb.scoring.groups import workspace_groups
+from wsb.scoring.statistics import ALPHA, AVERAGES, FEWEST_GROUPS_TO_TELL, Average, Interval, Sample
+from wsb.scoring.summary import PARTS, Part, Summary, summarize
+
+Verdict = Literal["better", "worse", "unclear", "too_few_workspaces"]
+
+# Means over trials may differ in their last bits.
+TIE = 1e-9
+
+
+class Difference(Record):
+    """A minus B, over the questions that both have a mark for."""
+
+    mean: float | None
+    interval: Interval | None
+    p_value: float | None = Field(description="Two-sided, from swapping A and B within whole groups.")
+    verdict: Verdict = Field(description="On A. `better` and `worse` need both the interval and the p-value.")
+    groups: int
+    won: int
+    lost: int
+    tied: int
+
+
+class Outcome(Record):
+    """One question on which the two differ in utility."""
+
+    workspace: str
+    question: str
+    difference: float
+
+
+class Comparison(Record):
+    a: Summary
+    b: Summary
+    verdict: Verdict = Field(description="That of micro utility.")
+    micro: dict[Part, Difference]
+    macro: dict[Part, Difference]
+    won: tuple[Outcome, ...] = Field(description="By A, the largest difference first.")
+    lost: tuple[Outcome, ...]
+    break_even: tuple[BreakEven, ...]
+    left_out: tuple[str, ...] = Field(description="Units that only one has, or has in another version.")
+
+
+def paired_difference(
+    a: Iterable[Score],
+    b: Iterable[Score],
+    groups: Mapping[str, str],
+    part: Part = "utility",
+    average: Average = "micro",
+) -> Difference:
+    """Trials are averaged within each question first. A workspace missing from `groups` is its own group."""
+    differences = _differences(a, b, part)
+    sample = Sample.of(((workspace, gap) for (workspace, _), gap in differences.items()), groups, average)
+    interval, p_value = sample.interval(lowest=-1), sample.p_value()
+    won, lost = sum(gap > 0 for gap in differences.values()), sum(gap < 0 for gap in differences.values())
+    return Difference(
+        mean=sample.mean,
+        interval=interval,
+        p_value=p_value,
+        verdict=_verdict(sample.groups, interval, p_value),
+        groups=sample.groups,
+        won=won,
+        lost=lost,
+        tied=len(differences) - won - lost,
+    )
+
+
+def compare(
+    a: Result, b: Result, price: Price | None = None, builder_price: Price | None = None
+) -> Comparison:
+    """Scores and costs both cover only the units on which the two had the same files, questions and gold."""
+    _require_comparable(a, b)
+    units = {part.unit.id for part in a.units + b.units if part.unit.questions}
+    a, b = _shared_with(a, b), _shared_with(b, a)
+    if not a.units:
+        raise InputError(f"{a.run} and {b.run} have no questions in common. Run both on the same units.")
+    if a.scorer != b.scorer:
+        raise InputError(
+            f"{a.run} was scored by {a.scorer}, and {b.run} by {b.scorer}. "
+            "Run `wsb score` on both with the same judge."
+        )
+    groups = workspace_groups(part.unit for part in a.units)
+    micro, macro = (
+        {part: paired_difference(a.scores, b.scores, groups, part, average) for part in PARTS}
+        for average in AVERAGES
+    )
+    outcomes = _outcomes(a, b)
+    first, second = summarize(a, price, builder_price), summarize(b, price, builder_price)
+    crossings = (break_even(first.costs, second.costs, measure) for measure in MEASURES)
+    return Comparison(
+        a=first,
+        b=second,
+        verdict=micro["utility"].verdict,
+        micro=micro,
+        macro=macro,
+        won=tuple(outcome for outcome in outcomes if outcome.difference > 0),
+        lost=tuple(outcome for outcome in outcomes if outcome.difference < 0),
+        break_even=tuple(crossing for crossing in crossings if crossing),
+        left_out=tuple(sorted(units - {part.unit.id for part in a.units})),
+    )
+
+
+def _require_comparable(a: Result, b: Result) -> None:
+    if a.track != b.track:
+        raise InputError(
+            f"{a.run} is on the {a.track} track and {b.run} on {b.track}. Tracks are never mixed."
+        )
+    for result in (a, b):
+        if not result.complete:
+            raise WsbError(
+                f"{result.run} is incomplete. Finish it with `wsb serve --frozen --run {result.run}`."
+            )
+
+
+def _shared_with(result: Result, other: Result) -> Result:
+    def identity(part: UnitResult) -> tuple[str, str]:
+        return part.unit.id, part.scorecards[0].question_set
+
+    theirs = {identity(part) for part in other.units if part.scores}
+    return replace(
+        result, units=tuple(part for part in result.units if part.scores and identity(part) in theirs)
+    )
+
+
+def _outcomes(a: Result, b: Result) -> list[Outcome]:
+    outcomes = [
+        Outcome(workspace=workspace, question=question, difference=gap)
+        for (workspace, question), gap in _differences(a.scores, b.scores, "utility").items()
+    ]
+    return sorted(outcomes, key=lambda outcome: -abs(outcome.difference))
+
+
+def _differences(a: Iterable[Score], b: Iterable[Score], part: Part) -> dict[tuple[str, str], float]:
+    first, second = _by_question(a, part), _by_question(b, part)
+    gaps = {key: first[key] - second[key] for key in sorted(first.keys() & second.keys())}
+    return {key: gap if abs(gap) > TIE else 0.0 for key, gap in gaps.items()}
+
+
+def _by_question(scores: Iterable[Score], part: Part) -> dict[tuple[str, str], float]:
+    trials = defaultdict(list)
+    for score in scores:
+        if (mark := getattr(score, part)) is not None:
+            trials[score.workspace, score.question].append(mark)
+    return {key: fmean(marks) for key, marks in trials.items()}
+
+
+def _verdict(groups: int, interval: Interval | None, p_value: float | None) -> Verdict:
+    if groups < FEWEST_GROUPS_TO_TELL or interval is None or p_value is None:
+        return "too_few_workspaces"
+    if p_value >= ALPHA or 0 in interval:
+        return "unclear"
+    return "better" if interval.low > 0 else "worse"
