@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 
 from typer import Exit, Option, Typer
 
-from wsb.cli import imports, protocol, store
+from wsb.cli import imports, protocol, store, workflow
 from wsb.cli.common import complain, print_json, printable
 from wsb.cli.groups import with_groups
 from wsb.protocol.errors import WsbError
@@ -25,9 +25,12 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "import worksurface": imports.worksurface,
     "import folder": imports.folder,
     "units": store.units,
+    "workflow check": workflow.check,
+    "workflow show": workflow.show,
 }
 GROUPS = {
     "import": "Bring workspaces and their questions into the store.",
+    "workflow": "Check and print workflow files.",
 }
 
 

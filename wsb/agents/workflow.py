@@ -1,0 +1,71 @@
+"""A workflow: stages that each start from an empty context and hand each other files."""
+
+import re
+from dataclasses import asdict, dataclass
+from pathlib import PurePosixPath
+
+from wsb.protocol.digests import canonical, sha256
+
+# Files are known by their names alone: `_artifacts/context.md` is `context.md`.
+CONTEXT = "context.md"
+ANSWERS = "answers.json"
+FINDINGS = "findings.md"
+
+CYCLES = 3
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    text: str  # its section of the workflow file
+    inputs: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    feedback_to: str | None = None
+    max_cycles: int = CYCLES
+    tools: tuple[str, ...] | None = None  # None means all that the surface offers
+    steps: int | None = None
+    max_tokens: int | None = None
+
+    @property
+    def builds(self) -> bool:
+        """The stage that writes the context document runs in the Builder, before any question is released."""
+        return CONTEXT in self.outputs
+
+
+@dataclass(frozen=True)
+class Workflow:
+    name: str
+    text: str  # the whole file
+    rules: str  # the prose outside the stages' sections, which every stage is given
+    stages: tuple[Stage, ...]  # those that do work, in order
+
+    @property
+    def build_stage(self) -> Stage | None:
+        return next((stage for stage in self.stages if stage.builds), None)
+
+    @property
+    def question_stages(self) -> list[Stage]:
+        return [stage for stage in self.stages if not stage.builds]
+
+    @property
+    def digest(self) -> str:
+        """Of all that decides how a question is answered."""
+        return sha256(canonical([self.rules, [asdict(stage) for stage in self.question_stages]]))
+
+    def position(self, name: str) -> int:
+        return [stage.name for stage in self.stages].index(name)
+
+    def loop_of(self, reviewer: Stage) -> tuple[Stage, ...]:
+        """The stages that run again when `reviewer` rejects, itself included."""
+        if reviewer.feedback_to is None:
+            return ()
+        return self.stages[self.position(reviewer.feedback_to) : self.position(reviewer.name) + 1]
+
+    def most_runs(self, stage: Stage) -> int:
+        """How often a stage can run for one question."""
+        return 1 + sum(other.max_cycles - 1 for other in self.stages if stage in self.loop_of(other))
+
+
+def argument_for(file: str) -> str:
+    """The argument of a stage's finishing call that holds this output."""
+    return re.sub(r"\W", "_", PurePosixPath(file).stem, flags=re.ASCII)
