@@ -1,0 +1,18 @@
+"""What a sandbox runs for a Python Builder: `python -m wsb.builders.entry MODULE:FUNCTION`."""
+
+import os
+import sys
+from pathlib import Path
+from pkgutil import resolve_name
+
+from wsb.protocol.builds import UnitSpec
+
+
+def main(target: str) -> None:
+    unit = UnitSpec.read(Path(os.environ["WSB_SPEC"]))
+    build = resolve_name(target)
+    build(Path(os.environ["WSB_WORKSPACE"]), Path(os.environ["WSB_OUT"]), unit)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

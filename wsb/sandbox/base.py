@@ -1,0 +1,128 @@
+"""What all backends share: our own clock, the watch over limits, and the tidying up."""
+
+import time
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import ClassVar, Literal, Protocol, get_args
+
+from wsb.protocol.builds import BuildBudget, Limit
+from wsb.protocol.errors import WsbError
+from wsb.protocol.usage import Usage
+from wsb.sandbox import output
+from wsb.sandbox.job import Job, Outcome
+from wsb.sandbox.logs import Log, last_lines
+from wsb.sandbox.running import StoppedError, raise_if_stopped, stoppable
+from wsb.sandbox.scratch import make_public_folder, remove_abandoned, scratch_folder
+from wsb.sandbox.view import GATEWAY_FOLDER, GATEWAY_SOCKET
+
+Guarantee = Limit | Literal["mounts", "network", "user", "variables"]
+LIMITS: frozenset[Guarantee] = frozenset(get_args(Limit))
+EVERYTHING: frozenset[Guarantee] = LIMITS | {"mounts", "network", "user", "variables"}
+
+SECONDS_BETWEEN_LOOKS = 0.05
+LONGEST_PAUSE = 1.0
+# The kernel refuses a little past a limit, so that the watch sees the breach and can name it.
+SPARE_PROCESSES = 512
+SPARE_BYTES = 2**29
+
+
+class Running(Protocol):
+    """A job that a backend has started."""
+
+    def wait(self, seconds: float) -> bool:
+        """Whether it ended within this time."""
+
+    def exceeded(self) -> Limit | None:
+        """The limit on memory or processes that it is past."""
+
+    def stop(self) -> int:
+        """Its exit code, once every process of it is dead."""
+
+
+class Sandbox(ABC):
+    """Runs one command at a time for each thread that calls it."""
+
+    name: ClassVar[str]
+    isolated: ClassVar[bool]
+    enforces: ClassVar[frozenset[Guarantee]]
+
+    @abstractmethod
+    def problem(self) -> str | None:
+        """Why it cannot run here and how to mend that; None if it can."""
+
+    @abstractmethod
+    def _started(self, job: Job, scratch: Path, log: Log) -> AbstractContextManager[Running]:
+        """Start the job. However the block ends, nothing of the job outlives it."""
+
+    def clean(self) -> list[str]:
+        """Remove what jobs of a dead wsb left behind, and say what that was."""
+        return remove_abandoned()
+
+    def run(self, job: Job) -> Outcome:
+        """Return only when every process of the job is dead. Output past its limit is discarded."""
+        job = replace(job, out=job.out.resolve())
+        log = Log(job.log, job.budget.log_bytes)
+        with stoppable(), scratch_folder() as scratch, ExitStack() as stack:
+            self.clean()
+            if job.gateway:
+                socket = scratch / "gateway" / Path(GATEWAY_SOCKET).name
+                make_public_folder(socket.parent)
+                stack.enter_context(job.gateway.listening(socket))
+                job = replace(job, mounts={**job.mounts, GATEWAY_FOLDER: socket.parent})
+            stack.callback(output.take_back, job.out)
+            with self._started(job, scratch, log) as running:
+                started = time.monotonic()
+                limit = _watch(job, running, log, started + job.budget.seconds)
+                seconds = time.monotonic() - started
+                exit_code = running.stop()
+                log.finish()
+                limit = limit or running.exceeded()
+        limit = limit or _exceeded_on_host(job, log)
+        if limit and output.exceeded_by(job.out, job.budget):
+            output.empty(job.out)
+        return Outcome(exit_code, limit, seconds, job.gateway.usage if job.gateway else Usage())
+
+    def _trial_failure(self) -> str | None:
+        """What went wrong in a real job that uses the host's packages."""
+        with scratch_folder() as folder:
+            make_public_folder(folder / "out")
+            command = ("python", "-c", "import wsb.sandbox, blake3")
+            job = Job(command, folder / "out", folder / "log", BuildBudget(seconds=60))
+            try:
+                outcome = self.run(job)
+            except StoppedError:
+                raise
+            except (WsbError, OSError) as error:
+                return str(error)
+            return None if outcome.ok else last_lines(job.log, 1) or f"exit code {outcome.exit_code}"
+
+
+def largest_file(budget: BuildBudget) -> int:
+    """The size at which the kernel refuses to grow a file, in /out or in /tmp."""
+    return max(budget.bytes, budget.memory) + SPARE_BYTES
+
+
+def _watch(job: Job, running: Running, log: Log, deadline: float) -> Limit | None:
+    pause = SECONDS_BETWEEN_LOOKS
+    while not running.wait(min(pause, max(0.0, deadline - time.monotonic()))):
+        raise_if_stopped()
+        if time.monotonic() >= deadline:
+            return "time"
+        before = time.thread_time()
+        if limit := running.exceeded() or _exceeded_on_host(job, log):
+            return limit
+        # Watching takes about a twentieth of a core, however much there is to count.
+        pause = min(LONGEST_PAUSE, max(SECONDS_BETWEEN_LOOKS, 20 * (time.thread_time() - before)))
+    return None
+
+
+def _exceeded_on_host(job: Job, log: Log) -> Limit | None:
+    if job.gateway:
+        job.gateway.raise_host_failure()
+        if job.gateway.exhausted:
+            return "tokens"
+    if log.size > job.budget.log_bytes:
+        return "log"
+    return output.exceeded_by(job.out, job.budget)

@@ -1,0 +1,40 @@
+"""Choosing a backend. Each is imported only when it is asked for."""
+
+from wsb.protocol.errors import InputError
+from wsb.protocol.progress import log
+from wsb.sandbox.base import Sandbox
+
+NAMES = ("docker", "bubblewrap", "process")
+
+
+def backend(name: str) -> Sandbox:
+    """The backend of this name, whether or not it works here."""
+    if name == "docker":
+        from wsb.sandbox.docker import DockerSandbox
+
+        return DockerSandbox()
+    if name == "bubblewrap":
+        from wsb.sandbox.bubblewrap import BubblewrapSandbox
+
+        return BubblewrapSandbox()
+    if name == "process":
+        from wsb.sandbox.process import ProcessSandbox
+
+        return ProcessSandbox()
+    raise InputError(f"There is no sandbox {name!r}. Use auto, {', '.join(NAMES)}.")
+
+
+def choose(name: str) -> Sandbox:
+    """A backend that has just run a trial job. Only `auto` falls back from one to the next."""
+    if name == "auto":
+        sandbox = next(sandbox for sandbox in map(backend, NAMES) if sandbox.problem() is None)
+    else:
+        sandbox = backend(name)
+        if problem := sandbox.problem():
+            raise InputError(f"The {name} sandbox does not work here. {problem}")
+    if not sandbox.isolated:
+        log.warning(
+            "The process sandbox isolates nothing: the Builder can use your files and network, and its "
+            "results are marked as not isolated. `wsb doctor` says how to get Docker or bubblewrap working."
+        )
+    return sandbox

@@ -1,0 +1,148 @@
+"""Containers of ours: how they are locked down, watched, labelled and removed."""
+
+import os
+import posixpath
+import socket
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+from docker.errors import APIError, NotFound
+
+from wsb.protocol.builds import BuildBudget, Limit
+from wsb.sandbox.base import SPARE_PROCESSES, largest_file
+from wsb.sandbox.daemon import client
+from wsb.sandbox.job import OUT, TMP
+from wsb.sandbox.local import count_threads, descendants
+from wsb.sandbox.output import job_user
+from wsb.sandbox.view import View
+
+OWNER_LABEL = "wsb.owner"
+SCRATCH_LABEL = "wsb.scratch"
+SMALLEST_MEMORY = 6 * 2**20  # Docker refuses less
+_READ_ONLY_AND_EMPTY = "ro,size=4k,mode=755"
+_CONFLICT = 409
+
+
+def owner() -> str:
+    return f"{os.getuid()}@{socket.gethostname()}"
+
+
+def settings(
+    image: str, command: Sequence[str], view: View, budget: BuildBudget, *, out: Path | None, scratch: Path
+) -> dict[str, Any]:
+    """The request that creates a container. It overrides all that an image could say about the contract."""
+    binds = {target: (source, True) for target, source in view.mounts.items()}
+    binds |= {target: (Path(os.devnull), True) for target, path in view.masks.items() if not path.is_dir()}
+    binds |= {OUT: (out, False)} if out else {}
+    blanks = [target for target, path in view.masks.items() if path.is_dir()]
+    blanks += [volume for volume in _volumes(image) if volume not in binds]
+    memory = max(budget.memory, SMALLEST_MEMORY)
+    limits = {"core": 0, "fsize": largest_file(budget)}
+    return {
+        "Image": image,
+        **({"Entrypoint": list(command), "WorkingDir": TMP} if command else {}),
+        "Env": [f"{name}={value}" for name, value in view.env.items()],
+        "User": "{}:{}".format(*job_user()),
+        "Healthcheck": {"Test": ["NONE"]},
+        "Labels": {OWNER_LABEL: owner(), SCRATCH_LABEL: str(scratch)},
+        "HostConfig": {
+            "Mounts": [_bind(target, *bind) for target, bind in binds.items()],
+            # /tmp has no size of its own: its pages are charged to the container's memory.
+            "Tmpfs": dict.fromkeys(blanks, _READ_ONLY_AND_EMPTY) | {TMP: "rw,exec,size=0,mode=1777"},
+            "ShmSize": memory,
+            "ReadonlyRootfs": True,
+            "NetworkMode": "none",
+            "IpcMode": "private",
+            "UsernsMode": "host",
+            "CapDrop": ["ALL"],
+            "SecurityOpt": ["no-new-privileges"],
+            "Memory": memory,
+            "MemorySwap": memory,
+            "PidsLimit": budget.processes + SPARE_PROCESSES,
+            "Ulimits": [{"Name": name, "Soft": most, "Hard": most} for name, most in limits.items()],
+            "LogConfig": {"Type": "none"},
+        },
+    }
+
+
+def _volumes(image: str) -> list[str]:
+    """Each VOLUME of an image would be writable disk that no limit covers."""
+    config = client().inspect_image(image)["Config"] or {}
+    return [posixpath.normpath("/" + volume.lstrip("/")) for volume in config.get("Volumes") or ()]
+
+
+def _bind(target: str, source: Path, read_only: bool) -> dict[str, Any]:
+    return {"Type": "bind", "Source": str(source), "Target": target, "ReadOnly": read_only}
+
+
+class Container:
+    """A container that has been created, with its output attached."""
+
+    def __init__(self, request: Mapping[str, Any], budget: BuildBudget) -> None:
+        self.id: str = client().create_container_from_config(request)["Id"]
+        self.printed: Iterator[bytes] = client().attach(self.id, stream=True)
+        self._budget = budget
+        self._ended = threading.Event()
+        self._pid: int | None = None
+
+    def start(self) -> None:
+        client().start(self.id)
+        threading.Thread(target=self._await_end, daemon=True).start()
+        pid = self._state()["Pid"]
+        with suppress(OSError):
+            # The number means nothing here if the daemon runs in a virtual machine.
+            self._pid = pid if self.id in Path(f"/proc/{pid}/cgroup").read_text() else None
+
+    def wait(self, seconds: float) -> bool:
+        return self._ended.wait(seconds)
+
+    def exceeded(self) -> Limit | None:
+        if self._ended.is_set():
+            return "memory" if self._state()["OOMKilled"] else None
+        return "processes" if self._threads() > self._budget.processes else None
+
+    def stop(self) -> int:
+        if not self._ended.is_set():
+            with suppress(APIError):  # it may have just ended by itself
+                client().kill(self.id)
+        exit_code = client().wait(self.id, timeout=client().timeout)["StatusCode"]
+        self._ended.set()
+        return int(exit_code)
+
+    def _await_end(self) -> None:
+        with suppress(OSError):  # `stop` meets the same fault, and reports it
+            client().wait(self.id)
+        self._ended.set()
+
+    def _state(self) -> Any:
+        return client().inspect_container(self.id)["State"]
+
+    def _threads(self) -> int:
+        if self._pid is None:
+            return int(client().stats(self.id, stream=False, one_shot=True)["pids_stats"].get("current", 0))
+        try:
+            return count_threads([psutil.Process(self._pid), *descendants(self._pid)])
+        except psutil.Error:
+            return 0
+
+
+def ours() -> dict[str, Path]:
+    """This user's containers on this machine, each with the scratch folder of its job."""
+    found = client().containers(all=True, filters={"label": [f"{OWNER_LABEL}={owner()}", SCRATCH_LABEL]})
+    return {container["Id"]: Path(container["Labels"][SCRATCH_LABEL]) for container in found}
+
+
+def remove(container: str) -> None:
+    try:
+        client().remove_container(container, force=True, v=True)
+    except NotFound:
+        return
+    except APIError as error:
+        if error.status_code != _CONFLICT:
+            raise
+        with suppress(NotFound):  # another process is removing it
+            client().wait(container, timeout=client().timeout, condition="removed")

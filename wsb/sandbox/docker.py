@@ -1,0 +1,155 @@
+"""The backend for submissions: one locked-down container for each job."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from docker.errors import APIError
+
+from wsb.protocol.builds import BuildBudget, Limit
+from wsb.protocol.errors import WsbError
+from wsb.sandbox import containers, daemon, output, runtime
+from wsb.sandbox.base import EVERYTHING, Running, Sandbox
+from wsb.sandbox.containers import Container
+from wsb.sandbox.job import OUT, Job
+from wsb.sandbox.logs import Log
+from wsb.sandbox.scratch import is_abandoned
+from wsb.sandbox.supervisor import NOT_STARTED
+from wsb.sandbox.view import GATEWAY_FOLDER, GATEWAY_SOCKET, host_python_view, own_env, own_mounts, view_of
+
+PACKAGE_IN_RUNTIME_IMAGE = "/opt/wsb/wsb"
+_HELPER_BUDGET = BuildBudget(memory=2**28)
+_CLEAN = "from wsb.sandbox.docker import DockerSandbox; DockerSandbox().clean()"
+
+
+class DockerSandbox(Sandbox):
+    name = "docker"
+    isolated = True
+    enforces = EVERYTHING
+
+    def problem(self) -> str | None:
+        try:
+            address = daemon.client().base_url
+        except WsbError as error:
+            return str(error)
+        failure = self._trial_failure()
+        if failure is None:
+            return None
+        if image := daemon.runtime_image():
+            remedy = f"Build the image from wsb's Dockerfile: docker build -t {image} ."
+        else:
+            remedy = "The daemon must see this machine's files, and Python must be readable by all users."
+        return f"Docker answered at {address}, but a trial job failed: {failure}. {remedy}"
+
+    def clean(self) -> list[str]:
+        with daemon.explained("remove leftover containers"):
+            dead = [container for container, scratch in containers.ours().items() if is_abandoned(scratch)]
+            for container in dead:
+                containers.remove(container)
+        return [f"container {container[:12]}" for container in dead] + super().clean()
+
+    @contextmanager
+    def _started(self, job: Job, scratch: Path, log: Log) -> Iterator[Running]:
+        with daemon.explained("run the job"), _guarded(), ExitStack() as stack:
+            stack.callback(_remove_containers_of, scratch)
+            output.lend(job.out)
+            if daemon.is_rootless():
+                job.out.chmod(0o777)
+                stack.callback(_take_back_from_subordinate_user, job.out, scratch)
+            container = Container(_request_with_relay(job, scratch), job.budget)
+            try:
+                container.start()
+            except APIError as error:
+                if job.image is None:
+                    raise
+                log.append(f"The image's command could not be started: {error.explanation}\n".encode())
+                yield _NeverStarted()
+                return
+            log.follow(container.printed)
+            stack.callback(container.stop)
+            yield container
+
+
+class _NeverStarted:
+    def wait(self, seconds: float) -> bool:
+        return True
+
+    def exceeded(self) -> Limit | None:
+        return None
+
+    def stop(self) -> int:
+        return NOT_STARTED
+
+
+def _request(job: Job, scratch: Path, *, writes: bool = True) -> dict[str, Any]:
+    image = job.image or daemon.runtime_image()
+    if image:
+        # Our own code is laid over the image's, so that what runs is what was pinned.
+        code = {} if job.image else {PACKAGE_IN_RUNTIME_IMAGE: runtime.PACKAGE}
+        view = view_of(code | own_mounts(job, scratch), own_env(job), job.hidden)
+    else:
+        image, view = daemon.empty_image(), host_python_view(job, scratch)
+    out = job.out if writes else None
+    return containers.settings(image, job.command, view, job.budget, out=out, scratch=scratch)
+
+
+def _request_with_relay(job: Job, scratch: Path) -> dict[str, Any]:
+    """A job with a gateway shares a relay container's loopback, so its image needs nothing of ours."""
+    if job.gateway is None:
+        return _request(job, scratch)
+    mounts = dict(job.mounts)
+    script = (runtime.PACKAGE / "sandbox/relay.py").read_text()
+    helper = _helper(["python", "-I", "-S", "-c", script, GATEWAY_SOCKET], job.out)
+    helper = replace(helper, mounts={GATEWAY_FOLDER: mounts.pop(GATEWAY_FOLDER)})
+    relay = Container(_request(helper, scratch, writes=False), helper.budget)
+    relay.start()
+    url = next(relay.printed, b"").decode(errors="replace").strip()
+    if not url.startswith("http://"):
+        raise WsbError(f"The relay to the model gateway did not start: {url}")
+    request = _request(replace(job, mounts=mounts, env={**job.env, "OPENAI_BASE_URL": url}), scratch)
+    request["HostConfig"]["NetworkMode"] = f"container:{relay.id}"
+    return request
+
+
+def _take_back_from_subordinate_user(out: Path, scratch: Path) -> None:
+    """Under rootless Docker only a container's root, who is the invoking user, can claim a job's files."""
+    helper = _helper(["chown", "-RhP", "0:0", OUT], out)
+    request = _request(helper, scratch) | {"User": "0:0"}
+    request["HostConfig"]["CapAdd"] = ["CHOWN", "DAC_OVERRIDE"]
+    container = Container(request, helper.budget)
+    container.start()
+    container.wait(helper.budget.seconds)
+
+
+def _helper(command: Sequence[str], out: Path) -> Job:
+    return Job(command, out, Path(os.devnull), _HELPER_BUDGET)
+
+
+def _remove_containers_of(scratch: Path) -> None:
+    # Found by label, so that an interrupt between creating one and noting its id loses nothing.
+    for container, its_scratch in containers.ours().items():
+        if its_scratch == scratch:
+            containers.remove(container)
+
+
+@contextmanager
+def _guarded() -> Iterator[None]:
+    """Containers outlive their client. A shell waits on a pipe, and cleans up if we die without a word."""
+    script = 'read -r finished || { sleep 0.2; exec "$@"; }'
+    with subprocess.Popen(
+        ["/bin/sh", "-c", script, "guard", sys.executable, "-c", _CLEAN],
+        cwd=runtime.PACKAGE.parent,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as guard:
+        try:
+            yield
+        finally:
+            guard.communicate(b"finished\n")

@@ -1,0 +1,108 @@
+"""One job's access to one model."""
+
+import json
+import re
+import threading
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+
+from wsb.models.chat import COMPLETIONS, REPLY_TOKENS, Chat
+from wsb.models.faults import RefusedError
+from wsb.models.loose_json import compact
+from wsb.models.reply import Reply
+from wsb.protocol.digests import key_of
+from wsb.protocol.errors import WsbError
+from wsb.protocol.usage import Usage, estimate_tokens
+from wsb.sandbox.gateway.allowance import Allowance
+from wsb.sandbox.gateway.rules import Refusal, permitted
+from wsb.sandbox.gateway.server import serving
+
+TOKENS_OF_INLINE_DATA = 1500
+SHORTEST_SECRET = 12  # local servers are given words such as "none", which a reply may well hold
+_INLINE_DATA = re.compile(r'"(?:url|file_data|data)":"[^" ]*"')
+
+
+class Gateway:
+    """Whatever model a job names, it gets `chat`'s, or `embedding_model` for embeddings."""
+
+    def __init__(self, chat: Chat, *, tokens: int, scope: str, embedding_model: str | None = None) -> None:
+        self._chat = chat
+        self._scope = scope
+        self._embedding_model = embedding_model or chat.model
+        self._allowance = Allowance(tokens)
+        self._times_asked: Counter[str] = Counter()
+        self._lock = threading.Lock()
+        self._host_failure: Exception | None = None
+
+    @property
+    def usage(self) -> Usage:
+        return self._allowance.usage
+
+    @property
+    def exhausted(self) -> bool:
+        return self._allowance.exhausted
+
+    def raise_host_failure(self) -> None:
+        """An outage, a full disk or the user's spending limit is no fault of the job."""
+        if self._host_failure:
+            raise self._host_failure
+
+    @contextmanager
+    def listening(self, socket: Path) -> Iterator[None]:
+        with serving(socket, self.answer):
+            try:
+                yield
+            finally:
+                self._allowance.close()
+
+    def answer(self, path: str, body: Mapping[str, Any]) -> dict[str, Any]:
+        request = permitted(path, body)
+        is_chat = path == COMPLETIONS
+        request["model"] = self._chat.model if is_chat else self._embedding_model
+        field = "max_completion_tokens" if "max_completion_tokens" in request else "max_tokens"
+        wanted = request.get(field, REPLY_TOKENS) if is_chat else 0
+        with self._allowance.reserving(_prompt_tokens(request), wanted) as granted:
+            if is_chat:
+                request.pop("max_tokens", None)
+                request[field] = granted
+            reply = self._post(path, request)
+            self._allowance.charge(reply.usage)
+            if granted < wanted and "reply_cut" in reply.flags:
+                raise self._allowance.exhaust()
+        return self._without_key(reply.body) | {"usage": _as_reported(reply.usage)}
+
+    def _post(self, path: str, request: Mapping[str, Any]) -> Reply:
+        key = key_of(path, request)
+        with self._lock:
+            # Asking twice gives two samples, and a resumed build replays each of them.
+            self._times_asked[key] += 1
+            scope = f"{self._scope}/{self._times_asked[key]}"
+        try:
+            return self._chat.post(path, request, scope)
+        except RefusedError as error:
+            status = max(error.fault.status, HTTPStatus.BAD_REQUEST)
+            raise Refusal(error.fault.detail, status, error.fault.kind) from None
+        except (WsbError, OSError) as error:
+            self._host_failure = self._host_failure or error
+            raise Refusal("The host cannot reach the model.", HTTPStatus.BAD_GATEWAY, "unavailable") from None
+
+    def _without_key(self, value: Any) -> Any:
+        key = self._chat.endpoint.key
+        if not key or len(key) < SHORTEST_SECRET or key not in (text := compact(value)):
+            return value
+        return json.loads(text.replace(key, "[key]"))
+
+
+def _prompt_tokens(request: Mapping[str, Any]) -> int:
+    text, inline_parts = _INLINE_DATA.subn("", compact(request))
+    return estimate_tokens(text) + inline_parts * TOKENS_OF_INLINE_DATA
+
+
+def _as_reported(usage: Usage) -> dict[str, int]:
+    """What the host charged, so that a job can keep count even when the server does not."""
+    counts = {"prompt_tokens": usage.prompt_tokens, "completion_tokens": usage.completion_tokens}
+    return counts | {"total_tokens": usage.tokens}

@@ -1,0 +1,49 @@
+"""What a sandbox is asked to run, and how it ended."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from wsb.protocol.builds import BuildBudget, Limit
+from wsb.protocol.usage import Usage
+
+if TYPE_CHECKING:
+    from wsb.sandbox.gateway.gateway import Gateway
+
+OUT = "/out"
+TMP = "/tmp"
+
+
+@dataclass(frozen=True)
+class Job:
+    """One command, which can write to /out and /tmp and sees only what is named here.
+
+    Without an image, it has the host's Python (as `python`) and packages. The `process` backend
+    mounts nothing: there, an argument or a variable that is a path inside becomes a real path.
+    """
+
+    command: Sequence[str]  # empty for an image's own command
+    out: Path
+    log: Path
+    budget: BuildBudget = field(default_factory=BuildBudget)
+    image: str | None = None
+    mounts: Mapping[str, Path] = field(default_factory=dict)  # path inside -> what it shows, read-only
+    files: Mapping[str, bytes] = field(default_factory=dict)  # path inside -> content, read-only
+    env: Mapping[str, str] = field(default_factory=dict)
+    hidden: Sequence[Path] = ()  # kept out of sight even if they lie under something mounted
+    gateway: "Gateway | None" = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a job ended. Death by a signal gives 128 plus its number, as in a shell."""
+
+    exit_code: int
+    limit: Limit | None
+    seconds: float
+    usage: Usage = field(default_factory=Usage)
+
+    @property
+    def ok(self) -> bool:
+        return self.exit_code == 0 and self.limit is None

@@ -1,0 +1,56 @@
+"""A job's stdout and stderr: kept as bytes, capped, and decoded only for display."""
+
+import re
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+KEPT_AT_EACH_END = 10**6
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class Log:
+    """Counts all that a job prints, and keeps the start and the end of it."""
+
+    def __init__(self, path: Path, limit: int) -> None:
+        self.size = 0
+        self._path = path
+        self._kept = min(KEPT_AT_EACH_END, limit // 2)
+        self._reader: threading.Thread | None = None
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(b"")
+
+    def follow(self, chunks: Iterable[bytes]) -> None:
+        self._reader = threading.Thread(target=self._read, args=(chunks,), daemon=True)
+        self._reader.start()
+
+    def finish(self) -> None:
+        """Wait for the last words of a job that has ended."""
+        if self._reader:
+            self._reader.join(timeout=10)
+
+    def _read(self, chunks: Iterable[bytes]) -> None:
+        end = bytearray()
+        for chunk in chunks:
+            room = max(0, self._kept - self.size)
+            self.size += len(chunk)
+            self.append(chunk[:room])
+            end += chunk[room:]
+            del end[: max(0, len(end) - self._kept)]
+        if (left_out := self.size - 2 * self._kept) > 0:
+            self.append(f"\n[{left_out} bytes left out]\n".encode())
+        self.append(bytes(end))
+
+    def append(self, data: bytes) -> None:
+        # A log that cannot be written must not block the job on a full pipe.
+        if data:
+            with suppress(OSError), self._path.open("ab") as stream:
+                stream.write(data)
+
+
+def last_lines(path: Path, count: int = 10) -> str:
+    """The end of a log, safe to show on a terminal."""
+    text = path.read_bytes()[-400 * count :].decode(errors="replace")
+    lines = [_CONTROL_CHARACTERS.sub("", line) for line in text.splitlines() if line.strip()]
+    return "\n".join(lines[-count:])

@@ -1,0 +1,56 @@
+"""The backend for trusted code: an ordinary process, with limits and no isolation."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from wsb.sandbox import output, runtime
+from wsb.sandbox.base import LIMITS, Running, Sandbox
+from wsb.sandbox.job import OUT, TMP, Job
+from wsb.sandbox.local import Supervised, command_of, supervised
+from wsb.sandbox.logs import Log
+from wsb.sandbox.view import own_env, own_mounts
+
+
+class ProcessSandbox(Sandbox):
+    name = "process"
+    isolated = False
+    enforces = LIMITS | {"variables"}
+
+    def problem(self) -> str | None:
+        return None
+
+    @contextmanager
+    def _started(self, job: Job, scratch: Path, log: Log) -> Iterator[Running]:
+        runtime.stage_venv(scratch / "python")
+        tmp = scratch / "tmp"
+        tmp.mkdir()
+        places = _Places(own_mounts(job, scratch) | {OUT: job.out}, scratch / "root")
+        env = {"PATH": f"{scratch}/python/bin:{os.environ.get('PATH', os.defpath)}", "PYTHONUTF8": "1"}
+        env |= {
+            name: str(tmp) if value == TMP else places.real(value) for name, value in own_env(job).items()
+        }
+        command = [places.real(argument) for argument in command_of(job)]
+        with supervised(command, env, scratch, log) as supervisor:
+            yield Supervised(supervisor, job.budget, lambda _: output.size_of(tmp))
+
+
+class _Places:
+    """Stands in for mounts. A folder above several of them is a folder of links."""
+
+    def __init__(self, mounts: Mapping[str, Path], root: Path) -> None:
+        self._mounts = mounts
+        self._root = root
+        for target, source in mounts.items():
+            link = root / target.lstrip("/")
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(source)
+
+    def real(self, text: str) -> str:
+        for target, source in self._mounts.items():
+            if text == target or text.startswith(f"{target}/"):
+                return f"{source}{text.removeprefix(target)}"
+        if text and any(target.startswith(f"{text}/") for target in self._mounts):
+            return f"{self._root}{text}"
+        return text

@@ -1,0 +1,58 @@
+"""Run as a script: runs a command, and kills all that it started when it ends or our stdin closes.
+
+Stdin is a pipe from wsb, so it also closes when wsb is killed outright.
+"""
+
+import ctypes
+import os
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+
+import psutil
+
+PR_SET_CHILD_SUBREAPER = 36
+NOT_STARTED = 127
+
+
+def main(command: list[str]) -> int:
+    if sys.platform == "linux":
+        # Orphans become our children, so that no daemon slips away.
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    try:
+        child = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
+    except OSError as error:
+        print(error, file=sys.stderr)
+        return NOT_STARTED
+    threading.Thread(target=_kill_when_stdin_closes, args=(child.pid,), daemon=True).start()
+    pid, status = os.wait()
+    while pid != child.pid:
+        pid, status = os.wait()
+    _kill_group(child.pid)
+    _kill_descendants()
+    code = os.waitstatus_to_exitcode(status)
+    return code if code >= 0 else 128 - code
+
+
+def _kill_when_stdin_closes(group: int) -> None:
+    os.read(sys.stdin.fileno(), 1)
+    _kill_group(group)
+
+
+def _kill_group(group: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, signal.SIGKILL)
+
+
+def _kill_descendants() -> None:
+    while children := psutil.Process().children():
+        for child in children:
+            child.kill()
+        for child in children:
+            os.waitpid(child.pid, 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

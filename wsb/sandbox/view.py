@@ -1,0 +1,56 @@
+"""All that a job can see: its mounts, what is masked within them, and its variables."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from wsb.sandbox import runtime
+from wsb.sandbox.job import OUT, TMP, Job
+from wsb.sandbox.scratch import write_public
+
+GATEWAY_FOLDER = "/run/wsb/gateway"
+GATEWAY_SOCKET = f"{GATEWAY_FOLDER}/socket"
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+
+
+@dataclass(frozen=True)
+class View:
+    mounts: Mapping[str, Path]  # read-only
+    masks: Mapping[str, Path]  # path inside -> what is hidden there
+    env: Mapping[str, str]
+
+
+def own_mounts(job: Job, scratch: Path) -> dict[str, Path]:
+    """The job's mounts, with its files written out."""
+    mounts = {target: source.resolve() for target, source in job.mounts.items()}
+    for target, content in job.files.items():
+        mounts[target] = scratch / "files" / target.lstrip("/")
+        write_public(mounts[target], content)
+    return mounts
+
+
+def own_env(job: Job) -> dict[str, str]:
+    env = {"HOME": TMP, "TMPDIR": TMP, "USER": "builder", "WSB_OUT": OUT, "PYTHONUNBUFFERED": "1"}
+    if job.gateway:
+        env["OPENAI_API_KEY"] = "not-needed"  # clients refuse to start without one
+    return env | dict(job.env)
+
+
+def view_of(mounts: Mapping[str, Path], env: Mapping[str, str], hidden: Iterable[Path]) -> View:
+    secrets = {path.resolve() for path in (*hidden, *runtime.question_folders()) if path.exists()}
+    masks = {}
+    for target, source in mounts.items():
+        within = {path for path in secrets if source in path.parents}
+        outermost = (path for path in within if within.isdisjoint(path.parents))
+        masks |= {f"{target}/{path.relative_to(source)}": path for path in outermost}
+    return View(dict(sorted(mounts.items())), masks, env)
+
+
+def host_python_view(job: Job, scratch: Path) -> View:
+    """The view of a job that has no image."""
+    venv = scratch / "python"
+    if not venv.exists():
+        runtime.stage_venv(venv)
+    mounts = runtime.host_mounts() | {runtime.VENV: venv} | own_mounts(job, scratch)
+    env = {"PATH": f"{runtime.VENV}/bin:{SYSTEM_PATH}", "LANG": "C.UTF-8"} | own_env(job)
+    return view_of(mounts, env, job.hidden)
