@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 
 from typer import Exit, Option, Typer
 
-from wsb.cli import imports, protocol, store, workflow
+from wsb.cli import imports, protocol, publish, store, use, workflow
 from wsb.cli.common import complain, print_json, printable
 from wsb.cli.groups import with_groups
 from wsb.protocol.errors import WsbError
@@ -22,9 +22,16 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "build": protocol.build,
     "serve": protocol.serve,
     "score": protocol.score,
+    "verify": publish.verify,
+    "ask": use.ask,
+    "mcp": use.mcp,
+    "export": publish.export,
+    "leaderboard": publish.leaderboard,
     "import worksurface": imports.worksurface,
     "import folder": imports.folder,
     "units": store.units,
+    "doctor": store.doctor,
+    "clean": store.clean,
     "workflow check": workflow.check,
     "workflow show": workflow.show,
 }
@@ -56,7 +63,7 @@ def _root(
         os.environ["WSB_HOME"] = str(home)
 
 
-def _typer(summary: str | None = None) -> Typer:
+def _typer(summary: str | None) -> Typer:
     return Typer(
         help=summary,
         no_args_is_help=True,
@@ -67,7 +74,7 @@ def _typer(summary: str | None = None) -> Typer:
 
 
 def make_app() -> Typer:
-    app = _typer()
+    app = _typer(_root.__doc__)
     app.callback()(_root)
     groups = {"": app}
     for name, summary in GROUPS.items():

@@ -39,12 +39,13 @@ def folder(
 ) -> None:
     """Import a folder of your own."""
     from wsb.datasets.folder import folder_draft
+    from wsb.pipeline.units import with_earlier_questions
 
     store = common.store
     draft = folder_draft(
         directory, name, questions=questions, role=role, exclude=[store.home, store.seal_key]
     )
-    import_and_show(common, [draft])
+    import_and_show(common, [draft if questions else with_earlier_questions(store, draft)])
 
 
 def import_and_show(common: Common, drafts: Iterable["UnitDraft"]) -> None:

@@ -28,8 +28,8 @@ class BuilderOptions(NamedTuple):
         list[str] | None,
         Option(
             metavar="B",
-            help="raw, rag, fixed, adaptive (the default), planned, modeler, research, `baselines` for the first "
-            "four, a plugin, or path.py:function. Repeat it to compare.",
+            help="raw, rag, fixed, adaptive (the default), `baselines` for those four, planned, modeler, "
+            "research, a plugin, or path.py:function. Repeat it to compare.",
         ),
     ] = None
     image: Annotated[
@@ -59,7 +59,7 @@ class BuildOptions(NamedTuple):
     build_tokens: Annotated[int, Option(min=0, help="Model tokens.")] = 1_000_000
     build_files: Annotated[int, Option(min=0, help="Number of artifact files.")] = 100_000
     build_processes: Annotated[int, Option(min=1, help="Processes and threads.")] = 512
-    build_log: Annotated[str, Option(metavar="SIZE", help="Size of the Builder's log.")] = "10MB"
+    build_log: Annotated[str, Option(metavar="SIZE", help="Printed output; 2 MB is kept.")] = "200MB"
     rebuild: Annotated[bool, Option("--rebuild", help="Build again, as a new revision.")] = False
 
     def settings(self) -> "BuildSettings":
@@ -89,18 +89,25 @@ class WorkerOptions(NamedTuple):
     ] = None
     fallback: Annotated[Literal["allow", "deny"], Option(help="May the Worker read raw files?")] = "allow"
     steps: Annotated[int | None, Option(min=1, help="Model turns for a question. Default: 8.")] = None
-    max_tokens: Annotated[int | None, Option(min=1, help="The cap that stops a question's loop.")] = None
+    max_tokens: Annotated[int | None, Option(min=1, help="Stops a question's loop. Default: 64000.")] = None
+    reply_tokens: Annotated[int | None, Option(min=1, help="The longest reply. Default: 4096.")] = None
+    temperature: Annotated[float | None, Option(min=0, max=2, help="Default: 0.")] = None
     tool_calls: Annotated[
-        Literal["native", "json"], Option(help="`json` is for servers with no tool calling.")
-    ] = "native"
+        Literal["native", "json"] | None, Option(help="`json` is for servers with no tool calling.")
+    ] = None
 
     def settings(self) -> "WorkerSettings":
         from wsb.pipeline.workers import WorkerSettings
 
+        workflow = None
+        if self.workflow:
+            from wsb.agents.workflow_file import load_workflow
+
+            workflow = load_workflow(self.workflow)
         kind = self.worker or ("staged" if self.workflow else "model" if self.model else "offline")
-        return WorkerSettings(
-            kind, self.model, self.workflow, self.fallback, self.steps, self.max_tokens, self.tool_calls
-        )
+        names = ("steps", "max_tokens", "reply_tokens", "temperature", "tool_calls")
+        overrides = {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+        return WorkerSettings(kind, self.model, workflow, self.fallback, overrides)
 
 
 class ServeOptions(NamedTuple):

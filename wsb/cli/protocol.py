@@ -48,7 +48,8 @@ def run(
     selected = with_questions(select_units(common.store, units, fetch=True))
     tasks = plan_builds(service.models, builders, selected, building.settings())
     if serving.dry_run:
-        return show_estimate(common, estimate(service, tasks))
+        show_estimate(common, estimate(service, tasks))
+        return
     executor = parallel.make()
     # Every Builder is frozen before the first question is released.
     builds = build_all(tasks, executor)
@@ -101,7 +102,8 @@ def serve(
     service = _service(_models(common, prices, max_cost), worker, serving)
     lineup = Lineup(service.models, units or [], runs or [], frozen=frozen, sandbox=sandbox)
     if serving.dry_run:
-        return show_estimate(common, estimate(service, lineup.to_build, lineup.ready()))
+        show_estimate(common, estimate(service, lineup.to_build, lineup.ready()))
+        return
     executor = parallel.make()
     builds = build_all(lineup.to_build, executor)
     show_results(common, serve_all(service, lineup.revisions(), lineup.unit_ids, executor), prices, builds)

@@ -45,7 +45,8 @@ def show_results(
 
 def show_estimate(common: Common, estimate: "Estimate") -> None:
     if common.as_json:
-        return print_json({"dry_run": asdict(estimate)})
+        print_json({"dry_run": asdict(estimate)})
+        return
     say(f"Nothing was run. Left to do: {estimate.builds:,} builds and {estimate.questions:,} questions.")
     say(f"Builders: at most {estimate.most_builder_tokens:,} tokens.")
     say(f"Worker: at most {estimate.most_calls:,} model calls and {estimate.most_tokens:,} tokens.")

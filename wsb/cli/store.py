@@ -2,7 +2,10 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from typer import Option
 
 from wsb.cli.common import Common, print_json, print_table, say, size_text
 from wsb.protocol.errors import IntegrityError
@@ -19,6 +22,32 @@ def units(common: Common) -> None:
         except ValueError:
             raise IntegrityError(f"The record {path} is damaged. Import the unit again.") from None
     show_units(common, rows)
+
+
+def doctor(
+    common: Common,
+    model: Annotated[str | None, Option(metavar="M", help="Also call this chat model once.")] = None,
+) -> None:
+    """Say which sandboxes and models work, and how to mend the rest."""
+    from wsb.pipeline.upkeep import diagnose
+
+    findings = diagnose(model)
+    if common.as_json:
+        print_json({"checks": [asdict(finding) for finding in findings]})
+        return
+    for finding in findings:
+        say(f"{'ok' if finding.works else 'NO':<3}{finding.kind} {finding.name}: {finding.detail}")
+
+
+def clean(common: Common) -> None:
+    """Remove containers and half-written files that killed commands left. Results stay."""
+    from wsb.pipeline import upkeep
+
+    removed = upkeep.clean(common.store)
+    if common.as_json:
+        print_json({"removed": removed})
+    else:
+        say("\n".join(f"Removed {leftover}" for leftover in removed) or "Nothing to remove.")
 
 
 def show_units(common: Common, rows: Sequence[Mapping[str, Any]]) -> None:

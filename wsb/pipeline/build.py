@@ -13,6 +13,7 @@ from wsb.pipeline.verdict import verdict_of
 from wsb.protocol.builds import Build, BuildBudget, BuilderSpec, UnitSpec
 from wsb.protocol.catalog import verify_workspace
 from wsb.protocol.digests import key_of, sha256_file
+from wsb.protocol.errors import InputError
 from wsb.protocol.files import remove, remove_partials, replacing, write_atomically
 from wsb.protocol.freeze import manifest_of
 from wsb.protocol.ledger import Ledger
@@ -61,15 +62,12 @@ def plan_builds(
 
 def build_all(tasks: Sequence[BuildTask], executor: Executor) -> list[StoredBuild]:
     """Finished builds are checked and kept. Nothing is probed or downloaded unless one is missing."""
-    missing = [task for task in tasks if reusable_build(task) is None]
-    if missing:
-        for builder in {task.run: task.builder for task in missing}.values():
-            prepare_builder(builder)
-        sandbox = choose(missing[0].settings.sandbox)
-        sandbox.clean()
-        log.info("Building %d of %d surfaces in the %s sandbox", len(missing), len(tasks), sandbox.name)
+    reusable = [reusable_build(task) is not None for task in tasks]
+    if missing := [task for task, done in zip(tasks, reusable, strict=True) if not done]:
+        sandbox = _prepare(missing)
         tasks = [
-            _in_sandbox(task, sandbox.name, executor.threads) if task in missing else task for task in tasks
+            task if done else _in_sandbox(task, sandbox, executor.threads)
+            for task, done in zip(tasks, reusable, strict=True)
         ]
 
     with progress("Building", len(tasks)) as advance:
@@ -93,6 +91,21 @@ def reusable_build(task: BuildTask) -> StoredBuild | None:
     build = StoredBuild.load(task.store, task.run, task.unit.id, attempts[-1])
     in_wanted_sandbox = task.settings.sandbox in ("auto", build.record.sandbox)
     return build if in_wanted_sandbox and build.record.status != "failed" else None
+
+
+def _prepare(tasks: Sequence[BuildTask]) -> str:
+    """Fetch what the Builders need, and name the one sandbox that they all run in."""
+    builders = {task.run: task.builder for task in tasks}
+    wanted = tasks[0].settings.sandbox
+    if any(builder.kind == "image" for builder in builders.values()):
+        if wanted not in ("auto", "docker"):
+            raise InputError(f"An image runs only in Docker, not with --sandbox {wanted}.")
+        wanted = "docker"
+    sandbox = choose(wanted).name
+    for builder in builders.values():
+        prepare_builder(builder)
+    log.info("Building %s in the %s sandbox (%d to build)", ", ".join(builders), sandbox, len(tasks))
+    return sandbox
 
 
 def _in_sandbox(task: BuildTask, sandbox: str, threads: int) -> BuildTask:

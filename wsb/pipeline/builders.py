@@ -1,6 +1,5 @@
 """From a user's choices to named runs of pinned Builders."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 from wsb.builders.registry import BUILTINS, DEFAULT, check_options
@@ -8,7 +7,7 @@ from wsb.pipeline.launch import resolve_builder
 from wsb.pipeline.runs import current_revision
 from wsb.protocol.builds import BuilderSpec
 from wsb.protocol.errors import InputError
-from wsb.protocol.store import LONGEST_NAME, Store, checked_name
+from wsb.protocol.store import Store, checked_name
 
 BASELINES = "baselines"
 
@@ -32,7 +31,7 @@ def choose_builders(
         raise InputError("--run names the run of one Builder. Leave it out, or give one Builder at a time.")
     runs: dict[str, BuilderSpec] = {}
     for builder in builders:
-        name = checked_name(run or _run_name(builder), "run")
+        name = checked_name(run or builder.name, "run")
         if name in runs:
             raise InputError(
                 f"{runs[name].reference} and {builder.reference} would share the run {name!r}. "
@@ -54,12 +53,7 @@ def builder_of_run(store: Store, run: str) -> BuilderSpec:
 
 
 def _resolve(name: str, options: Mapping[str, str], model: str | None) -> BuilderSpec:
-    """A built-in Builder gets only what it uses, so that nothing else makes it build again."""
+    """A built-in Builder gets only the options that it uses, so that no other makes it build again."""
     if builtin := BUILTINS.get(name):
         options = {key: value for key, value in options.items() if key in builtin.options}
-        model = model if builtin.needs_model else None
     return resolve_builder(name, None, options, model)
-
-
-def _run_name(builder: BuilderSpec) -> str:
-    return re.sub(r"[^\w.-]+", "-", builder.name).strip(".-")[:LONGEST_NAME]

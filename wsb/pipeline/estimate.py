@@ -30,7 +30,9 @@ def estimate(service: Service, tasks: Sequence[BuildTask], frozen: Sequence[Stor
     trials = service.settings.trials
     questions = sum(task.unit.questions * trials for task in to_build)
     questions += sum(_unanswered(service, build) for build in built)
-    everything = sum(work.unit.questions for work in [*tasks, *frozen]) * trials
+    everything = (
+        sum(unit.questions for unit in [*(t.unit for t in tasks), *(b.unit for b in frozen)]) * trials
+    )
     each = service.worker.worst_case
     builder_tokens = sum(task.settings.budget.tokens for task in to_build if task.builder.model)
     costs = service.models.costs

@@ -8,7 +8,7 @@ from wsb.pipeline.runs import StoredBuild
 from wsb.protocol.builds import Freeze, Revision
 from wsb.protocol.catalog import verify_workspace
 from wsb.protocol.digests import sha256_file
-from wsb.protocol.errors import IntegrityError
+from wsb.protocol.errors import InputError, IntegrityError
 from wsb.protocol.freeze import changes, digest_of, manifest_of
 from wsb.protocol.ledger import Kind, Ledger
 from wsb.protocol.progress import progress
@@ -36,6 +36,8 @@ def verify_revisions(
         for unit_id, build_id in sorted(revision.builds.items())
         if unit_ids is None or unit_id in unit_ids
     ]
+    if not builds:
+        raise InputError("None of these units is frozen. Run `wsb build UNIT`.")
     checks = []
     with progress("Verifying", len(builds)) as advance:
         for run, unit_id, build_id in builds:

@@ -11,6 +11,10 @@ from wsb.protocol.results import Result, Scorecard, UnitResult
 from wsb.protocol.seal import open_gold, open_questions
 from wsb.protocol.store import Store
 
+Problems = Mapping[tuple[str, str], Sequence[str]]  # what stood in the way, by run and unit
+
+UNFINISHED = "Some questions are not answered or not scored; `wsb serve --frozen` does the rest."
+
 
 def load_results(
     store: Store,
@@ -37,23 +41,28 @@ def load_result(
     unit_ids: Sequence[str] | None = None,
     *,
     detailed: bool = False,
-    problems: Mapping[tuple[str, str], Sequence[str]] | None = None,
+    problems: Problems | None = None,
 ) -> list[Result]:
-    """One result for each track, as tracks are never averaged together. `problems` are by run and unit."""
+    """One result for each track, as tracks are never averaged together."""
     served = [unit_id for unit_id in serving.units if unit_ids is None or unit_id in unit_ids]
     parts = [_unit_result(build, serving, detailed) for build in builds_of(store, revision, served)]
+    return by_track(revision, serving, parts, problems)
+
+
+def by_track(
+    revision: Revision, serving: Serving, parts: Sequence[UnitResult], problems: Problems | None = None
+) -> list[Result]:
     results = []
     for track in dict.fromkeys(part.unit.track for part in parts):
         units = tuple(part for part in parts if part.unit.track == track)
         result = Result(
             revision.run, revision.number, revision.builder, serving.worker, track, serving.trials, units
         )
-        reasons = [
-            reason for part in units for reason in (problems or {}).get((revision.run, part.unit.id), ())
-        ]
         if not result.complete:
-            unknown = ["Some questions are not answered or not scored. `wsb serve --frozen` does the rest."]
-            result = replace(result, problems=tuple(dict.fromkeys(reasons or unknown)))
+            reasons = [
+                reason for part in units for reason in (problems or {}).get((result.run, part.unit.id), ())
+            ]
+            result = replace(result, problems=tuple(dict.fromkeys(reasons or [UNFINISHED])))
         results.append(result)
     return results
 
@@ -61,8 +70,7 @@ def load_result(
 def _unit_result(build: StoredBuild, serving: Serving, detailed: bool) -> UnitResult:
     with build.store.lock("builds", build.run, build.unit.id):
         verify_records(build)
-        trials = (build.folder.trial(serving.key, number) for number in range(1, serving.trials + 1))
-        scored = [trial for trial in trials if trial.scores.exists()]
+        scored = build.folder.scored_trials(serving.key, serving.trials)
         part = UnitResult(build.unit, build.record, tuple(Scorecard.read(trial.scores) for trial in scored))
     if not (detailed and scored):
         return part

@@ -33,7 +33,7 @@ class StoredBuild:
 
 
 def recipe(builder: BuilderSpec, budget: BuildBudget) -> object:
-    """What a build depends on, apart from its unit. How the user spelled the Builder's path does not matter."""
+    """What a build depends on, apart from its unit. The spelling of the Builder's path is left out."""
     return [builder.model_dump(exclude={"reference"}), budget.as_json()]
 
 

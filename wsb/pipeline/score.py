@@ -13,12 +13,12 @@ from wsb.protocol.errors import CostLimitError, TransportError
 from wsb.protocol.files import write_atomically
 from wsb.protocol.ledger import Ledger
 from wsb.protocol.progress import progress
-from wsb.protocol.questions import Gold, Question
 from wsb.protocol.results import Result, Score, Scorecard
 from wsb.protocol.seal import question_set, unseal
 from wsb.protocol.store import TrialFolder
 from wsb.protocol.usage import Usage
-from wsb.scoring.marks import score_prediction, scorer_name
+from wsb.scoring.judge import Judge
+from wsb.scoring.marks import needs_judge, score_prediction, scorer_name
 
 VERDICTS_AT_ONCE = 8
 
@@ -72,15 +72,15 @@ def _is_scored(trial: TrialFolder, judge: str | None) -> bool:
     if not trial.scores.exists():
         return False
     scorer = Scorecard.read(trial.scores).scorer
-    return scorer == scorer_name(judge) or (judge is None and scorer.startswith(f"{scorer_name(None)} "))
+    return scorer_name(judge) in (scorer, scorer.partition("+")[0])
 
 
 class _Marker:
     def __init__(self, models: Models, build: StoredBuild, judge: str | None) -> None:
         from wsb.surface.manifest import unread_files
 
-        self._models = models
-        self._judge = judge
+        self._judge = Judge(models.chat(judge)) if judge else None
+        self._scorer = scorer_name(judge)
         questions, gold = (unseal(build.store, build.unit, part) for part in ("questions", "gold"))
         self._question_set = question_set(build.unit, questions, gold)
         self._questions = {question.id: question for question in questions.questions()}
@@ -95,7 +95,7 @@ class _Marker:
             trial=trial.trial,
             predictions=sha256_file(trial.predictions),
             question_set=self._question_set,
-            scorer=scorer_name(self._judge),
+            scorer=self._scorer,
             scores=tuple(score for score, _ in marks),
             models=tuple(sorted({model for prediction in predictions for model in prediction.models})),
             judge_usage=sum((usage for _, usage in marks), Usage()),
@@ -103,12 +103,10 @@ class _Marker:
 
     def _mark(self, prediction: Prediction) -> tuple[Score, Usage]:
         question, gold = self._questions[prediction.question], self._gold[prediction.question]
-        anchors_met, usage = self._verdicts(question, gold, prediction)
-        return score_prediction(
-            question, gold, prediction, unread=self._unread, anchors_met=anchors_met
-        ), usage
-
-    def _verdicts(
-        self, question: Question, gold: Gold, prediction: Prediction
-    ) -> tuple[Sequence[bool] | None, Usage]:
-        return None, Usage()
+        if not (self._judge and needs_judge(gold, prediction)):
+            return score_prediction(question, gold, prediction, unread=self._unread), Usage()
+        verdict = self._judge.verdict(question, gold, prediction)
+        score = score_prediction(
+            question, gold, prediction, unread=self._unread, anchors_met=verdict.anchors_met
+        )
+        return score, verdict.usage

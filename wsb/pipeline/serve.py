@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from threading import BoundedSemaphore
 from typing import Any
 
+from pydantic import JsonValue
+
 from wsb.pipeline.executors import Executor
 from wsb.pipeline.integrity import verify_build
 from wsb.pipeline.journal import Journal
@@ -127,7 +129,7 @@ def _close(journal: Journal, questions: Sequence[Question], build: StoredBuild, 
     trial = journal.trial
     in_order = [journal.predictions[question.id] for question in questions]
     traces, predictions = to_lines(in_order), to_lines(prediction.but(trace=()) for prediction in in_order)
-    where = {"worker": trial.worker, "trial": trial.trial}
+    where: dict[str, JsonValue] = {"worker": trial.worker, "trial": trial.trial}
     ledger.record("answered", **where, predictions=sha256(predictions), traces=sha256(traces))
     ledger.record("verified", **where, digest=build.record.digest, workspace=build.unit.digest)
     write_atomically(trial.traces, traces)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
@@ -9,6 +10,7 @@ from wsb.protocol.catalog import add_unit, load_unit
 from wsb.protocol.drafts import UnitDraft
 from wsb.protocol.errors import InputError
 from wsb.protocol.progress import log, progress
+from wsb.protocol.seal import open_gold, open_questions
 from wsb.protocol.store import Store
 from wsb.protocol.units import Unit
 
@@ -22,6 +24,24 @@ def import_drafts(store: Store, drafts: Sequence[UnitDraft]) -> list[Unit]:
                 log.warning("%s: %s", draft.id, warning)
             advance()
     return units
+
+
+def with_earlier_questions(store: Store, draft: UnitDraft) -> UnitDraft:
+    """Updating a unit's files keeps its questions. Evidence in a file that is gone maps to nothing."""
+    if draft.id not in store.unit_ids():
+        return draft
+    earlier = load_unit(store, draft.id)
+    if not earlier.questions or [w.id for w in earlier.workspaces] != [w.id for w in draft.workspaces]:
+        return draft
+    gold = [
+        item.but(
+            files=tuple(file for file in item.files if file in draft.files),
+            unmapped=(*item.unmapped, *(file for file in item.files if file not in draft.files)),
+        )
+        for item in open_gold(store, earlier)
+    ]
+    log.info("Keeping the %d questions of %s; `wsb audit` checks them against the files", len(gold), draft.id)
+    return replace(draft, questions=open_questions(store, earlier), gold=gold, facts=earlier.facts)
 
 
 def select_units(store: Store, patterns: Sequence[str], *, fetch: bool = False) -> list[Unit]:

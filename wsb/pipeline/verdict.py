@@ -1,16 +1,15 @@
 """Decide how a build ended, and freeze it if it ended well."""
 
-import os
 from dataclasses import dataclass
-from pathlib import Path
 
 from wsb.protocol.builds import BuildBudget, BuildStatus, Freeze, Limit
 from wsb.protocol.errors import ArtifactError
 from wsb.protocol.freeze import freeze
 from wsb.protocol.store import BuildFolder
 from wsb.sandbox.job import Outcome
+from wsb.sandbox.logs import last_lines
 
-LAST_LINE_BYTES = 300
+LONGEST_QUOTE = 300
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ def verdict_of(outcome: Outcome, folder: BuildFolder, budget: BuildBudget) -> Ve
         status: BuildStatus = "timeout" if outcome.limit == "time" else "over_budget"
         return Verdict(status, f"stopped at its limit of {_limit_text(outcome.limit, budget)}", outcome.limit)
     if outcome.exit_code != 0:
-        last_line = _last_line(folder.log)
+        last_line = last_lines(folder.log, 1).strip()[:LONGEST_QUOTE]
         return Verdict("failed", f"exited with code {outcome.exit_code}" + (last_line and f" ({last_line})"))
     try:
         return Verdict("frozen", frozen=freeze(folder.artifacts))
@@ -44,9 +43,3 @@ def _limit_text(limit: Limit, budget: BuildBudget) -> str:
         "log": f"{budget.log_bytes:,} bytes of log",
         "tokens": f"{budget.tokens:,} tokens",
     }[limit]
-
-
-def _last_line(log: Path) -> str:
-    with log.open("rb") as stream:
-        stream.seek(max(0, stream.seek(0, os.SEEK_END) - LAST_LINE_BYTES))
-        return stream.read().decode(errors="replace").strip().rpartition("\n")[2].strip()

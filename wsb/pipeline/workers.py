@@ -1,7 +1,8 @@
 """From a user's choices to a Worker."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
 
 from wsb.pipeline.models import Models
 from wsb.protocol.answers import Worker
@@ -9,20 +10,19 @@ from wsb.protocol.digests import key_of
 from wsb.protocol.errors import InputError
 from wsb.protocol.tools import Fallback
 
-WorkerKind = Literal["offline", "model", "staged"]
-
-DEFAULT_WORKFLOW = "model-analyze-verify"
+if TYPE_CHECKING:
+    from wsb.agents.workflow import Workflow
 
 
 @dataclass(frozen=True)
 class WorkerSettings:
-    kind: WorkerKind = "offline"
+    kind: Literal["offline", "model", "staged"] = "offline"
     model: str | None = None
-    workflow: str | None = None  # a shipped workflow's name, or a file
+    workflow: "Workflow | None" = None
     fallback: Fallback = "allow"
-    steps: int | None = None
-    max_tokens: int | None = None
-    tool_calls: Literal["native", "json"] = "native"
+    overrides: Mapping[str, Any] = field(
+        default_factory=dict
+    )  # of a model Worker's defaults, such as `steps`
 
     def __post_init__(self) -> None:
         if self.kind != "offline" and not self.model:
@@ -36,15 +36,16 @@ def make_worker(models: Models, settings: WorkerSettings) -> Worker:
         from wsb.worker.offline.worker import OfflineWorker
 
         return OfflineWorker(fallback=settings.fallback)
-    from wsb.worker.model import ModelWorker
+    chat = models.chat(settings.model)
+    if settings.kind == "model":
+        from wsb.worker.model import ModelWorker
 
-    limits = {"steps": settings.steps, "max_tokens": settings.max_tokens}
-    return ModelWorker(
-        models.chat(settings.model),
-        fallback=settings.fallback,
-        tool_calls=settings.tool_calls,
-        **{name: value for name, value in limits.items() if value is not None},
-    )
+        return ModelWorker(chat, fallback=settings.fallback, **settings.overrides)
+    from wsb.agents.workflow_file import DEFAULT_WORKFLOW, load_workflow
+    from wsb.worker.staged import StagedWorker
+
+    workflow = settings.workflow or load_workflow(DEFAULT_WORKFLOW)
+    return StagedWorker(chat, workflow, fallback=settings.fallback, **settings.overrides)
 
 
 def worker_key(models: Models, worker: Worker) -> str:

@@ -21,7 +21,7 @@ class BuildBudget(Record):
     tokens: int = 1_000_000
     files: int = 100_000
     processes: int = Field(default=512, description="Processes and threads.")
-    log_bytes: int = 10 * 10**6
+    log_bytes: int = 200 * 10**6
 
 
 class UnitSpec(Stored):

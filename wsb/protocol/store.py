@@ -2,6 +2,7 @@
 
 store.json                          the format version
 private/                            the seal's key and the signing key
+signer.pem                          the public key of the last export
 blobs/ab/<sha256>                   each raw file, once
 workspaces/<digest>/                hard links to blobs
 units/<unit>/current.json           the version that the name stands for
@@ -18,7 +19,7 @@ locks/
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,6 +72,10 @@ class BuildFolder:
     def trials(self) -> list[TrialFolder]:
         return [TrialFolder(path) for path in sorted(self.path.glob("answers/*/[0-9]*"))]
 
+    def scored_trials(self, worker: str, count: int) -> list[TrialFolder]:
+        trials = (self.trial(worker, number) for number in range(1, count + 1))
+        return [trial for trial in trials if trial.scores.exists()]
+
 
 @dataclass(frozen=True)
 class Store:
@@ -101,7 +106,7 @@ class Store:
         """Keep other commands and threads out. The system frees the lock if we are killed."""
         from filelock import FileLock, Timeout
 
-        lock = FileLock(self.home.joinpath("locks", *names[:-1], f"{names[-1]}.lock"))
+        lock = FileLock(self._lock_file(names))
         try:
             lock.acquire(timeout=5)
         except Timeout:
@@ -111,6 +116,25 @@ class Store:
             yield
         finally:
             lock.release()
+
+    def is_locked(self, *names: str) -> bool:
+        from filelock import FileLock, Timeout
+
+        try:
+            with FileLock(self._lock_file(names), blocking=False):
+                return False
+        except Timeout:
+            return True
+
+    def _lock_file(self, names: Sequence[str]) -> Path:
+        return self.home.joinpath("locks", *names[:-1], f"{names[-1]}.lock")
+
+    def work_folders(self) -> Iterator[tuple[tuple[str, ...], Path]]:
+        """Each folder where a killed command can leave something large, after the lock that guards it."""
+        for folder in self.home.glob("runs/*/builds/*"):
+            yield ("builds", folder.parts[-3], folder.name), folder
+        for folder in [*self.home.glob("blobs/*"), *self.home.glob("workspaces")]:
+            yield ("import",), folder
 
     @property
     def marker(self) -> Path:
@@ -123,6 +147,10 @@ class Store:
     @property
     def signing_key(self) -> Path:
         return self.home / "private" / "signing.pem"
+
+    @property
+    def public_key(self) -> Path:
+        return self.home / "signer.pem"
 
     @property
     def replies(self) -> Path:

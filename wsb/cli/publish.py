@@ -1,0 +1,131 @@
+"""Commands that check results and publish them."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from wsb.cli.common import Common, OptionalUnits, RunsOption, complain, console, print_json, say
+from wsb.protocol.errors import InputError, IntegrityError
+
+if TYPE_CHECKING:
+    from wsb.pipeline.bundles import VerifiedBundle
+
+TrustedKeys = Annotated[
+    list[Path] | None,
+    Option("--key", metavar="PUBLIC", help="A public key that you trust. Repeat it for several."),
+]
+NOT_TRUSTED = "No trusted key was given, so anyone could have signed this. Pass the organiser's with --key."
+
+
+def verify(
+    units: OptionalUnits = None,
+    runs: RunsOption = None,
+    bundle: Annotated[Path | None, Option(metavar="FILE", help="Verify this file, not the store.")] = None,
+    keys: TrustedKeys = None,
+    *,
+    common: Common,
+) -> None:
+    """Check that nothing changed since the freeze."""
+    if bundle and (units or runs):
+        raise InputError("--bundle is verified whole. Leave out UNIT and --run.")
+    if keys and not bundle:
+        raise InputError("--key is for --bundle FILE.")
+    if bundle:
+        _verify_bundle(common, bundle, keys or [])
+    else:
+        _verify_store(common, units, runs)
+
+
+def export(
+    run: Annotated[str, Argument(metavar="RUN[@REVISION][:WORKER]")],
+    file: Annotated[Path, Argument(metavar="FILE")],
+    common: Common,
+    with_questions: Annotated[bool, Option("--with-questions", help="Publish the questions.")] = False,
+    with_gold: Annotated[
+        bool, Option("--with-gold", help="Publish the gold, so scores can be recomputed.")
+    ] = False,
+    with_traces: Annotated[
+        bool, Option("--with-traces", help="Publish traces, which quote raw files.")
+    ] = False,
+    key: Annotated[
+        Path | None, Option(metavar="PRIVATE", help="An Ed25519 key. Default: the store's own.")
+    ] = None,
+) -> None:
+    """Write a run as one signed bundle that anyone can verify."""
+    from wsb.pipeline.export import Disclosure, export_run
+
+    exported = export_run(common.store, run, file, Disclosure(with_questions, with_gold, with_traces), key)
+    if not exported.complete:
+        complain("Warning: the run is incomplete, and a leaderboard will not rank it.")
+    if common.as_json:
+        print_json(asdict(exported))
+    else:
+        say(
+            f"Wrote {exported.bundle}, signed by {exported.signer}.\nPublish the public key too: {exported.public_key}"
+        )
+
+
+def leaderboard(
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Bundles.")],
+    common: Common,
+    keys: TrustedKeys = None,
+    markdown: Annotated[Path, Option(metavar="FILE")] = Path("leaderboard.md"),
+    html: Annotated[Path, Option(metavar="FILE")] = Path("leaderboard.html"),
+) -> None:
+    """Verify bundles, and rank the results that are comparable."""
+
+
+def _verify_store(common: Common, units: list[str] | None, runs: list[str] | None) -> None:
+    from wsb.pipeline.integrity import verify_revisions
+    from wsb.pipeline.runs import select_revisions
+    from wsb.pipeline.units import select_ids
+
+    store = common.store
+    checks = verify_revisions(store, select_revisions(store, runs), select_ids(store, units))
+    problems = list(dict.fromkeys(check.problem for check in checks if not check.ok))
+    for problem in problems:
+        complain(f"Error: {problem}")
+    if common.as_json:
+        print_json({"ok": not problems, "checks": [asdict(check) for check in checks]})
+    else:
+        say(f"{sum(check.ok for check in checks)} of {len(checks)} builds are as they were frozen.")
+    if problems:
+        raise Exit(IntegrityError.exit_code)
+
+
+def _verify_bundle(common: Common, path: Path, keys: Sequence[Path]) -> None:
+    from wsb.pipeline.bundles import verify_bundle
+    from wsb.report.terminal import print_results
+    from wsb.scoring.summary import summarize
+
+    bundle = verify_bundle(path, keys)
+    summaries = [summarize(result) for result in bundle.results]
+    if common.as_json:
+        print_json(
+            {"ok": True, **_bundle_json(bundle), "results": [summary.as_json() for summary in summaries]}
+        )
+    else:
+        print_results(summaries, console())
+        say(
+            f"{path} is intact. Signer: {bundle.signer}"
+            + (", a key that you trust." if bundle.trusted else "")
+        )
+        say(
+            "Scores were recomputed from the gold."
+            if bundle.recomputed
+            else "It holds no gold: scores are as signed."
+        )
+    if not bundle.trusted:
+        (complain if common.as_json else say)(NOT_TRUSTED)
+
+
+def _bundle_json(bundle: "VerifiedBundle") -> dict[str, Any]:
+    return {
+        "bundle": str(bundle.path),
+        "signer": bundle.signer,
+        "trusted": bundle.trusted,
+        "recomputed": bundle.recomputed,
+    }
