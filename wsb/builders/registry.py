@@ -8,6 +8,7 @@ from wsb.models.weights import DEFAULT_EMBEDDER, weights_name
 from wsb.protocol.errors import InputError
 
 NO_EMBEDDER = "none"
+DEFAULT_MAX_VECTORS = 4000
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Builtin:
     target: str  # module:function
     summary: str
     needs_model: bool = False
-    options: tuple[str, ...] = ("embedder",)  # the keys of --builder-option that it takes
+    options: tuple[str, ...] = ("embedder", "max_vectors")  # the keys of --builder-option that it takes
 
 
 BUILTINS = {
@@ -36,8 +37,9 @@ def check_options(builder: str, options: Mapping[str, str]) -> None:
             raise InputError(
                 f"The Builder {builder} has no option {key!r}. It takes {', '.join(known) or 'none'}."
             )
+    chosen_max_vectors(options)
     embedder = chosen_embedder(options)
-    if embedder in (None, DEFAULT_EMBEDDER):
+    if embedder is None or embedder == DEFAULT_EMBEDDER:
         return
     if weights_name(embedder) is None:
         raise InputError(
@@ -58,3 +60,10 @@ def weights_needed(builder: str, options: Mapping[str, str]) -> tuple[str, ...]:
 def chosen_embedder(options: Mapping[str, str]) -> str | None:
     embedder = options.get("embedder", DEFAULT_EMBEDDER).strip()
     return None if embedder.lower() == NO_EMBEDDER else embedder
+
+
+def chosen_max_vectors(options: Mapping[str, str]) -> int:
+    text = options.get("max_vectors", str(DEFAULT_MAX_VECTORS)).strip()
+    if not text.isdecimal() or int(text) < 1:
+        raise InputError(f"max_vectors={text} is not a whole number above 0. For no vectors: embedder=none")
+    return int(text)

@@ -1,45 +1,131 @@
-"""Rank passages by words and by meaning."""
+"""Rank passages by their words, their meaning, their context and the names of their files."""
 
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
+
+import pyarrow as pa
+from lancedb import col
+
+from wsb.surface.search.tables import VectorColumn, indexed_columns, indexed_copy, vector_column
+from wsb.surface.search.words import MAX_QUERY_CHARACTERS, FileNameIndex, has_ideographs, search_terms
 
 Row = dict[str, Any]
-FIELDS = ("text", "file", "page", "sheet")
+Scores = dict[int, float]  # by row id
+
+SCHEMA = pa.schema({"text": pa.string(), "file": pa.string(), "page": pa.int64(), "sheet": pa.string()})
+CANDIDATES = 100  # rows that each signal puts forward
+
+# Each signal is scaled to 0..1 and weighed against the words of the text, which count 1.
+MEANING_WEIGHT = 0.5
+CONTEXT_WEIGHT = 0.25
+FILE_NAME_WEIGHT = 0.4
+# Each further hit from one page or sheet counts this much less, so that other places get a turn.
+REPEAT_DISCOUNT = 0.8
 
 
 class Ranker:
-    """Searches an open LanceDB table without writing to it."""
+    """Searches an open LanceDB table that has `text` and `file`, without writing to it.
+
+    Any other column with a full-text index is taken for context, such as a heading.
+    """
 
     def __init__(self, table: Any, embedder_name: str | None) -> None:
-        if not any(index.index_type == "FTS" for index in table.list_indices()):
-            table = _indexed_copy(table.to_arrow())
+        if "text" not in indexed_columns(table):
+            table = indexed_copy(table.to_arrow())
         self._table = table
+        self._fields = [name for name in SCHEMA.names if name in table.schema.names]
+        self._context = [column for column in indexed_columns(table) if column != "text"]
+        self._vectors = vector_column(table.schema, embedder_name)
+        files = table.search().select(["file"]).limit(None).to_arrow()["file"].unique()
+        self._names = FileNameIndex(str(file) for file in files.drop_null().to_pylist())
+
+    @classmethod
+    def of_passages(cls, passages: Sequence[Mapping[str, Any]]) -> Self:
+        """A ranker by words alone, for passages that are in memory."""
+        return cls(indexed_copy(pa.Table.from_pylist(list(passages), SCHEMA)), None)
 
     def search(self, query: str, k: int, files: Collection[str] | None = None) -> list[Row]:
-        from lancedb import col
-        from lancedb.query import MatchQuery
-
-        if not query.strip() or (files is not None and not files):
+        """The best `k` rows, from `files` if they are given. The query is plain text."""
+        query = query[:MAX_QUERY_CHARACTERS].encode(errors="replace").decode()
+        terms = search_terms(query)
+        if not terms or k < 1 or (files is not None and not files):
             return []
-        search = self._table.search(MatchQuery(query, "text")).limit(k)
-        if files is not None:
-            search = search.where(col("file").isin(list(files)))
-        return [{field: row.get(field) for field in FIELDS} for row in search.to_list()]
+        if has_ideographs(query) and self._chinese_ranker:
+            return self._chinese_ranker.search(query, k, files)
+        search = _Search(self._table, self._fields, files, max(k, CANDIDATES))
+        scores: Scores = defaultdict(float, search.by_words(terms, "text"))
+        for column in self._context:
+            _add(scores, search.by_words(terms, column), CONTEXT_WEIGHT)
+        if self._vectors:
+            _add(scores, search.by_meaning(query, self._vectors), MEANING_WEIGHT)
+        names = self._names.scores(query, files)
+        by_name = {row_id: names.get(row["file"], 0.0) for row_id, row in search.rows.items()}
+        _add(scores, _scaled(by_name), FILE_NAME_WEIGHT)
+        return _spread(scores, search.rows)[:k]
+
+    @cached_property
+    def _chinese_ranker(self) -> "Ranker | None":
+        """A stand-in for a table whose index, like LanceDB's default, takes a Chinese sentence for a word."""
+        if len(list(self._table.tokenize("今天下雨", column="text"))) > 1:
+            return None
+        return Ranker(indexed_copy(self._table.search().select(self._fields).limit(None).to_arrow()), None)
 
 
 def rank_passages(passages: Sequence[Mapping[str, Any]], query: str, k: int) -> list[Row]:
-    """The best `k` of passages that have `text` and `file`."""
-    import pyarrow as pa
-
-    if not passages:
-        return []
-    return Ranker(_indexed_copy(pa.Table.from_pylist(list(passages))), None).search(query, k)
+    """The best `k` passages for one query. For several queries, keep a `Ranker.of_passages`."""
+    return Ranker.of_passages(passages).search(query, k)
 
 
-def _indexed_copy(rows: Any) -> Any:
-    import lancedb
-    from lancedb.index import FTS
+class _Search:
+    """The signals for one query, and every row that any of them put forward."""
 
-    table = lancedb.connect("memory://").create_table("passages", rows)
-    table.create_index("text", config=FTS(base_tokenizer="icu/split"))
-    return table
+    def __init__(self, table: Any, fields: list[str], files: Collection[str] | None, depth: int) -> None:
+        self._table, self._fields, self._files, self._depth = table, fields, files, depth
+        self.rows: dict[int, Row] = {}
+
+    def by_words(self, terms: str, column: str) -> Scores:
+        return _scaled(self._run(self._table.search(terms, query_type="fts", fts_columns=column), "_score"))
+
+    def by_meaning(self, query: str, vectors: VectorColumn) -> Scores:
+        search = self._table.search(vectors.embedder.embed([query])[0], vector_column_name=vectors.name)
+        distances = self._run(search.distance_type("cosine"), "_distance")
+        # Cosines crowd into a narrow band, so closeness is measured from the last candidate.
+        farthest = max(distances.values(), default=0.0)
+        return _scaled({row_id: farthest - distance for row_id, distance in distances.items()})
+
+    def _run(self, search: Any, measure: str) -> Scores:
+        search = search.select([*self._fields, measure]).with_row_id(True).limit(self._depth)
+        if self._files is not None:
+            search = search.where(col("file").isin(list(self._files)))
+        scores = {}
+        for hit in search.to_list():
+            self.rows[hit["_rowid"]] = {name: hit.get(name) for name in SCHEMA.names}
+            scores[hit["_rowid"]] = hit[measure]
+        return scores
+
+
+def _scaled(scores: Scores) -> Scores:
+    best = max(scores.values(), default=0.0) or 1.0
+    return {row_id: score / best for row_id, score in scores.items()}
+
+
+def _add(scores: Scores, signal: Scores, weight: float) -> None:
+    for row_id, score in signal.items():
+        scores[row_id] += weight * score
+
+
+def _spread(scores: Scores, rows: Mapping[int, Row]) -> list[Row]:
+    """The rows in rank order, once repeats from one place are discounted."""
+    repeats: Counter[tuple[Any, ...]] = Counter()
+    discounted = {}
+    for row_id in _best_first(scores):
+        place = (rows[row_id]["file"], rows[row_id]["page"], rows[row_id]["sheet"])
+        discounted[row_id] = scores[row_id] * REPEAT_DISCOUNT ** repeats[place]
+        repeats[place] += 1
+    return [rows[row_id] for row_id in _best_first(discounted)]
+
+
+def _best_first(scores: Scores) -> list[int]:
+    return sorted(scores, key=lambda row_id: (-scores[row_id], row_id))

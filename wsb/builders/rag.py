@@ -1,0 +1,11 @@
+"""The `rag` Builder: even chunks with full-text and vector search, whatever the workspace holds."""
+
+from pathlib import Path
+
+from wsb.builders.steps.assemble import build_surface
+from wsb.builders.steps.plan import Plan
+from wsb.protocol.builds import UnitSpec
+
+
+def build(workspace: Path, out: Path, unit: UnitSpec) -> None:
+    build_surface(workspace, out, unit, lambda surveys: Plan.always("vectors"))

@@ -1,0 +1,1 @@
+"""The steps from which the built-in Builders make a surface."""

@@ -1,0 +1,117 @@
+"""Carry out a plan over a surveyed unit, and describe the result in `surface.json`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from wsb.builders.registry import chosen_embedder, chosen_max_vectors
+from wsb.builders.steps.cards import table_cards
+from wsb.builders.steps.chunks import Chunk, even_chunks, structured_chunks
+from wsb.builders.steps.database import DATABASE_NAME, Database, new_database
+from wsb.builders.steps.graph import GRAPH_NAME, Graph
+from wsb.builders.steps.index import INDEX_NAME, embed_chunks, write_index
+from wsb.builders.steps.joins import find_joins
+from wsb.builders.steps.overview import draw_map
+from wsb.builders.steps.plan import PLAN_NAME, Plan
+from wsb.builders.steps.survey import Survey, survey_unit
+from wsb.builders.steps.unions import families, unite
+from wsb.models.embedding import load_embedder
+from wsb.models.weights import weights_name
+from wsb.protocol.builds import UnitSpec
+from wsb.protocol.progress import log
+from wsb.surface.manifest import MANIFEST_NAME, Artifact, Manifest, Table
+
+Planner = Callable[[Sequence[Survey]], Plan]
+
+MAX_DESCRIPTION_CHARACTERS = 200
+
+
+def build_surface(workspace: Path, out: Path, unit: UnitSpec, planner: Planner) -> Manifest:
+    """Read the workspace, ask `planner` which steps suit it, and take them."""
+    with new_database(out) as database:
+        surveys = survey_unit(workspace, unit, database)
+        plan = planner(surveys)
+        for survey in surveys:
+            _relate_tables(survey, plan, database)
+    artifacts = [
+        *_documents(out, surveys, plan, unit),
+        *_sql(out, surveys),
+        *_graph(out, surveys, plan),
+        *_maps(out, surveys, plan),
+    ]
+    manifest = Manifest(artifacts=tuple(artifacts), report=tuple(gap for s in surveys for gap in s.gaps))
+    for gap in manifest.report:
+        log.warning("%s (%s): %s", gap.file, gap.status, gap.reason)
+    (out / PLAN_NAME).write_text(plan.model_dump_json(indent=1) + "\n", encoding="utf-8")
+    manifest.write(out / MANIFEST_NAME)
+    return manifest
+
+
+def _relate_tables(survey: Survey, plan: Plan, database: Database) -> None:
+    if not plan.tables.build:
+        survey.tables.clear()
+    if plan.unions.build:
+        survey.unions = [unite(database, family) for family in families(survey.tables)]
+    if plan.joins.build:
+        survey.joins = find_joins(database, survey.tables, survey.unions)
+
+
+def _documents(out: Path, surveys: Sequence[Survey], plan: Plan, unit: UnitSpec) -> Iterator[Artifact]:
+    chunks = [chunk for survey in surveys for chunk in _chunks(survey, plan)]
+    if not chunks:
+        return
+    embedder = chosen_embedder(unit.options) if plan.vectors.build else None
+    vectors = None
+    if weights := embedder and weights_name(embedder):
+        data_files = {file for survey in surveys for file in survey.data_files}
+        vectors = embed_chunks(chunks, load_embedder(weights), data_files, chosen_max_vectors(unit.options))
+    write_index(out, chunks, vectors)
+    yield Artifact(kind="documents", path=INDEX_NAME, embedder=embedder)
+
+
+def _chunks(survey: Survey, plan: Plan) -> Iterator[Chunk]:
+    cut = structured_chunks if plan.structure.build else even_chunks
+    for file, passages in survey.passages.items():
+        yield from cut(file, passages)
+    if plan.cards.build:
+        yield from table_cards(survey)
+
+
+def _sql(out: Path, surveys: Sequence[Survey]) -> Iterator[Artifact]:
+    tables = tuple(table for survey in surveys for table in _described_tables(survey))
+    if tables:
+        yield Artifact(kind="sql", path=DATABASE_NAME, tables=tables)
+    else:
+        (out / DATABASE_NAME).unlink()
+
+
+def _described_tables(survey: Survey) -> Iterator[Table]:
+    for table in survey.tables:
+        yield Table(
+            name=table.name,
+            sources=(table.file,),
+            sheet=table.sheet,
+            page=table.page,
+            description=" ".join([table.title, *table.notes]).strip()[:MAX_DESCRIPTION_CHARACTERS],
+            grid=table.grid,
+            grid_rows=table.grid_rows,
+        )
+    for union in survey.unions:
+        yield Table(name=union.name, sources=union.files, description=f"Unites {len(union.members)} tables.")
+
+
+def _graph(out: Path, surveys: Sequence[Survey], plan: Plan) -> Iterator[Artifact]:
+    if plan.graph.build:
+        graph = Graph()
+        for survey in surveys:
+            graph.add_workspace(survey)
+        graph.write(out)
+        yield Artifact(kind="graph", path=GRAPH_NAME)
+
+
+def _maps(out: Path, surveys: Sequence[Survey], plan: Plan) -> Iterator[Artifact]:
+    """A map lies in its source workspace's folder, and is shown with that workspace's questions."""
+    for survey in surveys if plan.map.build else ():
+        path = Path(survey.folder) / "map.md"
+        (out / path).parent.mkdir(parents=True, exist_ok=True)
+        (out / path).write_text(draw_map(survey) + "\n", encoding="utf-8")
+        yield Artifact(kind="notes", path=path.as_posix(), sources=tuple(survey.passages))

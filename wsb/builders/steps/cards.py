@@ -1,0 +1,47 @@
+"""Cards: descriptions of SQL tables that search can find, with enough to write the query."""
+
+from collections.abc import Iterator, Sequence
+
+from wsb.builders.steps.chunks import CHUNK_CHARACTERS, Chunk, describe_place
+from wsb.builders.steps.columns import Column
+from wsb.builders.steps.survey import Survey
+from wsb.builders.steps.unions import SOURCE_FILE
+
+SAMPLE_VALUES = 3
+MAX_REMARK_CHARACTERS = 200
+
+
+def table_cards(survey: Survey) -> Iterator[Chunk]:
+    union_of = {member.name: union for union in survey.unions for member in union.members}
+    for table in survey.tables:
+        union = union_of.get(table.name)
+        names = {table.name, union.name} if union else {table.name}
+        lines = [f"SQL table {table.name}, {table.rows} rows. {table.title[:MAX_REMARK_CHARACTERS]}".strip()]
+        if table.grid_rows not in (None, table.rows):
+            lines.append(f"As saved: {table.grid}, {table.grid_rows} rows.")
+        if union:
+            lines.append(f"One of {len(union.members)} in the view {union.name}, by {SOURCE_FILE}.")
+        lines += [f"Join {join}" for join in survey.joins if join.table in names][:SAMPLE_VALUES]
+        lines.append(_columns(table.columns, CHUNK_CHARACTERS - sum(map(len, lines))))
+        context = describe_place(table.file, table.sheet, table.title)
+        yield Chunk("\n".join(lines), table.file, table.page, table.sheet, context, card=True, condensed=True)
+
+
+def _columns(columns: Sequence[Column], room: int) -> str:
+    """As many columns as fit, with their values if there is room for those."""
+    detailed = "; ".join(f"{column.name} ({_contents(column)})" for column in columns)
+    if len(detailed) <= room:
+        return detailed
+    shown: list[str] = []
+    for column in columns:
+        entry = f"{column.name} ({column.kind})"
+        room -= len(entry) + 2
+        if room < 0:
+            return "; ".join([*shown, f"{len(columns) - len(shown)} more columns"])
+        shown.append(entry)
+    return "; ".join(shown)
+
+
+def _contents(column: Column) -> str:
+    samples = ", ".join(column.values[:SAMPLE_VALUES]) + (", ..." if column.values[SAMPLE_VALUES:] else "")
+    return ": ".join(filter(None, [column.kind, column.span or samples]))

@@ -1,0 +1,104 @@
+"""Cut passages into the rows of the search index. Joined in order, they give the text back."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import PurePosixPath
+
+from wsb.readers.records import Passage
+from wsb.surface.search.words import STOP_WORDS, split_words
+
+CHUNK_CHARACTERS = 1000
+PAGE_CHARACTERS = 6000  # a page is ranked whole: its title and its figures belong together
+GIST_WORDS = 70
+MAX_TITLE_CHARACTERS = 70
+
+_BREAKS = ("\n\n", "\n", ". ", "。", " ", "，")
+_LETTERS = re.compile(r"[^\W\d_]{2,}")
+
+
+@dataclass(frozen=True)
+class Chunk:
+    text: str
+    file: str
+    page: int | None = None
+    sheet: str | None = None
+    context: str = ""
+    """Words that describe the text without being in it. They are searched, and never shown."""
+    card: bool = False
+    """True if the text describes a table and is not the file's own."""
+    condensed: bool = False
+    """True if its gist is embedded in place of its text."""
+
+    def texts_to_embed(self) -> list[str]:
+        return gists(self.text) if self.condensed else [self.text]
+
+
+def even_chunks(file: str, passages: tuple[Passage, ...]) -> Iterator[Chunk]:
+    """Chunks of about one size, as a usual RAG pipeline cuts them. None spans two pages or sheets."""
+    for (page, sheet), run in groupby(passages, lambda passage: (passage.page, passage.sheet)):
+        for text in split_text("".join(_closed(passage.text) for passage in run), CHUNK_CHARACTERS):
+            yield Chunk(text, file, page, sheet)
+
+
+def structured_chunks(file: str, passages: tuple[Passage, ...]) -> Iterator[Chunk]:
+    """A chunk for each page, slide or section, which carries its file's name and its headings."""
+    for passage in passages:
+        paged = passage.page is not None
+        for text in split_text(_closed(passage.text), PAGE_CHARACTERS if paged else CHUNK_CHARACTERS):
+            heading = passage.heading or (_title_lines(text) if paged else "")
+            context = describe_place(file, passage.sheet, heading)
+            yield Chunk(text, file, passage.page, passage.sheet, context, condensed=True)
+
+
+def describe_place(file: str, sheet: str | None, heading: str) -> str:
+    name = " ".join(split_words(PurePosixPath(file).stem))
+    return "\n".join(filter(None, [name, sheet, heading]))
+
+
+def split_text(text: str, size: int) -> Iterator[str]:
+    """Pieces of at most `size` characters, each ending at the strongest break in its second half."""
+    start = 0
+    while len(text) - start > size:
+        end = start + size
+        for mark in _BREAKS:
+            if (found := text.rfind(mark, start + size // 2, end)) >= 0:
+                end = found + len(mark)
+                break
+        yield text[start:end]
+        start = end
+    if text[start:].strip():
+        yield text[start:]
+
+
+def gists(text: str) -> list[str]:
+    """The text's distinct words, in runs that are short enough to embed well.
+
+    Figures, grammar and repeats are most of a long text's tokens and little of its subject, so
+    leaving them out makes embedding several times cheaper. A short text is kept as it is.
+    """
+    distinct = dict.fromkeys(_LETTERS.findall(text.lower()))
+    words = [word for word in distinct if word not in STOP_WORDS]
+    if not words or len(text) <= CHUNK_CHARACTERS // 3:
+        return [text[: CHUNK_CHARACTERS // 3]]
+    runs = -(-len(words) // GIST_WORDS)
+    length = -(-len(words) // runs)
+    return [" ".join(words[start : start + length]) for start in range(0, len(words), length)]
+
+
+def _closed(text: str) -> str:
+    return text if text.endswith("\n") else text + "\n"
+
+
+def _title_lines(page: str) -> str:
+    """A PDF does not mark its headings. They are the short lines in title case, without figures."""
+    return "\n".join(line for line in map(str.strip, page.splitlines()) if _is_title(line))
+
+
+def _is_title(line: str) -> bool:
+    if not line[:1].isupper() or len(line) > MAX_TITLE_CHARACTERS or line[-1] in ".,;:":
+        return False
+    words = line.split()
+    capitalised = sum(word[0].isupper() for word in words)
+    return 2 * capitalised > len(words) and not any(character.isdigit() for character in line)

@@ -1,0 +1,50 @@
+"""What a column holds, in a form short enough to show."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+Kind = Literal["text", "integer", "number", "date", "other"]
+
+MAX_KEPT_VALUES = 2000
+MAX_VALUE_CHARACTERS = 60
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    span: str = ""
+    """The least and the greatest value of numbers and dates."""
+    values: tuple[str, ...] = ()
+    """The most frequent short values of text, in that order."""
+
+
+def profile_column(name: str, cells: pa.ChunkedArray) -> Column:
+    kind = _kind(cells.type)
+    if kind == "other" or cells.null_count == len(cells):
+        return Column(name, kind)
+    if kind == "text":
+        return Column(name, kind, values=_frequent_values(cells))
+    extremes = pc.min_max(cells)
+    least, greatest = (extremes[end].cast(pa.string()).as_py() for end in ("min", "max"))
+    return Column(name, kind, span=least if least == greatest else f"{least} to {greatest}")
+
+
+def _kind(arrow: pa.DataType) -> Kind:
+    if pa.types.is_string(arrow) or pa.types.is_large_string(arrow):
+        return "text"
+    if pa.types.is_integer(arrow):
+        return "integer"
+    if pa.types.is_floating(arrow) or pa.types.is_decimal(arrow):
+        return "number"
+    return "date" if pa.types.is_date(arrow) or pa.types.is_timestamp(arrow) else "other"
+
+
+def _frequent_values(cells: pa.ChunkedArray) -> tuple[str, ...]:
+    short = cells.filter(pc.less_equal(pc.utf8_length(cells), MAX_VALUE_CHARACTERS))
+    counts = pc.value_counts(short)
+    order = pc.array_sort_indices(counts.field("counts"), order="descending")
+    return tuple(counts.field("values").take(order[:MAX_KEPT_VALUES]).to_pylist())

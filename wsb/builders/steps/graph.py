@@ -1,0 +1,104 @@
+"""A graph of files, their tables and columns, and what the documents mention."""
+
+import json
+from collections import Counter
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+import networkx as nx
+
+from wsb.builders.steps.database import StoredTable
+from wsb.builders.steps.mentions import Gazetteer, is_distinctive
+from wsb.builders.steps.survey import Survey
+
+GRAPH_NAME = "graph.json"
+MAX_COLUMNS_OF_A_TABLE = 200
+MAX_VALUES = 200_000  # that are looked for in one source workspace
+MAX_MENTIONS_OF_A_KIND = 50  # from one document
+
+
+class _Mention(NamedTuple):
+    node: str
+    value: str | None = None  # set if the text names one of the column's values, not the column
+
+
+class Graph:
+    """Node ids are paths for files, and start with their type for the rest."""
+
+    def __init__(self) -> None:
+        self._graph = nx.DiGraph()
+
+    def add_workspace(self, survey: Survey) -> None:
+        for file in survey.passages:
+            self._graph.add_node(file, type="file", label=survey.short(file), file=file)
+        for table in survey.tables:
+            self._add_table(table)
+        self._add_relations(survey)
+        names = _gazetteer(survey)
+        for file, passages in survey.passages.items():
+            if file not in survey.data_files:
+                self._add_mentions(file, "\n".join(passage.text for passage in passages), names)
+
+    def _add_relations(self, survey: Survey) -> None:
+        for union in survey.unions:
+            self._graph.add_node(_table_id(union.name), type="view", label=union.name)
+            for member in union.members:
+                self._graph.add_edge(_table_id(union.name), _table_id(member.name), relation="unites")
+        for join in survey.joins:
+            relation = f"joins on {join.column} = {join.key}"
+            self._graph.add_edge(_table_id(join.table), _table_id(join.key_table), relation=relation)
+
+    def write(self, out: Path) -> None:
+        node_link = json.dumps(nx.node_link_data(self._graph, edges="edges"), ensure_ascii=False)
+        (out / GRAPH_NAME).write_text(node_link, encoding="utf-8")
+
+    def _add_table(self, table: StoredTable) -> None:
+        place = {"file": table.file, "sheet": table.sheet, "page": table.page}
+        place = {key: value for key, value in place.items() if value is not None}
+        self._graph.add_node(_table_id(table.name), type="table", label=table.name, **place)
+        self._graph.add_edge(table.file, _table_id(table.name), relation="contains")
+        for column in table.columns[:MAX_COLUMNS_OF_A_TABLE]:
+            node = _column_id(table.name, column.name)
+            self._graph.add_node(node, type="column", label=f"{table.name}.{column.name}", **place)
+            self._graph.add_edge(_table_id(table.name), node, relation="has column")
+
+    def _add_mentions(self, file: str, text: str, names: Gazetteer[_Mention]) -> None:
+        counts: Counter[str] = Counter()
+        for node, value in names.find(text):
+            facts = self._graph.nodes[node]
+            kind = "value" if value else facts["type"]
+            counts[kind] += facts["file"] != file
+            if facts["file"] == file or (kind != "file" and counts[kind] > MAX_MENTIONS_OF_A_KIND):
+                continue
+            if value is None:
+                self._graph.add_edge(file, node, relation="mentions")
+                continue
+            value_node = f"value:{facts['label']}={value}"
+            self._graph.add_node(value_node, type="value", label=value, file=facts["file"])
+            self._graph.add_edge(file, value_node, relation="mentions")
+            self._graph.add_edge(value_node, node, relation="value of")
+
+
+def _gazetteer(survey: Survey) -> Gazetteer[_Mention]:
+    names: Gazetteer[_Mention] = Gazetteer()
+    for file in survey.passages:
+        path = PurePosixPath(file)
+        names.add(path.stem if is_distinctive(path.stem) else path.name, _Mention(file))
+    room = MAX_VALUES
+    for table in survey.tables:
+        for column in table.columns[:MAX_COLUMNS_OF_A_TABLE]:
+            node = _column_id(table.name, column.name)
+            if is_distinctive(column.name):
+                names.add(column.name, _Mention(node))
+            for value in filter(is_distinctive, column.values[: max(room, 0)]):
+                names.add(value, _Mention(node, value))
+            room -= len(column.values)
+    return names
+
+
+def _table_id(table: str) -> str:
+    return f"table:{table}"
+
+
+def _column_id(table: str, column: str) -> str:
+    return f"column:{table}.{column}"

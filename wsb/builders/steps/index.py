@@ -1,0 +1,85 @@
+"""Write chunks to LanceDB, with full-text indexes and vectors."""
+
+import os
+from collections import Counter
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import lancedb
+import numpy as np
+import pyarrow as pa
+
+from wsb.builders.steps.chunks import Chunk
+from wsb.models.embedding import Embedder, Vectors, thread_count
+from wsb.protocol.progress import log, progress
+from wsb.surface.search.ranking import SCHEMA
+from wsb.surface.search.tables import index_words
+
+INDEX_NAME = "documents.lance"
+EMBEDDED_CHUNKS_OF_A_TABLE = 3  # further rows mean the same as the first ones; words still find them
+TEXTS_AT_ONCE = 128
+
+
+def write_index(out: Path, chunks: Sequence[Chunk], vectors: pa.Array | None) -> None:
+    """The chunks keep their order, which is the order in which `read` gives them back."""
+    os.environ.setdefault("LANCE_CPU_THREADS", str(thread_count()))
+    columns = {field.name: pa.array([getattr(c, field.name) for c in chunks], field.type) for field in SCHEMA}
+    if any(chunk.context for chunk in chunks):
+        columns["context"] = pa.array([chunk.context for chunk in chunks])
+    if any(chunk.card for chunk in chunks):
+        columns["card"] = pa.array([chunk.card for chunk in chunks])
+    if vectors is not None:
+        columns["vector"] = vectors
+    # LanceDB takes a missing vector for a bad one.
+    table = lancedb.connect(out).create_table(Path(INDEX_NAME).stem, pa.table(columns), on_bad_vectors="null")
+    for column in ("text", "context"):
+        if column in columns:
+            index_words(table, column)
+
+
+def embed_chunks(
+    chunks: Sequence[Chunk], embedder: Embedder, data_files: Collection[str], max_vectors: int
+) -> pa.Array:
+    """The vector column: null for a chunk that is left out, and a list of vectors if any has several."""
+    chosen = _choose_texts(chunks, data_files, max_vectors)
+    by_text = _embed_each_once([text for texts in chosen.values() for text in texts], embedder)
+    stacked = np.stack([by_text[text] for texts in chosen.values() for text in texts])
+    vectors = pa.FixedSizeListArray.from_arrays(stacked.ravel(), stacked.shape[1])
+    if len(vectors) > len(chosen):
+        offsets = np.cumsum([0, *(len(texts) for texts in chosen.values())])
+        vectors = pa.ListArray.from_arrays(offsets, vectors)
+    positions = {row: position for position, row in enumerate(chosen)}
+    return vectors.take(pa.array([positions.get(row) for row in range(len(chunks))], pa.int64()))
+
+
+def _choose_texts(
+    chunks: Sequence[Chunk], data_files: Collection[str], max_vectors: int
+) -> dict[int, list[str]]:
+    """What to embed for each row. Files take turns, so that a long one cannot use up the limit."""
+    seen: Counter[tuple[str, str | None]] = Counter()
+    queue = []
+    for row, chunk in enumerate(chunks):
+        turn = 0 if chunk.card else seen[chunk.file, chunk.sheet]
+        seen[chunk.file, chunk.sheet] += not chunk.card
+        if chunk.file not in data_files or turn < EMBEDDED_CHUNKS_OF_A_TABLE:
+            queue.append((turn, row))
+    chosen: dict[int, list[str]] = {}
+    count = 0
+    for _, row in sorted(queue):
+        if count >= max_vectors:
+            log.warning("%d chunks are past max_vectors, and found by words alone.", len(queue) - len(chosen))
+            break
+        chosen[row] = chunks[row].texts_to_embed()
+        count += len(chosen[row])
+    return chosen
+
+
+def _embed_each_once(texts: Sequence[str], embedder: Embedder) -> dict[str, Vectors]:
+    distinct = list(dict.fromkeys(texts))
+    batches = [distinct[start : start + TEXTS_AT_ONCE] for start in range(0, len(distinct), TEXTS_AT_ONCE)]
+    by_text: dict[str, Vectors] = {}
+    with progress("Embedding", len(batches)) as advance:
+        for batch in batches:
+            by_text.update(zip(batch, embedder.embed(batch), strict=True))
+            advance()
+    return by_text

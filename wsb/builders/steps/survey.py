@@ -1,0 +1,69 @@
+"""Read a workspace once. Tables go straight to the database, so that only text stays in memory."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+import duckdb
+import pyarrow as pa
+
+from wsb.builders.steps.database import Database, StoredTable
+from wsb.builders.steps.joins import Join
+from wsb.builders.steps.unions import Union
+from wsb.protocol.builds import UnitSpec
+from wsb.protocol.progress import progress
+from wsb.readers.pool import read_files
+from wsb.readers.records import Document, Passage
+from wsb.surface.manifest import Gap
+
+DATA_FILE_ROWS = 200  # with this many rows in its tables, a file is data whatever its format
+
+
+@dataclass
+class Survey:
+    """What one source workspace holds. Nothing is united, joined or linked across two of them."""
+
+    folder: str
+    passages: dict[str, tuple[Passage, ...]] = field(default_factory=dict)
+    """For every file, read or not."""
+    tables: list[StoredTable] = field(default_factory=list)
+    data_files: set[str] = field(default_factory=set)
+    """Files whose text is rows of a table rather than prose."""
+    gaps: list[Gap] = field(default_factory=list)
+    unions: list[Union] = field(default_factory=list)
+    joins: list[Join] = field(default_factory=list)
+
+    def short(self, file: str) -> str:
+        return file.removeprefix(f"{self.folder}/") if self.folder else file
+
+    def file_types(self) -> Counter[str]:
+        return Counter(PurePosixPath(file).suffix.lower().lstrip(".") or "other" for file in self.passages)
+
+
+def survey_unit(workspace: Path, unit: UnitSpec, database: Database) -> list[Survey]:
+    """A survey for each source workspace."""
+    folders = sorted((source.folder for source in unit.workspaces), key=len, reverse=True)
+    surveys: dict[str, Survey] = {}
+    files = sorted(file.path for file in unit.files)
+    with progress("Reading", len(files)) as advance:
+        for document in read_files(workspace, files):
+            folder = next((name for name in folders if document.path.startswith(f"{name}/")), "")
+            _add(surveys.setdefault(folder, Survey(folder)), document, database)
+            advance()
+    return list(surveys.values())
+
+
+def _add(survey: Survey, document: Document, database: Database) -> None:
+    file = document.path
+    survey.passages[file] = document.passages
+    survey.gaps += [Gap(file=file, status=fault.kind, reason=fault.reason) for fault in document.problems]
+    paged = any(passage.page for passage in document.passages)
+    rows = sum(table.data.num_rows for table in document.tables)
+    if document.grids or (rows >= DATA_FILE_ROWS and not paged):
+        survey.data_files.add(file)
+    try:
+        for table in database.store(document):
+            survey.tables.append(table)
+    except (duckdb.Error, pa.ArrowException) as error:
+        cause = str(error).partition("\n")[0]
+        survey.gaps.append(Gap(file=file, status="cut", reason=f"A table could not be stored: {cause}"))

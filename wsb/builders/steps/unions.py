@@ -1,0 +1,77 @@
+"""One view over the tables that have the same columns, such as a file for each month."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from wsb.builders.steps.columns import Column
+from wsb.builders.steps.database import Database, StoredTable, literal, quoted
+
+SOURCE_FILE = "_source_file"
+SOURCE_TABLE = "_source_table"
+MAX_MEMBERS = 500  # DuckDB plans a view anew for each query
+
+
+@dataclass(frozen=True)
+class Union:
+    name: str
+    members: tuple[StoredTable, ...]
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self.members[0].columns
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(member.file for member in self.members))
+
+    @property
+    def rows(self) -> int:
+        return sum(member.rows for member in self.members)
+
+
+def families(tables: Iterable[StoredTable]) -> list[list[StoredTable]]:
+    """Groups of tables with the same column names, in any order and case, from several files or sheets."""
+    by_header: dict[frozenset[str], list[StoredTable]] = defaultdict(list)
+    for table in tables:
+        header = frozenset(column.name.lower() for column in table.columns)
+        if len(header) > 1 and header.isdisjoint((SOURCE_FILE, SOURCE_TABLE)):
+            by_header[header].append(table)
+    return [
+        family
+        for family in by_header.values()
+        if len({(table.file, table.sheet) for table in family}) > 1 and len(family) <= MAX_MEMBERS
+    ]
+
+
+def unite(database: Database, family: Sequence[StoredTable]) -> Union:
+    union = Union(database.new_name(f"all_{_shared_name(family)}"), tuple(family))
+    one_for_each_file = len(union.files) == len(family)
+    selects = []
+    for table in family:
+        origin = f"{literal(table.file)} AS {SOURCE_FILE}"
+        if not one_for_each_file:
+            origin += f", {literal(table.name)} AS {SOURCE_TABLE}"
+        selects.append(f"SELECT *, {origin} FROM {quoted(table.name)}")
+    database.connection.execute(f"CREATE VIEW {quoted(union.name)} AS {_union_of(selects)}")
+    return union
+
+
+def _union_of(selects: Sequence[str]) -> str:
+    """A balanced tree, because a chain of hundreds is deeper than DuckDB lets a query be."""
+    if len(selects) == 1:
+        return selects[0]
+    half = len(selects) // 2
+    return f"({_union_of(selects[:half])}) UNION ALL BY NAME ({_union_of(selects[half:])})"
+
+
+def _shared_name(family: Sequence[StoredTable]) -> str:
+    """The words that all the files' names share; else their folders' words; else the first column."""
+    paths = [PurePosixPath(table.file.lower()) for table in family]
+    for names in ([path.stem for path in paths], [path.parent.name for path in paths]):
+        first, *others = (re.findall(r"[^\W_]+", name) for name in names)
+        if shared := [word for word in first if all(word in words for words in others)]:
+            return "_".join(shared)
+    return family[0].columns[0].name

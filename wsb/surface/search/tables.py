@@ -1,0 +1,64 @@
+"""What a LanceDB table offers to a search: its full-text indexes and its vectors."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import lancedb
+import pyarrow as pa
+from lancedb.index import FTS
+
+from wsb.models.embedding import Embedder, load_embedder
+from wsb.models.weights import DEFAULT_EMBEDDER, weights_folder, weights_name
+from wsb.protocol.progress import log
+
+
+@dataclass(frozen=True)
+class VectorColumn:
+    name: str
+    embedder: Embedder
+
+
+def index_words(table: Any, column: str) -> None:
+    """Add a full-text index that splits Chinese and snake_case. One worker keeps its ties in row order."""
+    table.create_index(column, config=FTS(base_tokenizer="icu/split", num_workers=1))
+
+
+def indexed_columns(table: Any) -> list[str]:
+    return sorted({index.columns[0] for index in table.list_indices() if index.index_type == "FTS"})
+
+
+def indexed_copy(rows: pa.Table) -> Any:
+    """A table in memory, for rows that came without a usable index: artifacts are never written to."""
+    table = lancedb.connect("memory://").create_table("passages", rows.replace_schema_metadata())
+    index_words(table, "text")
+    return table
+
+
+def vector_column(schema: pa.Schema, embedder_name: str | None) -> VectorColumn | None:
+    """The column that the named model's vectors fit, one or several to a row."""
+    widths = {field.name: width for field in schema if (width := _vector_width(field.type))}
+    if not widths or not embedder_name:
+        return None
+    embedder = _local_embedder(embedder_name)
+    if embedder is not None:
+        width = embedder.embed(["width"]).shape[1]
+        for name in widths:
+            if widths[name] == width:
+                return VectorColumn(name, embedder)
+    log.warning("Searching by words alone: no model here matches the vectors of %r.", embedder_name)
+    return None
+
+
+def _vector_width(kind: pa.DataType) -> int | None:
+    vector = kind.value_type if pa.types.is_list(kind) else kind
+    if pa.types.is_fixed_size_list(vector) and pa.types.is_floating(vector.value_type):
+        return int(vector.list_size)
+    return None
+
+
+def _local_embedder(name: str) -> Embedder | None:
+    """An artifact chooses among the models that are here. It cannot have another downloaded."""
+    if name.rpartition("/")[2].lower() == DEFAULT_EMBEDDER.lower():
+        return load_embedder(DEFAULT_EMBEDDER)
+    weights = weights_name(name)
+    return load_embedder(weights) if weights and weights_folder(weights).is_dir() else None

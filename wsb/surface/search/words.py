@@ -1,0 +1,66 @@
+"""The words of queries and of file names."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+MAX_QUERY_CHARACTERS = 2000
+
+# Full-text indexes keep the words with which questions are asked. Documents seldom use them, so
+# they would count as rare and weigh more than the subject of the question.
+_ASKING = (
+    "what which who whom whose when where why how do does did has have had were been can could should "
+    "would i me we us our you your its any about from so than please"
+)
+_GRAMMAR = "a an and are as at be but by for if in into is it no not of on or that the their this to was with"
+STOP_WORDS = frozenset(f"{_ASKING} {_GRAMMAR}".split())
+
+_IDEOGRAPHS = "\u3400-\u9fff"
+_PART = re.compile(rf"[{_IDEOGRAPHS}]|[^\W\d_{_IDEOGRAPHS}]+|\d+")
+_CAMEL_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_WORD = re.compile(r"[^\W_]+")
+
+
+def has_ideographs(text: str) -> bool:
+    return re.search(f"[{_IDEOGRAPHS}]", text) is not None
+
+
+def split_words(text: str) -> list[str]:
+    """Words, also where a name runs them together: `netSales_FY2024` is net, sales, fy and 2024."""
+    return [part.lower() for part in _PART.findall(_CAMEL_JOINT.sub(" ", text))]
+
+
+def search_terms(query: str) -> str:
+    """The query's telling words, each once, and the parts of those that run words together."""
+    words = _WORD.findall(query)
+    telling = [word for word in words if word.isupper() or word.lower() not in STOP_WORDS] or words
+    terms = [word.lower() for word in telling]
+    terms += [part for word in telling if not has_ideographs(word) for part in split_words(word)]
+    return " ".join(dict.fromkeys(terms))
+
+
+class FileNameIndex:
+    """Scores files by the query's words in their paths. A word that every path has counts for nothing."""
+
+    def __init__(self, files: Iterable[str]) -> None:
+        self._files = set(files)
+        self._files_by_word: dict[str, set[str]] = defaultdict(set)
+        for file in self._files:
+            for word in singular_words(file.removesuffix(PurePosixPath(file).suffix)):
+                self._files_by_word[word].add(file)
+
+    def scores(self, query: str, among: Iterable[str] | None) -> dict[str, float]:
+        files = self._files if among is None else self._files.intersection(among)
+        scores: dict[str, float] = defaultdict(float)
+        for word in sorted(singular_words(query) & self._files_by_word.keys()):
+            named = self._files_by_word[word] & files
+            for file in named:
+                scores[file] += math.log(len(files) / len(named))
+        return scores
+
+
+def singular_words(text: str) -> set[str]:
+    words = (word for word in split_words(text) if word not in STOP_WORDS)
+    return {singular for word in words if (singular := word.removesuffix("s"))}
