@@ -1,5 +1,7 @@
 """How numbers are written, the same in every report."""
 
+import re
+
 from wsb.scoring.costs import Measure
 from wsb.scoring.statistics import Interval
 
@@ -34,6 +36,17 @@ def count(value: float) -> str:
         if value >= size:
             return f"{value / size:.1f}{suffix}"
     return f"{value:,.0f}"
+
+
+def tokens(value: float, estimated: bool) -> str:
+    return f"~{count(value)}" if estimated else count(value)
+
+
+def tick(value: float) -> str:
+    for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if abs(value) >= size:
+            return f"{value / size:g}{suffix}"
+    return f"{value:g}"
 
 
 def duration(seconds: float) -> str:
@@ -72,3 +85,8 @@ def plural(number: int, noun: str, nouns: str = "") -> str:
 def one_line(text: str) -> str:
     """Line ends and other control characters become spaces."""
     return "".join(char if char.isprintable() else " " for char in text)
+
+
+def natural_order(name: str) -> str:
+    """A sort key that puts `task_9` before `task_10`."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name)

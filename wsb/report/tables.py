@@ -73,7 +73,8 @@ def provenance(summaries: Sequence[Summary]) -> str:
     first = max(summaries, key=lambda summary: summary.complete)
     if not first.complete:
         return ""
-    return f"Worker fingerprint {first.fingerprint[:12]}, question set {first.question_set[:12]}, scorer {first.scorer}."
+    digests = f"Worker fingerprint {first.fingerprint[:12]}, question set {first.question_set[:12]}"
+    return f"{digests}, scorer {first.scorer}."
 
 
 def scores_table(summaries: Sequence[Summary]) -> Table:
@@ -104,17 +105,20 @@ def scores_table(summaries: Sequence[Summary]) -> Table:
 def costs_table(summaries: Sequence[Summary]) -> Table:
     costs = [summary.costs for summary in summaries]
     rows = [
-        Row("Tokens/question", tuple(_tokens(c.question.tokens, c.worker_usage.estimated) for c in costs)),
+        Row(
+            "Tokens/question",
+            tuple(figures.tokens(c.question.tokens, c.worker_usage.estimated) for c in costs),
+        ),
         Row("Median latency", tuple(figures.duration(c.median_seconds) for c in costs)),
         Row("95th percentile", tuple(figures.duration(c.p95_seconds) for c in costs), minor=True),
         Row("Money/question", tuple(figures.cost(c.question.money, "money") for c in costs)),
         Row("Build time", tuple(figures.duration(c.build.seconds) for c in costs)),
-        Row("Build tokens", tuple(_tokens(c.build.tokens, c.build_usage.estimated) for c in costs)),
+        Row("Build tokens", tuple(figures.tokens(c.build.tokens, c.build_usage.estimated) for c in costs)),
         Row("Build money", tuple(figures.cost(c.build.money, "money") for c in costs)),
         Row("Build size", tuple(figures.size(c.build_bytes) for c in costs)),
     ]
     if any(c.judge_usage.calls for c in costs):
-        judged = (_tokens(c.judge_usage.tokens, c.judge_usage.estimated) for c in costs)
+        judged = (figures.tokens(c.judge_usage.tokens, c.judge_usage.estimated) for c in costs)
         rows.append(Row("Judge tokens", tuple(judged)))
     return _table("Cost", summaries, rows)
 
@@ -168,7 +172,3 @@ def _shares(label: str, shares: Sequence[float | None]) -> Row:
     top = figures.percent(max((share for share in shares if share is not None), default=None))
     best = tuple(position for position, cell in enumerate(cells) if cell == top)
     return Row(label, cells, best=best if len(best) < len(cells) else ())
-
-
-def _tokens(tokens: float, estimated: bool) -> str:
-    return ("~" if estimated else "") + figures.count(tokens)

@@ -46,7 +46,7 @@ class Judge:
 
     def check(self, question: str, gold: object, answer: object, anchors: Sequence[str] = ()) -> Verdict:
         """With no anchors, the gold answer is the one anchor."""
-        criteria = list(anchors) or [gold]
+        criteria: Sequence[object] = anchors or [gold]
         case = {"question": question, "reference": gold, "criteria": criteria, "answer": answer}
         content = json.dumps(case, ensure_ascii=False)
         usage, new_calls = Usage(), 0

@@ -1,0 +1,103 @@
+"""The report to look at: one page that works offline. It shows questions and gold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from wsb.report import figures, tables
+from wsb.report.caveats import caveats
+from wsb.report.charts import Axis, Chart, Dot, Line
+from wsb.report.page import render
+from wsb.report.question_list import question_list
+from wsb.report.standings import Standings
+from wsb.scoring.costs import Measure
+from wsb.scoring.summary import AMORTISED_OVER, Summary
+
+POINTS_ON_A_CURVE = 40
+
+
+@dataclass(frozen=True)
+class HeatRow:
+    workspace: str
+    questions: int
+    utilities: list[float | None]
+
+
+def results_html(standings: Sequence[Standings]) -> str:
+    """The results must have been loaded with their details."""
+    return render(
+        "results.html",
+        "Which Builder helped?",
+        scripts=("tabs.js", "questions.js"),
+        sections=[_section(each) for each in standings],
+        causes=tables.CAUSES,
+        measure_names=tables.MEASURE_NAMES,
+    )
+
+
+def _section(standings: Standings) -> dict[str, object]:
+    summaries = standings.summaries
+    return {
+        "standings": standings,
+        "heading": tables.heading(summaries),
+        "provenance": tables.provenance(summaries),
+        "caveats": caveats(summaries),
+        "scores": tables.scores_table(summaries),
+        "costs": tables.costs_table(summaries),
+        "breakdowns": tables.breakdown_tables(summaries),
+        "misses": tables.causes_table(summaries),
+        "charts": {
+            measure: (_utility_against_cost(standings, measure), _amortisation(standings, measure))
+            for measure in standings.measures
+        },
+        "heat": _heat_rows([entrant.summary for entrant in standings.ranked]),
+        "questions": question_list(standings),
+    }
+
+
+def _total(summary: Summary, questions: int, measure: Measure) -> float:
+    return summary.costs.total(questions).of(measure) or 0
+
+
+def _utility_against_cost(standings: Standings, measure: Measure) -> Chart:
+    dots = []
+    for colour, entrant in enumerate(standings.ranked):
+        summary, interval = entrant.summary, entrant.summary.interval()
+        total, utility = _total(summary, summary.questions, measure), summary.micro.utility or 0
+        whisker = (100 * interval.low, 100 * interval.high) if interval else None
+        hint = f"{entrant.name}: utility {figures.percent(utility)} for {figures.cost(total, measure)}"
+        dots.append(Dot(entrant.name, colour, total, 100 * utility, whisker, hint))
+    questions = figures.plural(standings.summaries[0].questions, "question")
+    return Chart(
+        f"Utility against total {measure}",
+        x=Axis.linear(f"Total {measure}: the build and {questions}", (dot.x for dot in dots)),
+        y=Axis.linear("Utility, %", (dot.whisker[1] if dot.whisker else dot.y for dot in dots)),
+        dots=dots,
+    )
+
+
+def _amortisation(standings: Standings, measure: Measure) -> Chart:
+    most = AMORTISED_OVER[-1]
+    counts = sorted({round(most ** (step / POINTS_ON_A_CURVE)) for step in range(POINTS_ON_A_CURVE + 1)})
+    lines = [
+        Line(
+            f"{entrant.name} (utility {figures.percent(entrant.summary.micro.utility)})",
+            colour,
+            [(count, _total(entrant.summary, count, measure)) for count in counts],
+        )
+        for colour, entrant in enumerate(standings.ranked)
+    ]
+    return Chart(
+        f"Total {measure} as questions grow",
+        x=Axis.log("Questions asked", counts),
+        y=Axis.log(f"Total {measure}", (total for line in lines for _, total in line.points)),
+        lines=lines,
+    )
+
+
+def _heat_rows(summaries: Sequence[Summary]) -> list[HeatRow]:
+    sliced = [summary.by_workspace for summary in summaries]
+    sizes = {workspace: part.questions for own in sliced for workspace, part in own.items()}
+    return [
+        HeatRow(name, sizes[name], [own[name].utility if name in own else None for own in sliced])
+        for name in sorted(sizes, key=figures.natural_order)
+    ]

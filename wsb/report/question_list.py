@@ -1,0 +1,138 @@
+"""The data behind the page's list of questions.
+
+The list needs only a small index. Each question's answers and traces are compressed apart and unpacked
+when it is opened, so the page opens quickly however long the traces are.
+"""
+
+import base64
+import json
+import zlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from wsb.protocol.answers import Step
+from wsb.protocol.tools import Source
+from wsb.report import figures
+from wsb.report.cases import Case, as_text, cases_of
+from wsb.report.standings import Standings
+from wsb.report.tables import CAUSES
+
+LONGEST_TEXT = 20_000
+
+# One question's cases: for each entrant, its trials.
+Answers = Sequence[Sequence[Case]]
+
+
+@dataclass(frozen=True)
+class QuestionList:
+    index: dict[str, object]
+    packed: list[str]  # in the order of the index
+    workspaces: list[str]
+    types: list[str]
+
+
+def question_list(standings: Standings) -> QuestionList:
+    entrants = standings.entrants
+    questions: dict[tuple[str, str], list[list[Case]]] = defaultdict(lambda: [[] for _ in entrants])
+    for position, entrant in enumerate(entrants):
+        for case in cases_of(entrant.result):
+            questions[case.score.workspace, case.score.question][position].append(case)
+    return QuestionList(
+        index={
+            "builders": [entrant.name for entrant in entrants],
+            "causes": CAUSES,
+            "questions": [_entry(answers) for answers in questions.values()],
+        },
+        packed=[_pack(_details(answers)) for answers in questions.values()],
+        workspaces=sorted({workspace for workspace, _ in questions}, key=figures.natural_order),
+        types=sorted({_first(answers).score.task_type for answers in questions.values()} - {""}),
+    )
+
+
+def _first(answers: Answers) -> Case:
+    return next(case for trials in answers for case in trials)
+
+
+def _entry(answers: Answers) -> dict[str, object]:
+    case = _first(answers)
+    return {
+        "id": case.question.id,
+        "text": _shortened(case.question.text),
+        "workspace": case.score.workspace,
+        "type": case.score.task_type,
+        "files": case.gold.files,
+        "outcomes": [_outcome(trials) if trials else None for trials in answers],
+    }
+
+
+def _outcome(trials: Sequence[Case]) -> dict[str, object]:
+    return {
+        "answer": fmean(case.score.answer for case in trials),
+        "causes": sorted({case.score.cause for case in trials if case.score.cause}),
+    }
+
+
+def _details(answers: Answers) -> dict[str, object]:
+    gold = _first(answers).gold
+    return {
+        "gold": _shortened(as_text(gold.answer)),
+        "type": gold.answer_type,
+        "anchors": gold.anchors,
+        "unmapped": gold.unmapped,
+        "attempts": [_attempt(case, builder) for builder, trials in enumerate(answers) for case in trials],
+    }
+
+
+def _attempt(case: Case, builder: int) -> dict[str, object]:
+    prediction, score = case.prediction, case.score
+    facts = [
+        f"utility {figures.percent(score.utility)}",
+        f"answer {figures.percent(score.answer)}",
+        f"evidence {figures.percent(score.evidence)}",
+        f"{figures.tokens(score.usage.tokens, score.usage.estimated)} tokens",
+        figures.duration(score.seconds),
+        *(["used raw files"] if score.fallback else []),
+        *score.flags,
+    ]
+    return {
+        "builder": builder,
+        "trial": score.trial,
+        "answer": _shortened(as_text(prediction.answer)) or f"({prediction.status.replace('_', ' ')})",
+        "cause": score.cause,
+        "facts": facts,
+        "anchorsMet": score.anchors_met or (),
+        "cited": prediction.cited,
+        "unseen": [file for file in prediction.named if file not in prediction.cited],
+        "steps": [_step(step) for step in prediction.trace],
+    }
+
+
+def _step(step: Step) -> dict[str, object]:
+    arguments = ", ".join(
+        f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in step.args.items()
+    )
+    tokens = figures.tokens(step.usage.tokens, step.usage.estimated)
+    facts = [step.stage, f"{tokens} tokens" if step.usage.tokens else "", "fallback" if step.fallback else ""]
+    return {
+        "said": _shortened(step.said),
+        "call": _shortened(f"{step.tool}({arguments})") if step.tool else "",
+        "result": _shortened(step.result),
+        "error": step.error,
+        "facts": list(filter(None, facts)) + list(dict.fromkeys(map(_place, step.sources))),
+    }
+
+
+def _place(source: Source) -> str:
+    page = f"page {source.page}" if source.page else None
+    return ", ".join(filter(None, (source.file, source.sheet, page)))
+
+
+def _shortened(text: str) -> str:
+    cut = len(text) - LONGEST_TEXT
+    return text if cut <= 0 else f"{text[:LONGEST_TEXT]}… [{cut:,} more characters]"
+
+
+def _pack(details: dict[str, object]) -> str:
+    return base64.b64encode(zlib.compress(json.dumps(details, separators=(",", ":")).encode())).decode()
