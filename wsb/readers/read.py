@@ -1,50 +1,124 @@
-"""Read one raw file, in this process."""
+"""Read one raw file, in this process. `wsb.readers.pool` does so under limits of time and memory."""
 
-from contextlib import suppress
-from pathlib import Path
+import pkgutil
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
 
-from wsb.readers.records import Document, Grid, Passage, Problem, Table
-from wsb.readers.text import decode, read_rows
+from wsb.protocol.errors import InputError
+from wsb.readers.records import Document, Grid, Part, Passage, Problem, Table
+
+MAX_CHARACTERS = 50_000_000
+
+# A reader is a function in `wsb.readers.formats` that takes a path and yields parts.
+READERS_BY_SUFFIX = {
+    ".csv .tsv .tab": "delimited:read",
+    ".xlsx .xlsm .xlsb .xls .ods": "workbooks:read",
+    ".json .jsonl .ndjson .geojson": "json_data:read",
+    ".md .markdown": "markdown:read",
+    ".html .htm .xhtml": "html:read",
+    ".txt": "plain:read_txt",
+    ".pdf": "pdf:read",
+    ".docx .docm .doc": "office:read_word",
+    ".pptx .pptm .ppt": "office:read_slides",
+    ".png .jpg .jpeg .tif .tiff .bmp .gif .webp": "ocr:read_image",
+}
+# How a file starts counts for more than its name.
+READERS_BY_CONTENT = {
+    rb"SQLite format 3\x00": "databases:read_sqlite",
+    rb".{8}DUCK..\x00\x00": "databases:read_duckdb",
+    rb"PAR1[\x00-\x1f]": "databases:read_parquet",
+    rb"%PDF-\d": "pdf:read",
+}
+
+_WEB_PAGE = re.compile(rb"\W*<(?:!doctype html|html|table|meta)", re.IGNORECASE)
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f\ufeff]")
 
 
 def read_file(path: Path, relative: str) -> Document:
+    """Never raises for a bad file: it keeps what could be read, and says what could not."""
+    parts: list[Part] = []
     try:
-        suffix = path.suffix.lower()
-        if suffix in (".csv", ".tsv", ".xlsx", ".xls"):
-            return _sheets(path, relative)
-        if suffix == ".pdf":
-            import pypdfium2
-
-            pages = enumerate(pypdfium2.PdfDocument(path), 1)
-            return Document(relative, tuple(Passage(p.get_textpage().get_text_range(), n) for n, p in pages))
-        if suffix in (".docx", ".doc", ".pptx", ".ppt"):
-            import office_oxide
-
-            return Document(relative, (Passage(office_oxide.extract_text(path)),))
-        return Document(relative, (Passage(decode(path.read_bytes())),))
-    except Exception as error:
-        return Document(relative, problems=(Problem("unread", str(error)),))
+        for part in _parts(path, PurePosixPath(relative).suffix.lower()):
+            parts.append(part)  # One at a time, so that a fault keeps those before it
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A panic in a Rust library is no Exception.
+        parts.append(Problem("cut", _reason(error)))
+    return _document(relative, parts)
 
 
-def _sheets(path: Path, relative: str) -> Document:
-    import pyarrow as pa
+def _parts(path: Path, suffix: str) -> Iterator[Part]:
+    if not path.is_file():
+        raise InputError("it is missing, or not a regular file")
+    with path.open("rb") as stream:
+        start = stream.read(512)
+    if start:
+        yield from pkgutil.resolve_name(f"wsb.readers.formats.{_reader(start, suffix)}")(path)
 
-    passages, tables, grids = [], [], []
-    for sheet, rows in read_rows(path).items():
-        width = max(map(len, rows), default=0)
-        if not width:
-            continue
-        cells = [[(row[at] or None) if at < len(row) else None for row in rows] for at in range(width)]
-        typed = {}
-        for at, column in enumerate(cells):
-            values = pa.array(column[1:], pa.string())
-            for kind in (pa.int64(), pa.float64()):
-                with suppress(pa.ArrowInvalid):
-                    values = values.cast(kind)
-                    break
-            typed[column[0] or f"column_{at + 1}"] = values
-        tables.append(Table(sheet, None, "", (), pa.table(typed), len(grids)))
-        letters = ["ABCDEFGHIJKLMNOPQRSTUVWXYZ"[at % 26] * (at // 26 + 1) for at in range(width)]
-        grids.append(Grid(sheet, pa.table([pa.array(c, pa.string()) for c in cells], names=letters)))
-        passages.append(Passage("\n".join(f"| {' | '.join(row)} |" for row in rows), sheet=sheet))
-    return Document(relative, tuple(passages), tuple(tables), tuple(grids))
+
+def _reader(start: bytes, suffix: str) -> str:
+    for signature, reader in READERS_BY_CONTENT.items():
+        if re.match(signature, start, re.DOTALL):
+            return reader
+    # Web applications export pages and tab-separated text under the names of Office files.
+    if suffix in (".xls", ".doc") and _WEB_PAGE.match(start):
+        return "html:read"
+    is_office_file = start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+    if suffix == ".xls" and not is_office_file and b"\t" in start:
+        return "delimited:read"
+    if suffix == ".csv" and is_office_file:
+        return "workbooks:read"
+    named = (reader for suffixes, reader in READERS_BY_SUFFIX.items() if suffix in suffixes.split())
+    return next(named, "plain:read")
+
+
+def _reason(error: BaseException) -> str:
+    match error:
+        case InputError():
+            return str(error)
+        case MemoryError():
+            return "reading it needs too much memory; split it"
+        case RecursionError():
+            return "it is nested too deeply"
+        case OSError(strerror=str(cause)):
+            return f"it cannot be opened: {cause}"
+        case _:
+            detail = " ".join(str(error).split())[:200] or type(error).__name__
+            return f"it is damaged, locked by a password, or not what its name says ({detail})"
+
+
+def _document(relative: str, parts: list[Part]) -> Document:
+    tables: list[Table] = []
+    grids: list[Grid] = []
+    for part in parts:
+        if isinstance(part, Grid):
+            grids.append(part)
+        elif isinstance(part, Table):
+            tables.append(replace(part, grid=len(grids) - 1 if grids else None))
+    passages, cuts = _within_limit([part for part in parts if isinstance(part, Passage)])
+    problems = [part for part in parts if isinstance(part, Problem)] + cuts
+    if not passages and not tables:
+        problems = [replace(problem, kind="unread") for problem in problems]
+        problems = problems or [Problem("empty", "it holds no text and no table")]
+    return Document(relative, tuple(passages), tuple(tables), tuple(grids), tuple(dict.fromkeys(problems)))
+
+
+def _within_limit(passages: list[Passage]) -> tuple[list[Passage], list[Problem]]:
+    kept = []
+    room = MAX_CHARACTERS
+    for passage in passages:
+        if text := _tidy(passage.text[:room]):
+            kept.append(replace(passage, text=text, heading=_tidy(passage.heading)))
+        room -= len(passage.text)
+        if room < 0:
+            return kept, [Problem("cut", f"only the first {MAX_CHARACTERS:,} characters of text were kept")]
+    return kept, []
+
+
+def _tidy(text: str) -> str:
+    """One kind of line end and one spelling of each accent, whichever system saved the file."""
+    text = _CONTROL.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", text).lstrip("\n").rstrip()

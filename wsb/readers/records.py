@@ -65,3 +65,7 @@ class Document:
     tables: tuple[Table, ...] = ()
     grids: tuple[Grid, ...] = ()
     problems: tuple[Problem, ...] = ()
+
+
+Part = Passage | Grid | Table | Problem
+"""What a format's reader yields. A grid comes before the tables that were found in it."""

@@ -1,0 +1,57 @@
+"""Text in images, read by RapidOCR. Its models come in its wheel, so it needs no network."""
+
+import functools
+from collections.abc import Iterator
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from wsb.protocol.errors import InputError
+from wsb.readers.records import Part, Passage, Problem
+
+HOW_TO_INSTALL = "reading them needs OCR; install it with `pip install 'worksurface-build[ocr]'`"
+LONGEST_SIDE = 1600
+MAX_PAGES = 40
+
+
+def is_installed() -> bool:
+    return find_spec("rapidocr") is not None
+
+
+def read_image(path: Path) -> Iterator[Part]:
+    if not is_installed():
+        raise InputError(f"images were not read: {HOW_TO_INSTALL}")
+    from PIL import Image, ImageOps
+
+    with Image.open(path) as image:
+        pages = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+        for number in range(min(pages, MAX_PAGES)):
+            image.seek(number)
+            upright = ImageOps.exif_transpose(image).convert("RGBA")
+            on_white = Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright)
+            yield Passage(recognise(on_white), page=number + 1 if pages > 1 else None)
+    if pages > MAX_PAGES:
+        yield Problem("cut", f"OCR read the first {MAX_PAGES} of {pages} pages; split the file")
+
+
+def recognise(image: Any) -> str:
+    """The text of a Pillow image. Pieces that stand side by side share a line."""
+    found = _engine()(image.convert("RGB"))
+    if not getattr(found, "txts", None):
+        return ""
+    lines: list[list[tuple[float, str]]] = []
+    line_bottom = -1.0
+    for corners, text in zip(found.boxes, found.txts, strict=True):
+        (left, top), (_, bottom) = corners.min(axis=0), corners.max(axis=0)
+        if (top + bottom) / 2 > line_bottom:
+            lines.append([])
+            line_bottom = bottom
+        lines[-1].append((left, text))
+    return "\n".join(" ".join(text for _, text in sorted(line)) for line in lines)
+
+
+@functools.cache
+def _engine() -> Any:
+    from rapidocr import RapidOCR
+
+    return RapidOCR(params={"Global.log_level": "error", "Global.max_side_len": LONGEST_SIDE})

@@ -1,0 +1,97 @@
+"""Gather a document's text under its headings, and its tables with them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from wsb.readers.records import Part, Passage, Table
+from wsb.readers.tables.lines import row_line
+
+_MOST_COLUMNS_MERGED = 1000
+
+
+class Cell(NamedTuple):
+    text: str
+    across: int = 1
+    down: int = 1
+
+
+class Outline:
+    """Takes headings, text and tables in reading order. `finish` gives a passage for each section."""
+
+    def __init__(self, page: int | None = None) -> None:
+        self._page = page
+        self._headings: dict[int, str] = {}
+        self._blocks: list[str] = []
+        self._parts: list[Part] = []
+
+    def heading(self, level: int, title: str, as_written: str = "") -> None:
+        title = " ".join(title.split())
+        if not title:
+            return
+        self._close_section()
+        self._headings = {above: text for above, text in self._headings.items() if above < level}
+        self._headings[level] = title
+        self.text(as_written or title)
+
+    def text(self, text: str) -> None:
+        if text.strip():
+            self._blocks.append(text.strip("\n"))
+
+    def table(self, cells: Sequence[Sequence[Cell]], caption: str = "") -> None:
+        """Add a table both as text and as a typed table."""
+        rows, merges = _laid_out(cells)
+        self.text(caption)
+        self.text("\n".join(filter(None, map(row_line, rows))))
+        self.typed_table(rows, merges, caption=caption)
+
+    def typed_table(
+        self,
+        rows: Sequence[Sequence[str]],
+        merges: Iterable[tuple[int, int, int, int]] = (),
+        caption: str = "",
+        headed: bool = False,
+    ) -> None:
+        if len(rows) < 2:
+            return
+        # Imported late, because most documents have no table and Arrow takes a while to load.
+        from wsb.readers.tables.cells import Merge
+        from wsb.readers.tables.finding import Hints
+        from wsb.readers.tables.sheets import tables_in
+
+        hints = Hints([Merge(*merge) for merge in merges], headed=headed)
+        for part in tables_in(rows, hints, title=caption or self._path()):
+            if not isinstance(part, Table):
+                self._parts.append(part)
+            elif part.data.num_rows:
+                self._parts.append(replace(part, page=self._page))
+
+    def finish(self) -> list[Part]:
+        self._close_section()
+        return self._parts
+
+    def _path(self) -> str:
+        return " > ".join(self._headings.values())
+
+    def _close_section(self) -> None:
+        self._parts.append(Passage("\n\n".join(self._blocks), page=self._page, heading=self._path()))
+        self._blocks = []
+
+
+def _laid_out(cells: Sequence[Sequence[Cell]]) -> tuple[list[list[str]], list[tuple[int, int, int, int]]]:
+    """Rows in which each cell is in its column, whatever is merged above it or to its left."""
+    rows, merges = [], []
+    taken_until: dict[int, int] = {}
+    for top, written in enumerate(cells):
+        row: list[str] = []
+        for cell in written:
+            while taken_until.get(len(row), -1) >= top:
+                row.append("")
+            across = min(max(cell.across, 1), _MOST_COLUMNS_MERGED)
+            left, bottom = len(row), top + max(cell.down, 1) - 1
+            if across > 1 or bottom > top:
+                merges.append((top, left, bottom, left + across - 1))
+                taken_until |= dict.fromkeys(range(left, left + across), bottom)
+            row += [" ".join(cell.text.split()), *[""] * (across - 1)]
+        rows.append(row)
+    return rows, merges

@@ -1,0 +1,149 @@
+"""A grid prepared for finding its tables: tidy text, and the kind of each cell."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from wsb.readers.tables import dates, numbers
+from wsb.readers.tables.columns import MISSING, matches
+
+BLANK, TEXT, PLACEHOLDER, NUMBER, YEAR, DATE = range(6)
+"""The kinds of cell. Those from NUMBER on are values."""
+
+Indexes = NDArray[np.intp]
+Kinds = NDArray[np.int8]
+
+_PATTERNS = {
+    YEAR: r"(?:19|20)\d\d",
+    DATE: rf"{dates.PATTERN}|\d{{4}}[-/]\d\d",
+    NUMBER: rf"(?:{numbers.CURRENCY})?[(−]?{numbers.PATTERN}\)?%?",
+    PLACEHOLDER: MISSING,
+}
+
+
+class Merge(NamedTuple):
+    """Merged cells, counted from 0, with both ends included."""
+
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+
+@dataclass(frozen=True)
+class Cells:
+    columns: list[pa.Array]
+    positions: list[int]
+    """Where each column is on the sheet, since blank ones are left out."""
+    kinds: Kinds
+    spans: dict[int, dict[int, int]]
+    """For each row with cells merged across: the first position of each, and its last."""
+
+    def texts(self, row: int, columns: Iterable[int]) -> list[str]:
+        return [self.columns[column][row].as_py() or "" for column in columns]
+
+    def line(self, row: int, columns: Iterable[int]) -> str:
+        return " | ".join(" ".join(text.split()) for text in self.texts(row, columns) if text)
+
+
+@dataclass(frozen=True)
+class Block:
+    """Part of a grid. None of its rows or columns is blank."""
+
+    cells: Cells
+    rows: Indexes
+    columns: Indexes
+    kinds: Kinds
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, chosen: slice | Indexes | NDArray[np.bool_]) -> "Block":
+        """Some of its rows, with all of its columns, so that they can be compared with other rows."""
+        return Block(self.cells, self.rows[chosen], self.columns, self.kinds[chosen])
+
+    def trimmed(self, columns: slice = slice(None)) -> "Block":
+        kinds = self.kinds[:, columns]
+        used_rows, used_columns = kinds.any(axis=1), kinds.any(axis=0)
+        kept = kinds[used_rows][:, used_columns]
+        return Block(self.cells, self.rows[used_rows], self.columns[columns][used_columns], kept)
+
+    def counts(self) -> Indexes:
+        """The number of filled cells in each row."""
+        return np.asarray(np.count_nonzero(self.kinds, axis=1))
+
+    def texts(self, at: int) -> list[str]:
+        return self.cells.texts(self.rows[at], self.columns)
+
+    def line(self, at: int) -> str:
+        return self.cells.line(self.rows[at], self.columns[self.kinds[at] != BLANK])
+
+    def column(self, at: int) -> pa.Array:
+        return self.cells.columns[self.columns[at]].take(self.rows)
+
+    def spans(self, at: int) -> dict[int, int]:
+        return self.cells.spans.get(int(self.rows[at]), {})
+
+    def value_columns(self) -> NDArray[np.bool_]:
+        """Which columns hold more values than text."""
+        return np.asarray((self.kinds >= NUMBER).sum(axis=0) > (self.kinds == TEXT).sum(axis=0))
+
+
+def whole_block(saved: dict[int, pa.Array], merges: Iterable[Merge]) -> Block:
+    """`saved` maps positions to columns of text, all of one length."""
+    positions = sorted(saved)
+    columns = [tidy(saved[position]) for position in positions]
+    kinds = np.stack([_kinds(column) for column in columns], axis=1)
+    merges = [merge for merge in merges if merge.left in saved and merge.top < len(kinds)]
+    cells = Cells(columns, positions, kinds, _spans(merges))
+    _repeat_merged_labels(cells, merges)
+    return Block(cells, np.arange(len(kinds)), np.arange(len(columns)), kinds).trimmed()
+
+
+def tidy(column: pa.Array) -> pa.Array:
+    """Texts that look the same become the same, and blank ones become null."""
+    if pc.any(pc.match_substring_regex(column, r"[^ -~]")).as_py():
+        column = pc.utf8_normalize(column, "NFC")
+        column = pc.replace_substring_regex(column, r"[\x00\x{200b}\x{feff}]", "")
+        column = pc.replace_substring_regex(column, r"[\x{a0}\x{202f}\x{2009}]", " ")
+        column = pc.replace_substring_regex(column, r"\r\n?", "\n")
+    column = pc.utf8_trim_whitespace(column)
+    return pc.if_else(pc.equal(column, ""), None, column)
+
+
+def _kinds(column: pa.Array) -> Kinds:
+    encoded = column.fill_null("").dictionary_encode()
+    patterns = {BLANK: "", **_PATTERNS}
+    found = [matches(encoded.dictionary, pattern).to_numpy(False) for pattern in patterns.values()]
+    kinds = np.select(found, list(patterns), TEXT).astype(np.int8)
+    return np.asarray(kinds[encoded.indices.to_numpy()])
+
+
+def _spans(merges: list[Merge]) -> dict[int, dict[int, int]]:
+    spans: dict[int, dict[int, int]] = {}
+    for merge in merges:
+        if merge.right > merge.left:
+            spans.setdefault(merge.top, {})[merge.left] = merge.right
+    return spans
+
+
+def _repeat_merged_labels(cells: Cells, merges: list[Merge]) -> None:
+    """A label merged down several rows belongs to each. An amount does not: it would be summed twice."""
+    column_at = {position: column for column, position in enumerate(cells.positions)}
+    filled = np.count_nonzero(cells.kinds, axis=1) > 0
+    sources: dict[int, Indexes] = {}
+    for merge in merges:
+        column = column_at[merge.left]
+        if merge.bottom > merge.top and cells.kinds[merge.top, column] in (TEXT, YEAR, DATE):
+            if column not in sources:
+                sources[column] = np.arange(len(filled))
+            rows = slice(merge.top, merge.bottom + 1)
+            sources[column][rows][filled[rows]] = merge.top
+    for column, source in sources.items():
+        cells.columns[column] = cells.columns[column].take(source)
+        cells.kinds[:, column] = cells.kinds[source, column]

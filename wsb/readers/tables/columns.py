@@ -1,0 +1,205 @@
+"""Give each column the type that all of its values share."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import time
+from decimal import Decimal
+from typing import TypeVar, get_args
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from wsb.readers.tables.dates import Order, parse_date
+from wsb.readers.tables.numbers import WrittenNumber, decimal_marks, parse_number
+
+MISSING = r"(?i:n/?a|n\.a\.|nan|null|none|[-–—/?]|--|\.{1,3}|#n/a|#[a-z/0]+[!?])"
+"""What stands for no value, in a column that otherwise holds numbers or dates."""
+
+_PLAIN_WHOLE = r"-?(?:0|[1-9]\d{0,17})"
+_PLAIN_DECIMAL = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?"
+_SAMPLE = 100
+_Parsed = TypeVar("_Parsed")
+
+
+class _StaysText(Exception):
+    """Its message completes the sentence "The column is text because ..."."""
+
+
+@dataclass
+class _Habits:
+    """What the columns of one table show about how its author writes."""
+
+    usual_mark: str | None
+    marks: set[str] = field(default_factory=set)
+    orders: set[Order] = field(default_factory=set)
+
+
+def typed_table(
+    names: Sequence[str], columns: Sequence[pa.Array], usual_mark: str | None = "."
+) -> tuple[pa.Table, list[str]]:
+    """Type columns of text, and say what a reader of the result must know.
+
+    A value such as 1.234 or 01/02/2024 is decided by its column, then by the other columns. Failing
+    that, `usual_mark` is the decimal mark; if it is None, and for dates, the column stays text.
+    """
+    habits = _Habits(usual_mark)
+    for column in columns:
+        _learn(habits, column.slice(0, 10 * _SAMPLE).drop_null().unique().to_pylist())
+    names = unique_names(names)
+    arrays, notes = [], []
+    for name, column in zip(names, columns, strict=True):
+        try:
+            array, remarks = _typed(column, habits)
+        except _StaysText as cause:
+            array, remarks = column, [f"is text because {cause}"]
+        arrays.append(array)
+        notes += [f'"{name}" {remark}.' for remark in remarks]
+    return pa.table(arrays, names=names), notes
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """No name is blank, and none is repeated in any letter case, as SQL requires."""
+    unique: dict[str, str] = {}
+    repeats: dict[str, int] = {}
+    for position, written in enumerate(names, 1):
+        name = base = " ".join(written.split()) or f"column_{position}"
+        while name.casefold() in unique:
+            repeats[base] = repeats.get(base, 1) + 1
+            name = f"{base}_{repeats[base]}"
+        unique[name.casefold()] = name
+    return list(unique.values())
+
+
+def matches(texts: pa.Array, pattern: str) -> pa.Array:
+    return pc.match_substring_regex(texts, f"^(?:{pattern})$")
+
+
+def _learn(habits: _Habits, texts: list[str]) -> None:
+    if not texts:
+        return
+    if parse_number(texts[0]):
+        numbers = [parse_number(text) for text in texts]
+        marks = decimal_marks(filter(None, numbers))
+        if len(marks) == 1 and all(numbers):
+            habits.marks |= marks
+    elif _as_any_date(texts[0]):
+        orders = _date_orders(texts)
+        if len(orders) == 1:
+            habits.orders.update(orders)
+
+
+def _typed(column: pa.Array, habits: _Habits) -> tuple[pa.Array, list[str]]:
+    """Each distinct value is parsed once."""
+    distinct = column.drop_null().unique()
+    missing = matches(distinct, MISSING)
+    values = distinct.filter(pc.invert(missing))
+    converted = _converted(values, habits) if len(values) else None
+    if converted is None:
+        return column, []
+    array, remarks = converted
+    if len(values) < len(distinct):
+        remarks.append(f"is NULL where the file has {', '.join(distinct.filter(missing).to_pylist()[:5])}")
+    return array.take(pc.index_in(column, value_set=values)), remarks
+
+
+def _converted(values: pa.Array, habits: _Habits) -> tuple[pa.Array, list[str]] | None:
+    def all_match(pattern: str) -> bool:
+        return bool(pc.all(matches(values, pattern)).as_py())
+
+    # The two commonest kinds of column need no loop in Python.
+    if all_match(_PLAIN_WHOLE):
+        return values.cast(pa.int64()), []
+    if all_match(_PLAIN_DECIMAL) and habits.marks == {"."} and not all_match(r"[^.]*(?:\.0+)?"):
+        return values.cast(pa.float64()), []
+    if all_match("(?i:true|false)"):
+        return pc.equal(pc.utf8_lower(values), "true"), []
+    if numbers := _parse_all(values, parse_number, "a plain number"):
+        return _numbers(numbers, habits)
+    if dates := _parse_all(values, _as_any_date, "a date"):
+        return _dates(dates, habits), []
+    return None
+
+
+def _parse_all(values: pa.Array, parse: Callable[[str], _Parsed | None], kind: str) -> list[_Parsed]:
+    """Nothing if most values are of another kind. A few such values are worth telling the user about."""
+    sample = values.slice(0, _SAMPLE).to_pylist()
+    if 2 * sum(parse(text) is not None for text in sample) <= len(sample):
+        return []
+    parsed = []
+    for text in values.to_pylist():
+        value = parse(text)
+        if value is None:
+            raise _StaysText(f'"{text[:40]}" is not {kind}')
+        parsed.append(value)
+    return parsed
+
+
+def _numbers(numbers: list[WrittenNumber], habits: _Habits) -> tuple[pa.Array, list[str]]:
+    units = sorted({number.unit for number in numbers if number.digits.strip("0.,")})
+    named = [unit for unit in units if unit]
+    if len(named) > 1 or units == ["", "%"]:
+        raise _StaysText(f"it mixes units: {', '.join(unit or 'none' for unit in units)}")
+    mark, remarks = _decimal_mark(numbers, habits)
+    remarks += [f"is in {unit}" if len(units) == 1 else f"is partly in {unit}" for unit in named]
+    return _number_array([number.value(mark) for number in numbers]), remarks
+
+
+def _decimal_mark(numbers: list[WrittenNumber], habits: _Habits) -> tuple[str, list[str]]:
+    marks = decimal_marks(numbers)
+    if not marks:
+        raise _StaysText("it mixes decimal points and decimal commas")
+    if len(marks) == 1:
+        return marks.pop(), []
+    doubtful = next((number.digits for number in numbers if number.value(".") != number.value(",")), None)
+    if doubtful is None:
+        return ".", []
+    if len(habits.marks) == 1:
+        return next(iter(habits.marks)), []
+    if habits.usual_mark is None:
+        raise _StaysText(f"the mark in {doubtful} may stand for decimals or for thousands")
+    return habits.usual_mark, [f"takes the point in {doubtful} for a decimal point"] * ("." in doubtful)
+
+
+def _number_array(values: list[Decimal]) -> pa.Array:
+    largest = max(map(Decimal.copy_abs, values))
+    if all(value == value.to_integral_value() for value in values) and largest < 2**63:
+        return pa.array([int(value) for value in values], pa.int64())
+    for value in values:
+        if value.copy_abs() > 2**53 and Decimal(repr(float(value))) != value:
+            raise _StaysText(f"{str(value)[:40]} has more digits than a number can keep")
+    return pa.array([float(value) for value in values], pa.float64())
+
+
+def _as_any_date(text: str) -> str | None:
+    return text if parse_date(text, "day") or parse_date(text, "month") else None
+
+
+def _date_orders(texts: list[str]) -> list[Order]:
+    return [order for order in get_args(Order) if all(parse_date(text, order) for text in texts)]
+
+
+def _dates(texts: list[str], habits: _Habits) -> pa.Array:
+    order = _date_order(texts, habits)
+    moments = [moment for text in texts if (moment := parse_date(text, order))]
+    zoned = {moment.tzinfo is not None for moment in moments}
+    if len(zoned) > 1:
+        raise _StaysText("only some of its times have a time zone")
+    if zoned == {True}:
+        return pa.array(moments, pa.timestamp("us", "UTC"))
+    if all(moment.time() == time.min for moment in moments):
+        return pa.array([moment.date() for moment in moments], pa.date32())
+    return pa.array(moments, pa.timestamp("us"))
+
+
+def _date_order(texts: list[str], habits: _Habits) -> Order:
+    doubtful = next((text for text in texts if parse_date(text, "day") != parse_date(text, "month")), None)
+    if doubtful is None:
+        return "day"
+    orders = _date_orders(texts)
+    if not orders:
+        raise _StaysText("it mixes day-first and month-first dates")
+    if len(orders) == 1:
+        return orders[0]
+    if len(habits.orders) == 1:
+        return next(iter(habits.orders))
+    raise _StaysText(f"{doubtful} may have the day or the month first")

@@ -1,0 +1,135 @@
+"""Cut a sheet into its tables and the text around them."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from wsb.readers.tables.cells import BLANK, DATE, NUMBER, TEXT, Block
+from wsb.readers.tables.headers import SAMPLE_ROWS, rows_above_header, starts_with_header
+
+_NOTE = re.compile(
+    r"[*†‡#※]|```|\(?\d\) |\[\d\]|(?:data )?(?:sources?|notes?|units?|quelle|generated|exported|printed)\b"
+    r"|(?:注|备注|说明|来源|数据来源|单位|制表人?)\s*\d?[:：]|\(\d+ rows?\b",
+    re.IGNORECASE,
+)
+
+
+class Piece(NamedTuple):
+    block: Block
+    is_table: bool
+
+
+def pieces(block: Block) -> Iterator[Piece]:
+    """From top to bottom, and where tables stand side by side, from left to right."""
+    strips = _strips(block)
+    if len(strips) > 1:
+        for strip in strips:
+            yield from pieces(strip)
+        return
+    for piece in _stacked(block):
+        if piece.is_table and len(piece.block) < len(block):
+            yield from pieces(piece.block.trimmed())
+        elif len(piece.block):
+            yield piece
+
+
+def reads_as_note(line: str) -> bool:
+    is_sentence = line.endswith((".", "。")) and len(line) > 30
+    return bool(_NOTE.match(line)) or is_sentence or len(line) > 120
+
+
+def _strips(block: Block) -> list[Block]:
+    """Split at the blank columns that part two tables, and not at those that only space out one."""
+    positions = np.array(block.cells.positions)[block.columns]
+    edges = [0, *(np.flatnonzero(np.diff(positions) > 1) + 1), len(positions)]
+    starts = [0]
+    for start, end in pairwise(edges[1:]):
+        if _stand_apart(block.kinds[:, starts[-1] : start], block.kinds[:, start:end]):
+            starts.append(start)
+    if len(starts) == 1:
+        return [block]
+    return [block.trimmed(slice(start, end)) for start, end in pairwise([*starts, len(positions)])]
+
+
+def _stand_apart(left: np.ndarray, right: np.ndarray) -> bool:
+    left_rows, right_rows = left.any(axis=1), right.any(axis=1)
+    if 2 * (left_rows & right_rows).sum() <= (left_rows | right_rows).sum():
+        return True
+    has_own_labels = 2 * np.isin(right[:, 0], (TEXT, DATE)).sum() > right_rows.sum()
+    return bool(has_own_labels and left.shape[1] > 1 and right.shape[1] > 1)
+
+
+def _stacked(block: Block) -> Iterator[Piece]:
+    start = end = 0  # The rows of the table that is being gathered.
+    for band_start, band_end in _bands(block):
+        top = band_start + rows_above_header(block[band_start:band_end])
+        if top == band_end:
+            continue
+        if start == end or not _continues(block[start:end], block[top:band_end], captioned=top > end):
+            end = _without_footnotes(block, start, end)
+            yield Piece(block[start:end], is_table=True)
+            yield Piece(block[end:top], is_table=False)
+            start = top
+        end = band_end
+    end = _without_footnotes(block, start, end)
+    yield Piece(block[start:end], is_table=True)
+    yield Piece(block[end:], is_table=False)
+
+
+def _bands(block: Block) -> Iterator[tuple[int, int]]:
+    """Runs of rows between blank rows, also cut where a caption and a new header follow data at once."""
+    steps = np.diff(block.rows)
+    double_spaced = len(steps) > 5 and np.mean(steps > 1) > 0.9
+    starts = np.flatnonzero(steps > (2 if double_spaced else 1)) + 1
+    has_values = block.kinds.max(axis=1) >= NUMBER
+    counts = block.counts()
+    captions = has_values[:-3] & (counts[1:-2] == 1) & ~has_values[1:-2] & ~has_values[2:-1] & has_values[3:]
+    new_tables = [at + 1 for at in np.flatnonzero(captions).tolist() if _covers(block[at + 2 : at + 4])]
+    return pairwise(sorted({0, *starts.tolist(), *new_tables, len(block)}))
+
+
+def _covers(pair: Block) -> bool:
+    return bool(pair.counts()[0] > 1 and (pair.kinds[0][pair.kinds[1] != BLANK] == TEXT).all())
+
+
+def _continues(table: Block, band: Block, captioned: bool) -> bool:
+    """Whether rows after a gap are more of the table above."""
+    gap = band.rows[0] - table.rows[-1] - 1
+    table, band = table[:SAMPLE_ROWS], band[:SAMPLE_ROWS]
+    if table.texts(0) == band.texts(0):
+        return not captioned
+    table_columns, band_columns = table.kinds.any(axis=0), band.kinds.any(axis=0)
+    if (band_columns & ~table_columns).any():
+        return False
+    if len(table) == 1:
+        is_header_alone = table.counts()[0] > 1 and starts_with_header(table)
+        return bool(is_header_alone and (not starts_with_header(band) or not band.value_columns().any()))
+    held_values = table[1:].value_columns()
+    if (held_values & (band.kinds == TEXT).any(axis=0) & ~(band.kinds >= NUMBER).any(axis=0)).any():
+        return False
+    if band[1:].value_columns().any():
+        return not starts_with_header(band) or not band.kinds[0][band[1:].value_columns()].any()
+    if held_values.any() and band.value_columns().any():
+        return True
+    same_shape = (band_columns == table_columns).all() or len(band) == 1
+    return bool(same_shape and not captioned and gap == 1)
+
+
+def _without_footnotes(block: Block, start: int, end: int) -> int:
+    """Where the table ends, once the notes typed under its last row are set aside."""
+    lone = block[start:end].counts() == 1
+    if not lone.size or not lone[-1]:
+        return end
+    first = max(start + 1, end - SAMPLE_ROWS)
+    while not lone[first - start :].all():
+        first += 1
+    if lone.all():  # In a single column, only a blank row tells a note from a value.
+        return next((at for at in range(first, end) if _is_note_after_gap(block, at)), end)
+    return next((at for at in range(first, end) if reads_as_note(block.line(at))), end)
+
+
+def _is_note_after_gap(block: Block, at: int) -> bool:
+    return bool(block.rows[at] > block.rows[at - 1] + 1) and reads_as_note(block.line(at))

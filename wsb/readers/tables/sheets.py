@@ -1,0 +1,31 @@
+"""All that one sheet or CSV file gives: its text, its grid and its tables."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from wsb.readers.records import Part, Table
+from wsb.readers.tables.finding import Hints, find_tables
+from wsb.readers.tables.grids import Row, as_grid, gather
+from wsb.readers.tables.lines import RowText
+
+
+def read_sheet(name: str | None, rows: Iterable[Row], hints: Hints) -> Iterator[Part]:
+    text = RowText(name)
+    columns, cuts = gather(text.noting(rows))
+    yield from text.parts()
+    yield from cuts
+    if columns:
+        yield as_grid(name, columns)
+    for part in find_tables(columns, hints):
+        yield replace(part, sheet=name) if isinstance(part, Table) else part
+
+
+def tables_in(rows: Iterable[Row], hints: Hints, title: str = "", sheet: str | None = None) -> Iterator[Part]:
+    """The tables in rows that are part of a document, and so have no grid of their own."""
+    columns, cuts = gather(rows)
+    yield from cuts
+    for part in find_tables(columns, hints):
+        if isinstance(part, Table):
+            yield replace(part, sheet=sheet, title=" > ".join(filter(None, [title, part.title])))
+        else:
+            yield part
