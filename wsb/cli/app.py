@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 
 from typer import Exit, Option, Typer
 
-from wsb.cli import imports, protocol, publish, store, use, workflow
+from wsb.cli import imports, judge, protocol, publish, questions, report, store, use, workflow
 from wsb.cli.common import complain, print_json, printable
 from wsb.cli.groups import with_groups
 from wsb.protocol.errors import WsbError
@@ -22,6 +22,9 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "build": protocol.build,
     "serve": protocol.serve,
     "score": protocol.score,
+    "report": report.report,
+    "compare": report.compare,
+    "agreement": judge.agreement,
     "verify": publish.verify,
     "ask": use.ask,
     "mcp": use.mcp,
@@ -29,6 +32,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "leaderboard": publish.leaderboard,
     "import worksurface": imports.worksurface,
     "import folder": imports.folder,
+    "questions": questions.questions,
+    "audit": questions.audit,
     "units": store.units,
     "doctor": store.doctor,
     "clean": store.clean,

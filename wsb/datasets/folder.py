@@ -7,6 +7,7 @@ from pathlib import Path
 
 from wsb.datasets.entries import Entry, read_entries
 from wsb.datasets.evidence import bind
+from wsb.datasets.question_files import SUFFIXES
 from wsb.datasets.walk import Listing, is_store, list_files
 from wsb.protocol.drafts import UnitDraft
 from wsb.protocol.errors import InputError
@@ -68,9 +69,11 @@ def _leave_out_answers(listing: Listing, questions: Path | None, entries: Sequen
 
 def _is_version_of(path: Path, questions: Path, entries: Sequence[Entry]) -> bool:
     """The file itself, a copy under any name, or a namesake such as a backup or an export."""
-    if filecmp.cmp(path, questions, shallow=False):
+    is_backup = questions.suffix and re.fullmatch(rf"{re.escape(questions.name)}[.~].*", path.name)
+    if is_backup or filecmp.cmp(path, questions, shallow=False):
         return True
-    if questions.stem.casefold() not in path.name.casefold():
+    is_namesake = re.search(rf"(?i)(?<![a-z]){re.escape(questions.stem)}(?![a-z])", path.stem)
+    if not is_namesake or path.suffix.lower() not in SUFFIXES:
         return False
     try:
         asked = {entry.text for entry in read_entries(path)}

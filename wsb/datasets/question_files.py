@@ -15,6 +15,8 @@ from wsb.readers.text import decode, read_rows
 MAX_BYTES = 64 << 20
 MAX_DEPTH = 32
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+JSON_FILES = {".json", ".jsonl"}
+SUFFIXES = {".csv", ".tsv", *JSON_FILES, *WORKBOOKS}
 
 # Each field's spellings, best first, without case, spaces or punctuation.
 SPELLINGS = {
@@ -49,7 +51,7 @@ def read_question_rows(path: Path) -> list[Row]:
         raise InputError(f"{path} is over {MAX_BYTES >> 20} MB, too large for a questions file.")
     try:
         text = "" if path.suffix.lower() in WORKBOOKS else decode(path.read_bytes())
-        is_json = path.suffix.lower() in {".json", ".jsonl"} or re.match(r'\s*(\[\s*)?\{\s*"', text)
+        is_json = path.suffix.lower() in JSON_FILES or re.match(r'\s*(\[\s*)?\{\s*"', text)
         sheets = {} if is_json else read_rows(path)
     except (InputError, OSError) as error:
         raise InputError(f"Cannot read questions from {path}: {error}.") from None

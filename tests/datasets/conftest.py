@@ -1,0 +1,18 @@
+import json
+
+import pytest
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write text, bytes, or records as JSON Lines, making folders on the way."""
+
+    def write_file(name, content="text"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, list):
+            content = "".join(json.dumps(record) + "\n" for record in content)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write_file

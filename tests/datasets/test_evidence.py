@@ -1,0 +1,48 @@
+import pytest
+
+from wsb.datasets.entries import read_entries
+from wsb.datasets.evidence import bind
+from wsb.protocol.units import Workspace
+
+FILES = [
+    "notes.docx",
+    "_plan.txt",
+    "2024 Costs (v2).xlsx",
+    "a/x.csv",
+    "b/x.csv",
+    "Fraud, Theft.csv",
+    "q3.pdf",
+]
+
+
+def graph(last):
+    return {"surface": "graph", "graph_path": ["task_9", "task_requires_file", last]}
+
+
+@pytest.mark.parametrize(
+    ("evidence", "files", "unmapped"),
+    [
+        ([{"surface": "rag", "file": "t9__notes.md"}], ["notes.docx"], []),
+        ([{"surface": "rag", "file": "notes.md"}, graph("t9::notes.docx")], ["notes.docx"], []),
+        ([{"surface": "rag", "file": "t9___plan.md"}], ["_plan.txt"], []),
+        ([{"surface": "table", "table": "t9__t_2024_costs_v2__sheet1"}], ["2024 Costs (v2).xlsx"], []),
+        ([{"surface": "table", "table": "t9__x", "source_file": "b/x.csv"}], ["b/x.csv"], []),
+        ([graph("q3.pdf")], ["q3.pdf"], []),
+        ([graph("t9::out::q3.pdf"), graph("task_9")], [], ["t9::out::q3.pdf", "task_9"]),
+        ([graph("")], [], ["an empty graph path"]),
+        ([{"verified_complete_set": ["q3.pdf", "notes.md"]}], ["q3.pdf"], ["notes.md"]),
+        ("Fraud, Theft.csv", ["Fraud, Theft.csv"], []),
+        ("Q3.PDF, notes", ["q3.pdf", "notes.docx"], []),
+        ("q3.pdf, p. 12; notes.docx (page 2)", ["q3.pdf", "notes.docx"], []),
+        ("C:\\Users\\desk\\files\\a\\x.csv", ["a/x.csv"], []),
+        ("x.csv; gone.txt", [], ["x.csv", "gone.txt"]),
+        ("n/a", [], []),
+    ],
+)
+def test_evidence_maps_to_raw_files_and_the_rest_is_reported(write, evidence, files, unmapped):
+    entries = read_entries(write("q.jsonl", [{"question": "A?", "answer": 1, "gold_evidence": evidence}]))
+
+    bound = bind(entries, Workspace(id="w"), FILES)
+
+    assert (list(bound.gold[0].files), list(bound.gold[0].unmapped)) == (files, unmapped)
+    assert [f"{name} (q1)" in "".join(bound.warnings()) for name in unmapped] == [True] * len(unmapped)

@@ -1,0 +1,1 @@
+"""Checks of gold answers against the raw files. They flag, and change no score."""

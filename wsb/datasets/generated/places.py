@@ -1,0 +1,60 @@
+"""The tables of a workspace, each with words that single it out."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from wsb.datasets.generated.columns import MAX_LABEL, Askable
+from wsb.readers.records import Document, Table
+
+MAX_CELLS = 2_000_000
+FEWEST_ROWS = 3
+
+
+def askable_tables(documents: Sequence[Document]) -> list[Askable]:
+    file_names = short_names([document.path for document in documents])
+    titles = Counter(table.title.casefold() for document in documents for table in document.tables)
+    tables = []
+    for document in filter(_has_sure_tables, documents):
+        for table in filter(_has_askable_size, document.tables):
+            if _has_title(table) and titles[table.title.casefold()] == 1 and len(table.title.split()) > 2:
+                # With no file named, the Worker has to find the table first.
+                tables.append(Askable(document, table, f'the table "{table.title}"'))
+            elif place := _place_in_file(document, table, file_names[document.path]):
+                tables.append(Askable(document, table, place))
+    return tables
+
+
+def short_names(paths: Sequence[str]) -> dict[str, str]:
+    """A file's name, or its whole path when another file has that name."""
+    names = {path: PurePosixPath(path).name for path in paths}
+    uses = Counter(name.casefold() for name in names.values())
+    return {path: name if uses[name.casefold()] == 1 else path for path, name in names.items()}
+
+
+def _has_sure_tables(document: Document) -> bool:
+    """A PDF has no cells, only a guess at them, and a file that was cut has lost rows."""
+    return not document.path.lower().endswith(".pdf") and all(p.kind != "cut" for p in document.problems)
+
+
+def _has_askable_size(table: Table) -> bool:
+    return bool(
+        table.data.num_rows >= FEWEST_ROWS and table.data.num_rows * table.data.num_columns <= MAX_CELLS
+    )
+
+
+def _has_title(table: Table) -> bool:
+    return 0 < len(table.title) <= MAX_LABEL and "\n" not in table.title
+
+
+def _place_in_file(document: Document, table: Table, file_name: str) -> str | None:
+    others = [other for other in document.tables if other is not table]
+    neighbours = [other for other in others if other.sheet == table.sheet]
+    place = file_name
+    if table.sheet and len(neighbours) < len(others):
+        place = f'the {"table" if table.grid is None else "sheet"} "{table.sheet}" of {file_name}'
+    if not neighbours:
+        return place
+    if _has_title(table) and all(other.title != table.title for other in neighbours):
+        return f'the table "{table.title}" in {place}'
+    return None

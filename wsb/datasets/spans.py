@@ -1,0 +1,18 @@
+"""Finding a quoted span in a file's text, however the text was wrapped."""
+
+import re
+import unicodedata
+
+
+def folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def holds(folded_text: str, span: str) -> bool:
+    """Whether the span stands there by itself: `15` is not in `2015`, `15.5` or `A15`."""
+    span = folded(span)
+    if not span:
+        return False
+    before = r"(?<![a-z\d])(?<!\d[.,])" if re.match(r"[a-z\d]", span) else ""
+    after = r"(?!\d|[.,]\d)" if span[-1].isdigit() else "(?![a-z])" if span[-1].isalpha() else ""
+    return span in folded_text and bool(re.search(before + re.escape(span) + after, folded_text))
