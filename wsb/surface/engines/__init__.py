@@ -1,0 +1,1 @@
+"""Parsers of untrusted artifacts, and the child processes that they run in."""

@@ -1,0 +1,218 @@
+"""Queries over all the `sql` artifacts of a surface."""
+
+import datetime
+import decimal
+import math
+import re
+import tempfile
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from wsb.protocol.errors import ArtifactError
+from wsb.surface.engines.attach import Attacher, Relation, connect, literal
+from wsb.surface.engines.fields import MAX_NAME_CHARS
+from wsb.surface.engines.sqlite import quoted
+from wsb.surface.engines.statements import SOURCE_COLUMN, Reference, references
+from wsb.surface.faults import CallError, blaming, one_line, unknown
+
+MAX_ROWS = 50
+MAX_COLUMNS = 100
+RESULT_CHARS = 6_000
+MIN_CELL_CHARS = 100
+MAX_ROW_SOURCES = 10_000
+VIEW_SECONDS, ALL_VIEWS_SECONDS = 2, 20
+
+_CATALOGUE = re.compile(r"information_schema|sqlite_master|sqlite_schema|duckdb_(tables|views|columns)")
+
+
+class Database:
+    def __init__(self, root: str, artifacts: list[dict[str, Any]]) -> None:
+        self._scratch = tempfile.TemporaryDirectory()
+        self._connection = connect(Path(root), self._scratch.name)
+        self._row_files: dict[int, list[str]] = {}
+        self._by_name: dict[str, list[int]] = {}
+        try:
+            self._attach(Path(root), artifacts)
+        except BaseException:
+            self.close()
+            raise
+
+    def _attach(self, root: Path, artifacts: list[dict[str, Any]]) -> None:
+        attacher = Attacher(self._connection, root)
+        relations = [relation for artifact in artifacts for relation in attacher.attach(artifact)]
+        # DuckDB looks in `memory` first, and then along the search path.
+        self._relations = sorted(relations, key=lambda relation: relation.path[0] != "memory")
+        for index, relation in enumerate(self._relations):
+            self._by_name.setdefault(relation.path[2].lower(), []).append(index)
+        schemas = dict.fromkeys([("memory", "main"), *(relation.path[:2] for relation in self._relations)])
+        self._search_path = literal(",".join(".".join(map(quoted, schema)) for schema in schemas))
+        self._reads = [self._tables_behind(relation) for relation in self._relations]
+        self._columns = self._list_columns()
+        self._connection.execute("SET lock_configuration = true")
+
+    def _tables_behind(self, view: Relation) -> list[int]:
+        found = []
+        for reference in view.reads:
+            matches = [
+                index for index in self._lookup(reference) if self._relations[index].artifact == view.artifact
+            ]
+            # A reference may start with the name that the database had when it was built.
+            matches = matches or self._lookup(Reference((view.path[0], reference.path[-1])))
+            if not matches and view.is_view and not _is_catalogue(reference):
+                name = ".".join(reference.path)
+                raise ArtifactError(
+                    f"{view.artifact}: the view {view.path[2]} reads {name!r}, which is not in it"
+                )
+            found += matches[:1]
+        return found
+
+    def _lookup(self, reference: Reference) -> list[int]:
+        *qualifiers, name = (part.lower() for part in reference.path)
+        return [
+            index
+            for index in self._by_name.get(name, [])
+            if set(qualifiers) <= {part.lower() for part in self._relations[index].path[:2]}
+        ]
+
+    def _list_columns(self) -> list[list[tuple[str, str]]]:
+        columns: dict[tuple[str, ...], list[tuple[str, str]]] = {}
+        listing = """SELECT database_name, schema_name, table_name, column_name, data_type
+            FROM duckdb_columns() WHERE NOT internal ORDER BY column_index"""
+        for *path, name, kind in self._connection.execute(listing).fetchall():
+            columns.setdefault(tuple(path), []).append((name[:MAX_NAME_CHARS], kind[:MIN_CELL_CHARS]))
+        return [columns.get(relation.path, []) for relation in self._relations]
+
+    def describe(self) -> list[dict[str, Any]]:
+        """The tables, in the order by which `reads` and `query` refer to them."""
+        deadline = time.monotonic() + ALL_VIEWS_SECONDS
+        described = []
+        for index, relation in enumerate(self._relations):
+            with blaming(relation.artifact):
+                count = (
+                    self._scan(relation, "count(*)")
+                    if not relation.is_view or time.monotonic() < deadline
+                    else []
+                )
+                described.append(
+                    {
+                        "name": self._name(index),
+                        "own_name": relation.path[2],
+                        "artifact": relation.artifact,
+                        "columns": self._columns[index],
+                        "rows": count[0] if count else None,
+                        "row_files": self._files_in_rows(index) if count else [],
+                        "reads": self._reads[index],
+                    }
+                )
+        return described
+
+    def _name(self, index: int) -> str:
+        """The shortest name that means this table in a query."""
+        path = self._relations[index].path
+        parts = path[2:] if self._by_name[path[2].lower()][0] == index else path
+        return ".".join(part if part.isidentifier() else quoted(part) for part in parts)
+
+    def _scan(self, relation: Relation, selection: str) -> list[Any]:
+        """One column of values; none from a view that is slow or fails."""
+        query = f"SELECT {selection} FROM {relation.sql} ORDER BY 1 LIMIT {MAX_ROW_SOURCES}"
+        if not relation.is_view:
+            return [value for (value,) in self._connection.execute(query).fetchall()]
+        with self._connection.cursor() as cursor:
+            timer = threading.Timer(VIEW_SECONDS, cursor.interrupt)
+            timer.start()
+            try:
+                return [value for (value,) in cursor.execute(query).fetchall()]
+            except duckdb.Error:
+                return []
+            finally:
+                timer.cancel()
+                timer.join()
+
+    def _files_in_rows(self, index: int) -> list[str]:
+        if index not in self._row_files:
+            has_column = any(name.lower() == SOURCE_COLUMN for name, _ in self._columns[index])
+            selection = f"DISTINCT left({SOURCE_COLUMN}::VARCHAR, {MAX_NAME_CHARS})"
+            files = self._scan(self._relations[index], selection) if has_column else []
+            self._row_files[index] = [file for file in files if file]
+        return self._row_files[index]
+
+    def query(self, query: str) -> dict[str, Any]:
+        """The first rows, and each table read with the files among its rows that its filter admits."""
+        read = [
+            (index, reference)
+            for reference in references(self._connection, query)
+            for index in self._resolve(reference)
+        ]
+        # A cursor is a new session, so not even a random seed outlives the call.
+        with self._connection.cursor() as cursor:
+            try:
+                cursor.execute(f"SET search_path = {self._search_path}; BEGIN TRANSACTION READ ONLY")
+                cursor.execute(query)
+                columns = [column[0][:MAX_NAME_CHARS] for column in cursor.description]
+                rows = cursor.fetchmany(MAX_ROWS + 1)
+            except duckdb.OutOfMemoryException:
+                raise MemoryError from None
+            except (duckdb.FatalException, duckdb.InternalException):
+                raise
+            except duckdb.Error as error:
+                raise CallError(self._explained(error, [index for index, _ in read])) from None
+        shown = [row[:MAX_COLUMNS] for row in rows[:MAX_ROWS]]
+        cell_chars = max(MIN_CELL_CHARS, RESULT_CHARS // max(1, min(len(columns), MAX_COLUMNS)))
+        return {
+            "columns": columns[:MAX_COLUMNS],
+            "hidden_columns": len(columns[MAX_COLUMNS:]),
+            "rows": [[_plain(value, cell_chars) for value in row] for row in shown],
+            "more": len(rows) > MAX_ROWS,
+            "read": [(index, self._admitted(index, reference)) for index, reference in read],
+        }
+
+    def _admitted(self, index: int, reference: Reference) -> list[str] | None:
+        if not reference.conditions or not self._files_in_rows(index):
+            return None
+        return [file for file in self._files_in_rows(index) if reference.admits(file)]
+
+    def _resolve(self, reference: Reference) -> list[int]:
+        matches = self._lookup(reference)
+        if not matches and not _is_catalogue(reference):
+            raise unknown("table", ".".join(reference.path), map(self._name, range(len(self._relations))))
+        return matches[:1]
+
+    def _explained(self, error: duckdb.Error, read: list[int]) -> str:
+        message = one_line(Exception(str(error).partition("\n\nLINE ")[0]))
+        missing = re.search(r'(?:Referenced column|does not have a column named) "(.+?)"', message)
+        if not missing:
+            return message
+        names = [name for index in read for name, _ in self._columns[index]]
+        return (
+            f"{unknown('column', missing[1], map(quoted, names))}"
+            if len(names) > 12
+            else (
+                f"No column {missing[1]!r}. There are: {', '.join(map(quoted, names))}" if names else message
+            )
+        )
+
+    def close(self) -> None:
+        self._connection.close()
+        self._scratch.cleanup()
+
+
+def _is_catalogue(reference: Reference) -> bool:
+    return bool(_CATALOGUE.fullmatch(reference.path[0].lower())) and reference.path[-1].isidentifier()
+
+
+def _plain(value: Any, chars: int) -> Any:
+    """A value that JSON can hold."""
+    if isinstance(value, decimal.Decimal):
+        value = int(value) if value == value.to_integral_value() else float(value)
+    if isinstance(value, float) and math.isfinite(value):
+        return float(f"{value:.15g}")  # a sum of prices is 0.3, not 0.30000000000000004
+    if value is None or isinstance(value, int):
+        return value
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(sep=" ")
+    text = str(value)
+    return text if len(text) <= chars else f"{text[:chars]}…"

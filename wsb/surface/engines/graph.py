@@ -1,0 +1,175 @@
+"""Neighbourhoods in the `graph` artifacts of a surface. Nodes with the same id are one node."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from wsb.protocol.errors import ArtifactError
+from wsb.surface.engines.fields import name_of, page_of
+from wsb.surface.engines.graph_files import Attributes, read_graphml, read_node_link
+from wsb.surface.faults import blaming, unknown
+from wsb.surface.provenance import is_nearby, tidy
+
+EDGES_ON_A_PAGE = 40
+MAX_LABEL_CHARS = 200
+MAX_STARTS = 20
+MAX_DETAILS = 8
+SHOWN_IN_OVERVIEW = 12
+
+_KNOWN_KEYS = {"id", "label", "file", "page", "sheet"}
+
+
+@dataclass(frozen=True)
+class Node:
+    label: str
+    files: list[str]
+    page: int | None
+    sheet: str | None
+    details: dict[str, str]
+
+
+class Edge(NamedTuple):
+    source: str
+    relation: str
+    target: str
+
+
+def _first(attributes: Attributes, *keys: str) -> str | None:
+    value = next((attributes[key] for key in keys if name_of(attributes.get(key))), None)
+    return None if value is None else " ".join(str(value).split())[:MAX_LABEL_CHARS]
+
+
+def _node(attributes: Attributes, default_files: list[str]) -> Node:
+    files = attributes.get("file") or default_files
+    plain = [key for key, value in attributes.items() if isinstance(value, str | int | float)]
+    details = {str(key)[:40]: _first(attributes, key) for key in plain if key not in _KNOWN_KEYS}
+    return Node(
+        label=_first(attributes, "label", "name", "id") or "",
+        files=[tidy(name_of(file) or "") for file in (files if isinstance(files, list) else [files])],
+        page=page_of(attributes.get("page")),
+        sheet=name_of(attributes.get("sheet")),
+        details=dict([(key, value) for key, value in details.items() if value][:MAX_DETAILS]),
+    )
+
+
+class Graph:
+    def __init__(self, root: str, artifacts: list[dict[str, Any]]) -> None:
+        self._nodes: dict[str, Node] = {}
+        self._edges: dict[Edge, None] = {}
+        for artifact in artifacts:
+            with blaming(artifact["path"]):
+                read = read_graphml if artifact["format"] == "graphml" else read_node_link
+                self._add(*read(Path(root, artifact["path"])), artifact["sources"])
+        self._edges_at: dict[str, list[Edge]] = {key: [] for key in self._nodes}
+        for edge in self._edges:
+            for end in {edge.source, edge.target}:
+                self._edges_at[end].append(edge)
+
+    def _add(self, nodes: list[Attributes], edges: list[Attributes], sources: list[str]) -> None:
+        # Of several declared sources, nothing tells which one a node came from.
+        default_files = sources if len(sources) == 1 else []
+        for position, node in enumerate(nodes):
+            self._nodes.setdefault(str(node.get("id", position)), _node(node, default_files))
+        for edge in edges:
+            if not isinstance(edge, dict) or "source" not in edge or "target" not in edge:
+                raise ArtifactError("has an edge without `source` and `target`")
+            source, target = str(edge["source"]), str(edge["target"])
+            for end in (source, target):
+                if end not in self._nodes:
+                    self._nodes[end] = _node({"id": end}, default_files)
+            relation = _first(edge, "relation", "label", "type", "kind") or "linked"
+            self._edges[Edge(source, relation, target)] = None
+
+    def describe(self) -> list[str]:
+        return sorted({file for node in self._nodes.values() for file in node.files})
+
+    def overview(self, folder: str) -> dict[str, Any]:
+        """Counts, the best-connected nodes, and all the edges if they are few, else two of each relation."""
+        edges = self._nearby_first(self._edges, folder)
+        relations = Counter(edge.relation for edge in edges).most_common(SHOWN_IN_OVERVIEW)
+        if len(edges) > EDGES_ON_A_PAGE:
+            edges = [edge for name, _ in relations for edge in [e for e in edges if e.relation == name][:2]]
+        types = Counter(node.details.get("type") or node.details.get("kind") for node in self._nodes.values())
+        hubs = sorted(
+            self._nodes, key=lambda key: (not self._is_nearby(key, folder), -len(self._edges_at[key]))
+        )
+        return self._page([], edges, 1) | {
+            "node_count": len(self._nodes),
+            "types": [(kind, count) for kind, count in types.most_common(SHOWN_IN_OVERVIEW) if kind],
+            "relations": relations,
+            "hubs": [self._nodes[key].label for key in hubs[:5]],
+        }
+
+    def around(
+        self, name: str, files: list[str], relation: str, depth: int, page: int, folder: str
+    ) -> dict[str, Any]:
+        """Edges in both directions, nearest first. With no name, all the edges of the relation."""
+        relations = self._relations_like(relation)
+        if not name:
+            edges = [edge for edge in self._edges if edge.relation in relations]
+            return self._page([], self._nearby_first(edges, folder), page)
+        starts = self._starts(name, files, folder)
+        reached: dict[Edge, None] = {}
+        seen, frontier = set(starts), starts
+        for _ in range(depth):
+            step = [edge for key in frontier for edge in self._edges_at[key] if edge.relation in relations]
+            reached |= dict.fromkeys(_by_relation(step))
+            ends = dict.fromkeys(end for edge in step for end in (edge.source, edge.target))
+            frontier = [end for end in ends if end not in seen]
+            seen.update(frontier)
+        return self._page(starts, list(reached), page)
+
+    def _relations_like(self, relation: str) -> set[str]:
+        known = dict.fromkeys(edge.relation for edge in self._edges)
+        wanted = relation.casefold()
+        matching = {name for name in known if name.casefold() == wanted}
+        matching = matching or {name for name in known if wanted in name.casefold()}
+        if relation and not matching:
+            raise unknown("relation", relation, known)
+        return matching
+
+    def _starts(self, name: str, files: list[str], folder: str) -> list[str]:
+        """The nodes that the closest spelling matches. Those in `folder` win over their namesakes."""
+        wanted, named_files = name.casefold(), set(files)
+        words = wanted.split()
+        tests = (
+            lambda key, node: key == name,
+            lambda key, node: wanted in (key.casefold(), node.label.casefold()),
+            lambda key, node: key in named_files or node.label in named_files,
+            lambda key, node: not named_files.isdisjoint(node.files),
+            lambda key, node: all(word in node.label.casefold() for word in words),
+            lambda key, node: all(
+                word in " ".join([key, *node.details.values()]).casefold() for word in words
+            ),
+        )
+        for test in tests:
+            if keys := [key for key, node in self._nodes.items() if test(key, node)]:
+                return ([key for key in keys if self._is_nearby(key, folder)] or keys)[:MAX_STARTS]
+        raise unknown("node", name, (node.label for node in self._nodes.values()))
+
+    def _is_nearby(self, key: str, folder: str) -> bool:
+        return any(is_nearby(file, folder) for file in self._nodes[key].files)
+
+    def _nearby_first(self, edges: Iterable[Edge], folder: str) -> list[Edge]:
+        return sorted(edges, key=lambda edge: not any(self._is_nearby(end, folder) for end in edge[::2]))
+
+    def _page(self, starts: list[str], edges: list[Edge], page: int) -> dict[str, Any]:
+        shown = edges[(page - 1) * EDGES_ON_A_PAGE : page * EDGES_ON_A_PAGE]
+        keys = [*starts, *(end for edge in shown for end in (edge.source, edge.target))]
+        return {
+            "starts": starts,
+            "nodes": {key: asdict(self._nodes[key]) for key in keys},
+            "edges": shown,
+            "left": len(edges[page * EDGES_ON_A_PAGE :]),
+        }
+
+    def close(self) -> None:
+        """The files were closed once they were read."""
+
+
+def _by_relation(edges: list[Edge]) -> list[Edge]:
+    """Rare relations first, so that a hundred columns do not push one reference off the page."""
+    counts = Counter(edge.relation for edge in edges)
+    return sorted(edges, key=lambda edge: (counts[edge.relation], edge.relation))

@@ -1,0 +1,88 @@
+"""SQLite's tables and views as Arrow tables, so that one dialect can query and join every format."""
+
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from wsb.protocol.errors import ArtifactError
+
+_WAL_MAGIC = (b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83")
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def read_tables(path: Path) -> Iterator[tuple[str, Any, list[str]]]:
+    """Each table's name and rows and, for a view, the tables that it reads."""
+    with _opened(path) as connection:
+        connection.text_factory = lambda data: data.decode(errors="replace")
+        connection.execute("PRAGMA trusted_schema = OFF")
+        listing = (
+            "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
+        )
+        for (name,) in connection.execute(listing).fetchall():
+            yield name, *_read_table(connection, name)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[sqlite3.Connection]:
+    """Replaying a log writes, so a database that has one is opened as a copy."""
+    logs = [
+        log for end in ("-wal", "-journal") if (log := Path(f"{path}{end}")).is_file() and log.stat().st_size
+    ]
+    if not logs:
+        with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as connection:
+            yield connection
+        return
+    for log in logs:
+        _check_log(log)
+    with tempfile.TemporaryDirectory() as scratch:
+        for file in (path, *logs):
+            shutil.copyfile(file, Path(scratch, file.name))
+        with closing(sqlite3.connect(Path(scratch, path.name))) as connection:
+            yield connection
+
+
+def _check_log(log: Path) -> None:
+    """SQLite would skip a damaged log in silence, and replaying a journal can delete a file that it names."""
+    with log.open("rb") as stream:
+        magic = stream.read(4)
+    if magic not in (_WAL_MAGIC if log.name.endswith("-wal") else (bytes(4),)):
+        raise ArtifactError(
+            f"its log {log.name} cannot be replayed. Close the database before the Builder ends"
+        )
+
+
+def _read_table(connection: sqlite3.Connection, name: str) -> tuple[Any, list[str]]:
+    import pyarrow as pa
+
+    read: dict[str, None] = {}
+
+    def note_reads(action: int, table: str | None, *_: object) -> int:
+        if action == sqlite3.SQLITE_READ and table and table != name:
+            read[table] = None
+        return sqlite3.SQLITE_OK
+
+    connection.set_authorizer(note_reads)
+    cursor = connection.execute(f"SELECT * FROM {quoted(name)}")
+    names = [column[0] for column in cursor.description]
+    rows = cursor.fetchall()
+    columns = [_column([row[index] for row in rows]) for index in range(len(names))]
+    return pa.table(columns, names=names), list(read)
+
+
+def _column(values: Sequence[Any]) -> Any:
+    """SQLite types each value, not each column. A column of mixed types becomes text."""
+    import pyarrow as pa
+
+    types = {type(value) for value in values if value is not None}
+    if types == {int, float}:
+        return pa.array([None if value is None else float(value) for value in values])
+    if len(types) == 1:
+        return pa.array(values)
+    return pa.array([None if value is None else str(value) for value in values], pa.string())

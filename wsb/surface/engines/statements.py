@@ -1,0 +1,153 @@
+"""What a SELECT reads, from DuckDB's own parse tree."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from wsb.surface.faults import CallError
+
+SOURCE_COLUMN = "_source_file"
+
+# The others read files, run strings as SQL, or change settings.
+_TABLE_FUNCTIONS = {
+    *("range", "generate_series", "unnest", "repeat", "json_each", "json_tree"),
+    *("pragma_table_info", "duckdb_tables", "duckdb_views", "duckdb_columns"),
+}
+_READING_NODES = {"SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE", "CTE_NODE"}
+_ONE_SELECT = "Only one SELECT can be run; the tables are read-only. DESCRIBE name shows a table's columns."
+
+Node = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A table in a FROM clause, with the tests of `_source_file` that all its rows must pass."""
+
+    path: tuple[str, ...]
+    conditions: tuple[Node, ...] = ()
+
+    def admits(self, file: str) -> bool:
+        return all(_passes(condition, file) for condition in self.conditions)
+
+
+def references(connection: Any, query: str) -> list[Reference]:
+    """Raises `CallError` unless the query is one SELECT that reads nothing but tables."""
+    parsed = json.loads(connection.execute("SELECT json_serialize_sql(?)", [query]).fetchone()[0])
+    if parsed["error"] and parsed["error_type"] == "parser":
+        raise CallError(f'{parsed["error_message"][:300]}. Put odd names in "double quotes".')
+    if parsed["error"] or len(parsed["statements"]) != 1:
+        raise CallError(_ONE_SELECT)
+    _refuse_side_effects(parsed["statements"])
+    return list(_Reading().walk(parsed["statements"], {}))
+
+
+def view_body(definition: str) -> str:
+    """The SELECT of a CREATE VIEW statement, as DuckDB prints it."""
+    return re.sub(r'\A(?:"[^"]*"|[^"])*? AS ', "", definition, count=1)
+
+
+def _children(tree: Any) -> list[Any]:
+    values = tree.values() if isinstance(tree, dict) else tree
+    return [value for value in values if isinstance(value, dict | list)]
+
+
+def _type(tree: Any) -> str:
+    kind = tree.get("type") if isinstance(tree, dict) else None
+    return kind if isinstance(kind, str) else ""
+
+
+def _refuse_side_effects(tree: Any) -> None:
+    if _type(tree).endswith("_NODE") and _type(tree) not in _READING_NODES:
+        raise CallError(_ONE_SELECT)
+    if _type(tree) == "TABLE_FUNCTION":
+        name = tree["function"].get("function_name", "")
+        if name.lower() not in _TABLE_FUNCTIONS:
+            raise CallError(f"{name}() is not allowed: only the artifacts' tables can be read.")
+    for child in _children(tree):
+        _refuse_side_effects(child)
+
+
+class _Reading:
+    """Follows a WITH clause only when it is used, and only once."""
+
+    def __init__(self) -> None:
+        self._followed: set[int] = set()
+
+    def walk(
+        self, tree: Any, scope: Mapping[str, Any], conditions: tuple[Node, ...] = ()
+    ) -> Iterator[Reference]:
+        if _type(tree) == "BASE_TABLE":
+            yield from self._table(tree, scope, conditions)
+            return
+        if _type(tree) in _READING_NODES:
+            scope = _with_clauses(tree, scope)
+            conditions = tuple(_conjuncts(tree.get("where_clause")))
+            tree = {key: value for key, value in tree.items() if key != "cte_map"}
+        elif _type(tree) != "JOIN":
+            conditions = ()
+        for child in _children(tree):
+            yield from self.walk(child, scope, conditions)
+
+    def _table(
+        self, table: Node, scope: Mapping[str, Any], conditions: tuple[Node, ...]
+    ) -> Iterator[Reference]:
+        path = tuple(table["qualified_name"]["path"])
+        if len(path) > 1 or path[0].lower() not in scope:
+            alias = (table.get("alias") or path[-1]).lower()
+            yield Reference(path, tuple(test for test in conditions if _tests_source_of(test, alias)))
+            return
+        clause, clause_scope = scope[path[0].lower()]
+        if id(clause) not in self._followed:
+            self._followed.add(id(clause))
+            yield from self.walk(clause, clause_scope)
+
+
+def _with_clauses(node: Node, outer: Mapping[str, Any]) -> dict[str, Any]:
+    """Each clause sees those before it, and itself only if it is recursive."""
+    scope = dict(outer)
+    if node.get("cte_name"):
+        scope[node["cte_name"].lower()] = ([], {})
+    for clause in (node.get("cte_map") or {}).get("map", []):
+        scope[clause["key"].lower()] = (clause["value"], dict(scope))
+    return scope
+
+
+def _conjuncts(condition: Node | None) -> Iterator[Node]:
+    if condition and condition["type"] == "CONJUNCTION_AND":
+        for child in condition["children"]:
+            yield from _conjuncts(child)
+    elif condition:
+        yield condition
+
+
+def _operands(condition: Node) -> list[Node]:
+    """Those of `=`, IN, LIKE or ILIKE; none for any other test."""
+    if condition["type"] == "COMPARE_EQUAL":
+        return sorted((condition["left"], condition["right"]), key=lambda side: side["type"] != "COLUMN_REF")
+    if condition["type"] == "COMPARE_IN":
+        return list(condition["children"])
+    if condition.get("function_name") in ("~~", "~~*"):
+        return [argument["expression"] for argument in condition["arguments"]]
+    return []
+
+
+def _tests_source_of(condition: Node, alias: str) -> bool:
+    operands = _operands(condition)
+    if not operands or any(operand["type"] != "VALUE_CONSTANT" for operand in operands[1:]):
+        return False
+    column = [name.lower() for name in operands[0].get("column_names", [])]
+    return column in ([SOURCE_COLUMN], [alias, SOURCE_COLUMN])
+
+
+def _passes(condition: Node, file: str) -> bool:
+    values = [operand["literal"].get("text", "") for operand in _operands(condition)[1:]]
+    if condition["type"] != "FUNCTION":
+        return file in values
+    wildcards = {"%": "*", "_": "?", "*": "[*]", "?": "[?]", "[": "[[]"}
+    pattern = "".join(wildcards.get(character, character) for character in values[0])
+    if condition["function_name"] == "~~*":
+        file, pattern = file.lower(), pattern.lower()
+    return fnmatchcase(file, pattern)

@@ -1,0 +1,42 @@
+"""Whose fault it is: the caller's, or an artifact's."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from itertools import islice
+
+from wsb.protocol.errors import ArtifactError, WsbError
+
+MAX_MESSAGE_CHARS = 500
+MAX_NAMES_COMPARED = 5_000
+
+
+class CallError(Exception):
+    """A tool call failed. The message is its result, and should let a model recover in one step."""
+
+
+@contextmanager
+def blaming(path: str) -> Iterator[None]:
+    """Report whatever a parser raises as a breach by the artifact at `path`."""
+    try:
+        yield
+    except ArtifactError as error:
+        raise ArtifactError(f"{path}: {error}") from None
+    except (WsbError, MemoryError):
+        raise
+    except Exception as error:
+        raise ArtifactError(f"{path}: cannot be read ({one_line(error)})") from None
+
+
+def one_line(error: BaseException) -> str:
+    return " ".join(str(error).split())[:MAX_MESSAGE_CHARS] or type(error).__name__
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> CallError:
+    """The error for a name that is not among `known`, with the closest that are."""
+    wanted = name.casefold()[:200]
+    spellings = {other.casefold()[:200]: other[:200] for other in islice(known, MAX_NAMES_COMPARED)}
+    holding = [other for other in spellings if wanted in other]
+    closest = list(dict.fromkeys(holding + get_close_matches(wanted, spellings, cutoff=0.3)))[:3]
+    hint = f" Closest: {', '.join(spellings[other] for other in closest)}" if closest else ""
+    return CallError(f"No {what} {name[:200]!r}.{hint}")

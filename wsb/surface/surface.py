@@ -1,0 +1,113 @@
+"""Read-only tools over a Builder's artifacts."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from wsb.protocol.errors import ArtifactError, InputError
+from wsb.protocol.freeze import freeze
+from wsb.protocol.tools import Fallback, ToolResult, ToolSpec
+from wsb.protocol.units import HashedFile
+from wsb.surface.assembly import Assembly, Handler
+from wsb.surface.catalogue import CATALOGUE
+from wsb.surface.faults import CallError
+from wsb.surface.layout import Entry, survey
+from wsb.surface.notes import Notes
+from wsb.surface.provenance import FileIndex, Provenance
+from wsb.surface.tools.arguments import checked
+
+
+@dataclass(frozen=True)
+class Surface:
+    """A toolbox that many threads may use at once."""
+
+    _handlers: Mapping[str, Handler]
+    _notes: Notes
+    _raw_files: FileIndex
+    _folder: str = ""
+
+    @property
+    def tools(self) -> Sequence[ToolSpec]:
+        return [tool for tool in CATALOGUE if tool.name in self._handlers]
+
+    @property
+    def notes(self) -> str:
+        return self._notes.quoted(self._folder)
+
+    def call(self, tool: str, /, **args: Any) -> ToolResult:
+        """A bad call gives a result with `error` set, never an exception."""
+        specs = {spec.name: spec for spec in self.tools}
+        if tool not in specs:
+            return ToolResult(f"No tool {tool[:50]!r}. There are: {', '.join(specs) or 'none'}.", error=True)
+        try:
+            result = self._handlers[tool](self._folder, **checked(specs[tool], args))
+        except CallError as error:
+            result = ToolResult(str(error), error=True)
+        return replace(result, fallback=True) if tool.startswith("raw_") else result
+
+    def resolve(self, name: str) -> str | None:
+        return self._raw_files.names.resolve(name, self._folder)
+
+    def within(self, folder: str) -> "Surface":
+        """The same tools for a question about one folder: its files come first, and win over namesakes."""
+        return replace(self, _folder=folder.strip("/"))
+
+
+@contextmanager
+def open_surface(
+    artifacts_dir: str | PathLike[str],
+    *,
+    workspace: Path | None = None,
+    files: Sequence[HashedFile] = (),
+    fallback: Fallback = "allow",
+    embedders: Sequence[str] = (),
+) -> Iterator[Surface]:
+    """Open what a Builder wrote. Raises `ArtifactError` if it is malformed or hostile.
+
+        with open_surface("out") as surface:
+            print(surface.call("search", query="late deliveries").text)
+
+    `workspace` adds the raw tools, `files` are its files if they are hashed already, and `embedders` are
+    the models besides the default that artifacts may name.
+    """
+    root = _folder(artifacts_dir)
+    if workspace is not None and not files:
+        files = freeze(_folder(workspace)).files
+    entries, breaches = survey(root, files, embedders)
+    if breaches:
+        raise ArtifactError(breaches[0])
+    if fallback == "deny":
+        entries = [entry for entry in entries if not entry.copy_of]
+    paths = [file.path for file in files]
+    with ExitStack() as stack:
+        assembly = Assembly(root, entries, Provenance(paths), stack)
+        if workspace is not None and fallback == "allow":
+            assembly.add_workspace(_folder(workspace), paths)
+        yield Surface(assembly.handlers, assembly.notes, FileIndex(paths or assembly.covered))
+
+
+def check_artifacts(artifacts_dir: str | PathLike[str], *, embedders: Sequence[str] = ()) -> list[str]:
+    """One line for each breach that would stop `open_surface`; none if it would open."""
+    root = _folder(artifacts_dir)
+    entries, breaches = survey(root, (), embedders)
+    if together := _breaches_of(root, entries):
+        breaches += [line for entry in entries for line in _breaches_of(root, [entry])] or together
+    return breaches
+
+
+def _breaches_of(root: Path, entries: list[Entry]) -> list[str]:
+    try:
+        with ExitStack() as stack:
+            Assembly(root, entries, Provenance(()), stack)
+    except ArtifactError as error:
+        return [str(error)]
+    return []
+
+
+def _folder(path: str | PathLike[str]) -> Path:
+    if not Path(path).is_dir():
+        raise InputError(f"{path} is not a folder.")
+    return Path(path).resolve()

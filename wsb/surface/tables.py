@@ -1,0 +1,94 @@
+"""Each SQL table with the raw files behind it: from its rows, the manifest, or the tables it reads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from wsb.protocol.tools import Source
+from wsb.surface.layout import Entry
+from wsb.surface.manifest import Table
+from wsb.surface.provenance import Provenance
+
+MAX_VIEW_DEPTH = 50
+
+
+@dataclass(frozen=True)
+class KnownTable:
+    name: str
+    columns: list[tuple[str, str]]
+    rows: int | None
+    said: Table
+    sources: list[Source]
+    has_row_files: bool
+    is_grid: bool
+    is_copy: bool
+
+    @property
+    def files(self) -> list[str]:
+        return list(dict.fromkeys(source.file for source in self.sources))
+
+
+class _Tracer:
+    def __init__(
+        self, described: list[dict[str, Any]], entries: Sequence[Entry], provenance: Provenance
+    ) -> None:
+        self._described, self._provenance = described, provenance
+        self._entries = {entry.path: entry for entry in entries}
+        self._indexes: dict[int, tuple[dict[str, Table], dict[str, Table]]] = {}
+        self._known: dict[int, KnownTable] = {}
+
+    def table(self, index: int, through: tuple[int, ...] = ()) -> KnownTable:
+        if index not in self._known:
+            self._known[index] = self._trace(index, (*through, index))
+        return self._known[index]
+
+    def _trace(self, index: int, through: tuple[int, ...]) -> KnownTable:
+        found = self._described[index]
+        entry = self._entries[found["artifact"]]
+        said, is_grid = self._said_of(found["own_name"], entry)
+        reads = [other for other in found["reads"] if other not in through and len(through) < MAX_VIEW_DEPTH]
+        inherited = [source for other in reads for source in self.table(other, through).sources]
+        own_files = entry.copy_of or found["row_files"] or said.sources
+        if inherited and not own_files:
+            sources = inherited
+        else:
+            sources = self._provenance.sources(own_files or entry.said.sources, said.page, said.sheet)
+            sources = _with_sheets(sources, inherited)
+        return KnownTable(
+            name=found["name"],
+            columns=[(name, kind) for name, kind in found["columns"]],
+            rows=found["rows"],
+            said=said,
+            sources=list(dict.fromkeys(sources)),
+            has_row_files=bool(found["row_files"]),
+            is_grid=is_grid,
+            is_copy=bool(entry.copy_of),
+        )
+
+    def _said_of(self, name: str, entry: Entry) -> tuple[Table, bool]:
+        """What the manifest says of a table, and whether it is the grid behind another."""
+        if id(entry.said) not in self._indexes:
+            tables = entry.said.tables
+            self._indexes[id(entry.said)] = (
+                {table.name.lower(): table for table in tables},
+                {table.grid.lower(): table for table in tables if table.grid and table.grid != table.name},
+            )
+        by_name, by_grid = self._indexes[id(entry.said)]
+        if cleaned := by_grid.get(name.lower()):
+            return Table(name=name, sources=cleaned.sources, sheet=cleaned.sheet, page=cleaned.page), True
+        return by_name.get(name.lower()) or Table(name=name), False
+
+
+def _with_sheets(own: list[Source], inherited: list[Source]) -> list[Source]:
+    """A view's own list of files, with the sheets and pages of the tables that it reads."""
+    places: dict[str, list[Source]] = {}
+    for source in inherited:
+        places.setdefault(source.file, []).append(source)
+    return [place for source in own for place in (not source.sheet and places.get(source.file)) or [source]]
+
+
+def trace_tables(
+    described: list[dict[str, Any]], entries: Sequence[Entry], provenance: Provenance
+) -> list[KnownTable]:
+    tracer = _Tracer(described, entries, provenance)
+    return [tracer.table(index) for index in range(len(described))]

@@ -1,0 +1,1 @@
+"""The tools: from checked arguments to the text that a Worker reads."""

@@ -1,0 +1,37 @@
+"""Arguments as models send them: numbers in quotes, nulls and blanks for what is left out."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from wsb.protocol.tools import ToolSpec
+from wsb.surface.faults import CallError
+
+MAX_ARGUMENT_CHARS = 20_000
+
+
+def checked(tool: ToolSpec, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    types = {name: schema["type"] for name, schema in tool.parameters["properties"].items()}
+    usage = f"{tool.name}({', '.join(types)})"
+    given = {name: value for name, value in arguments.items() if value is not None and str(value).strip()}
+    if strays := [name[:50] for name in given if name not in types]:
+        raise CallError(f"No argument {strays[0]!r}. Use {usage}.")
+    if missing := [name for name in tool.parameters.get("required", []) if name not in given]:
+        raise CallError(f"{missing[0]} is missing. Use {usage}.")
+    return {
+        name: (_count if types[name] == "integer" else _text)(name, value) for name, value in given.items()
+    }
+
+
+def _count(name: str, value: Any) -> int:
+    digits = str(value).strip().removesuffix(".0")
+    if not digits.isdecimal() or len(digits) > 9:
+        raise CallError(f"{name} must be a whole number from 1.")
+    return max(1, int(digits))
+
+
+def _text(name: str, value: Any) -> str:
+    if not isinstance(value, str | int | float):
+        raise CallError(f"{name} must be one string.")
+    if len(str(value)) > MAX_ARGUMENT_CHARS:
+        raise CallError(f"{name} is longer than {MAX_ARGUMENT_CHARS} characters.")
+    return str(value).strip().encode(errors="replace").decode()

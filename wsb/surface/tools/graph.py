@@ -1,0 +1,80 @@
+"""`graph`."""
+
+from itertools import groupby
+from typing import Any
+
+from wsb.protocol.tools import ToolResult
+from wsb.surface.engines.pool import Engine
+from wsb.surface.provenance import FileIndex, Provenance
+from wsb.surface.tools.wording import counted, more, some
+
+MAX_DEPTH = 3
+MAX_DESCRIBED_NODES = 5
+
+
+class GraphTool:
+    def __init__(self, engine: Engine, provenance: Provenance) -> None:
+        self._engine, self._provenance = engine, provenance
+        self.index = FileIndex(filter(provenance.is_raw, engine.describe()))
+
+    def graph(
+        self, folder: str, node: str = "", text: str = "", relation: str = "", depth: int = 1, page: int = 1
+    ) -> ToolResult:
+        name = node or text
+        if not name and not relation and page == 1:
+            found = self._engine.call("overview", folder=folder)
+            return self._result(found, _overview(found), page)
+        found = self._engine.call(
+            "around",
+            name=name,
+            files=self.index.matching(name, folder) if name else [],
+            relation=relation,
+            depth=min(depth, MAX_DEPTH),
+            page=page,
+            folder=folder,
+        )
+        starts = [found["nodes"][key] for key in found["starts"]]
+        return self._result(found, _described(starts), page)
+
+    def _result(self, found: dict[str, Any], lines: list[str], page: int) -> ToolResult:
+        nodes = found["nodes"]
+        edges = [
+            (nodes[start]["label"], relation, nodes[end]["label"]) for start, relation, end in found["edges"]
+        ]
+        for (source, relation), group in groupby(edges, key=lambda edge: edge[:2]):
+            lines.append(f"{source} -{relation}-> {'; '.join(target for _, _, target in group)}")
+        if not edges:
+            lines.append("No edges.")
+        sources = dict.fromkeys(
+            source
+            for node in nodes.values()
+            for source in self._provenance.sources(node["files"], node["page"], node["sheet"])
+        )
+        shown = "\n".join(lines)
+        if unnamed := list(dict.fromkeys(source.file for source in sources if source.file not in shown)):
+            lines.append(f"[from {some(unnamed, 20)}]")
+        data = [
+            {"source": source, "relation": relation, "target": target} for source, relation, target in edges
+        ]
+        return ToolResult("\n".join(lines + more(found["left"], page)), tuple(sources), data)
+
+
+def _overview(found: dict[str, Any]) -> list[str]:
+    def tally(counts: list[tuple[str, int]]) -> str:
+        return ", ".join(f"{name} {count}" for name, count in counts)
+
+    types = f" ({tally(found['types'])})" if found["types"] else ""
+    return [
+        f"{counted(found['node_count'], 'node')}{types}. Relations: {tally(found['relations']) or 'none'}",
+        f"Best connected: {'; '.join(found['hubs'])}",
+    ]
+
+
+def _described(nodes: list[dict[str, Any]]) -> list[str]:
+    if len(nodes) > MAX_DESCRIBED_NODES:
+        return [f"Nodes: {'; '.join(node['label'] for node in nodes)}"]
+    details = [", ".join(f"{key}={value}" for key, value in node["details"].items()) for node in nodes]
+    return [
+        f"{node['label']} ({text})" if text else node["label"]
+        for node, text in zip(nodes, details, strict=True)
+    ]

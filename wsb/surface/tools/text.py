@@ -1,0 +1,115 @@
+"""`search`, `find` and `read`, and their twins over the raw workspace."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from wsb.protocol.tools import Source, ToolResult
+from wsb.surface.faults import CallError
+from wsb.surface.passages import Hit
+from wsb.surface.provenance import FileIndex, is_nearby, nearby_first
+from wsb.surface.shelves import PassageShelf, Shelf
+from wsb.surface.tools.wording import counted, fitting, page_of, some
+
+MAX_HITS = 100
+MAX_FIND_CHARS = 1_000
+
+
+class SearchTool:
+    def __init__(self, shelf: PassageShelf) -> None:
+        self._shelf = shelf
+        self._index = FileIndex(shelf.files)
+
+    def search(self, folder: str, query: str, k: int = 5, file: str = "") -> ToolResult:
+        k = min(k, MAX_HITS)
+        if file:
+            hits = self._shelf.search(query, k, self._index.select(file, folder))
+        else:
+            nearby = [file for file in self._index.files if is_nearby(file, folder)]
+            hits = self._shelf.search(query, k, nearby) if nearby else []
+            if len(hits) < k:
+                hits += [hit for hit in self._shelf.search(query, k, None) if hit not in hits]
+        return _hits_result([(self._shelf, hit) for hit in hits[:k]], "", "No passages match.")
+
+
+class TextTools:
+    """`raw_files` are all that the artifacts cover, also those of which only a table or a graph knows."""
+
+    def __init__(self, shelves: Sequence[Shelf], raw_files: Iterable[str]) -> None:
+        self._shelves, self._raw_files = shelves, frozenset(raw_files)
+        self._index = FileIndex([*self._raw_files, *(file for shelf in shelves for file in shelf.files)])
+
+    def find(self, folder: str, text: str, k: int = 10, file: str = "") -> ToolResult:
+        if len(text) > MAX_FIND_CHARS:
+            raise CallError(f"text is longer than {MAX_FIND_CHARS} characters.")
+        k = min(k, MAX_HITS)
+        files = self._index.select(file, folder) if file else None
+        results = [(shelf, shelf.find(text, k, files, folder)) for shelf in self._shelves]
+        hits = _in_turns([(shelf, hit) for shelf, found in results for hit in found["hits"]], folder)
+        matches = sum(found["matches"] for _, found in results)
+        matching_files = {file for _, found in results for file in found["files"]}
+        heading = f"{counted(matches, 'match', 'matches')} in {counted(len(matching_files), 'file')}"
+        if len(hits) >= k < matches:
+            heading += "; raise k or name a file for more"
+        return _hits_result(hits[:k], heading, "No match.")
+
+    def read(self, folder: str, file: str = "", page: int | None = None, part: int = 1) -> ToolResult:
+        names = self._index.names.candidates(file, folder) if file else []
+        if len(names) > 1:
+            raise CallError(f"Which one? {some(names, 10)}")
+        if not names:
+            return self.list_files(folder, file, page or 1)
+        shelf = next((shelf for shelf in self._shelves if names[0] in shelf.files), None)
+        if shelf is None:
+            raise CallError(f"The artifacts hold no text of {names[0]}. Try another tool.")
+        shown = shelf.read(names[0], page, part)
+        hit, onward = shown["hit"], shown["next"]
+        sources = shelf.sources(hit)
+        lines = [_heading(hit, sources, f"{shown['page']}/{shown['pages']}"), hit["text"]]
+        if onward:
+            lines.append("more: " + ", ".join(f"{name}={value}" for name, value in onward.items()))
+        data = {"file": hit["file"], "page": shown["page"], "pages": shown["pages"], "text": hit["text"]}
+        data["next"] = {"file": hit["file"], **onward} if onward else None
+        return ToolResult("\n".join(lines), tuple(sources), data, shelf.is_fallback(hit["file"]))
+
+    def list_files(self, folder: str, file: str = "", page: int = 1) -> ToolResult:
+        files = nearby_first(self._index.select(file, folder) if file else self._index.files, folder)
+        shown, text = page_of(files, page)
+        sources = [Source(file) for file in files[shown] if file in self._raw_files]
+        data = [{"file": file} for file in files[shown]]
+        return ToolResult(f"{counted(len(files), 'file')}\n{text}", tuple(sources), data)
+
+
+def _in_turns(hits: list[tuple[Shelf, Hit]], folder: str) -> list[tuple[Shelf, Hit]]:
+    """Every file's first hit before any file's second."""
+    turns: Counter[str] = Counter()
+    keys = []
+    for _, hit in hits:
+        keys.append((not is_nearby(hit["file"], folder), turns[hit["file"]]))
+        turns[hit["file"]] += 1
+    return [hits[position] for position in sorted(range(len(hits)), key=keys.__getitem__)]
+
+
+def _heading(hit: Hit, sources: Sequence[Source], page: object) -> str:
+    parts = [hit["file"]]
+    if page:
+        parts.append(f"page {page}")
+    if hit["sheet"]:
+        parts.append(f"sheet {hit['sheet']}")
+    if others := [source.file for source in sources if source.file != hit["file"]]:
+        parts.append(f"from {some(others, 8)}")
+    return f"[{', '.join(parts)}]"
+
+
+def _hits_result(hits: list[tuple[Shelf, Hit]], heading: str, nothing: str) -> ToolResult:
+    if not hits:
+        return ToolResult(nothing, data=[])
+    blocks = [f"{_heading(hit, shelf.sources(hit), hit['page'])} {hit['text']}" for shelf, hit in hits]
+    count = fitting(blocks)
+    shown = hits[:count]
+    ending = f"{len(hits) - count} more did not fit; name a file." if count < len(hits) else ""
+    return ToolResult(
+        text="\n".join(line for line in (heading, *blocks[:count], ending) if line),
+        sources=tuple(source for shelf, hit in shown for source in shelf.sources(hit)),
+        data=[hit for _, hit in shown],
+        fallback=any(shelf.is_fallback(hit["file"]) for shelf, hit in shown),
+    )

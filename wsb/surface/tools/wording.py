@@ -1,0 +1,38 @@
+"""How results are kept short."""
+
+from collections.abc import Sequence
+
+MAX_RESULT_CHARS = 24_000
+LISTING_CHARS = 6_000
+
+
+def fitting(blocks: Sequence[str], chars: int = MAX_RESULT_CHARS) -> int:
+    """How many of the first blocks fit. The first one always does."""
+    used = 0
+    for count, block in enumerate(blocks):
+        used += len(block) + 1
+        if count and used > chars:
+            return count
+    return len(blocks)
+
+
+def page_of(blocks: Sequence[str], page: int) -> tuple[slice, str]:
+    """The blocks on one page of a listing, and its text."""
+    start = end = 0
+    for _ in range(min(page, len(blocks) + 1)):
+        start, end = end, end + fitting(blocks[end : end + LISTING_CHARS], LISTING_CHARS)
+    lines = [*blocks[start:end], *more(len(blocks) - end, page)]
+    return slice(start, end), "\n".join(lines) or "Nothing more."
+
+
+def more(left: int, page: int) -> list[str]:
+    return [f"{left} more: page={page + 1}"] if left else []
+
+
+def some(names: Sequence[str], limit: int) -> str:
+    rest = [f"+{len(names) - limit} more"] if len(names) > limit else []
+    return ", ".join([*names[:limit], *rest])
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count} {one if count == 1 else many or f'{one}s'}"
