@@ -120,5 +120,5 @@ def _within_limit(passages: list[Passage]) -> tuple[list[Passage], list[Problem]
 
 def _tidy(text: str) -> str:
     """One kind of line end and one spelling of each accent, whichever system saved the file."""
-    text = _CONTROL.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+    text = _CONTROL.sub("", text).replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
     return unicodedata.normalize("NFC", text).lstrip("\n").rstrip()

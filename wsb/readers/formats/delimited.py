@@ -10,7 +10,7 @@ from pathlib import Path
 from wsb.readers.records import Part
 from wsb.readers.tables.finding import Hints
 from wsb.readers.tables.sheets import read_sheet
-from wsb.readers.text import read_text
+from wsb.readers.text import read_decoded
 
 _SEPARATORS = "\t;,|"  # The earlier wins a tie, as it is less likely to be part of a value.
 _NO_SEPARATOR = "\x1f"
@@ -21,16 +21,18 @@ csv.field_size_limit(2**31 - 1)
 
 
 def read(path: Path) -> Iterator[Part]:
-    # Unlike text, bytes split only at real line ends.
-    lines = read_text(path).encode().splitlines(keepends=True)
+    text, guessed = read_decoded(path)
+    lines = text.encode().splitlines(keepends=True)  # Unlike text, bytes split only at real line ends.
+    del text
     if lines and (declared := _DECLARED.fullmatch(lines[0])):
         separator = declared[1].decode()
         del lines[0]
     else:
         separator = _separator(lines[: 5 * _SAMPLE_ROWS])
-    rows = _rows(lines, separator)
     # Semicolons are the custom where the comma is the decimal mark, but not only there.
-    return read_sheet(None, rows, Hints(usual_mark=None if separator == ";" else "."))
+    usual_mark = None if separator == ";" else "."
+    note = f"The encoding was guessed ({guessed}); if letters look wrong, save as UTF-8." if guessed else ""
+    return read_sheet(None, _rows(lines, separator), Hints(usual_mark=usual_mark, note=note))
 
 
 def _rows(lines: list[bytes], separator: str) -> Iterator[list[str]]:

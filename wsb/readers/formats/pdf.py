@@ -16,7 +16,7 @@ _LINE_END_HYPHEN = "\ufffe"  # PDFium's mark, which takes the place of the line 
 _BROKEN_WORD = re.compile(rf"\b(\w*){_LINE_END_HYPHEN}\s*(\w*)")
 _WORD = re.compile(rf"[\w{_LINE_END_HYPHEN}-]+")
 _LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"}
-_REPLACEMENTS = {**_LIGATURES, "\r\n": "\n", "\x02": _LINE_END_HYPHEN, "\xad": "", "\xa0": " "}
+_REPLACEMENTS = {**_LIGATURES, "\r\n": "\n", "\x02": _LINE_END_HYPHEN, "\xad": ""}
 _MOST_CHARACTERS_ON_A_SCAN = 40  # A scanner's stamp, or a page number.
 
 

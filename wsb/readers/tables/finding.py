@@ -28,6 +28,7 @@ class Hints:
     """The decimal mark to assume when the values do not show it."""
     headed: bool = False
     """The cells are one table, and the first row is its header."""
+    note: str = ""
 
 
 def find_tables(columns: dict[int, pa.Array], hints: Hints) -> Iterator[Table | Problem]:
@@ -103,6 +104,7 @@ def _table(block: Block, hints: Hints) -> Table:
     columns = [body.column(at) for at in range(len(body.columns))]
     data, remarks = typed_table(header.names, columns, hints.usual_mark)
     notes = [
+        hints.note,
         header.units,
         _unnamed_note(header.names, data.column_names),
         *_bounded([_total_note(totals, at, data) for at in range(min(len(totals), MAX_NOTES + 1))]),

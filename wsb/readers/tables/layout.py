@@ -30,7 +30,7 @@ def pieces(block: Block) -> Iterator[Piece]:
             yield from pieces(strip)
         return
     for piece in _stacked(block):
-        if piece.is_table and len(piece.block) < len(block):
+        if piece.is_table and 0 < len(piece.block) < len(block):
             yield from pieces(piece.block.trimmed())
         elif len(piece.block):
             yield piece
