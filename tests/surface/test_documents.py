@@ -132,7 +132,7 @@ def test_within_a_folder_its_files_come_first(library):
 
 def test_overlapping_chunks_are_read_once(out):
     text = "Pallets leave the depot at dawn and reach the coast by noon on every working day."
-    write_passages(out / "p.jsonl", passage("a.md", text[:55]), passage("a.md", text[25:]))
+    write_passages(out / "p.jsonl", passage("a.md", text[:53]), passage("a.md", text[25:]))
 
     with open_surface(out) as surface:
         assert surface.call("read", file="a.md").data["text"] == text

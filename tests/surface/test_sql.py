@@ -16,7 +16,8 @@ SHOP = """
 CREATE TABLE orders AS FROM (VALUES (1, 'Lyon', 10.10), (2, 'Oslo', 20.20)) v(id, city, "Net price");
 CREATE TABLE orders_cells AS FROM (VALUES ('Orders 2031'), ('id'), ('1'), ('2')) v(A);
 CREATE TABLE cities AS FROM (VALUES ('Lyon', 'FR'), ('Oslo', 'NO')) v(city, country);
-CREATE TABLE stock AS FROM (VALUES (5, 'jan.csv'), (7, 'feb.csv'), (9, '/workspace/mar.csv')) v(n, _source_file);
+CREATE TABLE stock AS FROM (VALUES (5, 'jan.csv'), (7, 'feb.csv'), (9, '/workspace/mar.csv'))
+    v(n, _source_file);
 CREATE VIEW located AS FROM orders JOIN cities USING (city);
 CREATE VIEW french AS FROM located WHERE country = 'FR';
 """
@@ -175,7 +176,8 @@ def test_all_formats_are_recognised_and_can_be_joined(out):
     write_duckdb(out / "a.db", "CREATE TABLE a AS SELECT 1 id, 'a.xlsx' _source_file")
     write_sqlite(
         out / "b.db",
-        """CREATE TABLE b (id, mixed, _source_file); INSERT INTO b VALUES (1, 2, 'b.xlsx'), (2, 'x', 'b.xlsx');
+        """CREATE TABLE b (id, mixed, _source_file);
+        INSERT INTO b VALUES (1, 2, 'b.xlsx'), (2, 'x', 'b.xlsx');
         CREATE VIEW b_view AS SELECT id, mixed FROM b; CREATE TABLE a (other);""",
     )
     duckdb.execute(f"COPY (SELECT 1 id, 'c.xlsx' _source_file) TO '{out}/c.parquet'")

@@ -197,3 +197,17 @@ print(*{"duckdb", "lancedb", "pyarrow", "numpy", "lxml"} & sys.modules.keys())
     ran = subprocess.run([sys.executable, "-c", script, out], capture_output=True, text=True, check=True)
 
     assert (ran.stdout.strip(), ran.stderr) == ("", "")
+
+
+def test_a_question_about_one_folder_gets_no_notes_about_others(out):
+    for name in ("north", "south", "general"):
+        write(out / f"{name}.md", f"About {name}.")
+    declare(
+        out,
+        {"path": "north.md", "sources": "north/a.pdf"},
+        {"path": "south.md", "sources": "south/a.pdf"},
+        {"path": "."},
+    )
+
+    with open_surface(out) as surface:
+        assert surface.within("south").notes.endswith('"About south.\\nAbout general."')

@@ -40,12 +40,14 @@ class Assembly:
         self._open_graph(self._of("graph"))
         self._open_files(self._of("files") + not_tables + (self._of("notes") if self.notes.are_cut else []))
         if self._shelves:
-            text = TextTools(self._shelves, self.covered)
+            text = TextTools(
+                self._shelves, self.covered, {entry.path: self._name(entry) for entry in entries}
+            )
             self.handlers |= {"find": text.find, "read": text.read}
 
     def add_workspace(self, workspace: Path, files: Sequence[str]) -> None:
         shelf = FileShelf(workspace, {file: Item((file,), (file,), is_raw=True) for file in files})
-        raw = TextTools([shelf], files)
+        raw = TextTools([shelf], files, {})
         self.handlers |= {"raw_list": raw.list_files, "raw_read": raw.read, "raw_find": raw.find}
 
     def _of(self, kind: Kind) -> list[Entry]:

@@ -27,7 +27,7 @@ class Surface:
     _handlers: Mapping[str, Handler]
     _notes: Notes
     _raw_files: FileIndex
-    _folder: str = ""
+    folder: str = ""
 
     @property
     def tools(self) -> Sequence[ToolSpec]:
@@ -35,7 +35,7 @@ class Surface:
 
     @property
     def notes(self) -> str:
-        return self._notes.quoted(self._folder)
+        return self._notes.quoted(self.folder)
 
     def call(self, tool: str, /, **args: Any) -> ToolResult:
         """A bad call gives a result with `error` set, never an exception."""
@@ -43,17 +43,17 @@ class Surface:
         if tool not in specs:
             return ToolResult(f"No tool {tool[:50]!r}. There are: {', '.join(specs) or 'none'}.", error=True)
         try:
-            result = self._handlers[tool](self._folder, **checked(specs[tool], args))
+            result = self._handlers[tool](self.folder, **checked(specs[tool], args))
         except CallError as error:
             result = ToolResult(str(error), error=True)
         return replace(result, fallback=True) if tool.startswith("raw_") else result
 
     def resolve(self, name: str) -> str | None:
-        return self._raw_files.names.resolve(name, self._folder)
+        return self._raw_files.names.resolve(name, self.folder)
 
     def within(self, folder: str) -> "Surface":
         """The same tools for a question about one folder: its files come first, and win over namesakes."""
-        return replace(self, _folder=folder.strip("/"))
+        return replace(self, folder=folder.strip("/"))
 
 
 @contextmanager

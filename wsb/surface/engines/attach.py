@@ -18,7 +18,6 @@ _SETTINGS: dict[str, Any] = {
     "threads": 1,  # with more, rows that tie come back in any order
     "memory_limit": "1GB",
     "max_temp_directory_size": "2GB",
-    "abort_on_wal_failure": True,
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "allow_persistent_secrets": False,

@@ -16,8 +16,10 @@ from wsb.surface.faults import blaming
 from wsb.surface.passages import Found, Hit, Page, Part
 from wsb.surface.provenance import tidy
 from wsb.surface.search.ranking import Ranker
+from wsb.surface.search.words import search_terms
 
 HIT_CHARS = 1_200
+STEP_CHARS = 200
 
 
 def _hit(row: Mapping[str, Any], default_file: str) -> Hit:
@@ -132,12 +134,20 @@ def _best_window(hit: Hit, query: str) -> Hit:
     text = passages.compact(hit["text"])
     if len(text) <= HIT_CHARS:
         return hit | {"text": text}
-    words = set(re.findall(r"[a-z0-9]+|\w", query.lower()))
+    words = set(re.findall(r"[a-z0-9]+|\w", search_terms(query).lower()))
 
     def weight(start: int) -> int:
         window = text[start : start + HIT_CHARS].lower()
         return sum(len(word) for word in words if word in window)
 
-    start = max(range(0, len(text) - HIT_CHARS // 2, HIT_CHARS // 4), key=weight)
-    end = start + HIT_CHARS
+    start = max((_boundary(text, at) for at in range(0, len(text) - HIT_CHARS // 2, STEP_CHARS)), key=weight)
+    end = _boundary(text, start + HIT_CHARS)
     return hit | {"text": ("…" if start else "") + text[start:end] + ("…" if end < len(text) else "")}
+
+
+def _boundary(text: str, at: int) -> int:
+    """The start of the line at `at`, or of the word if the line is long."""
+    if at >= len(text):
+        return len(text)
+    starts = (text.rfind(mark, max(0, at - STEP_CHARS), at) + 1 for mark in "\n ")
+    return next((start for start in starts if start), at)

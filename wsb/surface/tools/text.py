@@ -1,7 +1,7 @@
 """`search`, `find` and `read`, and their twins over the raw workspace."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from wsb.protocol.tools import Source, ToolResult
 from wsb.surface.faults import CallError
@@ -32,9 +32,15 @@ class SearchTool:
 
 
 class TextTools:
-    """`raw_files` are all that the artifacts cover, also those of which only a table or a graph knows."""
+    """`raw_files` are all that the artifacts cover, also those of which only a table or a graph knows.
 
-    def __init__(self, shelves: Sequence[Shelf], raw_files: Iterable[str]) -> None:
+    `aliases` lead from an artifact's own path to the name that it goes by.
+    """
+
+    def __init__(
+        self, shelves: Sequence[Shelf], raw_files: Iterable[str], aliases: Mapping[str, str]
+    ) -> None:
+        self._aliases = aliases
         self._shelves, self._raw_files = shelves, frozenset(raw_files)
         self._index = FileIndex([*self._raw_files, *(file for shelf in shelves for file in shelf.files)])
 
@@ -54,6 +60,8 @@ class TextTools:
 
     def read(self, folder: str, file: str = "", page: int | None = None, part: int = 1) -> ToolResult:
         names = self._index.names.candidates(file, folder) if file else []
+        if not names and file in self._aliases:
+            names = [self._aliases[file]]
         if len(names) > 1:
             raise CallError(f"Which one? {some(names, 10)}")
         if not names:
