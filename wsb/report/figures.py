@@ -1,6 +1,8 @@
 """How numbers are written, the same in every report."""
 
+import math
 import re
+from collections.abc import Sequence
 
 from wsb.scoring.costs import Measure
 from wsb.scoring.statistics import Interval
@@ -65,9 +67,8 @@ def size(byte_count: int) -> str:
 
 def money(amount: float) -> str:
     """In the currency of the user's prices, which has no name here."""
-    if amount >= 1 or amount == 0:
-        return f"{amount:,.2f}"
-    return f"{amount:.4f}" if amount >= 0.001 else f"{amount:.6f}"
+    decimals = 2 - math.floor(math.log10(amount)) if 0 < amount < 1 else 2
+    return f"{amount:,.{decimals}f}"
 
 
 def cost(amount: float | None, measure: Measure) -> str:
@@ -90,3 +91,8 @@ def one_line(text: str) -> str:
 def natural_order(name: str) -> str:
     """A sort key that puts `task_9` before `task_10`."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name)
+
+
+def some_of(items: Sequence[str], most: int) -> str:
+    shown = ", ".join(items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"

@@ -1,5 +1,6 @@
 """Comparable results in rank order, and what can be concluded from them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ from wsb.report.tables import MEASURE_NAMES, Row, Table, comparable_sets, names
 from wsb.scoring.compare import Difference, paired_difference
 from wsb.scoring.costs import MEASURES, BreakEven, Measure, break_even
 from wsb.scoring.groups import workspace_groups
-from wsb.scoring.statistics import FEWEST_GROUPS_TO_TELL
+from wsb.scoring.statistics import ALPHA, FEWEST_GROUPS_TO_TELL
 from wsb.scoring.summary import Summary
 
 
@@ -20,6 +21,10 @@ class Entrant:
     summary: Summary
     rank: int | None  # None when it has no utility
     behind: Difference | None  # its utility minus the leader's
+
+    def is_beaten(self, alpha: float) -> bool:
+        gap = self.behind
+        return gap is not None and gap.verdict == "worse" and gap.p_value is not None and gap.p_value < alpha
 
 
 @dataclass(frozen=True)
@@ -54,28 +59,33 @@ class Standings:
         lead = f"{_listed(leaders)} {'has' if len(leaders) == 1 else 'share'} the highest utility, {utility}."
         if leader.summary.groups < FEWEST_GROUPS_TO_TELL:
             return f"{lead} There are too few workspaces to tell whether that holds on others."
-        beaten = [each.name for each in others if each.behind and each.behind.verdict == "worse"]
+        # The leader was picked after seeing the scores, so every pair counts as a test.
+        pairs = math.comb(len(self.ranked), 2)
+        beaten = [each.name for each in others if each.is_beaten(ALPHA / pairs)]
         close = [each.name for each in others if each.name not in beaten + leaders]
         sentences = [lead]
         if beaten:
             sentences.append(f"The lead over {_listed(beaten)} is more than chance would give.")
         if close:
-            sentences.append(f"The lead over {_listed(close)} may be chance.")
+            allowance = f", allowing for {pairs} comparisons" if pairs > 1 else ""
+            sentences.append(f"The lead over {_listed(close)} may be chance{allowance}.")
         return " ".join(sentences)
 
     def ranking_table(self) -> Table:
-        rows = [
-            Row(f"{entrant.rank}. {entrant.name}", (figures.percent(entrant.summary.micro.utility), *gap))
-            for entrant in self.ranked
-            for gap in [difference_cells(entrant.behind)]
-        ]
+        rows = []
+        for entrant in self.ranked:
+            cells = (figures.percent(entrant.summary.micro.utility), *difference_cells(entrant.behind))
+            rows.append(Row(f"{entrant.rank}. {entrant.name}", cells))
         return Table("Ranking", ("Utility", "Gap to first", "95% interval", "p"), tuple(rows))
 
     def break_even_table(self) -> Table:
         """When each Builder's total cost is below that of the one that is quickest to build."""
         if len(self.ranked) < 2:
             return Table("", (), ())
-        baseline = min(self.ranked, key=lambda entrant: entrant.summary.costs.build.seconds)
+        # A Builder that crashed was quick too.
+        baseline = min(
+            self.ranked, key=lambda each: (each.summary.failed_builds, each.summary.costs.build.seconds)
+        )
         rows = []
         for entrant in self.ranked:
             if entrant is not baseline:

@@ -1,6 +1,6 @@
 """The tables that the terminal, Markdown and HTML share, as plain text cells."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -52,9 +52,17 @@ def comparable_sets(summaries: Sequence[Summary]) -> list[list[int]]:
 
 
 def names(summaries: Sequence[Summary]) -> tuple[str, ...]:
-    """Run names, with the revision where a name alone would not tell two apart."""
-    uses = Counter(summary.run for summary in summaries)
-    return tuple(each.run if uses[each.run] == 1 else f"{each.run}@{each.revision}" for each in summaries)
+    """Run names, with the revision and the Worker where those are what tells two apart."""
+    revisions, workers = defaultdict(set), defaultdict(set)
+    for summary in summaries:
+        revisions[summary.run].add(summary.revision)
+        workers[summary.run].add(summary.worker_label)
+    return tuple(
+        summary.run
+        + (f"@{summary.revision}" if len(revisions[summary.run]) > 1 else "")
+        + (f":{summary.worker_label}" if len(workers[summary.run]) > 1 else "")
+        for summary in summaries
+    )
 
 
 def heading(summaries: Sequence[Summary]) -> str:

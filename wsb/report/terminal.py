@@ -11,30 +11,42 @@ from rich.text import Text
 from wsb.report import tables
 from wsb.report.caveats import caveats
 from wsb.report.figures import one_line
+from wsb.report.standings import Standings
 from wsb.report.tables import Row, Table
 from wsb.scoring.summary import Summary
 
 COLUMN_GAP = 2
-WIDEST_NAME = 16
+WIDEST_NAME = 24
 WIDEST_LABEL = 30
 
 
-def print_results(summaries: Sequence[Summary], console: Console, *, detailed: bool = False) -> None:
-    """One table for each set of comparable results. `detailed` adds breakdowns and the causes of misses."""
+def print_results(summaries: Sequence[Summary], console: Console) -> None:
+    """One table for each set of comparable results."""
     for positions in tables.comparable_sets(summaries):
         together = [summaries[position] for position in positions]
-        sections = [tables.scores_table(together), tables.costs_table(together)]
-        if detailed:
-            sections += [*tables.breakdown_tables(together), tables.causes_table(together)]
-        console.print()
-        console.print(plain(tables.heading(together), "bold"))
-        print_tables(sections, console)
+        _print_heading(together, console)
+        print_tables([tables.scores_table(together), tables.costs_table(together)], console)
         print_notes(caveats(together), console)
+
+
+def print_standings(standings: Sequence[Standings], console: Console) -> None:
+    """The same in rank order, with the conclusion, breakdowns, causes of misses and break-even."""
+    for each in standings:
+        summaries = each.summaries
+        _print_heading(summaries, console)
+        console.print(plain(each.conclusion), soft_wrap=True)
+        print_tables([each.ranking_table()], console)
+        details = [*tables.breakdown_tables(summaries), tables.causes_table(summaries)]
+        print_tables([tables.scores_table(summaries), *details, tables.costs_table(summaries)], console)
+        print_tables([each.break_even_table()], console)
+        print_notes(caveats(summaries), console)
 
 
 def print_tables(sections: Sequence[Table], console: Console) -> None:
     """Tables with the same columns, as one grid. Columns that do not fit go to a second grid below."""
     sections = [section for section in sections if section.rows]
+    if not sections:
+        return
     for columns in _column_batches(sections, console.width):
         console.print()
         console.print(_grid(sections, columns))
@@ -50,6 +62,11 @@ def print_notes(notes: Sequence[str], console: Console) -> None:
 def plain(text: str, style: str = "") -> Text:
     """Text that is neither markup nor a command to the terminal."""
     return Text(one_line(text), style)
+
+
+def _print_heading(summaries: Sequence[Summary], console: Console) -> None:
+    console.print()
+    console.print(plain(tables.heading(summaries), "bold"))
 
 
 def _column_batches(sections: Sequence[Table], width: int) -> Iterator[list[int]]:

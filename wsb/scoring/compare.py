@@ -1,8 +1,9 @@
 """Is A better than B? Both answered the same questions, so the differences are paired."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from statistics import fmean
 from typing import Literal
 
@@ -113,6 +114,21 @@ def compare(
         break_even=tuple(crossing for crossing in crossings if crossing),
         left_out=tuple(sorted(units - {part.unit.id for part in a.units})),
     )
+
+
+def choose_pair(a: Sequence[Result], b: Sequence[Result], track: str | None = None) -> tuple[Result, Result]:
+    """The one pair to compare among two runs' results: on one track, and under one Worker if there is one."""
+    pairs = [(x, y) for x, y in product(a, b) if x.track == y.track and track in (None, x.track)]
+    if not pairs:
+        ran = (f"{side[0].run} ran on {', '.join(sorted({each.track for each in side}))}" for side in (a, b))
+        raise InputError(f"{'; '.join(ran)}. Both need results on {track or 'the same track'}.")
+    pairs = [(x, y) for x, y in pairs if x.worker.label == y.worker.label] or pairs
+    if len(tracks := sorted({x.track for x, _ in pairs})) > 1:
+        raise InputError(f"Both ran on several tracks. Choose one with --track: {', '.join(tracks)}.")
+    if len(pairs) > 1:
+        workers = sorted({result.worker.label for pair in pairs for result in pair})
+        raise InputError(f"Several Workers served these runs. Name one as RUN:WORKER: {', '.join(workers)}.")
+    return pairs[0]
 
 
 def _require_comparable(a: Result, b: Result) -> None:

@@ -27,6 +27,10 @@ REMINDER = "\nReply with the JSON object alone, with exactly {criteria} booleans
 MOST_NEW_CALLS = 2
 
 
+class UnusableVerdictError(TransportError):
+    """The judge replied, but not with a verdict. Like an outage, that leaves the answer unscored."""
+
+
 @dataclass(frozen=True)
 class Verdict:
     anchors_met: tuple[bool, ...]
@@ -61,7 +65,7 @@ class Judge:
             new_calls += not reply.replayed
             if new_calls == MOST_NEW_CALLS:
                 break
-        raise TransportError(
+        raise UnusableVerdictError(
             f"The judge {self._chat.model} gave no usable verdict: {reply.text[:80]!r}. "
             "Run the command again, or name a more capable judge."
         )

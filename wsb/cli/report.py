@@ -1,0 +1,101 @@
+"""Commands that read stored scores: report and compare."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NamedTuple
+
+from typer import Argument, Exit, Option
+
+from wsb.cli.common import Common, OptionalUnits, RunsOption, complain, console, print_json
+from wsb.cli.prices import Prices
+from wsb.protocol.errors import InputError
+
+if TYPE_CHECKING:
+    from wsb.protocol.results import Result
+    from wsb.report.standings import Standings
+
+Selector = Annotated[str, Argument(metavar="RUN[:WORKER]", help="RUN@REVISION names an older revision.")]
+
+
+class Outputs(NamedTuple):
+    html: Annotated[
+        Path | None, Option(metavar="FILE", help="One page that works offline. It shows questions and gold.")
+    ] = None
+    markdown: Annotated[Path | None, Option(metavar="FILE", help="The tables, with no question text.")] = None
+    csv: Annotated[Path | None, Option(metavar="FILE", help="A row for each answer.")] = None
+    parquet: Annotated[Path | None, Option(metavar="FILE", help="The same rows, typed.")] = None
+
+    def wanted(self) -> dict[str, Path]:
+        paths = {kind: path for kind, path in self._asdict().items() if path}
+        for kind, path in paths.items():
+            if path.is_dir():
+                raise InputError(f"--{kind} needs the name of a file, and {path} is a folder.")
+        if len({path.resolve() for path in paths.values()}) < len(paths):
+            raise InputError("Give each format a file of its own.")
+        return paths
+
+
+def report(
+    units: OptionalUnits = None, runs: RunsOption = None, *, outputs: Outputs, prices: Prices, common: Common
+) -> None:
+    """Rank the Builders, and write HTML, Markdown, CSV or Parquet."""
+    from wsb.pipeline.results import load_results
+    from wsb.pipeline.units import select_ids
+    from wsb.report.standings import standings_of
+    from wsb.report.terminal import print_standings
+    from wsb.scoring.summary import summarize
+
+    paths = outputs.wanted()
+    shows_questions = bool(paths.keys() - {"markdown"})
+    unit_ids = select_ids(common.store, units)
+    results = load_results(common.store, runs, detailed=shows_questions, unit_ids=unit_ids)
+    summaries = [summarize(result, prices.worker, prices.builder) for result in results]
+    standings = standings_of(results, summaries)
+    _write(outputs, results, standings)
+    if common.as_json:
+        files = {kind: str(path) for kind, path in paths.items()}
+        print_json({"results": [summary.as_json() for summary in summaries], "files": files})
+    else:
+        print_standings(standings, console())
+    for path in paths.values():
+        complain(f"Wrote {path}")
+    if not all(result.complete for result in results):
+        raise Exit(1)
+
+
+def compare(
+    a: Selector,
+    b: Selector,
+    track: Annotated[str | None, Option(help="Needed when both ran on several tracks.")] = None,
+    *,
+    prices: Prices,
+    common: Common,
+) -> None:
+    """Is the first better than the second, and when does its cost pay back?"""
+    from wsb.pipeline.results import load_results
+    from wsb.report.comparison import print_comparison
+    from wsb.scoring import compare as comparing
+
+    first, second = (load_results(common.store, [selector]) for selector in (a, b))
+    pair = comparing.choose_pair(first, second, track)
+    comparison = comparing.compare(*pair, prices.worker, prices.builder)
+    if common.as_json:
+        print_json(comparison.as_json())
+    else:
+        print_comparison(comparison, console())
+
+
+def _write(outputs: Outputs, results: Sequence["Result"], standings: Sequence["Standings"]) -> None:
+    from wsb.report.html import results_html
+    from wsb.report.markdown import results_markdown
+    from wsb.report.page import write_text
+    from wsb.report.rows import write_csv, write_parquet
+
+    if outputs.html:
+        write_text(outputs.html, results_html(standings))
+    if outputs.markdown:
+        write_text(outputs.markdown, results_markdown(standings))
+    if outputs.csv:
+        write_csv(results, outputs.csv)
+    if outputs.parquet:
+        write_parquet(results, outputs.parquet)

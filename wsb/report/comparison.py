@@ -1,0 +1,71 @@
+"""A comparison of two results, in the terminal."""
+
+from collections.abc import Sequence
+
+from rich.console import Console
+
+from wsb.report import figures, tables
+from wsb.report.caveats import caveats
+from wsb.report.standings import difference_cells, when_cheaper
+from wsb.report.tables import Row, Table
+from wsb.report.terminal import plain, print_notes, print_tables
+from wsb.scoring.compare import Comparison, Difference, Outcome
+from wsb.scoring.statistics import FEWEST_GROUPS_TO_TELL
+from wsb.scoring.summary import PARTS
+
+QUESTIONS_SHOWN = 5
+
+
+def print_comparison(comparison: Comparison, console: Console) -> None:
+    both = [comparison.a, comparison.b]
+    a, b = tables.names(both)
+    for heading in dict.fromkeys(tables.heading([summary]) for summary in both):
+        console.print(plain(heading, "bold"))
+    console.print(plain(_conclusion(comparison.micro["utility"], a, b)), soft_wrap=True)
+    print_tables([_differences(comparison)], console)
+    console.print()
+    console.print(plain(f"Won by {a}: {_questions(comparison.won)}"), soft_wrap=True)
+    console.print(plain(f"Lost by {a}: {_questions(comparison.lost)}"), soft_wrap=True)
+    print_tables(
+        [tables.scores_table(both), *tables.breakdown_tables(both), tables.costs_table(both)], console
+    )
+    rows = (Row(tables.MEASURE_NAMES[each.measure], (when_cheaper(each),)) for each in comparison.break_even)
+    print_tables([Table("Break-even", (f"{a} is cheaper",), tuple(rows))], console)
+    print_notes(_notes(comparison) + caveats(both), console)
+
+
+def _conclusion(difference: Difference, a: str, b: str) -> str:
+    gap = f"{a} minus {b} is {figures.points(difference.mean)} points of utility"
+    return {
+        "better": f"{a} is better: {gap}, more than chance would give.",
+        "worse": f"{a} is worse: {gap}, more than chance would give.",
+        "unclear": f"No clear difference: {gap}, which may be chance.",
+        "too_few_workspaces": f"Too few workspaces to tell: {gap}, but a verdict needs "
+        f"{FEWEST_GROUPS_TO_TELL} that share no file, not {difference.groups}.",
+    }[difference.verdict]
+
+
+def _differences(comparison: Comparison) -> Table:
+    differences = {part.capitalize(): comparison.micro[part] for part in PARTS}
+    differences["Macro utility"] = comparison.macro["utility"]
+    rows = [
+        Row(label, (*difference_cells(each), f"{each.won:,}", f"{each.lost:,}", f"{each.tied:,}"))
+        for label, each in differences.items()
+        if each.mean is not None
+    ]
+    return Table("Paired", ("Difference", "95% interval", "p", "Won", "Lost", "Tied"), tuple(rows))
+
+
+def _questions(outcomes: Sequence[Outcome]) -> str:
+    largest = [f"{each.question} ({figures.points(each.difference)})" for each in outcomes]
+    return figures.some_of(largest, QUESTIONS_SHOWN) or "none"
+
+
+def _notes(comparison: Comparison) -> list[str]:
+    notes = []
+    if comparison.left_out:
+        units = figures.some_of(comparison.left_out, QUESTIONS_SHOWN)
+        notes.append(f"Left out, because the two did not have the same files and questions there: {units}.")
+    if comparison.a.fingerprint != comparison.b.fingerprint:
+        notes.append("The Workers differ, so this is not a comparison of Builders alone.")
+    return notes

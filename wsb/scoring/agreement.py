@@ -1,0 +1,107 @@
+"""How often a judge agrees with labelled answers."""
+
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from pydantic import Field
+
+from wsb.protocol.errors import CostLimitError, TransportError
+from wsb.protocol.progress import progress
+from wsb.protocol.record import Record
+from wsb.protocol.usage import Usage
+from wsb.scoring.answers import score_answer
+from wsb.scoring.judge import Judge, UnusableVerdictError, Verdict
+from wsb.scoring.labels import Labelled
+
+VERDICTS_AT_ONCE = 8
+WORD_OVERLAP_TO_PASS = 0.5
+
+
+class Confusion(Record):
+    """Answers by label (right or wrong) and by verdict."""
+
+    right_passed: int
+    right_failed: int
+    wrong_passed: int
+    wrong_failed: int
+
+    @property
+    def total(self) -> int:
+        return self.right_passed + self.right_failed + self.wrong_passed + self.wrong_failed
+
+    @property
+    def accuracy(self) -> float:
+        return (self.right_passed + self.wrong_failed) / self.total
+
+    @property
+    def kappa(self) -> float | None:
+        """Cohen's. It has no value when every label and verdict is the same."""
+        right = (self.right_passed + self.right_failed) / self.total
+        passed = (self.right_passed + self.wrong_passed) / self.total
+        by_chance = right * passed + (1 - right) * (1 - passed)
+        return (self.accuracy - by_chance) / (1 - by_chance) if by_chance < 1 else None
+
+
+class Agreement(Record):
+    answers: int
+    complete: bool
+    accuracy: float | None = Field(description="Null unless every answer has a verdict; so is kappa.")
+    kappa: float | None
+    confusion: Confusion
+    disagreements: tuple[str, ...] = Field(description="Their places in the file.")
+    usage: Usage
+    problems: tuple[str, ...]
+
+
+def measure_agreement(labelled: Sequence[Labelled], judge: Judge | None) -> Agreement:
+    """With no judge, measure the shared-words rule that scores unjudged answers."""
+    verdicts, problems = _ask(judge, labelled) if judge else ([*map(_by_shared_words, labelled)], [])
+    judged = [(item, verdict) for item, verdict in zip(labelled, verdicts, strict=True) if verdict]
+    counts = Counter((item.correct, all(verdict.anchors_met)) for item, verdict in judged)
+    confusion = Confusion(
+        right_passed=counts[True, True],
+        right_failed=counts[True, False],
+        wrong_passed=counts[False, True],
+        wrong_failed=counts[False, False],
+    )
+    complete = len(judged) == len(labelled)
+    return Agreement(
+        answers=len(labelled),
+        complete=complete,
+        accuracy=confusion.accuracy if complete else None,
+        kappa=confusion.kappa if complete else None,
+        confusion=confusion,
+        disagreements=tuple(
+            item.place for item, verdict in judged if item.correct != all(verdict.anchors_met)
+        ),
+        usage=sum((verdict.usage for _, verdict in judged), Usage()),
+        problems=tuple(problems),
+    )
+
+
+def _by_shared_words(item: Labelled) -> Verdict | None:
+    overlap = score_answer("freeform", item.gold_answer, item.prediction)
+    return Verdict((overlap >= WORD_OVERLAP_TO_PASS,), Usage())
+
+
+def _ask(judge: Judge, labelled: Sequence[Labelled]) -> tuple[list[Verdict | None], list[str]]:
+    """An unusable verdict costs one answer. After an outage or the spending limit, nothing more is asked."""
+    unusable: list[str] = []
+    stops: list[str] = []
+
+    def ask(item: Labelled) -> Verdict | None:
+        try:
+            return None if stops else judge.check(item.question, item.gold_answer, item.prediction)
+        except UnusableVerdictError as error:
+            unusable.append(str(error))
+        except (TransportError, CostLimitError) as error:
+            stops.append(str(error))
+        return None
+
+    verdicts = []
+    with ThreadPoolExecutor(VERDICTS_AT_ONCE) as pool, progress("Judging", len(labelled)) as advance:
+        for verdict in pool.map(ask, labelled):
+            verdicts.append(verdict)
+            advance()
+    return verdicts, stops[:1] + unusable[:1]
