@@ -1,11 +1,10 @@
 """The offline Worker."""
 
-import re
 import time
 from functools import cache
 from pathlib import Path
 
-from wsb.protocol.answers import Prediction, WorkerSpec
+from wsb.protocol.answers import Prediction, Step, WorkerSpec
 from wsb.protocol.digests import sha256
 from wsb.protocol.questions import ABSTAIN, Question
 from wsb.protocol.tools import Fallback, Toolbox
@@ -13,6 +12,12 @@ from wsb.protocol.usage import Usage, estimate_tokens
 from wsb.surface.catalogue import catalogue_digest
 from wsb.worker.citations import cite
 from wsb.worker.offline.desk import Desk
+from wsb.worker.offline.request import Finding
+from wsb.worker.offline.routing import solve
+
+MAX_QUESTION_CHARACTERS = 4000
+
+_NOTHING = Finding(ABSTAIN, (), "No operation accounts for the question.")
 
 
 class OfflineWorker:
@@ -25,26 +30,31 @@ class OfflineWorker:
             kind="offline", prompt=rules_digest(), tools=catalogue_digest(), fallback=self._fallback
         )
 
+    @property
+    def worst_case(self) -> Usage:
+        """It calls no model, so it costs nothing."""
+        return Usage()
+
     def answer(self, question: Question, toolbox: Toolbox, scope: str) -> Prediction:
         started = time.perf_counter()
         desk = Desk(toolbox)
-        quoted = re.search(r'["“](.+?)["”]', question.text)
-        if quoted:
-            files = desk.first("find", "raw_find", text=quoted[1])[:1]
-        else:
-            files = desk.first("read", "raw_list") if "files" in question.text else []
-        names = [file.rpartition("/")[2] for file in files]
-        asked = Usage(prompt_tokens=estimate_tokens(question.text), estimated=True)
+        finding = solve(question.text[:MAX_QUESTION_CHARACTERS], desk) or _NOTHING
+        asked_and_answered = Usage(
+            prompt_tokens=estimate_tokens(question.text),
+            completion_tokens=estimate_tokens(str(finding.answer)),
+            estimated=True,
+        )
+        trace = (*desk.steps, Step(said=finding.how, usage=asked_and_answered))
         return Prediction(
             question=question.id,
-            status="answered" if files else "abstained",
-            answer=(names[0] if quoted else list(names)) if files else ABSTAIN,
-            named=tuple(files),
-            cited=tuple(cite(files, desk.steps, toolbox)),
-            fallback=any(step.fallback for step in desk.steps),
-            usage=sum((step.usage for step in desk.steps), asked),
+            status="abstained" if finding is _NOTHING else "answered",
+            answer=finding.answer,
+            named=tuple(finding.files),
+            cited=cite(finding.files, trace, toolbox),
+            fallback=any(step.fallback for step in trace),
+            usage=sum((step.usage for step in trace), Usage()),
             seconds=time.perf_counter() - started,
-            trace=tuple(desk.steps),
+            trace=trace,
         )
 
 

@@ -1,0 +1,145 @@
+"""The vocabulary of each general operation, in English and Chinese."""
+
+import re
+
+Cue = re.Pattern[str]
+
+
+def cue(phrases: str) -> Cue:
+    """Any of the comma-separated phrases, as whole words. A final `+` allows a plural."""
+    choices = []
+    for phrase in sorted((phrase.strip() for phrase in phrases.split(",")), key=len, reverse=True):
+        body = re.escape(phrase.removesuffix("+")).replace(r"\ ", r"[\s-]+") + "s?" * phrase.endswith("+")
+        is_word = phrase.isascii() and phrase[0].isalpha()
+        choices.append(rf"(?<![a-z0-9_]){body}(?![a-z0-9_])" if is_word else body)
+    return re.compile("|".join(choices), re.IGNORECASE)
+
+
+# What a question talks about.
+FILE = cue(
+    "file+, filename+, document+, doc+, source+, input+, attachment+, material+, write up+, paper+, pdf+,"
+    "spreadsheet+, workbook+, csv+, artifact+, asset file+, 文件, 文档, 材料"
+)
+MANY_FILES = cue(
+    "files, filenames, file names, documents, docs, sources, inputs, attachments, materials, papers, pdfs,"
+    "spreadsheets, workbooks, csvs, checklist, inventory, manifest, everything, 哪些"
+)
+WORKSPACE = cue("task, workspace, folder, directory, handoff, package, bundle, checklist, 任务, 工作区")
+SHEET = cue("sheet+, worksheet+, tab+, 工作表")
+MANY_SHEETS = cue("sheets, worksheets, tabs")
+TABLE = cue("table+, tabular, spreadsheet+, workbook+, csv+, dataset+, 表格")
+COLUMN = cue("column+, field+, heading+, header+, attribute+, 列, 字段")
+ROW = cue("row+, record+, entry, entries, line+, 行, 记录")
+VALUE = cue("value+, entry, figure, 值")
+PROSE = cue(
+    "according to, states, stated, says, said, document, notes, minutes, policy, manual, memo, paper,"
+    "write up, text, 根据"
+)
+CONTAINS = cue(
+    "contain+, containing, contained, mention+, mentioning, mentioned, about, discuss, discusses, describe+,"
+    "cover+, define+, explain+, says, states, refers, 提到, 包含, 出现"
+)
+SHARED = cue(
+    "also, both, in common, common to, share+, shared, overlap+, overlapping, cross check, cross reference,"
+    "against, match, matches, matching, too, as well, same, repeat+, appear+, occur+, show up, shows up,"
+    "turns up, mention+, mentioned, named, cite+, cited, referenced, present in, found in, 同时, 也, 共同"
+)
+FILE_TYPES = {
+    cue("markdown, md"): (".md",),
+    cue("text file+, txt"): (".txt",),
+    cue("json"): (".json", ".jsonl"),
+    cue("pdf+"): (".pdf",),
+    cue("csv+"): (".csv",),
+    cue("excel, workbook+, xlsx"): (".xlsx", ".xls", ".xlsm"),
+    cue("spreadsheet+, tabular"): (".xlsx", ".xls", ".xlsm", ".ods", ".csv", ".tsv"),
+    cue("word document+, word file+, docx"): (".docx", ".doc"),
+    cue("powerpoint, presentations, slide decks, pptx"): (".pptx", ".ppt"),
+    cue("python"): (".py",),
+    cue("java"): (".java",),
+    cue("image file+, png"): (".png", ".jpg", ".jpeg"),
+}
+
+# What it asks for.
+ASKING = cue(
+    "what, which, who, whose, whom, where, when, how, name, give, report, tell, identify, find, list, state,"
+    "return, provide, show, want, need, locate, count, 哪, 什么, 多少, 谁, 几"
+)
+WHICH = cue("which, what, who, whose, whom, name, list, identify, where, when, top, 哪, 什么, 谁")
+WHERE = cue(
+    "where, whereabouts, locate, track down, grep, search, look for, open, came from, 哪里, 哪个, 哪份"
+)
+LISTING = cue("list, all, every, each, enumerate, 哪些, 列出")
+YES_OR_NO = re.compile(r"^\W*(?:is|are|was|were|does|do|did|has|have)\b(?!.*\bor\b(?! no| false))", re.I)
+COUNT = cue(
+    "how many, how often, number of, count, counted, tally, headcount, how large, how big, size, frequency,"
+    "多少, 几, 数量"
+)
+LENGTH = cue("how long, longest, shortest, length")
+SUM = cue(
+    "total, totals, sum, summed, add up, added up, combined, altogether, overall, in all, all told,"
+    "cumulative, aggregate, 合计, 总, 一共"
+)
+MEAN = cue("average, averaged, mean, avg, 平均")
+MEDIAN = cue("median, 中位")
+RANGE = cue("range, spread")
+HIGH = cue(
+    "maximum, max, highest, largest, greatest, biggest, most, top, peak, best, longest, latest, newest,"
+    "last, heaviest, priciest, how high, upper, leading, leads, 最大, 最高, 最多"
+)
+LOW = cue(
+    "minimum, min, lowest, smallest, least, fewest, bottom, worst, shortest, earliest, oldest, first,"
+    "cheapest, lightest, how low, 最小, 最低, 最少"
+)
+FREQUENT = cue("common, commonly, frequent, frequently, often, popular, 常见")
+DISTINCT = cue(
+    "distinct, unique, different, separate, kinds of, types of, deduplicated, duplicate+, deduplicating,"
+    "repeats, variety, 不同, 去重, 种"
+)
+FILLED = cue(
+    "non empty, nonempty, non blank, nonblank, non null, non missing, filled, filled in, populated, present,"
+    "something, 非空"
+)
+EMPTY = cue("empty, blank+, null+, missing, without a, without an, no value, unfilled, lack+, 为空, 缺失")
+NOT = cue("not, isn't, aren't, don't, doesn't, excluding, exclude, except, other than, ignoring, non, 不是")
+PERCENT = cue("percent, percentage, share, proportion, fraction, 百分, 比例, 占比")
+DIFFERENCE = cue("difference, gap, minus, by how much, how much more, how many more, how much higher, 差")
+RATIO = cue("ratio, divided by, 比值")
+COMPARISONS = {
+    ">=": cue(
+        "at least, no less than, no fewer than, greater than or equal to, since, on or after, >=, 至少"
+    ),
+    "<=": cue("at most, no more than, up to, less than or equal to, on or before, <=, 不超过"),
+    ">": cue(
+        "greater than, more than, higher than, larger than, longer than, later than, over, above, after,"
+        "exceed+, exceeding, exceeded, >, 大于, 超过, 高于"
+    ),
+    "<": cue(
+        "less than, fewer than, lower than, smaller than, shorter than, earlier than, under, below, before,"
+        "<, 小于, 低于"
+    ),
+}
+OR_MORE = cue("or more, or above, or higher, or greater, or later, and above, and up, 以上")
+OR_LESS = cue("or less, or fewer, or below, or lower, or earlier, and below, 以下")
+SIGNS = {"> 0": cue("positive"), "< 0": cue("negative")}
+BACK_REFERENCE = cue("it, its, that, this, they, them, their, those, there, he, she")
+
+# The kind of value that an answer from a document should be.
+WANTS = {
+    "percent": cue("percent, percentage, share, proportion, rate, margin, ratio, 百分, 率, 比例"),
+    "date": cue("when, date, deadline, what day, 日期, 何时, 什么时候"),
+    "name": cue("who, whom, whose, person, 谁"),
+    "money": cue("amount, cost+, price, fee, money, budget, pay, paid, spend, dollars, 金额, 费用"),
+    "number": cue("how many, how much, how long, how high, number, count, value, year, figure, 多少, 几"),
+}
+
+# Words that say nothing of a question's subject.
+STOP = cue(
+    "a, an, the, of, in, on, at, to, for, from, by, with, within, into, as, and, or, but, if, so, than, then,"
+    "is, are, was, were, be, been, being, am, do, does, did, has, have, had, having, will, would, can, could,"
+    "should, must, may, might, get+, got, go, goes, going, i, me, my, we, us, our, you, your, it, its, s, t,"
+    "m, d, ve, ll, re, they, them, their, this, that, these, those, there, here, any, some, one, ones, all,"
+    "each, every, per, across, among, between, during, up, out, many, much, please, just, exact, exactly,"
+    "data, value+, number, recorded, listed, given, used, use+, using, required, needed, based, according,"
+    "contain+, appear+, include+, shown, shows, under, where, only, still, answer, round, rounded, decimal+,"
+    "places, fill+, blank, complete+, statement, reviewing, while, 的, 是, 了, 在, 有, 个, 吗, 里, 中, 为, 数据"
+)

@@ -1,0 +1,100 @@
+"""Tables and columns as pieces of SQL. Names and values always go in quoted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+from typing import Literal
+
+from wsb.worker.offline.values import as_number, values
+
+Kind = Literal["number", "date", "text"]
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''").replace("\0", "") + "'"
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    typed: bool = True
+    """False when its cells are stored as text, whatever they look like."""
+    stored_as: str = ""
+    """Its name in SQL, where that is not its heading."""
+
+    @property
+    def sql(self) -> str:
+        return identifier(self.stored_as or self.name)
+
+    @property
+    def text(self) -> str:
+        return f"nullif(trim({self.sql}::TEXT),'')"
+
+    @property
+    def number(self) -> str:
+        if self.typed and self.kind == "number":
+            return self.sql
+        return f"try_cast(translate({self.sql}::TEXT,'$€£¥%, ','') AS DOUBLE)"
+
+    @property
+    def date(self) -> str:
+        return f"try_cast({self.sql} AS DATE)"
+
+    @property
+    def value(self) -> str:
+        return self.number if self.kind == "number" else self.sql
+
+
+@dataclass(frozen=True)
+class Table:
+    relation: str
+    """What follows FROM."""
+    files: tuple[str, ...]
+    sheet: str | None
+    columns: tuple[Column, ...]
+    saved_rows: int | None = None
+    """All rows below the first, titles and totals included, as the benchmark counts."""
+    grid: str | None = None
+    """The table of its cells as saved, where they differ from these."""
+    from_text: bool = False
+    name: str = ""
+
+    @property
+    def title(self) -> str:
+        stems = [PurePosixPath(file).stem for file in self.files]
+        return " ".join([*stems, self.sheet or "", self.name])
+
+    @property
+    def key(self) -> Column:
+        """The column that names a row."""
+        return next((column for column in self.columns if column.kind == "text"), self.columns[0])
+
+
+def united(tables: Sequence[Table]) -> Table:
+    """Tables with the same columns, as one."""
+    if len(tables) == 1:
+        return tables[0]
+    relation = "(" + " UNION ALL BY NAME ".join(f"FROM {table.relation}" for table in tables) + ")"
+    files = tuple(dict.fromkeys(file for table in tables for file in table.files))
+    return replace(tables[0], relation=relation, files=files, sheet=None, saved_rows=None, grid=None)
+
+
+def kind_of_type(sql_type: str) -> Kind:
+    sql_type = sql_type.upper()
+    if any(word in sql_type for word in ("INT", "DOUBLE", "FLOAT", "DECIMAL", "REAL", "NUM")):
+        return "number"
+    return "date" if sql_type.startswith(("DATE", "TIMESTAMP")) else "text"
+
+
+def kind_of_cells(cells: Sequence[str]) -> Kind:
+    """That of most filled cells."""
+    filled = [cell for cell in cells if cell]
+    if 2 * sum(as_number(cell) is not None for cell in filled) > len(filled):
+        return "number"
+    dates = sum([value.kind for value in values(cell)] == ["date"] for cell in filled)
+    return "date" if 2 * dates > len(filled) else "text"

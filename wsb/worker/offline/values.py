@@ -1,0 +1,43 @@
+"""The dates, amounts, codes and names that a text holds."""
+
+import calendar
+import re
+from typing import NamedTuple
+
+MONTHS = [name.casefold() for name in calendar.month_name[1:]]
+MONTH = "(?:" + "|".join(f"{name[:3].title()}(?:{name[3:]})?" for name in MONTHS) + ")"
+NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
+_SIGN = r"(?:(?<![\w)%-])-)?"
+_KINDS = {
+    "date": rf"\d{{4}}[-/]\d\d?[-/]\d\d?|\d\d?/\d\d?/\d{{4}}|\d{{4}}年\d\d?月(?:\d\d?日)?"
+    rf"|{MONTH}\.? \d\d?(?:, \d{{4}})?(?!\d)|\d\d? {MONTH} \d{{4}}",
+    "code": r"[A-Za-z]+(?:[-_][A-Za-z]+)*[-_]?\d[A-Za-z0-9]*(?:[-_.][A-Za-z0-9]+)*|\d+(?:\.\d+){2,}"
+    r"|\d\d?:\d\d(?::\d\d)?",
+    "percent": rf"{_SIGN}{NUMBER} ?[%％]",
+    "money": rf"{_SIGN}[$€£¥￥] ?{NUMBER}",
+    "number": _SIGN + NUMBER,
+}
+_VALUE = re.compile(
+    r"(?<![A-Za-z0-9])(?:" + "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()) + ")"
+)
+_NAME = re.compile(r"(?:Dr\. )?[A-Z][a-zà-ÿ]+(?:[ -][A-Z][a-zà-ÿ'’]+){1,2}|(?<=：)[\u3400-\u9fff]{2,4}$")
+
+
+class Value(NamedTuple):
+    kind: str
+    text: str
+    start: int
+    end: int
+
+
+def values(text: str) -> list[Value]:
+    return [Value(match.lastgroup or "", match[0], *match.span()) for match in _VALUE.finditer(text)]
+
+
+def names(text: str) -> list[Value]:
+    return [Value("name", match[0], *match.span()) for match in _NAME.finditer(text)]
+
+
+def as_number(text: str) -> float | None:
+    digits = re.sub(r"[$€£¥￥%％,\s]", "", text)
+    return float(digits) if re.fullmatch(r"-?\d+(?:\.\d+)?", digits) else None

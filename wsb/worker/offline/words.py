@@ -1,0 +1,75 @@
+"""Text as comparable words, whatever its case, inflection or script."""
+
+import re
+from typing import NamedTuple
+
+from wsb.worker.offline import cues
+
+_WORD = re.compile(r"[\u3400-\u9fff]|\d+(?:[.,]\d+)*|[A-Z]+s?(?![a-z])|[A-Z]?[^\W\d_A-Z\u3400-\u9fff]+")
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|(?<!s)s)$")
+_SHORT_FORMS = {"avg": "averag", "qty": "quantiti", "amt": "amount", "pct": "percent", "dept": "department"}
+_GENERAL = (cues.STOP, cues.ASKING, cues.WORKSPACE, cues.FILE, cues.SHEET, cues.TABLE, cues.COLUMN, cues.ROW)
+
+
+class Word(NamedTuple):
+    stem: str
+    start: int
+    end: int
+
+
+def words(text: str) -> list[Word]:
+    """`unitPrice` and `unit_prices` give the same two. Each Chinese character is a word."""
+    return [Word(_stem(match[0]), *match.span()) for match in _WORD.finditer(text)]
+
+
+def stems(text: str) -> list[str]:
+    return [word.stem for word in words(text)]
+
+
+def topic(text: str) -> list[Word]:
+    """The words that carry a subject."""
+    return words(without(text, *_GENERAL))
+
+
+def akin(one: str, other: str) -> bool:
+    """Whether two stems are forms of one word, as `suppli` and `supplier` are."""
+    short, long = sorted((one, other), key=len)
+    is_prefix = len(short) >= 4 and short.isalpha() and long.startswith(short)
+    return one == other or (is_prefix and len(long) - len(short) <= 4)
+
+
+def among(stem: str, others: list[str] | set[str]) -> bool:
+    return any(akin(stem, other) for other in others)
+
+
+def without(text: str, *patterns: re.Pattern[str]) -> str:
+    """Matches become spaces, so that every other word keeps its position."""
+    for pattern in patterns:
+        text = pattern.sub(lambda match: " " * len(match[0]), text)
+    return text
+
+
+def erase(text: str, start: int, end: int) -> str:
+    return text[:start] + " " * (end - start) + text[end:]
+
+
+def whole(value: str, flags: int = re.IGNORECASE) -> re.Pattern[str]:
+    """Matches `value` unless it is only part of a longer word or number."""
+    body = r"\s+".join(map(re.escape, value.split()))
+    before = r"(?<!\d)(?<!\d[.,])" if value[:1].isdigit() else r"(?<![A-Za-z])" * _is_letter(value[:1])
+    after = r"(?![.,]?\d)" if value[-1:].isdigit() else r"(?![A-Za-z])" * _is_letter(value[-1:])
+    return re.compile(before + body + after, flags)
+
+
+def _is_letter(character: str) -> bool:
+    return character.isascii() and character.isalpha()
+
+
+def _stem(word: str) -> str:
+    word = word.casefold()
+    if not word.isalpha():
+        return word.replace(",", "")
+    word = _SHORT_FORMS.get(word) or _ENDING.sub("", word)
+    if len(word) > 3:
+        word = re.sub(r"y$", "i", word.removesuffix("e"))
+    return re.sub(r"(?<=\w\w)([bdgmnpt])\1$", r"\1", word)
