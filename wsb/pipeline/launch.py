@@ -1,7 +1,7 @@
 """From a Builder's name to its run in a sandbox, as specs/builder-contract.md describes it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,7 +24,7 @@ THREAD_VARIABLES = (
     *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMEXPR_NUM_THREADS"),
     *("RAYON_NUM_THREADS", "TOKIO_WORKER_THREADS", "POLARS_MAX_THREADS"),
 )
-_CODE_OF_KIND = {
+_CODE_OF_KIND: dict[str, Callable[[str], pinning.Code]] = {
     "builtin": pinning.builtin_code,
     "plugin": pinning.plugin_code,
     "function": pinning.function_code,

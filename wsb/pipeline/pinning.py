@@ -81,10 +81,10 @@ def plugin_code(name: str) -> Code:
     target = plugins().get(name, "")
     package = target.partition(":")[0].partition(".")[0]
     found = find_spec(package) if package else None
-    places = found and (list(found.submodule_search_locations or ()) or [found.origin])
-    if not places or not places[0]:
+    place = next(iter(found.submodule_search_locations or ()), found.origin) if found else None
+    if place is None:
         raise InputError(f"The code of the Builder {name} ({target}) cannot be found. Install it again.")
-    path = Path(places[0])
+    path = Path(place)
     pin = sha256(canonical([target, _digest_of([path], path.parent)]))
     return Code(target, pin, mounts={f"{CODE}/{package}{path.suffix if path.is_file() else ''}": path})
 

@@ -11,7 +11,8 @@ from wsb.protocol.builds import BuildBudget, Limit
 from wsb.protocol.errors import WsbError
 from wsb.protocol.usage import Usage
 from wsb.sandbox import output
-from wsb.sandbox.job import Job, Outcome
+from wsb.sandbox.census import Processes, bytes_held_open
+from wsb.sandbox.job import OUT, Job, Outcome
 from wsb.sandbox.logs import Log, last_lines
 from wsb.sandbox.running import StoppedError, raise_if_stopped, stoppable
 from wsb.sandbox.scratch import make_public_folder, remove_abandoned, scratch_folder
@@ -34,7 +35,10 @@ class Running(Protocol):
     def wait(self, seconds: float) -> bool:
         """Whether it ended within this time."""
 
-    def exceeded(self) -> Limit | None:
+    def processes(self) -> Processes:
+        """Those of its processes that the host can see."""
+
+    def exceeded(self, processes: Processes) -> Limit | None:
         """The limit on memory or processes that it is past."""
 
     def stop(self) -> int:
@@ -78,8 +82,8 @@ class Sandbox(ABC):
                 seconds = time.monotonic() - started
                 exit_code = running.stop()
                 log.finish()
-                limit = limit or running.exceeded()
-        limit = limit or _exceeded_on_host(job, log)
+                limit = limit or running.exceeded([])
+        limit = limit or _exceeded_on_host(job, log, [])
         if limit and output.exceeded_by(job.out, job.budget):
             output.empty(job.out)
         return Outcome(exit_code, limit, seconds, job.gateway.usage if job.gateway else Usage())
@@ -111,18 +115,20 @@ def _watch(job: Job, running: Running, log: Log, deadline: float) -> Limit | Non
         if time.monotonic() >= deadline:
             return "time"
         before = time.thread_time()
-        if limit := running.exceeded() or _exceeded_on_host(job, log):
+        processes = running.processes()
+        if limit := running.exceeded(processes) or _exceeded_on_host(job, log, processes):
             return limit
         # Watching takes about a twentieth of a core, however much there is to count.
         pause = min(LONGEST_PAUSE, max(SECONDS_BETWEEN_LOOKS, 20 * (time.thread_time() - before)))
     return None
 
 
-def _exceeded_on_host(job: Job, log: Log) -> Limit | None:
+def _exceeded_on_host(job: Job, log: Log, processes: Processes) -> Limit | None:
     if job.gateway:
         job.gateway.raise_host_failure()
         if job.gateway.exhausted:
             return "tokens"
     if log.size > job.budget.log_bytes:
         return "log"
-    return output.exceeded_by(job.out, job.budget)
+    deleted = bytes_held_open(processes, (f"{OUT}/", f"{job.out}/"))
+    return output.exceeded_by(job.out, job.budget, deleted)

@@ -2,15 +2,14 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-import psutil
-
 from wsb.sandbox import output
 from wsb.sandbox.base import EVERYTHING, SPARE_BYTES, SPARE_PROCESSES, Running, Sandbox, largest_file
+from wsb.sandbox.census import Processes
 from wsb.sandbox.job import OUT, TMP, Job
 from wsb.sandbox.local import Supervised, command_of, supervised
 from wsb.sandbox.logs import Log
@@ -85,7 +84,7 @@ def _as_nobody(job: Job, view: View) -> list[str]:
     return [*command, "--", *_sandboxed(replace(job, out=out), replace(view, mounts=moved))]
 
 
-def _bytes_in_memory_folders(processes: Sequence[psutil.Process]) -> int:
+def _bytes_in_memory_folders(processes: Processes) -> int:
     """Read through the deepest process that is inside; the outer ones see other folders."""
     for process in reversed(processes):
         root = Path(f"/proc/{process.pid}/root")

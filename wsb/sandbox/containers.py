@@ -9,14 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import psutil
 from docker.errors import APIError, NotFound
 
 from wsb.protocol.builds import BuildBudget, Limit
 from wsb.sandbox.base import SPARE_PROCESSES, largest_file
+from wsb.sandbox.census import Processes, count_threads, family_of
 from wsb.sandbox.daemon import client
 from wsb.sandbox.job import OUT, TMP
-from wsb.sandbox.local import count_threads, descendants
 from wsb.sandbox.output import job_user
 from wsb.sandbox.view import View
 
@@ -41,18 +40,20 @@ def settings(
     blanks = [target for target, path in view.masks.items() if path.is_dir()]
     blanks += [volume for volume in _volumes(image) if volume not in binds]
     memory = max(budget.memory, SMALLEST_MEMORY)
+    user, group = job_user()
+    # /tmp needs no size of its own: its pages are charged to the container's memory.
+    tmp = f"rw,exec,size=0,uid={user},gid={group}"
     limits = {"core": 0, "fsize": largest_file(budget)}
     return {
         "Image": image,
         **({"Entrypoint": list(command), "WorkingDir": TMP} if command else {}),
         "Env": [f"{name}={value}" for name, value in view.env.items()],
-        "User": "{}:{}".format(*job_user()),
+        "User": f"{user}:{group}",
         "Healthcheck": {"Test": ["NONE"]},
         "Labels": {OWNER_LABEL: owner(), SCRATCH_LABEL: str(scratch)},
         "HostConfig": {
             "Mounts": [_bind(target, *bind) for target, bind in binds.items()],
-            # /tmp has no size of its own: its pages are charged to the container's memory.
-            "Tmpfs": dict.fromkeys(blanks, _READ_ONLY_AND_EMPTY) | {TMP: "rw,exec,size=0,mode=1777"},
+            "Tmpfs": dict.fromkeys(blanks, _READ_ONLY_AND_EMPTY) | {TMP: tmp},
             "ShmSize": memory,
             "ReadonlyRootfs": True,
             "NetworkMode": "none",
@@ -100,10 +101,14 @@ class Container:
     def wait(self, seconds: float) -> bool:
         return self._ended.wait(seconds)
 
-    def exceeded(self) -> Limit | None:
+    def processes(self) -> Processes:
+        return family_of(self._pid) if self._pid else []
+
+    def exceeded(self, processes: Processes) -> Limit | None:
         if self._ended.is_set():
             return "memory" if self._state()["OOMKilled"] else None
-        return "processes" if self._threads() > self._budget.processes else None
+        threads = count_threads(processes) if self._pid else self._threads_by_daemon()
+        return "processes" if threads > self._budget.processes else None
 
     def stop(self) -> int:
         if not self._ended.is_set():
@@ -121,13 +126,8 @@ class Container:
     def _state(self) -> Any:
         return client().inspect_container(self.id)["State"]
 
-    def _threads(self) -> int:
-        if self._pid is None:
-            return int(client().stats(self.id, stream=False, one_shot=True)["pids_stats"].get("current", 0))
-        try:
-            return count_threads([psutil.Process(self._pid), *descendants(self._pid)])
-        except psutil.Error:
-            return 0
+    def _threads_by_daemon(self) -> int:
+        return int(client().stats(self.id, stream=False, one_shot=True)["pids_stats"].get("current", 0))
 
 
 def ours() -> dict[str, Path]:

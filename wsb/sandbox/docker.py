@@ -15,6 +15,7 @@ from wsb.protocol.builds import BuildBudget, Limit
 from wsb.protocol.errors import WsbError
 from wsb.sandbox import containers, daemon, output, runtime
 from wsb.sandbox.base import EVERYTHING, Running, Sandbox
+from wsb.sandbox.census import Processes
 from wsb.sandbox.containers import Container
 from wsb.sandbox.job import OUT, Job
 from wsb.sandbox.logs import Log
@@ -65,9 +66,9 @@ class DockerSandbox(Sandbox):
             try:
                 container.start()
             except APIError as error:
-                if job.image is None:
+                if job.image is None and "exec: " not in str(error.explanation):
                     raise
-                log.append(f"The image's command could not be started: {error.explanation}\n".encode())
+                log.append(f"The command could not be started: {error.explanation}\n".encode())
                 yield _NeverStarted()
                 return
             log.follow(container.printed)
@@ -79,7 +80,10 @@ class _NeverStarted:
     def wait(self, seconds: float) -> bool:
         return True
 
-    def exceeded(self) -> Limit | None:
+    def processes(self) -> Processes:
+        return []
+
+    def exceeded(self, processes: Processes) -> Limit | None:
         return None
 
     def stop(self) -> int:
@@ -119,7 +123,8 @@ def _request_with_relay(job: Job, scratch: Path) -> dict[str, Any]:
 def _take_back_from_subordinate_user(out: Path, scratch: Path) -> None:
     """Under rootless Docker only a container's root, who is the invoking user, can claim a job's files."""
     helper = _helper(["chown", "-RhP", "0:0", OUT], out)
-    request = _request(helper, scratch) | {"User": "0:0"}
+    request = _request(helper, scratch)
+    request["User"] = "0:0"
     request["HostConfig"]["CapAdd"] = ["CHOWN", "DAC_OVERRIDE"]
     container = Container(request, helper.budget)
     container.start()

@@ -5,16 +5,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import psutil
-
 from wsb.protocol.builds import BuildBudget, Limit
 from wsb.protocol.errors import InputError
+from wsb.sandbox.census import Processes, count_threads, family_of, use_more_memory
 from wsb.sandbox.job import Job
 from wsb.sandbox.logs import Log
 from wsb.sandbox.runtime import PACKAGE
 from wsb.sandbox.view import GATEWAY_SOCKET
 
-ScratchBytes = Callable[[Sequence[psutil.Process]], int]
+ScratchBytes = Callable[[Processes], int]
 
 
 class Supervised:
@@ -32,15 +31,13 @@ class Supervised:
             self._supervisor.wait(seconds)
         return self._supervisor.returncode is not None
 
-    def exceeded(self) -> Limit | None:
-        processes = descendants(self._supervisor.pid) if self._supervisor.returncode is None else []
+    def processes(self) -> Processes:
+        return family_of(self._supervisor.pid)[1:] if self._supervisor.returncode is None else []
+
+    def exceeded(self, processes: Processes) -> Limit | None:
         if count_threads(processes) > self._budget.processes:
             return "processes"
-        room = self._budget.memory - self._in_tmp(processes)
-        # Resident size is quick to read, but counts shared pages once for each process.
-        if _total(processes, _resident) > room and _total(processes, _proportional) > room:
-            return "memory"
-        return None
+        return "memory" if use_more_memory(processes, self._budget.memory - self._in_tmp(processes)) else None
 
     def stop(self) -> int:
         assert self._supervisor.stdin
@@ -80,33 +77,3 @@ def command_of(job: Job) -> list[str]:
         raise InputError("Only Docker can run an image. Use --sandbox docker.")
     relay = ["python", "-I", "-S", str(PACKAGE / "sandbox/relay.py"), GATEWAY_SOCKET] if job.gateway else []
     return [*relay, *job.command]
-
-
-def descendants(pid: int) -> list[psutil.Process]:
-    try:
-        return psutil.Process(pid).children(recursive=True)
-    except psutil.Error:
-        return []
-
-
-def count_threads(processes: Sequence[psutil.Process]) -> int:
-    return _total(processes, psutil.Process.num_threads)
-
-
-def _total(processes: Sequence[psutil.Process], measure: Callable[[psutil.Process], int]) -> int:
-    total = 0
-    for process in processes:
-        with suppress(psutil.Error):
-            total += measure(process)
-    return total
-
-
-def _resident(process: psutil.Process) -> int:
-    return int(process.memory_info().rss)
-
-
-def _proportional(process: psutil.Process) -> int:
-    try:
-        return int(process.memory_full_info().pss)
-    except (psutil.AccessDenied, AttributeError):  # a process can hide it, and only Linux has it
-        return _resident(process)

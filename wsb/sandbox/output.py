@@ -23,9 +23,9 @@ def job_user() -> tuple[int, int]:
     return (os.getuid(), os.getgid() or NOBODY) if os.getuid() else (NOBODY, NOBODY)
 
 
-def exceeded_by(folder: Path, budget: BuildBudget) -> Limit | None:
+def exceeded_by(folder: Path, budget: BuildBudget, deleted_bytes: int = 0) -> Limit | None:
     """The limit on output that the folder is past. Folders and links count as files."""
-    size = 0
+    size = deleted_bytes
     try:
         with closing(_sizes(str(folder))) as sizes:
             for count, entry_size in enumerate(sizes, start=1):
@@ -36,7 +36,7 @@ def exceeded_by(folder: Path, budget: BuildBudget) -> Limit | None:
                     return "files"
     except _TooDeepError:
         return "files"
-    return None
+    return "bytes" if size > budget.bytes else None
 
 
 def size_of(folder: Path) -> int:

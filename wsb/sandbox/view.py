@@ -38,7 +38,7 @@ def own_env(job: Job) -> dict[str, str]:
 
 def view_of(mounts: Mapping[str, Path], env: Mapping[str, str], hidden: Iterable[Path]) -> View:
     secrets = {path.resolve() for path in (*hidden, *runtime.question_folders()) if path.exists()}
-    masks = {}
+    masks: dict[str, Path] = {}
     for target, source in mounts.items():
         within = {path for path in secrets if source in path.parents}
         outermost = (path for path in within if within.isdisjoint(path.parents))

@@ -1,6 +1,5 @@
 """One job's access to one model."""
 
-import json
 import re
 import threading
 from collections import Counter
@@ -22,7 +21,6 @@ from wsb.sandbox.gateway.rules import Refusal, permitted
 from wsb.sandbox.gateway.server import serving
 
 TOKENS_OF_INLINE_DATA = 1500
-SHORTEST_SECRET = 12  # local servers are given words such as "none", which a reply may well hold
 _INLINE_DATA = re.compile(r'"(?:url|file_data|data)":"[^" ]*"')
 
 
@@ -73,7 +71,7 @@ class Gateway:
             self._allowance.charge(reply.usage)
             if granted < wanted and "reply_cut" in reply.flags:
                 raise self._allowance.exhaust()
-        return self._without_key(reply.body) | {"usage": _as_reported(reply.usage)}
+        return reply.body | {"usage": _as_reported(reply.usage)}
 
     def _post(self, path: str, request: Mapping[str, Any]) -> Reply:
         key = key_of(path, request)
@@ -89,12 +87,6 @@ class Gateway:
         except (WsbError, OSError) as error:
             self._host_failure = self._host_failure or error
             raise Refusal("The host cannot reach the model.", HTTPStatus.BAD_GATEWAY, "unavailable") from None
-
-    def _without_key(self, value: Any) -> Any:
-        key = self._chat.endpoint.key
-        if not key or len(key) < SHORTEST_SECRET or key not in (text := compact(value)):
-            return value
-        return json.loads(text.replace(key, "[key]"))
 
 
 def _prompt_tokens(request: Mapping[str, Any]) -> int:

@@ -129,7 +129,11 @@ def _as_events(reply: Mapping[str, Any], options: object) -> str:
         if calls := delta.get("tool_calls"):
             delta["tool_calls"] = [call | {"index": index} for index, call in enumerate(calls)]
         said = {"index": 0, "delta": delta, "logprobs": choice.get("logprobs"), "finish_reason": None}
-        finished = {"index": 0, "delta": {}, "finish_reason": choice.get("finish_reason") or "stop"}
+        finished: dict[str, Any] = {
+            "index": 0,
+            "delta": {},
+            "finish_reason": choice.get("finish_reason") or "stop",
+        }
         chunks += [head | {"choices": [said]}, head | {"choices": [finished]}]
     if isinstance(options, dict) and options.get("include_usage"):
         chunks.append(head | {"choices": [], "usage": reply["usage"]})
