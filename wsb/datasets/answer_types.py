@@ -28,6 +28,9 @@ _PLAIN = re.compile(r"-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]\d{1,2})?")
 _ASKS_AMOUNT = re.compile(
     r"(?i)\bhow (?:many|much|long|old|far)\b|\bnumber of\b|\b(?:total|sum|average)\b|多少"
 )
+_ASKS_FOR_SEVERAL = re.compile(
+    r"(?i)^(?:list|name all|(?:what|who) are|(?:which|what) (?!does)\w{2,}[^\Wsu]s)\b"
+)
 _ASKS_LABEL = re.compile(r"(?i)\b(?:which|when|year|id|code|version|extension|number)\b")
 
 
@@ -53,7 +56,7 @@ def parse_number(text: str) -> int | float | None:
 
 def infer_type(question: str, answer: JsonValue) -> str:
     text = str(answer).strip()
-    if isinstance(answer, list) or _json_list(text) is not None or _is_short_lines(text):
+    if isinstance(answer, list) or _json_list(text) is not None or _are_short(text.splitlines()):
         return "list"
     if text.upper() == ABSTAIN:
         return "abstain"
@@ -61,6 +64,8 @@ def infer_type(question: str, answer: JsonValue) -> str:
         return "boolean"
     if parse_number(text) is not None and not _is_label(question, text):
         return "number"
+    if _ASKS_FOR_SEVERAL.search(question) and ", " in text and _are_short(text.split(",")):
+        return "list"
     return "freeform" if len(text.split()) > MAX_EXACT_WORDS and ";" not in text else "string"
 
 
@@ -99,9 +104,8 @@ def _json_list(text: str) -> list[Any] | None:
     return value
 
 
-def _is_short_lines(text: str) -> bool:
-    lines = text.splitlines()
-    return len(lines) > 1 and all(len(line.split()) <= MAX_EXACT_WORDS for line in lines)
+def _are_short(items: list[str]) -> bool:
+    return len(items) > 1 and all(len(item.split()) <= MAX_EXACT_WORDS for item in items)
 
 
 def _is_label(question: str, text: str) -> bool:

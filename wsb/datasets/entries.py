@@ -50,7 +50,7 @@ def read_entries(path: Path) -> list[Entry]:
 def _text(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return "" if value is None else str(value).strip()
+    return "" if value is None else str(value).replace("\xa0", " ").replace("\0", "").strip()
 
 
 def _ids(rows: Sequence[Row]) -> Iterator[str]:

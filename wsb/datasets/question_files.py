@@ -32,6 +32,7 @@ SPELLINGS = {
     "efficiency_budget_tokens": "efficiencybudgettokens budgettokens tokenbudget",
     "qualitative_anchors": "qualitativeanchors anchors",
 }
+_NOT_DATA = re.compile(r"(?m)^[ \t]*(?:```|//|#).*")  # fences from a chat, and comments
 _SPACE = re.compile(r"\s*")
 _BETWEEN_ITEMS = re.compile(r"\s*,?\s*")
 
@@ -86,7 +87,7 @@ def _json_rows(text: str, path: Path) -> Iterator[Row]:
 
 def _json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
     """The values in a file, or in the one array that it holds, each with the line that it starts on."""
-    text = text.rstrip()
+    text = _NOT_DATA.sub("", text).rstrip()
     position = len(text) - len(text.lstrip())
     if text.startswith("[", position) and text.endswith("]"):
         text, position = text[:-1], _after(_SPACE, text, position + 1)

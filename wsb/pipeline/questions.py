@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from wsb.datasets.generated.documents import document_questions
 from wsb.datasets.generated.made import Made
 from wsb.datasets.generated.tables import table_questions
+from wsb.datasets.walk import some_of
 from wsb.models.chat import Chat
 from wsb.protocol.catalog import add_unit, verify_workspace
 from wsb.protocol.drafts import UnitDraft
@@ -54,7 +55,9 @@ def _read(store: Store, unit: Unit) -> list[Document]:
         for document in read_files(store.workspace(unit.digest), [file.path for file in unit.files]):
             documents.append(document)
             advance()
-    return sorted(documents, key=lambda document: document.path)
+    if faulty := [f"{each.path} ({each.problems[0].reason})" for each in documents if each.problems]:
+        log.warning("Not read in full: %s", some_of(faulty))
+    return documents
 
 
 def _make(

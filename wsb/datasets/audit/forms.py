@@ -8,12 +8,15 @@ from wsb.datasets.audit.case import Case, Flag
 from wsb.datasets.spans import holds
 from wsb.scoring.answers import score_answer
 
-_ANNOUNCES = re.compile(r"(?i)\b(?:format(?:ted)?|in the form|e\.g\.|for example|verbatim|exact words|quote)")
+_ANNOUNCES = re.compile(
+    r"(?i)\b(?:format(?:ted)?|in the form|e\.g\.|for example|yyyy|verbatim|exact words|quote)"
+)
 _FORMS = {
     "a name, a colon and a value": re.compile(r".*[^\d\s]\s*[:=]\s+\S.*"),
     "a name and a number joined by punctuation": re.compile(
         r".*[^\d\s](?:,| [-–]) [\d.]+|.+ \([\d.,]+[^)]*\)"
     ),
+    "this spelling of a date": re.compile(r"\d{1,4}[./-]\d\d?[./-]\d{2,4}|(?:\d\d? \w+|\w+ \d\d?,) \d{4}"),
     "a number with words after it": re.compile(r"[$€£¥]?\d[\d,.]*%? [^\W\d].*"),
 }
 _FILE_NAME = re.compile(r"[\w.-]+\.(?:md|txt|csv|json|xlsx?|docx?|pptx?|pdf|html)\b")

@@ -86,12 +86,11 @@ def _data_rows(sheet: Sheet) -> int:
 
 
 def _two_counts(sheet: Sheet) -> Iterator[Flag]:
-    if (saved := sheet.grid.rows_below_first) != _data_rows(sheet):
-        yield Flag(
-            "ambiguous",
-            f"The gold counts all {saved} rows below the first in {sheet.document.path}. "
-            f"Without titles, blank rows and totals there are {_data_rows(sheet)}.",
-        )
+    saved, data = sheet.grid.rows_below_first, _data_rows(sheet)
+    if saved != data:
+        other = f"Without titles, blank rows and totals there are {data}" if data else "They form no table"
+        counted = f"all {saved} rows below the first in {sheet.document.path}"
+        yield Flag("ambiguous", f"The gold counts {counted}. {other}.")
 
 
 def _asked_count(sheet: Sheet, count: float | None) -> Iterator[Flag]:
@@ -110,9 +109,9 @@ def shared_values(case: Case) -> Iterator[Flag]:
         span, text = str(item["span"]), case.raw.text(case.file_of(item) or "")
         if holds(folded(case.question.text), span):
             continue
-        in_document = {float(number) for number in _NUMBER.findall(text) if holds(text, number)}
-        others = in_document & _filtered_numbers(case, span) - {parse_number(span)}
-        if others:
+        in_column = _filtered_numbers(case, span) - {parse_number(span)}
+        shared = {number for number in _NUMBER.findall(text) if float(number) in in_column}
+        if others := {float(number) for number in shared if holds(text, number)}:
             shown = some_of(f"{number:g}" for number in sorted(others))
             yield Flag("ambiguous", f"Read as numbers, the document and the column also share {shown}.")
 

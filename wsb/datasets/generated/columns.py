@@ -101,8 +101,8 @@ class Askable:
 
     @property
     def had_totals(self) -> bool:
-        """Whether the reader set rows with figures aside from the data."""
-        return any(_TOTAL.search(note) for note in self.table.notes)
+        """Whether the reader set a row of totals aside from the data."""
+        return any(_TOTAL.match(note) for note in self.table.notes)
 
     def _written_numbers(self) -> set[int | float | None]:
         if self.table.grid is None:

@@ -66,7 +66,7 @@ def count_above(table: Askable, draw: Random) -> Made | None:
     step = draw.randrange(len(levels) - 1)
     limit = _round_number_between(levels[step], levels[step + 1])
     wordings = [
-        f'how many rows have a "{measure.name}" above {limit}?',
+        f'how many rows have "{measure.name}" above {limit}?',
         f'in how many rows is "{measure.name}" greater than {limit}?',
     ]
     count = sum(value > limit for value in measure.filled)
@@ -89,7 +89,7 @@ def list_above(table: Askable, draw: Random) -> Made | None:
     limit = _round_number_between(ranked[length][1], ranked[length - 1][1])
     wordings = [
         f'list every "{key.name}" whose "{measure.name}" is above {limit}.',
-        f'which values of "{key.name}" have a "{measure.name}" over {limit}? List them all.',
+        f'which values of "{key.name}" have "{measure.name}" over {limit}? List them all.',
     ]
     return _made(
         table, draw, wordings, labels, kind="list_above", column=measure.name, by=key.name, value=limit
@@ -188,7 +188,7 @@ def _made(table: Askable, draw: Random, wordings: list[str], answer: Any, **reci
     text = f"{draw.choice(['In', 'According to'])} {table.place}, {draw.choice(wordings)}"
     is_of_named_rows = recipe["kind"] in ("look_up", "difference")
     if table.had_totals and not is_of_named_rows:
-        text += " Leave out totals and notes."
+        text += " Leave out rows of totals."
     if isinstance(answer, float) and answer.is_integer():
         answer = int(answer)
     answer_type = "list" if isinstance(answer, list) else "string" if isinstance(answer, str) else "number"

@@ -17,7 +17,7 @@ def askable_tables(documents: Sequence[Document]) -> list[Askable]:
     tables = []
     for document in filter(_has_sure_tables, documents):
         for table in filter(_has_askable_size, document.tables):
-            if _has_title(table) and titles[table.title.casefold()] == 1 and len(table.title.split()) > 2:
+            if _has_telling_title(table) and titles[table.title.casefold()] == 1:
                 # With no file named, the Worker has to find the table first.
                 tables.append(Askable(document, table, f'the table "{table.title}"'))
             elif place := _place_in_file(document, table, file_names[document.path]):
@@ -43,8 +43,14 @@ def _has_askable_size(table: Table) -> bool:
     )
 
 
-def _has_title(table: Table) -> bool:
-    return 0 < len(table.title) <= MAX_LABEL and "\n" not in table.title
+def _own_title(table: Table) -> str:
+    """The line just above the table, which a question can quote. The reader puts outer titles before it."""
+    title = table.title.rpartition(" > ")[2]
+    return title if len(title) <= MAX_LABEL and "\n" not in title else ""
+
+
+def _has_telling_title(table: Table) -> bool:
+    return table.title == _own_title(table) and len(table.title.split()) > 2
 
 
 def _place_in_file(document: Document, table: Table, file_name: str) -> str | None:
@@ -55,6 +61,7 @@ def _place_in_file(document: Document, table: Table, file_name: str) -> str | No
         place = f'the {"table" if table.grid is None else "sheet"} "{table.sheet}" of {file_name}'
     if not neighbours:
         return place
-    if _has_title(table) and all(other.title != table.title for other in neighbours):
-        return f'the table "{table.title}" in {place}'
+    title = _own_title(table)
+    if title and not any(title in other.title for other in neighbours):
+        return f'the table "{title}" in {place}'
     return None
