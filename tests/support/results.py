@@ -10,7 +10,9 @@ from wsb.protocol.results import Result, Score, Scorecard, UnitResult
 from wsb.protocol.tools import Source
 from wsb.protocol.units import Commitment, HashedFile, Unit, Workspace
 from wsb.protocol.usage import Usage
+from wsb.report.standings import standings_of
 from wsb.scoring.marks import score_prediction, scorer_name
+from wsb.scoring.summary import summarize
 
 TYPES = ("cross_surface", "graph_only", "rag_only", "table_only")
 PERSONAS = ("Logistics Manager", "Product Manager", "Researcher")
@@ -179,3 +181,17 @@ def _prediction(gold, luck, chance, tokens, steps):
         seconds=tokens / 1000 * luck.uniform(0.5, 2),
         trace=trace,
     )
+
+
+def result_saying(text):
+    """A missed question with `text` wherever a user, a Builder or a model chooses the words."""
+    unit = make_unit(text, files={text: "content"}, persona=text)
+    question = Question(id=text, text=text, workspace=text)
+    gold = Gold(id=text, answer=f"{text} gold", files=[text], task_type=text)
+    step = Step(said=text, tool="read", args={"file": text}, result=text, sources=[Source(text, page=2)])
+    prediction = Prediction(question=text, status="answered", answer=text, cited=[text], trace=[step])
+    return result_of(text, [answered_part(unit, [(question, gold, prediction)], model=text)], model=text)
+
+
+def ranked(*results, price=None):
+    return standings_of(results, [summarize(result, price) for result in results])

@@ -66,6 +66,6 @@ def _notes(comparison: Comparison) -> list[str]:
     if comparison.left_out:
         units = figures.some_of(comparison.left_out, QUESTIONS_SHOWN)
         notes.append(f"Left out, because the two did not have the same files and questions there: {units}.")
-    if comparison.a.fingerprint != comparison.b.fingerprint:
+    if len({each.fingerprint for each in (comparison.a, comparison.b) if each.worker_ran}) > 1:
         notes.append("The Workers differ, so this is not a comparison of Builders alone.")
     return notes

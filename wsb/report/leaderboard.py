@@ -116,7 +116,7 @@ def _blocks(board: Board) -> Iterator[str]:
         for (rank, _), cells in zip(board.places, lines, strict=True)
     )
     yield f"## {markdown.escape(board.heading)}"
-    yield markdown.escape(board.note)
+    yield markdown.paragraph(board.note)
     yield markdown.table(Table("Rank", tuple(lines[0]), tuple(rows)))
     yield markdown.bullets(board.legend)
 

@@ -10,8 +10,15 @@ from wsb.report.figures import one_line
 from wsb.report.standings import Standings
 from wsb.report.tables import Table
 
-# An underscore inside a word is no emphasis, so `task_15` stays readable. `://` and `www.` would make links.
-_MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+_MARKUP = re.compile(
+    r"""
+    [\\`*\[\]|~$\#]
+    | (?<![^\W_])_ | _(?![^\W_])    # inside a word it is no emphasis, so `task_15` stays readable
+    | :(?=//) | (?<=www)\.          # these would make links
+    """,
+    re.VERBOSE,
+)
+_LIST_MARKER = re.compile(r"^(\d*)([-+.)] )")
 
 
 def results_markdown(standings: Sequence[Standings]) -> str:
@@ -27,8 +34,13 @@ def escape(text: str) -> str:
     return html.escape(_MARKUP.sub(r"\\\g<0>", one_line(text)), quote=False)
 
 
+def paragraph(text: str) -> str:
+    """Text that stays text at the start of a line too."""
+    return _LIST_MARKER.sub(r"\1\\\2", escape(text).strip())
+
+
 def bullets(lines: Iterable[str]) -> str:
-    return "\n".join(f"- {escape(line)}" for line in lines)
+    return "\n".join(f"- {paragraph(line)}" for line in lines)
 
 
 def table(source: Table) -> str:
@@ -47,7 +59,7 @@ def table(source: Table) -> str:
 def _blocks(standings: Standings) -> Iterator[str]:
     summaries = standings.summaries
     yield f"## {escape(tables.heading(summaries))}"
-    yield escape(standings.conclusion)
+    yield paragraph(standings.conclusion)
     yield bullets(caveats(summaries))
     yield table(standings.ranking_table())
     yield table(tables.scores_table(summaries))
@@ -56,4 +68,4 @@ def _blocks(standings: Standings) -> Iterator[str]:
     yield table(standings.break_even_table())
     yield from map(table, tables.breakdown_tables(summaries))
     yield table(tables.causes_table(summaries))
-    yield escape(tables.provenance(summaries))
+    yield paragraph(tables.provenance(summaries))

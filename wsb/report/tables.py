@@ -1,7 +1,7 @@
 """The tables that the terminal, Markdown and HTML share, as plain text cells."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from wsb.protocol.results import Cause
@@ -36,19 +36,31 @@ class Table:
 
 
 def comparable_sets(summaries: Sequence[Summary]) -> list[list[int]]:
-    """Positions of the results that belong side by side: one track, Worker, question set and scorer.
+    """Positions of the results that belong side by side: one track, Worker, question set and scorer."""
+    sets: list[list[int]] = []
+    for position, summary in sorted(enumerate(summaries), key=lambda item: _certainty(item[1]), reverse=True):
+        home = next((members for members in sets if _belongs_with(summary, summaries[members[0]])), None)
+        if home is None:
+            sets.append([position])
+        else:
+            home.append(position)
+    return sorted(sorted(members) for members in sets)
 
-    An incomplete result has not shown its whole fingerprint or question set, so it sits, without means,
-    beside results that were asked for in the same way.
+
+def _certainty(summary: Summary) -> tuple[bool, bool]:
+    return summary.complete, summary.worker_ran
+
+
+def _belongs_with(summary: Summary, first: Summary) -> bool:
+    """A result that is incomplete, or whose every build failed, has not shown its whole fingerprint.
+
+    It has no means or only zeros, so it can safely join results that were asked for in the same way.
     """
-    sets: dict[Hashable, list[int]] = defaultdict(list)
-    first_asked: dict[Hashable, Hashable] = {}
-    for position, summary in sorted(enumerate(summaries), key=lambda item: not item[1].complete):
-        asked = (summary.track, summary.worker_label, summary.questions)
-        shown = (summary.track, summary.fingerprint, summary.question_set, summary.scorer)
-        nearest = first_asked.setdefault(asked, shown if summary.complete else asked)
-        sets[shown if summary.complete else nearest].append(position)
-    return sorted(sorted(positions) for positions in sets.values())
+    if not summary.complete:
+        facts = ["worker_label", "questions"]
+    else:
+        facts = ["fingerprint" if summary.worker_ran else "worker_label", "question_set", "scorer"]
+    return all(getattr(summary, fact) == getattr(first, fact) for fact in ["track", *facts])
 
 
 def names(summaries: Sequence[Summary]) -> tuple[str, ...]:
@@ -66,7 +78,7 @@ def names(summaries: Sequence[Summary]) -> tuple[str, ...]:
 
 
 def heading(summaries: Sequence[Summary]) -> str:
-    first = max(summaries, key=lambda summary: summary.scored)
+    first = max(summaries, key=_certainty)
     facts = [f"{first.track} track", figures.plural(first.questions, "question")]
     if first.complete:
         facts.append(figures.plural(first.workspaces, "workspace"))
@@ -78,7 +90,7 @@ def heading(summaries: Sequence[Summary]) -> str:
 
 def provenance(summaries: Sequence[Summary]) -> str:
     """What makes these results comparable, in short digests."""
-    first = max(summaries, key=lambda summary: summary.complete)
+    first = max(summaries, key=_certainty)
     if not first.complete:
         return ""
     digests = f"Worker fingerprint {first.fingerprint[:12]}, question set {first.question_set[:12]}"

@@ -94,6 +94,10 @@ class Summary(Record):
     by_workspace: dict[str, Slice] = Field(default={})
     spread: Spread | None = None
 
+    @property
+    def worker_ran(self) -> bool:
+        return self.causes.get("no_surface", 0) < self.scored
+
     def interval(self, part: Part = "utility", average: Average = "micro") -> Interval | None:
         return self.intervals.get(average, {}).get(part)
 

@@ -1,0 +1,136 @@
+import io
+import re
+
+import pytest
+from rich.console import Console
+
+from tests.support.results import make_result, ranked, result_saying, simulated_result
+from wsb.protocol.usage import Usage
+from wsb.report.comparison import print_comparison
+from wsb.report.terminal import print_results, print_standings
+from wsb.scoring.compare import compare
+from wsb.scoring.summary import summarize
+
+BUILDERS = ("raw", "rag", "fixed", "planned", "adaptive", "modeler", "research")
+SPREAD = {name: [0.3, 0.6] for name in "abcdef"}
+
+
+def printed(printer, subject):
+    console = Console(file=io.StringIO(), width=80)
+    printer(subject, console)
+    return console.file.getvalue()
+
+
+def table_of(*results):
+    return printed(print_results, [summarize(result) for result in results])
+
+
+def rows(text, label):
+    return [
+        re.split(r"\s{2,}", line.strip())[1:] for line in text.splitlines() if line.startswith(f"{label}  ")
+    ]
+
+
+def test_five_builders_stand_side_by_side_in_80_columns_and_more_go_below():
+    results = [simulated_result(name, 0.5) for name in BUILDERS]
+
+    five, seven = printed(print_standings, ranked(*results[:5])), table_of(*results)
+
+    assert [len(row) for row in rows(five, "Scores, %")] == [5]
+    assert rows(seven, "Scores, %") == [list(BUILDERS[:5]), list(BUILDERS[5:])]
+    assert max(map(len, seven.splitlines())) <= 80
+
+
+def test_the_table_has_scores_latency_tokens_fallback_and_build_cost():
+    text = table_of(
+        make_result("rag", {"a": [1, 0]}, score={"fallback": True}), make_result("raw", {"a": [0, 0]})
+    )
+
+    assert "Worker: model/scripted" in text
+    assert rows(text, "Utility") == [["50.0", "0.0"]]
+    assert rows(text, "Fallback rate") == [["100.0", "0.0"]]
+    assert rows(text, "Tokens/question") == [["1,000", "1,000"]]
+    assert rows(text, "Median latency") == [["1.0 s", "1.0 s"]]
+    assert rows(text, "Build time") == [["2.0 s", "2.0 s"]]
+
+
+def test_other_workers_tracks_and_questions_are_never_side_by_side():
+    others = [{"model": None}, {"track": "persona"}]
+    results = [
+        make_result("x", SPREAD),
+        make_result("y", {"z": [1]}),
+        *(make_result("x", SPREAD, **o) for o in others),
+    ]
+
+    assert rows(table_of(*results), "Scores, %") == [["x"], ["y"], ["x"], ["x"]]
+
+
+def test_two_revisions_of_a_run_are_told_apart():
+    text = table_of(make_result("rag", SPREAD), make_result("rag", SPREAD, revision=2))
+
+    assert rows(text, "Scores, %") == [["rag@1", "rag@2"]]
+
+
+def test_an_incomplete_result_is_shown_without_means_and_with_the_reason():
+    text = table_of(
+        make_result("rag", {"a": [None, None]}, problems=("HTTP 429.",)), make_result("raw", {"a": [1, 0]})
+    )
+
+    assert rows(text, "Utility") == [["–", "50.0"]]
+    assert "Incomplete (rag): 0 of 2 answers scored, so no means. HTTP 429." in text
+
+
+@pytest.mark.parametrize(
+    ("changes", "note"),
+    [
+        ({"build": {"isolated": False}}, "Not isolated (odd)"),
+        ({"build": {"post_release": True}}, "Built after release (odd)"),
+        ({"build": {"status": "timeout"}}, "Failed builds (odd): 6 of 6"),
+        ({"score": {"usage": Usage(prompt_tokens=5, estimated=True)}}, "Tokens marked ~ are estimates (odd)"),
+        ({"score": {"flags": ("unjudged",)}}, "unjudged (odd)"),
+        ({"score": {"flags": ("generated",)}}, "Generated questions (odd): they share readers"),
+        ({"model": None}, "The offline Worker is a smoke test"),
+    ],
+)
+def test_each_caveat_is_printed_when_it_applies_and_only_then(changes, note):
+    clean = make_result("clean", SPREAD)
+
+    assert note in table_of(clean, make_result("odd", SPREAD, **changes))
+    assert "!" not in table_of(clean)
+
+
+def test_markup_and_escape_codes_stay_text():
+    text = table_of(result_saying("[/red]\x1b[2J"))
+
+    assert "[/red]" in text
+    assert "\x1b" not in text
+
+
+def test_the_conclusion_allows_for_the_number_of_builders():
+    def conclusion(*losers):
+        results = [
+            make_result(name, {w: [0.1 * (name == "top") + 0.5] for w in "abcdef"})
+            for name in ("top", *losers)
+        ]
+        return ranked(*results)[0].conclusion
+
+    assert (
+        conclusion("x")
+        == "top has the highest utility, 60.0. The lead over x is more than chance would give."
+    )
+    assert "The lead over x and y may be chance, allowing for 3 comparisons." in conclusion("x", "y")
+
+
+def test_a_comparison_gives_the_verdict_the_questions_and_the_break_even():
+    frugal = {"build": {"usage": Usage(prompt_tokens=9000)}, "score": {"usage": Usage(prompt_tokens=100)}}
+    a, b = (
+        make_result("fixed", {"w": [1, 1, 0]}, **frugal),
+        make_result("raw", {"w": [0, 1, 0.5], "extra": [1]}),
+    )
+
+    text = printed(print_comparison, compare(a, b))
+
+    assert "Too few workspaces to tell: fixed minus raw is +16.7 points" in text
+    assert "Won by fixed: q0 (+100.0)\nLost by fixed: q2 (-50.0)" in text
+    assert rows(text, "Tokens") == [["from 10 questions"]]
+    assert "Left out, because the two did not have the same files and questions there: extra." in text
