@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import asdict, dataclass
+from itertools import dropwhile
 from pathlib import PurePosixPath
 
 from wsb.protocol.digests import canonical, sha256
@@ -57,9 +58,8 @@ class Workflow:
 
     def loop_of(self, reviewer: Stage) -> tuple[Stage, ...]:
         """The stages that run again when `reviewer` rejects, itself included."""
-        if reviewer.feedback_to is None:
-            return ()
-        return self.stages[self.position(reviewer.feedback_to) : self.position(reviewer.name) + 1]
+        earlier = self.stages[: self.position(reviewer.name) + 1]
+        return tuple(dropwhile(lambda stage: stage.name != reviewer.feedback_to, earlier))
 
     def most_runs(self, stage: Stage) -> int:
         """How often a stage can run for one question."""

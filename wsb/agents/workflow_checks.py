@@ -36,7 +36,7 @@ def mistakes_of_order(states: Sequence[Entry], transitions: Sequence[Entry]) -> 
             yield state.lines["feedback-to"], f"feedback-to must name a stage before {name}, not {target}."
     allowed = {
         *pairwise(names),
-        *((state.values["name"], state.values.get("feedback-to")) for state in states),
+        *((state.values["name"], state.values.get("feedback-to", "")) for state in states),
     }
     for transition in transitions:
         yield from _mistakes_of_transition(transition, names, allowed)
@@ -59,9 +59,8 @@ def _unknown(name: str, names: Sequence[str]) -> str:
     return f"Unknown stage {name}. {suggest(name, names)}"
 
 
-def mistakes_of_handoff(workflow: Workflow, stages: Sequence[Located]) -> Iterator[Line]:
+def mistakes_of_roles(workflow: Workflow, stages: Sequence[Located]) -> Iterator[Line]:
     for located in stages:
-        yield from _mistakes_of_inputs(workflow, located)
         yield from _mistakes_of_outputs(workflow, located)
         if located.stage.feedback_to:
             yield from _mistakes_of_review(workflow, located)
@@ -69,7 +68,7 @@ def mistakes_of_handoff(workflow: Workflow, stages: Sequence[Located]) -> Iterat
         yield stages[-1].line if stages else 1, f"No stage answers. List `{ANSWERS}` in a stage's Outputs."
 
 
-def _mistakes_of_inputs(workflow: Workflow, located: Located) -> Iterator[Line]:
+def mistakes_of_inputs(workflow: Workflow, located: Located) -> Iterator[Line]:
     stage = located.stage
     earlier = list(workflow.stages[: workflow.position(stage.name)])
     loops = [loop for loop in map(workflow.loop_of, workflow.stages) if stage in loop]

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from wsb.agents.workflow import CYCLES, FINDINGS, Stage, Workflow
-from wsb.agents.workflow_checks import Located, mistakes_of_handoff, mistakes_of_order
-from wsb.agents.workflow_prose import Line, Section, file_name, read_prose
+from wsb.agents.workflow_checks import Located, mistakes_of_inputs, mistakes_of_order, mistakes_of_roles
+from wsb.agents.workflow_prose import Line, Prose, Section, file_name, read_prose
 from wsb.agents.workflow_states import Entry, read_front_matter
 from wsb.protocol.errors import InputError
 from wsb.readers.text import decode
@@ -15,7 +15,7 @@ SHIPPED = Path(__file__).with_name("workflows")
 DEFAULT_WORKFLOW = "model-analyze-verify"
 MOST_BYTES = 200_000
 
-# Inputs that need no stage to write them: the question and findings are handed over, and tools reach the data.
+# No stage need write these inputs: the question and findings are handed over, and tools reach the data.
 _GIVEN = re.compile(
     rf"{re.escape(FINDINGS)}|(query|queries|question).*|connections\.yaml|db_(config|description).*|readme\.md"
 )
@@ -50,26 +50,19 @@ def parse_workflow(text: str, name: str = "workflow", *, origin: str | None = No
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
     front_text, body = _split(text, origin)
     front = read_front_matter(front_text)
-    mistakes = front.mistakes
     if not front.states:
-        raise WorkflowError(origin, mistakes)
+        raise WorkflowError(origin, front.mistakes)
     prose = read_prose(body, [state.values["name"] for state in front.states])
-    disorder = list(mistakes_of_order(front.states, front.transitions))
-    # Handoffs between stages that are themselves mistaken would only add false alarms.
-    can_follow_handoffs = not mistakes and not disorder
-    located = []
-    for state in (state for state in front.states if not state.values.get("terminal")):
-        stage = state.values["name"]
-        if section := prose.sections.get(stage) or _shipped_section(stage, state.line):
-            located.append(_locate(state, section))
-        else:
-            mistakes.append((state.line, f"The stage {stage} has no section. Add one under ### `{stage}`."))
-            can_follow_handoffs = False
+    located, sectionless = _locate_all(front.states, prose)
     workflow = Workflow(name, text, prose.rules, tuple(each.stage for each in located))
-    if can_follow_handoffs:
-        mistakes += mistakes_of_handoff(workflow, located)
-    if mistakes or disorder or prose.mistakes:
-        raise WorkflowError(origin, [*mistakes, *disorder, *prose.mistakes])
+    mistakes = [*front.mistakes, *mistakes_of_order(front.states, front.transitions), *sectionless]
+    # Each check waits for what it rests on, so that one slip does not raise several false alarms.
+    if not mistakes:
+        mistakes += mistakes_of_roles(workflow, located)
+    if not sectionless:
+        mistakes += [mistake for each in located for mistake in mistakes_of_inputs(workflow, each)]
+    if mistakes or prose.mistakes:
+        raise WorkflowError(origin, [*mistakes, *prose.mistakes])
     return workflow
 
 
@@ -104,6 +97,18 @@ def _shipped_section(stage: str, line: int) -> Section | None:
     _, body = _split(_read(SHIPPED / f"{DEFAULT_WORKFLOW}.md"), DEFAULT_WORKFLOW)
     section = read_prose(body, [stage]).sections.get(stage)
     return section and Section(line, section.level, [(line, text) for _, text in section.lines])
+
+
+def _locate_all(states: Iterable[Entry], prose: Prose) -> tuple[list[Located], list[Line]]:
+    """The stages that do work, and a mistake for each that has no section."""
+    located, mistakes = [], []
+    for state in (state for state in states if not state.values.get("terminal")):
+        stage = state.values["name"]
+        if section := prose.sections.get(stage) or _shipped_section(stage, state.line):
+            located.append(_locate(state, section))
+        else:
+            mistakes.append((state.line, f"The stage {stage} has no section. Add one under ### `{stage}`."))
+    return located, mistakes
 
 
 def _locate(state: Entry, section: Section) -> Located:

@@ -98,7 +98,7 @@ class Transport:
             time.sleep(pause)
 
     def _is_hopeless(self, fault: Fault, failures: int) -> bool:
-        if self._failing or (fault.retry_after or 0) > LONGEST_WAIT:
+        if self._failing or _asks_too_long_a_wait(fault):
             return True
         return failures >= (ATTEMPTS[fault.kind] if self._contacted else ATTEMPTS_AT_FIRST_CONTACT)
 
@@ -118,10 +118,14 @@ class Transport:
         message = self._describe(fault)
         with self._lock:
             self._failing = True
-            # A server's error may be down to one request, so the others still get a try each.
-            if fault.kind in ("key", "unreachable") or (fault.kind == "timeout" and not self._contacted):
+            if self._is_about_every_request(fault):
                 self._why_closed, self._closed_until = message, time.monotonic() + SECONDS_CLOSED
         return TransportError(message)
+
+    def _is_about_every_request(self, fault: Fault) -> bool:
+        """Any other fault may be down to one request, so the others still get a try each."""
+        silent = fault.kind == "timeout" and not self._contacted
+        return silent or fault.kind in ("key", "unreachable") or _asks_too_long_a_wait(fault)
 
     def _describe(self, fault: Fault) -> str:
         message = f"The model endpoint {self._endpoint.address} {_what_happened(fault)}. {_remedy(fault)}"
@@ -150,6 +154,10 @@ def _holds_a_result(body: Mapping[str, Any]) -> bool:
     return bool(body.get("data"))
 
 
+def _asks_too_long_a_wait(fault: Fault) -> bool:
+    return (fault.retry_after or 0) > LONGEST_WAIT
+
+
 def _what_happened(fault: Fault) -> str:
     detail = fault.detail.rstrip(".")
     if not fault.status:
@@ -161,7 +169,7 @@ def _what_happened(fault: Fault) -> str:
 def _remedy(fault: Fault) -> str:
     if fault.status in _REMEDY_OF_STATUS:
         return _REMEDY_OF_STATUS[fault.status]
-    if fault.retry_after and fault.retry_after > LONGEST_WAIT:
+    if _asks_too_long_a_wait(fault):
         return f"It asks for a wait of {fault.retry_after:.0f} s: run the same command again after that."
     if fault.kind == "key":
         return "Add credit or use another key, then run the same command again."

@@ -1,0 +1,45 @@
+import pytest
+
+from tests.support.toolbox import TextToolbox
+from wsb.protocol.answers import Step
+from wsb.protocol.tools import Source
+from wsb.worker.citations import cite
+
+SHOWN = ["2025/sales.xlsx", "notes.docx", "staff, Porto.txt", "plan.md"]
+TOOLBOX = TextToolbox(dict.fromkeys([*SHOWN, "2024/sales.xlsx", "old plan.md", "unseen.pdf"], ""))
+STEPS = [Step(tool="find", sources=tuple(map(Source, SHOWN)))]
+
+
+@pytest.mark.parametrize(
+    ("named", "cited"),
+    [
+        (["notes.docx", "NOTES.DOCX", "t159__notes.md"], ["notes.docx"]),
+        (["sales.xlsx"], ["2025/sales.xlsx"]),
+        (["staff, Porto.txt"], ["staff, Porto.txt"]),
+        (["notes.docx#page=2", "sales.xlsx [Q3]"], ["notes.docx", "2025/sales.xlsx"]),
+        (["notes.docx; plan.md."], ["notes.docx", "plan.md"]),
+    ],
+)
+def test_a_file_that_was_shown_is_cited_under_any_of_its_names(named, cited):
+    assert list(cite(named, STEPS, TOOLBOX)) == cited
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "unseen.pdf",
+        "2024/sales.xlsx",
+        "2024/sales.xlsx p. 2",
+        "old plan.md",
+        "footnotes.docx",
+        "invented.md",
+        "",
+        "*",
+    ],
+)
+def test_a_file_that_no_result_showed_is_not_cited(name):
+    assert cite([name], STEPS, TOOLBOX) == ()
+
+
+def test_a_file_that_was_shown_but_not_named_is_not_cited():
+    assert cite([], STEPS, TOOLBOX) == ()
