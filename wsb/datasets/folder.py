@@ -3,6 +3,7 @@
 import filecmp
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from wsb.datasets.entries import Entry, read_entries
@@ -11,9 +12,10 @@ from wsb.datasets.question_files import SUFFIXES
 from wsb.datasets.walk import Listing, is_store, list_files
 from wsb.protocol.drafts import UnitDraft
 from wsb.protocol.errors import InputError
-from wsb.protocol.units import Workspace
+from wsb.protocol.units import Unit, Workspace
 
 HEAD_BYTES = 1 << 20
+QUESTIONS = "the questions file, or a copy of it"
 RELEASE_RECORDS = {"task_units.jsonl", "persona_units.jsonl", "release_manifest.json"}
 _TASK_METADATA = re.compile(rb'"(data_manifest|rubrics|file_dep_graph)"\s*:')
 _GOLD_KEY = re.compile(rb'"gold_answer"\s*:')
@@ -42,9 +44,19 @@ def folder_draft(
         workspaces=[workspace],
         questions=bound.questions,
         gold=bound.gold,
-        facts={"source": "folder"},
+        facts={"source": "folder", "withheld": list(listing.skipped.get(QUESTIONS, []))},
         warnings=listing.warnings() + bound.warnings(),
     )
+
+
+def still_withheld(draft: UnitDraft, earlier: Unit) -> UnitDraft:
+    """An import that keeps the earlier questions must keep out the files that they came from."""
+    withheld = earlier.facts.get("withheld")
+    listing = Listing(dict(draft.files))
+    for name in draft.files:
+        if isinstance(withheld, list) and name in withheld:
+            listing.skip(name, QUESTIONS)
+    return replace(draft, files=listing.files, warnings=[*draft.warnings, *listing.warnings()])
 
 
 def _checked_root(folder: Path, private: set[Path]) -> Path:
@@ -60,7 +72,7 @@ def _checked_root(folder: Path, private: set[Path]) -> Path:
 def _leave_out_answers(listing: Listing, questions: Path | None, entries: Sequence[Entry]) -> None:
     for name, path in list(listing.files.items()):
         if questions and _is_version_of(path, questions, entries):
-            listing.skip(name, "the questions file, or a copy of it")
+            listing.skip(name, QUESTIONS)
         elif _is_upstream_metadata(path):
             listing.skip(name, "benchmark metadata")
         elif _holds_gold(path):
