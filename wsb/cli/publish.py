@@ -12,6 +12,7 @@ from wsb.protocol.errors import InputError, IntegrityError
 
 if TYPE_CHECKING:
     from wsb.pipeline.bundles import VerifiedBundle
+    from wsb.report.leaderboard import Entry
 
 TrustedKeys = Annotated[
     list[Path] | None,
@@ -64,7 +65,8 @@ def export(
         print_json(asdict(exported))
     else:
         say(
-            f"Wrote {exported.bundle}, signed by {exported.signer}.\nPublish the public key too: {exported.public_key}"
+            f"Wrote {exported.bundle}, signed by {exported.signer}.\n"
+            f"Publish the public key too: {exported.public_key}"
         )
 
 
@@ -76,6 +78,26 @@ def leaderboard(
     html: Annotated[Path, Option(metavar="FILE")] = Path("leaderboard.html"),
 ) -> None:
     """Verify bundles, and rank the results that are comparable."""
+    from wsb.pipeline.bundles import verify_bundle
+    from wsb.report.leaderboard import Entry, boards_of, leaderboard_html, leaderboard_markdown
+    from wsb.report.page import write_text
+    from wsb.scoring.summary import summarize
+
+    entries = []
+    for file in dict.fromkeys(files):
+        bundle = verify_bundle(file, keys or [])
+        entries += [
+            Entry(summarize(result), bundle.signer, bundle.trusted, file.name) for result in bundle.results
+        ]
+    text = leaderboard_markdown(entries)
+    write_text(markdown, text)
+    write_text(html, leaderboard_html(entries))
+    if common.as_json:
+        boards = [[_entry_json(rank, entry) for rank, entry in board.places] for board in boards_of(entries)]
+        print_json({"markdown": str(markdown), "html": str(html), "boards": boards})
+    else:
+        say(text)
+        complain(f"Wrote {markdown} and {html}.")
 
 
 def _verify_store(common: Common, units: list[str] | None, runs: list[str] | None) -> None:
@@ -129,3 +151,8 @@ def _bundle_json(bundle: "VerifiedBundle") -> dict[str, Any]:
         "trusted": bundle.trusted,
         "recomputed": bundle.recomputed,
     }
+
+
+def _entry_json(rank: int | None, entry: "Entry") -> dict[str, Any]:
+    bundle = {"bundle": entry.file, "signer": entry.signer, "trusted": entry.trusted}
+    return {"rank": rank, **bundle, "marks": entry.marks, **entry.summary.as_json()}

@@ -8,7 +8,7 @@ from wsb.pipeline.executors import Executor
 from wsb.pipeline.integrity import verify_build
 from wsb.pipeline.launch import prepare_builder, run_builder
 from wsb.pipeline.models import Models
-from wsb.pipeline.runs import StoredBuild, add_build, recipe
+from wsb.pipeline.runs import RevisionWriter, StoredBuild, recipe
 from wsb.pipeline.verdict import verdict_of
 from wsb.protocol.builds import Build, BuildBudget, BuilderSpec, UnitSpec
 from wsb.protocol.catalog import verify_workspace
@@ -70,10 +70,11 @@ def build_all(tasks: Sequence[BuildTask], executor: Executor) -> list[StoredBuil
             for task, done in zip(tasks, reusable, strict=True)
         ]
 
+    revisions = RevisionWriter()
     with progress("Building", len(tasks)) as advance:
 
         def on_done(build: StoredBuild) -> None:
-            add_build(build.store, build.run, build.record)
+            revisions.add(build)
             if build.record.status != "frozen":
                 log.warning(
                     "%s on %s: %s. Log: %s", build.run, build.unit.id, build.record.reason, build.folder.log

@@ -172,7 +172,7 @@ class _CheckedUnit:
             again = score_prediction(question, item, prediction, anchors_met=score.anchors_met, passed=passed)
             _expect(
                 again.model_dump(include=RECOMPUTED) == score.model_dump(include=RECOMPUTED),
-                f"the score of {score.question} in {self.unit.id} does not follow from its prediction and gold",
+                f"the score of {score.question} in {self.unit.id} does not follow from the gold",
             )
 
     def _expect(self, holds: object, record: str) -> None:

@@ -42,19 +42,28 @@ def current_revision(store: Store, run: str) -> Revision | None:
     return Revision.read(store.revision(run, numbers[-1])) if numbers else None
 
 
-def add_build(store: Store, run: str, build: Build) -> None:
-    """Make `build` the run's build of its unit. Replacing anything starts a new revision."""
-    with store.lock("revisions", run):
-        last = current_revision(store, run)
-        same_recipe = last and recipe(last.builder, last.budget) == recipe(build.builder, build.budget)
-        kept = last.builds if last and same_recipe else {}
-        if kept.get(build.unit) == build.id:
-            return
-        extends_last = same_recipe and build.unit not in kept
-        number = (last.number if last else 0) + (0 if extends_last else 1)
-        builds = kept | {build.unit: build.id}
-        revision = Revision(run=run, number=number, builder=build.builder, budget=build.budget, builds=builds)
-        revision.write(store.revision(run, number))
+class RevisionWriter:
+    """Adds one command's builds to their runs. Replacing anything starts a new revision, but only one."""
+
+    def __init__(self) -> None:
+        self._started: set[tuple[str, int]] = set()
+
+    def add(self, build: StoredBuild) -> None:
+        store, run, record = build.store, build.run, build.record
+        with store.lock("revisions", run):
+            last = current_revision(store, run)
+            number, builds = (last.number, last.builds) if last else (0, {})
+            same_recipe = last and recipe(last.builder, last.budget) == recipe(record.builder, record.budget)
+            if same_recipe and builds.get(record.unit) == record.id:
+                return
+            if not same_recipe or (record.unit in builds and (run, number) not in self._started):
+                number += 1
+                self._started.add((run, number))
+            builds = (builds if same_recipe else {}) | {record.unit: record.id}
+            revision = Revision(
+                run=run, number=number, builder=record.builder, budget=record.budget, builds=builds
+            )
+            revision.write(store.revision(run, number))
 
 
 def builds_of(store: Store, revision: Revision, unit_ids: Sequence[str] | None = None) -> list[StoredBuild]:

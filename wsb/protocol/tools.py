@@ -43,6 +43,10 @@ class Toolbox(Protocol):
     def notes(self) -> str:
         """The Builder's notes, capped and quoted as data; empty if there are none."""
 
+    @property
+    def folder(self) -> str:
+        """On the persona track, the folder of the question's workspace; else empty."""
+
     def call(self, tool: str, /, **args: Any) -> ToolResult:
         """A bad call gives a result with `error` set, never an exception."""
 

@@ -1,0 +1,50 @@
+"""Write specs/schemas/ from the pydantic models: `uv run python specs/schemas.py`."""
+
+import json
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from wsb.protocol.answers import Prediction, Serving
+from wsb.protocol.builds import Build, Freeze, Revision, UnitSpec
+from wsb.protocol.bundle import Statement
+from wsb.protocol.envelope import Envelope
+from wsb.protocol.ledger import Event
+from wsb.protocol.questions import Gold, Question
+from wsb.protocol.results import Scorecard
+from wsb.protocol.units import Unit
+from wsb.scoring.summary import Summary
+from wsb.surface.manifest import Manifest
+
+FOLDER = Path(__file__).parent / "schemas"
+MODELS: dict[str, type[BaseModel]] = {
+    "unit": Unit,
+    "question": Question,
+    "gold": Gold,
+    "unit-spec": UnitSpec,
+    "surface": Manifest,
+    "build": Build,
+    "freeze": Freeze,
+    "revision": Revision,
+    "serving": Serving,
+    "ledger-event": Event,
+    "prediction": Prediction,
+    "scorecard": Scorecard,
+    "result": Summary,
+    "envelope": Envelope,
+    "statement": Statement,
+}
+
+
+def schemas() -> dict[str, str]:
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return {
+        f"{name}.json": json.dumps(dialect | model.model_json_schema(), indent=1) + "\n"
+        for name, model in MODELS.items()
+    }
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(exist_ok=True)
+    for name, text in schemas().items():
+        (FOLDER / name).write_text(text)
