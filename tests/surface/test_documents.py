@@ -116,18 +116,16 @@ def test_a_failed_read_says_what_would_work(library, arguments, hint):
     assert hint in result.text
 
 
-def test_within_a_folder_its_files_come_first(library):
+def test_within_a_folder_tools_look_elsewhere_only_if_it_has_nothing(library):
     south = library.within("south")
 
     assert south.resolve("t12__report.md") == "south/report.pdf"
     assert library.resolve("t12__report.md") is None
     assert files_of(south.call("read", file="t12__report.md")) == ["south/report.pdf"]
-    assert files_of(south.call("search", query="harbour crane"))[:2] == [
-        "south/report.pdf",
-        "north/report.pdf",
-    ]
-    assert files_of(south.call("find", text="crane"))[0] == "south/report.pdf"
-    assert south.call("read").data[0] == {"file": "south/report.pdf"}
+    assert files_of(south.call("search", query="harbour crane")) == ["south/report.pdf"]
+    assert files_of(south.call("find", text="crane")) == files_of(south.call("read")) == ["south/report.pdf"]
+    assert files_of(south.call("find", text="harbour")) == ["north/report.pdf"]
+    assert len(south.call("read", file="/").data) == 4
 
 
 def test_overlapping_chunks_are_read_once(out):

@@ -76,4 +76,4 @@ def test_a_crowded_node_comes_in_pages_with_rare_relations_first(out):
     assert first.data[0]["target"] == "x"
     assert first.text.endswith("21 more: page=2")
     assert len(triples(first) | triples(second)) == 61
-    assert len(overview.data) == 3
+    assert len(overview.data) == 2

@@ -104,6 +104,15 @@ def test_the_filter_matches_tables_files_sheets_and_columns(shop, text, first):
     assert ("stock" in names) == (first == "stock")
 
 
+def test_within_a_folder_its_own_tables_are_listed(shop):
+    assert [table["name"] for table in shop.within("geo").call("tables").data] == [
+        "cities",
+        "french",
+        "located",
+    ]
+    assert [table["name"] for table in shop.within("geo").call("tables", filter="_source").data] == ["stock"]
+
+
 @pytest.mark.parametrize(
     ("query", "hint"),
     [
@@ -191,7 +200,7 @@ def test_all_formats_are_recognised_and_can_be_joined(out):
         names = [table["name"] for table in surface.call("tables").data]
         assert all(not surface.call("sql", query=f"FROM {name}").error for name in names)
 
-    assert result.data["rows"] == [["2", "007", "12345678901234567891"]]
+    assert result.data["rows"] == [["2", "007", 12345678901234567891]]
     assert files_of(result) == ["a.xlsx", "b.xlsx", "c.xlsx", "d.xlsx"]
     assert "b_db.main.a" in names
 

@@ -5,7 +5,15 @@ import sys
 
 import pytest
 
-from tests.support.artifacts import declare, files_of, write, write_passages
+from tests.support.artifacts import (
+    declare,
+    files_of,
+    write,
+    write_duckdb,
+    write_lance,
+    write_passages,
+    write_sqlite,
+)
 from tests.support.documents import write_docx, write_pdf, write_xlsx
 from wsb.protocol.errors import InputError
 from wsb.protocol.freeze import freeze
@@ -211,3 +219,17 @@ def test_a_question_about_one_folder_gets_no_notes_about_others(out):
 
     with open_surface(out) as surface:
         assert surface.within("south").notes.endswith('"About south.\\nAbout general."')
+
+
+def test_artifacts_open_wherever_their_folder_lies(tmp_path):
+    out = tmp_path / ".wsb" / "Bo's 100% [new] 数据 #1?"
+    plain = tmp_path / "plain"
+    write(plain / "a.csv", "x\n1\n")
+    write_duckdb(plain / "b.duckdb", "CREATE TABLE b AS SELECT 2 y")
+    write_sqlite(plain / "c.sqlite", "CREATE TABLE c AS SELECT 3 z")
+    write_lance(plain, [{"file": "a.md", "text": "crane"}])
+    shutil.copytree(plain, out)
+
+    with open_surface(out) as surface:
+        assert surface.call("sql", query="FROM a, b, c").data["rows"] == [[1, 2, 3]]
+        assert files_of(surface.call("search", query="crane")) == ["a.md"]

@@ -14,6 +14,7 @@ import pytest
 from tests.support.artifacts import declare, write, write_duckdb, write_lance, write_sqlite
 from wsb.protocol.errors import ArtifactError
 from wsb.surface.engines import pool
+from wsb.surface.engines.attach import connect
 from wsb.surface.surface import check_artifacts, open_surface
 
 SECRET = "tangerine-7731"
@@ -48,6 +49,11 @@ def lance_data_file_outside(out, secret):
 def lance_shallow_clone(out, secret):
     write_lance(secret.parent / "private", [{"file": "a.md", "text": SECRET}])
     lancedb.connect(out).clone_table("clone", str(secret.parent / "private/passages.lance"))
+
+
+def lance_clone_with_a_decoy(out, secret):
+    lance_shallow_clone(out, secret)
+    shutil.copytree(secret.parent / "private/passages.lance/data", out / "clone.lance/data")
 
 
 def lance_embedding_function(out, secret):
@@ -85,9 +91,12 @@ def damaged_duckdb_log(out, secret):
     (out / "a.duckdb.wal").write_bytes(log.replace(b"some words", b"some wordz"))
 
 
-def damaged_sqlite_log(out, secret):
-    write_sqlite(out / "a.sqlite", "CREATE TABLE t (a)")
-    write(out / "a.sqlite-wal", "garbage" * 100)
+def garbage_log(write_database, name, ending):
+    def build(out, secret):
+        write_database(out / name, "CREATE TABLE t (a INT)")
+        write(out / f"{name}{ending}", "garbage" * 100)
+
+    return build
 
 
 def view(select):
@@ -115,6 +124,11 @@ BREACHES = {
     "unknown kind": (declared("a.pkl", "", kind="pickle"), "artifacts.0.kind"),
     "wrong kind": (declared("a.csv", "a\n1", kind="graph"), "declared as graph"),
     "remote model": (declared("p.jsonl", "", embedder="stranger/model"), "'stranger/model' was not allowed"),
+    "endless provenance": (declared("a.txt", "", sources=["a"] * 1_000_001), "more than 1,000,000 sources"),
+    "made-up deep paths": (
+        declared("a.txt", "", sources=[f"{n}{'/a' * 490}" for n in range(300)]),
+        "too deep",
+    ),
     "deep manifest": (lambda out, secret: write(out / "surface.json", DEEP), "surface.json is not valid"),
     "deep graph": (declared("g.json", DEEP, kind="graph"), "g.json: is nested too deeply"),
     "deep passage": (declared("p.jsonl", DEEP, kind="documents"), "p.jsonl: line 1"),
@@ -138,9 +152,12 @@ BREACHES = {
     "half a DuckDB file": (truncated(write_duckdb, "a.duckdb"), "a.duckdb: cannot be"),
     "half a SQLite file": (truncated(write_sqlite, "a.sqlite"), "a.sqlite: cannot be read"),
     "damaged DuckDB log": (damaged_duckdb_log, "WAL"),
-    "damaged SQLite log": (damaged_sqlite_log, "a.sqlite-wal cannot be replayed"),
+    "garbage DuckDB log": (garbage_log(write_duckdb, "a.db", ".wal"), "a.db.wal cannot be replayed"),
+    "garbage SQLite log": (garbage_log(write_sqlite, "a.db", "-wal"), "a.db-wal cannot be replayed"),
+    "SQLite journal": (garbage_log(write_sqlite, "a.db", "-journal"), "a.db-journal cannot be replayed"),
     "Lance data file outside": (lance_data_file_outside, "passages.lance: names a file outside"),
-    "Lance shallow clone": (lance_shallow_clone, "clone.lance: "),
+    "Lance shallow clone": (lance_shallow_clone, "which is not in its folder"),
+    "Lance clone with a decoy": (lance_clone_with_a_decoy, "clone.lance: "),
     "Lance embedding function": (lance_embedding_function, "names an embedding function"),
     "damaged Lance manifest": (lance_with_damaged("_versions/*.manifest"), "a manifest is damaged"),
     "damaged Lance data": (lance_with_damaged("data/*"), "passages.lance: cannot be"),
@@ -212,6 +229,11 @@ def test_a_query_reaches_no_file(query, out, secret):
     assert result.error
     assert SECRET not in result.text
     assert [path.name for path in out.iterdir()] == ["t.csv"]
+
+
+def test_duckdb_itself_would_refuse_a_file_that_the_query_check_missed(out, secret):
+    with connect(out, str(out / "scratch")) as connection, pytest.raises(duckdb.PermissionException):
+        connection.execute(f"FROM read_text('{out}/../{secret.name}')")
 
 
 def test_an_endless_view_is_stopped_and_the_next_query_works(out, monkeypatch):

@@ -7,12 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from wsb.models.weights import fetch_weights, weights_name
 from wsb.protocol.tools import ToolResult
 from wsb.surface.engines.pool import Engine
 from wsb.surface.layout import Entry
 from wsb.surface.manifest import Kind
 from wsb.surface.notes import Notes
-from wsb.surface.provenance import Provenance
+from wsb.surface.provenance import Provenance, check_claims, check_names
 from wsb.surface.shelves import FileShelf, Item, PassageShelf, Shelf
 from wsb.surface.tables import trace_tables
 from wsb.surface.tools.graph import GraphTool
@@ -30,6 +31,7 @@ class Assembly:
         self, root: Path, entries: Sequence[Entry], provenance: Provenance, stack: ExitStack
     ) -> None:
         self._root, self._entries, self._provenance, self._stack = root, entries, provenance, stack
+        check_claims(sum(len(entry.said.sources) for entry in entries))
         self._shelves: list[Shelf] = []
         self.handlers: dict[str, Handler] = {}
         self.covered: set[str] = set()
@@ -39,6 +41,7 @@ class Assembly:
         not_tables = self._open_sql(self._of("sql"))
         self._open_graph(self._of("graph"))
         self._open_files(self._of("files") + not_tables + (self._of("notes") if self.notes.are_cut else []))
+        check_names(self.covered.union(*(shelf.files for shelf in self._shelves)))
         if self._shelves:
             text = TextTools(
                 self._shelves, self.covered, {entry.path: self._name(entry) for entry in entries}
@@ -70,6 +73,10 @@ class Assembly:
     def _open_documents(self, entries: list[Entry]) -> None:
         if not entries:
             return
+        # Here and not in the child, so that a slow download is announced and is never an artifact's fault.
+        for entry in entries:
+            if entry.format == "lance" and entry.embedder and (weights := weights_name(entry.embedder)):
+                fetch_weights(weights)
         engine = self._engine(
             "documents", entries, lambda e: {"embedder": e.embedder, "default_file": self._name(e)}
         )

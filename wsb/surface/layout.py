@@ -66,7 +66,7 @@ def survey(
 
     entries: dict[tuple[str, Kind], Entry] = {}
     breaches = []
-    for said in manifest.artifacts:
+    for said in _first_mentions(manifest.artifacts):
         try:
             for entry in _expand(root, said, paths, embedders):
                 if entry.path in stored and stored[entry.path].size:
@@ -75,6 +75,17 @@ def survey(
         except ArtifactError as error:
             breaches.append(f"{MANIFEST_NAME}: {error}")
     return list(entries.values()), breaches
+
+
+def _place(said: Artifact) -> str:
+    return posixpath.normpath(re.sub(r"^/out(/|$)", "", said.path))
+
+
+def _first_mentions(artifacts: Sequence[Artifact]) -> list[Artifact]:
+    first: dict[tuple[str, Kind | None], Artifact] = {}
+    for said in artifacts:
+        first.setdefault((_place(said), said.kind), said)
+    return list(first.values())
 
 
 def _artifact_paths(stored: Collection[str]) -> dict[str, list[str]]:
@@ -94,11 +105,11 @@ def _artifact_paths(stored: Collection[str]) -> dict[str, list[str]]:
 def _expand(
     root: Path, said: Artifact, paths: Mapping[str, list[str]], embedders: Collection[str]
 ) -> Iterator[Entry]:
-    place = posixpath.normpath(re.sub(r"^/out(/|$)", "", said.path))
+    place = _place(said)
     if place.startswith("/") or ".." in place.split("/") or "://" in said.path:
-        raise ArtifactError(f"the path {said.path!r} leaves the artifacts' folder")
+        raise ArtifactError(f"the path {said.path[:200]!r} leaves the artifacts' folder")
     if place not in paths and not os.path.isdir(root / place):  # noqa: PTH112 (it never raises)
-        raise ArtifactError(f"there is no artifact at {said.path!r}")
+        raise ArtifactError(f"there is no artifact at {said.path[:200]!r}")
     embedder = _allowed_embedder(said.embedder, embedders)
     for path in paths.get(place, []):
         kind, form = _recognise(root / path, said.kind)

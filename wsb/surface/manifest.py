@@ -9,7 +9,7 @@ from wsb.protocol.errors import ArtifactError
 from wsb.protocol.record import Record, Stored, first_fault
 
 MANIFEST_NAME = "surface.json"
-MAX_MANIFEST_BYTES = 32 * 10**6
+MAX_MANIFEST_BYTES = 16 * 10**6
 
 Kind = Literal["documents", "sql", "graph", "notes", "files"]
 
@@ -18,7 +18,7 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value or []
 
 
-RawPaths = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+RawPaths = Annotated[tuple[Annotated[str, Field(max_length=1_000)], ...], BeforeValidator(_as_list)]
 _SOURCES = AliasChoices("sources", "provenance", "source", "files", "file")
 
 
@@ -83,7 +83,9 @@ class Manifest(Stored):
     model_config = ConfigDict(extra="ignore")
 
     artifacts: tuple[Artifact, ...] = Field(
-        default=(Artifact(path="."),), description="When it is left out, all of /out is recognised by type."
+        default=(Artifact(path="."),),
+        max_length=100_000,
+        description="When it is left out, all of /out is recognised by type.",
     )
     report: tuple[Gap, ...] = ()
 

@@ -7,7 +7,6 @@ from itertools import islice, pairwise
 from typing import TypedDict
 
 from wsb.surface.faults import CallError
-from wsb.surface.provenance import is_nearby
 
 PART_CHARS = 4_000
 CONTEXT_CHARS = 100
@@ -74,7 +73,7 @@ def _continuation(before: str, after: str) -> str:
     return after[len(tail) - start :] if start >= 0 else f"\n{after}"
 
 
-def find(pages: Iterable[Page], text: str, k: int, folder: str) -> Found:
+def find(pages: Iterable[Page], text: str, k: int) -> Found:
     """Snippets around `text`, whatever its case and white space. Whole words come before parts of words."""
     pattern, needle = _pattern(text), _squeeze(text)
     spans: dict[str, list[tuple[bool, Page, int, int]]] = {}
@@ -87,9 +86,9 @@ def find(pages: Iterable[Page], text: str, k: int, folder: str) -> Found:
         for inside_word, start, end in _apart(page.text, found, k):
             spans.setdefault(page.file, []).append((inside_word, page, start, end))
     ranked = []
-    for file, of_file in spans.items():
+    for of_file in spans.values():
         for turn, (inside_word, page, start, end) in enumerate(sorted(of_file, key=lambda span: span[0])[:k]):
-            ranked.append(((not is_nearby(file, folder), turn, inside_word), (page, start, end)))
+            ranked.append(((turn, inside_word), (page, start, end)))
     ranked.sort(key=lambda item: item[0])
     return Found(hits=[_snippet(*place) for _, place in ranked[:k]], matches=matches, files=list(spans))
 

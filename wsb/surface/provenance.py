@@ -1,12 +1,17 @@
 """From the names that artifacts give their sources to the raw files that a Worker may cite."""
 
 import posixpath
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
+from wsb.protocol.errors import ArtifactError
 from wsb.protocol.names import FileNames
 from wsb.protocol.tools import Source
 from wsb.surface.faults import unknown
+
+MAX_NAMES = 200_000
+MAX_INDEX_CHARS = 100 * 10**6
+MAX_CLAIMS = 1_000_000
 
 
 def tidy(name: str) -> str:
@@ -48,7 +53,17 @@ class FileIndex:
     def select(self, name: str, folder: str) -> list[str]:
         if files := self.matching(name, folder):
             return files
-        raise unknown("file", name, nearby_first(self.files, folder))
+        raise unknown("file", name, self.nearby(folder) or self.files)
+
+    def nearby(self, folder: str) -> list[str]:
+        return [file for file in self.files if is_nearby(file, folder)]
+
+    def scopes(self, name: str, folder: str) -> list[list[str] | None]:
+        """Where to look, until something is found: in the named files, or in `folder` and then everywhere."""
+        if name:
+            return [self.select(name, folder)]
+        nearby = self.nearby(folder)
+        return [nearby, None] if nearby else [None]
 
     def _under(self, name: str, folder: str) -> list[str]:
         place = tidy(name.strip()).casefold()
@@ -64,5 +79,12 @@ def is_nearby(file: str, folder: str) -> bool:
     return bool(folder) and file.startswith(f"{folder}/")
 
 
-def nearby_first(files: Iterable[str], folder: str) -> list[str]:
-    return sorted(files, key=lambda file: not is_nearby(file, folder))
+def check_names(files: Collection[str]) -> None:
+    """An index holds every ending of every path, so made-up names could otherwise fill the host's memory."""
+    if len(files) > MAX_NAMES or sum(len(file) * (file.count("/") + 1) for file in files) > MAX_INDEX_CHARS:
+        raise ArtifactError(f"The artifacts name too many files, or too deep ones ({len(files):,} in all).")
+
+
+def check_claims(count: int) -> None:
+    if count > MAX_CLAIMS:
+        raise ArtifactError(f"The artifacts and their tables claim more than {MAX_CLAIMS:,} sources in all.")

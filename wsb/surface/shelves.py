@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, cast
@@ -15,14 +15,13 @@ from wsb.surface.passages import Found, Hit, Page, Part
 from wsb.surface.provenance import Provenance
 
 MAX_KEPT_CHARS = 200 * 10**6
-FILES_IN_A_BATCH = 32
 
 
 class Shelf(Protocol):
     @property
     def files(self) -> Collection[str]: ...
 
-    def find(self, text: str, k: int, files: list[str] | None, folder: str) -> Found: ...
+    def find(self, text: str, k: int, files: list[str] | None) -> Found: ...
 
     def read(self, file: str, page: int | None, part: int) -> Part: ...
 
@@ -43,8 +42,8 @@ class PassageShelf:
     def search(self, query: str, k: int, files: list[str] | None) -> list[Hit]:
         return cast(list[Hit], self._engine.call("search", query=query, k=k, files=files))
 
-    def find(self, text: str, k: int, files: list[str] | None, folder: str) -> Found:
-        return cast(Found, self._engine.call("find", text=text, k=k, files=files, folder=folder))
+    def find(self, text: str, k: int, files: list[str] | None) -> Found:
+        return cast(Found, self._engine.call("find", text=text, k=k, files=files))
 
     def read(self, file: str, page: int | None, part: int) -> Part:
         return cast(Part, self._engine.call("read", file=file, page=page, part=part))
@@ -72,15 +71,16 @@ class FileShelf:
 
     def __init__(self, root: Path, items: Mapping[str, Item]) -> None:
         self._root, self._items = root, items
+        self._names = {path: file for file, item in items.items() for path in item.paths}
         self._lock = threading.Lock()
         self._kept: dict[str, list[Page]] = {}
         self._kept_chars = 0
         self._problems: dict[str, str] = {}
         self.files = items.keys()
 
-    def find(self, text: str, k: int, files: list[str] | None, folder: str) -> Found:
+    def find(self, text: str, k: int, files: list[str] | None) -> Found:
         chosen = [file for file in (self._items if files is None else files) if file in self._items]
-        return passages.find(self._all_pages(chosen), text, k, folder)
+        return passages.find(self._pages(chosen), text, k)
 
     def read(self, file: str, page: int | None, part: int) -> Part:
         pages = self._pages([file])
@@ -96,35 +96,33 @@ class FileShelf:
     def is_fallback(self, file: str) -> bool:
         return self._items[file].is_raw
 
-    def _all_pages(self, files: list[str]) -> Iterator[Page]:
-        deadline = time.monotonic() + CALL_SECONDS
-        for start in range(0, len(files), FILES_IN_A_BATCH):
-            if time.monotonic() > deadline:
-                raise CallError(f"Stopped after {CALL_SECONDS:g} s. Name a file or folder.")
-            yield from self._pages(files[start : start + FILES_IN_A_BATCH])
-
     def _pages(self, files: list[str]) -> list[Page]:
+        paths = [path for file in files for path in self._items[file].paths]
         with self._lock:
-            fresh = self._parse([file for file in files if file not in self._kept])
-            for file, pages in fresh.items():
-                chars = sum(len(page.text) for page in pages)
-                if self._kept_chars + chars <= MAX_KEPT_CHARS:
-                    self._kept[file] = pages
-                    self._kept_chars += chars
-            return [page for file in files for page in (fresh[file] if file in fresh else self._kept[file])]
+            if self._kept_chars > MAX_KEPT_CHARS:
+                self._kept, self._kept_chars = {}, 0
+            if unread := [path for path in paths if path not in self._kept]:
+                self._parse(unread)
+            return [page for path in paths for page in self._kept[path]]
 
-    def _parse(self, files: list[str]) -> dict[str, list[Page]]:
-        if not files:
-            return {}
+    def _parse(self, paths: list[str]) -> None:
         from wsb.readers.pool import read_files
 
-        names = {path: file for file in files for path in self._items[file].paths}
-        documents = {document.path: document for document in read_files(self._root, list(names))}
-        hits = []
-        for path, file in names.items():
-            if documents[path].problems:
-                self._problems[file] = documents[path].problems[0].reason
-            for passage in documents[path].passages:
-                text = passage.text if passage.text.endswith("\n") else f"{passage.text}\n"
-                hits.append(Hit(file=file, page=passage.page, sheet=passage.sheet, text=text))
-        return {file: [] for file in files} | passages.pages_by_file(hits)
+        deadline = time.monotonic() + CALL_SECONDS
+        for document in read_files(self._root, paths, seconds=CALL_SECONDS):
+            file = self._names[document.path]
+            if document.problems:
+                self._problems[file] = document.problems[0].reason
+            hits = [
+                Hit(file=file, page=p.page, sheet=p.sheet, text=_as_lines(p.text)) for p in document.passages
+            ]
+            self._kept[document.path] = passages.pages_by_file(hits).get(file, [])
+            self._kept_chars += sum(len(hit["text"]) for hit in hits)
+            if document.path != paths[-1] and (
+                time.monotonic() > deadline or self._kept_chars > MAX_KEPT_CHARS
+            ):
+                raise CallError("Too much to read at once. Name a file or folder.")
+
+
+def _as_lines(text: str) -> str:
+    return text if text.endswith("\n") else f"{text}\n"

@@ -19,6 +19,8 @@ from wsb.surface.notes import Notes
 from wsb.surface.provenance import FileIndex, Provenance
 from wsb.surface.tools.arguments import checked
 
+MAX_TEXT_CHARS = 50_000
+
 
 @dataclass(frozen=True)
 class Surface:
@@ -44,6 +46,8 @@ class Surface:
             return ToolResult(f"No tool {tool[:50]!r}. There are: {', '.join(specs) or 'none'}.", error=True)
         try:
             result = self._handlers[tool](self.folder, **checked(specs[tool], args))
+            if len(result.text) > MAX_TEXT_CHARS:
+                raise CallError("The result is too long to show. Ask for less.")
         except CallError as error:
             result = ToolResult(str(error), error=True)
         return replace(result, fallback=True) if tool.startswith("raw_") else result
@@ -52,7 +56,7 @@ class Surface:
         return self._raw_files.names.resolve(name, self.folder)
 
     def within(self, folder: str) -> "Surface":
-        """The same tools for a question about one folder: its files come first, and win over namesakes."""
+        """The same tools for a question about one folder: they look elsewhere only if it has nothing."""
         return replace(self, folder=folder.strip("/"))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from wsb.protocol.tools import Source
 from wsb.surface.layout import Entry
 from wsb.surface.manifest import Table
-from wsb.surface.provenance import Provenance
+from wsb.surface.provenance import Provenance, check_claims
 
 MAX_VIEW_DEPTH = 50
 
@@ -35,6 +35,7 @@ class _Tracer:
         self._described, self._provenance = described, provenance
         self._entries = {entry.path: entry for entry in entries}
         self._indexes: dict[int, tuple[dict[str, Table], dict[str, Table]]] = {}
+        self._claims = 0
         self._known: dict[int, KnownTable] = {}
 
     def table(self, index: int, through: tuple[int, ...] = ()) -> KnownTable:
@@ -46,7 +47,11 @@ class _Tracer:
         found = self._described[index]
         entry = self._entries[found["artifact"]]
         said, is_grid = self._said_of(found["own_name"], entry)
-        reads = [other for other in found["reads"] if other not in through and len(through) < MAX_VIEW_DEPTH]
+        reads = [
+            other
+            for other in dict.fromkeys(found["reads"])
+            if other not in through and len(through) < MAX_VIEW_DEPTH
+        ]
         inherited = [source for other in reads for source in self.table(other, through).sources]
         own_files = entry.copy_of or found["row_files"] or said.sources
         if inherited and not own_files:
@@ -54,6 +59,8 @@ class _Tracer:
         else:
             sources = self._provenance.sources(own_files or entry.said.sources, said.page, said.sheet)
             sources = _with_sheets(sources, inherited)
+        self._claims += len(own_files or entry.said.sources) + len(inherited)
+        check_claims(self._claims)
         return KnownTable(
             name=found["name"],
             columns=[(name, kind) for name, kind in found["columns"]],

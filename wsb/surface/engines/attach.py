@@ -9,9 +9,10 @@ from typing import Any
 
 import duckdb
 
-from wsb.protocol.errors import ArtifactError
-from wsb.surface.engines.sqlite import quoted, read_tables
-from wsb.surface.engines.statements import Reference, references, view_body
+from wsb.protocol.errors import ArtifactError, WsbError
+from wsb.surface.engines.logs import check_log
+from wsb.surface.engines.sqlite import read_tables
+from wsb.surface.engines.statements import Reference, literal, quoted, references, view_body
 from wsb.surface.faults import CallError, blaming
 
 _SETTINGS: dict[str, Any] = {
@@ -23,9 +24,7 @@ _SETTINGS: dict[str, Any] = {
     "allow_persistent_secrets": False,
     "python_enable_replacements": False,
 }
-_CSV_OPTIONS = "header = true, sample_size = -1, hive_partitioning = false"
-# Values that are numbers to DuckDB, but would lose digits as numbers.
-_LONG_INTEGER = r"[-+]?\d{16,}"
+_LOG_HEADER = b"d\0b"
 
 
 @dataclass
@@ -42,14 +41,15 @@ class Relation:
         return ".".join(map(quoted, self.path))
 
 
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
-
-
 def connect(root: Path, scratch: str) -> duckdb.DuckDBPyConnection:
-    connection = duckdb.connect(config=_SETTINGS | {"temp_directory": scratch})
-    connection.execute(f"SET allowed_directories = [{literal(f'{root}/')}]")
-    connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_external_access = false")
+    try:
+        connection = duckdb.connect(config=_SETTINGS | {"temp_directory": scratch})
+        connection.execute(f"SET allowed_directories = [{literal(f'{root}/')}]")
+        connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_external_access = false")
+    except duckdb.OutOfMemoryException:
+        raise
+    except duckdb.Error as error:  # no artifact has been touched yet, so none is to blame
+        raise WsbError(f"DuckDB {duckdb.__version__} cannot be set up for queries: {error}") from None
     return connection
 
 
@@ -91,15 +91,8 @@ class Attacher:
         )
 
     def _csv(self, table: str, file: str) -> None:
-        run = self._connection.execute
-        reading = f"read_csv({file}, {_CSV_OPTIONS}"
-        as_text = []
-        for name, kind, *_ in run(f"DESCRIBE FROM {reading})").fetchall():
-            check = f"SELECT bool_or({quoted(name)} ~ '{_LONG_INTEGER}') FROM {reading}, all_varchar = true)"
-            if kind == "DOUBLE" and run(check).fetchall()[0][0]:
-                as_text.append(f"{literal(name)}: 'VARCHAR'")
-        types = f", types = {{{', '.join(as_text)}}}" if as_text else ""
-        run(f"CREATE TABLE {table} AS FROM {reading}{types})")
+        options = "header = true, sample_size = -1, hive_partitioning = false"
+        self._connection.execute(f"CREATE TABLE {table} AS FROM read_csv({file}, {options})")
 
     def _sqlite(self, path: str) -> Iterator[Relation]:
         database = self._free_name(f"{_identifier(Path(path).stem)}_db")
@@ -112,6 +105,7 @@ class Attacher:
             yield relation
 
     def _duckdb(self, path: str) -> list[Relation]:
+        check_log(self._root / f"{path}.wal", _LOG_HEADER)
         database = self._free_name(f"{_identifier(Path(path).stem)}_db")
         file = literal(str(self._root / path))
         self._connection.execute(f"ATTACH {file} AS {quoted(database)} (TYPE duckdb, READ_ONLY)")

@@ -5,6 +5,7 @@ import json
 import math
 import os
 import resource
+import shutil
 import signal
 import sys
 from contextlib import suppress
@@ -45,7 +46,8 @@ def _reply(request: dict[str, Any], engines: dict[int, Any]) -> dict[str, Any]:
         return {"fault": "crash", "message": one_line(error)}
 
 
-def main(memory: int) -> None:
+def main(memory: int, scratch: str) -> None:
+    os.environ["TMPDIR"] = scratch
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(ValueError):  # macOS refuses, and so does a stricter limit that is already in force
         resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
@@ -59,7 +61,8 @@ def main(memory: int) -> None:
         signal.alarm(math.ceil(request["seconds"]) + GRACE_SECONDS)
         print(json.dumps(_reply(request, engines)), file=replies, flush=True)
         signal.alarm(0)
+    shutil.rmtree(scratch, ignore_errors=True)  # the host has gone without tidying up
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    main(int(sys.argv[1]), sys.argv[2])

@@ -13,14 +13,14 @@ from typing import Any
 import duckdb
 
 from wsb.protocol.errors import ArtifactError
-from wsb.surface.engines.attach import Attacher, Relation, connect, literal
+from wsb.surface.engines.attach import Attacher, Relation, connect
 from wsb.surface.engines.fields import MAX_NAME_CHARS
-from wsb.surface.engines.sqlite import quoted
-from wsb.surface.engines.statements import SOURCE_COLUMN, Reference, references
+from wsb.surface.engines.statements import SOURCE_COLUMN, Reference, identifier, literal, quoted, references
 from wsb.surface.faults import CallError, blaming, one_line, unknown
 
 MAX_ROWS = 50
 MAX_COLUMNS = 100
+FEW_COLUMNS = 15
 RESULT_CHARS = 6_000
 MIN_CELL_CHARS = 100
 MAX_ROW_SOURCES = 10_000
@@ -114,7 +114,7 @@ class Database:
         """The shortest name that means this table in a query."""
         path = self._relations[index].path
         parts = path[2:] if self._by_name[path[2].lower()][0] == index else path
-        return ".".join(part if part.isidentifier() else quoted(part) for part in parts)
+        return ".".join(map(identifier, parts))
 
     def _scan(self, relation: Relation, selection: str) -> list[Any]:
         """One column of values; none from a view that is slow or fails."""
@@ -184,16 +184,12 @@ class Database:
     def _explained(self, error: duckdb.Error, read: list[int]) -> str:
         message = one_line(Exception(str(error).partition("\n\nLINE ")[0]))
         missing = re.search(r'(?:Referenced column|does not have a column named) "(.+?)"', message)
-        if not missing:
+        names = [identifier(name) for index in read for name, _ in self._columns[index]]
+        if not missing or not names:
             return message
-        names = [name for index in read for name, _ in self._columns[index]]
-        return (
-            f"{unknown('column', missing[1], map(quoted, names))}"
-            if len(names) > 12
-            else (
-                f"No column {missing[1]!r}. There are: {', '.join(map(quoted, names))}" if names else message
-            )
-        )
+        if len(names) > FEW_COLUMNS:
+            return str(unknown("column", missing[1], names))
+        return f"No column {missing[1]!r}. There are: {', '.join(names)}"
 
     def close(self) -> None:
         self._connection.close()

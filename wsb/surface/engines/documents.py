@@ -118,9 +118,9 @@ class Library:
         distinct = {tuple(hit.values()): hit for turn in zip_longest(*rankings) for hit in turn if hit}
         return [_best_window(hit, query) for hit in list(distinct.values())[:k]]
 
-    def find(self, text: str, k: int, files: list[str] | None, folder: str) -> Found:
+    def find(self, text: str, k: int, files: list[str] | None) -> Found:
         chosen = self._pages if files is None else files
-        return passages.find((page for file in chosen for page in self._pages.get(file, [])), text, k, folder)
+        return passages.find((page for file in chosen for page in self._pages.get(file, [])), text, k)
 
     def read(self, file: str, page: int | None, part: int) -> Part:
         return passages.read(self._pages.get(file, []), page, part)

@@ -86,11 +86,11 @@ class Graph:
         return sorted({file for node in self._nodes.values() for file in node.files})
 
     def overview(self, folder: str) -> dict[str, Any]:
-        """Counts, the best-connected nodes, and all the edges if they are few, else two of each relation."""
+        """Counts, the best-connected nodes, and all the edges if they are few, else a few examples."""
         edges = self._nearby_first(self._edges, folder)
         relations = Counter(edge.relation for edge in edges).most_common(SHOWN_IN_OVERVIEW)
-        if len(edges) > EDGES_ON_A_PAGE:
-            edges = [edge for name, _ in relations for edge in [e for e in edges if e.relation == name][:2]]
+        if len(edges) > SHOWN_IN_OVERVIEW:
+            edges = [next(edge for edge in edges if edge.relation == name) for name, _ in relations[:5]]
         types = Counter(node.details.get("type") or node.details.get("kind") for node in self._nodes.values())
         hubs = sorted(
             self._nodes, key=lambda key: (not self._is_nearby(key, folder), -len(self._edges_at[key]))
@@ -99,7 +99,7 @@ class Graph:
             "node_count": len(self._nodes),
             "types": [(kind, count) for kind, count in types.most_common(SHOWN_IN_OVERVIEW) if kind],
             "relations": relations,
-            "hubs": [self._nodes[key].label for key in hubs[:5]],
+            "hubs": [self._nodes[key].label for key in hubs[:3]],
         }
 
     def around(

@@ -3,6 +3,7 @@
 import json
 import os
 import selectors
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -42,14 +43,14 @@ class Child:
 
     def __init__(self, memory: int) -> None:
         self.opened: set[int] = set()
-        self._scratch = tempfile.TemporaryDirectory(prefix="wsb-surface-", ignore_cleanup_errors=True)
+        self._scratch = tempfile.mkdtemp(prefix="wsb-surface-")
         import_path = os.pathsep.join(str(Path(place).absolute()) for place in sys.path)
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "wsb.surface.engines.child", str(memory)],
+            [sys.executable, "-P", "-m", "wsb.surface.engines.child", str(memory), self._scratch],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | _FEW_THREADS | {"PYTHONPATH": import_path, "TMPDIR": self._scratch.name},
+            env=os.environ | _FEW_THREADS | {"PYTHONPATH": import_path},
             # Ctrl-C must stop the host, and not look like an artifact that crashed its parser.
             start_new_session=True,
         )
@@ -100,4 +101,4 @@ class Child:
         self._process.kill()
         with suppress(BrokenPipeError), self._process:
             pass  # leaving the block closes the pipes and reaps the process
-        self._scratch.cleanup()
+        shutil.rmtree(self._scratch, ignore_errors=True)

@@ -8,13 +8,12 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from wsb.protocol.errors import ArtifactError
+from wsb.surface.engines.logs import check_log
+from wsb.surface.engines.statements import quoted
 
-_WAL_MAGIC = (b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83")
-
-
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+_WAL_HEADERS = (b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83")
+# Only a journal that is done with is accepted: rolling one back can delete any file that it names.
+_SPENT_JOURNAL = bytes(8)
 
 
 def read_tables(path: Path) -> Iterator[tuple[str, Any, list[str]]]:
@@ -32,30 +31,17 @@ def read_tables(path: Path) -> Iterator[tuple[str, Any, list[str]]]:
 @contextmanager
 def _opened(path: Path) -> Iterator[sqlite3.Connection]:
     """Replaying a log writes, so a database that has one is opened as a copy."""
-    logs = [
-        log for end in ("-wal", "-journal") if (log := Path(f"{path}{end}")).is_file() and log.stat().st_size
-    ]
-    if not logs:
+    check_log(Path(f"{path}-journal"), _SPENT_JOURNAL)
+    log = Path(f"{path}-wal")
+    if not check_log(log, *_WAL_HEADERS):
         with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as connection:
             yield connection
         return
-    for log in logs:
-        _check_log(log)
     with tempfile.TemporaryDirectory() as scratch:
-        for file in (path, *logs):
+        for file in (path, log):
             shutil.copyfile(file, Path(scratch, file.name))
         with closing(sqlite3.connect(Path(scratch, path.name))) as connection:
             yield connection
-
-
-def _check_log(log: Path) -> None:
-    """SQLite would skip a damaged log in silence, and replaying a journal can delete a file that it names."""
-    with log.open("rb") as stream:
-        magic = stream.read(4)
-    if magic not in (_WAL_MAGIC if log.name.endswith("-wal") else (bytes(4),)):
-        raise ArtifactError(
-            f"its log {log.name} cannot be replayed. Close the database before the Builder ends"
-        )
 
 
 def _read_table(connection: sqlite3.Connection, name: str) -> tuple[Any, list[str]]:

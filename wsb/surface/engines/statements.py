@@ -1,4 +1,4 @@
-"""What a SELECT reads, from DuckDB's own parse tree."""
+"""SQL text: how names are written in it, and what a SELECT reads, from DuckDB's own parse tree."""
 
 import json
 import re
@@ -31,6 +31,19 @@ class Reference:
 
     def admits(self, file: str) -> bool:
         return all(_passes(condition, file) for condition in self.conditions)
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def identifier(name: str) -> str:
+    """A name as a model should write it: in quotes only if it needs them."""
+    return name if name.isidentifier() else quoted(name)
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
 
 
 def references(connection: Any, query: str) -> list[Reference]:

@@ -18,23 +18,29 @@ class GraphTool:
         self.index = FileIndex(filter(provenance.is_raw, engine.describe()))
 
     def graph(
-        self, folder: str, node: str = "", text: str = "", relation: str = "", depth: int = 1, page: int = 1
+        self,
+        folder: str,
+        node: str = "",
+        text: str = "",
+        relation: str = "",
+        depth: int = 1,
+        page: int | None = None,
     ) -> ToolResult:
         name = node or text
-        if not name and not relation and page == 1:
+        if not name and not relation and page is None:
             found = self._engine.call("overview", folder=folder)
-            return self._result(found, _overview(found), page)
+            return self._result(found, _overview(found), 1)
         found = self._engine.call(
             "around",
             name=name,
             files=self.index.matching(name, folder) if name else [],
             relation=relation,
             depth=min(depth, MAX_DEPTH),
-            page=page,
+            page=page or 1,
             folder=folder,
         )
         starts = [found["nodes"][key] for key in found["starts"]]
-        return self._result(found, _described(starts), page)
+        return self._result(found, _described(starts), page or 1)
 
     def _result(self, found: dict[str, Any], lines: list[str], page: int) -> ToolResult:
         nodes = found["nodes"]

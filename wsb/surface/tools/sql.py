@@ -7,7 +7,7 @@ from typing import Any
 
 from wsb.protocol.tools import Source, ToolResult
 from wsb.surface.engines.pool import Engine
-from wsb.surface.engines.statements import SOURCE_COLUMN
+from wsb.surface.engines.statements import SOURCE_COLUMN, identifier
 from wsb.surface.faults import unknown
 from wsb.surface.provenance import FileIndex, is_nearby, tidy
 from wsb.surface.tables import KnownTable
@@ -22,15 +22,16 @@ ROWS_CHARS = 8_000
 class SqlTools:
     def __init__(self, engine: Engine, tables: Sequence[KnownTable]) -> None:
         self._engine, self._tables = engine, tables
+        self._listed = [table for table in tables if not table.is_grid]
         self.index = FileIndex(file for table in tables for file in table.files)
 
     def tables(self, folder: str, filter: str = "", page: int = 1) -> ToolResult:
-        tables = self._matching(filter, folder) if filter else [t for t in self._tables if not t.is_grid]
-        tables.sort(key=lambda table: not any(is_nearby(file, folder) for file in table.files))
+        tables = self._matching(filter, folder) if filter else _nearby(self._listed, folder) or self._listed
         columns = [_listed_columns(table, filter) for table in tables]
         blocks = list(map(_block, tables, columns))
         brief = not filter and fitting(blocks, LISTING_CHARS) < len(blocks)
         if brief:
+            tables = sorted(tables, key=lambda table: -len(table.files))  # views that unite files come first
             columns = [[] for _ in tables]
             blocks = list(map(_block, tables, columns))
         shown, text = page_of(blocks, page)
@@ -47,16 +48,14 @@ class SqlTools:
         wanted = text.casefold().strip('"')
         files = set(self.index.matching(text, folder))
         named = [table for table in self._tables if table.name.casefold().strip('"') == wanted]
-        listed = [table for table in self._tables if not table.is_grid]
-        of_files = [table for table in listed if table not in named and files.intersection(table.files)]
-        if named or of_files:
-            return named + of_files
-        words = re.findall(r"[^\W_]+", wanted) or [wanted]
-        scores = [_score(_searchable(table), wanted, words) for table in listed]
-        best = max(scores, default=0)
-        if not best:
-            raise unknown("table, file, sheet or column like", text, (table.name for table in listed))
-        return [table for table, score in zip(listed, scores, strict=True) if score == best]
+        of_files = [table for table in self._listed if table not in named and files.intersection(table.files)]
+        if (
+            tables := named + of_files
+            or _best(_nearby(self._listed, folder), wanted)
+            or _best(self._listed, wanted)
+        ):
+            return tables
+        raise unknown("table, file, sheet or column like", text, (table.name for table in self._listed))
 
     def sql(self, folder: str, query: str) -> ToolResult:
         result = self._engine.call("query", query=query)
@@ -107,8 +106,15 @@ def _searchable(table: KnownTable) -> str:
     return "\n".join([table.name, table.said.description, *table.files, *sheets, *names]).casefold()
 
 
-def _score(searchable: str, phrase: str, words: list[str]) -> int:
-    return (phrase in searchable) + sum(word in searchable for word in words)
+def _nearby(tables: list[KnownTable], folder: str) -> list[KnownTable]:
+    return [table for table in tables if any(is_nearby(file, folder) for file in table.files)]
+
+
+def _best(tables: list[KnownTable], phrase: str) -> list[KnownTable]:
+    terms = [phrase, *re.findall(r"[^\W_]+", phrase)]
+    scores = [sum(term in searchable for term in terms) for searchable in map(_searchable, tables)]
+    best = max(scores, default=0)
+    return [table for table, score in zip(tables, scores, strict=True) if score == best > 0]
 
 
 def _listed_columns(table: KnownTable, text: str) -> list[tuple[str, str]]:
@@ -137,15 +143,11 @@ def _block(table: KnownTable, columns: list[tuple[str, str]]) -> str:
     line = f"{table.name} ({'; '.join(facts)})"
     if not columns:
         return line
-    typed = [f"{_identifier(name)} {kind}" for name, kind in columns]
+    typed = [f"{identifier(name)} {kind}" for name, kind in columns]
     if len(columns) < len(table.columns):
         typed.append(f"+{len(table.columns) - len(columns)} more")
     description = " ".join(said.description.split())[:MAX_DESCRIPTION_CHARS]
     return f"{line} {description}".rstrip() + f"\n  {', '.join(typed)}"
-
-
-def _identifier(name: str) -> str:
-    return name if name.isidentifier() else '"' + name.replace('"', '""') + '"'
 
 
 def _facts(table: KnownTable, columns: list[tuple[str, str]]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from wsb.protocol.tools import Source, ToolResult
 from wsb.surface.faults import CallError
 from wsb.surface.passages import Hit
-from wsb.surface.provenance import FileIndex, is_nearby, nearby_first
+from wsb.surface.provenance import FileIndex
 from wsb.surface.shelves import PassageShelf, Shelf
 from wsb.surface.tools.wording import counted, fitting, page_of, some
 
@@ -20,15 +20,10 @@ class SearchTool:
         self._index = FileIndex(shelf.files)
 
     def search(self, folder: str, query: str, k: int = 5, file: str = "") -> ToolResult:
-        k = min(k, MAX_HITS)
-        if file:
-            hits = self._shelf.search(query, k, self._index.select(file, folder))
-        else:
-            nearby = [file for file in self._index.files if is_nearby(file, folder)]
-            hits = self._shelf.search(query, k, nearby) if nearby else []
-            if len(hits) < k:
-                hits += [hit for hit in self._shelf.search(query, k, None) if hit not in hits]
-        return _hits_result([(self._shelf, hit) for hit in hits[:k]], "", "No passages match.")
+        for files in self._index.scopes(file, folder):
+            if hits := self._shelf.search(query, min(k, MAX_HITS), files):
+                return _hits_result([(self._shelf, hit) for hit in hits], "")
+        return ToolResult("No passages match.", data=[])
 
 
 class TextTools:
@@ -47,16 +42,22 @@ class TextTools:
     def find(self, folder: str, text: str, k: int = 10, file: str = "") -> ToolResult:
         if len(text) > MAX_FIND_CHARS:
             raise CallError(f"text is longer than {MAX_FIND_CHARS} characters.")
-        k = min(k, MAX_HITS)
-        files = self._index.select(file, folder) if file else None
-        results = [(shelf, shelf.find(text, k, files, folder)) for shelf in self._shelves]
-        hits = _in_turns([(shelf, hit) for shelf, found in results for hit in found["hits"]], folder)
+        for files in self._index.scopes(file, folder):
+            if result := self._find(text, min(k, MAX_HITS), files):
+                return result
+        return ToolResult("No match.", data=[])
+
+    def _find(self, text: str, k: int, files: list[str] | None) -> ToolResult | None:
+        results = [(shelf, shelf.find(text, k, files)) for shelf in self._shelves]
+        hits = _in_turns([(shelf, hit) for shelf, found in results for hit in found["hits"]])
+        if not hits:
+            return None
         matches = sum(found["matches"] for _, found in results)
         matching_files = {file for _, found in results for file in found["files"]}
         heading = f"{counted(matches, 'match', 'matches')} in {counted(len(matching_files), 'file')}"
         if len(hits) >= k < matches:
             heading += "; raise k or name a file for more"
-        return _hits_result(hits[:k], heading, "No match.")
+        return _hits_result(hits[:k], heading)
 
     def read(self, folder: str, file: str = "", page: int | None = None, part: int = 1) -> ToolResult:
         names = self._index.names.candidates(file, folder) if file else []
@@ -80,19 +81,19 @@ class TextTools:
         return ToolResult("\n".join(lines), tuple(sources), data, shelf.is_fallback(hit["file"]))
 
     def list_files(self, folder: str, file: str = "", page: int = 1) -> ToolResult:
-        files = nearby_first(self._index.select(file, folder) if file else self._index.files, folder)
+        files = self._index.scopes(file, folder)[0] or self._index.files
         shown, text = page_of(files, page)
         sources = [Source(file) for file in files[shown] if file in self._raw_files]
         data = [{"file": file} for file in files[shown]]
         return ToolResult(f"{counted(len(files), 'file')}\n{text}", tuple(sources), data)
 
 
-def _in_turns(hits: list[tuple[Shelf, Hit]], folder: str) -> list[tuple[Shelf, Hit]]:
+def _in_turns(hits: list[tuple[Shelf, Hit]]) -> list[tuple[Shelf, Hit]]:
     """Every file's first hit before any file's second."""
     turns: Counter[str] = Counter()
     keys = []
     for _, hit in hits:
-        keys.append((not is_nearby(hit["file"], folder), turns[hit["file"]]))
+        keys.append(turns[hit["file"]])
         turns[hit["file"]] += 1
     return [hits[position] for position in sorted(range(len(hits)), key=keys.__getitem__)]
 
@@ -108,9 +109,7 @@ def _heading(hit: Hit, sources: Sequence[Source], page: object) -> str:
     return f"[{', '.join(parts)}]"
 
 
-def _hits_result(hits: list[tuple[Shelf, Hit]], heading: str, nothing: str) -> ToolResult:
-    if not hits:
-        return ToolResult(nothing, data=[])
+def _hits_result(hits: list[tuple[Shelf, Hit]], heading: str) -> ToolResult:
     blocks = [f"{_heading(hit, shelf.sources(hit), hit['page'])} {hit['text']}" for shelf, hit in hits]
     count = fitting(blocks)
     shown = hits[:count]

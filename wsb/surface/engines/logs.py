@@ -1,0 +1,18 @@
+"""Write-ahead logs that a Builder left beside a database."""
+
+from pathlib import Path
+
+from wsb.protocol.errors import ArtifactError
+
+
+def check_log(log: Path, *headers: bytes) -> bool:
+    """Whether there is a log. Both databases would skip one of another format in silence."""
+    if not log.is_file():
+        return False
+    with log.open("rb") as stream:
+        start = stream.read(8)
+    if start and not start.startswith(headers):
+        raise ArtifactError(
+            f"its log {log.name} cannot be replayed. Close the database before the Builder ends"
+        )
+    return bool(start)
