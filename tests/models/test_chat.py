@@ -231,6 +231,13 @@ class TestSpending:
         assert (len(server.requests), outcomes.count("ok"), spending.spent) == (8, 8, 80)
         assert sum("could pass the cost limit of 100" in outcome for outcome in outcomes) == 24
 
+    def test_models_at_different_prices_share_one_limit(self):
+        spending = Spending(self.PRICE, limit=100)
+        with ScriptedServer(say("ok", usage=(5, 10))) as server:
+            server.chat(spending=spending.at(Price(prompt=0, completion=9e6))).complete(HELLO, max_tokens=10)
+            with pytest.raises(CostLimitError, match="90 spent"):
+                server.chat(spending=spending).complete(HELLO, max_tokens=11)
+
     def test_a_replayed_call_costs_nothing(self, tmp_path):
         with ScriptedServer() as server:
             server.chat(replies=tmp_path).complete(HELLO)

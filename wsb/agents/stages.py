@@ -50,7 +50,11 @@ def text_arguments(outputs: Sequence[str]) -> dict[str, dict[str, str]]:
 
 def written_files(outputs: Sequence[str], arguments: Arguments) -> dict[str, str]:
     given = {file: arguments.get(argument_for(file)) for file in outputs}
-    return {file: text if isinstance(text, str) else compact(text) for file, text in given.items() if text}
+    return {
+        file: text if isinstance(text, str) else compact(text)
+        for file, text in given.items()
+        if text is not None
+    }
 
 
 def write_finish(outputs: Sequence[str]) -> Finish:
