@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.support.needs import CHECKOUT
 from wsb.agents.workflow_file import (
     MOST_BYTES,
     WorkflowError,
@@ -182,6 +183,13 @@ def test_a_mistaken_stage_does_not_hide_a_mistaken_input():
     assert {11, 23} <= {line for line, _ in mistakes_in(text)}
 
 
+def test_too_many_stages_is_one_mistake():
+    states = "".join(f"  - name: stage{number}\n" for number in range(50))
+    assert mistakes_in(f"---\nstages:\n  states:\n{states}---\n") == [
+        (24, "A workflow has at most 20 stages.")
+    ]
+
+
 def test_a_missing_or_huge_file_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"No such file.*self-review, single"):
         load_workflow("singel")
@@ -196,3 +204,9 @@ def test_any_slip_of_the_hand_gives_a_workflow_or_its_mistakes(start, length, ty
     with contextlib.suppress(WorkflowError):
         workflow = parse_workflow(GOOD[:start] + typed + GOOD[start + length :])
         assert any("answers.json" in stage.outputs for stage in workflow.question_stages)
+
+
+def test_the_manuals_example_is_a_workflow():
+    manual = (CHECKOUT / "docs" / "workflows.md").read_text()
+    example = manual.partition("```markdown\n")[2].partition("```")[0]
+    assert [stage.max_cycles for stage in parse_workflow(example).stages if stage.feedback_to] == [2]

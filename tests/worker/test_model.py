@@ -2,13 +2,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support.needs import CHECKOUT
 from tests.support.scripted import ScriptedServer, Turn, answer, by_turn, call, fault, say
 from tests.support.toolbox import TextToolbox
 from wsb.protocol.answers import Prediction
 from wsb.protocol.errors import InputError, TransportError
 from wsb.protocol.questions import ABSTAIN, Question
 from wsb.protocol.usage import estimate_tokens
-from wsb.worker.model import ModelWorker
+from wsb.worker.model import INSTRUCTIONS, ModelWorker
 
 QUESTION = Question(id="q-secret-id", text="How much freight was there in Q3?", workspace="depot")
 FIND = call("find", text="Q3")
@@ -150,6 +151,19 @@ def test_broken_arguments_cost_one_metered_step_and_a_short_correction():
     assert prediction.answer == "412"
 
 
+def test_a_call_that_the_server_could_not_parse_costs_a_step_too():
+    prediction, requests = ask(fault(400, code="tool_use_failed"), ANSWER)
+
+    assert (prediction.answer, prediction.usage.calls, prediction.usage.estimated) == ("412", 2, True)
+    assert "valid JSON" in requests[1].last
+
+
+@pytest.mark.parametrize("turn", [say("<think>7?</think>412"), say("412", extra={"reasoning_content": "7?"})])
+def test_thinking_is_in_the_trace_and_not_in_the_answer(turn):
+    prediction, _ = ask(turn)
+    assert (prediction.answer, prediction.trace[0].said) == ("412", "<think>7?</think>\n412")
+
+
 def test_several_calls_in_a_turn_are_one_step_and_each_gets_its_result():
     prediction, requests = ask(
         FIND + call("find", text="Q4") + call("grep"), answer(800, "q3.md", "q4.md"), steps=2
@@ -269,3 +283,7 @@ def test_the_worst_case_is_the_cap():
 def test_no_steps_is_refused():
     with pytest.raises(InputError, match="at least 1"):
         ask(ANSWER, steps=0)
+
+
+def test_the_manual_quotes_the_prompt_as_it_is():
+    assert INSTRUCTIONS in (CHECKOUT / "docs" / "workers.md").read_text()

@@ -266,10 +266,11 @@ class _Run:
 
     def _record(self, reply: Reply, call: ToolCall | None, result: ToolResult, seconds: float = 0) -> Step:
         """A turn's words, tokens and seconds go on its first step, so that steps add up."""
-        broken = [call.written] if call and call.arguments is None else []
+        thinking = f"<think>{reply.thinking}</think>" if reply.thinking else ""
+        broken = call.written if call and call.arguments is None else ""
         step = Step(
             stage=self.agent.stage,
-            said="\n".join([reply.text, *broken]).strip(),
+            said="\n".join(part for part in (thinking, reply.text, broken) if part),
             tool=call.name if call else None,
             args=(call.arguments if call else None) or {},
             result=result.text,

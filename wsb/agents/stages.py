@@ -18,7 +18,7 @@ INPUT = '<input name="{name}">\n{content}\n</input>'
 
 _TEXT = {"type": "string"}
 _VERDICT_LINE = re.compile(
-    r"^[\W_]*(?:verdict[\W_]*)?(passed|rejected)\b[*_`.:]*", re.IGNORECASE | re.MULTILINE
+    r"^[*#_`> -]*(?:verdict[\W_]*)?(passed|rejected)\b[*_`.:]*", re.IGNORECASE | re.MULTILINE
 )
 
 

@@ -77,6 +77,7 @@ def read_front_matter(text: str) -> FrontMatter:
         front.mistakes.append(
             (front.states[MOST_STAGES].line, f"A workflow has at most {MOST_STAGES} stages.")
         )
+        front.states.clear()
     return front
 
 

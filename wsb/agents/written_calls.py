@@ -33,7 +33,7 @@ def looks_like_a_call(text: str, tools: Sequence[ToolSpec]) -> bool:
     arguments = "|".join(re.escape(name) for tool in tools for name in tool.parameters.get("properties", ()))
     notations = (
         rf"""["']?\b({"|".join(_NAME_KEYS)})["']?\s*[:=]\s*["']?({names})\b""",
-        rf"^[\s\[`]*({names})\s*[({{]",
+        rf"^[ \t\[`]*({names})\s*[({{]",
         rf"""\b({names})\(\s*(\w+\s*=|["'{{])""",
         rf"""\A(```\w*)?\s*\{{\s*["']({arguments}|tool)\b""",
         r"^Action:",

@@ -14,7 +14,7 @@ from wsb.models.spending import Spending
 from wsb.protocol.digests import key_of
 from wsb.protocol.progress import log
 from wsb.protocol.tools import ToolSpec
-from wsb.protocol.usage import Usage
+from wsb.protocol.usage import Usage, estimate_tokens
 
 if TYPE_CHECKING:
     from wsb.models.transport import Transport
@@ -30,7 +30,8 @@ _SUBSTITUTES = {"max_tokens": "max_completion_tokens", "temperature": None}
 _WARNINGS = {
     "prompt_cut": "counted far fewer tokens than were sent, so it may be cutting prompts. "
     "Give it a larger context window.",
-    "overflow": "refused a conversation as too long, which ends it. A larger context window would help.",
+    "overflow": "refused a conversation as too long, which ends it. "
+    "Give it a larger context window, or lower --reply-tokens.",
     "estimated": "did not count tokens, so they are estimated.",
     "default_temperature": "refused the temperature, so its own default applies.",
 }
@@ -91,7 +92,10 @@ class Chat:
             if error.fault.kind == "refused":
                 raise
             self._warn_of(error.fault.kind)
-            return Reply(flags=(error.fault.kind,))
+            # The model did run before its server failed to parse its call, so that turn is not free.
+            unparsed = Usage(prompt_tokens=estimate_tokens(compact(request)), calls=1, estimated=True)
+            usage = unparsed if error.fault.kind == "broken_call" else Usage()
+            return Reply(usage=usage, flags=(error.fault.kind,))
 
     def post(self, path: str, body: Mapping[str, Any], scope: str = "") -> Reply:
         """Send any request that is not for a stream to a path below the base, such as `embeddings`.

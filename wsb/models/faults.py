@@ -22,7 +22,7 @@ _KIND_OF_WORDING: dict[Kind, str] = {
     "filtered": r"content[ _](filter|policy|management policy)|invalid_prompt|was flagged",
     "broken_call": r"tool_use_failed|(failed to parse|error parsing) (tool call|input at)",
 }
-_SPENT_KEY = r"insufficient_quota|credit balance|insufficient (balance|credits)"
+_SPENT_KEY = r"insufficient_quota|credit balance is too low"
 
 LONGEST_QUOTE = 300
 
@@ -56,7 +56,8 @@ def _kind(status: int, text: str) -> Kind:
     if status == 429:
         return "busy"
     if status == 413:
-        return "overflow"
+        # Some providers say 413 of a request that is too large for the user's plan, not for the model.
+        return "refused" if "rate_limit" in text else "overflow"
     for kind, wording in _KIND_OF_WORDING.items():
         if re.search(wording, text):
             return kind

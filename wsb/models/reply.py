@@ -39,6 +39,7 @@ class Reply:
     """One turn of a model, or the body of any other reply. docs/workers.md lists the flags."""
 
     text: str = ""  # what follows any thinking block
+    thinking: str = ""
     calls: tuple[ToolCall, ...] = ()
     usage: Usage = field(default_factory=Usage)
     model: str = ""  # as the server reported it
@@ -57,8 +58,10 @@ def read_reply(request: Mapping[str, Any], recording: Recording, *, replayed: bo
     flags = [*recording.flags, _FLAG_OF_FINISH.get(str(choice.get("finish_reason")))]
     if _prompt_was_cut(request, usage):
         flags.append("prompt_cut")
+    thinking, text = _split_thinking(_text_of(message.get("content")))
     return Reply(
-        text=_after_thinking(_text_of(message.get("content"))),
+        text=text,
+        thinking=thinking or _text_of(message.get("reasoning_content") or message.get("reasoning")),
         calls=_calls(message, turn=len(_sequence(request.get("messages")))),
         usage=usage,
         model=str(body.get("model") or request.get("model") or ""),
@@ -105,10 +108,13 @@ def _text_of(content: object) -> str:
     return content if isinstance(content, str) else compact(content)
 
 
-def _after_thinking(text: str) -> str:
+def _split_thinking(content: str) -> tuple[str, str]:
+    """The thinking, and what follows it. A block that is never closed leaves nothing to follow."""
     # The opening tag may be in the chat template, so the closing one is enough.
-    closed = _THINKING_ENDS.split(text)[-1]
-    return "" if _THINKING_STARTS.search(closed) else closed.strip()
+    *blocks, text = _THINKING_ENDS.split(content)
+    if _THINKING_STARTS.search(text):
+        blocks, text = [*blocks, text], ""
+    return _THINKING_STARTS.sub("", "\n".join(blocks)).strip(), text.strip()
 
 
 def _usage(request: Mapping[str, Any], reported: Mapping[str, Any], message: Mapping[str, Any]) -> Usage:

@@ -19,7 +19,7 @@ List only the files that the answer rests on. A file counts only if a tool resul
 
 QUESTION = "Workspace: {workspace}\nQuestion: {text}"
 
-_ANSWER_LABEL = re.compile(r"^[*#\s]*(?:final\s+)?answer\**\s*[:：]\**", re.IGNORECASE | re.MULTILINE)
+_ANSWER_LABEL = re.compile(r"^[*# ]*(?:final\s+)?answer\**\s*[:：]\**", re.IGNORECASE | re.MULTILINE)
 _SOURCES_LABEL = re.compile(r"\n[*# ]*(?:sources?|files?)\**\s*[:：]\**", re.IGNORECASE)
 
 
