@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 from os.path import commonprefix
 
+from wsb.worker.offline import cues
 from wsb.worker.offline.desk import Desk, Hit
-from wsb.worker.offline.request import BLANK, Finding, Request
+from wsb.worker.offline.finding import Finding
+from wsb.worker.offline.request import BLANK, Request
 from wsb.worker.offline.values import values
 
 MAX_GAP = 60  # letters and digits in a blank
@@ -17,7 +19,9 @@ _DRESSING = " \t\r\n*|`\"'“”"
 
 
 def fill_blank(request: Request, desk: Desk) -> Finding | None:
-    before, after, *_ = BLANK.split(request.statement)
+    before, after = _sides(request)
+    if not _letters(before + after):
+        return None
     best = Finding(None, (), "", support=0)
     for hit in _places(before, after, request.files[0] if request.files else None, desk):
         for share, filling in _fillings(before, after, hit.text):
@@ -26,6 +30,19 @@ def fill_blank(request: Request, desk: Desk) -> Finding | None:
         if best.support >= SURE:
             break
     return best if best.support >= ENOUGH else None
+
+
+def _sides(request: Request) -> tuple[str, str]:
+    """The text on each side of the blank, also of one that is only described: `what follows "..."`."""
+    if request.statement:
+        before, after, *_ = BLANK.split(request.statement)
+        return before, after
+    phrases = [text for text in request.quoted if len(text.split()) > 1]
+    if len(phrases) == 2 and request.says(cues.BETWEEN) and not request.says(cues.DIFFERENCE, cues.RATIO):
+        return phrases[0], phrases[1]
+    if len(phrases) == 1 and request.says(cues.FOLLOWING, cues.PRECEDING) and "file" not in request.asked:
+        return (phrases[0], "") if request.says(cues.FOLLOWING) else ("", phrases[0])
+    return "", ""
 
 
 def _places(before: str, after: str, file: str | None, desk: Desk) -> Iterator[Hit]:
@@ -38,7 +55,7 @@ def _places(before: str, after: str, file: str | None, desk: Desk) -> Iterator[H
                 yield from desk.find(phrase, file, k=3)
     yield from desk.search(f"{before} {after}", file)
     if file and not desk.has("search"):
-        yield from desk.read(file)[0]
+        yield from desk.read(file).parts
 
 
 def _fillings(before: str, after: str, text: str) -> Iterator[tuple[float, str]]:

@@ -9,7 +9,7 @@ def cue(phrases: str) -> Cue:
     """Any of the comma-separated phrases, as whole words. A final `+` allows a plural."""
     choices = []
     for phrase in sorted((phrase.strip() for phrase in phrases.split(",")), key=len, reverse=True):
-        body = re.escape(phrase.removesuffix("+")).replace(r"\ ", r"[\s-]+") + "s?" * phrase.endswith("+")
+        body = re.escape(phrase.removesuffix("+")).replace(r"\ ", r"[\s-]") + "s?" * phrase.endswith("+")
         is_word = phrase.isascii() and phrase[0].isalpha()
         choices.append(rf"(?<![a-z0-9_]){body}(?![a-z0-9_])" if is_word else body)
     return re.compile("|".join(choices), re.IGNORECASE)
@@ -18,32 +18,37 @@ def cue(phrases: str) -> Cue:
 # What a question talks about.
 FILE = cue(
     "file+, filename+, document+, doc+, source+, input+, attachment+, material+, write up+, paper+, pdf+,"
-    "spreadsheet+, workbook+, csv+, artifact+, asset file+, 文件, 文档, 材料"
+    "spreadsheet+, workbook+, csv+, artifact+, 文件, 文档, 材料"
 )
 MANY_FILES = cue(
     "files, filenames, file names, documents, docs, sources, inputs, attachments, materials, papers, pdfs,"
-    "spreadsheets, workbooks, csvs, checklist, inventory, manifest, everything, 哪些"
+    "spreadsheets, workbooks, csvs, artifacts, checklist, manifest, everything, 哪些"
 )
-WORKSPACE = cue("task, workspace, folder, directory, handoff, package, bundle, checklist, 任务, 工作区")
+WORKSPACE = cue("task, workspace, folder, directory, handoff, checklist, 任务, 工作区")
+PREPARING = cue(
+    "need+, needed, require+, required, prerequisite+, necessary, gather, collect, collected, prepare, ready,"
+    "start, starting, begin, set, setting, depend+, rely, relies, available, on hand, include+, included,"
+    "work, job, team, complete, list, 需要, 输入"
+)
 SHEET = cue("sheet+, worksheet+, tab+, 工作表")
 MANY_SHEETS = cue("sheets, worksheets, tabs")
 TABLE = cue("table+, tabular, spreadsheet+, workbook+, csv+, dataset+, 表格")
 COLUMN = cue("column+, field+, heading+, header+, attribute+, 列, 字段")
-ROW = cue("row+, record+, entry, entries, line+, 行, 记录")
-VALUE = cue("value+, entry, figure, 值")
-PROSE = cue(
-    "according to, states, stated, says, said, document, notes, minutes, policy, manual, memo, paper,"
-    "write up, text, 根据"
+MANY_COLUMNS = cue("columns, fields, headings, headers, attributes")
+ROW = cue("row+, record+, entry, entries, line+, cells, 行, 记录")
+VALUE = cue("value+, entry, figure, a number, which number, what number, 值")
+PROSE = cue("states, stated, says, said, document, notes, policy, manual, memo, paper, write up, text")
+ABOUT = cue(
+    "mention+, mentioning, mentioned, about, discuss, discusses, describe+, cover+, define+, explain+, says,"
+    "states, talks, 提到"
 )
-CONTAINS = cue(
-    "contain+, containing, contained, mention+, mentioning, mentioned, about, discuss, discusses, describe+,"
-    "cover+, define+, explain+, says, states, refers, 提到, 包含, 出现"
-)
+REFERS = cue("mention+, mentioned, refer+, reference+, referenced, referring, link+, cite+, point to, 引用")
 SHARED = cue(
     "also, both, in common, common to, share+, shared, overlap+, overlapping, cross check, cross reference,"
-    "against, match, matches, matching, too, as well, same, repeat+, appear+, occur+, show up, shows up,"
-    "turns up, mention+, mentioned, named, cite+, cited, referenced, present in, found in, 同时, 也, 共同"
+    "too, as well, same value, repeats a, repeats an, intersection, 同时, 也, 共同"
 )
+MATCHING = cue("match, matches, matching, appear+, occur+, found in, present in, turns up, shows up")
+NAMED_IN = cue("mention+, mentioned, named, cite+, cited, referenced, refers to, is about, identified, 提到")
 FILE_TYPES = {
     cue("markdown, md"): (".md",),
     cue("text file+, txt"): (".txt",),
@@ -59,21 +64,34 @@ FILE_TYPES = {
     cue("image file+, png"): (".png", ".jpg", ".jpeg"),
 }
 
-# What it asks for.
+# How it asks.
 ASKING = cue(
     "what, which, who, whose, whom, where, when, how, name, give, report, tell, identify, find, list, state,"
-    "return, provide, show, want, need, locate, count, 哪, 什么, 多少, 谁, 几"
+    "return, provide, show, want, need, locate, count, answer, point me, 哪, 什么, 多少, 谁, 几"
 )
-WHICH = cue("which, what, who, whose, whom, name, list, identify, where, when, top, 哪, 什么, 谁")
+QUESTION_WORD = cue("what, which, who, whose, where, when, how, why")
+WHICH = cue("which, who, whose, whom, name the, name every, list, identify the, 哪, 谁")
+WHAT = cue("what, top, 什么")
+WHEN = cue("when, 何时, 什么时候")
 WHERE = cue(
-    "where, whereabouts, locate, track down, grep, search, look for, open, came from, 哪里, 哪个, 哪份"
+    "where, whereabouts, locate, track down, grep, search, look for, came from, come from, one of, origin,"
+    "which one, 哪里, 哪个, 哪份"
 )
 LISTING = cue("list, all, every, each, enumerate, 哪些, 列出")
-YES_OR_NO = re.compile(r"^\W*(?:is|are|was|were|does|do|did|has|have)\b(?!.*\bor\b(?! no| false))", re.I)
+ASIDE = cue("leave out, ignore, round, say so, just the, give it, give its, be sure, no explanation, answer")
+BACK_REFERENCE = cue("it, its, that, this, they, them, their, those, there, he, she")
+FOLLOWING = cue("comes after, right after, just after, immediately after, follows, end of, comes next")
+PRECEDING = cue("comes before, right before, just before, immediately before, precedes, preceding")
+BETWEEN = cue("between")
+# The end of a phrase's head: in `what is the total in the file`, no file is asked for.
+PAST_THE_HEAD = cue("in, for, from, does, do, did, by, with, on, at, to, per, according, under, across")
+
+# What it computes.
 COUNT = cue(
-    "how many, how often, number of, count, counted, tally, headcount, how large, how big, size, frequency,"
-    "多少, 几, 数量"
+    "how many, how often, number of, count, counted, tally, headcount, how large, how big, the size of,"
+    "frequency, cardinality, 多少, 几, 数量"
 )
+LABEL_NUMBER = cue("serial number, phone number, version number, reference number, account number, id number")
 LENGTH = cue("how long, longest, shortest, length")
 SUM = cue(
     "total, totals, sum, summed, add up, added up, combined, altogether, overall, in all, all told,"
@@ -83,27 +101,38 @@ MEAN = cue("average, averaged, mean, avg, 平均")
 MEDIAN = cue("median, 中位")
 RANGE = cue("range, spread")
 HIGH = cue(
-    "maximum, max, highest, largest, greatest, biggest, most, top, peak, best, longest, latest, newest,"
-    "last, heaviest, priciest, how high, upper, leading, leads, 最大, 最高, 最多"
+    "maximum, max, highest, largest, greatest, biggest, most, top, peak, best, longest, heaviest, priciest,"
+    "how high, upper, ceiling, leading, leads, tops out, 最大, 最高, 最多"
 )
 LOW = cue(
-    "minimum, min, lowest, smallest, least, fewest, bottom, worst, shortest, earliest, oldest, first,"
-    "cheapest, lightest, how low, 最小, 最低, 最少"
+    "minimum, min, lowest, smallest, least, fewest, bottom, worst, shortest, cheapest, lightest, how low,"
+    "最小, 最低, 最少"
 )
-FREQUENT = cue("common, commonly, frequent, frequently, often, popular, 常见")
+LATE = cue("latest, newest, last, most recent, most recently, 最晚, 最近")
+EARLY = cue("earliest, oldest, first, 最早")
+SINGLE = cue("single, individual, any one")
+FREQUENT = cue("common, commonly, frequent, frequently, most often, least often, popular, 常见")
 DISTINCT = cue(
     "distinct, unique, different, separate, kinds of, types of, deduplicated, duplicate+, deduplicating,"
-    "repeats, variety, 不同, 去重, 种"
+    "repeats, variety, cardinality, 不同, 去重, 种"
 )
 FILLED = cue(
-    "non empty, nonempty, non blank, nonblank, non null, non missing, filled, filled in, populated, present,"
-    "something, 非空"
+    "non empty, nonempty, non blank, nonblank, non null, non missing, filled, filled in, populated, something,"
+    "非空"
 )
 EMPTY = cue("empty, blank+, null+, missing, without a, without an, no value, unfilled, lack+, 为空, 缺失")
-NOT = cue("not, isn't, aren't, don't, doesn't, excluding, exclude, except, other than, ignoring, non, 不是")
-PERCENT = cue("percent, percentage, share, proportion, fraction, 百分, 比例, 占比")
+NOT = cue(
+    "not, isn't, aren't, don't, doesn't, excluding, exclude, except, other than, ignoring, ignore, skip,"
+    "skipping, leaving out, leave out, removing, dropping, omitting, rather than, 不是"
+)
+PERCENT = cue("percent, percentage, share, 百分, 比例, 占比")
+FRACTION = cue("proportion, fraction")
+SHARE_OF = cue("percent of, percentage of, share of, proportion of, fraction of, 占比")
 DIFFERENCE = cue("difference, gap, minus, by how much, how much more, how many more, how much higher, 差")
 RATIO = cue("ratio, divided by, 比值")
+EACH = cue("each, per, by, every")
+AND = cue("and")
+AND_MORE = re.compile(r"(?i)\b(?:and|with|plus)\s+(?:what|how|its|their|give|report|by how)\b")
 COMPARISONS = {
     ">=": cue(
         "at least, no less than, no fewer than, greater than or equal to, since, on or after, >=, 至少"
@@ -118,19 +147,26 @@ COMPARISONS = {
         "<, 小于, 低于"
     ),
 }
-OR_MORE = cue("or more, or above, or higher, or greater, or later, and above, and up, 以上")
-OR_LESS = cue("or less, or fewer, or below, or lower, or earlier, and below, 以下")
-SIGNS = {"> 0": cue("positive"), "< 0": cue("negative")}
-BACK_REFERENCE = cue("it, its, that, this, they, them, their, those, there, he, she")
+OPEN_ENDS = {
+    ">=": cue("or more, or above, or higher, or greater, or later, and above, and up, 以上"),
+    "<=": cue("or less, or fewer, or below, or lower, or earlier, and below, 以下"),
+}
+SIGNS = {">0": cue("positive"), "<0": cue("negative")}
+SUMMARIES = (SUM, MEAN, MEDIAN, HIGH, LOW, DISTINCT)
+OPERATIONS = (
+    *(COUNT, FILLED, EMPTY, DIFFERENCE, RATIO, PERCENT, FRACTION, FREQUENT, LENGTH, RANGE, SINGLE),
+    *(*OPEN_ENDS.values(), *COMPARISONS.values(), *SIGNS.values(), LATE, EARLY, *SUMMARIES, NOT),
+)
 
 # The kind of value that an answer from a document should be.
 WANTS = {
     "percent": cue("percent, percentage, share, proportion, rate, margin, ratio, 百分, 率, 比例"),
     "date": cue("when, date, deadline, what day, 日期, 何时, 什么时候"),
     "name": cue("who, whom, whose, person, 谁"),
-    "money": cue("amount, cost+, price, fee, money, budget, pay, paid, spend, dollars, 金额, 费用"),
-    "number": cue("how many, how much, how long, how high, number, count, value, year, figure, 多少, 几"),
+    "money": cue("amount, cost+, price, fee, how much, budget, pay, paid, spend, dollars, 金额, 费用"),
+    "number": cue("how many, how long, how high, number, count, value, year, figure, 多少, 几"),
 }
+UNIT = cue("ms, second+, minute+, hour+, day+, week+, month+, year+, mg, kg, km, cm, mb, gb")
 
 # Words that say nothing of a question's subject.
 STOP = cue(

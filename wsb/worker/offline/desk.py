@@ -24,6 +24,12 @@ class Hit:
     sheet: str | None = None
 
 
+@dataclass(frozen=True)
+class Reading:
+    parts: list[Hit]
+    is_complete: bool
+
+
 class Desk:
     def __init__(self, toolbox: Toolbox) -> None:
         self.steps: list[Step] = []
@@ -64,19 +70,18 @@ class Desk:
                 return items
         return []
 
-    def find(self, text: str, file: str | None = None, k: int = 5, *, insist: bool = False) -> list[Hit]:
-        """With `insist`, the raw files are searched when the surface has no match."""
-        file = file or self.folder
-        hits = _hits(self.call(self._best("find"), text=text, file=file, k=k))
-        if insist and not hits:
-            return _hits(self.call("raw_find", text=text, file=file, k=k))
-        return hits
+    def find(self, text: str, file: str | None = None, k: int = 5) -> list[Hit]:
+        return _hits(self.call(self._best("find"), text=text, file=file or self.folder, k=k))
+
+    def find_raw(self, text: str, k: int) -> list[Hit]:
+        """For when the surface has no match: its Builder may have missed a file."""
+        return _hits(self.call("raw_find", text=text, file=self.folder, k=k))
 
     def search(self, query: str, file: str | None = None, k: int = 3) -> list[Hit]:
         return _hits(self.call("search", query=query, file=file or self.folder, k=k))
 
-    def read(self, file: str) -> tuple[list[Hit], bool]:
-        """As much of a file as may be read, and whether that is all of it."""
+    def read(self, file: str) -> Reading:
+        """As much of a file as may be read."""
         tool = self._best("read")
         if self.call(tool, file=file).error:
             tool = "raw_read"
@@ -84,7 +89,7 @@ class Desk:
         while onward and (not hits or self._may_read()) and (result := self.call(tool, **onward)).data:
             hits.append(Hit(file, result.data["text"], result.sources[0].sheet if result.sources else None))
             onward = result.data["next"]
-        return hits, not onward
+        return Reading(hits, is_complete=not onward)
 
     def _best(self, tool: str) -> str:
         return tool if self.has(tool) else _RAW_TWINS[tool]

@@ -1,20 +1,20 @@
 """The conditions that a question puts on a table's rows."""
 
 import re
-from collections.abc import Callable
 from itertools import groupby
 
 from wsb.worker.offline import cues
 from wsb.worker.offline.links import Link, Mention
 from wsb.worker.offline.tables import Column, literal
-from wsb.worker.offline.values import MONTH, MONTHS, Value, as_number, values
+from wsb.worker.offline.values import MONTH, YEAR, Value, as_number, month_number, values
 from wsb.worker.offline.words import erase, topic
 
 NEAR = 24  # characters between a cue and what it governs
 
-_YEAR = re.compile(r"(?:19|20)\d\d")
-_RANGE = re.compile(r"\b(?:between|from)\s+(\S+)\s+(?:and|to|through)\s+(\S*\d)", re.IGNORECASE)
-_FILLER = r"[\s'\"]*(?:(?:the|their|its|a|an|of|or equal to)\s+)*['\"]?"
+_RANGE = re.compile(r"(?i)\b(?:between|from)\s+\S+\s+(?:and|to|through)\s+\S*\d")
+_FILLER = re.compile(r"""[\s'"]*(?:(?:the|their|its|a|an|of)\s+)*['"]?""")
+_RANK = re.compile(r"(?i)\b(?:top|bottom|first|last|the|which)\s+$")
+_DATE_SPELLINGS = "['%Y-%m-%d','%Y/%m/%d','%m/%d/%Y','%B %d, %Y','%b %d, %Y','%d %B %Y','%Y年%m月%d日']"
 
 
 class Filters:
@@ -22,13 +22,14 @@ class Filters:
 
     def __init__(self, link: Link) -> None:
         self.rest = link.rest
-        self.free = link.columns
+        self.free = list(link.columns)
+        self.cells = list(link.cells)
         self.conditions: list[str] = []
-        self.cells: list[Mention] = []
         self._link = link
-        self._used: set[int] = set()
-        self._ranges()
-        self._comparisons()
+        if not any(cue.search(self.rest) for cue in (cues.DIFFERENCE, cues.RATIO)):
+            self._ranges()
+            self._comparisons()
+        self._signs()
         self._equal_cells()
         self._dates()
         self._numbers()
@@ -39,159 +40,153 @@ class Filters:
         return " AND ".join(self.conditions)
 
     def _ranges(self) -> None:
-        text = self._link.rest
-        for cell in self._link.cells:
-            text = text[: cell.start] + (cell.cell or "").ljust(cell.end - cell.start) + text[cell.end :]
-        for match in _RANGE.finditer(text) if not self._contrasts() else ():
-            ends = [value for value in values(text) if match.start() <= value.start < match.end()]
-            if len(ends) == 2 and (column := self._subject(ends[0], match.start())):
+        for match in _RANGE.finditer(self._with_years()):
+            ends = [
+                value for value in values(self._with_years()) if match.start() <= value.start < match.end()
+            ]
+            if len(ends) == 2 and (column := self._bounded(ends[1], match.start())):
                 self._compare(column, ">=", ends[0])
                 self._compare(column, "<=", ends[1])
                 self._use(*match.span())
 
-    def _contrasts(self) -> bool:
-        return any(cue.search(self.rest) for cue in (cues.DIFFERENCE, cues.RATIO))
-
     def _comparisons(self) -> None:
-        years = [Value("number", cell.cell or "", cell.start, cell.end) for cell in self._link.cells]
         for operator, cue in cues.COMPARISONS.items():
             for match in cue.finditer(self.rest):
-                bounds = [*values(self.rest), *(year for year in years if _YEAR.fullmatch(year.text))]
-                bound = next((value for value in bounds if self._follows(match.end(), value.start)), None)
-                other = next((found for found in self.free if self._follows(match.end(), found.start)), None)
-                if bound and (column := self._subject(bound, match.start())):
-                    self._compare(column, operator, bound)
-                    self._use(match.start(), bound.end)
-                elif other and not self._contrasts() and (left := self._take(match.start(), _is_ordered)):
-                    self.free.remove(other)
-                    self.conditions.append(f"{left.value}{operator}{other.column.value}")
-                    self._use(*match.span())
+                bounds = [
+                    value for value in values(self._with_years()) if self._adjoin(match.end(), value.start)
+                ]
+                others = [name for name in self.free if self._adjoin(match.end(), name.start)]
+                if bounds and (column := self._bounded(bounds[0], match.start())):
+                    self._compare(column, operator, bounds[0])
+                    self._use(match.start(), bounds[0].end)
+                elif others and others[0].column.kind != "text":
+                    self._compare_columns(others[0], operator, match)
+
+    def _compare_columns(self, right: Mention, operator: str, cue: re.Match[str]) -> None:
+        lefts = [
+            name for name in self.free if name.column.kind == right.column.kind and name.end <= cue.start()
+        ]
+        if lefts and lefts[-1].column != right.column:
+            self.conditions.append(f"{lefts[-1].column.value}{operator}{right.column.value}")
+            self._use(lefts[-1].start, right.end)
+
+    def _signs(self) -> None:
         for sign, cue in cues.SIGNS.items():
-            if (found := cue.search(self.rest)) and (column := self._take(found.end(), _is_number)):
-                self.conditions.append(f"{column.number} {sign}")
+            if (match := cue.search(self.rest)) and (column := self._take("number", match.end())):
+                self.conditions.append(f"{column.number}{sign}")
 
     def _equal_cells(self) -> None:
-        by_column = sorted(self._link.cells, key=lambda cell: (cell.column.name, self._negated(cell)))
-        unused = [cell for cell in by_column if cell.start not in self._used]
-        for (column, negated), group in groupby(unused, lambda cell: (cell.column, self._negated(cell))):
-            cells = list(group)
-            choices = ",".join(dict.fromkeys(literal(cell.cell or "") for cell in cells))
-            self.conditions.append(f"{column.text} {'NOT IN' if negated else 'IN'} ({choices})")
-            self.cells += cells
-            self.free = [
-                found for found in self.free if found.column != column or self._is_asked(found, cells)
-            ]
-
-    def _is_asked(self, name: Mention, cells: list[Mention]) -> bool:
-        """`Which region, East or West, ...` asks for the column that it also filters."""
-        return len(cells) > 1 and bool(re.search(r"(?i)which\s*$", self.rest[: name.start]))
+        by_column = sorted(self.cells, key=lambda cell: (cell.column.name, self._is_negated(cell)))
+        for (column, negated), group in groupby(
+            by_column, lambda cell: (cell.column, self._is_negated(cell))
+        ):
+            choices = list(dict.fromkeys(literal(cell.cell) for cell in group))
+            self.conditions.append(f"{column.text} {'NOT IN' if negated else 'IN'} ({','.join(choices)})")
+            # `Which region, East or West, ...` asks for the column that it also filters.
+            if len(choices) == 1 or not cues.WHICH.search(self.rest):
+                self.free = [name for name in self.free if name.column != column]
 
     def _dates(self) -> None:
-        if not any(column.kind == "date" for column in self._link.table.columns):
-            return
         for value in values(self.rest):
-            if (value.kind == "date" or _YEAR.fullmatch(value.text)) and (
-                column := self._date_column(value.start)
-            ):
+            is_date = value.kind == "date" or YEAR.fullmatch(value.text)
+            if is_date and (column := self._date_column(value.start)):
                 self._compare(column, "=", value)
                 self._use(value.start, value.end)
-        for match in re.finditer(rf"(?<=\w )\s*\b({MONTH})\b", self.rest):
-            month = [name[:3] for name in MONTHS].index(match[1][:3].casefold()) + 1
+        for match in re.finditer(rf"(?<= ){MONTH}\b", self.rest):
             if column := self._date_column(match.start()):
-                self.conditions.append(f"month({column.date})={month}")
+                self.conditions.append(f"month({column.date})={month_number(match[0])}")
                 self._use(*match.span())
 
     def _numbers(self) -> None:
         """A bare number is a condition only beside a column's name."""
         for value in values(self.rest):
-            beside = [found for found in self.free if self._touches(found, value)]
-            following = self.rest[value.end :][:NEAR]
-            operator = (
-                ">=" if cues.OR_MORE.search(following) else "<=" if cues.OR_LESS.search(following) else "="
-            )
-            is_rank = re.search(r"(?i)\b(?:top|bottom|first|last|the|which)\s+$", self.rest[: value.start])
-            if beside and as_number(value.text) is not None and not is_rank:
-                self.free.remove(beside[0])
-                self._compare(beside[0].column, operator, value)
+            beside = [name for name in self.free if self._touches(name, value)]
+            if beside and as_number(value.text) is not None and not _RANK.search(self.rest[: value.start]):
+                following = self.rest[value.end :][:NEAR]
+                operator = next((sign for sign, cue in cues.OPEN_ENDS.items() if cue.search(following)), "=")
+                nearest = min(
+                    beside, key=lambda name: (name.column.kind != "number", _distance(name, value.end))
+                )
+                self.free.remove(nearest)
+                self._compare(nearest.column, operator, value)
                 self._use(value.start, value.end)
 
     def _blanks(self) -> None:
-        filled, empty = cues.FILLED.search(self.rest), cues.EMPTY.search(self.rest)
-        if (match := filled or empty) and self.free:
-            nearest = min(self.free, key=lambda found: _distance(found, match.end()))
-            negated = any(found.group().casefold() != "non" for found in cues.NOT.finditer(self.rest))
-            is_filled = bool(filled) or negated or bool(re.search(r"(?i)\bskip|\bleav", self.rest))
+        filled = cues.FILLED.search(self.rest)
+        if (match := filled or cues.EMPTY.search(self.rest)) and self.free:
+            nearest = min(self.free, key=lambda name: (-round(name.strength), _distance(name, match.end())))
+            is_filled = filled or cues.NOT.search(self.rest)
             self.conditions.append(f"{nearest.column.text} IS {'NOT NULL' if is_filled else 'NULL'}")
-            if not is_filled and len(self.free) > 1:
+            if not is_filled:
                 self.free.remove(nearest)
 
-    def _subject(self, bound: Value, position: int) -> Column | None:
+    def _with_years(self) -> str:
+        """A year that is a cell's value may still be a bound."""
+        text = self.rest
+        for cell in self.cells:
+            if YEAR.fullmatch(cell.cell):
+                text = text[: cell.start] + cell.cell + text[cell.end :]
+        return text
+
+    def _bounded(self, bound: Value, position: int) -> Column | None:
         """The column that a bound is on: named after it, as in `300 epochs`, or before its cue."""
-        if bound.kind == "date" or _YEAR.fullmatch(bound.text):
-            years = [column for column in self._link.table.columns if "year" in column.name.casefold()]
-            if column := years[0] if years and bound.kind != "date" else self._date_column(position):
-                self.free = [found for found in self.free if found.column != column or found.start < 12]
-                return column
-        unit = [
-            found for found in self.free if 0 <= found.start - bound.end <= 4 and _is_number(found.column)
-        ]
-        column = self._take(bound.end if unit else position, _is_number, before_only=not unit)
-        self.free = [found for found in self.free if found.column != column or position - found.end > NEAR]
-        return column or self._take(position, lambda _: True)
+        numbers = [name for name in self.free if name.column.kind == "number"]
+        after = [name for name in numbers if 0 <= name.start - bound.end <= 4]
+        before = [name for name in numbers if 0 <= position - name.end <= NEAR]
+        is_time = bound.kind == "date" or (YEAR.fullmatch(bound.text) and not before and not after)
+        years = [column for column in self._link.table.columns if "year" in column.name.casefold()]
+        if is_time and (
+            column := years[0] if years and bound.kind != "date" else self._date_column(position)
+        ):
+            return column
+        if not before and not after:
+            return self._take("number", position) or self._take("text", position)
+        column = (after[:1] or before)[-1].column
+        self.free = [name for name in self.free if name.column != column or name not in after + before[-1:]]
+        return column
 
     def _date_column(self, position: int) -> Column | None:
-        dates = [column for column in self._link.table.columns if column.kind == "date"]
-        named = [found.column for found in self._link.columns if found.column in dates]
-        self._take(position, lambda column: column in dates)
-        return next(iter(named + dates), None)
+        named = [name.column for name in self._link.columns if name.column.kind == "date"]
+        others = [column for column in self._link.table.columns if column.kind == "date"]
+        return self._take("date", position) or next(iter(named + others), None)
 
     def _compare(self, column: Column, operator: str, bound: Value) -> None:
         if bound.kind == "date":
-            spellings = "['%Y-%m-%d','%Y/%m/%d','%m/%d/%Y','%B %d, %Y','%b %d, %Y','%d %B %Y','%Y年%m月%d日']"
-            self.conditions.append(f"{column.date}{operator}try_strptime({literal(bound.text)},{spellings})")
+            date = f"try_strptime({literal(bound.text)},{_DATE_SPELLINGS})"
+            self.conditions.append(f"{column.date}{operator}{date}")
         elif (number := as_number(bound.text)) is not None:
             side = f"year({column.date})" if column.kind == "date" else column.number
+            # Some tables hold 50% as 0.5.
             scale = f"/(SELECT if(max({side})<=1,100,1) FROM {self._link.table.relation})"
             self.conditions.append(f"{side}{operator}{number}{scale if bound.kind == 'percent' else ''}")
 
-    def _take(
-        self, position: int, fits: Callable[[Column], bool], *, before_only: bool = False
-    ) -> Column | None:
-        found = [m for m in self.free if fits(m.column)]
-        found = [m for m in found if m.end <= position or not before_only] or found
-        if not found:
+    def _take(self, kind: str, position: int) -> Column | None:
+        """Use up the nearest name of a column of that kind."""
+        names = [name for name in self.free if name.column.kind == kind]
+        if not names:
             return None
-        nearest = min(found, key=lambda mention: _distance(mention, position))
+        nearest = min(names, key=lambda name: _distance(name, position))
         self.free.remove(nearest)
         return nearest.column
 
-    def _follows(self, end: int, start: int) -> bool:
-        is_clear = not any(end <= mention.start < start for mention in self._link.mentions)
-        return start >= end and is_clear and bool(re.fullmatch(_FILLER, self.rest[end:start]))
+    def _adjoin(self, end: int, start: int) -> bool:
+        is_clear = not any(end <= mention.start < start for mention in (*self._link.columns, *self.cells))
+        return start >= end and is_clear and bool(_FILLER.fullmatch(self.rest[end:start]))
 
     def _touches(self, name: Mention, value: Value) -> bool:
-        if name.end <= value.start:
-            between = self.rest[name.end : value.start]
-            return (
-                len(between) <= NEAR and not topic(re.sub(r"equals?", "", between)) and " in " not in between
-            )
-        return name.start - value.end <= 1
+        if value.start < name.start:
+            return name.start - value.end <= 1
+        between = self.rest[name.end : value.start]
+        return len(between) <= NEAR and " in " not in between and not topic(re.sub("equals?", "", between))
 
-    def _negated(self, cell: Mention) -> bool:
-        return bool(cues.NOT.search(self._link.rest[max(0, cell.start - 16) : cell.start]))
+    def _is_negated(self, cell: Mention) -> bool:
+        return bool(cues.NOT.search(self.rest[max(0, cell.start - 16) : cell.start]))
 
     def _use(self, start: int, end: int) -> None:
         self.rest = erase(self.rest, start, end)
-        self._used.update(range(start, end))
+        self.free = [name for name in self.free if not start <= name.start < end]
+        self.cells = [cell for cell in self.cells if not start <= cell.start < end]
 
 
 def _distance(mention: Mention, position: int) -> int:
     return min(abs(mention.start - position), abs(mention.end - position))
-
-
-def _is_number(column: Column) -> bool:
-    return column.kind == "number"
-
-
-def _is_ordered(column: Column) -> bool:
-    return column.kind != "text"

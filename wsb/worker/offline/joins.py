@@ -1,4 +1,4 @@
-"""Join a document with a table through a value that both hold."""
+"""Join a document with a table: through a value that both hold, or a bound that the document sets."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,17 +7,21 @@ from pydantic import JsonValue
 
 from wsb.worker.offline import cues
 from wsb.worker.offline.desk import Desk
-from wsb.worker.offline.links import link
-from wsb.worker.offline.locate import file_name, is_tabular
+from wsb.worker.offline.finding import Finding
+from wsb.worker.offline.links import Link, link
+from wsb.worker.offline.locate import documents_meant
+from wsb.worker.offline.paths import file_name, is_tabular
 from wsb.worker.offline.queries import query_table
-from wsb.worker.offline.request import Finding, Request
+from wsb.worker.offline.request import Request
 from wsb.worker.offline.shelf import Shelf
+from wsb.worker.offline.spans import best_span
 from wsb.worker.offline.tables import Column, Table, literal
 from wsb.worker.offline.values import values
 from wsb.worker.offline.words import among, stems, topic, whole
 
 FEW_VALUES = 16  # up to this many, looking for each costs less than reading the documents
 MAX_COLUMNS_TRIED = 3
+MAX_TEXT_IN_A_QUERY = 8000
 
 
 @dataclass(frozen=True)
@@ -25,112 +29,125 @@ class Match:
     document: str
     value: str
     rows: int
-    is_whole: bool = True
 
     @property
     def weight(self) -> tuple[bool, bool, int]:
-        """A value of one or two characters is shared by chance."""
+        """A value of one or two characters is shared by chance, and a word more often than a number."""
         return len(self.value) > 2, any(map(str.isdigit, self.value)), len(self.value)
 
 
-def join(request: Request, desk: Desk, shelf: Shelf) -> Finding | None:
-    links = [link(request, table) for table in shelf.tables]
-    if not any(mention.strength >= 1 for found in links for mention in found.columns):
-        links += [link(request, shelf.as_saved(table)) for table in shelf.tables if table.grid]
-    found = max(links, key=lambda found: found.score, default=None)
-    if not found or not found.columns:
+def join_on_value(request: Request, desk: Desk, shelf: Shelf) -> Finding | None:
+    found = _table_meant(request, shelf)
+    if not found:
         return None
-    documents = documents_named(request, desk, besides=found.table.files)
-    mentions = sorted(
-        found.columns, key=lambda m: (m.column.name not in request.quoted, m.column.kind != "text")
+    documents = [file for file in request.files if file not in found.table.files]
+    if not documents and "file" not in request.asked:
+        documents = documents_meant(request, desk)
+    names = sorted(
+        found.columns, key=lambda name: (name.column.name not in request.quoted, name.column.kind != "text")
     )
-    for mention in mentions[:MAX_COLUMNS_TRIED]:
-        matches = _matches(*_as_saved(found.table, mention.column, shelf), documents, desk, shelf)
-        if matches:
+    columns = list(dict.fromkeys(name.column for name in names))
+    for column in columns[:MAX_COLUMNS_TRIED]:
+        if matches := _matches(*_as_written(found.table, column, shelf), documents, desk, shelf):
             match = max(matches, key=lambda match: match.weight)
-            others = [
-                other for other in found.columns if other.column != mention.column and other.strength >= 1
-            ]
-            return _answer(request, match, found.table, shelf, bool(documents), bool(others))
+            looked_up = _looked_up(request, match, shelf) if len(columns) > 1 else None
+            answer = looked_up.answer if looked_up else _as_asked(request, match, names_file=not documents)
+            how = f"{match.document} and the table share {match.value}."
+            return Finding(answer, [match.document, *found.table.files], how)
     return None
 
 
-def documents_named(request: Request, desk: Desk, besides: Sequence[str] = ()) -> list[str]:
-    """By name; else by description, as `the carrier policy` is `carrier_policy.md`."""
-    named = [file for file in request.files if file not in besides]
-    if named or "file" in request.asked:
-        return named
-    said = stems(request.text)
-    titles = {file: topic(file_name(file).rpartition(".")[0]) for file in desk.files if not is_tabular(file)}
-    words = {file: [word.stem for word in title if word.stem.isalpha()] for file, title in titles.items()}
-    return [file for file, title in words.items() if title and all(among(stem, said) for stem in title)]
+def join_on_bound(request: Request, desk: Desk, shelf: Shelf) -> Finding | None:
+    """Count the rows past a limit that a document gives, as in `longer than 60 minutes`."""
+    counted = cues.COUNT.search(request.prose)
+    noun = [word.stem for word in topic(request.text[counted.end() :])][:3] if counted else []
+    if not any(among(stem, noun) for table in shelf.tables for stem in stems(table.title)):
+        return None
+    span = best_span(request, desk)
+    if not span or is_tabular(span.sentence.hit.file) or cues.UNIT.search(" ".join(noun[:1])):
+        return None
+    sentence = span.sentence.text
+    for cue in cues.COMPARISONS.values():
+        for bound in cue.finditer(sentence):
+            if any(value.start == bound.end() + 1 for value in values(sentence)):
+                clause = " ".join(sentence[bound.start() :].split()[: len(bound[0].split()) + 3])
+                found = query_table(_with(request, clause.rstrip(",.")), shelf)
+                how = f"Counted the rows that meet: {sentence}"
+                return found and Finding(found.answer, [span.sentence.hit.file, *found.files], how)
+    return None
 
 
-def _answer(
-    request: Request, match: Match, table: Table, shelf: Shelf, named: bool, asks_on: bool
-) -> Finding | None:
-    files = [match.document, *table.files]
-    how = f"{match.document} and the table share {match.value}."
-    if asks_on and not request.says(cues.ROW):
-        text = f"{request.text} '{match.value}'"
-        found = query_table(replace(request, text=text, quoted=(*request.quoted, match.value)), shelf)
-        if found:
-            return Finding(found.answer, files, f"{how} {found.how}")
+def _with(request: Request, clause: str) -> Request:
+    return replace(request, text=f"{request.text} {clause}", prose=f"{request.prose} {clause}")
+
+
+def _table_meant(request: Request, shelf: Shelf) -> Link | None:
+    """Of two tables that fit as well, the smaller serves as the document."""
+    links = [link(request, table) for table in shelf.tables]
+    if not any(found.longest_name for found in links):
+        links += [link(request, shelf.as_saved(table)) for table in shelf.tables if not table.is_tidy]
+    links = [found for found in links if found.columns]
+    return max(links, key=lambda found: (found.score, found.table.saved_rows or 0), default=None)
+
+
+def _looked_up(request: Request, match: Match, shelf: Shelf) -> Finding | None:
+    """What the question asks of the rows that hold the shared value, if it is more than their number."""
+    if request.says(cues.ROW) or len(request.asked) > 1:
+        return None
+    return query_table(replace(_with(request, f"'{match.value}'"), quoted=(match.value,)), shelf)
+
+
+def _as_asked(request: Request, match: Match, *, names_file: bool) -> JsonValue:
     parts: dict[str, JsonValue] = {}
-    if not named and request.says(cues.FILE):
+    if names_file and request.says(cues.FILE):
         parts["file"] = file_name(match.document)
-    if request.asked not in (["count"], ["file"]):
+    if request.asked not in (("count",), ("file",)):
         parts["value"] = match.value
-    if request.says(cues.COUNT):
+    if request.says(cues.COUNT) or "count" in request.asked:
         parts["count"] = match.rows
-    return Finding(request.compose(parts or {"value": match.value}), files, how)
+    return request.compose(parts or {"value": match.value})
 
 
-def _as_saved(table: Table, column: Column, shelf: Shelf) -> tuple[Table, Column]:
+def _as_written(table: Table, column: Column, shelf: Shelf) -> tuple[Table, Column]:
     """Documents quote a cell as it was written, not as it was typed."""
     saved = shelf.as_saved(table) if column.kind != "text" else table
     return next(((saved, other) for other in saved.columns if other.name == column.name), (table, column))
 
 
 def _matches(table: Table, column: Column, documents: Sequence[str], desk: Desk, shelf: Shelf) -> list[Match]:
-    def counts(where: str, limit: str = "") -> tuple[dict[str, int], bool]:
-        query = f"SELECT {column.text} v,count(*) n FROM {table.relation} WHERE {where} GROUP BY 1 ORDER BY 1"
-        rows, more = shelf.run(table, query + limit)
-        return {str(value): int(count) for value, count in rows}, more
+    def counts(where: str) -> tuple[dict[str, int], bool]:
+        query = f"SELECT {column.text} v,count(*) n FROM {table.relation} WHERE {where} GROUP BY 1"
+        result = shelf.run(table, f"{query} ORDER BY -len(v),v")
+        return {str(value): int(count) for value, count in result.rows}, result.more
 
     known, more = counts("v IS NOT NULL")
-    if not more and len(known) <= FEW_VALUES and not documents:
-        return _found(known, table, desk)
-    matches = []
-    for document in documents or [file for file in desk.files if not is_tabular(file)]:
-        parts, complete = desk.read(document)
-        text = "\n".join(part.text for part in parts)
-        if more and (held := _held(text)):
-            known |= counts(f"v IN ({','.join(map(literal, held))})")[0]
-        matches += [
-            Match(document, value, rows) for value, rows in known.items() if whole(value, 0).search(text)
-        ]
-        if any(match.weight[0] for match in matches):
-            break
-    return matches or _found(known, table, desk)
+    matches: list[Match] = []
+    if more or documents or len(known) > FEW_VALUES:
+        for document in documents or [file for file in desk.files if not is_tabular(file)]:
+            text = "\n".join(part.text for part in desk.read(document).parts)
+            held = counts(_held_in(text, column))[0] if more else known
+            matches += [Match(document, value, held[value]) for value in held if whole(value, 0).search(text)]
+            if any(all(match.weight) for match in matches):
+                break
+    return matches or _found(known, table, documents, desk)
 
 
-def _held(text: str) -> list[str]:
-    """The numbers and codes in a text, with and without their signs."""
+def _held_in(text: str, column: Column) -> str:
+    """A condition on `v`. A text's numbers are fewer to send than the text."""
+    if column.kind == "text" and len(text) <= MAX_TEXT_IN_A_QUERY:
+        return f"contains({literal(text)},v)"
     found = [value.text for value in values(text)] + [
         word.stem for word in topic(text) if word.stem.isdigit()
     ]
-    return sorted(
-        {spelling for value in found for spelling in (value, value.strip("$€£¥%-")) if len(spelling) > 1}
-    )
+    spellings = {spelling for value in found for spelling in (value, value.strip("$€£¥%-"))}
+    return f"v IN ({','.join(map(literal, sorted(spellings))) or 'NULL'})"
 
 
-def _found(known: dict[str, int], table: Table, desk: Desk) -> list[Match]:
-    """Look for each value in the other files."""
+def _found(known: dict[str, int], table: Table, documents: Sequence[str], desk: Desk) -> list[Match]:
+    """Look for each value in the other files. Another table serves only when no document does."""
     matches = []
-    for value in sorted(known, key=len, reverse=True)[:FEW_VALUES]:
-        hits = [
-            hit for hit in desk.find(value) if not is_tabular(hit.file) and whole(value, 0).search(hit.text)
-        ]
-        matches += [Match(hit.file, value, known[value]) for hit in hits[:1]]
-    return matches
+    for value in list(known)[:FEW_VALUES]:
+        hits = desk.find(value, documents[0] if documents else None, k=FEW_VALUES // 2)
+        files = [hit.file for hit in hits if hit.file not in table.files and whole(value, 0).search(hit.text)]
+        matches += [Match(file, value, known[value]) for file in files]
+    return [match for match in matches if not is_tabular(match.document)] or matches

@@ -2,21 +2,21 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from wsb.worker.offline import cues
 from wsb.worker.offline.request import Request
 from wsb.worker.offline.shelf import Shelf
-from wsb.worker.offline.tables import Column, Table, literal, united
-from wsb.worker.offline.words import Word, akin, among, erase, stems, topic, whole, without, words
+from wsb.worker.offline.tables import Column, Table, united
+from wsb.worker.offline.values import YEAR
+from wsb.worker.offline.words import Word, among, erase, runs, stems, topic, without, words
 
 FINALISTS = 6  # tables whose values are looked up
 
-_OPERATIONS = (
-    *(cues.COUNT, cues.SUM, cues.MEAN, cues.MEDIAN, cues.FREQUENT, cues.DISTINCT, cues.FILLED, cues.EMPTY),
-    *(cues.DIFFERENCE, cues.RATIO, cues.PERCENT, cues.OR_MORE, cues.OR_LESS, *cues.COMPARISONS.values()),
-    *(cues.HIGH, cues.LOW, cues.NOT, cues.LENGTH, cues.RANGE, *cues.SIGNS.values()),
-)
+# How sure a mention is. A part of a name counts for the share of it that was said, up to PARTLY.
+AS_WRITTEN, IN_FULL, CELL, PARTLY, ORDINARY = 1.1, 1.0, 0.95, 0.9, 0.3
+
+_UNIT_IN_NAME = re.compile(r"[(（\[].*")
 
 
 @dataclass(frozen=True)
@@ -24,165 +24,162 @@ class Mention:
     column: Column
     start: int
     end: int
-    strength: float = 1
-    cell: str | None = None
-    """The value that was mentioned; None when it was the column's name."""
+    strength: float
+    cell: str = ""
+    """The value that was mentioned; empty when it was the column's name."""
+
+    def covers(self, word: Word) -> bool:
+        return self.start <= word.start < self.end
 
 
 @dataclass(frozen=True)
 class Link:
     table: Table
-    mentions: tuple[Mention, ...]
+    columns: tuple[Mention, ...]
+    cells: tuple[Mention, ...]
     rest: str
-    """The question with the mentions made spaces, so that `Total Sales` is never taken for a sum."""
+    """The question without the mentions, so that `Total Sales` is never taken for a sum."""
+    unexplained: tuple[Word, ...]
     support: float
     score: float
 
     @property
-    def columns(self) -> list[Mention]:
-        return [mention for mention in self.mentions if mention.cell is None]
-
-    @property
-    def cells(self) -> list[Mention]:
-        return [mention for mention in self.mentions if mention.cell is not None]
-
-    def says_more(self, request: Request) -> bool:
-        """Whether the question names a column or a value, besides the table itself."""
-        title = stems(self.table.title)
-        names = [
-            m for m in self.columns if not all(among(s, title) for s in stems(request.text[m.start : m.end]))
-        ]
-        left = [word for word in topic(without(request.text, *_OPERATIONS)) if not among(word.stem, title)]
-        named = [word for word in left if not request.text[word.start].islower() and word.start]
-        quotes = any(not among(stem, title) for text in request.quoted for stem in stems(text))
-        return bool(names or quotes or (not request.files and (self.support < 0.5 or named[1:])))
+    def longest_name(self) -> int:
+        """The length of the longest column name that is said in full."""
+        return max(
+            (found.end - found.start for found in self.columns if found.strength >= IN_FULL), default=0
+        )
 
 
 def best_link(request: Request, shelf: Shelf) -> Link | None:
     """The table that explains most of the question. Equals with the same columns are read as one."""
-    by_names = sorted((link(request, table) for table in shelf.tables), key=lambda found: -found.score)
-    finalists = by_names[:FINALISTS]
-    if finalists and finalists[0].support == 1 and not _may_name_cells(request, finalists[0]):
-        links = by_names
-    else:
-        links = [link(request, found.table, _cells(request, found.table, shelf)) for found in finalists]
+    links = sorted((link(request, table) for table in shelf.tables), key=lambda found: -found.score)
     if not links:
         return None
+    if _may_name_cells(links[0]):
+        tables = [found.table for found in links[:FINALISTS]]
+        links = [link(request, table, shelf.cells_in(request.text, table)) for table in tables]
     best = max(links, key=lambda found: found.score)
-    twins = [
-        found.table for found in links if found.score == best.score and _is_twin(found.table, best.table)
-    ]
-    return Link(united(twins), best.mentions, best.rest, best.support, best.score)
+    twins = [found.table for found in links if found.score == best.score and found.table.is_like(best.table)]
+    return replace(best, table=united(twins))
 
 
 def link(request: Request, table: Table, cells: Sequence[tuple[Column, str]] = ()) -> Link:
-    said = words(request.text)
-    found = [*_whole_names(request.text, said, table), *_cell_mentions(request, said, cells)]
-    found += _partial_names(request, table)
-    mentions = _without_overlaps(found)
-    rest = request.text
+    text = _without_title(request.text, table)
+    found = [*_whole_names(text, table), *_partial_names(text, table), *_cell_mentions(request, text, cells)]
+    mentions = _merged(_without_overlaps(found))
+    rest = text
     for mention in mentions:
         rest = erase(rest, mention.start, mention.end)
-    subject = topic(without(request.text, *_OPERATIONS))
     title = set(stems(table.title))
-    strengths = [_explained(word, mentions, title) for word in subject]
-    in_title = sum(among(word.stem, title) for word in words(without(rest, cues.STOP)))
-    score = sum(strengths) + sum(mention.strength for mention in mentions) / 4 + in_title / 4
-    support = sum(strength > 0 for strength in strengths) / len(subject) if subject else 1
-    return Link(table, mentions, rest, support, round(score, 6))
-
-
-def _explained(word: Word, mentions: Sequence[Mention], title: set[str]) -> float:
-    for mention in mentions:
-        if mention.start <= word.start < mention.end:
-            return 0.5 + mention.strength / 2
-    return 0.75 * among(word.stem, title)
-
-
-def _may_name_cells(request: Request, found: Link) -> bool:
-    """Whether a word is left that is neither a column's name nor a cue."""
-    left = without(found.rest, *_OPERATIONS)
-    sheet = set(stems(found.table.sheet or ""))
-    quotes_more = any(whole(text).search(found.rest) for text in request.quoted)
-    return quotes_more or any(word.stem not in sheet for word in topic(left))
-
-
-def _is_twin(one: Table, other: Table) -> bool:
-    return one is other or (one.columns == other.columns and one.from_text == other.from_text)
-
-
-def _cells(request: Request, table: Table, shelf: Shelf) -> list[tuple[Column, str]]:
-    """The table's values that occur in the question, in one small query."""
-    columns = {column.stored_as or column.name: column for column in table.columns if column.kind != "date"}
-    question = literal(" ".join(request.text.lower().split()))
-    query = (
-        f"SELECT DISTINCT k,v FROM (SELECT trim(COLUMNS(*)::TEXT) FROM {table.relation}) "
-        f"UNPIVOT (v FOR k IN (COLUMNS(*))) WHERE v!='' AND contains({question},lower(v)) "
-        "ORDER BY -len(v),k,v"
+    subject = [word for word in _subject(request.text) if not word.stem[0].isdigit()]
+    credits = [_credit(word, mentions, title) for word in subject]
+    in_title = sum(among(word.stem, title) for word in words(without(request.text, cues.STOP)))
+    return Link(
+        table=table,
+        columns=tuple(mention for mention in mentions if not mention.cell),
+        cells=tuple(mention for mention in mentions if mention.cell),
+        rest=rest,
+        unexplained=tuple(word for word, credit in zip(subject, credits, strict=True) if not credit),
+        support=sum(map(bool, credits)) / len(subject) if subject else 1,
+        score=round(sum(credits) + (sum(mention.strength for mention in mentions) + in_title) / 4, 6),
     )
-    rows, _ = shelf.run(table, query)
-    return [(columns[key], str(cell)) for key, cell in rows if key in columns]
 
 
-def _runs(wanted: Sequence[str], said: Sequence[Word]) -> Iterator[tuple[int, int]]:
-    for index in range(len(said) - len(wanted) + 1) if wanted else ():
-        run = said[index : index + len(wanted)]
-        if [word.stem for word in run] == wanted:
-            yield run[0].start, run[-1].end
+def _subject(text: str) -> list[Word]:
+    return topic(without(text, *cues.OPERATIONS))
 
 
-def _whole_names(text: str, said: Sequence[Word], table: Table) -> Iterator[Mention]:
+def _credit(word: Word, mentions: Sequence[Mention], title: set[str]) -> float:
+    strengths = [mention.strength for mention in mentions if mention.covers(word)]
+    return (1 + strengths[0]) / 2 if strengths else 0.75 * among(word.stem, title)
+
+
+def _without_title(text: str, table: Table) -> str:
+    """In `the order history`, `order` is no column."""
+    names = [stems(column.name) for column in table.columns]
+    for title in map(stems, table.names):
+        for start, end in runs(title, words(text)) if len(title) > 1 and title not in names else ():
+            text = erase(text, start, end)
+    return text
+
+
+def _may_name_cells(found: Link) -> bool:
+    has_quotation = re.search(r"""["'“‘]\w[^"'”’]*["'”’]""", found.rest)
+    is_partial = any(mention.strength < IN_FULL for mention in found.columns)
+    return bool(_subject(found.rest) or has_quotation or is_partial)
+
+
+def _whole_names(text: str, table: Table) -> Iterator[Mention]:
     """A name such as `Value` or `Count` is an ordinary word too, so it must be written as the table has it."""
+    said = words(text)
     for column in table.columns:
-        is_ordinary = not topic(without(column.name, *_OPERATIONS))
-        for name in dict.fromkeys([column.name, re.sub(r"[(（\[].*", "", column.name)]):
-            for start, end in _runs(stems(name), said):
+        is_ordinary = not _subject(column.name)
+        is_cue = any(cue.search(column.name) for cue in (cues.SHEET, cues.ROW, cues.FILE, *cues.OPERATIONS))
+        for name in dict.fromkeys([column.name.strip(), _UNIT_IN_NAME.sub("", column.name).strip()]):
+            for start, end in runs(stems(name), said):
+                start, end = _with_its_marks(name, text, start, end)
                 is_quoted = text[start - 1 : start] in ("'", '"', "“", "‘")
-                as_written = text[start:end] == name.strip() and (start > 0 or len(name.split()) > 1)
-                if not is_ordinary or is_quoted or (as_written and not name.islower()):
-                    yield Mention(column, start, end, 1 + 0.1 * as_written + 0.1 * is_quoted)
-                elif not any(cue.search(name) for cue in (cues.SHEET, cues.ROW, cues.FILE, *_OPERATIONS)):
-                    yield Mention(column, start, end, 0.3)
+                as_written = text[start:end] == name
+                if is_quoted or not is_ordinary or (as_written and start and not name.islower()):
+                    yield Mention(column, start, end, AS_WRITTEN if as_written else IN_FULL)
+                elif not is_cue:
+                    yield Mention(column, start, end, ORDINARY)
 
 
-def _partial_names(request: Request, table: Table) -> Iterator[Mention]:
-    subject = topic(without(request.text, *_OPERATIONS))
-    everything = stems(request.text)
+def _with_its_marks(name: str, text: str, start: int, end: int) -> tuple[int, int]:
+    """`% of Total` and `# of Reports` differ only in what is no word."""
+    at = text.find(name, max(0, end - len(name)), start + len(name))
+    return (at, at + len(name)) if at >= 0 else (start, end)
+
+
+def _partial_names(text: str, table: Table) -> Iterator[Mention]:
+    subject, everything = _subject(text), stems(text)
     for column in table.columns:
         name = stems(without(column.name, cues.STOP))
         share = sum(among(stem, everything) for stem in name) / max(1, len(name))
-        for word in subject:
-            if any(akin(word.stem, stem) for stem in name) and (word.stem.isascii() or share > 0.5):
-                yield Mention(column, word.start, word.end, 0.9 * share)
+        for word in subject if share else ():
+            if among(word.stem, name) and (word.stem.isascii() or share > 0.5) and not word.stem.isdigit():
+                yield Mention(column, word.start, word.end, PARTLY * share)
 
 
-def _cell_mentions(
-    request: Request, said: Sequence[Word], cells: Sequence[tuple[Column, str]]
-) -> Iterator[Mention]:
+def _cell_mentions(request: Request, text: str, cells: Sequence[tuple[Column, str]]) -> Iterator[Mention]:
     """A value in several columns belongs to the one that the question names."""
-    everything = [word.stem for word in said]
+    said, subject, everything = words(text), _subject(text), stems(text)
     for column, cell in cells:
+        if column.kind == "date":
+            continue
         is_named = all(among(stem, everything) for stem in stems(column.name))
-        is_telling = column.kind == "text" and bool(topic(without(cell, *_OPERATIONS)))
-        is_year = bool(re.fullmatch(r"(?:19|20)\d\d", cell)) and "year" in stems(column.name)
-        if is_telling or is_year or (column.kind == "text" and (cell in request.quoted or is_named)):
-            for start, end in _runs(stems(cell), said):
-                if is_telling or is_year or request.text[start:end] == cell:
-                    yield Mention(column, start, end, 0.95 + 0.04 * is_named, cell)
+        is_year = bool(YEAR.fullmatch(cell)) and "year" in stems(column.name)
+        for start, end in runs(stems(cell), said):
+            mention = Mention(column, *_with_its_marks(cell, text, start, end), CELL + 0.04 * is_named, cell)
+            is_deliberate = cell in request.quoted or (is_named and text[start:end] == cell)
+            is_telling = any(map(mention.covers, subject))
+            if is_year or cell in request.quoted or (column.kind == "text" and (is_telling or is_deliberate)):
+                yield mention
 
 
-def _without_overlaps(found: Sequence[Mention]) -> tuple[Mention, ...]:
-    """Whole before partial, then longer before shorter. Neighbouring words of one name are merged."""
+def _without_overlaps(found: Sequence[Mention]) -> list[Mention]:
+    """Whole before partial, then longer before shorter."""
+
+    def precedence(mention: Mention) -> tuple[bool, int, float]:
+        return mention.strength <= PARTLY, mention.start - mention.end, -mention.strength
+
     kept: list[Mention] = []
-    for mention in sorted(found, key=lambda m: (m.strength <= 0.9, m.start - m.end, -m.strength)):
+    for mention in sorted(found, key=precedence):
         if all(mention.end <= other.start or other.end <= mention.start for other in kept):
             kept.append(mention)
-    merged: list[Mention] = []
-    for mention in sorted(kept, key=lambda mention: mention.start):
-        last = merged[-1] if merged else None
-        is_name = last and last.cell is None and mention.cell is None and mention.strength <= 0.9
-        if last and is_name and last.column == mention.column and mention.start - last.end <= 1:
-            merged[-1] = Mention(last.column, last.start, mention.end, last.strength)
+    return sorted(kept, key=lambda mention: mention.start)
+
+
+def _merged(mentions: Sequence[Mention]) -> list[Mention]:
+    """Neighbouring words of one name are one mention."""
+    merged = list(mentions[:1])
+    for mention in mentions[1:]:
+        last = merged[-1]
+        is_same_name = last.column == mention.column and not last.cell and mention.strength <= PARTLY
+        if is_same_name and mention.start - last.end <= 1:
+            merged[-1] = replace(last, end=mention.end)
         else:
             merged.append(mention)
-    return tuple(merged)
+    return merged

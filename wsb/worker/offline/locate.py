@@ -1,4 +1,4 @@
-"""Questions about files: list them, count them, or find the one that holds something."""
+"""Questions about files: list them, count them, or find those that hold or mention something."""
 
 from collections.abc import Sequence
 from pathlib import PurePosixPath
@@ -7,22 +7,23 @@ from pydantic import JsonValue
 
 from wsb.worker.offline import cues
 from wsb.worker.offline.desk import Desk, Hit
-from wsb.worker.offline.request import Finding, Request
-from wsb.worker.offline.spans import passages_about
-from wsb.worker.offline.words import among, stems, topic, whole, without
+from wsb.worker.offline.finding import Finding
+from wsb.worker.offline.passages import passages_about
+from wsb.worker.offline.paths import file_name, is_tabular, title_words
+from wsb.worker.offline.request import Request
+from wsb.worker.offline.words import among, stems, whole
 
-TABULAR = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 MAX_LITERALS = 3
-MAX_HITS = 12
+MAX_HITS = 8
 ENOUGH = 0.5  # of a subject's words, for a passage to be about it
 
 
-def file_name(path: str) -> str:
-    return PurePosixPath(path).name
-
-
-def is_tabular(path: str) -> bool:
-    return path.casefold().endswith(TABULAR)
+def list_files(request: Request, desk: Desk) -> Finding | None:
+    """All of them, or those of a type or in a folder that the question names."""
+    files, subject = of_types_named(request, desk.files), request.subject()
+    folders = {file: PurePosixPath(file.removeprefix(desk.folder)).parent.name for file in files}
+    in_folder = [file for file in files if folders[file] and set(stems(folders[file])) <= set(subject)]
+    return files_as_asked(request, in_folder or files, "Listed the files.") if desk.files else None
 
 
 def of_types_named(request: Request, files: Sequence[str]) -> list[str]:
@@ -30,9 +31,13 @@ def of_types_named(request: Request, files: Sequence[str]) -> list[str]:
     return [file for file in files if file.casefold().endswith(suffixes or "")]
 
 
-def list_files(request: Request, desk: Desk) -> Finding | None:
-    files = of_types_named(request, desk.files)
-    return _as_asked(request, files, "Listed the files.") if desk.files else None
+def documents_meant(request: Request, desk: Desk) -> list[str]:
+    """Those that the question names; else those whose titles it says."""
+    if named := [file for file in request.files if not is_tabular(file)]:
+        return named
+    said = stems(request.text)
+    titles = {file: title_words(file) for file in desk.files if not is_tabular(file)}
+    return [file for file, title in titles.items() if title and all(among(stem, said) for stem in title)]
 
 
 def locate_value(request: Request, desk: Desk) -> Finding | None:
@@ -41,19 +46,51 @@ def locate_value(request: Request, desk: Desk) -> Finding | None:
     for literal in request.literals[:MAX_LITERALS]:
         files = _holders(literal, desk)
         holders = [file for file in holders if file in files] or holders or files
-    holders = [file for file in holders if file not in request.files]
-    return _located(request, holders, "Found the text.")
+        if len(holders) < 2:
+            break
+    return _located(request, of_types_named(request, holders) or holders, "Found the text.")
 
 
 def locate_subject(request: Request, desk: Desk) -> Finding | None:
-    subject = {word.stem for word in topic(without(request.text, cues.CONTAINS, cues.WHERE))}
+    subject = set(request.subject(cues.ABOUT, cues.WHERE))
     shares: dict[str, float] = {}
-    for hit in passages_about(request, desk, k=5) if subject else ():
+    for hit in passages_about(request, desk) if subject else ():
         held = set(stems(f"{hit.file} {hit.text}"))
         share = sum(among(stem, held) for stem in subject) / len(subject)
         shares[hit.file] = max(share, shares.get(hit.file, 0))
     best = max([ENOUGH, *shares.values()])
     return _located(request, [file for file, share in shares.items() if share == best], "Searched for it.")
+
+
+def locate_references(request: Request, desk: Desk) -> Finding | None:
+    """The files that a document names, or those that name a file."""
+    meant = request.files or documents_meant(request, desk)
+    if not meant:
+        return None
+    file = meant[0]
+    verb = cues.REFERS.search(request.prose)
+    is_its_subject = verb and any(word in request.prose[: verb.start()].split() for word in ("does", "it"))
+    if is_its_subject and (named := _named_by(file, desk)):
+        return Finding(files_as_asked(request, named, "").answer, [file, *named], "Read its references.")
+    hits = desk.find(file_name(file), k=MAX_HITS)
+    naming = list(dict.fromkeys(hit.file for hit in hits if hit.file != file))
+    return _located(request, naming, "Found its name.")
+
+
+def _named_by(file: str, desk: Desk) -> list[str]:
+    """From the graph where there is one, since that is cheaper than reading."""
+    edges = desk.call("graph", node=file).data or []
+    targets = [desk.resolve(edge["target"]) for edge in edges if desk.resolve(edge["source"]) == file]
+    if named := [target for target in targets if target and target != file]:
+        return list(dict.fromkeys(named))
+    text = "\n".join(part.text for part in desk.read(file).parts)
+    return [other for other in desk.files if other != file and whole(file_name(other)).search(text)]
+
+
+def files_as_asked(request: Request, files: list[str], how: str) -> Finding:
+    names: list[JsonValue] = [file_name(file) for file in files]
+    counts = request.says(cues.COUNT, cues.SUM) or "number" in stems(request.prose)
+    return Finding(len(files) if counts else names, files, how)
 
 
 def _holders(literal: str, desk: Desk) -> list[str]:
@@ -63,11 +100,9 @@ def _holders(literal: str, desk: Desk) -> list[str]:
         as_written, in_any_case = whole(literal, 0).search(hit.text), whole(literal).search(hit.text)
         return not in_any_case, is_tabular(hit.file), not as_written
 
-    spellings = dict.fromkeys(
-        [literal, literal.strip(" .,?"), literal.lstrip("$€£¥"), literal.replace(",", "")]
-    )
+    spellings = [literal, literal.strip(" .,?"), literal.lstrip("$€£¥"), literal.replace(",", "")]
     hits = next(filter(None, (desk.find(text, k=MAX_HITS) for text in spellings if text)), None)
-    hits = sorted(hits or desk.find(literal, k=MAX_HITS, insist=True), key=rank)
+    hits = sorted(hits or desk.find_raw(literal, k=MAX_HITS), key=rank)
     return list(dict.fromkeys(hit.file for hit in hits if rank(hit)[0] == rank(hits[0])[0]))
 
 
@@ -75,11 +110,5 @@ def _located(request: Request, files: list[str], how: str) -> Finding | None:
     if not files:
         return None
     if request.wants_several:
-        return _as_asked(request, files, how)
+        return files_as_asked(request, files, how)
     return Finding(file_name(files[0]), files[:1], how)
-
-
-def _as_asked(request: Request, files: list[str], how: str) -> Finding:
-    names: list[JsonValue] = [file_name(file) for file in files]
-    counts = request.says(cues.COUNT, cues.SUM) or "number" in stems(request.prose)
-    return Finding(len(files) if counts else names, files, how)

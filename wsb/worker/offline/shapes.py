@@ -6,35 +6,37 @@ from pydantic import JsonValue
 
 from wsb.worker.offline import cues
 from wsb.worker.offline.desk import Desk
-from wsb.worker.offline.links import link
-from wsb.worker.offline.locate import file_name, is_tabular, of_types_named
-from wsb.worker.offline.request import Finding, Request
+from wsb.worker.offline.finding import Finding
+from wsb.worker.offline.links import IN_FULL, Link, link
+from wsb.worker.offline.locate import files_as_asked, of_types_named
+from wsb.worker.offline.paths import file_name, is_tabular
+from wsb.worker.offline.request import Request
 from wsb.worker.offline.shelf import Shelf
 from wsb.worker.offline.tables import Table
+from wsb.worker.offline.words import among, stems
 
 
 def locate_column(request: Request, shelf: Shelf) -> Finding | None:
     """The file or sheet with the column that the question names, and its size if that is asked."""
     tables = shelf.with_column(request.quoted[0]) if request.quoted else shelf.tables
-
-    def strength(table: Table) -> tuple[float, int]:
-        names = [m for m in link(request, table).columns if m.strength >= 1]
-        exact = [m for m in names if not request.quoted or m.column.name.strip() in request.quoted]
-        best = max(exact or names, key=lambda m: m.end - m.start, default=None)
-        return (best.end - best.start + best.strength + 100 * bool(exact), 0) if best else (0, 0)
-
-    tables = shelf.in_sheet_named(tables)
-    if not any(strength(table)[0] > 100 for table in tables):
-        tables = tables + [shelf.as_saved(table) for table in tables if table.grid]
-    best = max(map(strength, tables), default=(0, 0))
-    holders = [table for table in tables if best[0] and strength(table) == best]
+    if not any(column.name.strip() in request.quoted for table in tables for column in table.columns):
+        tables = tables + [shelf.as_saved(table) for table in tables if not table.is_tidy]
+    fits = [_column_fit(request, link(request, table)) for table in tables]
+    holders = [table for table, fit in zip(tables, fits, strict=True) if fit == max(fits) and any(fit[:2])]
     if not holders:
         return None
     if request.wants_several:
         files = list(dict.fromkeys(table.files[0] for table in holders))
-        names: list[JsonValue] = [file_name(file) for file in files]
-        return Finding(len(files) if request.says(cues.COUNT) else names, files, "Found the column.")
+        return files_as_asked(request, files, "Found the column.")
     return describe(request, holders[0], shelf, "Found the column.")
+
+
+def _column_fit(request: Request, found: Link) -> tuple[bool, int, bool, float]:
+    """A column as quoted, or named at length; in a spreadsheet before a document; on the sheet named."""
+    is_quoted = any(column.name.strip() in request.quoted for column in found.table.columns)
+    is_near_miss = request.quoted and found.longest_name < len(request.quoted[0])
+    length = 0 if is_quoted or is_near_miss else found.longest_name
+    return is_quoted, length, is_tabular(found.table.files[0]), found.score
 
 
 def describe(request: Request, table: Table, shelf: Shelf, how: str) -> Finding:
@@ -54,22 +56,33 @@ def measure_table(request: Request, shelf: Shelf) -> Finding | None:
     links = [link(request, table) for table in shelf.tables]
     best = max((found.score for found in links), default=0)
     chosen = [found for found in links if found.score == best]
-    if not chosen or any(found.says_more(request) for found in chosen):
+    if not chosen or any(_says_more(request, found, shelf) for found in chosen):
         return None
     tables = _one_for_each_sheet([found.table for found in chosen])
     files = list(dict.fromkeys(file for table in tables for file in table.files))
-    counts = request.says(cues.COUNT, cues.LENGTH) or "number" in request.prose
-    if request.says(cues.ROW) or not request.says(cues.COLUMN, cues.MANY_SHEETS):
-        is_meant = len(tables) == 1 or request.files or request.says(cues.SUM)
-        return (
-            Finding(sum(_rows(table, shelf) for table in tables), files, "Counted rows.")
-            if counts and is_meant
-            else None
-        )
+    counts = request.says(cues.COUNT, cues.LENGTH)
+    if request.says(cues.ROW) or not request.says(cues.MANY_COLUMNS, cues.MANY_SHEETS):
+        if not counts or not (len(tables) == 1 or request.files or request.says(cues.SUM)):
+            return None
+        return Finding(sum(_rows(table, shelf) for table in tables), files, "Counted the rows.")
     names: list[JsonValue] = [table.sheet for table in tables]
-    if request.says(cues.COLUMN):
+    if request.says(cues.MANY_COLUMNS):
         names = [column.name for column in tables[0].columns]
     return Finding(len(names) if counts else names, files, "Read the table's layout.")
+
+
+def _says_more(request: Request, found: Link, shelf: Shelf) -> bool:
+    """Whether the question names a column, a value or a condition, besides the table itself."""
+    title = stems(found.table.title)
+    named = [request.text[name.start : name.end] for name in found.columns if name.strength >= IN_FULL / 2]
+    named = [text for text in named if not cues.ROW.fullmatch(text)]
+    if any(not among(stem, title) for text in (*named, *request.literals) for stem in stems(text)):
+        return True
+    if request.says(cues.DISTINCT, cues.FILLED) or (found.support < 0.5 and not request.files):
+        return True
+    return bool(
+        found.unexplained and link(request, found.table, shelf.cells_in(request.text, found.table)).cells
+    )
 
 
 def compare_tables(request: Request, desk: Desk, shelf: Shelf) -> Finding | None:
@@ -78,24 +91,28 @@ def compare_tables(request: Request, desk: Desk, shelf: Shelf) -> Finding | None
     tables = _one_for_each_sheet(shelf.everything(files))
     if not tables:
         return None
-    by_columns = request.says(cues.COLUMN) and not request.says(cues.ROW)
-    pick = min if request.says(cues.LOW) else max
-    winner = pick(tables, key=lambda table: len(table.columns) if by_columns else _rows(table, shelf))
+    by_columns = request.says(cues.MANY_COLUMNS) and not request.says(cues.ROW)
+    sizes = [len(table.columns) if by_columns else _rows(table, shelf) for table in tables]
+    size = min(sizes) if request.says(cues.LOW) else max(sizes)
+    winner = tables[sizes.index(size)]
     is_sheet = len(files) == 1 or "sheet" in request.asked
     parts: dict[str, JsonValue] = (
         {"sheet": winner.sheet} if is_sheet else {"file": file_name(winner.files[0])}
     )
     if "count" in request.asked[1:]:
-        parts["count"] = len(winner.columns) if by_columns else _rows(winner, shelf)
+        parts["count"] = size
     return Finding(request.compose(parts), files, "Compared the tables' sizes.")
 
 
 def _one_for_each_sheet(tables: Sequence[Table]) -> list[Table]:
-    return list({(table.files, table.sheet): table for table in reversed(tables)}.values())[::-1]
+    firsts: dict[object, Table] = {}
+    for table in tables:
+        firsts.setdefault((table.files, table.sheet), table)
+    return list(firsts.values())
 
 
 def _rows(table: Table, shelf: Shelf) -> int:
     if table.saved_rows is not None:
         return table.saved_rows
-    rows, _ = shelf.run(table, f"SELECT count(*) FROM {table.relation}")
+    rows = shelf.run(table, f"SELECT count(*) FROM {table.relation}").rows
     return int(rows[0][0]) if rows else 0

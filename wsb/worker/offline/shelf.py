@@ -1,49 +1,64 @@
 """The tables that a question may be about: from SQL where it is lit, else from the files' text."""
 
-import csv
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import groupby, zip_longest
 from typing import Any
 
 from wsb.worker.offline import cues
 from wsb.worker.offline.desk import Desk
-from wsb.worker.offline.locate import is_tabular
+from wsb.worker.offline.passages import passages_about
+from wsb.worker.offline.paths import is_tabular
 from wsb.worker.offline.request import Request
-from wsb.worker.offline.spans import passages_about
-from wsb.worker.offline.tables import Column, Table, identifier, kind_of_cells, kind_of_type, literal
+from wsb.worker.offline.tables import MAX_COLUMNS, Column, Rows, Table, identifier, kind_of_type, literal
+from wsb.worker.offline.text_tables import run_in_memory, tables_in
 from wsb.worker.offline.words import among, stems, topic, whole
 
 SHORTLIST = 4  # files whose tables are looked at, when there are too many to look at all
-MAX_COLUMNS = 200
 SOURCE_COLUMN = "_source_file"
+
+_TITLE = re.compile(r"""(?i)\btable(?: titled| called| named)? ["“'](.+?)["”'](?!\w)""")
+_SHEET_CALLED = re.compile(rf"(?i)(?:{cues.SHEET.pattern})(?: titled| called| named)?$")
 
 
 class Shelf:
     def __init__(self, request: Request, desk: Desk) -> None:
-        self._request = request
         self._desk = desk
+        title = _TITLE.search(request.text)
+        self._title = title[1] if title else ""
+        self._request = request.leaving_out(*title.span(1)) if title else request
+
+    @cached_property
+    def request(self) -> Request:
+        """Without the name of its sheet or table, whose words are neither cues nor columns."""
+        if self._request.files and self._request.says(cues.SHEET):
+            for mention in filter(None, map(self._sheet_mention, self.tables[:1])):
+                return self._request.leaving_out(*mention.span())
+        return self._request
 
     @cached_property
     def tables(self) -> list[Table]:
-        """Those of the files and sheet that the question names; else those that it may mean."""
-        named = [file for file in self._request.files if is_tabular(file)] or self._request.files
-        tables = [table for file in named for table in self.of_file(file)] or self._unnamed()
-        return self.in_sheet_named(tables)
+        """Those of the files, sheet and title that the question names; else those that it may mean."""
+        files = [file for file in self._request.files if is_tabular(file)] or self._request.files
+        tables = [table for file in files for table in self.of_file(file)]
+        tables = tables or (self._listing(self._title) if self._title else []) or self._unnamed()
+        titled = [table for table in tables if self._title and self._title in table.names]
+        return self._in_sheet_named(titled or tables)
 
     def of_file(self, file: str) -> list[Table]:
         listed = [table for table in self._listing(file) if file in table.files]
-        return listed or (list(self._from_text(file)) if is_tabular(file) else [])
+        return listed or (tables_in(self._desk.read(file)) if is_tabular(file) else [])
 
     def with_column(self, name: str) -> list[Table]:
         """Tables that may have such a column, at less cost than `tables`."""
         if self._request.files:
             return self.tables
-        if listed := self._listing(name):
-            return listed
-        files = dict.fromkeys(hit.file for hit in self._desk.find(name) if is_tabular(hit.file))
-        return [table for file in files for table in self.of_file(file)]
+        tables = self._listing(name)
+        if not any(column.name.strip() == name for table in tables for column in table.columns):
+            files = dict.fromkeys(hit.file for hit in self._desk.find(name) if is_tabular(hit.file))
+            tables = [table for file in files for table in self.of_file(file)] + tables
+        return self._in_sheet_named(tables)
 
     def everything(self, files: Sequence[str]) -> list[Table]:
         """The tables of all these files, or none if one of them cannot be read."""
@@ -51,18 +66,20 @@ class Shelf:
         groups = [[table for table in listed if file in table.files] or self.of_file(file) for file in files]
         return [table for group in groups for table in group] if all(groups) else []
 
-    def run(self, table: Table, query: str) -> tuple[list[list[Any]], bool]:
-        """The rows, and whether more were left out. A query that fails has no rows."""
-        if not table.from_text:
-            result = self._desk.call("sql", query=query).data
-            return (result["rows"], result["more"]) if result else ([], False)
-        import duckdb
+    def run(self, table: Table, query: str) -> Rows:
+        """A query that fails has no rows."""
+        if table.from_text:
+            return run_in_memory(query)
+        result = self._desk.call("sql", query=query).data
+        return Rows(result["rows"], result["more"]) if result else Rows([])
 
-        with duckdb.connect(config={"enable_external_access": False, "threads": 1}) as database:
-            try:
-                return [list(row) for row in database.execute(query).fetchall()], False
-            except duckdb.Error:
-                return [], False
+    def cells_in(self, text: str, table: Table) -> list[tuple[Column, str]]:
+        """The table's values that occur in a text, in one small query."""
+        columns = {column.stored_as or column.name: column for column in table.columns}
+        cells = f"(SELECT trim(COLUMNS(*)::TEXT) FROM {table.relation}) UNPIVOT (v FOR k IN (COLUMNS(*)))"
+        occurs = f"v!='' AND contains({literal(' '.join(text.lower().split()))},lower(v))"
+        rows = self.run(table, f"SELECT DISTINCT k,v FROM {cells} WHERE {occurs} ORDER BY -len(v),k,v").rows
+        return [(columns[key], str(cell)) for key, cell in rows if key in columns]
 
     def as_saved(self, table: Table) -> Table:
         """The sheet with its first row for a header and every cell as text; `table` if none was kept."""
@@ -71,55 +88,54 @@ class Shelf:
             return table
         kinds = {column.name: column.kind for column in table.columns}
         columns = tuple(Column(name, kinds.get(name, "text"), typed=False) for name in result["columns"])
-        return replace(table, relation=table.grid, columns=columns, grid=None)
+        return replace(table, relation=table.grid, columns=columns, grid=None, description="")
 
     def _listing(self, wanted: str) -> list[Table]:
         tables = _listed(self._desk.listing("tables", filter=wanted))
         return [table for table in tables if table.files[0].startswith(self._desk.folder)]
 
     def _unnamed(self) -> list[Table]:
-        first_page = self._desk.call("tables", filter=self._desk.folder)
-        if "more: page=" not in first_page.text and (tables := _listed(first_page.data or [])):
-            return tables
+        """A long listing comes without columns, so then only the likeliest files are looked at."""
+        items = self._desk.call("tables", filter=self._desk.folder).data or []
+        if any(item["columns"] for item in items):
+            return self._listing(self._desk.folder)
         return [table for file in self._shortlist() for table in self.of_file(file)]
 
     def _shortlist(self) -> list[str]:
-        hits = passages_about(self._request, self._desk, k=2 * SHORTLIST)
         subject = {word.stem for word in topic(self._request.text)}
-        files = [file for file in dict.fromkeys(hit.file for hit in hits) if is_tabular(file)]
-        files.sort(key=lambda file: -sum(among(stem, subject) for stem in stems(file)))
-        return files[:SHORTLIST]
 
-    def in_sheet_named(self, tables: list[Table]) -> list[Table]:
-        """A name beside a word such as `sheet` settles it; then the longest name does."""
+        def words_in_name(file: str) -> int:
+            return sum(among(stem, subject) for stem in set(stems(file)))
+
+        found = [hit.file for hit in passages_about(self._request, self._desk, k=2 * SHORTLIST)]
+        described = [] if self._desk.has("sql") else filter(words_in_name, self._desk.files)
+        files = [file for file in dict.fromkeys([*found, *described]) if is_tabular(file)]
+        return sorted(files, key=words_in_name, reverse=True)[:SHORTLIST]
+
+    def _in_sheet_named(self, tables: list[Table]) -> list[Table]:
+        """The longest name wins, so that `Sales 2024` is not taken for `Sales`."""
+        lengths = [len(found[0]) if (found := self._sheet_mention(table)) else 0 for table in tables]
+        return [table for table, length in zip(tables, lengths, strict=True) if length == max(lengths)]
+
+    def _sheet_mention(self, table: Table) -> re.Match[str] | None:
+        """The sheet's name, beside a word such as `sheet`."""
         text = self._request.text
-
-        def strength(table: Table) -> int:
-            mentions = whole(table.sheet).finditer(text) if (table.sheet or "").strip() else ()
-            around = [f"{text[: found.start()][-12:]}|{text[found.end() :][:12]}" for found in mentions]
-            return len(table.sheet or "") if any(map(cues.SHEET.search, around)) else 0
-
-        best = max(map(strength, tables), default=0)
-        return [table for table in tables if strength(table) == best]
-
-    def _from_text(self, file: str) -> Iterator[Table]:
-        parts, complete = self._desk.read(file)
-        for sheet, group in groupby(parts if complete else [], key=lambda part: part.sheet):
-            header, *rows = _cells("\n".join(part.text.strip("\n") for part in group)) or [[]]
-            if header and rows:
-                yield _in_memory(file, sheet, header[:MAX_COLUMNS], rows)
+        for found in whole(table.sheet).finditer(text) if table.sheet and table.sheet.strip() else ():
+            before, after = text[: found.start()].rstrip(" \"'“‘"), text[found.end() :].lstrip(" \"'”’")
+            if cues.SHEET.match(after) or _SHEET_CALLED.search(before):
+                return found
+        return None
 
 
 def _listed(items: Sequence[dict[str, Any]]) -> list[Table]:
     """A view over several files is split by file, unless each has a table of its own."""
-    own = {item["files"][0] for item in items if len(item["files"]) == 1}
-    tables = []
-    for item in items:
-        table = _table(item)
-        if len(table.files) > 1 and any(column["name"] == SOURCE_COLUMN for column in item["columns"]):
-            tables += [_part(table, file) for file in table.files if file not in own]
-        elif table.columns and table.files:
-            tables.append(table)
+    items = [item for item in items if item["columns"] and item["files"]]
+    views = [item for item in items if any(column["name"] == SOURCE_COLUMN for column in item["columns"])]
+    tables = [_table(item) for item in items if item not in views]
+    covered = {file for table in tables for file in table.files}
+    for view in map(_table, views):
+        parts = [_part(view, file) for file in view.files] if len(view.files) > 1 else [view]
+        tables += [part for part in parts if part.files[0] not in covered]
     return tables
 
 
@@ -130,31 +146,13 @@ def _table(item: dict[str, Any]) -> Table:
         files=tuple(item["files"]),
         sheet=item["sheet"],
         columns=tuple(column for column in columns if column.name != SOURCE_COLUMN)[:MAX_COLUMNS],
+        rows=item["rows"],
         saved_rows=item["rows"] if item["grid_rows"] is None else item["grid_rows"],
-        grid=identifier(item["grid"]) if item.get("grid") else None,
-        name=item["name"],
+        grid=identifier(item["grid"]) if item["grid"] else None,
+        description=item.get("description", ""),
     )
 
 
 def _part(view: Table, file: str) -> Table:
     relation = f"(FROM {view.relation} WHERE {SOURCE_COLUMN}={literal(file)})"
-    return replace(view, relation=relation, files=(file,), saved_rows=None, name="")
-
-
-def _cells(text: str) -> list[list[str]]:
-    lines = [line for line in text.splitlines() if not set(line) <= set("|-: ") or "-" not in line]
-    separator = max("|\t;,", key=lambda mark: sum(mark in line for line in lines))
-    if separator == "|":
-        lines = [line.strip()[1:-1] if line.startswith("|") else line for line in lines]
-    quoting = csv.QUOTE_NONE if separator == "|" else csv.QUOTE_MINIMAL
-    return [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator, quoting=quoting)]
-
-
-def _in_memory(file: str, sheet: str | None, header: list[str], rows: list[list[str]]) -> Table:
-    cells = list(zip_longest(header, *rows, fillvalue=""))[: len(header)]
-    columns = tuple(
-        Column(name, kind_of_cells(below), typed=False, stored_as=f"col{index}")
-        for index, (name, *below) in enumerate(cells)
-    )
-    tuples = ",".join(f"({','.join(map(literal, row))})" for row in list(zip(*cells, strict=True))[1:])
-    return Table(f"(VALUES {tuples})", (file,), sheet, columns, saved_rows=len(rows), from_text=True)
+    return replace(view, relation=relation, files=(file,), rows=None, saved_rows=None)

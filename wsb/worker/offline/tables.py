@@ -3,11 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
-from wsb.worker.offline.values import as_number, values
+MAX_COLUMNS = 200
 
 Kind = Literal["number", "date", "text"]
+
+
+class Rows(NamedTuple):
+    rows: list[list[Any]]
+    more: bool = False
 
 
 def identifier(name: str) -> str:
@@ -57,17 +62,30 @@ class Table:
     files: tuple[str, ...]
     sheet: str | None
     columns: tuple[Column, ...]
-    saved_rows: int | None = None
+    rows: int | None
+    saved_rows: int | None
     """All rows below the first, titles and totals included, as the benchmark counts."""
     grid: str | None = None
-    """The table of its cells as saved, where they differ from these."""
+    """The table of its cells as saved, if the Builder kept one."""
     from_text: bool = False
-    name: str = ""
+    description: str = ""
+
+    @property
+    def names(self) -> list[str]:
+        """What people may call it."""
+        return [*(PurePosixPath(file).stem for file in self.files), self.sheet or "", self.description]
 
     @property
     def title(self) -> str:
-        stems = [PurePosixPath(file).stem for file in self.files]
-        return " ".join([*stems, self.sheet or "", self.name])
+        return " ".join(self.names)
+
+    @property
+    def is_tidy(self) -> bool:
+        """Whether cleaning took no title, total or blank row out."""
+        return self.rows == self.saved_rows
+
+    def is_like(self, other: "Table") -> bool:
+        return self.columns == other.columns and self.from_text == other.from_text
 
     @property
     def key(self) -> Column:
@@ -81,7 +99,9 @@ def united(tables: Sequence[Table]) -> Table:
         return tables[0]
     relation = "(" + " UNION ALL BY NAME ".join(f"FROM {table.relation}" for table in tables) + ")"
     files = tuple(dict.fromkeys(file for table in tables for file in table.files))
-    return replace(tables[0], relation=relation, files=files, sheet=None, saved_rows=None, grid=None)
+    return replace(
+        tables[0], relation=relation, files=files, sheet=None, rows=None, saved_rows=None, grid=None
+    )
 
 
 def kind_of_type(sql_type: str) -> Kind:
@@ -89,12 +109,3 @@ def kind_of_type(sql_type: str) -> Kind:
     if any(word in sql_type for word in ("INT", "DOUBLE", "FLOAT", "DECIMAL", "REAL", "NUM")):
         return "number"
     return "date" if sql_type.startswith(("DATE", "TIMESTAMP")) else "text"
-
-
-def kind_of_cells(cells: Sequence[str]) -> Kind:
-    """That of most filled cells."""
-    filled = [cell for cell in cells if cell]
-    if 2 * sum(as_number(cell) is not None for cell in filled) > len(filled):
-        return "number"
-    dates = sum([value.kind for value in values(cell)] == ["date"] for cell in filled)
-    return "date" if 2 * dates > len(filled) else "text"

@@ -1,12 +1,12 @@
 """The dates, amounts, codes and names that a text holds."""
 
-import calendar
 import re
 from typing import NamedTuple
 
-MONTHS = [name.casefold() for name in calendar.month_name[1:]]
+MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 MONTH = "(?:" + "|".join(f"{name[:3].title()}(?:{name[3:]})?" for name in MONTHS) + ")"
 NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
+YEAR = re.compile(r"(?:19|20)\d\d")
 _SIGN = r"(?:(?<![\w)%-])-)?"
 _KINDS = {
     "date": rf"\d{{4}}[-/]\d\d?[-/]\d\d?|\d\d?/\d\d?/\d{{4}}|\d{{4}}年\d\d?月(?:\d\d?日)?"
@@ -36,6 +36,10 @@ def values(text: str) -> list[Value]:
 
 def names(text: str) -> list[Value]:
     return [Value("name", match[0], *match.span()) for match in _NAME.finditer(text)]
+
+
+def month_number(name: str) -> int:
+    return [month[:3] for month in MONTHS].index(name[:3].casefold()) + 1
 
 
 def as_number(text: str) -> float | None:

@@ -1,11 +1,14 @@
 """Text as comparable words, whatever its case, inflection or script."""
 
 import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from wsb.worker.offline import cues
 
-_WORD = re.compile(r"[\u3400-\u9fff]|\d+(?:[.,]\d+)*|[A-Z]+s?(?![a-z])|[A-Z]?[^\W\d_A-Z\u3400-\u9fff]+")
+_WORD = re.compile(
+    r"[\u3400-\u9fff]|(?<![A-Za-z])[A-Za-z]\d+|\d+(?:[.,]\d+)*|[A-Z]+s?(?![a-z])|[A-Z]?[^\W\d_A-Z\u3400-\u9fff]+"
+)
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|(?<!s)s)$")
 _SHORT_FORMS = {"avg": "averag", "qty": "quantiti", "amt": "amount", "pct": "percent", "dept": "department"}
 _GENERAL = (cues.STOP, cues.ASKING, cues.WORKSPACE, cues.FILE, cues.SHEET, cues.TABLE, cues.COLUMN, cues.ROW)
@@ -31,6 +34,14 @@ def topic(text: str) -> list[Word]:
     return words(without(text, *_GENERAL))
 
 
+def runs(wanted: Sequence[str], said: Sequence[Word]) -> Iterator[tuple[int, int]]:
+    """Where these stems are said one after another."""
+    for index in range(len(said) - len(wanted) + 1) if wanted else ():
+        run = said[index : index + len(wanted)]
+        if [word.stem for word in run] == wanted:
+            yield run[0].start, run[-1].end
+
+
 def akin(one: str, other: str) -> bool:
     """Whether two stems are forms of one word, as `suppli` and `supplier` are."""
     short, long = sorted((one, other), key=len)
@@ -38,7 +49,7 @@ def akin(one: str, other: str) -> bool:
     return one == other or (is_prefix and len(long) - len(short) <= 4)
 
 
-def among(stem: str, others: list[str] | set[str]) -> bool:
+def among(stem: str, others: Iterable[str]) -> bool:
     return any(akin(stem, other) for other in others)
 
 

@@ -12,7 +12,7 @@ from wsb.protocol.usage import Usage, estimate_tokens
 from wsb.surface.catalogue import catalogue_digest
 from wsb.worker.citations import cite
 from wsb.worker.offline.desk import Desk
-from wsb.worker.offline.request import Finding
+from wsb.worker.offline.finding import Finding
 from wsb.worker.offline.routing import solve
 
 MAX_QUESTION_CHARACTERS = 4000
@@ -38,7 +38,7 @@ class OfflineWorker:
     def answer(self, question: Question, toolbox: Toolbox, scope: str) -> Prediction:
         started = time.perf_counter()
         desk = Desk(toolbox)
-        finding = solve(question.text[:MAX_QUESTION_CHARACTERS], desk) or _NOTHING
+        finding = solve(question.text[:MAX_QUESTION_CHARACTERS], question.workspace, desk) or _NOTHING
         asked_and_answered = Usage(
             prompt_tokens=estimate_tokens(question.text),
             completion_tokens=estimate_tokens(str(finding.answer)),

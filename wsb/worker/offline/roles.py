@@ -1,0 +1,116 @@
+"""The part that each column plays in a question, once the conditions are taken out."""
+
+import re
+
+from wsb.worker.offline import cues
+from wsb.worker.offline.filters import Filters
+from wsb.worker.offline.links import IN_FULL, Link, Mention
+from wsb.worker.offline.request import Request
+from wsb.worker.offline.tables import Column
+from wsb.worker.offline.values import values
+from wsb.worker.offline.words import among, stems, topic, whole, without
+
+AGGREGATES = {"avg": cues.MEAN, "median": cues.MEDIAN, "sum": cues.SUM}
+EXTREMES = {"max": cues.HIGH, "min": cues.LOW}
+DEFAULT_PLACES = 4
+
+_SMALL = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+_ORDINALS = [cues.cue(word) for word in ("second, 2nd", "third, 3rd", "fourth, 4th", "fifth, 5th")]
+_HOW_MANY = re.compile(rf"(?i)\b(?:top|bottom|the|which)\s+(\d\d?|{'|'.join(_SMALL[2:])})\b")
+_PLACES = re.compile(rf"(?i)\b(\d|{'|'.join(_SMALL)})\s+decimal")
+_VERB = cues.cue("has, have, had, with, contain+, where, whose")
+_PROPER_NOUN = re.compile(r"(?<=[a-z] )[A-Z][a-z]+")
+
+
+class Roles:
+    def __init__(self, request: Request, link: Link) -> None:
+        self.filters = Filters(link)
+        self.table = link.table
+        self.rest = without(self.filters.rest, cues.LABEL_NUMBER)
+        self.free = self.filters.free
+        self._request = request
+
+    def says(self, *wanted: cues.Cue) -> bool:
+        return any(cue.search(self.rest) for cue in wanted)
+
+    def functions(self, cued: dict[str, cues.Cue]) -> list[str]:
+        """In the order in which the question gives them."""
+        found = [(match.start(), name) for name, cue in cued.items() if (match := cue.search(self.rest))]
+        return [name for _, name in sorted(found)]
+
+    @property
+    def label(self) -> Column | None:
+        """The column whose value is asked for: the one after `which`, or the one that names a row."""
+        if named := self.just_after(cues.WHICH):
+            return named
+        named = self.just_after(cues.WHAT)
+        if named and named.kind == "text" and any(name.column.kind != "text" for name in self.free):
+            return named
+        if self.says(cues.WHEN):
+            return next((column for column in self.table.columns if column.kind == "date"), None)
+        texts = [name.column for name in self.free if name.column.kind == "text"]
+        if self.says(cues.WHICH) or _HOW_MANY.search(self.rest):
+            return texts[0] if texts else self.table.key
+        return self.group if self.says(cues.WHERE) else None
+
+    @property
+    def measures(self) -> list[Column]:
+        """The columns of numbers to compute on, surest first."""
+        label = self.just_after(cues.WHICH)
+        names = [name for name in self.free if name.column.kind == "number" and name.column != label]
+        names.sort(key=lambda name: -min(name.strength, IN_FULL))
+        return list(dict.fromkeys(name.column for name in names))
+
+    @property
+    def measure(self) -> Column | None:
+        return next(iter(self.measures), None)
+
+    @property
+    def surest(self) -> Column | None:
+        return max(self.free, key=lambda name: name.strength).column if self.free else None
+
+    @property
+    def group(self) -> Column | None:
+        named = self.just_after(cues.EACH)
+        return named if named and named.kind == "text" else None
+
+    @property
+    def limit(self) -> str:
+        """For `the top 3` or `the second highest`."""
+        count = _whole_number(_HOW_MANY.search(self.rest)) or 1
+        skipped = next((rank for rank, cue in enumerate(_ORDINALS, 1) if self.says(cue)), 0)
+        return f"LIMIT {count} OFFSET {skipped}" if skipped else f"LIMIT {count}"
+
+    def rounded(self, expression: str) -> str:
+        places = _whole_number(_PLACES.search(self._request.question))
+        return f"round({expression},{DEFAULT_PLACES if places is None else places})"
+
+    def just_after(self, cue: cues.Cue) -> Column | None:
+        """The column named next after a cue, with only small words between."""
+        for match in cue.finditer(self.rest):
+            following = [name for name in self.free if name.start >= match.end()]
+            if following and self._is_clear(match.end(), following[0]):
+                return following[0].column
+        return None
+
+    def leaves_out_a_value(self) -> bool:
+        """A quotation, code or name that the table lacks: to drop it would answer another question."""
+        left = [text for text in self._request.quoted if whole(text).search(self.rest)]
+        left += [value.text for value in values(self.rest) if value.kind == "code" and len(value.text) > 2]
+        if not self.filters.conditions and not self._request.files:
+            left += _PROPER_NOUN.findall(self.rest)
+        title = stems(self.table.title)
+        return any(not among(word.stem, title) for text in left for word in topic(text))
+
+    def _is_clear(self, start: int, name: Mention) -> bool:
+        if any(start <= cell.start < name.start for cell in self.filters.cells if cell.end < name.start - 2):
+            return False
+        between = without(self.rest[start : name.start], cues.DISTINCT, cues.FREQUENT, _HOW_MANY)
+        subject = topic(without(between, cues.HIGH) if self.says(cues.FREQUENT) else between)
+        return not _VERB.search(between) and not any(word.stem.isalpha() for word in subject)
+
+
+def _whole_number(match: re.Match[str] | None) -> int | None:
+    if not match:
+        return None
+    return int(match[1]) if match[1].isdigit() else _SMALL.index(match[1].casefold())
