@@ -1,5 +1,6 @@
 """The process in which `wsb.readers.pool` has files read: requests on stdin, documents on stdout."""
 
+import gc
 import os
 import pickle
 import resource
@@ -26,6 +27,7 @@ def serve(seconds: float, memory: int) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # Left to the kernel, the alarm ends even a loop in native code, and even if the parent has died.
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    gc.set_threshold(100_000)  # Reading makes millions of small objects, and hardly any cycles.
     sys.meta_path.insert(0, _WithoutPandas())
     while sys.stdin.buffer.peek():  # type: ignore[union-attr]
         path, relative = pickle.load(sys.stdin.buffer)

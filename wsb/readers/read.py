@@ -11,11 +11,12 @@ from wsb.protocol.errors import InputError
 from wsb.readers.records import Document, Grid, Part, Passage, Problem, Table
 
 MAX_CHARACTERS = 50_000_000
+WORKBOOK_SUFFIXES = ".xlsx .xlsm .xlsb .xls .ods"
 
 # A reader is a function in `wsb.readers.formats` that takes a path and yields parts.
 READERS_BY_SUFFIX = {
     ".csv .tsv .tab": "delimited:read",
-    ".xlsx .xlsm .xlsb .xls .ods": "workbooks:read",
+    WORKBOOK_SUFFIXES: "workbooks:read",
     ".json .jsonl .ndjson .geojson": "json_data:read",
     ".md .markdown": "markdown:read",
     ".html .htm .xhtml": "html:read",
@@ -46,7 +47,7 @@ def read_file(path: Path, relative: str) -> Document:
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in a Rust library is no Exception.
-        parts.append(Problem("cut", _reason(error)))
+        parts.append(Problem("cut", reason_for(error)))
     return _document(relative, parts)
 
 
@@ -75,7 +76,8 @@ def _reader(start: bytes, suffix: str) -> str:
     return next(named, "plain:read")
 
 
-def _reason(error: BaseException) -> str:
+def reason_for(error: BaseException) -> str:
+    """Why a file could not be read, in a user's terms."""
     match error:
         case InputError():
             return str(error)

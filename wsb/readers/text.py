@@ -1,12 +1,14 @@
 """Bytes to text, and small tabular files to rows of text."""
 
+from collections.abc import Sequence
+from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
 from charset_normalizer import from_bytes
 
 from wsb.protocol.errors import InputError
-from wsb.readers.read import read_file
+from wsb.readers.read import WORKBOOK_SUFFIXES, reason_for
 
 MAX_BYTES = 300_000_000
 
@@ -14,7 +16,7 @@ MAX_BYTES = 300_000_000
 _UNICODE = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32"]
 _LEGACY = ["cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"]
 _BYTES_WEIGHED = 1_000_000
-_MOST_MESS = 2.0
+_MOST_MESS = 1.0
 
 
 class Decoded(NamedTuple):
@@ -39,23 +41,29 @@ def read_text(path: Path) -> str:
 
 
 def read_rows(path: Path) -> dict[str | None, list[list[str]]]:
-    """The cells of a CSV file or of each sheet of a workbook, as saved. A CSV file's key is None."""
-    document = read_file(path, path.name)
-    for problem in document.problems:
-        if problem.kind == "unread":
-            raise InputError(f"{path} cannot be read: {problem.reason}")
-    return {
-        grid.sheet: [[cell or "" for cell in row.values()] for row in grid.data.to_pylist()]
-        for grid in document.grids
-    }
+    """All cells of a CSV file or of each sheet of a workbook, as saved. A CSV file's key is None."""
+    from wsb.readers.formats import delimited, workbooks
+
+    is_workbook = path.suffix.lower() in WORKBOOK_SUFFIXES.split()
+    try:
+        sheets = workbooks.sheets(path) if is_workbook else [delimited.sheet(path)]
+        return {sheet.name: _padded(list(sheet.rows)) for sheet in sheets}
+    except Exception as error:
+        raise InputError(f"{path} cannot be read: {reason_for(error)}") from error
+
+
+def _padded(rows: list[Sequence[str]]) -> list[list[str]]:
+    width = max(map(len, rows), default=0)
+    return [[*row, *[""] * (width - len(row))] for row in rows]
 
 
 def _decoded(data: bytes) -> Decoded:
-    matches = from_bytes(
-        data, steps=1, chunk_size=_BYTES_WEIGHED, threshold=_MOST_MESS, cp_isolation=_UNICODE + _LEGACY
-    )
+    encodings = _UNICODE + _LEGACY
+    matches = from_bytes(data, steps=1, chunk_size=_BYTES_WEIGHED, threshold=inf, cp_isolation=encodings)
     # Text rich in symbols ranks low as UTF-8, yet other encodings are hardly ever valid UTF-8 by chance.
-    match = min(matches, key=lambda each: "utf_8" not in each.could_be_from_charset, default=None)
-    if match is None:
+    as_utf8 = [match for match in matches if "utf_8" in match.could_be_from_charset]
+    plausible = as_utf8 or [match for match in matches if match.chaos <= _MOST_MESS]
+    if not plausible:
         raise InputError("it is not text in a known encoding, nor a format that can be read")
-    return Decoded(str(match), match.encoding if match.encoding in _LEGACY else None)
+    best = plausible[0]
+    return Decoded(str(best).replace("\0", ""), best.encoding if best.encoding in _LEGACY else None)

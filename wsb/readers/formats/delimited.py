@@ -9,21 +9,25 @@ from pathlib import Path
 
 from wsb.readers.records import Part
 from wsb.readers.tables.finding import Hints
-from wsb.readers.tables.sheets import read_sheet
+from wsb.readers.tables.sheets import Sheet, read_sheet
 from wsb.readers.text import read_decoded
 
 _SEPARATORS = "\t;,|"  # The earlier wins a tie, as it is less likely to be part of a value.
 _NO_SEPARATOR = "\x1f"
 _DECLARED = re.compile(rb'"?sep=([\t -~])"?\s*', re.IGNORECASE)
+_DECIMAL_COMMA = re.compile(rb"-?[\d.]*(?:,\d+)?\s*")
 _SAMPLE_ROWS = 200
 
 csv.field_size_limit(2**31 - 1)
 
 
 def read(path: Path) -> Iterator[Part]:
+    return read_sheet(sheet(path))
+
+
+def sheet(path: Path) -> Sheet:
     text, guessed = read_decoded(path)
     lines = text.encode().splitlines(keepends=True)  # Unlike text, bytes split only at real line ends.
-    del text
     if lines and (declared := _DECLARED.fullmatch(lines[0])):
         separator = declared[1].decode()
         del lines[0]
@@ -32,7 +36,7 @@ def read(path: Path) -> Iterator[Part]:
     # Semicolons are the custom where the comma is the decimal mark, but not only there.
     usual_mark = None if separator == ";" else "."
     note = f"The encoding was guessed ({guessed}); if letters look wrong, save as UTF-8." if guessed else ""
-    return read_sheet(None, _rows(lines, separator), Hints(usual_mark=usual_mark, note=note))
+    return Sheet(None, _rows(lines, separator), Hints(usual_mark=usual_mark, note=note))
 
 
 def _rows(lines: list[bytes], separator: str) -> Iterator[list[str]]:
@@ -62,8 +66,9 @@ def _separator(lines: list[bytes]) -> str:
     widths = {each: [len(row) for row in islice(_rows(lines, each), _SAMPLE_ROWS)] for each in _SEPARATORS}
     best = max(_SEPARATORS, key=lambda each: _regularity(widths[each]))
     filled = [width for width in widths[best] if width]
-    is_one_column = filled[:1] == [1] and filled.count(1) > 0.8 * len(filled)
-    return _NO_SEPARATOR if is_one_column else best
+    mostly_single = filled.count(1) > 0.8 * len(filled)
+    decimal_commas = all(map(_DECIMAL_COMMA.fullmatch, lines[1:]))
+    return _NO_SEPARATOR if filled[:1] == [1] and (mostly_single or decimal_commas) else best
 
 
 def _regularity(widths: list[int]) -> int:

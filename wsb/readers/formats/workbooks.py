@@ -9,7 +9,7 @@ from pathlib import Path
 from wsb.readers.records import Part
 from wsb.readers.tables.cells import Merge
 from wsb.readers.tables.finding import Hints
-from wsb.readers.tables.sheets import read_sheet
+from wsb.readers.tables.sheets import Sheet, read_sheet
 
 MAX_DENSE_CELLS = 15_000_000
 
@@ -17,10 +17,16 @@ _FILLED_CELL = re.compile(rb'c r="([A-Z]+)(\d+)"[^>/]*>')
 
 
 def read(path: Path) -> Iterator[Part]:
+    for sheet in sheets(path):
+        yield from read_sheet(sheet)
+
+
+def sheets(path: Path) -> Iterator[Sheet]:
+    """Take each sheet's rows before asking for the next sheet."""
     return _streamed(path) if _is_vast(path) else _loaded(path)
 
 
-def _loaded(path: Path) -> Iterator[Part]:
+def _loaded(path: Path) -> Iterator[Sheet]:
     """Calamine is fast, but holds the whole rectangle around a sheet's cells in memory."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum
 
@@ -35,17 +41,17 @@ def _loaded(path: Path) -> Iterator[Part]:
             # The rows come from the first, but the cells only from the first filled column.
             margin = [""] * sheet.start[1]
             rows = (margin + _texts(row) for row in sheet.iter_rows())
-            yield from read_sheet(entry.name, rows, Hints(merges))
+            yield Sheet(entry.name, rows, Hints(merges))
 
 
-def _streamed(path: Path) -> Iterator[Part]:
+def _streamed(path: Path) -> Iterator[Sheet]:
     """openpyxl is slow and does not see merged cells, but holds one row at a time."""
     from openpyxl import load_workbook
 
     with path.open("rb") as stream:
         for sheet in load_workbook(stream, read_only=True, data_only=True).worksheets:
             sheet.reset_dimensions()
-            yield from read_sheet(sheet.title, map(_texts, sheet.iter_rows(values_only=True)), Hints())
+            yield Sheet(sheet.title, map(_texts, sheet.iter_rows(values_only=True)), Hints())
 
 
 def _is_vast(path: Path) -> bool:
@@ -53,8 +59,8 @@ def _is_vast(path: Path) -> bool:
     if not zipfile.is_zipfile(path):
         return False
     with zipfile.ZipFile(path) as archive:
-        sheets = [name for name in archive.namelist() if name.startswith("xl/worksheets/")]
-        return any(_area(archive, name) > MAX_DENSE_CELLS for name in sheets)
+        names = [name for name in archive.namelist() if name.startswith("xl/worksheets/")]
+        return any(_area(archive, name) > MAX_DENSE_CELLS for name in names)
 
 
 def _area(archive: zipfile.ZipFile, name: str) -> int:

@@ -19,6 +19,7 @@ Indexes = NDArray[np.intp]
 Kinds = NDArray[np.int8]
 
 _PATTERNS = {
+    BLANK: "",
     YEAR: r"(?:19|20)\d\d",
     DATE: rf"{dates.PATTERN}|\d{{4}}[-/]\d\d",
     NUMBER: rf"(?:{numbers.CURRENCY})?[(−]?{numbers.PATTERN}\)?%?",
@@ -98,7 +99,7 @@ def whole_block(saved: dict[int, pa.Array], merges: Iterable[Merge]) -> Block:
     """`saved` maps positions to columns of text, all of one length."""
     positions = sorted(saved)
     columns = [tidy(saved[position]) for position in positions]
-    kinds = np.stack([_kinds(column) for column in columns], axis=1)
+    kinds = _kinds(columns)
     merges = [merge for merge in merges if merge.left in saved and merge.top < len(kinds)]
     cells = Cells(columns, positions, kinds, _spans(merges))
     _repeat_merged_labels(cells, merges)
@@ -116,12 +117,16 @@ def tidy(column: pa.Array) -> pa.Array:
     return pc.if_else(pc.equal(column, ""), None, column)
 
 
-def _kinds(column: pa.Array) -> Kinds:
-    encoded = column.fill_null("").dictionary_encode()
-    patterns = {BLANK: "", **_PATTERNS}
-    found = [matches(encoded.dictionary, pattern).to_numpy(False) for pattern in patterns.values()]
-    kinds = np.select(found, list(patterns), TEXT).astype(np.int8)
-    return np.asarray(kinds[encoded.indices.to_numpy()])
+def _kinds(columns: list[pa.Array]) -> Kinds:
+    """The distinct texts of all columns are matched in one go, as compiling a pattern is the slow part."""
+    encoded = [column.fill_null("").dictionary_encode() for column in columns]
+    distinct = pa.chunked_array([each.dictionary for each in encoded])
+    found = [matches(distinct, pattern).to_numpy() for pattern in _PATTERNS.values()]
+    kinds = np.select(found, [np.int8(kind) for kind in _PATTERNS], np.int8(TEXT))
+    by_column = np.split(kinds, np.cumsum([len(each.dictionary) for each in encoded[:-1]], dtype=int))
+    return np.stack(
+        [own[each.indices.to_numpy()] for own, each in zip(by_column, encoded, strict=True)], axis=1
+    )
 
 
 def _spans(merges: list[Merge]) -> dict[int, dict[int, int]]:

@@ -1,5 +1,6 @@
 """Give each column the type that all of its values share."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import time
@@ -17,6 +18,9 @@ MISSING = r"(?i:n/?a|n\.a\.|nan|null|none|[-–—/?]|--|\.{1,3}|#n/a|#[a-z/0]+[
 
 _PLAIN_WHOLE = r"-?(?:0|[1-9]\d{0,17})"
 _PLAIN_DECIMAL = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?"
+_DATE_NAME = re.compile(r"(?:^|[ _])(?<!to[ _])(?:date|datum)$|日期$", re.IGNORECASE)
+_DAY_NUMBER_OF_1970 = 25569
+_DAY_NUMBER_OF_2064 = 59902
 _SAMPLE = 100
 _Parsed = TypeVar("_Parsed")
 
@@ -52,6 +56,9 @@ def typed_table(
             array, remarks = _typed(column, habits)
         except _StaysText as cause:
             array, remarks = column, [f"is text because {cause}"]
+        if _holds_day_numbers(name, array):
+            array = pc.subtract(array, _DAY_NUMBER_OF_1970).cast(pa.int32()).cast(pa.date32())
+            remarks.append("holds a spreadsheet's day numbers, which were read as dates")
         arrays.append(array)
         notes += [f'"{name}" {remark}.' for remark in remarks]
     return pa.table(arrays, names=names), notes
@@ -86,6 +93,13 @@ def _learn(habits: _Habits, texts: list[str]) -> None:
         orders = _date_orders(texts)
         if len(orders) == 1:
             habits.orders.update(orders)
+
+
+def _holds_day_numbers(name: str, array: pa.Array) -> bool:
+    """A date that lost its format in a spreadsheet is a number such as 45322."""
+    if array.type != pa.int64() or not _DATE_NAME.search(name):
+        return False
+    return bool(pc.min(array).as_py() >= _DAY_NUMBER_OF_1970 and pc.max(array).as_py() < _DAY_NUMBER_OF_2064)
 
 
 def _typed(column: pa.Array, habits: _Habits) -> tuple[pa.Array, list[str]]:
@@ -153,7 +167,9 @@ def _decimal_mark(numbers: list[WrittenNumber], habits: _Habits) -> tuple[str, l
     doubtful = next((number.digits for number in numbers if number.value(".") != number.value(",")), None)
     if doubtful is None:
         return ".", []
-    if len(habits.marks) == 1:
+    # A workbook or a JSON file stores 1.234 with a point in any country, and never stores 1.230.
+    may_be_stored = "." in doubtful and not any(re.search(r"\.\d\d0$", each.digits) for each in numbers)
+    if habits.marks == {"."} or (habits.marks == {","} and not (may_be_stored and habits.usual_mark)):
         return next(iter(habits.marks)), []
     if habits.usual_mark is None:
         raise _StaysText(f"the mark in {doubtful} may stand for decimals or for thousands")

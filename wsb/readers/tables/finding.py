@@ -105,8 +105,8 @@ def _table(block: Block, hints: Hints) -> Table:
     data, remarks = typed_table(header.names, columns, hints.usual_mark)
     notes = [
         hints.note,
-        header.units,
-        _unnamed_note(header.names, data.column_names),
+        *header.notes,
+        _unnamed_note(header.names, data),
         *_bounded([_total_note(totals, at, data) for at in range(min(len(totals), MAX_NOTES + 1))]),
         *_bounded(remarks),
     ]
@@ -122,10 +122,12 @@ def _repeats_of(header: list[str], body: Block) -> np.ndarray:
     return same
 
 
-def _unnamed_note(written: list[str], names: list[str]) -> str:
-    unnamed = [name for name, text in zip(names, written, strict=True) if not text]
-    if len(unnamed) == len(names):
+def _unnamed_note(written: list[str], data: pa.Table) -> str:
+    unnamed = [name for name, text in zip(data.column_names, written, strict=True) if not text]
+    if len(unnamed) == len(written):
         return "The table has no header."
+    if not written[-1] and data.columns[-1].null_count:
+        return "Some rows are longer than the header; a separator without quotes may have split a value."
     return f"The header has no name for {', '.join(unnamed[:10])}." if unnamed else ""
 
 

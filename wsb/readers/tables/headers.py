@@ -11,7 +11,7 @@ from wsb.readers.tables.cells import BLANK, DATE, NUMBER, TEXT, YEAR, Block
 SAMPLE_ROWS = 60
 _MOST_HEADER_ROWS = 3
 _UNIT = re.compile(
-    rf"[(\[（].*[)\]）]|(?:in )?(?:{numbers.CURRENCY}|{numbers.UNIT}|{numbers.ONE_LETTER_UNIT})|-"
+    rf"[(\[（].*[)\]）]|(?:in )?(?:{numbers.CURRENCY}|{numbers.UNIT}|{numbers.ONE_LETTER_UNIT})|-+"
 )
 
 
@@ -20,7 +20,7 @@ class Header:
     names: list[str]
     """Blank where the file gives no name."""
     height: int
-    units: str = ""
+    notes: tuple[str, ...] = ()
 
 
 def rows_above_header(block: Block) -> int:
@@ -65,11 +65,11 @@ def read_header(block: Block, known: bool) -> Header:
     height = 1
     while height < min(_MOST_HEADER_ROWS, len(block) - 1) and _divides_groups(block, height):
         height += 1
-    names = _names(block[:height])
+    names, groups = _names(block[:height])
     if height + 1 < len(block) and _gives_units(block, height):
         units = [f"{name}: {unit}" for name, unit in zip(names, block.texts(height), strict=True) if unit]
-        return Header(names, height + 1, f"Units: {'; '.join(units)}")
-    return Header(names, height)
+        return Header(names, height + 1, (groups, f"Units: {'; '.join(units)}"))
+    return Header(names, height, (groups,))
 
 
 def _is_label(block: Block, at: int) -> bool:
@@ -81,7 +81,17 @@ def _is_label(block: Block, at: int) -> bool:
 def _is_detail(block: Block, at: int, width: float) -> bool:
     filled = np.flatnonzero(block.kinds[at])
     is_pair = filled.tolist() == [0, 1] and width > 2
-    return is_pair or 2 * len(filled) <= width or _is_label(block, at)
+    return is_pair or 2 * len(filled) <= width or _is_label(block, at) or _is_dated_title(block, at)
+
+
+def _is_dated_title(block: Block, at: int) -> bool:
+    """A row such as "Sales report | 2024" or "Run: today | By: Kari", over a whole header."""
+    kinds, below = block.kinds[at], block[at + 1 :]
+    if np.count_nonzero(kinds) != 2 or kinds[0] != TEXT or len(below) < 2:
+        return False
+    is_dated = kinds.max() >= YEAR or re.search("[:：]", block.line(at))
+    over_header = (below.kinds[0] == TEXT).all() and below[1:].value_columns().any()
+    return bool(is_dated and over_header and not block.spans(at))
 
 
 def _names_groups(block: Block, at: int) -> bool:
@@ -89,6 +99,8 @@ def _names_groups(block: Block, at: int) -> bool:
     kinds = block.kinds[at]
     filled = np.flatnonzero(kinds)
     if block.rows[at] + 1 != block.rows[at + 1] or (kinds == NUMBER).any() or _is_label(block, at):
+        return False
+    if _is_dated_title(block, at):
         return False
     if len(filled) == 1:
         return bool(filled[0] > 0 and (block.spans(at) or block.kinds[at + 1, 0] == BLANK))
@@ -120,16 +132,25 @@ def _divides_groups(block: Block, at: int) -> bool:
 
 
 def _gives_units(block: Block, at: int) -> bool:
-    over_values = (block.kinds[at] == TEXT) & block[at + 1 :].value_columns()
+    over_values = block.kinds[at][block[at + 1 :].value_columns()]
     if not over_values.any() or (block.kinds[at] >= NUMBER).any():
         return False
-    texts = [text for text in block.texts(at) if text]
-    return 2 * sum(_UNIT.fullmatch(text) is not None for text in texts) > len(texts)
+    is_unit = [_UNIT.fullmatch(text) is not None for text in block.texts(at) if text]
+    return all(is_unit) or (TEXT in over_values and 2 * sum(is_unit) > len(is_unit))
 
 
-def _names(header: Block) -> list[str]:
+def _names(header: Block) -> tuple[list[str], str]:
+    """A group's name is put before its columns' only where they need it. Otherwise a note gives it."""
     levels = [_spread(header, at) for at in range(len(header))]
-    return [" ".join(dict.fromkeys(filter(None, parts))) for parts in zip(*levels, strict=True)]
+    paths = [list(dict.fromkeys(filter(None, parts))) or [""] for parts in zip(*levels, strict=True)]
+    own = [path[-1] for path in paths]
+    if len(set(own)) < len(own) or (header.kinds >= NUMBER).any():
+        return [" ".join(path) for path in paths], ""
+    groups: dict[str, list[str]] = {}
+    for *group, name in paths:
+        groups.setdefault(" ".join(group), []).append(name)
+    listed = "; ".join(f"{group}: {', '.join(names)}" for group, names in groups.items() if group)
+    return own, listed and f"Groups of columns: {listed}"
 
 
 def _spread(header: Block, at: int) -> list[str]:

@@ -9,9 +9,11 @@ import numpy as np
 
 from wsb.readers.tables.cells import BLANK, DATE, NUMBER, TEXT, Block
 from wsb.readers.tables.headers import SAMPLE_ROWS, rows_above_header, starts_with_header
+from wsb.readers.tables.totals import is_total_label
 
 _NOTE = re.compile(
-    r"[*†‡#※]|```|\(?\d\) |\[\d\]|(?:data )?(?:sources?|notes?|units?|quelle|generated|exported|printed)\b"
+    r"[*†‡#※]|```|\(?\d\) |\[\d\]|(?:data )?(?:sources?|notes?|units?|quelle)\b"
+    r"|(?:generated|exported|printed|prepared|checked|approved|updated)(?::| (?:by|on|at|from)\b)"
     r"|(?:注|备注|说明|来源|数据来源|单位|制表人?)\s*\d?[:：]|\(\d+ rows?\b",
     re.IGNORECASE,
 )
@@ -58,8 +60,12 @@ def _stand_apart(left: np.ndarray, right: np.ndarray) -> bool:
     left_rows, right_rows = left.any(axis=1), right.any(axis=1)
     if 2 * (left_rows & right_rows).sum() <= (left_rows | right_rows).sum():
         return True
+    if left.shape[1] == 1 or right.shape[1] == 1:
+        return False
     has_own_labels = 2 * np.isin(right[:, 0], (TEXT, DATE)).sum() > right_rows.sum()
-    return bool(has_own_labels and left.shape[1] > 1 and right.shape[1] > 1)
+    both_have_amounts = (left[:, 1:] == NUMBER).any() and (right == NUMBER).any()
+    end_apart = np.flatnonzero(left_rows)[-1] != np.flatnonzero(right_rows)[-1]
+    return bool(has_own_labels and (both_have_amounts or end_apart))
 
 
 def _stacked(block: Block) -> Iterator[Piece]:
@@ -120,16 +126,27 @@ def _continues(table: Block, band: Block, captioned: bool) -> bool:
 
 def _without_footnotes(block: Block, start: int, end: int) -> int:
     """Where the table ends, once the notes typed under its last row are set aside."""
-    lone = block[start:end].counts() == 1
-    if not lone.size or not lone[-1]:
-        return end
-    first = max(start + 1, end - SAMPLE_ROWS)
-    while not lone[first - start :].all():
-        first += 1
-    if lone.all():  # In a single column, only a blank row tells a note from a value.
-        return next((at for at in range(first, end) if _is_note_after_gap(block, at)), end)
-    return next((at for at in range(first, end) if reads_as_note(block.line(at))), end)
+    table = block[start:end]
+    is_list = not (table.counts() > 1).any()
+    has_values = (table.kinds >= NUMBER).any()
+    first = end
+    while first > max(start + 1, end - SAMPLE_ROWS) and _may_be_footnote(block, first - 1, has_values):
+        first -= 1
+    for at in range(first, end):
+        line, is_lone = block.line(at), np.count_nonzero(block.kinds[at]) == 1
+        if is_list:  # In a single column, only a blank row tells a note from a value.
+            if block.rows[at] > block.rows[at - 1] + 1 and reads_as_note(line):
+                return at
+        elif _NOTE.match(line) or (is_lone and (reads_as_note(line) or _is_total(block, at - 1))):
+            return at
+    return end
 
 
-def _is_note_after_gap(block: Block, at: int) -> bool:
-    return bool(block.rows[at] > block.rows[at - 1] + 1) and reads_as_note(block.line(at))
+def _may_be_footnote(block: Block, at: int, table_has_values: np.bool_) -> bool:
+    kinds = block.kinds[at]
+    is_signature = table_has_values and kinds.max() == TEXT and re.search("[:：]", block.line(at))
+    return bool(np.count_nonzero(kinds) == 1 or is_signature)
+
+
+def _is_total(block: Block, at: int) -> bool:
+    return is_total_label(block.line(at).partition(" | ")[0])

@@ -19,7 +19,7 @@ PATTERN = (
     rf"(?P<sign>[-+]?) ?(?P<currency>{CURRENCY})? ?(?P<inner_sign>-?)"
     r"(?P<digits>\d(?:[\d,.' ]*\d)?|\.\d+)(?P<exponent>[eE][-+]?\d{1,3})?"
     r"(?: ?(?P<scale>[kKMB万亿]|[mb]n|[mb]illion))?"
-    rf"(?P<unit> ?(?:{CURRENCY}|{UNIT})| {ONE_LETTER_UNIT})?(?P<last_sign>-?)"
+    rf"(?P<unit> ?(?:{CURRENCY}|{UNIT})| {ONE_LETTER_UNIT})?(?P<last_sign>-?)[*†‡]*"
 )
 _NUMBER = re.compile(PATTERN, re.ASCII)
 _BRACKETED = re.compile(rf"((?:{CURRENCY})?) ?\((.+)\)(%?)")

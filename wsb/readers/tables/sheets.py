@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from wsb.readers.records import Part, Table
 from wsb.readers.tables.finding import Hints, find_tables
@@ -9,7 +10,14 @@ from wsb.readers.tables.grids import Row, as_grid, gather
 from wsb.readers.tables.lines import RowText
 
 
-def read_sheet(name: str | None, rows: Iterable[Row], hints: Hints) -> Iterator[Part]:
+class Sheet(NamedTuple):
+    name: str | None
+    rows: Iterable[Row]
+    hints: Hints
+
+
+def read_sheet(sheet: Sheet) -> Iterator[Part]:
+    name, rows, hints = sheet
     text = RowText(name)
     columns, cuts = gather(text.noting(rows))
     yield from text.parts()

@@ -1,5 +1,7 @@
 """Find the rows that sum up others, which a query would count twice."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
@@ -28,7 +30,8 @@ def total_rows(body: Block) -> Mask:
     if len(body) < 2 or not (body.kinds >= NUMBER).any():
         return np.zeros(len(body), dtype=bool)
     text_cells = (body.kinds == TEXT).sum(axis=1)
-    plainly_labelled = _labelled(body, _SUMMARY_ALONE) & (text_cells == 1)
+    starts_with_text = body.kinds[np.arange(len(body)), (body.kinds != BLANK).argmax(axis=1)] == TEXT
+    plainly_labelled = _labelled(body, _SUMMARY_ALONE) & (text_cells == 1) & starts_with_text
     closing = np.logical_and.accumulate(plainly_labelled[::-1])[::-1]
     candidates = _labelled(body, _SUMMARY_IN_LABEL) | closing
     candidates[-1] |= len(body) > 3 and not text_cells[-1] and body.kinds[-1, 0] == BLANK
@@ -39,8 +42,12 @@ def total_rows(body: Block) -> Mask:
     return np.asarray(closing | _adding_up(body, candidates))
 
 
+def is_total_label(text: str) -> bool:
+    return re.fullmatch(_SUMMARY_ALONE, text) is not None
+
+
 def _labelled(body: Block, pattern: str) -> Mask:
-    """The rows whose first text, or for a subtotal whose label further in, matches."""
+    """The rows with a match in one of the first columns of text."""
     found = np.zeros(len(body), dtype=bool)
     with_text = np.flatnonzero((body.kinds == TEXT).any(axis=0))
     for column in with_text[:_LABEL_COLUMNS].tolist():
@@ -51,7 +58,7 @@ def _labelled(body: Block, pattern: str) -> Mask:
 def _adding_up(body: Block, candidates: Mask) -> Mask:
     """The candidates that, in most columns, hold the sum of the rows since the last, or of all rows."""
     amounts = np.flatnonzero(body.value_columns())
-    typed, _ = typed_table([""] * len(amounts), [body.column(column) for column in amounts])
+    typed, _ = typed_table([""] * len(amounts), [body.column(column) for column in amounts.tolist()])
     at = np.flatnonzero(candidates)
     terms = np.diff(at, prepend=-1) - 1
     agreeing, filled = np.zeros(len(at)), np.zeros(len(at))

@@ -1,0 +1,78 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+
+from wsb.readers.pool import MAX_CHILDREN, read_files
+
+
+@pytest.fixture
+def notes(tmp_path):
+    names = [f"{number}.txt" for number in range(12)]
+    for name in names:
+        (tmp_path / name).write_text(f"note {name}")
+    return names
+
+
+def children():
+    return [child for child in psutil.Process().children() if "wsb.readers.child" in child.cmdline()]
+
+
+def texts(documents):
+    return [passage.text for document in documents for passage in document.passages]
+
+
+def test_documents_come_in_order_to_several_threads_at_once(tmp_path, notes):
+    with ThreadPoolExecutor(2) as threads:
+        results = list(threads.map(lambda names: texts(read_files(tmp_path, names)), [notes, notes[::-1]]))
+
+    assert results == [[f"note {name}" for name in names] for names in (notes, notes[::-1])]
+
+
+def test_children_are_reused_and_none_outlives_a_caller_that_stops_early(tmp_path, notes):
+    documents = read_files(tmp_path, notes)
+    seen = {child.pid for _, _ in zip(range(10), documents, strict=False) for child in children()}
+    documents.close()
+
+    assert 1 <= len(seen) <= MAX_CHILDREN
+    assert children() == []
+
+
+def test_a_file_that_takes_too_long_is_unread_and_the_next_is_read(tmp_path, notes):
+    (tmp_path / "slow.md").write_text("# a\n- b\n" * 2_000_000)
+
+    slow, *rest = read_files(tmp_path, ["slow.md", *notes], seconds=3)
+
+    assert [problem.kind for problem in slow.problems] == ["unread"]
+    assert "more than 3 seconds" in slow.problems[0].reason
+    assert len(texts(rest)) == len(notes)
+
+
+def test_a_file_that_needs_too_much_memory_says_so_and_the_next_is_read(tmp_path, notes):
+    (tmp_path / "large.txt").write_text("a line of text\n" * 4_000_000)
+
+    large, *rest = read_files(tmp_path, ["large.txt", *notes], memory=100 * 10**6)
+
+    assert [problem.kind for problem in large.problems] == ["unread"]
+    assert "memory" in large.problems[0].reason
+    assert len(texts(rest)) == len(notes)
+
+
+def test_a_child_that_dies_costs_one_file(tmp_path, notes):
+    documents = read_files(tmp_path, notes)
+    next(documents)
+    children()[0].kill()
+
+    rest = list(documents)
+
+    reasons = [problem.reason for document in rest for problem in document.problems]
+    assert len(reasons) <= 1
+    assert all("crashed (Killed" in reason for reason in reasons)
+    assert len(texts(rest)) + len(reasons) == len(notes) - 1
+
+
+def test_modules_in_the_current_folder_are_not_imported(tmp_path, notes, monkeypatch):
+    (tmp_path / "pickle.py").write_text("raise SystemExit(1)")
+    monkeypatch.chdir(tmp_path)
+
+    assert texts(read_files(tmp_path, notes[:1])) == ["note 0.txt"]
