@@ -8,4 +8,4 @@ from wsb.protocol.builds import UnitSpec
 
 
 def build(workspace: Path, out: Path, unit: UnitSpec) -> None:
-    build_surface(workspace, out, unit, lambda surveys: Plan.always("vectors"))
+    build_surface(workspace, out, unit, Plan.always("vectors"))

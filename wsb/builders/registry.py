@@ -25,6 +25,12 @@ BUILTINS = {
     "fixed": Builtin("wsb.builders.fixed:build", "The same as rag, with SQL tables and a graph."),
     "adaptive": Builtin("wsb.builders.adaptive:build", "Profiles the workspace and builds what suits it."),
     "planned": Builtin("wsb.builders.planned:build", "A model chooses the steps.", needs_model=True),
+    "modeler": Builtin(
+        "wsb.builders.modeler:build",
+        "A model explores the tables and writes a context document.",
+        needs_model=True,
+        options=("embedder", "max_vectors", "workflow", "tool_calls"),
+    ),
 }
 DEFAULT = "adaptive"
 

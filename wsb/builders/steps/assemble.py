@@ -25,11 +25,12 @@ Planner = Callable[[Sequence[Survey]], Plan]
 MAX_DESCRIPTION_CHARACTERS = 200
 
 
-def build_surface(workspace: Path, out: Path, unit: UnitSpec, planner: Planner) -> Manifest:
-    """Read the workspace, ask `planner` which steps suit it, and take them."""
+def build_surface(workspace: Path, out: Path, unit: UnitSpec, planner: Plan | Planner) -> Manifest:
+    """Read the workspace, and take the steps of a plan, or those that a planner finds to suit it."""
     with new_database(out) as database:
-        surveys = survey_unit(workspace, unit, database)
-        plan = planner(surveys)
+        without_tables = isinstance(planner, Plan) and not planner.tables.build
+        surveys = survey_unit(workspace, unit, None if without_tables else database)
+        plan = planner if isinstance(planner, Plan) else planner(surveys)
         for survey in surveys:
             _relate_tables(survey, plan, database)
     artifacts = [

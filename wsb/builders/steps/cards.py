@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from wsb.builders.steps.chunks import CHUNK_CHARACTERS, Chunk, describe_place
+from wsb.builders.steps.chunks import CHUNK_CHARACTERS, Chunk
 from wsb.builders.steps.columns import Column
 from wsb.builders.steps.survey import Survey
 from wsb.builders.steps.unions import SOURCE_FILE
 
 SAMPLE_VALUES = 3
-MAX_REMARK_CHARACTERS = 200
+MAX_JOINS = 3
+MAX_TITLE_CHARACTERS = 200
 
 
 def table_cards(survey: Survey) -> Iterator[Chunk]:
@@ -16,15 +17,15 @@ def table_cards(survey: Survey) -> Iterator[Chunk]:
     for table in survey.tables:
         union = union_of.get(table.name)
         names = {table.name, union.name} if union else {table.name}
-        lines = [f"SQL table {table.name}, {table.rows} rows. {table.title[:MAX_REMARK_CHARACTERS]}".strip()]
+        lines = [f"SQL table {table.name}, {table.rows} rows. {table.title[:MAX_TITLE_CHARACTERS]}".strip()]
         if table.grid_rows not in (None, table.rows):
             lines.append(f"As saved: {table.grid}, {table.grid_rows} rows.")
         if union:
             lines.append(f"One of {len(union.members)} in the view {union.name}, by {SOURCE_FILE}.")
-        lines += [f"Join {join}" for join in survey.joins if join.table in names][:SAMPLE_VALUES]
+        lines += [f"Join {join}" for join in survey.joins if join.table in names][:MAX_JOINS]
         lines.append(_columns(table.columns, CHUNK_CHARACTERS - sum(map(len, lines))))
-        context = describe_place(table.file, table.sheet, table.title)
-        yield Chunk("\n".join(lines), table.file, table.page, table.sheet, context, card=True, condensed=True)
+        heading = "\n".join(column.name for column in table.columns)[:CHUNK_CHARACTERS]
+        yield Chunk("\n".join(lines), table.file, table.page, table.sheet, heading, card=True, condensed=True)
 
 
 def _columns(columns: Sequence[Column], room: int) -> str:

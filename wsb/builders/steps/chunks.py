@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
-from pathlib import PurePosixPath
 
 from wsb.readers.records import Passage
-from wsb.surface.search.words import STOP_WORDS, split_words
+from wsb.surface.search.words import STOP_WORDS
 
 CHUNK_CHARACTERS = 1000
 PAGE_CHARACTERS = 6000  # a page is ranked whole: its title and its figures belong together
@@ -24,8 +23,8 @@ class Chunk:
     file: str
     page: int | None = None
     sheet: str | None = None
-    context: str = ""
-    """Words that describe the text without being in it. They are searched, and never shown."""
+    heading: str = ""
+    """What the text stands under. It has an index of its own, so its words count more."""
     card: bool = False
     """True if the text describes a table and is not the file's own."""
     condensed: bool = False
@@ -43,18 +42,12 @@ def even_chunks(file: str, passages: tuple[Passage, ...]) -> Iterator[Chunk]:
 
 
 def structured_chunks(file: str, passages: tuple[Passage, ...]) -> Iterator[Chunk]:
-    """A chunk for each page, slide or section, which carries its file's name and its headings."""
+    """A chunk for each page, slide or section, which carries its headings."""
     for passage in passages:
         paged = passage.page is not None
         for text in split_text(_closed(passage.text), PAGE_CHARACTERS if paged else CHUNK_CHARACTERS):
-            heading = passage.heading or (_title_lines(text) if paged else "")
-            context = describe_place(file, passage.sheet, heading)
-            yield Chunk(text, file, passage.page, passage.sheet, context, condensed=True)
-
-
-def describe_place(file: str, sheet: str | None, heading: str) -> str:
-    name = " ".join(split_words(PurePosixPath(file).stem))
-    return "\n".join(filter(None, [name, sheet, heading]))
+            heading = passage.heading or (_title_lines(text) if paged else passage.sheet or "")
+            yield Chunk(text, file, passage.page, passage.sheet, heading, condensed=True)
 
 
 def split_text(text: str, size: int) -> Iterator[str]:

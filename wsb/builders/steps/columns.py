@@ -6,7 +6,7 @@ from typing import Literal
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Kind = Literal["text", "integer", "number", "date", "other"]
+Kind = Literal["text", "integer", "number", "date", "boolean", "nested", "other"]
 
 MAX_KEPT_VALUES = 2000
 MAX_VALUE_CHARACTERS = 60
@@ -24,7 +24,7 @@ class Column:
 
 def profile_column(name: str, cells: pa.ChunkedArray) -> Column:
     kind = _kind(cells.type)
-    if kind == "other" or cells.null_count == len(cells):
+    if kind in ("boolean", "nested", "other") or cells.null_count == len(cells):
         return Column(name, kind)
     if kind == "text":
         return Column(name, kind, values=_frequent_values(cells))
@@ -40,7 +40,11 @@ def _kind(arrow: pa.DataType) -> Kind:
         return "integer"
     if pa.types.is_floating(arrow) or pa.types.is_decimal(arrow):
         return "number"
-    return "date" if pa.types.is_date(arrow) or pa.types.is_timestamp(arrow) else "other"
+    if pa.types.is_date(arrow) or pa.types.is_timestamp(arrow):
+        return "date"
+    if pa.types.is_boolean(arrow):
+        return "boolean"
+    return "nested" if pa.types.is_nested(arrow) else "other"
 
 
 def _frequent_values(cells: pa.ChunkedArray) -> tuple[str, ...]:

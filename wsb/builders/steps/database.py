@@ -15,7 +15,6 @@ from wsb.models.embedding import thread_count
 from wsb.readers.records import Document, Grid, Table
 
 DATABASE_NAME = "tables.duckdb"
-MAX_COLUMNS = 1000  # DuckDB sets memory aside for each column, however few its rows
 MAX_NAME_CHARACTERS = 60
 MEMORY_LIMIT = "768MB"
 
@@ -44,36 +43,28 @@ class Database:
         self._taken: set[str] = set()
 
     def store(self, document: Document) -> Iterator[StoredTable]:
-        """Store a document's tables. A sheet in which no table was found is stored as it was saved."""
-        with_tables = {table.grid for table in document.tables}
-        bare = [
-            Table(grid.sheet, None, "", ("As saved: no header was found.",), _under_first_row(grid))
-            for number, grid in enumerate(document.grids)
-            if number not in with_tables
-        ]
-        tables = [table for table in (*document.tables, *bare) if table.data.num_columns]
+        """Store a document's tables, and once each, the grids that they were found in."""
+        tables = [*document.tables, *_sheets_without_tables(document)]
         several_sheets = len({table.sheet for table in tables}) > 1
-        grid_names: dict[int, str] = {}
+        grids: dict[int | None, tuple[str, int]] = {}
         for table in tables:
             sheet = table.sheet if several_sheets else None
-            name = self.new_name(PurePosixPath(document.path).stem, sheet or "")
-            grid = None if table.grid is None else document.grids[table.grid]
-            if table.grid is not None and grid and table.grid not in grid_names:
-                grid_names[table.grid] = self.new_name(name, "grid")
-                self._create(grid_names[table.grid], _narrowed(_under_first_row(grid)))
-            data = _narrowed(table.data)
-            self._create(name, data)
+            name = self._create(self.new_name(PurePosixPath(document.path).stem, sheet or ""), table.data)
+            if table.grid is not None and table.grid not in grids:
+                cells = _under_first_row(document.grids[table.grid])
+                grids[table.grid] = self._create(self.new_name(name, "grid"), cells), cells.num_rows
+            grid, grid_rows = grids.get(table.grid, (None, None))
             yield StoredTable(
                 name=name,
                 file=document.path,
                 sheet=table.sheet,
                 page=table.page,
                 title=table.title,
-                notes=(*_width_note(table.data), *table.notes),
-                rows=data.num_rows,
-                columns=tuple(map(profile_column, data.column_names, data.columns)),
-                grid=None if table.grid is None else grid_names[table.grid],
-                grid_rows=grid.rows_below_first if grid else None,
+                notes=table.notes,
+                rows=table.data.num_rows,
+                columns=tuple(map(profile_column, table.data.column_names, table.data.columns)),
+                grid=grid,
+                grid_rows=grid_rows,
             )
 
     def new_name(self, stem: str, part: str = "") -> str:
@@ -85,8 +76,9 @@ class Database:
         self._taken.add(name)
         return name
 
-    def _create(self, name: str, data: pa.Table) -> None:
+    def _create(self, name: str, data: pa.Table) -> str:
         self.connection.from_arrow(data).create(quoted(name))
+        return name
 
 
 @contextmanager
@@ -97,7 +89,8 @@ def new_database(out: Path) -> Iterator[Database]:
             "memory_limit": MEMORY_LIMIT,
             "temp_directory": spill,
             "autoinstall_known_extensions": False,
-            "default_block_size": 16384,  # the least; the usual size makes a small database megabytes
+            # Each column takes a block of memory, so a wide sheet needs the smallest blocks.
+            "default_block_size": 16384,
         }
         with duckdb.connect(out / DATABASE_NAME, config=settings) as connection:
             yield Database(connection)
@@ -124,6 +117,13 @@ def _snake_case(text: str) -> str:
     return re.sub(r"\W+", "_", text.lower())[:MAX_NAME_CHARACTERS].strip("_")
 
 
+def _sheets_without_tables(document: Document) -> Iterator[Table]:
+    with_tables = {table.grid for table in document.tables}
+    for number, grid in enumerate(document.grids):
+        if number not in with_tables and grid.data.num_columns:
+            yield Table(grid.sheet, None, "", ("As saved: no table was found.",), _under_first_row(grid))
+
+
 def _under_first_row(grid: Grid) -> pa.Table:
     """The grid's text cells, named by its first row, or by their letters where that is blank."""
     names: list[str] = []
@@ -132,22 +132,3 @@ def _under_first_row(grid: Grid) -> pa.Table:
         names.append(free_name((cells[0].as_py() or "").strip() or letter, taken))
         taken.add(names[-1].lower())
     return grid.data.slice(1).rename_columns(names)
-
-
-def _narrowed(data: pa.Table) -> pa.Table:
-    """The table itself or, if it is too wide, one row for each of its filled cells."""
-    if data.num_columns <= MAX_COLUMNS:
-        return data
-    numbers = pa.array(range(1, data.num_rows + 1), pa.int64())
-    parts = [
-        pa.table({"row_number": numbers, "column_name": pa.repeat(name, len(cells)), "value": text})
-        for name, cells in zip(data.column_names, data.columns, strict=True)
-        for text in [cells.cast(pa.string())]
-    ]
-    return pa.concat_tables(parts).combine_chunks().drop_null()
-
-
-def _width_note(data: pa.Table) -> tuple[str, ...]:
-    if data.num_columns <= MAX_COLUMNS:
-        return ()
-    return (f"{data.num_rows} rows by {data.num_columns} columns, stored as one row for each filled cell.",)

@@ -24,15 +24,15 @@ def write_index(out: Path, chunks: Sequence[Chunk], vectors: pa.Array | None) ->
     """The chunks keep their order, which is the order in which `read` gives them back."""
     os.environ.setdefault("LANCE_CPU_THREADS", str(thread_count()))
     columns = {field.name: pa.array([getattr(c, field.name) for c in chunks], field.type) for field in SCHEMA}
-    if any(chunk.context for chunk in chunks):
-        columns["context"] = pa.array([chunk.context for chunk in chunks])
+    if any(chunk.heading for chunk in chunks):
+        columns["heading"] = pa.array([chunk.heading for chunk in chunks])
     if any(chunk.card for chunk in chunks):
         columns["card"] = pa.array([chunk.card for chunk in chunks])
     if vectors is not None:
         columns["vector"] = vectors
     # LanceDB takes a missing vector for a bad one.
     table = lancedb.connect(out).create_table(Path(INDEX_NAME).stem, pa.table(columns), on_bad_vectors="null")
-    for column in ("text", "context"):
+    for column in ("text", "heading"):
         if column in columns:
             index_words(table, column)
 

@@ -40,8 +40,8 @@ class Survey:
         return Counter(PurePosixPath(file).suffix.lower().lstrip(".") or "other" for file in self.passages)
 
 
-def survey_unit(workspace: Path, unit: UnitSpec, database: Database) -> list[Survey]:
-    """A survey for each source workspace."""
+def survey_unit(workspace: Path, unit: UnitSpec, database: Database | None) -> list[Survey]:
+    """A survey for each source workspace. With no database, tables are kept as text only."""
     folders = sorted((source.folder for source in unit.workspaces), key=len, reverse=True)
     surveys: dict[str, Survey] = {}
     files = sorted(file.path for file in unit.files)
@@ -53,7 +53,7 @@ def survey_unit(workspace: Path, unit: UnitSpec, database: Database) -> list[Sur
     return list(surveys.values())
 
 
-def _add(survey: Survey, document: Document, database: Database) -> None:
+def _add(survey: Survey, document: Document, database: Database | None) -> None:
     file = document.path
     survey.passages[file] = document.passages
     survey.gaps += [Gap(file=file, status=fault.kind, reason=fault.reason) for fault in document.problems]
@@ -61,6 +61,8 @@ def _add(survey: Survey, document: Document, database: Database) -> None:
     rows = sum(table.data.num_rows for table in document.tables)
     if document.grids or (rows >= DATA_FILE_ROWS and not paged):
         survey.data_files.add(file)
+    if database is None:
+        return
     try:
         for table in database.store(document):
             survey.tables.append(table)

@@ -37,13 +37,25 @@ def families(tables: Iterable[StoredTable]) -> list[list[StoredTable]]:
     by_header: dict[frozenset[str], list[StoredTable]] = defaultdict(list)
     for table in tables:
         header = frozenset(column.name.lower() for column in table.columns)
-        if len(header) > 1 and header.isdisjoint((SOURCE_FILE, SOURCE_TABLE)):
+        # Lists and structures of one name may still have no common type.
+        plain = all(column.kind != "nested" for column in table.columns)
+        if len(header) > 1 and plain and header.isdisjoint((SOURCE_FILE, SOURCE_TABLE)):
             by_header[header].append(table)
     return [
         family
-        for family in by_header.values()
+        for alike in by_header.values()
+        for family in _by_series(alike)
         if len({(table.file, table.sheet) for table in family}) > 1 and len(family) <= MAX_MEMBERS
     ]
+
+
+def _by_series(tables: list[StoredTable]) -> list[list[StoredTable]]:
+    """Folders that each hold a set of the same file names, such as `sales/` and `returns/`, stay apart."""
+    by_folder: dict[PurePosixPath, list[StoredTable]] = defaultdict(list)
+    for table in tables:
+        by_folder[PurePosixPath(table.file).parent].append(table)
+    names = [{PurePosixPath(table.file).name for table in held} for held in by_folder.values()]
+    return list(by_folder.values()) if len(set.intersection(*names)) > 1 else [tables]
 
 
 def unite(database: Database, family: Sequence[StoredTable]) -> Union:

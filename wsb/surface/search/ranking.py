@@ -20,7 +20,7 @@ CANDIDATES = 100  # rows that each signal puts forward
 # Each signal is scaled to 0..1 and weighed against the words of the text, which count 1.
 MEANING_WEIGHT = 0.5
 CONTEXT_WEIGHT = 0.25
-FILE_NAME_WEIGHT = 0.4
+FILE_NAME_WEIGHT = 0.3
 # Each further hit from one page or sheet counts this much less, so that other places get a turn.
 REPEAT_DISCOUNT = 0.8
 
@@ -52,6 +52,8 @@ class Ranker:
         terms = search_terms(query)
         if not terms or k < 1 or (files is not None and not files):
             return []
+        if files is not None and self._names.files.issubset(files):
+            files = None  # a filter that passes every row only costs time
         if has_ideographs(query) and self._chinese_ranker:
             return self._chinese_ranker.search(query, k, files)
         search = _Search(self._table, self._fields, files, max(k, CANDIDATES))
@@ -60,9 +62,7 @@ class Ranker:
             _add(scores, search.by_words(terms, column), CONTEXT_WEIGHT)
         if self._vectors:
             _add(scores, search.by_meaning(query, self._vectors), MEANING_WEIGHT)
-        names = self._names.scores(query, files)
-        by_name = {row_id: names.get(row["file"], 0.0) for row_id, row in search.rows.items()}
-        _add(scores, _scaled(by_name), FILE_NAME_WEIGHT)
+        _add(scores, search.by_file_name(self._names.scores(query, files)), FILE_NAME_WEIGHT)
         return _spread(scores, search.rows)[:k]
 
     @cached_property
@@ -71,11 +71,6 @@ class Ranker:
         if len(list(self._table.tokenize("今天下雨", column="text"))) > 1:
             return None
         return Ranker(indexed_copy(self._table.search().select(self._fields).limit(None).to_arrow()), None)
-
-
-def rank_passages(passages: Sequence[Mapping[str, Any]], query: str, k: int) -> list[Row]:
-    """The best `k` passages for one query. For several queries, keep a `Ranker.of_passages`."""
-    return Ranker.of_passages(passages).search(query, k)
 
 
 class _Search:
@@ -95,15 +90,23 @@ class _Search:
         farthest = max(distances.values(), default=0.0)
         return _scaled({row_id: farthest - distance for row_id, distance in distances.items()})
 
+    def by_file_name(self, names: Mapping[str, float]) -> Scores:
+        """Scores for the rows found so far, and for the start of the best-named file if it has none."""
+        best = max(sorted(names), key=names.__getitem__, default=None)
+        if best is not None and all(row["file"] != best for row in self.rows.values()):
+            self._keep(self._table.search().select(self._fields).limit(1), [best])
+        return _scaled({row_id: names.get(row["file"], 0.0) for row_id, row in self.rows.items()})
+
     def _run(self, search: Any, measure: str) -> Scores:
-        search = search.select([*self._fields, measure]).with_row_id(True).limit(self._depth)
-        if self._files is not None:
-            search = search.where(col("file").isin(list(self._files)))
-        scores = {}
-        for hit in search.to_list():
-            self.rows[hit["_rowid"]] = {name: hit.get(name) for name in SCHEMA.names}
-            scores[hit["_rowid"]] = hit[measure]
-        return scores
+        hits = self._keep(search.select([*self._fields, measure]).limit(self._depth), self._files)
+        return {hit["_rowid"]: hit[measure] for hit in hits}
+
+    def _keep(self, search: Any, files: Collection[str] | None) -> list[Row]:
+        if files is not None:
+            search = search.where(col("file").isin(list(files)))
+        hits: list[Row] = search.with_row_id(True).to_list()
+        self.rows |= {hit["_rowid"]: {name: hit.get(name) for name in SCHEMA.names} for hit in hits}
+        return hits
 
 
 def _scaled(scores: Scores) -> Scores:

@@ -45,19 +45,20 @@ class FileNameIndex:
     """Scores files by the query's words in their paths. A word that every path has counts for nothing."""
 
     def __init__(self, files: Iterable[str]) -> None:
-        self._files = set(files)
+        self.files = frozenset(files)
         self._files_by_word: dict[str, set[str]] = defaultdict(set)
-        for file in self._files:
+        for file in self.files:
             for word in singular_words(file.removesuffix(PurePosixPath(file).suffix)):
                 self._files_by_word[word].add(file)
 
     def scores(self, query: str, among: Iterable[str] | None) -> dict[str, float]:
-        files = self._files if among is None else self._files.intersection(among)
+        files = self.files if among is None else self.files.intersection(among)
         scores: dict[str, float] = defaultdict(float)
         for word in sorted(singular_words(query) & self._files_by_word.keys()):
             named = self._files_by_word[word] & files
-            for file in named:
-                scores[file] += math.log(len(files) / len(named))
+            if len(named) < len(files):
+                for file in named:
+                    scores[file] += math.log(len(files) / len(named))
         return scores
 
 
