@@ -15,6 +15,7 @@ BENCHMARKS = (
     Benchmark(workspaces=30, size_spread=1.2),
     Benchmark(workspaces=30, accuracy=0.2),
     Benchmark(workspaces=10),
+    Benchmark(workspaces=5),
 )
 
 

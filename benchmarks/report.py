@@ -28,23 +28,29 @@ def write_report(path: Path, questions: int, workspaces: int) -> float:
     return time.perf_counter() - start
 
 
-def seconds_to_open(browser: Browser, path: Path) -> float:
+def seconds_to_open(browser: Browser, path: Path) -> tuple[float, float]:
+    """On the clock, and of the page's processor time, which a busy machine changes less."""
     with visit(browser, path) as seen:
         seconds = seen.page.evaluate(UNTIL_DRAWN) / 1000
         assert seen.page.locator(".question").count() and not seen.faults
-        return seconds
+        session = seen.page.context.new_cdp_session(seen.page)
+        session.send("Performance.enable")
+        metrics = {each["name"]: each["value"] for each in session.send("Performance.getMetrics")["metrics"]}
+        return seconds, metrics["ProcessTime"]
 
 
 def main() -> None:
-    opened = []
+    clocks = []
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         for questions, workspaces in ((10, 2), (1151, 100)):
             path = Path(folder, f"{questions}.html")
             written = write_report(path, questions, workspaces)
-            opened.append(statistics.median(seconds_to_open(browser, path) for _ in range(OPENINGS)))
-            size = f"{questions} questions, {path.stat().st_size / 1e6:.1f} MB"
-            print(f"{size}: written in {written:.1f} s, opens in {opened[-1]:.2f} s")
-    print(f"The full report takes {opened[1] / opened[0]:.1f} times as long to open.")
+            openings = [seconds_to_open(browser, path) for _ in range(OPENINGS)]
+            clock, processor = map(statistics.median, zip(*openings, strict=True))
+            clocks.append(clock)
+            print(f"{questions} questions: {path.stat().st_size / 1e6:.1f} MB, written in {written:.1f} s")
+            print(f"  opens in {clock:.2f} s, using {processor:.2f} s of processor time")
+    print(f"The full report takes {clocks[1] / clocks[0]:.1f} times as long to open.")
 
 
 if __name__ == "__main__":

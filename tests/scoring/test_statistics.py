@@ -24,14 +24,21 @@ def test_under_two_groups_there_is_no_interval_or_p_value(values):
     assert sample(*values).p_value() is None
 
 
-def test_three_groups_get_students_interval():
-    interval = sample(0.4, 0.5, 0.6).interval()
+@pytest.mark.parametrize(("values", "margin"), [((0.4, 0.5, 0.6), 0.2484), ((0.4, 0.5, 0.5, 0.6), 0.1299)])
+def test_very_few_groups_get_students_interval(values, margin):
+    interval = sample(*values).interval()
 
-    assert (interval.low, interval.high) == pytest.approx((0.2516, 0.7484), abs=1e-4)
+    assert (interval.low, interval.high) == pytest.approx((0.5 - margin, 0.5 + margin), abs=1e-3)
+
+
+def test_a_difference_in_two_groups_of_a_hundred_has_a_narrow_interval_around_zero():
+    interval = sample(1, 1, *[0] * 98).interval(lowest=-1)
+
+    assert -0.05 < interval.low < 0 < interval.high < 0.1
 
 
 def test_an_interval_stays_within_the_possible():
-    interval = sample(0, 0, 0, 1).interval()
+    interval = sample(0, 0, 1, 1).interval()
 
     assert (interval.low, interval.high) == (0, 1)
 

@@ -3,9 +3,12 @@
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page, expect, sync_playwright
 
 from tests.support.needs import need_program
+
+# A busy machine must not fail a test.
+expect.set_options(timeout=30_000)
 
 
 @dataclass

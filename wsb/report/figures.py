@@ -16,7 +16,7 @@ def percent(share: float | None) -> str:
 
 def points(difference: float | None) -> str:
     """A difference between two shares, in percentage points."""
-    return ABSENT if difference is None else f"{100 * difference:+.1f}"
+    return ABSENT if difference is None else f"{100 * difference:+z.1f}"
 
 
 def span(interval: Interval | None) -> str:

@@ -17,8 +17,8 @@ MOST_GROUPS_TO_ENUMERATE = 14
 # With n groups no p-value is below 2 / 2**n, which first falls under ALPHA at six.
 FEWEST_GROUPS_TO_TELL = 6
 
-# Two or three groups have too few distinct resamples, so these take Student's critical values.
-_STUDENT_CRITICAL = {2: 12.706, 3: 4.303}
+# When a few groups hold all the variation, some resamples have none, and would make the interval endless.
+_LEAST_SHARE_OF_ERROR = 0.5
 _ROUNDING = 1e-12
 
 
@@ -77,16 +77,17 @@ class Sample:
         weights = np.array(self.weights)
         residuals = np.array(self.totals) - mean * weights
         error = math.sqrt(residuals @ residuals) / float(weights.sum())
-        if count in _STUDENT_CRITICAL:
-            return _STUDENT_CRITICAL[count] * error * math.sqrt(count / (count - 1))
+        if error < _ROUNDING:
+            return 0
 
         drawn = np.random.default_rng(0).integers(count, size=(RESAMPLES, count))
         weights, residuals = weights[drawn], residuals[drawn]
         shifts = residuals.sum(axis=1) / weights.sum(axis=1)
         errors = np.linalg.norm(residuals - shifts[:, None] * weights, axis=1) / weights.sum(axis=1)
-        # A resample with no spread counts as extreme, which widens the interval.
-        studentised = np.abs(shifts) / np.maximum(errors, _ROUNDING)
-        return float(np.quantile(studentised, 1 - ALPHA)) * error
+        studentised = np.abs(shifts) / np.maximum(errors, _LEAST_SHARE_OF_ERROR * error)
+        resampled = float(np.quantile(studentised, 1 - ALPHA))
+        # Very few groups have too few distinct resamples to show the tails.
+        return error * max(resampled, _student(count - 1) * math.sqrt(count / (count - 1)))
 
     def p_value(self) -> float | None:
         """For differences: how often swapping the two sides within whole groups gives as large a mean."""
@@ -101,3 +102,9 @@ class Sample:
             swapped[0] = 0  # What was observed always counts, so that p is never 0.
         sums = np.abs((1.0 - 2.0 * swapped) @ np.array(self.totals))
         return float(np.mean(sums >= sums[0] - _ROUNDING))
+
+
+def _student(degrees: int) -> float:
+    """Student's two-sided 95% critical value: the Cornish-Fisher series, which is good from 3 degrees."""
+    series = sum(term / degrees**power for power, term in enumerate((1.960, 2.372, 2.823, 2.556, 1.590)))
+    return {1: 12.706, 2: 4.303}.get(degrees, series)

@@ -107,12 +107,12 @@ function detailsView(question, details, index) {
   return element("div", "attempts", gold, attempts);
 }
 
-function questionView(question, index) {
+function questionView(question, index, detailsOf) {
   const facts = [question.id, question.workspace, question.type].filter(Boolean).join(" · ");
   const text = element("span", "asked", question.text, element("small", "", facts));
   const chips = element("span", "chips", question.outcomes.map((outcome, at) => chip(outcome, at, index)));
   const view = element("details", "question", element("summary", "", text, chips));
-  const fill = async () => view.append(detailsView(question, await unpack(question.packed.text), index));
+  const fill = async () => view.append(detailsView(question, await detailsOf(question), index));
   view.addEventListener("toggle", fill, { once: true });
   return view;
 }
@@ -121,12 +121,16 @@ function setUpQuestions(section) {
   const parts = [".filters", ".questions", ".more", "output"];
   const [form, list, more, count] = parts.map((selector) => section.querySelector(selector));
   const index = JSON.parse(section.querySelector(".index").text);
-  section.querySelectorAll(".packed script").forEach((packed, at) => (index.questions[at].packed = packed));
+  let packed;
+  const detailsOf = (question) => {
+    packed ??= JSON.parse(section.querySelector(".packed").text);
+    return unpack(packed[index.questions.indexOf(question)]);
+  };
   let matches = [];
 
   function showMore() {
     const next = matches.slice(list.children.length, list.children.length + PAGE_SIZE);
-    list.append(...next.map((question) => questionView(question, index)));
+    list.append(...next.map((question) => questionView(question, index, detailsOf)));
     more.hidden = list.children.length === matches.length;
   }
 
