@@ -176,3 +176,13 @@ def test_other_files_can_be_found_and_read_with_their_declared_sources(out):
 
     assert files_of(found) == ["q3.pdf"]
     assert [hit["file"] for hit in found.data] == ["q3.pdf", "/out/scratch.txt"]
+
+
+def test_a_very_common_string_stops_the_count_but_hides_no_file(out):
+    write_passages(out / "p.jsonl", passage("a.md", "la " * 50_000), passage("b.md", "la"))
+
+    with open_surface(out) as surface:
+        result = surface.call("find", text="la", k=2)
+
+    assert result.text.startswith("At least 10001 matches in 2 files")
+    assert files_of(result) == ["a.md", "b.md"]

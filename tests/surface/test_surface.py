@@ -15,7 +15,7 @@ from tests.support.artifacts import (
     write_sqlite,
 )
 from tests.support.documents import write_docx, write_pdf, write_xlsx
-from wsb.protocol.errors import InputError
+from wsb.protocol.errors import InputError, WsbError
 from wsb.protocol.freeze import freeze
 from wsb.protocol.tools import Source
 from wsb.surface.manifest import unread_files
@@ -115,7 +115,7 @@ def test_notes_are_capped_and_the_rest_can_be_found(out):
     write(out / "NOTES.md", "word " * 10_000 + "ending")
 
     with open_surface(out) as surface:
-        assert len(surface.notes) < 2_200
+        assert len(surface.notes) < 4_200
         assert "ending" in surface.call("find", text="ending").data[0]["text"]
 
 
@@ -222,7 +222,7 @@ def test_a_question_about_one_folder_gets_no_notes_about_others(out):
 
 
 def test_artifacts_open_wherever_their_folder_lies(tmp_path):
-    out = tmp_path / ".wsb" / "Bo's 100% [new] 数据 #1?"
+    out = tmp_path / ".wsb" / "Bo's 100% [new] 数据 #1"
     plain = tmp_path / "plain"
     write(plain / "a.csv", "x\n1\n")
     write_duckdb(plain / "b.duckdb", "CREATE TABLE b AS SELECT 2 y")
@@ -233,3 +233,12 @@ def test_artifacts_open_wherever_their_folder_lies(tmp_path):
     with open_surface(out) as surface:
         assert surface.call("sql", query="FROM a, b, c").data["rows"] == [[1, 2, 3]]
         assert files_of(surface.call("search", query="crane")) == ["a.md"]
+
+
+def test_a_folder_that_duckdb_cannot_use_is_not_the_builders_fault(out):
+    write_duckdb(out / "a.duckdb", "CREATE TABLE a (x INT)")
+
+    with pytest.raises(WsbError, match="Rename") as raised, open_surface(out.rename(out.with_name("why?"))):
+        pass
+
+    assert raised.type is WsbError

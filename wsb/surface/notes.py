@@ -7,7 +7,7 @@ from pathlib import Path
 from wsb.surface.layout import Entry
 from wsb.surface.provenance import is_nearby, tidy
 
-MAX_NOTES_CHARS = 2_000
+MAX_NOTES_CHARS = 4_000
 MAX_NOTES_FILES = 1_000
 
 

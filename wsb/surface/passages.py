@@ -11,7 +11,7 @@ from wsb.surface.faults import CallError
 PART_CHARS = 4_000
 CONTEXT_CHARS = 100
 SHORTEST_OVERLAP, LONGEST_OVERLAP = 20, 1_000
-MAX_MATCHES_IN_A_PAGE = 1_000
+MAX_COUNTED = 10_000
 
 
 class Hit(TypedDict):
@@ -79,9 +79,10 @@ def find(pages: Iterable[Page], text: str, k: int) -> Found:
     spans: dict[str, list[tuple[bool, Page, int, int]]] = {}
     matches = 0
     for page in pages:
-        if needle not in page.squeezed:
+        # Once counting has stopped, only a file's first match is still wanted.
+        if (matches >= MAX_COUNTED and page.file in spans) or needle not in page.squeezed:
             continue
-        found = [match.span() for match in islice(pattern.finditer(page.text), MAX_MATCHES_IN_A_PAGE)]
+        found = [match.span() for match in islice(pattern.finditer(page.text), max(1, MAX_COUNTED - matches))]
         matches += len(found)
         for inside_word, start, end in _apart(page.text, found, k):
             spans.setdefault(page.file, []).append((inside_word, page, start, end))

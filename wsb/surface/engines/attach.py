@@ -42,9 +42,11 @@ class Relation:
 
 
 def connect(root: Path, scratch: str) -> duckdb.DuckDBPyConnection:
+    # DuckDB takes the path of a CSV or Parquet file for a pattern, and checks the pattern as well.
+    allowed = ", ".join(literal(f"{folder}/") for folder in (root, glob.escape(str(root))))
     try:
         connection = duckdb.connect(config=_SETTINGS | {"temp_directory": scratch})
-        connection.execute(f"SET allowed_directories = [{literal(f'{root}/')}]")
+        connection.execute(f"SET allowed_directories = [{allowed}]")
         connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_external_access = false")
     except duckdb.OutOfMemoryException:
         raise
@@ -105,6 +107,10 @@ class Attacher:
             yield relation
 
     def _duckdb(self, path: str) -> list[Relation]:
+        if "?" in str(self._root):  # DuckDB would look for the log in another folder
+            raise WsbError(
+                "DuckDB cannot open a database under a folder with `?` in its name. Rename that folder."
+            )
         check_log(self._root / f"{path}.wal", _LOG_HEADER)
         database = self._free_name(f"{_identifier(Path(path).stem)}_db")
         file = literal(str(self._root / path))

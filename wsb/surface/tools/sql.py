@@ -146,8 +146,11 @@ def _block(table: KnownTable, columns: list[tuple[str, str]]) -> str:
     typed = [f"{identifier(name)} {kind}" for name, kind in columns]
     if len(columns) < len(table.columns):
         typed.append(f"+{len(table.columns) - len(columns)} more")
-    description = " ".join(said.description.split())[:MAX_DESCRIPTION_CHARS]
-    return f"{line} {description}".rstrip() + f"\n  {', '.join(typed)}"
+    return f"{line} {_description(table)}".rstrip() + f"\n  {', '.join(typed)}"
+
+
+def _description(table: KnownTable) -> str:
+    return " ".join(table.said.description.split())[:MAX_DESCRIPTION_CHARS]
 
 
 def _facts(table: KnownTable, columns: list[tuple[str, str]]) -> dict[str, Any]:
@@ -158,5 +161,6 @@ def _facts(table: KnownTable, columns: list[tuple[str, str]]) -> dict[str, Any]:
         "rows": table.rows,
         "grid_rows": table.said.grid_rows,
         "grid": table.said.grid if columns else None,
+        "description": _description(table) if columns else "",
         "columns": [{"name": name, "type": kind} for name, kind in columns],
     }

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from wsb.protocol.tools import Source, ToolResult
 from wsb.surface.faults import CallError
-from wsb.surface.passages import Hit
+from wsb.surface.passages import MAX_COUNTED, Hit
 from wsb.surface.provenance import FileIndex
 from wsb.surface.shelves import PassageShelf, Shelf
 from wsb.surface.tools.wording import counted, fitting, page_of, some
@@ -55,6 +55,8 @@ class TextTools:
         matches = sum(found["matches"] for _, found in results)
         matching_files = {file for _, found in results for file in found["files"]}
         heading = f"{counted(matches, 'match', 'matches')} in {counted(len(matching_files), 'file')}"
+        if matches >= MAX_COUNTED:
+            heading = f"At least {heading}"
         if len(hits) >= k < matches:
             heading += "; raise k or name a file for more"
         return _hits_result(hits[:k], heading)
