@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 
 from typer import Exit, Option, Typer
 
-from wsb.cli import imports, judge, protocol, publish, questions, report, store, use, workflow
+from wsb.cli import imports, judge, protocol, publish, questions, report, store, submit, use, workflow
 from wsb.cli.common import complain, print_json, printable
 from wsb.cli.groups import with_groups
 from wsb.protocol.errors import WsbError
@@ -28,6 +28,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "verify": publish.verify,
     "ask": use.ask,
     "mcp": use.mcp,
+    "init": submit.init,
+    "check": submit.check,
     "export": publish.export,
     "leaderboard": publish.leaderboard,
     "import worksurface": imports.worksurface,
