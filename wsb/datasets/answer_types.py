@@ -11,6 +11,7 @@ from wsb.protocol.errors import InputError
 from wsb.protocol.questions import ABSTAIN
 
 MAX_EXACT_WORDS = 10
+LONGEST_NUMBER = 40
 TYPE_SPELLINGS = {
     "string": "string str text exact date",
     "number": "number numeric int integer float decimal",
@@ -41,6 +42,8 @@ def known_type(spelling: str) -> str | None:
 
 def parse_number(text: str) -> int | float | None:
     """A comma before exactly three digits groups thousands, as it does for the scorer."""
+    if len(text) > LONGEST_NUMBER:
+        return None
     text = text.replace("−", "-").replace("%", "").strip()
     text = re.sub(r"\s*[$€£¥]\s*", "", text).removeprefix("+")
     text = re.sub(r"^\((.+)\)$", r"-\1", text)
@@ -48,7 +51,7 @@ def parse_number(text: str) -> int | float | None:
         text = re.sub(r"[,'’\s]", "", text)
     elif _DECIMAL_COMMA.fullmatch(text):
         text = re.sub(r"[.\s]", "", text).replace(",", ".")
-    if len(text) > 40 or not _PLAIN.fullmatch(text):
+    if not _PLAIN.fullmatch(text):
         return None
     number = Decimal(text)
     return int(number) if number == int(number) else float(number)
@@ -92,7 +95,7 @@ def split_list(value: Any, separators: str) -> list[str]:
     if items is None:
         text = str(value).strip()
         separator = next((mark for mark in reversed(separators + "\n") if mark in text), "\n")
-        items = [re.sub(r"^\s*[-*•]\s+", "", item) for item in text.split(separator)]
+        items = [re.sub(r"^[-*•]\s+", "", item.strip()) for item in text.split(separator)]
     return [str(item).strip() for item in items if item is not None and str(item).strip()]
 
 

@@ -13,6 +13,7 @@ from wsb.protocol.names import FileNames
 from wsb.protocol.questions import Gold, Question
 from wsb.protocol.units import Workspace
 
+LONGEST_NAMES = 4096
 _GRAPH_NODE = re.compile(r"^t\d+::")
 _PAGE = re.compile(r"(?i)[\s,#(]+(?:pp?\.?|pages?|slide)[\s=]*\d+(?:\s*[-–]\s*\d+)?\)?(?=\s*(?:,|$))")
 
@@ -52,7 +53,7 @@ def raw_files(item: Mapping[str, JsonValue], names: FileNames) -> Iterator[tuple
         node = str(path[-1]) if path else ""
         yield node or "an empty graph path", _graph_file(node, names)
     elif name:
-        yield from _named_files(str(name), names)
+        yield from _named_files(str(name)[:LONGEST_NAMES], names)
     else:
         yield f"a {item.get('surface') or 'source'} item with no file", None
 

@@ -1,5 +1,6 @@
 """The records in a file of questions: JSON Lines, JSON, CSV or a workbook, under any usual headings."""
 
+import functools
 import json
 import math
 import re
@@ -14,6 +15,7 @@ from wsb.readers.text import decode, read_rows
 
 MAX_BYTES = 64 << 20
 MAX_DEPTH = 32
+LONGEST_HEADING = 200
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
 JSON_FILES = {".json", ".jsonl"}
 SUFFIXES = {".csv", ".tsv", *JSON_FILES, *WORKBOOKS}
@@ -59,8 +61,9 @@ def read_question_rows(path: Path) -> list[Row]:
     return list(_json_rows(text, path) if is_json else _sheet_rows(sheets, path))
 
 
+@functools.lru_cache
 def _spelling(heading: str) -> str:
-    heading = unicodedata.normalize("NFKC", heading).casefold()
+    heading = unicodedata.normalize("NFKC", heading.strip()[:LONGEST_HEADING]).casefold()
     return re.sub(r"\(.*?\)|[^\w#]|_", "", heading)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from wsb.datasets.generated.documents import document_questions
 from wsb.datasets.generated.made import Made
+from wsb.datasets.generated.places import MAX_CELLS
 from wsb.datasets.generated.tables import table_questions
 from wsb.datasets.walk import some_of
 from wsb.models.chat import Chat
@@ -70,7 +71,8 @@ def _make(
 
 
 def _nothing_to_ask(unit: Unit, chat: Chat | None) -> WsbError:
-    lack = f"{unit.id} has no table to ask about (named columns, and three rows or more)"
+    needs = f"named columns, three rows or more, up to {MAX_CELLS:,} cells"
+    lack = f"{unit.id} has no table to ask about ({needs})"
     own = "import it with questions of your own (--questions FILE)"
     if chat:
         failure = f"{chat.model} wrote no question that its documents bear out"

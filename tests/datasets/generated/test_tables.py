@@ -133,3 +133,13 @@ def test_a_column_with_two_spellings_of_a_value_is_not_counted(tmp_path):
     made = ask(tmp_path, 30)
 
     assert made and not [question for question in made if "Depot" in question.text]
+
+
+def test_a_table_too_long_to_be_kept_as_text_is_still_asked_about_in_full(tmp_path):
+    rows = [row | {"Order": f"B-{n}", "Remark": "word " * 600} for n, row in enumerate(orders(0) * 60)]
+    save(tmp_path / "orders.csv", grid(rows))
+    assert read_file(tmp_path / "orders.csv", "orders.csv").problems
+
+    counts = [question for question in ask(tmp_path, 9) if question.recipe["kind"] == "count"]
+
+    assert counts and all(question.answer == expected(rows, **question.recipe) for question in counts)

@@ -14,11 +14,13 @@ from wsb.readers.records import Document, Table
 MAX_COLUMNS = 40
 MAX_LABEL = 80
 MAX_CATEGORIES = 60
+SAMPLE = 1000
 
 _UNNAMED = re.compile(r"(?i)(?:column|unnamed)[\W_]*\w{1,3}|.*(?:_\d| \(\d\))|[\W\d]*")
 _NOT_A_QUANTITY = re.compile(r"(?i)\b(?:id|code|zip|rank|year|month|no|phone|index|key)\b|\wnumber$| number$")
 _NOT_ADDITIVE = re.compile(r"(?i)%|\b(?:percent\w*|pct|rate|ratio|share|per|average|avg|mean|median|price)\b")
 _TOTAL = re.compile(r"(?i)\b(?:sub)?totals?\b|^(?:all|overall|sum|average)\b|合计|总计|小计")
+_PLAIN = re.compile(r"\d{1,12}(?:\.\d+)?")  # most cells, and quick to read
 _WRITTEN_NUMBER = re.compile(r"-?\d[\d,.]*\d|-?\d")
 
 
@@ -35,7 +37,7 @@ class Column:
     def words(self) -> str:
         return re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", self.name)
 
-    @property
+    @cached_property
     def is_numeric(self) -> bool:
         return all(type(value) in (int, float) and math.isfinite(value) for value in self.filled)
 
@@ -43,7 +45,7 @@ class Column:
     def is_quantity(self) -> bool:
         return self.is_numeric and not _NOT_A_QUANTITY.search(self.words)
 
-    @property
+    @cached_property
     def is_label(self) -> bool:
         """Short text or whole-number ids, with no two spellings of one value."""
         if self.is_numeric:
@@ -51,7 +53,8 @@ class Column:
         distinct = set(self.filled)
         if not all(isinstance(value, str) and _can_be_quoted(value) for value in distinct):
             return False
-        mostly_numbers = sum(parse_number(value) is not None for value in distinct) > len(distinct) / 2
+        sample = self.filled[:SAMPLE]
+        mostly_numbers = sum(parse_number(value) is not None for value in sample) > len(sample) / 2
         return not mostly_numbers and len({" ".join(v.casefold().split()) for v in distinct}) == len(distinct)
 
 
@@ -110,7 +113,7 @@ class Askable:
         else:
             grid = self.document.grids[self.table.grid].data
             cells = {cell for column in grid.columns for cell in column.drop_null().unique().to_pylist()}
-        return set(map(parse_number, cells))
+        return {float(cell) if _PLAIN.fullmatch(cell) else parse_number(cell) for cell in cells}
 
 
 def _plain(value: Any) -> Any:

@@ -9,6 +9,7 @@ from wsb.readers.records import Document, Table
 
 MAX_CELLS = 2_000_000
 FEWEST_ROWS = 3
+ONLY_TEXT_WAS_CUT = "query the table for the rest"
 
 
 def askable_tables(documents: Sequence[Document]) -> list[Askable]:
@@ -33,8 +34,9 @@ def short_names(paths: Sequence[str]) -> dict[str, str]:
 
 
 def _has_sure_tables(document: Document) -> bool:
-    """A PDF has no cells, only a guess at them, and a file that was cut has lost rows."""
-    return not document.path.lower().endswith(".pdf") and all(p.kind != "cut" for p in document.problems)
+    """A PDF has no cells, only a guess at them. A cut loses rows, unless it is only in their text."""
+    is_whole = all(ONLY_TEXT_WAS_CUT in problem.reason for problem in document.problems)
+    return is_whole and not document.path.lower().endswith(".pdf")
 
 
 def _has_askable_size(table: Table) -> bool:
