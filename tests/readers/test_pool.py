@@ -41,10 +41,10 @@ def test_children_are_reused_and_none_outlives_a_caller_that_stops_early(tmp_pat
 def test_a_file_that_takes_too_long_is_unread_and_the_next_is_read(tmp_path, notes):
     (tmp_path / "slow.md").write_text("# a\n- b\n" * 2_000_000)
 
-    slow, *rest = read_files(tmp_path, ["slow.md", *notes], seconds=3)
+    slow, *rest = read_files(tmp_path, ["slow.md", *notes], seconds=5)
 
     assert [problem.kind for problem in slow.problems] == ["unread"]
-    assert "more than 3 seconds" in slow.problems[0].reason
+    assert "more than 5 seconds" in slow.problems[0].reason
     assert len(texts(rest)) == len(notes)
 
 

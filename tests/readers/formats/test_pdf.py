@@ -78,6 +78,16 @@ def test_without_ocr_a_scan_is_reported_with_the_remedy(scans, monkeypatch, name
     assert "worksurface-build[ocr]" in problem.reason
 
 
+def test_when_ocr_runs_out_of_time_the_typed_pages_are_kept(scans, monkeypatch):
+    monkeypatch.setattr(ocr, "is_installed", lambda: True)
+    monkeypatch.setattr(ocr, "SECONDS", 0)
+
+    document = read_file(scans / "mixed.pdf", "mixed.pdf")
+
+    assert [passage.text for passage in document.passages] == ["Typed cover"]
+    assert "scanned pages were not read (2): OCR stops" in document.problems[0].reason
+
+
 @pytest.mark.slow
 def test_with_ocr_images_and_scanned_pages_are_read(scans):
     need(ocr.is_installed(), "the ocr extra is not installed")

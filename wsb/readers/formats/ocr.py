@@ -1,17 +1,20 @@
 """Text in images, read by RapidOCR. Its models come in its wheel, so it needs no network."""
 
 import functools
+import time
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from wsb.protocol.errors import InputError
-from wsb.readers.records import Part, Passage, Problem
+from wsb.readers.records import Part, Passage
 
-HOW_TO_INSTALL = "reading them needs OCR; install it with `pip install 'worksurface-build[ocr]'`"
+HOW_TO_INSTALL = "reading pictures needs OCR; install it with `pip install 'worksurface-build[ocr]'`"
 LONGEST_SIDE = 1600
-MAX_PAGES = 40
+SECONDS = 150
+"""For one file. Well under the time limit of reading, so that the pages done by then are kept."""
+OUT_OF_TIME = f"OCR stops after {SECONDS} seconds for each file; split it"
 
 
 def is_installed() -> bool:
@@ -20,18 +23,19 @@ def is_installed() -> bool:
 
 def read_image(path: Path) -> Iterator[Part]:
     if not is_installed():
-        raise InputError(f"images were not read: {HOW_TO_INSTALL}")
+        raise InputError(f"it is an image: {HOW_TO_INSTALL}")
     from PIL import Image, ImageOps
 
+    deadline = time.monotonic() + SECONDS
     with Image.open(path) as image:
         pages = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
-        for number in range(min(pages, MAX_PAGES)):
+        for number in range(pages):
+            if number and time.monotonic() > deadline:
+                raise InputError(f"{number} of its {pages} pages were read: {OUT_OF_TIME}")
             image.seek(number)
             upright = ImageOps.exif_transpose(image).convert("RGBA")
             on_white = Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright)
             yield Passage(recognise(on_white), page=number + 1 if pages > 1 else None)
-    if pages > MAX_PAGES:
-        yield Problem("cut", f"OCR read the first {MAX_PAGES} of {pages} pages; split the file")
 
 
 def recognise(image: Any) -> str:
@@ -54,4 +58,9 @@ def recognise(image: Any) -> str:
 def _engine() -> Any:
     from rapidocr import RapidOCR
 
-    return RapidOCR(params={"Global.log_level": "error", "Global.max_side_len": LONGEST_SIDE})
+    settings = {
+        "Global.log_level": "error",
+        "Global.max_side_len": LONGEST_SIDE,
+        "EngineConfig.onnxruntime.intra_op_num_threads": 1,  # Other files are being read on the other cores.
+    }
+    return RapidOCR(params=settings)

@@ -1,16 +1,15 @@
 """PDF files, a passage for each page. A page that is only a picture goes to OCR."""
 
 import re
+import time
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pypdfium2 as pdfium
 
 from wsb.readers.formats import ocr
 from wsb.readers.records import Part, Passage, Problem
-
-MAX_SCANNED_PAGES = 40
 
 _LINE_END_HYPHEN = "\ufffe"  # PDFium's mark, which takes the place of the line end too.
 _BROKEN_WORD = re.compile(rf"\b(\w*){_LINE_END_HYPHEN}\s*(\w*)")
@@ -22,28 +21,30 @@ _MOST_CHARACTERS_ON_A_SCAN = 40  # A scanner's stamp, or a page number.
 
 def read(path: Path) -> Iterator[Part]:
     with closing(pdfium.PdfDocument(path)) as document:
-        texts: dict[int, str] = {}
-        scanned, broken = [], []
-        for number in range(1, len(document) + 1):
-            try:
-                with closing(document[number - 1]) as page:
-                    texts[number] = _text(page)
-                    if len(texts[number].strip()) <= _MOST_CHARACTERS_ON_A_SCAN and _is_picture(page):
-                        scanned.append(number)
-            except pdfium.PdfiumError:
-                broken.append(number)
-        readable = scanned[:MAX_SCANNED_PAGES] if ocr.is_installed() else []
-        for number in readable:
+        texts, scanned = _text_layer(document)
+        damaged = [number for number in range(1, len(document) + 1) if number not in texts]
+        deadline = time.monotonic() + ocr.SECONDS
+        while scanned and ocr.is_installed() and time.monotonic() < deadline:
+            number = scanned.pop(0)
             texts[number] = _recognised(document[number - 1]) or texts[number]
     for number, text in _without_broken_words(texts).items():
         yield Passage(text, page=number)
-    if broken:
-        yield Problem("cut", f"damaged pages were not read: {_listed(broken)}")
-    if left := scanned[len(readable) :]:
-        remedy = (
-            f"OCR reads {MAX_SCANNED_PAGES} pages of a file; split it" if readable else ocr.HOW_TO_INSTALL
-        )
-        yield Problem("cut", f"scanned pages were not read ({_listed(left)}): {remedy}")
+    if damaged:
+        yield Problem("cut", f"damaged pages were not read: {_listed(damaged)}")
+    if scanned:
+        remedy = ocr.OUT_OF_TIME if ocr.is_installed() else ocr.HOW_TO_INSTALL
+        yield Problem("cut", f"scanned pages were not read ({_listed(scanned)}): {remedy}")
+
+
+def _text_layer(document: pdfium.PdfDocument) -> tuple[dict[int, str], list[int]]:
+    """The text of each page that opens, and the numbers of those that are scans."""
+    texts, scanned = {}, []
+    for number in range(1, len(document) + 1):
+        with suppress(pdfium.PdfiumError), closing(document[number - 1]) as page:
+            texts[number] = _text(page)
+            if len(texts[number].strip()) <= _MOST_CHARACTERS_ON_A_SCAN and _is_picture(page):
+                scanned.append(number)
+    return texts, scanned
 
 
 def _text(page: pdfium.PdfPage) -> str:

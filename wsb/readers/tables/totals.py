@@ -57,7 +57,7 @@ def _labelled(body: Block, pattern: str) -> Mask:
 
 def _adding_up(body: Block, candidates: Mask) -> Mask:
     """The candidates that, in most columns, hold the sum of the rows since the last, or of all rows."""
-    amounts = np.flatnonzero(body.value_columns())
+    amounts = np.flatnonzero(body.value_columns()[1:]) + 1  # Row numbers add up too: 1 and 2 make 3.
     typed, _ = typed_table([""] * len(amounts), [body.column(column) for column in amounts.tolist()])
     at = np.flatnonzero(candidates)
     terms = np.diff(at, prepend=-1) - 1
