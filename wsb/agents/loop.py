@@ -22,6 +22,8 @@ STEPS = 8
 TOKEN_CAP = 64_000
 MOST_CALLS_A_TURN = 10
 MOST_WASTED_TURNS = 3
+# A turn is the last unless the cap has room for its prompt and for a longer one in which to finish.
+PROMPTS_OF_ROOM = 2.5
 
 LAST_TURN = "No turns are left. Call {finish} now."
 NO_CALL = "Call a tool, or call {finish} if you are done."
@@ -107,6 +109,8 @@ class Agent:
 
 
 class _Run:
+    """The state of one conversation."""
+
     def __init__(
         self,
         agent: Agent,
@@ -158,8 +162,7 @@ class _Run:
         if self.agent.limits.history_tokens:
             self.conversation.shrink_to(self.agent.limits.history_tokens)
         messages, tools, estimate = self._request(is_last=False)
-        # Leave room for one more prompt, which will be longer, so that the model always gets to finish.
-        is_last = must_finish or 2.5 * estimate * self.tokens_per_estimate > self.tokens_left
+        is_last = must_finish or PROMPTS_OF_ROOM * estimate * self.tokens_per_estimate > self.tokens_left
         if is_last:
             messages, tools, estimate = self._request(is_last=True)
         room = self.tokens_left - round(estimate * self.tokens_per_estimate)
@@ -220,17 +223,16 @@ class _Run:
         return self.agent.finish.from_text(reply.text)
 
     def _tries_to_call(self, reply: Reply) -> bool:
-        return "broken_call" in reply.flags or looks_like_a_call(
-            reply.text, [*self.toolbox.tools, self.finish]
-        )
+        tools = [*self.toolbox.tools, self.finish]
+        return "broken_call" in reply.flags or looks_like_a_call(reply.text, tools)
 
     def _correct(self, reply: Reply) -> None:
         if "reply_cut" in reply.flags:
             correction = CUT_SHORT
+        elif self._tries_to_call(reply):
+            correction = BROKEN_CALL
         else:
-            correction = (
-                BROKEN_CALL if self._tries_to_call(reply) else NO_CALL.format(finish=self.finish.name)
-            )
+            correction = NO_CALL.format(finish=self.finish.name)
         self._record(reply, None, ToolResult(correction, error=True))
         self.conversation.add_words(reply.text, correction)
         self.wasted_turns += 1
