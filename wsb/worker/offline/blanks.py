@@ -106,4 +106,4 @@ def _trimmed(gap: str, before: str, after: str) -> str:
         gap = gap.lstrip().removeprefix(mark)
     for mark in reversed(re.split(r"[^\W_]", after)[0]):
         gap = gap.rstrip().removesuffix(mark)
-    return " ".join(gap.strip(_DRESSING + ":：,;").split())
+    return re.sub(r"^\[(.*)\]$", r"\1", " ".join(gap.strip(_DRESSING + ":：,;").split()))

@@ -28,7 +28,7 @@ WORKSPACE = cue("task, workspace, folder, directory, handoff, checklist, 任务,
 PREPARING = cue(
     "need+, needed, require+, required, prerequisite+, necessary, gather, collect, collected, prepare, ready,"
     "start, starting, begin, set, setting, depend+, rely, relies, available, on hand, include+, included,"
-    "work, job, team, complete, list, 需要, 输入"
+    "work, job, team, complete, list, dependencies, should i, should we, send, hand over, 需要, 输入"
 )
 SHEET = cue("sheet+, worksheet+, tab+, 工作表")
 MANY_SHEETS = cue("sheets, worksheets, tabs")
@@ -69,13 +69,21 @@ ASKING = cue(
     "what, which, who, whose, whom, where, when, how, name, give, report, tell, identify, find, list, state,"
     "return, provide, show, want, need, locate, count, answer, point me, 哪, 什么, 多少, 谁, 几"
 )
-QUESTION_WORD = cue("what, which, who, whose, where, when, how, why")
+QUESTION_WORD = cue("what, which, who, whose, whom, where, when, how, why, 哪, 什么, 多少, 谁, 几")
+# `State the name` is a command, but in `which state` the same word is a subject.
+COMMAND = re.compile(
+    rf"(?i)(?:{ASKING.pattern})(?= (?:the|me|us|a|an|all|every|each|its|it|them|which|what|how|to)\b)"
+)
 WHICH = cue("which, who, whose, whom, name the, name every, list, identify the, 哪, 谁")
+WHO = cue("who, whom, 谁")
+TELLING = cue("tell, give, provide, return")
 WHAT = cue("what, top, 什么")
 WHEN = cue("when, 何时, 什么时候")
 WHERE = cue(
-    "where, whereabouts, locate, track down, grep, search, look for, came from, come from, one of, origin,"
-    "which one, 哪里, 哪个, 哪份"
+    "where is, where's, where are, where does, where do, where did, where would, where should, where can,"
+    "where in, where it, where that, but where, say where, remember where, somewhere, whereabouts, locate,"
+    "track down, grep, search for, look for, looking for, i open, they open, came from, come from, one of,"
+    "origin, which one, 哪里, 哪个, 哪份"
 )
 LISTING = cue("list, all, every, each, enumerate, 哪些, 列出")
 ASIDE = cue("leave out, ignore, round, say so, just the, give it, give its, be sure, no explanation, answer")
@@ -89,8 +97,10 @@ PAST_THE_HEAD = cue("in, for, from, does, do, did, by, with, on, at, to, per, ac
 # What it computes.
 COUNT = cue(
     "how many, how often, number of, count, counted, tally, headcount, how large, how big, the size of,"
+    "its size,"
     "frequency, cardinality, 多少, 几, 数量"
 )
+NUMBER = cue("number")
 LABEL_NUMBER = cue("serial number, phone number, version number, reference number, account number, id number")
 LENGTH = cue("how long, longest, shortest, length")
 SUM = cue(
@@ -102,7 +112,7 @@ MEDIAN = cue("median, 中位")
 RANGE = cue("range, spread")
 HIGH = cue(
     "maximum, max, highest, largest, greatest, biggest, most, top, peak, best, longest, heaviest, priciest,"
-    "how high, upper, ceiling, leading, leads, tops out, 最大, 最高, 最多"
+    "how high, how large does, how big does, upper, ceiling, leading, leads, tops out, 最大, 最高, 最多"
 )
 LOW = cue(
     "minimum, min, lowest, smallest, least, fewest, bottom, worst, shortest, cheapest, lightest, how low,"
@@ -153,6 +163,7 @@ OPEN_ENDS = {
 }
 SIGNS = {">0": cue("positive"), "<0": cue("negative")}
 SUMMARIES = (SUM, MEAN, MEDIAN, HIGH, LOW, DISTINCT)
+COMPUTING = (COUNT, DIFFERENCE, RATIO, *SUMMARIES)
 OPERATIONS = (
     *(COUNT, FILLED, EMPTY, DIFFERENCE, RATIO, PERCENT, FRACTION, FREQUENT, LENGTH, RANGE, SINGLE),
     *(*OPEN_ENDS.values(), *COMPARISONS.values(), *SIGNS.values(), LATE, EARLY, *SUMMARIES, NOT),

@@ -34,7 +34,7 @@ class Desk:
     def __init__(self, toolbox: Toolbox) -> None:
         self.steps: list[Step] = []
         self._toolbox = toolbox
-        self.folder = f"{toolbox.folder}/" if getattr(toolbox, "folder", "") else ""
+        self.folder = f"{toolbox.folder}/" if toolbox.folder else ""
         self._lit = {tool.name for tool in toolbox.tools}
         self._results: dict[str, ToolResult] = {}
 

@@ -8,7 +8,7 @@ from pydantic import JsonValue
 from wsb.worker.offline import cues
 from wsb.worker.offline.desk import Desk
 from wsb.worker.offline.finding import Finding
-from wsb.worker.offline.links import Link, link
+from wsb.worker.offline.links import IN_FULL, Link, link
 from wsb.worker.offline.locate import documents_meant
 from wsb.worker.offline.paths import file_name, is_tabular
 from wsb.worker.offline.queries import query_table
@@ -44,7 +44,12 @@ def join_on_value(request: Request, desk: Desk, shelf: Shelf) -> Finding | None:
     if not documents and "file" not in request.asked:
         documents = documents_meant(request, desk)
     names = sorted(
-        found.columns, key=lambda name: (name.column.name not in request.quoted, name.column.kind != "text")
+        found.columns,
+        key=lambda name: (
+            name.column.name not in request.quoted,
+            name.strength < IN_FULL,
+            name.column.kind != "text",
+        ),
     )
     columns = list(dict.fromkeys(name.column for name in names))
     for column in columns[:MAX_COLUMNS_TRIED]:
@@ -61,7 +66,8 @@ def join_on_bound(request: Request, desk: Desk, shelf: Shelf) -> Finding | None:
     """Count the rows past a limit that a document gives, as in `longer than 60 minutes`."""
     counted = cues.COUNT.search(request.prose)
     noun = [word.stem for word in topic(request.text[counted.end() :])][:3] if counted else []
-    if not any(among(stem, noun) for table in shelf.tables for stem in stems(table.title)):
+    counted_in = [table for table in shelf.tables if any(among(stem, noun) for stem in stems(table.title))]
+    if not counted_in:
         return None
     span = best_span(request, desk)
     if not span or is_tabular(span.sentence.hit.file) or cues.UNIT.search(" ".join(noun[:1])):
@@ -71,7 +77,9 @@ def join_on_bound(request: Request, desk: Desk, shelf: Shelf) -> Finding | None:
         for bound in cue.finditer(sentence):
             if any(value.start == bound.end() + 1 for value in values(sentence)):
                 clause = " ".join(sentence[bound.start() :].split()[: len(bound[0].split()) + 3])
-                found = query_table(_with(request, clause.rstrip(",.")), shelf)
+                found = query_table(
+                    replace(_with(request, clause.rstrip(",.")), files=counted_in[0].files), shelf
+                )
                 how = f"Counted the rows that meet: {sentence}"
                 return found and Finding(found.answer, [span.sentence.hit.file, *found.files], how)
     return None

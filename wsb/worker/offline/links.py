@@ -9,7 +9,7 @@ from wsb.worker.offline.request import Request
 from wsb.worker.offline.shelf import Shelf
 from wsb.worker.offline.tables import Column, Table, united
 from wsb.worker.offline.values import YEAR
-from wsb.worker.offline.words import Word, among, erase, runs, stems, topic, without, words
+from wsb.worker.offline.words import Word, among, erase, operands, runs, stems, without, words
 
 FINALISTS = 6  # tables whose values are looked up
 
@@ -72,7 +72,11 @@ def link(request: Request, table: Table, cells: Sequence[tuple[Column, str]] = (
     for mention in mentions:
         rest = erase(rest, mention.start, mention.end)
     title = set(stems(table.title))
-    subject = [word for word in _subject(request.text) if not word.stem[0].isdigit()]
+    sure = [mention for mention in mentions if mention.strength > PARTLY]
+    subject = [word for word in operands(request.text) if not word.stem[0].isdigit()]
+    subject += [
+        word for word in words(text) if word not in subject and any(name.covers(word) for name in sure)
+    ]
     credits = [_credit(word, mentions, title) for word in subject]
     in_title = sum(among(word.stem, title) for word in words(without(request.text, cues.STOP)))
     return Link(
@@ -86,10 +90,6 @@ def link(request: Request, table: Table, cells: Sequence[tuple[Column, str]] = (
     )
 
 
-def _subject(text: str) -> list[Word]:
-    return topic(without(text, *cues.OPERATIONS))
-
-
 def _credit(word: Word, mentions: Sequence[Mention], title: set[str]) -> float:
     strengths = [mention.strength for mention in mentions if mention.covers(word)]
     return (1 + strengths[0]) / 2 if strengths else 0.75 * among(word.stem, title)
@@ -97,25 +97,26 @@ def _credit(word: Word, mentions: Sequence[Mention], title: set[str]) -> float:
 
 def _without_title(text: str, table: Table) -> str:
     """In `the order history`, `order` is no column."""
-    names = [stems(column.name) for column in table.columns]
+    said = words(text)
+    columns = [span for column in table.columns for span in runs(stems(column.name), said)]
     for title in map(stems, table.names):
-        for start, end in runs(title, words(text)) if len(title) > 1 and title not in names else ():
-            text = erase(text, start, end)
+        for start, end in runs(title, said) if len(title) > 1 else ():
+            if not any(first <= start and end <= last for first, last in columns):
+                text = erase(text, start, end)
     return text
 
 
 def _may_name_cells(found: Link) -> bool:
     has_quotation = re.search(r"""["'“‘]\w[^"'”’]*["'”’]""", found.rest)
     is_partial = any(mention.strength < IN_FULL for mention in found.columns)
-    return bool(_subject(found.rest) or has_quotation or is_partial)
+    return bool(operands(found.rest) or has_quotation or is_partial)
 
 
 def _whole_names(text: str, table: Table) -> Iterator[Mention]:
     """A name such as `Value` or `Count` is an ordinary word too, so it must be written as the table has it."""
     said = words(text)
     for column in table.columns:
-        is_ordinary = not _subject(column.name)
-        is_cue = any(cue.search(column.name) for cue in (cues.SHEET, cues.ROW, cues.FILE, *cues.OPERATIONS))
+        is_ordinary = not operands(column.name)
         for name in dict.fromkeys([column.name.strip(), _UNIT_IN_NAME.sub("", column.name).strip()]):
             for start, end in runs(stems(name), said):
                 start, end = _with_its_marks(name, text, start, end)
@@ -123,7 +124,7 @@ def _whole_names(text: str, table: Table) -> Iterator[Mention]:
                 as_written = text[start:end] == name
                 if is_quoted or not is_ordinary or (as_written and start and not name.islower()):
                     yield Mention(column, start, end, AS_WRITTEN if as_written else IN_FULL)
-                elif not is_cue:
+                elif not any(cue.search(name) for cue in (cues.SHEET, cues.ROW, cues.FILE, *cues.OPERATIONS)):
                     yield Mention(column, start, end, ORDINARY)
 
 
@@ -134,7 +135,7 @@ def _with_its_marks(name: str, text: str, start: int, end: int) -> tuple[int, in
 
 
 def _partial_names(text: str, table: Table) -> Iterator[Mention]:
-    subject, everything = _subject(text), stems(text)
+    subject, everything = operands(text), stems(text)
     for column in table.columns:
         name = stems(without(column.name, cues.STOP))
         share = sum(among(stem, everything) for stem in name) / max(1, len(name))
@@ -145,7 +146,7 @@ def _partial_names(text: str, table: Table) -> Iterator[Mention]:
 
 def _cell_mentions(request: Request, text: str, cells: Sequence[tuple[Column, str]]) -> Iterator[Mention]:
     """A value in several columns belongs to the one that the question names."""
-    said, subject, everything = words(text), _subject(text), stems(text)
+    said, subject, everything = words(text), operands(text), stems(text)
     for column, cell in cells:
         if column.kind == "date":
             continue

@@ -89,7 +89,9 @@ def _named_by(file: str, desk: Desk) -> list[str]:
 
 def files_as_asked(request: Request, files: list[str], how: str) -> Finding:
     names: list[JsonValue] = [file_name(file) for file in files]
-    counts = request.says(cues.COUNT, cues.SUM) or "number" in stems(request.prose)
+    counts = request.says(cues.COUNT) or (
+        request.says(cues.SUM, cues.NUMBER) and not request.says(cues.WHICH)
+    )
     return Finding(len(files) if counts else names, files, how)
 
 

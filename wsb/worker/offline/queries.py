@@ -14,7 +14,7 @@ from wsb.worker.offline.request import Request
 from wsb.worker.offline.roles import AGGREGATES, EXTREMES, Roles
 from wsb.worker.offline.shelf import Shelf
 from wsb.worker.offline.tables import Column, literal
-from wsb.worker.offline.words import topic, without
+from wsb.worker.offline.words import operands
 
 ENOUGH = 0.34  # of the question's subject that a table must account for, unless its file is named
 
@@ -30,7 +30,11 @@ class Query:
 
 def query_table(request: Request, shelf: Shelf) -> Finding | None:
     found = best_link(request, shelf)
-    if not found or (found.support < ENOUGH and not request.files) or request.is_yes_or_no:
+    if (
+        not found
+        or (found.support < ENOUGH and not (request.files or shelf.is_named))
+        or request.is_yes_or_no
+    ):
         return None
     found = _as_saved(request, found, shelf)
     roles = Roles(request, found)
@@ -39,13 +43,16 @@ def query_table(request: Request, shelf: Shelf) -> Finding | None:
     if not query or roles.leaves_out_a_value():
         return None
     where = f"WHERE {roles.filters.where}" if roles.filters.where and query.filtered else ""
-    sql = " ".join(filter(None, ["SELECT", query.select, "FROM", found.table.relation, where, query.tail]))
+    # The alias spares reading the whole expression back as a heading.
+    sql = " ".join(filter(None, ["SELECT", query.select, "_ FROM", found.table.relation, where, query.tail]))
     result = shelf.run(found.table, sql)
     answers = [joined([_plain(cell) for cell in row]) for row in result.rows if None not in row]
     if not answers or result.more:
         return None
     answer = answers if len(answers) > 1 else answers[0]
-    return Finding(answer, found.table.files, "Queried the table.", found.support)
+    # No matching row is more often the wrong table than the right answer.
+    support = found.support / 2 if answer == 0 else found.support
+    return Finding(answer, found.table.files, "Queried the table.", support)
 
 
 def _as_saved(request: Request, found: Link, shelf: Shelf) -> Link:
@@ -146,6 +153,10 @@ def _aggregate(roles: Roles) -> Query | None:
         counts_cells = roles.says(cues.ROW, cues.FILLED, cues.EMPTY, cues.VALUE)
         is_summed = measure == roles.just_after(cues.COUNT) or (functions and not roles.rest.isascii())
         functions = ["sum"] if is_summed and not counts_cells else []
+    elif measure and not functions and not roles.filters.conditions and not roles.label:
+        # Of all rows, `total sales` is a sum though it names a column too.
+        named = [name for name, cue in AGGREGATES.items() if cue.search(measure.name.replace("_", " "))]
+        return Query(roles.rounded(_total(roles, measure, named[0]))) if named else None
     if not functions or measure is None:
         return None
     total = roles.rounded(_total(roles, measure))
@@ -166,7 +177,7 @@ def _count(roles: Roles) -> Query | None:
         return Query("count(*)")
     if roles.surest and not _is_row_name(roles, roles.surest):
         return Query(f"count({roles.surest.text})")
-    says_little_else = len(topic(without(roles.rest, *cues.OPERATIONS))) <= 2
+    says_little_else = len(operands(roles.rest)) <= 2
     return Query("count(*)") if says_little_else else None
 
 
@@ -175,7 +186,8 @@ def _look_up(roles: Roles) -> Query | None:
         return None
     named = list(dict.fromkeys(name.column for name in roles.free if name.strength >= IN_FULL))
     others = [name for name in roles.free if not _is_row_name(roles, name.column)]
-    if roles.label and not roles.says(cues.AND_MORE):
+    given = [cell.column for cell in roles.filters.cells]
+    if roles.label and given.count(roles.label) != 1 and not roles.says(cues.AND_MORE):
         columns = [roles.label]
     elif len(named) > 1 and roles.says(cues.AND):
         columns = named

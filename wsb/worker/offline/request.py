@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from wsb.worker.offline import cues
 from wsb.worker.offline.finding import joined
 from wsb.worker.offline.values import values
-from wsb.worker.offline.words import erase, topic, without
+from wsb.worker.offline.words import erase, operands, without
 
 BLANK = re.compile(r"(?i)_{3,}|(?<!\w)__(?!\w)|\[(?:blank|gap|missing|value|\?+|\.{3}|…| )\]|<blank>|\?{3}")
 MAX_NAME_WORDS = 40
@@ -57,7 +57,7 @@ class Request:
 
     def subject(self, *besides: cues.Cue) -> list[str]:
         """The stems of what it is about, outside its quotations."""
-        return [word.stem for word in topic(without(self.prose, *besides, *cues.OPERATIONS))]
+        return [word.stem for word in operands(without(self.prose, *besides))]
 
     def leaving_out(self, start: int, end: int) -> "Request":
         text = erase(self.text, start, end)
@@ -161,7 +161,7 @@ def _asked(prose: str) -> tuple[str, ...]:
 def _facet(clause: str) -> str | None:
     """What the head of a clause names."""
     asking = cues.ASKING.search(clause)
-    if asking and (cues.WHEN.match(asking[0]) or asking[0].casefold() == "who"):
+    if asking and (cues.WHEN.match(asking[0]) or cues.WHO.match(asking[0])):
         return "value"
     start = asking.start() if asking else 0
     beyond = cues.PAST_THE_HEAD.search(clause, start + 1)
@@ -169,4 +169,4 @@ def _facet(clause: str) -> str | None:
     found = [(match.start(), facet) for facet, cue in _FACETS if (match := cue.search(head))]
     if found:
         return min(found)[1]
-    return "value" if cues.WHICH.search(head) or cues.WHAT.search(head) else None
+    return "value" if any(cue.search(head) for cue in (cues.WHICH, cues.WHAT, cues.TELLING)) else None

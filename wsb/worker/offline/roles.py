@@ -18,6 +18,10 @@ _SMALL = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight"
 _ORDINALS = [cues.cue(word) for word in ("second, 2nd", "third, 3rd", "fourth, 4th", "fifth, 5th")]
 _HOW_MANY = re.compile(rf"(?i)\b(?:top|bottom|the|which)\s+(\d\d?|{'|'.join(_SMALL[2:])})\b")
 _PLACES = re.compile(rf"(?i)\b(\d|{'|'.join(_SMALL)})\s+decimal")
+# `Which is the highest` asks for the value, as `what is the highest` does.
+_WHICH_EXTREME = re.compile(
+    rf"(?i)\b(?:which|identify|name)(?: (?:value|figure|number|is|was|the))+ (?:{cues.HIGH.pattern}|{cues.LOW.pattern})"
+)
 _VERB = cues.cue("has, have, had, with, contain+, where, whose")
 _PROPER_NOUN = re.compile(r"(?<=[a-z] )[A-Z][a-z]+")
 
@@ -41,7 +45,8 @@ class Roles:
     @property
     def label(self) -> Column | None:
         """The column whose value is asked for: the one after `which`, or the one that names a row."""
-        if named := self.just_after(cues.WHICH):
+        named = self.just_after(cues.WHICH)
+        if named and (named.kind == "text" or not self.says(cues.WHO)):
             return named
         named = self.just_after(cues.WHAT)
         if named and named.kind == "text" and any(name.column.kind != "text" for name in self.free):
@@ -49,14 +54,14 @@ class Roles:
         if self.says(cues.WHEN):
             return next((column for column in self.table.columns if column.kind == "date"), None)
         texts = [name.column for name in self.free if name.column.kind == "text"]
-        if self.says(cues.WHICH) or _HOW_MANY.search(self.rest):
+        if self.says(cues.WHICH, cues.WHERE, _HOW_MANY) and not self.says(_WHICH_EXTREME):
             return texts[0] if texts else self.table.key
-        return self.group if self.says(cues.WHERE) else None
+        return None
 
     @property
     def measures(self) -> list[Column]:
         """The columns of numbers to compute on, surest first."""
-        label = self.just_after(cues.WHICH)
+        label = None if self.says(cues.WHO) else self.just_after(cues.WHICH)
         names = [name for name in self.free if name.column.kind == "number" and name.column != label]
         names.sort(key=lambda name: -min(name.strength, IN_FULL))
         return list(dict.fromkeys(name.column for name in names))

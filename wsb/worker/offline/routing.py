@@ -15,13 +15,13 @@ from wsb.worker.offline.locate import (
     locate_subject,
     locate_value,
 )
-from wsb.worker.offline.paths import is_tabular
+from wsb.worker.offline.paths import is_tabular, title_words
 from wsb.worker.offline.queries import query_table
 from wsb.worker.offline.request import Request, parse
 from wsb.worker.offline.shapes import compare_tables, describe, locate_column, measure_table
 from wsb.worker.offline.shelf import Shelf
 from wsb.worker.offline.spans import extract_span
-from wsb.worker.offline.words import topic, without
+from wsb.worker.offline.words import among, operands, without
 
 CONVINCING = 0.75  # of a question's subject: a table that accounts for this much is not checked against prose
 STRAY_WORDS = 3  # that a question may hold, and still be about nothing but files or sizes
@@ -43,7 +43,7 @@ def solve(question: str, workspace: str, desk: Desk) -> Finding | None:
 
 
 def _is_two_questions(request: Request, cut: re.Match[str]) -> bool:
-    has_own_subject = topic(without(request.text[cut.end() :], cues.MATCHING, *cues.OPERATIONS))
+    has_own_subject = operands(without(request.text[cut.end() :], cues.MATCHING))
     leans_on_the_first = cues.BACK_REFERENCE.search(request.prose[cut.end() :])
     return bool(
         cues.ASKING.search(request.prose[: cut.start()]) and has_own_subject and not leans_on_the_first
@@ -68,22 +68,26 @@ def _attempts(request: Request, desk: Desk) -> Iterator[Finding | None]:
         yield compare_tables(request, desk, shelf)
     if _seeks_a_column(request):
         yield locate_column(request, shelf)
-    if _seeks_a_file(request):
+    if _seeks_a_file(request, desk):
         yield _file(request, desk, shelf)
         if request.asked == ("file",) and request.quoted:
             return
     if request.says(cues.ROW, cues.MANY_COLUMNS, cues.MANY_SHEETS) or any(map(is_tabular, request.files)):
         yield measure_table(request, shelf)
     yield _from_table_or_prose(request, desk, shelf)
-    if not request.files and not request.says(*cues.SUMMARIES) and not request.is_yes_or_no:
-        if request.literals and len(request.subject()) <= STRAY_WORDS and "value" not in request.asked:
-            yield locate_value(request, desk)
-        elif (
-            not request.literals
-            and _is_about_the_workspace(request)
-            and request.says(cues.PREPARING, cues.FILE)
-        ):
-            yield list_files(request, desk)
+    if not request.files and not request.is_yes_or_no:
+        yield _last_resort(request, desk)
+
+
+def _last_resort(request: Request, desk: Desk) -> Finding | None:
+    """A value on its own asks where it is, and a loose question about the workspace what it holds."""
+    if request.literals:
+        is_bare = _strays(request) <= STRAY_WORDS and "value" not in request.asked
+        return locate_value(request, desk) if is_bare and not request.says(*cues.SUMMARIES) else None
+    is_loose = request.says(cues.PREPARING, cues.FILE) and not request.says(
+        cues.MEAN, cues.HIGH, cues.LOW, cues.ROW
+    )
+    return list_files(request, desk) if is_loose and _is_about_the_workspace(request) else None
 
 
 def _file(request: Request, desk: Desk, shelf: Shelf) -> Finding | None:
@@ -105,13 +109,13 @@ def _from_table_or_prose(request: Request, desk: Desk, shelf: Shelf) -> Finding 
     if request.files and not any(map(is_tabular, request.files)) and not request.says(*cues.SUMMARIES):
         return extract_span(request, desk) or query_table(request, shelf)
     from_table = query_table(request, shelf)
-    if from_table and (request.files or (from_table.support >= CONVINCING and not request.says(cues.PROSE))):
+    if from_table and (shelf.is_named or (from_table.support >= CONVINCING and not request.says(cues.PROSE))):
         return from_table
     if request.says(cues.COUNT) and (from_both := join_on_bound(request, desk, shelf)):
         return from_both
     from_prose = extract_span(request, desk)
-    if from_prose and is_tabular(from_prose.files[0]) and request.says(cues.COUNT, *cues.SUMMARIES):
-        return from_table  # one cell is no count or summary of its table
+    if from_prose and is_tabular(from_prose.files[0]) and request.says(*cues.COMPUTING):
+        return from_table  # a cell cannot stand for what is computed from many
     return max(filter(None, (from_table, from_prose)), key=lambda finding: finding.support, default=None)
 
 
@@ -141,29 +145,46 @@ def _compares_tables(request: Request) -> bool:
 def _seeks_a_column(request: Request) -> bool:
     if request.files:
         return request.asked[:1] == ("sheet",) and bool(request.quoted or request.says(cues.COLUMN))
-    names_one = request.says(cues.COLUMN) or (request.quoted and request.says(cues.TABLE, cues.SHEET))
     if "file" in request.asked:
-        return bool(names_one) or _asks_for_rows(request)
-    points_at_a_table = request.says(cues.FILE, cues.TABLE, cues.WHERE) and not request.says(*cues.SUMMARIES)
-    return bool(names_one) and points_at_a_table and request.asked[:1] != ("count",)
-
-
-def _seeks_a_file(request: Request) -> bool:
-    if "file" in request.asked:
-        return True
-    if request.files:
+        return (
+            request.says(cues.COLUMN)
+            or _asks_for_rows(request)
+            or (bool(request.quoted) and request.says(cues.TABLE))
+        )
+    if request.says(*cues.SUMMARIES) or not (request.says(cues.COLUMN) or _asks_for_rows(request)):
         return False
-    if request.literals:
-        is_computed = request.says(cues.COUNT, *cues.SUMMARIES) and not request.wants_several
-        asks_where = request.says(cues.WHERE) and (not request.says(cues.WHAT) or request.says(cues.FILE))
-        return not is_computed and (asks_where or (request.says(cues.FILE) and not request.says(cues.WHAT)))
-    counts_files = any(
-        cues.FILE.search(request.prose[cue.end() :][:32]) for cue in cues.COUNT.finditer(request.prose)
+    return request.says(cues.WHERE) or (
+        request.says(cues.FILE) and not request.says(cues.WHAT, cues.FILLED, cues.EMPTY)
     )
-    is_inventory = _is_about_the_workspace(request) and request.says(cues.MANY_FILES, cues.PREPARING)
-    if is_inventory and not request.says(*cues.SUMMARIES) and _strays(request) <= STRAY_WORDS:
+
+
+def _seeks_a_file(request: Request, desk: Desk) -> bool:
+    if "file" in request.asked or request.files:
+        return "file" in request.asked
+    return _seeks_a_holder(request, desk) if request.literals else _seeks_an_inventory(request)
+
+
+def _seeks_a_holder(request: Request, desk: Desk) -> bool:
+    """By `where`, by a word such as `file`, or by one that several files' names share: `which invoice`."""
+    if request.says(cues.COUNT) and not request.wants_several:
+        return False
+    if request.says(cues.WHERE) and (request.says(cues.FILE) or not request.says(*cues.SUMMARIES)):
         return True
-    return counts_files and not request.says(cues.ROW)
+    if request.says(cues.WHAT, *cues.SUMMARIES):
+        return False
+    if request.says(cues.FILE):
+        return True
+    which = cues.WHICH.search(request.prose)
+    nouns = operands(" ".join(request.prose[which.end() :].split()[:1])) if which else []
+    return any(sum(among(noun.stem, title_words(file)) for file in desk.files) > 1 for noun in nouns)
+
+
+def _seeks_an_inventory(request: Request) -> bool:
+    is_worded_so = _is_about_the_workspace(request) and request.says(cues.MANY_FILES, cues.PREPARING)
+    if is_worded_so and not request.says(*cues.SUMMARIES) and _strays(request) <= STRAY_WORDS:
+        return True
+    counted = (request.prose[cue.end() :].split()[:3] for cue in cues.COUNT.finditer(request.prose))
+    return any(cues.MANY_FILES.search(" ".join(words)) for words in counted) and not request.says(cues.ROW)
 
 
 def _asks_for_rows(request: Request) -> bool:

@@ -13,6 +13,7 @@ from wsb.worker.offline.paths import file_name, is_tabular
 from wsb.worker.offline.request import Request
 from wsb.worker.offline.shelf import Shelf
 from wsb.worker.offline.tables import Table
+from wsb.worker.offline.values import values
 from wsb.worker.offline.words import among, stems
 
 
@@ -76,7 +77,10 @@ def _says_more(request: Request, found: Link, shelf: Shelf) -> bool:
     title = stems(found.table.title)
     named = [request.text[name.start : name.end] for name in found.columns if name.strength >= IN_FULL / 2]
     named = [text for text in named if not cues.ROW.fullmatch(text)]
-    if any(not among(stem, title) for text in (*named, *request.literals) for stem in stems(text)):
+    named += [value.text for value in values(request.prose)]
+    if any(not among(stem, title) for text in (*named, *request.quoted) for stem in stems(text)):
+        return True
+    if any(name.column.name in request.quoted for name in found.columns):
         return True
     if request.says(cues.DISTINCT, cues.FILLED) or (found.support < 0.5 and not request.files):
         return True

@@ -43,8 +43,12 @@ class Shelf:
         files = [file for file in self._request.files if is_tabular(file)] or self._request.files
         tables = [table for file in files for table in self.of_file(file)]
         tables = tables or (self._listing(self._title) if self._title else []) or self._unnamed()
-        titled = [table for table in tables if self._title and self._title in table.names]
+        titled = [table for table in tables if self._title and _is_titled(table, self._title)]
         return self._in_sheet_named(titled or tables)
+
+    @property
+    def is_named(self) -> bool:
+        return bool(self._request.files or self._title)
 
     def of_file(self, file: str) -> list[Table]:
         listed = [table for table in self._listing(file) if file in table.files]
@@ -127,6 +131,11 @@ class Shelf:
         return None
 
 
+def _is_titled(table: Table, title: str) -> bool:
+    """A description may go on after the title, with a new sentence."""
+    return table.sheet == title or bool(re.match(rf"{re.escape(title)}(?:$|\.| [A-Z*])", table.description))
+
+
 def _listed(items: Sequence[dict[str, Any]]) -> list[Table]:
     """A view over several files is split by file, unless each has a table of its own."""
     items = [item for item in items if item["columns"] and item["files"]]
@@ -149,7 +158,7 @@ def _table(item: dict[str, Any]) -> Table:
         rows=item["rows"],
         saved_rows=item["rows"] if item["grid_rows"] is None else item["grid_rows"],
         grid=identifier(item["grid"]) if item["grid"] else None,
-        description=item.get("description", ""),
+        description=item["description"].partition(' "')[0],
     )
 
 

@@ -31,6 +31,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|(?<=[。；])|\n(?![a-z(])|(
 _CLAUSE_END = re.compile(r"[,;](?!\d)|[，；]")
 _LABELLED = re.compile(r"^(?:[^\s:：=]+ ?){1,5}[:：=][\s*\"]*([^\n\"]{1,80}?)[\s*\",;.]*$")
 _TERM = re.compile(r"`([^`]+)`")
+_CAPTION = re.compile(r"\b(?:Figure|Fig\.|Table|Section|Appendix) $")
 _LIST_NUMBER = re.compile(r"\d+[.)、] ?\D")
 
 
@@ -137,13 +138,18 @@ def _candidates(sentence: str, request: Request, kind: str | None) -> list[Value
     if request.is_yes_or_no:
         agrees = request.literals and all(whole(text).search(sentence) for text in request.literals)
         return [everything] if agrees else []
-    found = [value for value in values(sentence) if value.start or not _LIST_NUMBER.match(sentence)]
+    found = [value for value in values(sentence) if not _is_numbering(value, sentence)]
     found += [*names(sentence), everything]
     found += [Value("term", match[1], *match.span(1)) for match in _TERM.finditer(sentence)]
     found += [Value("label", match[1], *match.span(1)) for match in _LABELLED.finditer(sentence)]
     return [
         value for value in found if value.kind in _FIT[kind] and not whole(value.text).search(request.text)
     ]
+
+
+def _is_numbering(value: Value, sentence: str) -> bool:
+    """As in `2. Enter the page` and `see Figure 3`."""
+    return bool(_CAPTION.search(sentence[: value.start]) if value.start else _LIST_NUMBER.match(sentence))
 
 
 def _closeness(value: Value, sentence: str, weights: dict[str, float]) -> float:
@@ -155,7 +161,7 @@ def _closeness(value: Value, sentence: str, weights: dict[str, float]) -> float:
     return 0.5 * pull + 0.3 * _share(clause, weights)
 
 
-def _pull(stem: str, before: list[Word], after: list[Word]) -> float:
+def _pull(stem: str, before: Sequence[Word], after: Sequence[Word]) -> float:
     """A value more often follows its subject than leads it."""
     distances = [index + 1.0 for index, word in enumerate(before) if akin(stem, word.stem)]
     distances += [index + 1.5 for index, word in enumerate(after) if akin(stem, word.stem)]

@@ -20,7 +20,9 @@ _KINDS = {
 _VALUE = re.compile(
     r"(?<![A-Za-z0-9])(?:" + "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()) + ")"
 )
-_NAME = re.compile(r"(?:Dr\. )?[A-Z][a-zà-ÿ]+(?:[ -][A-Z][a-zà-ÿ'’]+){1,2}|(?<=：)[\u3400-\u9fff]{2,4}$")
+_NAME = re.compile(
+    r"(?!(?:The|From|In|On|At|For|By|To|With|Our|An) )\b(?:Dr\. )?[A-Z][a-zà-ÿ]+(?:[ -][A-Z][a-zà-ÿ'’]+){1,2}|(?<=：)[\u3400-\u9fff]{2,4}$"
+)
 
 
 class Value(NamedTuple):

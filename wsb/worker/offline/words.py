@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from wsb.worker.offline import cues
@@ -11,7 +12,17 @@ _WORD = re.compile(
 )
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|(?<!s)s)$")
 _SHORT_FORMS = {"avg": "averag", "qty": "quantiti", "amt": "amount", "pct": "percent", "dept": "department"}
-_GENERAL = (cues.STOP, cues.ASKING, cues.WORKSPACE, cues.FILE, cues.SHEET, cues.TABLE, cues.COLUMN, cues.ROW)
+_GENERAL = (
+    cues.COMMAND,
+    cues.STOP,
+    cues.QUESTION_WORD,
+    cues.WORKSPACE,
+    cues.FILE,
+    cues.SHEET,
+    cues.TABLE,
+    cues.COLUMN,
+    cues.ROW,
+)
 
 
 class Word(NamedTuple):
@@ -20,7 +31,8 @@ class Word(NamedTuple):
     end: int
 
 
-def words(text: str) -> list[Word]:
+@lru_cache(maxsize=4096)
+def words(text: str) -> Sequence[Word]:
     """`unitPrice` and `unit_prices` give the same two. Each Chinese character is a word."""
     return [Word(_stem(match[0]), *match.span()) for match in _WORD.finditer(text)]
 
@@ -29,9 +41,16 @@ def stems(text: str) -> list[str]:
     return [word.stem for word in words(text)]
 
 
-def topic(text: str) -> list[Word]:
+@lru_cache(maxsize=4096)
+def topic(text: str) -> Sequence[Word]:
     """The words that carry a subject."""
     return words(without(text, *_GENERAL))
+
+
+@lru_cache(maxsize=4096)
+def operands(text: str) -> Sequence[Word]:
+    """The words that carry a subject and are no cue for an operation."""
+    return topic(without(text, *cues.OPERATIONS))
 
 
 def runs(wanted: Sequence[str], said: Sequence[Word]) -> Iterator[tuple[int, int]]:
