@@ -117,6 +117,17 @@ def test_importing_a_folder_that_holds_the_store_twice_changes_nothing(wsb, writ
     assert stored and not [path for path in stored if MARKER.encode() in path.read_bytes()]
 
 
+def test_the_questions_file_stays_out_when_the_folder_is_imported_again_without_it(wsb, write):
+    write("desk/notes.md")
+    wsb("import", "folder", "desk", "--name", "desk", "--questions", write("desk/quiz.csv", ASKED))
+    write("desk/more.md")
+
+    (unit,) = wsb("import", "folder", "desk", "--name", "desk", "--json").json["units"]
+
+    assert (unit["files"], unit["questions"]) == (2, 1)
+    assert unit["warnings"] == ["Left out (the questions file, or a copy of it): quiz.csv"]
+
+
 def test_duplicate_ids_and_an_empty_folder_exit_with_2(wsb, write):
     twins = write("q.jsonl", [{"id": name, "question": "A?", "answer": 1} for name in (1, "1")])
     write("desk/notes.md")
