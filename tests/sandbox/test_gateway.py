@@ -1,6 +1,7 @@
 """The gateway, from a real OpenAI client. A scripted server stands in for the provider."""
 
 import json
+import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -31,6 +32,7 @@ def ask():
 class Connection:
     server: ScriptedServer
     gateway: Gateway
+    address: str
     http: httpx2.Client
     client: openai.OpenAI
 
@@ -45,13 +47,13 @@ def connect():
         def to(script="ok", *, tokens=100_000, delay=0.0, chat=None, **options):
             server = stack.enter_context(ScriptedServer(script, delay=delay))
             gateway = Gateway(server.chat(**chat or {}), tokens=tokens, scope="test", **options)
-            socket = stack.enter_context(scratch_folder()) / "socket"
-            stack.enter_context(gateway.listening(socket))
+            address = stack.enter_context(scratch_folder()) / "socket"
+            stack.enter_context(gateway.listening(address))
             http = httpx2.Client(
-                transport=httpx2.HTTPTransport(uds=str(socket)), base_url="http://gateway/v1"
+                transport=httpx2.HTTPTransport(uds=str(address)), base_url="http://gateway/v1"
             )
             client = openai.OpenAI(base_url="http://gateway/v1", api_key="unused", http_client=http)
-            return Connection(server, gateway, http, stack.enter_context(client))
+            return Connection(server, gateway, str(address), http, stack.enter_context(client))
 
         yield to
 
@@ -188,6 +190,15 @@ def test_other_paths_are_refused(connect, path):
 )
 def test_broken_json_is_refused(connect, body):
     assert connect().http.post("/chat/completions", content=body).status_code == 400
+
+
+def test_a_request_past_the_size_limit_is_refused_unread(connect):
+    link = connect()
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(link.address)
+        connection.sendall(b"POST /v1/embeddings HTTP/1.1\r\nContent-Length: 8000001\r\n\r\n")
+
+        assert connection.recv(100).startswith(b"HTTP/1.1 413")
 
 
 def test_a_body_may_come_in_chunks(connect):

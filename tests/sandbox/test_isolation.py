@@ -84,7 +84,7 @@ def test_a_job_sees_no_checkout_no_question_and_no_process_of_the_host(run, tmp_
     assert len(secrets) > 1
 
     ran = run(
-        "report([[p for p in sys.argv[1:] if os.path.exists(p)], sum(map(str.isdigit, os.listdir('/proc')))])",
+        "report([list(filter(os.path.exists, sys.argv[1:])), sum(map(str.isdigit, os.listdir('/proc')))])",
         *secrets,
         CHECKOUT / "pyproject.toml",
         CHECKOUT / "tests",

@@ -19,7 +19,8 @@ from pathlib import Path
 from wsb.sandbox.choice import backend
 from wsb.sandbox.job import Job
 name, folder, duration = sys.argv[1:]
-backend(name).run(Job(["sh", "-c", f"setsid sleep {duration} & wait"], Path(folder, "out"), Path(folder, "log")))
+command = ["sh", "-c", f"setsid sleep {duration} & wait"]
+backend(name).run(Job(command, Path(folder, "out"), Path(folder, "log")))
 """
 
 

@@ -2,6 +2,8 @@
 
 import functools
 import io
+import os
+import re
 import subprocess
 import sys
 import sysconfig
@@ -18,7 +20,8 @@ from packaging.requirements import Requirement
 from tests.support.needs import need_program, need_sandbox
 from wsb.protocol.digests import key_of
 
-_UNUSED_IN_STDLIB = ("site-packages", "dist-packages", "test", "idlelib", "tkinter", "__pycache__")
+_UNUSED_IN_STDLIB = re.compile(r"/((site|dist)-packages|test|idlelib|tkinter|config-[^/]*|.*\.opt-.\.pyc)$")
+_EXPECTED_BY_WHEELS = ("libdl.so.2", "librt.so.1", "libpthread.so.0", "libutil.so.1", "libstdc++.so.6")
 
 
 def docker(*arguments, **options):
@@ -87,50 +90,41 @@ def _add_entry(archive, name, content=b"", **fields):
     archive.addfile(entry, io.BytesIO(content))
 
 
-def _add_libraries(archive, programs):
-    listing = subprocess.run(["ldd", *programs], capture_output=True, text=True).stdout
-    for library in {word for word in listing.split() if word.startswith("/") and not word.endswith(":")}:
-        archive.add(library)
+def _add_programs(archive, programs, extensions=()):
+    """With the shared libraries that they and their extensions load."""
+    words = subprocess.run(["ldd", *programs, *extensions], capture_output=True, text=True).stdout.split()
+    libraries = {os.path.normpath(word) for word in words if word.startswith("/") and not word.endswith(":")}
+    for path in {*map(str, programs), *libraries}:
+        if path.lstrip("/") not in archive.getnames():
+            archive.add(path)
 
 
 def _add_busybox(archive):
     busybox = need_program("busybox")
-    archive.add(busybox, "bin/busybox")
-    _add_libraries(archive, [busybox])
+    _add_programs(archive, [busybox])
     _add_entry(archive, "tmp", type=tarfile.DIRTYPE, mode=0o1777)
-    for tool in set(subprocess.check_output([busybox, "--list"], text=True).split()) - {"busybox"}:
-        _add_entry(archive, f"bin/{tool}", type=tarfile.SYMTYPE, linkname="busybox")
+    for tool in subprocess.check_output([busybox, "--list"], text=True).split():
+        if f"/bin/{tool}" != busybox:
+            _add_entry(archive, f"bin/{tool}", type=tarfile.SYMTYPE, linkname=busybox)
 
 
 def _add_python(archive):
     _add_busybox(archive)
     python = Path(sys._base_executable).resolve()
     stdlib = Path(sysconfig.get_path("stdlib")).resolve()
-    archive.add(python)
-    archive.add(stdlib, filter=lambda entry: None if _is_unused(entry.name) else entry)
-    # Compiled wheels count on finding these in the system.
-    extensions = [
-        *stdlib.glob("lib-dynload/*.so"),
-        *Path(sysconfig.get_path("platlib")).glob("pyarrow/*.so.*"),
-    ]
-    _add_libraries(archive, [python, *extensions])
-    for name in ("libdl.so.2", "librt.so.1", "libpthread.so.0", "libutil.so.1"):
-        for library in Path("/lib").glob(f"*-linux-gnu/{name}"):
-            archive.add(library)
+    # Python may live below /root, which the image's users must be able to pass through.
+    for folder in reversed(stdlib.parents[:-1]):
+        _add_entry(archive, str(folder).lstrip("/"), type=tarfile.DIRTYPE, mode=0o755)
+    system = [path for name in _EXPECTED_BY_WHEELS for path in Path("/lib").glob(f"*-linux-gnu/{name}")]
+    _add_programs(archive, [python, *system], stdlib.glob("lib-dynload/*.so"))
     _add_entry(archive, "usr/local/bin/python", type=tarfile.SYMTYPE, linkname=str(python))
+    archive.add(stdlib, filter=lambda entry: None if _UNUSED_IN_STDLIB.search(entry.name) else entry)
     for wheel in stdlib.glob("ensurepip/_bundled/pip-*.whl"):
         _add_entry(archive, f"{stdlib}/site-packages/pip.pth".lstrip("/"), f"{wheel}\n".encode(), mode=0o644)
-    for distribution in _with_requirements("openai"):
-        for file in metadata.files(distribution):
-            if ".." not in file.parts:
-                archive.add(file.locate(), f"{stdlib}/site-packages/{file}")
-    # Python may live below /root, which the image's users must be able to pass through.
-    for folder in stdlib.parents[:-1]:
-        _add_entry(archive, str(folder).lstrip("/"), type=tarfile.DIRTYPE, mode=0o755)
-
-
-def _is_unused(name):
-    return Path(name).name in _UNUSED_IN_STDLIB or Path(name).name.startswith("config-")
+    installed = {file for name in _with_requirements("openai") for file in metadata.files(name)}
+    for file in installed:
+        if ".." not in file.parts:
+            archive.add(file.locate(), f"{stdlib}/site-packages/{file}")
 
 
 def _with_requirements(name):

@@ -81,24 +81,28 @@ def _as_name(text: str) -> str:
 
 
 def builder_weights(builder: BuilderSpec) -> tuple[str, ...]:
-    """The folders under /models. Third parties name theirs with the option `weights`."""
+    """The models that it is given, as `surface.json` names them. Third parties use the option `weights`."""
+    return tuple(folder.replace("--", "/") for folder in _weight_folders(builder))
+
+
+def _weight_folders(builder: BuilderSpec) -> tuple[str, ...]:
     if builder.kind == "builtin":
         return registry.weights_needed(builder.name, builder.options)
-    names = []
+    folders = []
     for model in builder.options.get("weights", "").replace(",", " ").split():
-        if (name := weights_name(model)) is None:
+        if (folder := weights_name(model)) is None:
             raise InputError(
                 f"weights={model} names no model. Use {DEFAULT_EMBEDDER}, "
                 "or a Hugging Face id such as intfloat/e5-small-v2."
             )
-        names.append(name)
-    return tuple(names)
+        folders.append(folder)
+    return tuple(folders)
 
 
 def prepare_builder(builder: BuilderSpec) -> None:
     """Download what the Builder needs, as it will have no network."""
-    for name in builder_weights(builder):
-        fetch_weights(name)
+    for folder in _weight_folders(builder):
+        fetch_weights(folder)
 
 
 def run_builder(
@@ -115,7 +119,7 @@ def run_builder(
     hidden: Sequence[Path],
 ) -> Outcome:
     """A lasting outage of the model, or the user's spending limit, is raised: the Builder is not at fault."""
-    weights = {f"{MODELS}/{name}": fetch_weights(name) for name in builder_weights(builder)}
+    weights = {f"{MODELS}/{name}": fetch_weights(name) for name in _weight_folders(builder)}
     job = Job(
         command=(),
         out=out,

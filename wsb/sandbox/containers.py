@@ -4,7 +4,7 @@ import os
 import posixpath
 import socket
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,6 @@ from wsb.sandbox.view import View
 OWNER_LABEL = "wsb.owner"
 SCRATCH_LABEL = "wsb.scratch"
 SMALLEST_MEMORY = 6 * 2**20  # Docker refuses less
-_READ_ONLY_AND_EMPTY = "ro,size=4k,mode=755"
 _CONFLICT = 409
 
 
@@ -53,7 +52,7 @@ def settings(
         "Labels": {OWNER_LABEL: owner(), SCRATCH_LABEL: str(scratch)},
         "HostConfig": {
             "Mounts": [_bind(target, *bind) for target, bind in binds.items()],
-            "Tmpfs": dict.fromkeys(blanks, _READ_ONLY_AND_EMPTY) | {TMP: tmp},
+            "Tmpfs": {folder: _blank(folder, binds) for folder in blanks} | {TMP: tmp},
             "ShmSize": memory,
             "ReadonlyRootfs": True,
             "NetworkMode": "none",
@@ -74,6 +73,12 @@ def _volumes(image: str) -> list[str]:
     """Each VOLUME of an image would be writable disk that no limit covers."""
     config = client().inspect_image(image)["Config"] or {}
     return [posixpath.normpath("/" + volume.lstrip("/")) for volume in config.get("Volumes") or ()]
+
+
+def _blank(folder: str, targets: Iterable[str]) -> str:
+    """An empty folder. It cannot be read-only if Docker has yet to make a mount point in it."""
+    holds_a_mount = any(target.startswith(f"{folder}/") for target in targets)
+    return f"{'rw' if holds_a_mount else 'ro'},size=4k,mode=755"
 
 
 def _bind(target: str, source: Path, read_only: bool) -> dict[str, Any]:

@@ -25,17 +25,20 @@ def client() -> docker.APIClient:
 
 
 @functools.cache
-def _connect(host: str | None, *_other_settings: str | None) -> docker.APIClient:
+def _connect(*_settings: str | None) -> docker.APIClient:
     try:
         return docker.from_env(timeout=120, max_pool_size=64).api
     except DockerException as error:
         raise InputError(
-            f"Docker did not answer at {f'DOCKER_HOST={host}' if host else _context()} ({_cause(error)}). "
+            f"Docker did not answer at {address()} ({_cause(error)}). "
             "Start it, make sure that you may use its socket, or set DOCKER_HOST."
         ) from None
 
 
-def _context() -> str:
+def address() -> str:
+    """Where the daemon is looked for, and why there."""
+    if host := os.environ.get("DOCKER_HOST"):
+        return f"DOCKER_HOST={host}"
     try:
         context = docker.ContextAPI.get_context(os.environ.get("DOCKER_CONTEXT"))
     except DockerException:

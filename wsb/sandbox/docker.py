@@ -35,7 +35,7 @@ class DockerSandbox(Sandbox):
 
     def problem(self) -> str | None:
         try:
-            address = daemon.client().base_url
+            daemon.client()
         except WsbError as error:
             return str(error)
         failure = self._trial_failure()
@@ -45,7 +45,7 @@ class DockerSandbox(Sandbox):
             remedy = f"Build the image from wsb's Dockerfile: docker build -t {image} ."
         else:
             remedy = "The daemon must see this machine's files, and Python must be readable by all users."
-        return f"Docker answered at {address}, but a trial job failed: {failure}. {remedy}"
+        return f"Docker answered at {daemon.address()}, but a trial job failed: {failure}. {remedy}"
 
     def clean(self) -> list[str]:
         with daemon.explained("remove leftover containers"):
@@ -61,7 +61,7 @@ class DockerSandbox(Sandbox):
             output.lend(job.out)
             if daemon.is_rootless():
                 job.out.chmod(0o777)
-                stack.callback(_take_back_from_subordinate_user, job.out, scratch)
+            stack.callback(_claim_foreign_files, job.out, scratch)
             container = Container(_request_with_relay(job, scratch), job.budget)
             try:
                 container.start()
@@ -120,9 +120,16 @@ def _request_with_relay(job: Job, scratch: Path) -> dict[str, Any]:
     return request
 
 
-def _take_back_from_subordinate_user(out: Path, scratch: Path) -> None:
-    """Under rootless Docker only a container's root, who is the invoking user, can claim a job's files."""
-    helper = _helper(["chown", "-RhP", "0:0", OUT], out)
+def _claim_foreign_files(out: Path, scratch: Path) -> None:
+    """Only a container's root can give an ordinary user what another owns.
+
+    That is all output under rootless Docker, and elsewhere the folders made for a WORKDIR or VOLUME in /out.
+    """
+    out.chmod(0o755)  # the job may have locked it
+    if os.getuid() == 0 or all(path.lstat().st_uid == os.getuid() for path in out.iterdir()):
+        return
+    invoking_user = "0:0" if daemon.is_rootless() else f"{os.getuid()}:{os.getgid()}"
+    helper = _helper(["chown", "-RhP", invoking_user, OUT], out)
     request = _request(helper, scratch)
     request["User"] = "0:0"
     request["HostConfig"]["CapAdd"] = ["CHOWN", "DAC_OVERRIDE"]

@@ -46,7 +46,7 @@ def parse(data: bytes) -> dict[str, Any]:
         json.dumps(
             body, allow_nan=False, ensure_ascii=False
         ).encode()  # NaN and half characters cannot be sent
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise Refusal(f"The request is not valid JSON: {error}") from None
     return dict(_object(body, "The request"))
 

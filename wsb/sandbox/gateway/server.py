@@ -14,7 +14,7 @@ from typing import Any
 from wsb.protocol.errors import WsbError
 from wsb.sandbox.gateway.rules import Refusal, parse
 
-MAX_REQUEST_BYTES = 16 * 10**6
+MAX_REQUEST_BYTES = 8 * 10**6
 CALLS_AT_ONCE = 16
 
 Answer = Callable[[str, Mapping[str, Any]], dict[str, Any]]
@@ -72,11 +72,13 @@ class _Handler(BaseHTTPRequestHandler):
             reply = self.server.answer(self.path.partition("?")[0].removeprefix("/v1/").strip("/"), body)
         except Refusal as refusal:
             self._send_refusal(refusal)
-            return
-        if body.get("stream") and "choices" in reply:
-            self._send(HTTPStatus.OK, "text/event-stream", _as_events(reply, body.get("stream_options")))
+        except RecursionError:
+            self._send_refusal(Refusal("The request is nested too deeply."))
         else:
-            self._send(HTTPStatus.OK, "application/json", json.dumps(reply))
+            if body.get("stream") and "choices" in reply:
+                self._send(HTTPStatus.OK, "text/event-stream", _as_events(reply, body.get("stream_options")))
+            else:
+                self._send(HTTPStatus.OK, "application/json", json.dumps(reply))
 
     def do_GET(self) -> None:
         message = "The gateway passes only POST to /v1/chat/completions and /v1/embeddings."
