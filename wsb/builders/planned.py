@@ -8,7 +8,7 @@ from wsb.builders.steps.assemble import build_surface
 from wsb.builders.steps.plan import Plan
 from wsb.builders.steps.profile import Profile, profile_unit
 from wsb.models.chat import Chat
-from wsb.models.loose_json import json_object
+from wsb.models.loose_json import json_value_at
 from wsb.protocol.builds import UnitSpec
 from wsb.protocol.errors import InputError, WsbError
 from wsb.protocol.record import first_fault
@@ -38,9 +38,9 @@ def ask_for_plan(chat: Chat, role: str, profile: Profile) -> Plan:
     for _ in ("plan", "repair"):
         reply = chat.complete(messages, schema=Plan.model_json_schema())
         try:
-            return Plan.model_validate(json_object(reply.text))
-        except ValidationError as error:
-            fault = first_fault(error)
+            return _read_plan(reply.text)
+        except ValueError as error:
+            fault = first_fault(error) if isinstance(error, ValidationError) else str(error)
         messages = [
             *messages,
             {"role": "assistant", "content": reply.text},
@@ -50,3 +50,11 @@ def ask_for_plan(chat: Chat, role: str, profile: Profile) -> Plan:
         f"{chat.model} gave no valid plan, even after one repair ({fault}). "
         "Try another --builder-model, or --builder adaptive."
     )
+
+
+def _read_plan(reply: str) -> Plan:
+    """Servers that ignore the schema let a model put words or a code fence around the object."""
+    found = json_value_at(reply, reply.index("{")) if "{" in reply else None
+    if found is None:
+        raise ValueError("the reply is not a JSON object")
+    return Plan.model_validate(found[0])

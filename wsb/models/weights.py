@@ -12,6 +12,7 @@ from wsb.protocol.progress import log
 DEFAULT_EMBEDDER = "all-MiniLM-L6-v2"
 ONNX_MODEL = "onnx/model_quantized.onnx"
 ONNX_TOKENIZER = "tokenizer.json"
+SECONDS_TO_REACH_THE_HUB = 10
 
 _DEFAULT_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 _DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -57,14 +58,18 @@ def fetch_weights(name: str) -> Path:
 
 def _download(name: str) -> dict[str, Path]:
     """The model's files in the Hugging Face cache, by their paths within the model."""
-    from huggingface_hub import hf_hub_download, snapshot_download
+    from huggingface_hub import hf_hub_download, is_offline_mode, model_info, snapshot_download
 
+    repository = _DEFAULT_REPOSITORY if name == DEFAULT_EMBEDDER else name.replace("--", "/")
+    if not is_offline_mode():
+        # This fails at once where a download would retry for half a minute.
+        model_info(repository, timeout=SECONDS_TO_REACH_THE_HUB)
     if name == DEFAULT_EMBEDDER:
         return {
-            file: Path(hf_hub_download(_DEFAULT_REPOSITORY, file, revision=_DEFAULT_REVISION))
+            file: Path(hf_hub_download(repository, file, revision=_DEFAULT_REVISION))
             for file in (ONNX_TOKENIZER, ONNX_MODEL)
         }
-    snapshot = Path(snapshot_download(name.replace("--", "/"), allow_patterns=_PLAIN_DATA))
+    snapshot = Path(snapshot_download(repository, allow_patterns=_PLAIN_DATA))
     return {
         path.relative_to(snapshot).as_posix(): path
         for pattern in _PLAIN_DATA

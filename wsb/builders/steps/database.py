@@ -100,6 +100,11 @@ def quoted(identifier: str) -> str:
     return '"' + identifier.replace('"', '""') + '"'
 
 
+def as_typed(identifier: str) -> str:
+    """A name as a model should copy it into a query: in quotes unless it is one word."""
+    return identifier if identifier.isidentifier() else quoted(identifier)
+
+
 def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 

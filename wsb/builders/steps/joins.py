@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from wsb.builders.steps.columns import Column
-from wsb.builders.steps.database import Database, StoredTable, quoted
+from wsb.builders.steps.database import Database, StoredTable, as_typed, quoted
 from wsb.builders.steps.unions import Union
 from wsb.surface.search.words import singular_words
 
@@ -40,7 +40,7 @@ class Join:
     matched: float
 
     def __str__(self) -> str:
-        return f"{self.table}.{self.column} = {self.key_table}.{self.key}"
+        return f"{self.table}.{as_typed(self.column)} = {self.key_table}.{as_typed(self.key)}"
 
 
 def find_joins(database: Database, tables: Sequence[StoredTable], unions: Sequence[Union]) -> list[Join]:
@@ -65,7 +65,7 @@ def find_joins(database: Database, tables: Sequence[StoredTable], unions: Sequen
 def _may_join(column: Column) -> bool:
     if column.kind == "integer":
         return not KEY_WORDS.isdisjoint(singular_words(column.name))
-    return len(column.values) > 1
+    return bool(column.values)
 
 
 def _named_for(column: Column, key_table: str, key: Column) -> bool:

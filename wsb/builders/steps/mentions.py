@@ -19,8 +19,7 @@ def _words(text: str) -> tuple[str, ...]:
 def is_distinctive(name: str) -> bool:
     """Whether meeting `name` in prose means something: a phrase or a code, not one word or a number."""
     words = _words(name)
-    letters = sum(character.isalpha() for character in name)
-    if not letters or sum(map(len, words)) < 3:
+    if len(name) < 3 or not any(character.isalpha() for character in name):
         return False
     return len(words) > 1 or not words[0].isalpha()
 

@@ -1,0 +1,117 @@
+import lancedb
+import pyarrow as pa
+import pytest
+from lancedb.index import FTS
+
+from wsb.models.embedding import load_embedder
+from wsb.models.weights import DEFAULT_EMBEDDER
+from wsb.surface.search.ranking import Ranker
+from wsb.surface.search.tables import index_words
+
+PASSAGES = [
+    {"file": "canteen.md", "text": "The canteen serves soup on Fridays."},
+    {"file": "freight.md", "text": "Shipping expenses rose sharply in 2024."},
+    {"file": "o'brien.md", "text": "The column net_weight is in tonnes; soup is not shipped."},
+    {"file": "会议.txt", "text": "本季度的运费比去年高了很多。"},
+]
+
+
+@pytest.fixture(scope="module")
+def ranker():
+    return Ranker.of_passages(PASSAGES)
+
+
+def files(hits):
+    return [hit["file"] for hit in hits]
+
+
+def stored(folder, rows):
+    return lancedb.connect(folder).create_table("passages", rows)
+
+
+def with_vectors(column):
+    vectors = load_embedder(DEFAULT_EMBEDDER).embed([passage["text"] for passage in PASSAGES])
+    return pa.Table.from_pylist(PASSAGES).append_column(
+        column, pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
+    )
+
+
+@pytest.mark.parametrize(
+    ("query", "file"),
+    [
+        ("运费", "会议.txt"),
+        ("expense", "freight.md"),
+        ("FY2024", "freight.md"),
+        ("netWeight", "o'brien.md"),
+        ("freight", "freight.md"),
+        ('{"fridays": (canteen AND -x^2) OR \\ ~*', "canteen.md"),
+        ('"serves canteen"', "canteen.md"),
+        ("canteen \ud800\x00", "canteen.md"),
+    ],
+)
+def test_a_query_is_plain_text_in_any_spelling(ranker, query, file):
+    assert files(ranker.search(query, 1)) == [file]
+
+
+@pytest.mark.parametrize("query", ["", "  ", "?!", "zeppelin"])
+def test_a_query_that_matches_nothing_finds_nothing(ranker, query):
+    assert ranker.search(query, 5) == []
+
+
+def test_a_search_keeps_to_the_given_files(ranker):
+    assert files(ranker.search("canteen soup", 5, ["o'brien.md"])) == ["o'brien.md"]
+    assert ranker.search("soup", 5, []) == []
+
+
+def test_the_file_that_the_query_names_wins_among_equals():
+    ranker = Ranker.of_passages(
+        [{"file": f"report_{year}.pdf", "text": "Revenue grew.", "page": 3} for year in (2021, 2022, 2023)]
+    )
+
+    assert ranker.search("revenue in the FY2022 report", 1) == [
+        {"file": "report_2022.pdf", "text": "Revenue grew.", "page": 3, "sheet": None}
+    ]
+
+
+def test_one_place_does_not_take_every_hit():
+    crowd = [{"file": "log.txt", "text": "pallet damaged"}] * 10
+    ranker = Ranker.of_passages([*crowd, {"file": "claim.txt", "text": "pallet damaged badly"}])
+
+    assert "claim.txt" in files(ranker.search("damaged pallet", 3))
+
+
+def test_a_match_in_an_indexed_heading_counts(tmp_path):
+    terms = {"Invoices": "Within 30 days.", "Refunds": "Within 14 days."}
+    table = stored(
+        tmp_path, [{"file": "a.md", "text": text, "heading": name} for name, text in terms.items()]
+    )
+    index_words(table, "text")
+    index_words(table, "heading")
+
+    assert Ranker(table, None).search("days for a refund", 1)[0]["text"] == "Within 14 days."
+
+
+def test_a_table_without_an_index_is_searched_by_meaning_and_left_unchanged(tmp_path):
+    table = stored(tmp_path, with_vectors("embedding"))
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    hits = Ranker(table, f"sentence-transformers/{DEFAULT_EMBEDDER}").search("lunch menu", 1)
+
+    assert files(hits) == ["canteen.md"]
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
+
+
+def test_an_embedder_that_is_not_here_is_not_downloaded(tmp_path, monkeypatch, caplog):
+    table = stored(tmp_path, with_vectors("vector"))
+    monkeypatch.setenv("WSB_MODELS", str(tmp_path / "models"))
+
+    assert files(Ranker(table, "someone/else").search("Fridays", 5)) == ["canteen.md"]
+    assert "words alone" in caplog.text
+    assert not (tmp_path / "models").exists()
+
+
+def test_chinese_is_found_under_an_index_that_cannot_split_it(tmp_path):
+    table = stored(tmp_path, PASSAGES)
+    table.create_index("text", config=FTS())
+
+    assert files(Ranker(table, None).search("运费", 5)) == ["会议.txt"]
