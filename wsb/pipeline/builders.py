@@ -56,4 +56,8 @@ def _resolve(name: str, options: Mapping[str, str], model: str | None) -> Builde
     """A built-in Builder gets only the options that it uses, so that no other makes it build again."""
     if builtin := BUILTINS.get(name):
         options = {key: value for key, value in options.items() if key in builtin.options}
+    if name == "modeler":
+        from wsb.agents.modeling import pinned_options
+
+        options = pinned_options(options)
     return resolve_builder(name, None, options, model)

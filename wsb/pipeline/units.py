@@ -28,11 +28,14 @@ def import_drafts(store: Store, drafts: Sequence[UnitDraft]) -> list[Unit]:
 
 def with_earlier_questions(store: Store, draft: UnitDraft) -> UnitDraft:
     """Updating a unit's files keeps its questions. Evidence in a file that is gone maps to nothing."""
+    from wsb.datasets.folder import still_withheld
+
     if draft.id not in store.unit_ids():
         return draft
     earlier = load_unit(store, draft.id)
     if not earlier.questions or [w.id for w in earlier.workspaces] != [w.id for w in draft.workspaces]:
         return draft
+    draft = still_withheld(draft, earlier)
     gold = [
         item.but(
             files=tuple(file for file in item.files if file in draft.files),
