@@ -121,9 +121,14 @@ class Parallel(NamedTuple):
     jobs: Annotated[int | None, Option(min=1, max=1024, help="Units side by side. Default: 1.")] = None
     executor: Annotated[Literal["local", "ray"], Option(help="`ray` spreads units over a cluster.")] = "local"
 
-    def make(self) -> "Executor":
+    def make(self, max_cost: float | None = None) -> "Executor":
+        from wsb.pipeline.cluster import Cluster
         from wsb.pipeline.executors import Threads
 
+        if self.executor == "ray":
+            if max_cost is not None:
+                raise InputError("--max-cost cannot be kept across a cluster. Leave out --executor ray.")
+            return Cluster(self.jobs) if self.jobs else Cluster()
         return Threads(self.jobs or 1)
 
 

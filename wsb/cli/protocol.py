@@ -50,7 +50,7 @@ def run(
     if serving.dry_run:
         show_estimate(common, estimate(service, tasks))
         return
-    executor = parallel.make()
+    executor = parallel.make(max_cost)
     # Every Builder is frozen before the first question is released.
     builds = build_all(tasks, executor)
     revisions = select_revisions(common.store, list(builders))
@@ -74,7 +74,7 @@ def build(
     builders, settings = choice.builders(), building.settings()
     selected = select_units(common.store, units, fetch=True)
     tasks = plan_builds(_models(common, prices, max_cost), builders, selected, settings)
-    show_builds(common, build_all(tasks, parallel.make()))
+    show_builds(common, build_all(tasks, parallel.make(max_cost)))
 
 
 def serve(
@@ -104,7 +104,7 @@ def serve(
     if serving.dry_run:
         show_estimate(common, estimate(service, lineup.to_build, lineup.ready()))
         return
-    executor = parallel.make()
+    executor = parallel.make(max_cost)
     builds = build_all(lineup.to_build, executor)
     show_results(common, serve_all(service, lineup.revisions(), lineup.unit_ids, executor), prices, builds)
 
