@@ -12,7 +12,7 @@ def sample(*values):
 
 
 def test_intervals_hold_the_truth_and_equal_builders_are_seldom_called_different():
-    for rates in Benchmark(workspaces=30).rates(repeats=500).values():
+    for rates in Benchmark(workspaces=30, size_spread=1.2).rates(repeats=500).values():
         assert 0.92 <= rates["covered"] <= 0.98
         assert 0.92 <= rates["difference_covered"] <= 0.98
         assert rates["called_different"] <= 0.07

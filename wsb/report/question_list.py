@@ -110,9 +110,7 @@ def _attempt(case: Case, builder: int) -> dict[str, object]:
 
 
 def _step(step: Step) -> dict[str, object]:
-    arguments = ", ".join(
-        f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in step.args.items()
-    )
+    arguments = ", ".join(f"{name}: {as_text(value)}" for name, value in step.args.items())
     tokens = figures.tokens(step.usage.tokens, step.usage.estimated)
     facts = [step.stage, f"{tokens} tokens" if step.usage.tokens else "", "fallback" if step.fallback else ""]
     return {

@@ -94,7 +94,7 @@ class Standings:
                 )
                 rows.append(Row(entrant.name, tuple(when_cheaper(each) for each in crossings if each)))
         columns = tuple(MEASURE_NAMES[measure] for measure in self.measures)
-        return Table(f"Cheaper than {baseline.name}", columns, tuple(rows))
+        return Table(f"Break-even: cheaper than {baseline.name}", columns, tuple(rows))
 
 
 def standings_of(results: Sequence[Result], summaries: Sequence[Summary]) -> list[Standings]:

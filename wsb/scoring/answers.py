@@ -97,12 +97,10 @@ def _list_items(prediction: object) -> list[object]:
 def _items_match(expected: str, given: str) -> bool:
     from rapidfuzz.distance import Levenshtein
 
-    if expected == given:
-        return True
-    if _DIGIT_RUN.sub("0", expected) == _DIGIT_RUN.sub("0", given):
-        return False
     tolerance = min(2, 1 + max(len(expected), len(given)) // 8)
-    return Levenshtein.distance(expected, given, score_cutoff=tolerance) <= tolerance
+    if Levenshtein.distance(expected, given, score_cutoff=tolerance) > tolerance:
+        return False
+    return expected == given or _DIGIT_RUN.sub("0", expected) != _DIGIT_RUN.sub("0", given)
 
 
 def _score_freeform(gold: object, prediction: object) -> float:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -60,34 +60,17 @@ class Sample:
         return math.fsum(self.totals) / math.fsum(self.weights) if self.totals else None
 
     def interval(self, lowest: float = 0, highest: float = 1) -> Interval | None:
-        """A symmetric studentised bootstrap interval; absent with under two groups.
+        """The wider of a studentised bootstrap and a jackknife interval; absent with under two groups.
 
-        The plain percentile interval is too narrow when groups are few or unequal in size.
+        The bootstrap follows skewed marks. It is too narrow for few or very unequal groups, which the
+        jackknife allows for.
         """
         mean = self.mean
         if mean is None or self.groups < 2:
             return None
-        margin = self._margin(mean)
+        residuals = [total - mean * weight for total, weight in zip(self.totals, self.weights, strict=True)]
+        margin = max(_bootstrap_margin(residuals, self.weights), _jackknife_margin(residuals, self.weights))
         return Interval(low=max(lowest, mean - margin), high=min(highest, mean + margin))
-
-    def _margin(self, mean: float) -> float:
-        import numpy as np
-
-        count = self.groups
-        weights = np.array(self.weights)
-        residuals = np.array(self.totals) - mean * weights
-        error = math.sqrt(residuals @ residuals) / float(weights.sum())
-        if error < _ROUNDING:
-            return 0
-
-        drawn = np.random.default_rng(0).integers(count, size=(RESAMPLES, count))
-        weights, residuals = weights[drawn], residuals[drawn]
-        shifts = residuals.sum(axis=1) / weights.sum(axis=1)
-        errors = np.linalg.norm(residuals - shifts[:, None] * weights, axis=1) / weights.sum(axis=1)
-        studentised = np.abs(shifts) / np.maximum(errors, _LEAST_SHARE_OF_ERROR * error)
-        resampled = float(np.quantile(studentised, 1 - ALPHA))
-        # Very few groups have too few distinct resamples to show the tails.
-        return error * max(resampled, _student(count - 1) * math.sqrt(count / (count - 1)))
 
     def p_value(self) -> float | None:
         """For differences: how often swapping the two sides within whole groups gives as large a mean."""
@@ -102,6 +85,30 @@ class Sample:
             swapped[0] = 0  # What was observed always counts, so that p is never 0.
         sums = np.abs((1.0 - 2.0 * swapped) @ np.array(self.totals))
         return float(np.mean(sums >= sums[0] - _ROUNDING))
+
+
+def _bootstrap_margin(residuals: Sequence[float], weights: Sequence[float]) -> float:
+    import numpy as np
+
+    error = math.hypot(*residuals) / sum(weights)
+    if error < _ROUNDING:
+        return 0
+    drawn = np.random.default_rng(0).integers(len(weights), size=(RESAMPLES, len(weights)))
+    drawn_residuals, drawn_weights = np.array(residuals)[drawn], np.array(weights)[drawn]
+    sizes = drawn_weights.sum(axis=1)
+    shifts = drawn_residuals.sum(axis=1) / sizes
+    errors = np.linalg.norm(drawn_residuals - shifts[:, None] * drawn_weights, axis=1) / sizes
+    studentised = np.abs(shifts) / np.maximum(errors, _LEAST_SHARE_OF_ERROR * error)
+    return error * float(np.quantile(studentised, 1 - ALPHA))
+
+
+def _jackknife_margin(residuals: Sequence[float], weights: Sequence[float]) -> float:
+    """From how far the mean moves without each group, at Kish's effective number of groups."""
+    count, size = len(weights), sum(weights)
+    shifts = [residual / (size - weight) for residual, weight in zip(residuals, weights, strict=True)]
+    error = math.hypot(*shifts) * math.sqrt((count - 1) / count)
+    effective_groups = round((size / math.hypot(*weights)) ** 2)
+    return error * _student(max(1, effective_groups - 1))
 
 
 def _student(degrees: int) -> float:
