@@ -7,8 +7,10 @@ from functools import cached_property
 from typing import Any
 
 from wsb.protocol.answers import Step
+from wsb.protocol.names import FileNames
 from wsb.protocol.tools import Toolbox, ToolResult
 from wsb.protocol.usage import Usage, estimate_tokens
+from wsb.worker.offline.language.paths import is_tabular
 
 # The benchmark's largest budget for a question. Past it, nothing more is read through page by page.
 MAX_READING_TOKENS = 12_000
@@ -51,7 +53,11 @@ class Desk:
         return self._results[spelling]
 
     def resolve(self, name: str) -> str | None:
-        return self._toolbox.resolve(name)
+        """A canonical name that fits `plan.docx` and `plan.xlsx` alike means the document."""
+        file = self._toolbox.resolve(name)
+        if file or not name.endswith(".md"):
+            return file
+        return min(FileNames(self.files).candidates(name), key=is_tabular, default=None)
 
     @cached_property
     def files(self) -> list[str]:
@@ -85,7 +91,8 @@ class Desk:
         tool = self._best("read")
         if self.call(tool, file=file).error:
             tool = "raw_read"
-        hits, onward = [], {"file": file}
+        hits: list[Hit] = []
+        onward = {"file": file}
         while onward and (not hits or self._may_read()) and (result := self.call(tool, **onward)).data:
             hits.append(Hit(file, result.data["text"], result.sources[0].sheet if result.sources else None))
             onward = result.data["next"]

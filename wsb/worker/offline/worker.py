@@ -61,5 +61,5 @@ class OfflineWorker:
 @cache
 def rules_digest() -> str:
     """Of this folder's source, so that answers made under other rules are never reused."""
-    sources = sorted(Path(__file__).parent.glob("*.py"))
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
     return sha256("".join(path.read_text(encoding="utf-8") for path in sources).encode())

@@ -85,6 +85,7 @@ WHERE = cue(
     "track down, grep, search for, look for, looking for, i open, they open, came from, come from, one of,"
     "origin, which one, 哪里, 哪个, 哪份"
 )
+ONE_OF = cue("of, one, among, in")
 LISTING = cue("list, all, every, each, enumerate, 哪些, 列出")
 ASIDE = cue("leave out, ignore, round, say so, just the, give it, give its, be sure, no explanation, answer")
 BACK_REFERENCE = cue("it, its, that, this, they, them, their, those, there, he, she")
@@ -127,8 +128,8 @@ DISTINCT = cue(
     "repeats, variety, cardinality, 不同, 去重, 种"
 )
 FILLED = cue(
-    "non empty, nonempty, non blank, nonblank, non null, non missing, filled, filled in, populated, something,"
-    "非空"
+    "non empty, nonempty, non blank, nonblank, non null, non missing, filled, filled in, populated,"
+    "something, 非空"
 )
 EMPTY = cue("empty, blank+, null+, missing, without a, without an, no value, unfilled, lack+, 为空, 缺失")
 NOT = cue(
@@ -188,5 +189,6 @@ STOP = cue(
     "each, every, per, across, among, between, during, up, out, many, much, please, just, exact, exactly,"
     "data, value+, number, recorded, listed, given, used, use+, using, required, needed, based, according,"
     "contain+, appear+, include+, shown, shows, under, where, only, still, answer, round, rounded, decimal+,"
-    "places, fill+, blank, complete+, statement, reviewing, while, 的, 是, 了, 在, 有, 个, 吗, 里, 中, 为, 数据"
+    "places, fill+, blank, complete+, statement, reviewing, while,"
+    "的, 是, 了, 在, 有, 个, 吗, 里, 中, 为, 数据"
 )

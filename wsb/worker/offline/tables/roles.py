@@ -2,13 +2,13 @@
 
 import re
 
-from wsb.worker.offline import cues
-from wsb.worker.offline.filters import Filters
-from wsb.worker.offline.links import IN_FULL, Link, Mention
-from wsb.worker.offline.request import Request
-from wsb.worker.offline.tables import Column
-from wsb.worker.offline.values import values
-from wsb.worker.offline.words import among, stems, topic, whole, without
+from wsb.worker.offline.language import cues
+from wsb.worker.offline.language.request import Request
+from wsb.worker.offline.language.values import proper_nouns, values
+from wsb.worker.offline.language.words import among, stems, topic, whole, without
+from wsb.worker.offline.tables.filters import Filters
+from wsb.worker.offline.tables.links import IN_FULL, Link, Mention
+from wsb.worker.offline.tables.schema import Column
 
 AGGREGATES = {"avg": cues.MEAN, "median": cues.MEDIAN, "sum": cues.SUM}
 EXTREMES = {"max": cues.HIGH, "min": cues.LOW}
@@ -20,10 +20,10 @@ _HOW_MANY = re.compile(rf"(?i)\b(?:top|bottom|the|which)\s+(\d\d?|{'|'.join(_SMA
 _PLACES = re.compile(rf"(?i)\b(\d|{'|'.join(_SMALL)})\s+decimal")
 # `Which is the highest` asks for the value, as `what is the highest` does.
 _WHICH_EXTREME = re.compile(
-    rf"(?i)\b(?:which|identify|name)(?: (?:value|figure|number|is|was|the))+ (?:{cues.HIGH.pattern}|{cues.LOW.pattern})"
+    r"(?i)\b(?:which|identify|name)(?: (?:value|figure|number|is|was|the))+ "
+    rf"(?:{cues.HIGH.pattern}|{cues.LOW.pattern})"
 )
 _VERB = cues.cue("has, have, had, with, contain+, where, whose")
-_PROPER_NOUN = re.compile(r"(?<=[a-z] )[A-Z][a-z]+")
 
 
 class Roles:
@@ -103,7 +103,7 @@ class Roles:
         left = [text for text in self._request.quoted if whole(text).search(self.rest)]
         left += [value.text for value in values(self.rest) if value.kind == "code" and len(value.text) > 2]
         if not self.filters.conditions and not self._request.files:
-            left += _PROPER_NOUN.findall(self.rest)
+            left += proper_nouns(self.rest)
         title = stems(self.table.title)
         return any(not among(word.stem, title) for text in left for word in topic(text))
 

@@ -3,8 +3,10 @@
 import re
 from typing import NamedTuple
 
-MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-MONTH = "(?:" + "|".join(f"{name[:3].title()}(?:{name[3:]})?" for name in MONTHS) + ")"
+MONTH = (
+    "(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:tember)?"
+    "|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)"
+)
 NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
 YEAR = re.compile(r"(?:19|20)\d\d")
 _SIGN = r"(?:(?<![\w)%-])-)?"
@@ -21,7 +23,8 @@ _VALUE = re.compile(
     r"(?<![A-Za-z0-9])(?:" + "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()) + ")"
 )
 _NAME = re.compile(
-    r"(?!(?:The|From|In|On|At|For|By|To|With|Our|An) )\b(?:Dr\. )?[A-Z][a-zà-ÿ]+(?:[ -][A-Z][a-zà-ÿ'’]+){1,2}|(?<=：)[\u3400-\u9fff]{2,4}$"
+    r"\b(?!(?:The|From|In|On|At|For|By|To|With|Our|An) )[A-Z][a-zà-ÿ]+(?:[ -][A-Z][a-zà-ÿ'’]+){1,2}"
+    r"|(?<=：)[\u3400-\u9fff]{2,4}$"
 )
 
 
@@ -40,8 +43,13 @@ def names(text: str) -> list[Value]:
     return [Value("name", match[0], *match.span()) for match in _NAME.finditer(text)]
 
 
+def proper_nouns(text: str) -> list[str]:
+    """Capitalised words inside a sentence."""
+    return re.findall(r"(?<=[a-z] )[A-Z][a-z]+", text)
+
+
 def month_number(name: str) -> int:
-    return [month[:3] for month in MONTHS].index(name[:3].casefold()) + 1
+    return re.findall("[A-Z][a-z]{2}", MONTH).index(name[:3]) + 1
 
 
 def as_number(text: str) -> float | None:

@@ -5,13 +5,13 @@ from pathlib import PurePosixPath
 
 from pydantic import JsonValue
 
-from wsb.worker.offline import cues
 from wsb.worker.offline.desk import Desk, Hit
+from wsb.worker.offline.documents.passages import passages_about
 from wsb.worker.offline.finding import Finding
-from wsb.worker.offline.passages import passages_about
-from wsb.worker.offline.paths import file_name, is_tabular, title_words
-from wsb.worker.offline.request import Request
-from wsb.worker.offline.words import among, stems, whole
+from wsb.worker.offline.language import cues
+from wsb.worker.offline.language.paths import file_name, is_tabular, title_words
+from wsb.worker.offline.language.request import Request
+from wsb.worker.offline.language.words import among, stems, whole
 
 MAX_LITERALS = 3
 MAX_HITS = 8

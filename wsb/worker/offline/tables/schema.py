@@ -71,6 +71,11 @@ class Table:
     description: str = ""
 
     @property
+    def file(self) -> str:
+        """Its first source; empty if the Builder named none."""
+        return self.files[0] if self.files else ""
+
+    @property
     def names(self) -> list[str]:
         """What people may call it."""
         return [*(PurePosixPath(file).stem for file in self.files), self.sheet or "", self.description]

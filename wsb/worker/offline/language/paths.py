@@ -2,7 +2,7 @@
 
 from pathlib import PurePosixPath
 
-from wsb.worker.offline.words import topic
+from wsb.worker.offline.language.words import topic
 
 _TABULAR = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 

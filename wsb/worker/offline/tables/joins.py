@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 
 from pydantic import JsonValue
 
-from wsb.worker.offline import cues
 from wsb.worker.offline.desk import Desk
+from wsb.worker.offline.documents.locate import documents_meant
+from wsb.worker.offline.documents.spans import best_span
 from wsb.worker.offline.finding import Finding
-from wsb.worker.offline.links import IN_FULL, Link, link
-from wsb.worker.offline.locate import documents_meant
-from wsb.worker.offline.paths import file_name, is_tabular
-from wsb.worker.offline.queries import query_table
-from wsb.worker.offline.request import Request
-from wsb.worker.offline.shelf import Shelf
-from wsb.worker.offline.spans import best_span
-from wsb.worker.offline.tables import Column, Table, literal
-from wsb.worker.offline.values import values
-from wsb.worker.offline.words import among, stems, topic, whole
+from wsb.worker.offline.language import cues
+from wsb.worker.offline.language.paths import file_name, is_tabular
+from wsb.worker.offline.language.request import Request
+from wsb.worker.offline.language.values import values
+from wsb.worker.offline.language.words import among, stems, topic, whole
+from wsb.worker.offline.tables.links import IN_FULL, Link, link
+from wsb.worker.offline.tables.queries import query_table
+from wsb.worker.offline.tables.schema import Column, Table, literal
+from wsb.worker.offline.tables.shelf import Shelf
 
 FEW_VALUES = 16  # up to this many, looking for each costs less than reading the documents
 MAX_COLUMNS_TRIED = 3

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import groupby, zip_longest
 
 from wsb.worker.offline.desk import Reading
-from wsb.worker.offline.tables import MAX_COLUMNS, Column, Kind, Rows, Table, literal
-from wsb.worker.offline.values import as_number, values
+from wsb.worker.offline.language.values import as_number, values
+from wsb.worker.offline.tables.schema import MAX_COLUMNS, Column, Kind, Rows, Table, literal
 
 
 def tables_in(reading: Reading) -> list[Table]:

@@ -1,12 +1,11 @@
 """The passages that a question is about."""
 
 import re
-from os.path import commonprefix
 
-from wsb.worker.offline import cues
 from wsb.worker.offline.desk import Desk, Hit
-from wsb.worker.offline.request import BLANK, Request
-from wsb.worker.offline.words import operands, without
+from wsb.worker.offline.language import cues
+from wsb.worker.offline.language.request import BLANK, Request
+from wsb.worker.offline.language.words import operands, shared_length, without
 
 PASSAGES = 4
 MAX_KEYWORDS = 4
@@ -22,6 +21,9 @@ def passages_about(request: Request, desk: Desk, file: str | None = None, k: int
 
 def _keywords(text: str) -> list[str]:
     """Words without their endings, and pairs of Chinese characters."""
-    roots = [commonprefix([text[word.start : word.end].casefold(), word.stem]) for word in operands(text)]
+    roots = [
+        word.stem[: shared_length(word.stem, text[word.start : word.end].casefold())]
+        for word in operands(text)
+    ]
     pairs = re.findall(r"[\u3400-\u9fff]{2}", without(text, cues.STOP, cues.ASKING, cues.FILE))
     return sorted(dict.fromkeys(root for root in roots + pairs if len(root) > 1), key=len, reverse=True)

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from os.path import commonprefix
 
-from wsb.worker.offline import cues
 from wsb.worker.offline.desk import Desk, Hit
 from wsb.worker.offline.finding import Finding
-from wsb.worker.offline.request import BLANK, Request
-from wsb.worker.offline.values import values
+from wsb.worker.offline.language import cues
+from wsb.worker.offline.language.request import BLANK, Request
+from wsb.worker.offline.language.values import values
+from wsb.worker.offline.language.words import shared_length
 
 MAX_GAP = 60  # letters and digits in a blank
 ANCHOR = 4  # of them that must match on each side
@@ -63,8 +63,8 @@ def _fillings(before: str, after: str, text: str) -> Iterator[tuple[float, str]]
     places = [index for index, character in enumerate(text) if character.isalnum()]
     letters, left, right = _letters(text), _letters(before), _letters(after)
     for start, end in _gaps(letters, left, right):
-        matched = len(commonprefix([letters[:start][::-1], left[::-1]]))
-        matched += len(commonprefix([letters[end:], right]))
+        matched = shared_length(letters[:start][::-1], left[::-1])
+        matched += shared_length(letters[end:], right)
         first = places[start - 1] + 1 if left else 0
         last = places[end] if right else len(text)
         gap = text[first:last]

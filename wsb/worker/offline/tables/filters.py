@@ -3,11 +3,11 @@
 import re
 from itertools import groupby
 
-from wsb.worker.offline import cues
-from wsb.worker.offline.links import Link, Mention
-from wsb.worker.offline.tables import Column, literal
-from wsb.worker.offline.values import MONTH, YEAR, Value, as_number, month_number, values
-from wsb.worker.offline.words import erase, topic
+from wsb.worker.offline.language import cues
+from wsb.worker.offline.language.values import MONTH, YEAR, Value, as_number, month_number, values
+from wsb.worker.offline.language.words import erase, topic
+from wsb.worker.offline.tables.links import Link, Mention
+from wsb.worker.offline.tables.schema import Column, literal
 
 NEAR = 24  # characters between a cue and what it governs
 

@@ -7,14 +7,14 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from wsb.worker.offline import cues
 from wsb.worker.offline.finding import Finding, joined
-from wsb.worker.offline.links import IN_FULL, Link, best_link, link
-from wsb.worker.offline.request import Request
-from wsb.worker.offline.roles import AGGREGATES, EXTREMES, Roles
-from wsb.worker.offline.shelf import Shelf
-from wsb.worker.offline.tables import Column, literal
-from wsb.worker.offline.words import operands
+from wsb.worker.offline.language import cues
+from wsb.worker.offline.language.request import Request
+from wsb.worker.offline.language.words import operands
+from wsb.worker.offline.tables.links import IN_FULL, Link, best_link, link
+from wsb.worker.offline.tables.roles import AGGREGATES, EXTREMES, Roles
+from wsb.worker.offline.tables.schema import Column, literal
+from wsb.worker.offline.tables.shelf import Shelf
 
 ENOUGH = 0.34  # of the question's subject that a table must account for, unless its file is named
 
@@ -29,12 +29,9 @@ class Query:
 
 
 def query_table(request: Request, shelf: Shelf) -> Finding | None:
-    found = best_link(request, shelf)
-    if (
-        not found
-        or (found.support < ENOUGH and not (request.files or shelf.is_named))
-        or request.is_yes_or_no
-    ):
+    found = None if request.is_yes_or_no else best_link(request, shelf)
+    is_named = request.files or shelf.is_named
+    if not found or (found.support < ENOUGH and not is_named):
         return None
     found = _as_saved(request, found, shelf)
     roles = Roles(request, found)
@@ -56,7 +53,7 @@ def query_table(request: Request, shelf: Shelf) -> Finding | None:
 
 
 def _as_saved(request: Request, found: Link, shelf: Shelf) -> Link:
-    """Filled and distinct rows are counted as saved, and a heading there may be a title that was taken out."""
+    """Filled and distinct rows are counted as saved, where a heading may be a title that was taken out."""
     counts_rows = request.says(cues.ROW) and request.says(cues.FILLED, cues.DISTINCT) and not found.cells
     if not request.files or not found.table.grid or (found.table.is_tidy and found.longest_name):
         return found
@@ -67,11 +64,8 @@ def _as_saved(request: Request, found: Link, shelf: Shelf) -> Link:
 
 def _share(roles: Roles) -> Query | None:
     """Of the rows, or of a column's total, that meet the conditions."""
-    if (
-        not roles.says(cues.SHARE_OF)
-        or not roles.filters.conditions
-        or roles.says(cues.HIGH, cues.LOW, cues.MEAN)
-    ):
+    is_asked = roles.says(cues.SHARE_OF) and not roles.says(cues.HIGH, cues.LOW, cues.MEAN)
+    if not is_asked or not roles.filters.conditions:
         return None
     total = _total(roles, roles.measure)
     scale = 100 if roles.says(cues.PERCENT) else 1
@@ -147,22 +141,26 @@ def _distinct(roles: Roles) -> Query | None:
 
 
 def _aggregate(roles: Roles) -> Query | None:
-    """`How many images` is a sum when `images` is a column of numbers."""
-    functions, measure = roles.functions(AGGREGATES), roles.measure
-    if roles.says(cues.COUNT) and not roles.says(cues.MEAN, cues.MEDIAN):
-        counts_cells = roles.says(cues.ROW, cues.FILLED, cues.EMPTY, cues.VALUE)
-        is_summed = measure == roles.just_after(cues.COUNT) or (functions and not roles.rest.isascii())
-        functions = ["sum"] if is_summed and not counts_cells else []
-    elif measure and not functions and not roles.filters.conditions and not roles.label:
-        # Of all rows, `total sales` is a sum though it names a column too.
-        named = [name for name, cue in AGGREGATES.items() if cue.search(measure.name.replace("_", " "))]
-        return Query(roles.rounded(_total(roles, measure, named[0]))) if named else None
-    if not functions or measure is None:
+    function = _function(roles, roles.measure) if roles.measure else None
+    if not function:
         return None
-    total = roles.rounded(_total(roles, measure))
+    total = roles.rounded(_total(roles, roles.measure, function))
     if roles.group and roles.says(cues.LISTING):
         return Query(f"{roles.group.text},{total}", "GROUP BY 1 ORDER BY 1")
     return Query(total)
+
+
+def _function(roles: Roles, measure: Column) -> str | None:
+    """As cued. `How many images` sums the column `images`, and so does `total sales` the one of that name."""
+    cued = roles.functions(AGGREGATES)
+    if roles.says(cues.COUNT) and cued in ([], ["sum"]):
+        counts_cells = roles.says(cues.ROW, cues.FILLED, cues.EMPTY, cues.VALUE)
+        # Chinese puts `how many` last, so only a cue for a sum tells.
+        is_summed = measure == roles.just_after(cues.COUNT) or (cued and not roles.rest.isascii())
+        return "sum" if is_summed and not counts_cells else None
+    if not cued and not roles.filters.conditions and not roles.label:
+        cued = [name for name, cue in AGGREGATES.items() if cue.search(measure.name.replace("_", " "))]
+    return cued[0] if cued else None
 
 
 def _count(roles: Roles) -> Query | None:

@@ -6,14 +6,23 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from wsb.worker.offline import cues
 from wsb.worker.offline.desk import Desk
-from wsb.worker.offline.passages import passages_about
-from wsb.worker.offline.paths import is_tabular
-from wsb.worker.offline.request import Request
-from wsb.worker.offline.tables import MAX_COLUMNS, Column, Rows, Table, identifier, kind_of_type, literal
-from wsb.worker.offline.text_tables import run_in_memory, tables_in
-from wsb.worker.offline.words import among, stems, topic, whole
+from wsb.worker.offline.documents.passages import passages_about
+from wsb.worker.offline.language import cues
+from wsb.worker.offline.language.paths import is_tabular
+from wsb.worker.offline.language.request import Request
+from wsb.worker.offline.language.values import proper_nouns
+from wsb.worker.offline.language.words import among, stems, topic, whole
+from wsb.worker.offline.tables.schema import (
+    MAX_COLUMNS,
+    Column,
+    Rows,
+    Table,
+    identifier,
+    kind_of_type,
+    literal,
+)
+from wsb.worker.offline.tables.text_tables import run_in_memory, tables_in
 
 SHORTLIST = 4  # files whose tables are looked at, when there are too many to look at all
 SOURCE_COLUMN = "_source_file"
@@ -78,10 +87,12 @@ class Shelf:
         return Rows(result["rows"], result["more"]) if result else Rows([])
 
     def cells_in(self, text: str, table: Table) -> list[tuple[Column, str]]:
-        """The table's values that occur in a text, in one small query."""
+        """The table's values that occur in a text, or start with one of its names, in one small query."""
         columns = {column.stored_as or column.name: column for column in table.columns}
         cells = f"(SELECT trim(COLUMNS(*)::TEXT) FROM {table.relation}) UNPIVOT (v FOR k IN (COLUMNS(*)))"
         occurs = f"v!='' AND contains({literal(' '.join(text.lower().split()))},lower(v))"
+        if nouns := set(proper_nouns(text)) - set(" ".join(columns).split()):
+            occurs += f" OR split_part(v,' ',1) IN ({','.join(map(literal, sorted(nouns)))})"
         rows = self.run(table, f"SELECT DISTINCT k,v FROM {cells} WHERE {occurs} ORDER BY -len(v),k,v").rows
         return [(columns[key], str(cell)) for key, cell in rows if key in columns]
 
@@ -96,7 +107,7 @@ class Shelf:
 
     def _listing(self, wanted: str) -> list[Table]:
         tables = _listed(self._desk.listing("tables", filter=wanted))
-        return [table for table in tables if table.files[0].startswith(self._desk.folder)]
+        return [table for table in tables if table.file.startswith(self._desk.folder)]
 
     def _unnamed(self) -> list[Table]:
         """A long listing comes without columns, so then only the likeliest files are looked at."""
@@ -138,13 +149,13 @@ def _is_titled(table: Table, title: str) -> bool:
 
 def _listed(items: Sequence[dict[str, Any]]) -> list[Table]:
     """A view over several files is split by file, unless each has a table of its own."""
-    items = [item for item in items if item["columns"] and item["files"]]
+    items = [item for item in items if item["columns"]]
     views = [item for item in items if any(column["name"] == SOURCE_COLUMN for column in item["columns"])]
     tables = [_table(item) for item in items if item not in views]
     covered = {file for table in tables for file in table.files}
     for view in map(_table, views):
         parts = [_part(view, file) for file in view.files] if len(view.files) > 1 else [view]
-        tables += [part for part in parts if part.files[0] not in covered]
+        tables += [part for part in parts if part.file not in covered]
     return tables
 
 
@@ -158,7 +169,7 @@ def _table(item: dict[str, Any]) -> Table:
         rows=item["rows"],
         saved_rows=item["rows"] if item["grid_rows"] is None else item["grid_rows"],
         grid=identifier(item["grid"]) if item["grid"] else None,
-        description=item["description"].partition(' "')[0],
+        description=item["description"].partition(' "')[0] if item["files"] else item["name"],
     )
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 from pydantic import JsonValue
 
-from wsb.worker.offline import cues
 from wsb.worker.offline.finding import joined
-from wsb.worker.offline.values import values
-from wsb.worker.offline.words import erase, operands, without
+from wsb.worker.offline.language import cues
+from wsb.worker.offline.language.values import values
+from wsb.worker.offline.language.words import erase, operands, without
 
 BLANK = re.compile(r"(?i)_{3,}|(?<!\w)__(?!\w)|\[(?:blank|gap|missing|value|\?+|\.{3}|…| )\]|<blank>|\?{3}")
 MAX_NAME_WORDS = 40
@@ -78,11 +78,11 @@ class Request:
     @property
     def wants_several(self) -> bool:
         """`which files` and `how many documents` do; `which of the files` and `which one` do not."""
-        for asking in (*cues.WHICH.finditer(self.prose), *cues.COUNT.finditer(self.prose)):
-            next_words = " ".join(self.prose[asking.end() :].split()[:2])
-            if cues.MANY_FILES.search(next_words) and not re.search(r"\b(?:of|one|among|in)\b", next_words):
-                return True
-        return False
+        heads = self.words_after(cues.WHICH, 2) + self.words_after(cues.COUNT, 2)
+        return any(cues.MANY_FILES.search(head) and not cues.ONE_OF.search(head) for head in heads)
+
+    def words_after(self, cue: cues.Cue, count: int) -> list[str]:
+        return [" ".join(self.prose[match.end() :].split()[:count]) for match in cue.finditer(self.prose)]
 
     def compose(self, parts: Mapping[str, JsonValue]) -> JsonValue:
         """The parts in the order asked; in their own order when the question does not settle it."""

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
-from wsb.worker.offline import cues
+from wsb.worker.offline.language import cues
 
 _WORD = re.compile(
     r"[\u3400-\u9fff]|(?<![A-Za-z])[A-Za-z]\d+|\d+(?:[.,]\d+)*|[A-Z]+s?(?![a-z])|[A-Z]?[^\W\d_A-Z\u3400-\u9fff]+"
@@ -66,6 +67,11 @@ def akin(one: str, other: str) -> bool:
     short, long = sorted((one, other), key=len)
     is_prefix = len(short) >= 4 and short.isalpha() and long.startswith(short)
     return one == other or (is_prefix and len(long) - len(short) <= 4)
+
+
+def shared_length(one: str, other: str) -> int:
+    """Of the start that two texts have in common."""
+    return sum(1 for _ in takewhile(bool, map(str.__eq__, one, other)))
 
 
 def among(stem: str, others: Iterable[str]) -> bool:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from wsb.worker.offline import cues
-from wsb.worker.offline.request import Request
-from wsb.worker.offline.shelf import Shelf
-from wsb.worker.offline.tables import Column, Table, united
-from wsb.worker.offline.values import YEAR
-from wsb.worker.offline.words import Word, among, erase, operands, runs, stems, without, words
+from wsb.worker.offline.language import cues
+from wsb.worker.offline.language.request import Request
+from wsb.worker.offline.language.values import YEAR, proper_nouns
+from wsb.worker.offline.language.words import Word, among, erase, operands, runs, stems, whole, without, words
+from wsb.worker.offline.tables.schema import Column, Table, united
+from wsb.worker.offline.tables.shelf import Shelf
 
 FINALISTS = 6  # tables whose values are looked up
 
@@ -67,6 +67,7 @@ def best_link(request: Request, shelf: Shelf) -> Link | None:
 def link(request: Request, table: Table, cells: Sequence[tuple[Column, str]] = ()) -> Link:
     text = _without_title(request.text, table)
     found = [*_whole_names(text, table), *_partial_names(text, table), *_cell_mentions(request, text, cells)]
+    found += _first_names(text, cells)
     mentions = _merged(_without_overlaps(found))
     rest = text
     for mention in mentions:
@@ -113,7 +114,7 @@ def _may_name_cells(found: Link) -> bool:
 
 
 def _whole_names(text: str, table: Table) -> Iterator[Mention]:
-    """A name such as `Value` or `Count` is an ordinary word too, so it must be written as the table has it."""
+    """A name such as `Value` or `Count` is an ordinary word too, so it must be written as in the table."""
     said = words(text)
     for column in table.columns:
         is_ordinary = not operands(column.name)
@@ -160,6 +161,14 @@ def _cell_mentions(request: Request, text: str, cells: Sequence[tuple[Column, st
                 yield mention
 
 
+def _first_names(text: str, cells: Sequence[tuple[Column, str]]) -> Iterator[Mention]:
+    """`Cleo` stands for `Cleo Park` if no other value starts so."""
+    for noun in proper_nouns(text):
+        meant = [(column, cell) for column, cell in cells if cell.startswith(f"{noun} ")]
+        if len(meant) == 1 and (match := whole(noun, 0).search(text)):
+            yield Mention(meant[0][0], *match.span(), PARTLY, meant[0][1])
+
+
 def _without_overlaps(found: Sequence[Mention]) -> list[Mention]:
     """Whole before partial, then longer before shorter."""
 
@@ -178,7 +187,9 @@ def _merged(mentions: Sequence[Mention]) -> list[Mention]:
     merged = list(mentions[:1])
     for mention in mentions[1:]:
         last = merged[-1]
-        is_same_name = last.column == mention.column and not last.cell and mention.strength <= PARTLY
+        is_same_name = (
+            last.column == mention.column and not (last.cell or mention.cell) and mention.strength <= PARTLY
+        )
         if is_same_name and mention.start - last.end <= 1:
             merged[-1] = replace(last, end=mention.end)
         else:

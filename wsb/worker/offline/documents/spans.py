@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from wsb.worker.offline import cues
 from wsb.worker.offline.desk import Desk, Hit
+from wsb.worker.offline.documents.passages import passages_about
 from wsb.worker.offline.finding import Finding
-from wsb.worker.offline.passages import passages_about
-from wsb.worker.offline.request import BLANK, Request
-from wsb.worker.offline.values import Value, names, values
-from wsb.worker.offline.words import Word, akin, among, stems, topic, whole, without
+from wsb.worker.offline.language import cues
+from wsb.worker.offline.language.request import BLANK, Request
+from wsb.worker.offline.language.values import Value, names, values
+from wsb.worker.offline.language.words import Word, akin, among, stems, topic, whole, without
 
-ENOUGH = 0.3  # of the question's subject, in or near the sentence
+ENOUGH = 0.35  # of the question's subject, in or near the sentence
 ENOUGH_IF_PLACED = 0.15  # when the question names the file, or quotes a sentence with a blank
 NEARBY = 0.4  # what a word counts for when it is in the passage or the file's name, but not in the sentence
 MAX_CHECKED = 3
@@ -29,7 +29,7 @@ _FIT: dict[str | None, dict[str, float]] = {
 }
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|(?<=[。；])|\n(?![a-z(])|(?<=,)\s*(?=\"[^\"]+\":)")
 _CLAUSE_END = re.compile(r"[,;](?!\d)|[，；]")
-_LABELLED = re.compile(r"^(?:[^\s:：=]+ ?){1,5}[:：=][\s*\"]*([^\n\"]{1,80}?)[\s*\",;.]*$")
+_LABELLED = re.compile(r"^[^\s:：=]+(?: [^\s:：=]+){0,4} ?[:：=][\s*\"]*([^\n\"]{1,80}?)[\s*\",;.]*$")
 _TERM = re.compile(r"`([^`]+)`")
 _CAPTION = re.compile(r"\b(?:Figure|Fig\.|Table|Section|Appendix) $")
 _LIST_NUMBER = re.compile(r"\d+[.)、] ?\D")

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from pydantic import JsonValue
 
-from wsb.worker.offline import cues
 from wsb.worker.offline.desk import Desk
+from wsb.worker.offline.documents.locate import files_as_asked, of_types_named
 from wsb.worker.offline.finding import Finding
-from wsb.worker.offline.links import IN_FULL, Link, link
-from wsb.worker.offline.locate import files_as_asked, of_types_named
-from wsb.worker.offline.paths import file_name, is_tabular
-from wsb.worker.offline.request import Request
-from wsb.worker.offline.shelf import Shelf
-from wsb.worker.offline.tables import Table
-from wsb.worker.offline.values import values
-from wsb.worker.offline.words import among, stems
+from wsb.worker.offline.language import cues
+from wsb.worker.offline.language.paths import file_name, is_tabular
+from wsb.worker.offline.language.request import Request
+from wsb.worker.offline.language.values import values
+from wsb.worker.offline.language.words import among, stems
+from wsb.worker.offline.tables.links import IN_FULL, Link, link
+from wsb.worker.offline.tables.schema import Table
+from wsb.worker.offline.tables.shelf import Shelf
 
 
 def locate_column(request: Request, shelf: Shelf) -> Finding | None:
@@ -23,11 +23,15 @@ def locate_column(request: Request, shelf: Shelf) -> Finding | None:
     if not any(column.name.strip() in request.quoted for table in tables for column in table.columns):
         tables = tables + [shelf.as_saved(table) for table in tables if not table.is_tidy]
     fits = [_column_fit(request, link(request, table)) for table in tables]
-    holders = [table for table, fit in zip(tables, fits, strict=True) if fit == max(fits) and any(fit[:2])]
+    holders = [
+        table
+        for table, fit in zip(tables, fits, strict=True)
+        if fit == max(fits) and any(fit[:2]) and table.file
+    ]
     if not holders:
         return None
     if request.wants_several:
-        files = list(dict.fromkeys(table.files[0] for table in holders))
+        files = list(dict.fromkeys(table.file for table in holders))
         return files_as_asked(request, files, "Found the column.")
     return describe(request, holders[0], shelf, "Found the column.")
 
@@ -37,19 +41,19 @@ def _column_fit(request: Request, found: Link) -> tuple[bool, int, bool, float]:
     is_quoted = any(column.name.strip() in request.quoted for column in found.table.columns)
     is_near_miss = request.quoted and found.longest_name < len(request.quoted[0])
     length = 0 if is_quoted or is_near_miss else found.longest_name
-    return is_quoted, length, is_tabular(found.table.files[0]), found.score
+    return is_quoted, length, is_tabular(found.table.file), found.score
 
 
 def describe(request: Request, table: Table, shelf: Shelf, how: str) -> Finding:
     """Those of a table's file, sheet and row count that are asked for."""
     parts: dict[str, JsonValue] = {}
     if not request.files and ("file" in request.asked or "sheet" not in request.asked):
-        parts["file"] = file_name(table.files[0])
+        parts["file"] = file_name(table.file)
     if "sheet" in request.asked and table.sheet:
         parts["sheet"] = table.sheet
     if request.says(cues.COUNT) or "count" in request.asked[1:]:
         parts["count"] = _rows(table, shelf)
-    return Finding(request.compose(parts or {"file": file_name(table.files[0])}), table.files, how)
+    return Finding(request.compose(parts or {"file": file_name(table.file)}), table.files, how)
 
 
 def measure_table(request: Request, shelf: Shelf) -> Finding | None:
@@ -100,9 +104,7 @@ def compare_tables(request: Request, desk: Desk, shelf: Shelf) -> Finding | None
     size = min(sizes) if request.says(cues.LOW) else max(sizes)
     winner = tables[sizes.index(size)]
     is_sheet = len(files) == 1 or "sheet" in request.asked
-    parts: dict[str, JsonValue] = (
-        {"sheet": winner.sheet} if is_sheet else {"file": file_name(winner.files[0])}
-    )
+    parts: dict[str, JsonValue] = {"sheet": winner.sheet} if is_sheet else {"file": file_name(winner.file)}
     if "count" in request.asked[1:]:
         parts["count"] = size
     return Finding(request.compose(parts), files, "Compared the tables' sizes.")

@@ -1,0 +1,1 @@
+"""Words, cues and values, and a question taken apart by them."""
