@@ -1,9 +1,10 @@
 """A model's verdicts on a freeform answer."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
+from typing import Any, Generic, TypeVar
 
 from wsb.models.chat import Chat, Message
 from wsb.models.faults import RefusedError
@@ -26,6 +27,8 @@ REMINDER = "\nReply with the JSON object alone, with exactly {criteria} booleans
 
 MOST_NEW_CALLS = 2
 
+Decision = TypeVar("Decision")
+
 
 class UnusableVerdictError(TransportError):
     """The judge replied, but not with a verdict. Like an outage, that leaves the answer unscored."""
@@ -35,6 +38,16 @@ class UnusableVerdictError(TransportError):
 class Verdict:
     anchors_met: tuple[bool, ...]
     usage: Usage  # of every attempt
+
+
+@dataclass(frozen=True)
+class Form(Generic[Decision]):
+    """What a judge is asked for, and how its reply is read."""
+
+    prompt: str
+    reminder: str  # joins the prompt after a reply that could not be read
+    schema: Mapping[str, object]
+    read: Callable[[str], Decision | None]
 
 
 class Judge:
@@ -52,15 +65,21 @@ class Judge:
         """With no anchors, the gold answer is the one anchor."""
         criteria: Sequence[object] = anchors or [gold]
         case = {"question": question, "reference": gold, "criteria": criteria, "answer": answer}
+        reminder = REMINDER.format(criteria=len(criteria))
+        form = Form(PROMPT, reminder, _schema(len(criteria)), lambda text: _read_verdicts(text, len(criteria)))
+        return Verdict(*self.decide(form, case))
+
+    def decide(self, form: Form[Decision], case: Mapping[str, object]) -> tuple[Decision, Usage]:
+        """Ask until a reply can be read, and give the tokens of every attempt."""
         content = json.dumps(case, ensure_ascii=False)
         usage, new_calls = Usage(), 0
         for attempt in count():
-            prompt = PROMPT + REMINDER.format(criteria=len(criteria)) if attempt else PROMPT
+            prompt = form.prompt + form.reminder if attempt else form.prompt
             messages = [{"role": "system", "content": prompt}, {"role": "user", "content": content}]
-            reply = self._ask(messages, len(criteria), scope=f"judge/{attempt}")
+            reply = self._ask(messages, form.schema, scope=f"judge/{attempt}")
             usage += reply.usage
-            if (met := _read_verdicts(reply.text, len(criteria))) is not None:
-                return Verdict(met, usage)
+            if (decision := form.read(reply.text)) is not None:
+                return decision, usage
             # Unusable replies are recorded too. Only new ones count, so that a rerun really asks again.
             new_calls += not reply.replayed
             if new_calls == MOST_NEW_CALLS:
@@ -70,10 +89,10 @@ class Judge:
             "Run the command again, or name a more capable judge."
         )
 
-    def _ask(self, messages: Sequence[Message], criteria: int, scope: str) -> Reply:
+    def _ask(self, messages: Sequence[Message], schema: Mapping[str, object], scope: str) -> Reply:
         if self._takes_schema:
             try:
-                return self._chat.complete(messages, schema=_schema(criteria), scope=scope)
+                return self._chat.complete(messages, schema=schema, scope=scope)
             except RefusedError:
                 self._takes_schema = False
         return self._chat.complete(messages, scope=scope)
@@ -89,10 +108,13 @@ def _schema(criteria: int) -> dict[str, object]:
     }
 
 
-def _read_verdicts(text: str, criteria: int) -> tuple[bool, ...] | None:
+def whole_object(text: str) -> dict[str, Any]:
     """Only a whole reply counts: an object inside prose may be a quotation from the answer."""
-    reply = json_object(text.strip("`").removeprefix("json")) or {}
-    met = reply.get("met")
+    return json_object(text.strip("`").removeprefix("json")) or {}
+
+
+def _read_verdicts(text: str, criteria: int) -> tuple[bool, ...] | None:
+    met = whole_object(text).get("met")
     if isinstance(met, list) and len(met) == criteria and all(isinstance(item, bool) for item in met):
         return tuple(met)
     return None
