@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from tests.support.needs import need
-from wsb.models.embedding import load_embedder, thread_count
+from wsb.models.embedding import load_embedder
+from wsb.models.threads import thread_count
 from wsb.models.weights import DEFAULT_EMBEDDER, weights_name
 
 TEXTS = [

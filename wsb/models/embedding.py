@@ -10,6 +10,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from wsb.models.threads import thread_count
 from wsb.models.weights import DEFAULT_EMBEDDER, ONNX_MODEL, ONNX_TOKENIZER, fetch_weights
 from wsb.protocol.errors import InputError
 
@@ -79,11 +80,3 @@ def load_embedder(weights: str) -> Embedder:
     """The embedder for a name from `weights_name`, loaded once in a process."""
     folder = fetch_weights(weights)
     return OnnxEmbedder(folder) if weights == DEFAULT_EMBEDDER else LibraryEmbedder(folder)
-
-
-def thread_count() -> int:
-    """The threads that this process may keep busy: OMP_NUM_THREADS, or else one for each core."""
-    limit = os.environ.get("OMP_NUM_THREADS", "")
-    if limit.isdecimal() and int(limit) > 0:
-        return int(limit)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

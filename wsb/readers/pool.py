@@ -12,6 +12,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+from wsb.models.threads import thread_count
 from wsb.readers.records import Document, Problem
 
 SECONDS = 300
@@ -30,8 +31,7 @@ def read_files(
     root: Path, relatives: Iterable[str], *, seconds: float = SECONDS, memory: int = MEMORY
 ) -> Iterator[Document]:
     """A document for each file, in order. One that passes `seconds` or `memory` bytes is unread."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    workers = min(cores, MAX_CHILDREN)
+    workers = min(thread_count(), MAX_CHILDREN)
     children = _Children(seconds, memory)
     threads = ThreadPoolExecutor(workers)
     pending: deque[Future[Document]] = deque()

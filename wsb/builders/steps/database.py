@@ -11,7 +11,7 @@ import duckdb
 import pyarrow as pa
 
 from wsb.builders.steps.columns import Column, profile_column
-from wsb.models.embedding import thread_count
+from wsb.models.threads import thread_count
 from wsb.readers.records import Document, Grid, Table
 
 DATABASE_NAME = "tables.duckdb"

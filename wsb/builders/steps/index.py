@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from wsb.builders.steps.chunks import Chunk
-from wsb.models.embedding import Embedder, Vectors, thread_count
+from wsb.models.embedding import Embedder, Vectors
+from wsb.models.threads import thread_count
 from wsb.protocol.progress import log, progress
 from wsb.surface.search.ranking import SCHEMA
 from wsb.surface.search.tables import index_words

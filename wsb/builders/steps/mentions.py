@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 Target = TypeVar("Target")
 
 MAX_NAME_WORDS = 12
+MAX_NAMESAKES = 25  # a name that stands for more things than this points at none of them
 
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
 
@@ -47,4 +48,5 @@ class Gazetteer(Generic[Target]):
             for length in sorted(self._lengths[word])
         )
         for name in dict.fromkeys(name for name in names if name in self._targets):
-            yield from self._targets[name]
+            if len(self._targets[name]) <= MAX_NAMESAKES:
+                yield from self._targets[name]
