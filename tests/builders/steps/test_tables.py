@@ -36,6 +36,15 @@ def test_table_names_are_distinct_and_need_no_quotes(database):
     assert [rows(database, f"SELECT n FROM {table.name}") for table in tables] == [[(n,)] for n in range(6)]
 
 
+def test_a_databases_table_keeps_its_own_name_while_that_is_free(database):
+    facts = Table("facts", None, "", (), pa.table({"n": [1]}))
+    documents = [Document(path, tables=(facts,)) for path in ("acme.db", "zenith.sqlite")]
+
+    names = [table.name for document in documents for table in database.store(document)]
+
+    assert names == ["facts", "zenith__facts"]
+
+
 def test_a_sheet_with_no_table_is_stored_as_saved(database):
     grid = Grid("Notes", pa.table({"A": ["x", "1"], "B": ["X", "2"], "D": [None, "3"]}))
 

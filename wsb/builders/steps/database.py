@@ -15,6 +15,7 @@ from wsb.models.threads import thread_count
 from wsb.readers.records import Document, Grid, Table
 
 DATABASE_NAME = "tables.duckdb"
+DATABASE_SUFFIXES = (".db", ".duckdb", ".sqlite", ".sqlite3")
 MAX_NAME_CHARACTERS = 60
 MEMORY_LIMIT = "768MB"
 
@@ -48,8 +49,7 @@ class Database:
         several_sheets = len({table.sheet for table in tables}) > 1
         grids: dict[int | None, tuple[str, int]] = {}
         for table in tables:
-            sheet = table.sheet if several_sheets else None
-            name = self._create(self.new_name(PurePosixPath(document.path).stem, sheet or ""), table.data)
+            name = self._create(self._table_name(document.path, table.sheet, several_sheets), table.data)
             if table.grid is not None and table.grid not in grids:
                 cells = _under_first_row(document.grids[table.grid])
                 grids[table.grid] = self._create(self.new_name(name, "grid"), cells), cells.num_rows
@@ -75,6 +75,14 @@ class Database:
         name = free_name(base, self._taken)
         self._taken.add(name)
         return name
+
+    def _table_name(self, file: str, sheet: str | None, several_sheets: bool) -> str:
+        """A database's table keeps the name that its users know, if that is free."""
+        path = PurePosixPath(file)
+        if sheet and path.suffix.lower() in DATABASE_SUFFIXES:
+            taken = _snake_case(sheet) in self._taken
+            return self.new_name(path.stem, sheet) if taken else self.new_name(sheet)
+        return self.new_name(path.stem, sheet if sheet and several_sheets else "")
 
     def _create(self, name: str, data: pa.Table) -> str:
         self.connection.from_arrow(data).create(quoted(name))
