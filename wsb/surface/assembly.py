@@ -34,6 +34,7 @@ class Assembly:
         check_claims(sum(len(entry.said.sources) for entry in entries))
         self._shelves: list[Shelf] = []
         self.handlers: dict[str, Handler] = {}
+        self.database: Engine | None = None
         self.covered: set[str] = set()
         self.notes = Notes(root, self._of("notes"))
 
@@ -91,7 +92,7 @@ class Assembly:
         """Returns the undeclared CSV files that turned out not to be tables."""
         if not entries:
             return []
-        engine = self._engine("database", entries, _sql_facts)
+        engine = self.database = self._engine("database", entries, _sql_facts)
         described = engine.describe()
         if described:
             tools = SqlTools(engine, trace_tables(described, entries, self._provenance))

@@ -37,8 +37,17 @@ CATALOGUE = (
     _tool("raw_read", "Last resort: read a raw file.", ["file"], file=_TEXT, page=_COUNT, part=_COUNT),
     _tool("raw_find", "Last resort: find in raw files.", ["text"], text=_TEXT, k=_COUNT, file=_TEXT),
 )
+# No artifact lights this one up: `wsb.agents.python_tool` adds it.
+PYTHON = _tool(
+    "python",
+    "Run Python and show what it prints. All rows of earlier sql results are the DataFrames sql1, sql2... "
+    "pd and np are imported, and variables are kept. No files or network.",
+    ["code"],
+    code=_TEXT,
+)
 
 
 def catalogue_digest() -> str:
     """Of all tools, whichever of them a surface lights up. It is part of a Worker's fingerprint."""
-    return sha256(canonical({"behaviour": BEHAVIOUR, "tools": [asdict(tool) for tool in CATALOGUE]}))
+    tools = [asdict(tool) for tool in (*CATALOGUE, PYTHON)]
+    return sha256(canonical({"behaviour": BEHAVIOUR, "tools": tools}))

@@ -13,6 +13,7 @@ from wsb.protocol.tools import Fallback, ToolResult, ToolSpec
 from wsb.protocol.units import HashedFile
 from wsb.surface.assembly import Assembly, Handler
 from wsb.surface.catalogue import CATALOGUE
+from wsb.surface.engines.pool import Engine
 from wsb.surface.faults import CallError
 from wsb.surface.layout import Entry, survey
 from wsb.surface.notes import Notes
@@ -29,6 +30,7 @@ class Surface:
     _handlers: Mapping[str, Handler]
     _notes: Notes
     _raw_files: FileIndex
+    _database: Engine | None
     folder: str = ""
 
     @property
@@ -51,6 +53,11 @@ class Surface:
         except CallError as error:
             result = ToolResult(str(error), error=True)
         return replace(result, fallback=True) if tool.startswith("raw_") else result
+
+    def save_rows(self, query: str, path: Path) -> None:
+        """Write the whole result of a query that `sql` has run, as an Arrow stream. Raises `CallError`."""
+        assert self._database
+        self._database.call("save", query=query, path=str(path))
 
     def resolve(self, name: str) -> str | None:
         return self._raw_files.names.resolve(name, self.folder)
@@ -90,7 +97,8 @@ def open_surface(
         assembly = Assembly(root, entries, Provenance(paths), stack)
         if workspace is not None and fallback == "allow":
             assembly.add_workspace(_folder(workspace), paths)
-        yield Surface(assembly.handlers, assembly.notes, FileIndex(paths or assembly.covered))
+        raw_files = FileIndex(paths or assembly.covered)
+        yield Surface(assembly.handlers, assembly.notes, raw_files, assembly.database)
 
 
 def check_artifacts(artifacts_dir: str | PathLike[str], *, embedders: Sequence[str] = ()) -> list[str]:

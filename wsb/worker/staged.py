@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from wsb.agents import stages
 from wsb.agents.conversation import ToolCalls
 from wsb.agents.loop import STEPS, TOKEN_CAP, WORDING, Agent, Limits, Outcome
+from wsb.agents.python_tool import without_variables
 from wsb.agents.workflow import ANSWERS, CONTEXT, FINDINGS, Stage, Workflow
 from wsb.models.chat import REPLY_TOKENS, Chat
 from wsb.models.loose_json import compact
@@ -126,7 +127,7 @@ class _Passage:
         # A stage that gets the same inputs twice is still asked twice.
         scope = f"{self.scope}/{len(self.runs)}"
         outcome = self.agents[stage.name].run(
-            stages.briefing(inputs, ask(self.question)), self.toolbox, scope
+            stages.briefing(inputs, ask(self.question)), without_variables(self.toolbox), scope
         )
         self.runs.append(outcome)
         return outcome

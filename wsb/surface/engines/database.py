@@ -7,6 +7,8 @@ import re
 import tempfile
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,8 @@ FEW_COLUMNS = 15
 RESULT_CHARS = 6_000
 MIN_CELL_CHARS = 100
 MAX_ROW_SOURCES = 10_000
+MAX_SAVED_BYTES = 500 * 10**6
+SAVED_BATCH_ROWS = 10_000
 VIEW_SECONDS, ALL_VIEWS_SECONDS = 2, 20
 
 _CATALOGUE = re.compile(r"information_schema|sqlite_master|sqlite_schema|duckdb_(tables|views|columns)")
@@ -147,19 +151,9 @@ class Database:
             for reference in references(self._connection, query)
             for index in self._resolve(reference)
         ]
-        # A cursor is a new session, so not even a random seed outlives the call.
-        with self._connection.cursor() as cursor:
-            try:
-                cursor.execute(f"SET search_path = {self._search_path}; BEGIN TRANSACTION READ ONLY")
-                cursor.execute(query)
-                columns = [column[0][:MAX_NAME_CHARS] for column in cursor.description]
-                rows = cursor.fetchmany(MAX_ROWS + 1)
-            except duckdb.OutOfMemoryException:
-                raise MemoryError from None
-            except (duckdb.FatalException, duckdb.InternalException):
-                raise
-            except duckdb.Error as error:
-                raise CallError(self._explained(error, [index for index, _ in read])) from None
+        with self._running(query, [index for index, _ in read]) as cursor:
+            columns = [column[0][:MAX_NAME_CHARS] for column in cursor.description]
+            rows = cursor.fetchmany(MAX_ROWS + 1)
         shown = [row[:MAX_COLUMNS] for row in rows[:MAX_ROWS]]
         cell_chars = max(MIN_CELL_CHARS, RESULT_CHARS // max(1, min(len(columns), MAX_COLUMNS)))
         return {
@@ -169,6 +163,33 @@ class Database:
             "more": len(rows) > MAX_ROWS,
             "read": [(index, self._admitted(index, reference)) for index, reference in read],
         }
+
+    def save(self, query: str, path: str) -> None:
+        """Write all the rows of a query as an Arrow stream."""
+        import pyarrow as pa
+
+        references(self._connection, query)
+        with self._running(query, []) as cursor, pa.OSFile(path, "wb") as file:
+            batches = cursor.to_arrow_reader(SAVED_BATCH_ROWS)
+            with pa.ipc.new_stream(file, batches.schema) as stream:
+                for batch in batches:
+                    stream.write(batch)
+                    if file.tell() > MAX_SAVED_BYTES:
+                        raise CallError(f"It is larger than {MAX_SAVED_BYTES // 10**6} MB: select less.")
+
+    @contextmanager
+    def _running(self, query: str, read: list[int]) -> Iterator[duckdb.DuckDBPyConnection]:
+        # A cursor is a new session, so not even a random seed outlives the call.
+        with self._connection.cursor() as cursor:
+            try:
+                cursor.execute(f"SET search_path = {self._search_path}; BEGIN TRANSACTION READ ONLY")
+                yield cursor.execute(query)
+            except duckdb.OutOfMemoryException:
+                raise MemoryError from None
+            except (duckdb.FatalException, duckdb.InternalException):
+                raise
+            except duckdb.Error as error:
+                raise CallError(self._explained(error, read)) from None
 
     def _admitted(self, index: int, reference: Reference) -> list[str] | None:
         if not reference.conditions or not self._files_in_rows(index):

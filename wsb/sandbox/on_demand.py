@@ -1,0 +1,36 @@
+"""The sandbox for code that nobody has read: a model's Python, or a dataset's validators."""
+
+import functools
+import threading
+
+from wsb.protocol.errors import WsbError
+from wsb.sandbox.base import Sandbox
+from wsb.sandbox.choice import NAMES, backend
+
+_choosing = threading.Lock()
+
+
+class NoSandboxError(WsbError):
+    """Nothing here can isolate the code, so it was not run."""
+
+
+def sandbox_for_code(name: str) -> Sandbox:
+    """A backend that works, tried once for each process. Here `auto` never settles for `process`."""
+    with _choosing:
+        found = _first_that_works(name)
+    if isinstance(found, str):
+        raise NoSandboxError(found)
+    return found
+
+
+@functools.cache
+def _first_that_works(name: str) -> Sandbox | str:
+    candidates = (
+        [each for each in map(backend, NAMES) if each.isolated] if name == "auto" else [backend(name)]
+    )
+    problems = []
+    for sandbox in candidates:
+        if (problem := sandbox.problem()) is None:
+            return sandbox
+        problems.append(f"{sandbox.name}: {problem}")
+    return f"No sandbox works here. {' '.join(problems)} For code that you trust, use --sandbox process."
