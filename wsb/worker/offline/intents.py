@@ -5,6 +5,7 @@ from wsb.worker.offline.documents.locate import documents_meant
 from wsb.worker.offline.language import cues
 from wsb.worker.offline.language.paths import is_tabular, title_words
 from wsb.worker.offline.language.request import Request
+from wsb.worker.offline.language.values import YEAR
 from wsb.worker.offline.language.words import among, operands
 
 STRAY_WORDS = 3  # that a question may hold, and still be about nothing but files or sizes
@@ -81,6 +82,8 @@ def _seeks_a_holder(request: Request, desk: Desk) -> bool:
         return False
     if request.says(cues.FILE):
         return True
+    if all(map(YEAR.fullmatch, request.literals)):
+        return False
     nouns = [noun.stem for words in request.words_after(cues.WHICH, 1) for noun in operands(words)]
     return any(sum(among(noun, title_words(file)) for file in desk.files) > 1 for noun in nouns)
 

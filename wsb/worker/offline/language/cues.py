@@ -103,6 +103,8 @@ COUNT = cue(
 )
 NUMBER = cue("number")
 LABEL_NUMBER = cue("serial number, phone number, version number, reference number, account number, id number")
+TALLY = cue("#, number of, no of, count, 数量")
+YES_OR_NO = cue("yes or no, true or false")
 LENGTH = cue("how long, longest, shortest, length")
 SUM = cue(
     "total, totals, sum, summed, add up, added up, combined, altogether, overall, in all, all told,"
@@ -163,6 +165,11 @@ OPEN_ENDS = {
     "<=": cue("or less, or fewer, or below, or lower, or earlier, and below, 以下"),
 }
 SIGNS = {">0": cue("positive"), "<0": cue("negative")}
+# Steps that no operation takes, so that it is better to abstain.
+BEYOND = cue(
+    "growth, growing, grew, increase, decrease, compared to, correlation, trend, interpolate, per capita,"
+    "standard deviation, variance, percentile, weighted, would be, collectively"
+)
 SUMMARIES = (SUM, MEAN, MEDIAN, HIGH, LOW, DISTINCT)
 COMPUTING = (COUNT, DIFFERENCE, RATIO, *SUMMARIES)
 OPERATIONS = (

@@ -73,7 +73,8 @@ class Request:
     @property
     def is_yes_or_no(self) -> bool:
         opens_with_a_verb = re.match(r"(?i)\W*(?:is|are|was|were|does|did|has|do(?! you))\b", self.question)
-        return bool(opens_with_a_verb) and not self.says(cues.QUESTION_WORD)
+        is_announced = cues.YES_OR_NO.search(self.question)
+        return bool(is_announced or (opens_with_a_verb and not self.says(cues.QUESTION_WORD)))
 
     @property
     def wants_several(self) -> bool:

@@ -12,6 +12,7 @@ from wsb.worker.offline.tables.schema import Column, Table, united
 from wsb.worker.offline.tables.shelf import Shelf
 
 FINALISTS = 6  # tables whose values are looked up
+MAX_UNEXPLAINED = 5  # words of a question that names no table; with more, it asks for something else
 
 # How sure a mention is. A part of a name counts for the share of it that was said, up to PARTLY.
 AS_WRITTEN, IN_FULL, CELL, PARTLY, ORDINARY = 1.1, 1.0, 0.95, 0.9, 0.3

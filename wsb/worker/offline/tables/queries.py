@@ -11,7 +11,7 @@ from wsb.worker.offline.finding import Finding, joined
 from wsb.worker.offline.language import cues
 from wsb.worker.offline.language.request import Request
 from wsb.worker.offline.language.words import operands
-from wsb.worker.offline.tables.links import IN_FULL, Link, best_link, link
+from wsb.worker.offline.tables.links import IN_FULL, MAX_UNEXPLAINED, Link, best_link, link
 from wsb.worker.offline.tables.roles import AGGREGATES, EXTREMES, Roles
 from wsb.worker.offline.tables.schema import Column, literal
 from wsb.worker.offline.tables.shelf import Shelf
@@ -31,13 +31,13 @@ class Query:
 def query_table(request: Request, shelf: Shelf) -> Finding | None:
     found = None if request.is_yes_or_no else best_link(request, shelf)
     is_named = request.files or shelf.is_named
-    if not found or (found.support < ENOUGH and not is_named):
+    if not found or not (is_named or (found.support >= ENOUGH and len(found.unexplained) <= MAX_UNEXPLAINED)):
         return None
     found = _as_saved(request, found, shelf)
     roles = Roles(request, found)
     operations = (_share, _contrast, _by_date, _ranking, _distinct, _aggregate, _count, _look_up)
     query = next(filter(None, (operation(roles) for operation in operations)), None)
-    if not query or roles.leaves_out_a_value():
+    if not query or roles.leaves_something_out():
         return None
     where = f"WHERE {roles.filters.where}" if roles.filters.where and query.filtered else ""
     # The alias spares reading the whole expression back as a heading.
@@ -155,8 +155,7 @@ def _function(roles: Roles, measure: Column) -> str | None:
     cued = roles.functions(AGGREGATES)
     if roles.says(cues.COUNT) and cued in ([], ["sum"]):
         counts_cells = roles.says(cues.ROW, cues.FILLED, cues.EMPTY, cues.VALUE)
-        # Chinese puts `how many` last, so only a cue for a sum tells.
-        is_summed = measure == roles.just_after(cues.COUNT) or (cued and not roles.rest.isascii())
+        is_summed = measure == roles.just_after(cues.COUNT) or cues.TALLY.search(measure.name)
         return "sum" if is_summed and not counts_cells else None
     if not cued and not roles.filters.conditions and not roles.label:
         cued = [name for name, cue in AGGREGATES.items() if cue.search(measure.name.replace("_", " "))]

@@ -4,7 +4,7 @@ import re
 
 from wsb.worker.offline.language import cues
 from wsb.worker.offline.language.request import Request
-from wsb.worker.offline.language.values import proper_nouns, values
+from wsb.worker.offline.language.values import YEAR, proper_nouns, values
 from wsb.worker.offline.language.words import among, stems, topic, whole, without
 from wsb.worker.offline.tables.filters import Filters
 from wsb.worker.offline.tables.links import IN_FULL, Link, Mention
@@ -98,14 +98,15 @@ class Roles:
                 return following[0].column
         return None
 
-    def leaves_out_a_value(self) -> bool:
-        """A quotation, code or name that the table lacks: to drop it would answer another question."""
+    def leaves_something_out(self) -> bool:
+        """A value that the table lacks, or a step that no query takes. Without it the answer is wrong."""
+        rest = without(self.rest, _HOW_MANY, _PLACES, YEAR)
         left = [text for text in self._request.quoted if whole(text).search(self.rest)]
-        left += [value.text for value in values(self.rest) if value.kind == "code" and len(value.text) > 2]
+        left += [value.text for value in values(rest) if value.kind != "code" or len(value.text) > 2]
         if not self.filters.conditions and not self._request.files:
-            left += proper_nouns(self.rest)
+            left += proper_nouns(rest)
         title = stems(self.table.title)
-        return any(not among(word.stem, title) for text in left for word in topic(text))
+        return self.says(cues.BEYOND) or any(not among(w.stem, title) for text in left for w in topic(text))
 
     def _is_clear(self, start: int, name: Mention) -> bool:
         if any(start <= cell.start < name.start for cell in self.filters.cells if cell.end < name.start - 2):

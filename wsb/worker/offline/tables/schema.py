@@ -90,7 +90,9 @@ class Table:
         return self.rows == self.saved_rows
 
     def is_like(self, other: "Table") -> bool:
-        return self.columns == other.columns and self.from_text == other.from_text
+        """Whether the two can be read as one. Neighbours on a sheet often count the same things twice."""
+        is_apart = self is other or (self.files, self.sheet) != (other.files, other.sheet)
+        return is_apart and self.columns == other.columns and self.from_text == other.from_text
 
     @property
     def key(self) -> Column:

@@ -12,7 +12,7 @@ from wsb.worker.offline.language.paths import file_name, is_tabular
 from wsb.worker.offline.language.request import Request
 from wsb.worker.offline.language.values import values
 from wsb.worker.offline.language.words import among, stems
-from wsb.worker.offline.tables.links import IN_FULL, Link, link
+from wsb.worker.offline.tables.links import IN_FULL, MAX_UNEXPLAINED, Link, link
 from wsb.worker.offline.tables.schema import Table
 from wsb.worker.offline.tables.shelf import Shelf
 
@@ -51,7 +51,7 @@ def describe(request: Request, table: Table, shelf: Shelf, how: str) -> Finding:
         parts["file"] = file_name(table.file)
     if "sheet" in request.asked and table.sheet:
         parts["sheet"] = table.sheet
-    if request.says(cues.COUNT) or "count" in request.asked[1:]:
+    if request.says(cues.COUNT, cues.LENGTH) or "count" in request.asked[1:]:
         parts["count"] = _rows(table, shelf)
     return Finding(request.compose(parts or {"file": file_name(table.file)}), table.files, how)
 
@@ -86,7 +86,8 @@ def _says_more(request: Request, found: Link, shelf: Shelf) -> bool:
         return True
     if any(name.column.name in request.quoted for name in found.columns):
         return True
-    if request.says(cues.DISTINCT, cues.FILLED) or (found.support < 0.5 and not request.files):
+    is_vague = not request.files and (found.support < 0.5 or len(found.unexplained) > MAX_UNEXPLAINED)
+    if is_vague or request.says(cues.DISTINCT, cues.FILLED, cues.MEAN):
         return True
     return bool(
         found.unexplained and link(request, found.table, shelf.cells_in(request.text, found.table)).cells
