@@ -9,6 +9,7 @@ from wsb.protocol.answers import Prediction, Serving
 from wsb.protocol.builds import Build, Freeze, Revision, UnitSpec
 from wsb.protocol.bundle import Statement
 from wsb.protocol.envelope import Envelope
+from wsb.protocol.experiments import Experiment
 from wsb.protocol.ledger import Event
 from wsb.protocol.questions import Gold, Question
 from wsb.protocol.results import Scorecard
@@ -31,6 +32,7 @@ MODELS: dict[str, type[BaseModel]] = {
     "prediction": Prediction,
     "scorecard": Scorecard,
     "result": Summary,
+    "experiment": Experiment,
     "envelope": Envelope,
     "statement": Statement,
 }

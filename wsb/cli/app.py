@@ -10,7 +10,19 @@ from typing import Annotated, NoReturn
 
 from typer import Exit, Option, Typer
 
-from wsb.cli import imports, judge, protocol, publish, questions, report, store, submit, use, workflow
+from wsb.cli import (
+    experiment,
+    imports,
+    judge,
+    protocol,
+    publish,
+    questions,
+    report,
+    store,
+    submit,
+    use,
+    workflow,
+)
 from wsb.cli.common import complain, print_json, printable
 from wsb.cli.groups import with_groups
 from wsb.protocol.errors import WsbError
@@ -24,6 +36,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "score": protocol.score,
     "report": report.report,
     "compare": report.compare,
+    "experiment": experiment.experiment,
     "agreement": judge.agreement,
     "verify": publish.verify,
     "ask": use.ask,

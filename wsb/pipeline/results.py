@@ -45,7 +45,7 @@ def load_result(
 ) -> list[Result]:
     """One result for each track, as tracks are never averaged together."""
     served = [unit_id for unit_id in serving.units if unit_ids is None or unit_id in unit_ids]
-    parts = [_unit_result(build, serving, detailed) for build in builds_of(store, revision, served)]
+    parts = [unit_result(build, serving, detailed) for build in builds_of(store, revision, served)]
     return by_track(revision, serving, parts, problems)
 
 
@@ -67,7 +67,7 @@ def by_track(
     return results
 
 
-def _unit_result(build: StoredBuild, serving: Serving, detailed: bool) -> UnitResult:
+def unit_result(build: StoredBuild, serving: Serving, detailed: bool) -> UnitResult:
     with build.store.lock("builds", build.run, build.unit.id):
         verify_records(build)
         scored = build.folder.scored_trials(serving.key, serving.trials)

@@ -67,6 +67,14 @@ def score_trials(
     return problems
 
 
+def score_sample(
+    models: Models, build: StoredBuild, predictions: Sequence[Prediction], judge: str | None
+) -> list[Score]:
+    """Marks for part of a trial. They are not stored, as only whole trials have scorecards."""
+    marker = _Marker(models, build, judge)
+    return [marker.mark(prediction)[0] for prediction in predictions]
+
+
 def _is_scored(trial: TrialFolder, judge: str | None) -> bool:
     """Judged scores were paid for, so they stand until another judge is named."""
     if not trial.scores.exists():
@@ -90,7 +98,7 @@ class _Marker:
     def scorecard(self, trial: TrialFolder) -> Scorecard:
         predictions = Prediction.read_lines(trial.traces)
         with ThreadPoolExecutor(VERDICTS_AT_ONCE if self._judge else 1) as pool:
-            marks = list(pool.map(self._mark, predictions))
+            marks = list(pool.map(self.mark, predictions))
         return Scorecard(
             trial=trial.trial,
             predictions=sha256_file(trial.predictions),
@@ -101,7 +109,7 @@ class _Marker:
             judge_usage=sum((usage for _, usage in marks), Usage()),
         )
 
-    def _mark(self, prediction: Prediction) -> tuple[Score, Usage]:
+    def mark(self, prediction: Prediction) -> tuple[Score, Usage]:
         question, gold = self._questions[prediction.question], self._gold[prediction.question]
         if not (self._judge and needs_judge(gold, prediction)):
             return score_prediction(question, gold, prediction, unread=self._unread), Usage()

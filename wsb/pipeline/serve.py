@@ -1,7 +1,7 @@
 """Release, answer, verify and score, unit by unit."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -17,20 +17,27 @@ from wsb.pipeline.models import Models
 from wsb.pipeline.release import release
 from wsb.pipeline.results import load_result
 from wsb.pipeline.runs import StoredBuild, add_serving, builds_of
-from wsb.pipeline.score import score_trials
+from wsb.pipeline.score import score_sample, score_trials
 from wsb.pipeline.toolbox import ToolboxOf, open_build
 from wsb.pipeline.units import can_be_served
 from wsb.pipeline.workers import WorkerSettings, make_worker, worker_key
 from wsb.protocol.answers import Prediction, Step
 from wsb.protocol.builds import Revision
 from wsb.protocol.digests import sha256
-from wsb.protocol.errors import ArtifactError, CostLimitError, InputError, IntegrityError, TransportError
+from wsb.protocol.errors import (
+    ArtifactError,
+    CostLimitError,
+    InputError,
+    IntegrityError,
+    TransportError,
+    WsbError,
+)
 from wsb.protocol.files import write_atomically
 from wsb.protocol.ledger import Ledger
 from wsb.protocol.progress import log, progress
 from wsb.protocol.questions import Question
 from wsb.protocol.record import to_lines
-from wsb.protocol.results import Result
+from wsb.protocol.results import Result, Score
 from wsb.protocol.store import TrialFolder
 
 MOST_OPEN_UNITS = 16
@@ -78,13 +85,34 @@ class Service:
             answered = [trial for trial in self.trials(build) if trial.predictions.exists()]
             return build, problems + score_trials(self.models, build, ledger, answered, self.settings.judge)
 
-    def _answer_trials(self, build: StoredBuild, ledger: Ledger, journals: Sequence[Journal]) -> list[str]:
+    def sample(self, build: StoredBuild, number: int, question_ids: Collection[str]) -> list[Score]:
+        """Answer and score a few questions of one trial. The answers count when the rest are served."""
+        trial = build.folder.trial(self.key, number)
+        with build.store.lock("builds", build.run, build.unit.id):
+            ledger = verify_build(build)
+            if trial.predictions.exists():
+                given = {each.question: each for each in Prediction.read_lines(trial.traces)}
+            else:
+                journal = Journal(trial)
+                if problems := self._answer_trials(build, ledger, [journal], question_ids):
+                    raise WsbError(problems[0])
+                given = journal.predictions
+            predictions = [given[question] for question in sorted(question_ids)]
+            ledger.record("answered", worker=self.key, trial=number, sample=sha256(to_lines(predictions)))
+            return score_sample(self.models, build, predictions, self.settings.judge)
+
+    def _answer_trials(
+        self,
+        build: StoredBuild,
+        ledger: Ledger,
+        journals: Sequence[Journal],
+        only: Collection[str] | None = None,
+    ) -> list[str]:
         questions = release(build, ledger)
         for journal in journals:
             journal.trial.path.mkdir(parents=True, exist_ok=True)
-        missing = [
-            (j, question) for j in journals for question in questions if question.id not in j.predictions
-        ]
+        asked = [question for question in questions if only is None or question.id in only]
+        missing = [(j, question) for j in journals for question in asked if question.id not in j.predictions]
         problems = self._answer_missing(build, missing) if missing else []
         try:
             verify_build(build)
@@ -137,6 +165,18 @@ def _close(journal: Journal, questions: Sequence[Question], build: StoredBuild, 
     journal.discard()
 
 
+def serve_builds(
+    service: Service, builds: Sequence[StoredBuild], executor: Executor
+) -> list[tuple[StoredBuild, list[str]]]:
+    with progress("Answering", sum(build.unit.questions for build in builds)) as advance:
+
+        def on_done(served: tuple[StoredBuild, list[str]]) -> None:
+            for _ in range(served[0].unit.questions):
+                advance()
+
+        return executor.at_least(service.units_at_once(builds)).run(service.serve, builds, on_done)
+
+
 def serve_all(
     service: Service, revisions: Sequence[Revision], unit_ids: Sequence[str] | None, executor: Executor
 ) -> list[Result]:
@@ -159,13 +199,7 @@ def serve_all(
         for revision, run_builds in chosen
         if run_builds
     ]
-    with progress("Answering", sum(build.unit.questions for build in builds)) as advance:
-
-        def on_done(served: tuple[StoredBuild, list[str]]) -> None:
-            for _ in range(served[0].unit.questions):
-                advance()
-
-        served = executor.at_least(service.units_at_once(builds)).run(service.serve, builds, on_done)
+    served = serve_builds(service, builds, executor)
     problems = {(build.run, build.unit.id): found for build, found in served}
     return [
         result

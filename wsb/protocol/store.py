@@ -12,6 +12,8 @@ released/<workspace>.json           when its questions were first released
 runs/<run>/revisions/<n>.json       the Builder, and its build of each unit
 runs/<run>/workers/<key>.json       a Worker that served the run
 runs/<run>/builds/<unit>/<build>/   see BuildFolder
+research/<run>/<unit>/<key>/        study.json, and an ExplorationFolder for each entity
+experiments/<id>.json, <id>.md      an experiment's notebook, and its final workflow
 replies/                            recorded model calls
 locks/
 """
@@ -30,6 +32,10 @@ from wsb.protocol.progress import log
 
 FORMAT = 1
 LONGEST_NAME = 80
+# Holds the builds that `wsb research` explores. No user can give a run this name, and none is served it.
+RESEARCH_TABLES = "research tables"
+# The same for the builds that `wsb experiment` serves to its workflows.
+EXPERIMENT_BUILDS = "experiment builds"
 
 
 def checked_name(name: str, what: str) -> str:
@@ -75,6 +81,22 @@ class BuildFolder:
     def scored_trials(self, worker: str, count: int) -> list[TrialFolder]:
         trials = (self.trial(worker, number) for number in range(1, count + 1))
         return [trial for trial in trials if trial.scores.exists()]
+
+
+class ExplorationFolder(BuildFolder):
+    """One entity's insights, which are frozen as a build's artifacts are."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.record = path / "exploration.json"
+        self.findings = self.artifacts / "insights.json"
+        self.trace = self.artifacts / "trace.jsonl"
+
+    def marks(self, judge: str) -> Path:
+        return self.path / "marks" / f"{judge}.json"
+
+    def all_marks(self) -> list[Path]:
+        return sorted(self.path.glob("marks/*.json"))
 
 
 @dataclass(frozen=True)
@@ -133,6 +155,8 @@ class Store:
         """Each folder where a killed command can leave something large, after the lock that guards it."""
         for folder in self.home.glob("runs/*/builds/*"):
             yield ("builds", folder.parts[-3], folder.name), folder
+        for folder in self.home.glob("research/*/*/*"):
+            yield folder.parts[-4:], folder
         for folder in [*self.home.glob("blobs/*"), *self.home.glob("workspaces")]:
             yield ("import",), folder
 
@@ -181,7 +205,8 @@ class Store:
         return self.home / "released" / f"{workspace}.json"
 
     def run_names(self) -> list[str]:
-        return _in_natural_order(path.parts[-3] for path in self.home.glob("runs/*/revisions/1.json"))
+        names = (path.parts[-3] for path in self.home.glob("runs/*/revisions/1.json"))
+        return _in_natural_order(name for name in names if name not in (RESEARCH_TABLES, EXPERIMENT_BUILDS))
 
     def revision(self, run: str, number: int) -> Path:
         return self.home / "runs" / run / "revisions" / f"{number}.json"
@@ -197,6 +222,21 @@ class Store:
 
     def build(self, run: str, unit: str, build: str) -> BuildFolder:
         return BuildFolder(self.builds(run, unit) / build)
+
+    def experiment(self, experiment: str) -> Path:
+        return self.home / "experiments" / f"{experiment}.json"
+
+    def final_workflow(self, experiment: str) -> Path:
+        return self.home / "experiments" / f"{experiment}.md"
+
+    def study_records(self) -> list[Path]:
+        return sorted(self.home.glob("research/*/*/*/study.json"))
+
+    def study_record(self, run: str, unit: str, key: str) -> Path:
+        return self.home / "research" / run / unit / key / "study.json"
+
+    def exploration(self, run: str, unit: str, key: str, entity_key: str) -> ExplorationFolder:
+        return ExplorationFolder(self.study_record(run, unit, key).with_name(entity_key))
 
 
 def _in_natural_order(names: Iterator[str]) -> list[str]:

@@ -1,0 +1,1 @@
+"""The experiment loop: try changes to a workflow one at a time, and keep those that help."""
