@@ -64,7 +64,7 @@ def command_for(wsb):
     return [
         "run",
         "all",
-        *builder_flags(wsb, slow, sandbox=need_sandbox("bubblewrap")),
+        *builder_flags(wsb, slow),
         "--model",
         "m",
         "--json",
@@ -81,6 +81,7 @@ def local_result(tmp_path_factory):
 @pytest.mark.parametrize("phase", ["build", "serve"])
 def test_a_cluster_that_loses_a_node_scores_as_one_machine_does(wsb, local_result, phase):
     need(find_spec("ray"), "the ray extra is not installed")
+    need_sandbox("bubblewrap")
     # Ray listens on every interface and looks for cloud services, so it gets loopback alone. Its processes
     # end with the namespace.
     alone = [
@@ -95,6 +96,7 @@ def test_a_cluster_that_loses_a_node_scores_as_one_machine_does(wsb, local_resul
     ]
     command = [sys.executable, "-m", "wsb", *command_for(wsb), "--executor", "ray"]
     variables = {
+        "HOME": str(wsb.folder),
         "PYTHONPATH": str(CHECKOUT),
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",

@@ -27,7 +27,10 @@ def need_program(name):
 
 def need_data(relative):
     path = SHARED_DATA / relative
-    need(path.exists(), f"../shared/data/{relative} is not beside the checkout")
+    reason = f"../shared/data/{relative} is not beside the checkout"
+    if not SHARED_DATA.exists():  # other people's data, which no script may install
+        pytest.skip(reason)
+    need(path.exists(), reason)
     return path
 
 
