@@ -49,6 +49,8 @@ class SqlTools:
         files = set(self.index.matching(text, folder))
         named = [table for table in self._tables if table.name.casefold().strip('"') == wanted]
         of_files = [table for table in self._listed if table not in named and files.intersection(table.files)]
+        # A view over other files too would only repeat the columns of the file's own table.
+        of_files = [table for table in of_files if files.issuperset(table.files)] or of_files
         if (
             tables := named + of_files
             or _best(_nearby(self._listed, folder), wanted)
