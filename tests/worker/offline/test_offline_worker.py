@@ -53,6 +53,7 @@ def test_every_builder_gets_the_same_answers_and_raw_tools_are_a_fallback(ask_wi
         "What is the branch of L-99?",
         'Which file contains "99,999"?',
         "Was the roof grant $10?",
+        "Which branch had the highest growth in days?",
         "",
     ],
 )

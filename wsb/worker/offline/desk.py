@@ -68,7 +68,7 @@ class Desk:
         """All pages; nothing if they are too many to read, since a part would give wrong counts."""
         items: list[dict[str, Any]] = []
         page = None
-        while self._may_read():
+        while not page or self._may_read():
             result = self.call(tool, page=page, **args)
             items += result.data or []
             page = (page or 1) + 1
@@ -86,16 +86,18 @@ class Desk:
     def search(self, query: str, file: str | None = None, k: int = 3) -> list[Hit]:
         return _hits(self.call("search", query=query, file=file or self.folder, k=k))
 
-    def read(self, file: str) -> Reading:
+    def read(self, file: str, max_parts: int = MAX_CALLS) -> Reading:
         """As much of a file as may be read."""
         tool = self._best("read")
         if self.call(tool, file=file).error:
             tool = "raw_read"
         hits: list[Hit] = []
         onward = {"file": file}
-        while onward and (not hits or self._may_read()) and (result := self.call(tool, **onward)).data:
+        while onward and (result := self.call(tool, **onward)).data:
             hits.append(Hit(file, result.data["text"], result.sources[0].sheet if result.sources else None))
             onward = result.data["next"]
+            if len(hits) == max_parts or not self._may_read():
+                break
         return Reading(hits, is_complete=not onward)
 
     def _best(self, tool: str) -> str:
@@ -107,6 +109,7 @@ class Desk:
     def _traced(self, tool: str, args: dict[str, Any], written: int) -> ToolResult:
         started = time.perf_counter()
         result = self._toolbox.call(tool, **args)
+        read = estimate_tokens(result.text)
         step = Step(
             tool=tool,
             args=args,
@@ -114,9 +117,7 @@ class Desk:
             sources=result.sources,
             fallback=result.fallback,
             error=result.error,
-            usage=Usage(
-                prompt_tokens=estimate_tokens(result.text), completion_tokens=written, estimated=True
-            ),
+            usage=Usage(prompt_tokens=read, completion_tokens=written, estimated=True),
             seconds=time.perf_counter() - started,
         )
         self.steps.append(step)

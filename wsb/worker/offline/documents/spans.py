@@ -62,13 +62,19 @@ def extract_span(request: Request, desk: Desk) -> Finding | None:
 
 def best_span(request: Request, desk: Desk) -> Span | None:
     """Search may show what a Builder wrote about a file, so the winner must be found in the file itself."""
-    hits = [hit for file in request.files or [None] for hit in passages_about(request, desk, file)]
-    spans = sorted(_spans(request, hits), key=lambda span: -span.score)
-    sentences = list(dict.fromkeys(span.sentence for span in spans))[:MAX_CHECKED]
-    for sentence in sentences:
-        if not desk.has("search") or desk.find(sentence.line[:40], sentence.hit.file, k=1):
+    files = request.files or [None]
+    spans = _ranked(request, [hit for file in files for hit in passages_about(request, desk, file)])
+    if not spans or not desk.has("search"):
+        return next(iter(spans), None)
+    for sentence in list(dict.fromkeys(span.sentence for span in spans))[:MAX_CHECKED]:
+        if desk.find(sentence.line[:40], sentence.hit.file, k=1):
             return next(span for span in spans if span.sentence == sentence)
-    return None
+    first_page = desk.read(spans[0].sentence.hit.file, max_parts=1).parts
+    return next(iter(_ranked(request, first_page)), None)
+
+
+def _ranked(request: Request, hits: Sequence[Hit]) -> list[Span]:
+    return sorted(_spans(request, hits), key=lambda span: -span.score)
 
 
 def _spans(request: Request, hits: Sequence[Hit]) -> Iterator[Span]:

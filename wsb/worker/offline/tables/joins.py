@@ -19,7 +19,7 @@ from wsb.worker.offline.tables.queries import query_table
 from wsb.worker.offline.tables.schema import Column, Table, literal
 from wsb.worker.offline.tables.shelf import Shelf
 
-FEW_VALUES = 16  # up to this many, looking for each costs less than reading the documents
+FEW_VALUES = 16  # up to this many are looked for one by one, when there are more documents than values
 MAX_COLUMNS_TRIED = 3
 MAX_TEXT_IN_A_QUERY = 8000
 
@@ -130,8 +130,9 @@ def _matches(table: Table, column: Column, documents: Sequence[str], desk: Desk,
 
     known, more = counts("v IS NOT NULL")
     matches: list[Match] = []
-    if more or documents or len(known) > FEW_VALUES:
-        for document in documents or [file for file in desk.files if not is_tabular(file)]:
+    candidates = documents or [file for file in desk.files if not is_tabular(file)]
+    if more or len(candidates) <= len(known) or len(known) > FEW_VALUES:
+        for document in candidates:
             text = "\n".join(part.text for part in desk.read(document).parts)
             held = counts(_held_in(text, column))[0] if more else known
             matches += [Match(document, value, held[value]) for value in held if whole(value, 0).search(text)]
