@@ -14,7 +14,7 @@ from wsb.surface.surface import open_surface
 
 MINUTES = " ".join(f"Item {number} was agreed." for number in range(300))
 TEXT_FILES = {
-    "orders_jan.csv": "order,depot,kg\nA-1,D-7,400\nA-2,D-9,12\n",
+    "orders_jan.csv": "order,depot,kg\nA-1,D-7,400\n" + "".join(f"A-{n},D-9,12\n" for n in range(2, 41)),
     "orders_feb.csv": "order,depot,kg\nB-1,D-7,58\nB-2,D-7,30\n",
     "handbook.md": "# Claims\nDepot D-9 is flooded. Totals are in orders_jan.csv.\n\n# Food\nSoup at noon.\n",
     "minutes.txt": MINUTES,
@@ -103,10 +103,20 @@ def test_search_finds_the_page_or_sheet(surface, query, source):
 def test_a_card_tells_enough_to_write_the_query_and_is_not_the_files_own_text(surface):
     found = surface.call("search", query="table of kg for each order", k=5).text
 
-    assert "SQL table orders_jan, 2 rows" in found
+    assert "SQL table orders_jan, 40 rows" in found
     assert "kg (integer: 12 to 400)" in found
     assert "Join all_orders.depot = depots.code" in found
     assert not surface.call("find", text="SQL table").sources
+
+
+def test_a_table_that_is_shorter_than_its_card_is_found_by_its_rows(surface):
+    (hit,) = surface.call("search", query="kg for each order", file="orders_feb.csv").data
+
+    assert "B-1" in hit["text"]
+
+
+def test_a_file_that_is_part_of_a_view_is_listed_with_its_own_table_alone(surface):
+    assert [table["name"] for table in surface.call("tables", filter="orders_feb.csv").data] == ["orders_feb"]
 
 
 def test_the_map_tells_enough_to_write_the_query(surface):

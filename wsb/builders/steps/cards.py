@@ -1,5 +1,6 @@
 """Cards: descriptions of SQL tables that search can find, with enough to write the query."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from wsb.builders.steps.chunks import CHUNK_CHARACTERS, Chunk
@@ -14,6 +15,10 @@ MAX_TITLE_CHARACTERS = 200
 
 def table_cards(survey: Survey) -> Iterator[Chunk]:
     union_of = {member.name: union for union in survey.unions for member in union.members}
+    sizes: Counter[tuple[str, str | None]] = Counter()
+    for file, passages in survey.passages.items():
+        for passage in passages:
+            sizes[file, passage.sheet] += len(passage.text)
     for table in survey.tables:
         union = union_of.get(table.name)
         names = {table.name, union.name} if union else {table.name}
@@ -24,8 +29,11 @@ def table_cards(survey: Survey) -> Iterator[Chunk]:
             lines.append(f"One of {len(union.members)} in the view {union.name}, by {SOURCE_FILE}.")
         lines += [f"Join {join}" for join in survey.joins if join.table in names][:MAX_JOINS]
         lines.append(_columns(table.columns, CHUNK_CHARACTERS - sum(map(len, lines))))
+        text = "\n".join(lines)
+        if 0 < sizes[table.file, table.sheet] < len(text):
+            continue  # the rows themselves say more, in fewer tokens
         heading = "\n".join(column.name for column in table.columns)[:CHUNK_CHARACTERS]
-        yield Chunk("\n".join(lines), table.file, table.page, table.sheet, heading, card=True, condensed=True)
+        yield Chunk(text, table.file, table.page, table.sheet, heading, card=True, condensed=True)
 
 
 def _columns(columns: Sequence[Column], room: int) -> str:

@@ -15,7 +15,7 @@ from wsb.models.threads import thread_count
 from wsb.readers.records import Document, Grid, Table
 
 DATABASE_NAME = "tables.duckdb"
-DATABASE_SUFFIXES = (".db", ".duckdb", ".sqlite", ".sqlite3")
+DATABASE_SUFFIXES = (".db", ".duckdb", ".pgdump", ".sql", ".sqlite", ".sqlite3")
 MAX_NAME_CHARACTERS = 60
 MEMORY_LIMIT = "768MB"
 

@@ -4,7 +4,7 @@ from wsb.builders.steps.database import StoredTable
 from wsb.builders.steps.survey import Survey
 from wsb.builders.steps.unions import SOURCE_FILE, Union
 
-MAX_MAP_CHARACTERS = 900
+MAX_MAP_CHARACTERS = 1200
 MAX_JOINS = 3
 COLUMNS_SHOWN = (30, 12, 6, 0)  # the first of these that fits
 
@@ -32,9 +32,11 @@ def _files(survey: Survey, columns: int) -> list[str]:
 
 
 def _summary(survey: Survey) -> str:
-    """For a workspace with too many files to name: their types, and the largest views."""
+    """For a workspace with too many tables to name: its files or their types, and its largest views."""
     types = ", ".join(f"{count} {suffix}" for suffix, count in survey.file_types().most_common(8))
-    text = f"{len(survey.passages)} files ({types}); {len(survey.tables)} SQL tables."
+    names = ", ".join(map(survey.short, survey.passages))
+    files = names if len(names) <= MAX_MAP_CHARACTERS // 4 else types
+    text = f"{len(survey.passages)} files ({files}); {len(survey.tables)} SQL tables."
     for union in sorted(survey.unions, key=lambda union: -len(union.members)):
         longer = f"{text}\n{_view(union, COLUMNS_SHOWN[1])}"
         if len(longer) <= MAX_MAP_CHARACTERS // 2:
