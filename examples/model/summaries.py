@@ -28,7 +28,7 @@ def build(workspace, out, unit=None):
 def summarise(client, file, text):
     prompt = f"Say in one sentence what the file {file} holds. It starts:\n\n{text[:2000]}"
     reply = client.chat.completions.create(
-        model=os.environ["WSB_MODEL"], messages=[{"role": "user", "content": prompt}], max_tokens=200
+        model=os.environ["WSB_MODEL"], messages=[{"role": "user", "content": prompt}], max_tokens=60
     )
     return reply.choices[0].message.content or ""
 

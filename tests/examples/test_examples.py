@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.images import built_image, busybox_image, python_image
+from tests.support.llama import llama_server
 from tests.support.needs import CHECKOUT
 from tests.support.scripted import KEY, ScriptedServer
 from wsb.surface.surface import open_surface
@@ -38,3 +39,19 @@ def test_an_example_reaches_the_leaderboard(wsb, name):
     assert not [
         path for path in wsb.folder.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()
     ]
+
+
+@pytest.mark.slow
+def test_the_model_example_works_with_a_real_server(wsb, tmp_path):
+    builder = CHECKOUT / "examples/model/summaries.py:build"
+    with llama_server(tmp_path / "server.log") as endpoint:
+        options = ["--builder", builder, "--builder-model", "small", "--json"]
+        done = wsb(
+            "build",
+            "demo_freight",
+            *options,
+            env={"WSB_API_BASE": endpoint.base, "WSB_API_KEY": endpoint.key},
+        )
+
+    assert done.build["status"] == "frozen"
+    assert done.build["tokens"] > 500

@@ -46,6 +46,12 @@ def test_a_crash_gives_its_exit_code_and_keeps_both_streams(run):
     assert sorted(ran.printed.splitlines()) == ["to stderr", "to stdout"]
 
 
+def test_a_job_that_kills_itself_has_crashed(run):
+    outcome = run("os.kill(os.getpid(), 9)").outcome
+
+    assert (outcome.exit_code, outcome.limit) == (137, None)
+
+
 def test_a_log_is_kept_as_bytes_and_shown_leniently(run):
     ran = run(r"os.write(1, b'\xff\x1b[2J \xe4\xb8'); time.sleep(0.05); os.write(1, b'\xad')")
 

@@ -9,7 +9,7 @@ import uuid
 import pytest
 
 from tests.support.images import busybox_image, docker, shell_image
-from tests.support.jobs import Ran
+from tests.support.jobs import Ran, python_job
 from tests.support.needs import need_sandbox
 from tests.support.scripted import ScriptedServer
 from wsb.pipeline.launch import resolve_builder
@@ -81,6 +81,16 @@ def test_an_image_with_nothing_but_a_shell_reaches_the_gateway_and_no_other_netw
     assert json.loads(reply)["choices"][0]["message"]["content"] == "Good morning"
 
 
+def test_an_image_that_cannot_start_fails_alone(run_image, tmp_path):
+    (tmp_path / "workspace").mkdir()
+
+    with shell_image("true", "VOLUME /workspace/inside") as image:
+        ran = run_image(image, mounts={"/workspace": tmp_path / "workspace"})
+
+    assert ran.outcome.exit_code == 127
+    assert "could not be started" in ran.printed
+
+
 def test_an_archive_is_pinned_by_id_and_takes_over_no_tag(sandbox, tmp_path):
     archive = tmp_path / "team one.tar.gz"
     with shell_image("echo submitted") as tag, shell_image("echo rival") as rival:
@@ -134,6 +144,13 @@ def test_clean_removes_only_our_containers_whose_owner_is_dead(sandbox, tmp_path
         docker("rm", *kept)
     assert dead not in left
     assert set(kept) <= set(left)
+
+
+def test_the_daemon_counts_processes_that_the_host_cannot_see(sandbox, tmp_path, monkeypatch):
+    monkeypatch.setattr(containers, "_is_visible", lambda container, pid: False)
+    source = "for _ in range(30): subprocess.Popen(['sleep', '60'])\ntime.sleep(60)"
+
+    assert sandbox.run(python_job(tmp_path, source, budget={"processes": 20})).limit == "processes"
 
 
 def test_a_named_sandbox_never_falls_back_and_says_what_it_tried(tmp_path, monkeypatch):

@@ -54,6 +54,7 @@ def settings(
             "Mounts": [_bind(target, *bind) for target, bind in binds.items()],
             "Tmpfs": {folder: _blank(folder, binds) for folder in blanks} | {TMP: tmp},
             "ShmSize": memory,
+            "Init": True,  # as process 1, the command would ignore signals from within
             "ReadonlyRootfs": True,
             "NetworkMode": "none",
             "IpcMode": "private",
@@ -99,9 +100,7 @@ class Container:
         client().start(self.id)
         threading.Thread(target=self._await_end, daemon=True).start()
         pid = self._state()["Pid"]
-        with suppress(OSError):
-            # The number means nothing here if the daemon runs in a virtual machine.
-            self._pid = pid if self.id in Path(f"/proc/{pid}/cgroup").read_text() else None
+        self._pid = pid if _is_visible(self.id, pid) else None
 
     def wait(self, seconds: float) -> bool:
         return self._ended.wait(seconds)
@@ -133,6 +132,14 @@ class Container:
 
     def _threads_by_daemon(self) -> int:
         return int(client().stats(self.id, stream=False, one_shot=True)["pids_stats"].get("current", 0))
+
+
+def _is_visible(container: str, pid: int) -> bool:
+    """A process id means nothing here if the daemon runs in a virtual machine."""
+    try:
+        return container in Path(f"/proc/{pid}/cgroup").read_text()
+    except OSError:
+        return False
 
 
 def ours() -> dict[str, Path]:

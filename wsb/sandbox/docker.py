@@ -21,7 +21,7 @@ from wsb.sandbox.job import OUT, Job
 from wsb.sandbox.logs import Log
 from wsb.sandbox.scratch import is_abandoned
 from wsb.sandbox.supervisor import NOT_STARTED
-from wsb.sandbox.view import GATEWAY_FOLDER, GATEWAY_SOCKET, host_python_view, own_env, own_mounts, view_of
+from wsb.sandbox.view import GATEWAY_FOLDER, RELAY, host_python_view, own_env, own_mounts, view_of
 
 PACKAGE_IN_RUNTIME_IMAGE = "/opt/wsb/wsb"
 _HELPER_BUDGET = BuildBudget(memory=2**28)
@@ -66,7 +66,7 @@ class DockerSandbox(Sandbox):
             try:
                 container.start()
             except APIError as error:
-                if job.image is None and "exec: " not in str(error.explanation):
+                if job.image is None:
                     raise
                 log.append(f"The command could not be started: {error.explanation}\n".encode())
                 yield _NeverStarted()
@@ -107,9 +107,7 @@ def _request_with_relay(job: Job, scratch: Path) -> dict[str, Any]:
     if job.gateway is None:
         return _request(job, scratch)
     mounts = dict(job.mounts)
-    script = (runtime.PACKAGE / "sandbox/relay.py").read_text()
-    helper = _helper(["python", "-I", "-S", "-c", script, GATEWAY_SOCKET], job.out)
-    helper = replace(helper, mounts={GATEWAY_FOLDER: mounts.pop(GATEWAY_FOLDER)})
+    helper = replace(_helper(RELAY, job.out), mounts={GATEWAY_FOLDER: mounts.pop(GATEWAY_FOLDER)})
     relay = Container(_request(helper, scratch, writes=False), helper.budget)
     relay.start()
     url = next(relay.printed, b"").decode(errors="replace").strip()

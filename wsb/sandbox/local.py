@@ -11,7 +11,7 @@ from wsb.sandbox.census import Processes, count_threads, family_of, use_more_mem
 from wsb.sandbox.job import Job
 from wsb.sandbox.logs import Log
 from wsb.sandbox.runtime import PACKAGE
-from wsb.sandbox.view import GATEWAY_SOCKET
+from wsb.sandbox.view import RELAY
 
 ScratchBytes = Callable[[Processes], int]
 
@@ -75,5 +75,4 @@ def command_of(job: Job) -> list[str]:
     """The job's command, behind the relay if it has a gateway."""
     if job.image:
         raise InputError("Only Docker can run an image. Use --sandbox docker.")
-    relay = ["python", "-I", "-S", str(PACKAGE / "sandbox/relay.py"), GATEWAY_SOCKET] if job.gateway else []
-    return [*relay, *job.command]
+    return [*(RELAY if job.gateway else ()), *job.command]

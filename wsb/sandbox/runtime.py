@@ -12,7 +12,11 @@ PACKAGE = Path(__file__).resolve().parents[1]
 VENV = "/run/wsb/python"
 
 # Not /usr or a prefix as a whole: checkouts live in /usr/src, and conda keeps much else in its prefix.
-_SYSTEM = ("/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache", "/usr/local/lib")
+# Nor /sbin, where Docker mounts its init.
+_SYSTEM = (
+    *("/bin", "/lib", "/lib64", "/usr/local/lib"),
+    *("/sbin/ldconfig", "/etc/ld.so.cache", "/etc/alternatives"),
+)
 _PREFIX_PARTS = ("bin", "sbin", "lib", "lib64", "libexec", "share")
 
 

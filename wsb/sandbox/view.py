@@ -10,6 +10,7 @@ from wsb.sandbox.scratch import write_public
 
 GATEWAY_FOLDER = "/run/wsb/gateway"
 GATEWAY_SOCKET = f"{GATEWAY_FOLDER}/socket"
+RELAY = ("python", "-I", "-m", "wsb.sandbox.relay", GATEWAY_SOCKET)
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 
 
