@@ -136,3 +136,15 @@ def test_any_wording_gives_a_prediction_that_can_be_stored(ask, pieces):
 
     assert type(prediction).model_validate_json(prediction.model_dump_json()) == prediction
     assert set(prediction.cited) <= set(prediction.named)
+
+
+def test_a_canonical_name_that_fits_two_files_means_the_document(tmp_path, ask_on):
+    (tmp_path / "raw").mkdir()
+    (tmp_path / "raw/plan.txt").write_text("We will plant 640 oaks.")
+    (tmp_path / "raw/plan.csv").write_text("Note\nWe will plant 75 oaks.\n")
+    (tmp_path / "out").mkdir()
+
+    with open_surface(tmp_path / "out", workspace=tmp_path / "raw") as surface:
+        prediction = ask_on(surface)("In t7__plan.md, complete 'We will plant ___ oaks.'")
+
+    assert (prediction.answer, prediction.cited) == ("640", ("plan.txt",))

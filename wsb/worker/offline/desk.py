@@ -1,6 +1,7 @@
 """One question's use of the toolbox: the best tool that is lit, each call made once and traced."""
 
 import json
+import re
 import time
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +17,7 @@ from wsb.worker.offline.language.paths import is_tabular
 MAX_READING_TOKENS = 12_000
 MAX_CALLS = 60
 
+_CANONICAL = re.compile(r"t\d+__.+\.md")
 _RAW_TWINS = {"find": "raw_find", "read": "raw_read"}
 
 
@@ -55,7 +57,7 @@ class Desk:
     def resolve(self, name: str) -> str | None:
         """A canonical name that fits `plan.docx` and `plan.xlsx` alike means the document."""
         file = self._toolbox.resolve(name)
-        if file or not name.endswith(".md"):
+        if file or not _CANONICAL.fullmatch(name):
             return file
         return min(FileNames(self.files).candidates(name), key=is_tabular, default=None)
 
