@@ -1,4 +1,4 @@
-"""A misbehaving submission loses its own unit's score. Nothing is left running, and the other unit is scored."""
+"""A misbehaving submission loses its own unit's score. Nothing is left running, and others are scored."""
 
 import re
 import tempfile

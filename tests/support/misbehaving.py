@@ -1,4 +1,4 @@
-"""A Builder that misbehaves in the way that its unit's name says. It runs in a sandbox, and each way is bounded."""
+"""A Builder that misbehaves in the way that its unit's name says. Each way is bounded."""
 
 import json
 import os
@@ -146,7 +146,8 @@ def nests_json_deeply(out, unit):
 def declares_xml_entities(out, unit):
     (out / "graph.graphml").write_text(
         f'<!DOCTYPE g [<!ENTITY e SYSTEM "file://{unit.options["host_file"]}">]>'
-        '<graphml xmlns="http://graphml.graphdrawing.org/xmlns"><graph><node id="n">&e;</node></graph></graphml>'
+        '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">'
+        '<graph><node id="n">&e;</node></graph></graphml>'
     )
 
 
