@@ -12,7 +12,7 @@ import pyarrow as pa
 from wsb.readers.records import Part
 from wsb.readers.tables.stored import BATCH_ROWS, read_stored
 
-_DUCKDB_SETTINGS: dict[str, str | bool | int | float | list[str]] = {
+DUCKDB_SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "enable_external_access": False,
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -36,7 +36,7 @@ def read_parquet(path: Path) -> Iterator[Part]:
 def read_duckdb(path: Path) -> Iterator[Part]:
     import duckdb
 
-    with duckdb.connect(path, read_only=True, config=_DUCKDB_SETTINGS) as database:
+    with duckdb.connect(path, read_only=True, config=DUCKDB_SETTINGS) as database:
         listing = (
             "SELECT database_name, schema_name, table_name FROM system.main.duckdb_tables() ORDER BY 2, 3"
         )

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 
-from wsb.readers.records import Part, Problem, Table
+from wsb.readers.read import MAX_CHARACTERS
+from wsb.readers.records import Part, Passage, Problem, Table
 from wsb.readers.tables.columns import unique_names
 from wsb.readers.tables.lines import RowText
 
@@ -14,7 +15,7 @@ BATCH_ROWS = 10_000
 
 def read_stored(tables: Iterable[tuple[str | None, pa.RecordBatchReader]]) -> Iterator[Part]:
     """Take rows in batches, so that the file's tables together stay within a limit."""
-    room = MAX_BYTES
+    room, text_room = MAX_BYTES, MAX_CHARACTERS
     for name, reader in tables:
         batches: list[pa.RecordBatch] = []
         for batch in reader:
@@ -26,7 +27,10 @@ def read_stored(tables: Iterable[tuple[str | None, pa.RecordBatchReader]]) -> It
             room -= batch.nbytes
         data = pa.Table.from_batches(batches, reader.schema).rename_columns(unique_names(reader.schema.names))
         yield Table(sheet=name, page=None, title="", notes=(), data=data)
-        yield from _as_text(name, data)
+        if text_room >= 0:  # thousands of tables would give more text than memory holds
+            for part in _as_text(name, data):
+                text_room -= len(part.text) if isinstance(part, Passage) else 0
+                yield part
 
 
 def _as_text(name: str | None, data: pa.Table) -> Iterator[Part]:

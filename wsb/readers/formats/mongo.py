@@ -1,0 +1,126 @@
+"""A collection as mongodump saves it. Each field is a column, and what is nested or mixed is JSON."""
+
+import datetime
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import bson
+import pyarrow as pa
+from bson import json_util
+from bson.codec_options import CodecOptions, DatetimeConversion
+
+from wsb.readers.records import Part, Problem
+from wsb.readers.tables.casts import MAX_DECIMAL_DIGITS
+from wsb.readers.tables.grids import MAX_COLUMNS
+from wsb.readers.tables.stored import BATCH_ROWS, read_stored
+
+BATCH_BYTES = 20_000_000
+LARGEST_EXACT_DOUBLE = 2**53
+
+_OPTIONS: CodecOptions[dict[str, Any]] = CodecOptions(datetime_conversion=DatetimeConversion.DATETIME_AUTO)
+_KINDS = {
+    bool: "boolean",
+    int: "integer",
+    bson.Int64: "integer",
+    float: "double",
+    str: "text",
+    bytes: "bytes",
+    bson.ObjectId: "id",
+    datetime.datetime: "time",
+    list: "list",
+}
+
+
+@dataclass(frozen=True)
+class _Column:
+    type: pa.DataType
+    convert: Callable[[Any], Any] = lambda value: value
+
+    def cell(self, value: Any) -> Any:
+        return None if value is None else self.convert(value)
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=json_util.default)
+
+
+_JSON = _Column(pa.json_(), _json)
+_COLUMNS = [
+    ({"text"}, _Column(pa.string())),
+    ({"boolean"}, _Column(pa.bool_())),
+    ({"integer", "long"}, _Column(pa.int64())),
+    ({"integer", "double"}, _Column(pa.float64(), float)),
+    ({"bytes"}, _Column(pa.binary())),
+    ({"id"}, _Column(pa.string(), str)),
+    ({"time"}, _Column(pa.timestamp("us"))),
+]
+"""A field gets the first of these that holds every kind of value that it has."""
+
+
+class _Field:
+    """The kinds of value that a field has in any document."""
+
+    def __init__(self) -> None:
+        self._kinds: set[str] = set()
+        self._items: _Field | None = None
+        self._whole_digits = self._fraction_digits = 0
+
+    def see(self, value: Any) -> None:
+        if value is None:
+            return
+        kind = _KINDS.get(type(value), "other")
+        if kind == "integer" and abs(value) > LARGEST_EXACT_DOUBLE:
+            kind = "long"
+        elif kind == "list":
+            self._items = self._items or _Field()
+            for item in value:
+                self._items.see(item)
+        elif isinstance(value, bson.Decimal128) and (number := value.to_decimal()).is_finite():
+            kind = "decimal"
+            self._whole_digits = max(self._whole_digits, number.adjusted() + 1)
+            self._fraction_digits = max(self._fraction_digits, -int(number.as_tuple().exponent))
+        self._kinds.add(kind)
+
+    def column(self) -> _Column:
+        if self._kinds == {"decimal"} and self._whole_digits + self._fraction_digits <= MAX_DECIMAL_DIGITS:
+            exact = pa.decimal128(MAX_DECIMAL_DIGITS, self._fraction_digits)
+            return _Column(exact, bson.Decimal128.to_decimal)
+        if self._items and self._kinds == {"list"} and (item := self._items.column()) is not _JSON:
+            return _Column(pa.list_(item.type), lambda values: list(map(item.cell, values)))
+        return next((column for kinds, column in _COLUMNS if self._kinds <= kinds), _JSON)
+
+
+def read(path: Path) -> Iterator[Part]:
+    """The file is read twice, so that the last document has a say in the types."""
+    fields: dict[str, _Field] = {}
+    for documents in _batches(path):
+        for name, value in (item for document in documents for item in document.items()):
+            if name not in fields:
+                fields[name] = _Field()
+            fields[name].see(value)
+    if len(fields) > MAX_COLUMNS:
+        yield Problem("cut", f"the table holds only {MAX_COLUMNS:,} of {len(fields):,} fields")
+    columns = {name: fields[name].column() for name in list(fields)[:MAX_COLUMNS]}
+    schema = pa.schema((name, column.type) for name, column in columns.items())
+    batches = (
+        pa.record_batch(
+            [[column.cell(document.get(name)) for document in documents] for name, column in columns.items()],
+            schema=schema,
+        )
+        for documents in _batches(path)
+    )
+    yield from read_stored([(None, pa.RecordBatchReader.from_batches(schema, batches))])
+
+
+def _batches(path: Path) -> Iterator[list[dict[str, Any]]]:
+    with path.open("rb") as stream:
+        documents, start = [], 0
+        for document in bson.decode_file_iter(stream, _OPTIONS):
+            documents.append(document)
+            if len(documents) >= BATCH_ROWS or stream.tell() - start >= BATCH_BYTES:
+                yield documents
+                documents, start = [], stream.tell()
+        yield documents

@@ -1,0 +1,72 @@
+"""Plain PostgreSQL dumps, read without a server. Their tables keep their names and types."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from wsb.protocol.errors import InputError
+from wsb.readers.formats import plain
+from wsb.readers.formats.postgres_tables import Dump, TextTable
+from wsb.readers.formats.postgres_types import typed
+from wsb.readers.records import Part, Passage, Problem, Table
+from wsb.readers.tables.stored import read_stored
+
+HEAD_BYTES = 1_000_000
+
+_SIGN_OF_DUMP = re.compile(
+    rb"^(?:-- PostgreSQL database (?:cluster )?dump|COPY .* FROM stdin;)\r?$", re.MULTILINE
+)
+_CLIENT_ENCODING = re.compile(rb"^SET client_encoding = '(\w+)'", re.MULTILINE)
+
+
+class _Typed(NamedTuple):
+    data: pa.Table
+    notes: tuple[str, ...]
+
+
+def read_sql(path: Path) -> Iterator[Part]:
+    """A script that is no dump is source code."""
+    return read_dump(path) if _SIGN_OF_DUMP.search(_head(path)) else plain.read(path)
+
+
+def read_dump(path: Path) -> Iterator[Part]:
+    head = _head(path)
+    if head.startswith(b"PGDMP"):
+        raise InputError("it is in pg_dump's custom format; `pg_restore --file` writes it as plain SQL")
+    encoding = _encoding(head)
+    dump = Dump(encoding)
+    with path.open(encoding="utf-8-sig" if encoding == "utf-8" else encoding, newline="\n") as lines:
+        dump.load(lines)
+    yield Passage("".join(f"{statement};\n" for statement in dump.other_statements))
+    yield from (Problem("cut", fault) for fault in dump.faults)
+    tables = {name: _typed_table(table) for name, table in dump.tables.items() if table.types}
+    for part in read_stored((name, table.data.to_reader()) for name, table in tables.items()):
+        yield replace(part, notes=tables[str(part.sheet)].notes) if isinstance(part, Table) else part
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as stream:
+        return stream.read(HEAD_BYTES)
+
+
+def _encoding(head: bytes) -> str:
+    declared = _CLIENT_ENCODING.search(head)
+    name = declared[1].decode().lower() if declared else "utf8"
+    return "utf-8" if name in ("utf8", "sql_ascii") else name.replace("win", "cp")
+
+
+def _typed_table(table: TextTable) -> _Typed:
+    columns, notes = {}, []
+    for name, declared in table.types.items():
+        columns[name] = table.column(name)
+        if any(name not in batch.column_names for batch in table.all_batches()):
+            notes.append(f"{name} is NULL where the dump leaves it to the server.")
+        try:
+            columns[name] = typed(columns[name], declared)
+        except ValueError:
+            notes.append(f"{name} is text: DuckDB has no type for all its values.")
+    return _Typed(pa.table(columns), tuple(notes))
