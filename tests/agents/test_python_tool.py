@@ -55,6 +55,13 @@ def test_code_gets_whole_results_and_the_variables_of_earlier_code(surface, sand
     assert [source.file for source in second.sources] == ["loads.csv"]
 
 
+def test_code_sees_no_file_of_the_host(surface, tmp_path):
+    toolbox = PythonToolbox(surface, partial(sandbox_for_code, need_sandbox("bubblewrap")))
+    outside = write(tmp_path / "ground_truth.csv", "Porto")
+
+    assert "FileNotFoundError" in toolbox.call("python", code=f"open({str(outside)!r}).read()").text
+
+
 def test_a_fault_names_its_line_and_keeps_what_came_before(toolbox):
     failed = toolbox.call("python", code="kept = 7\nprint('so far')\npd.DataFrame()['port']")
 

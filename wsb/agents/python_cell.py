@@ -77,7 +77,6 @@ def _restore(path: Path, namespace: Namespace) -> list[str]:
     """Imports and functions cannot be pickled, so their statements are run again."""
     if not path.exists():
         return []
-    definitions: list[str]
     definitions, pickles = pickle.loads(path.read_bytes())
     variables = {name: pickle.loads(pickles.pop(name)) for name in list(pickles)}
     namespace |= variables
@@ -85,7 +84,7 @@ def _restore(path: Path, namespace: Namespace) -> list[str]:
         with suppress(Exception):
             exec(definition, namespace)
     namespace |= variables
-    return definitions
+    return list(definitions)
 
 
 def _keep(path: Path, namespace: Namespace, definitions: list[str]) -> None:

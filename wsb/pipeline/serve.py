@@ -18,7 +18,7 @@ from wsb.pipeline.release import release
 from wsb.pipeline.results import load_result
 from wsb.pipeline.runs import StoredBuild, add_serving, builds_of
 from wsb.pipeline.score import score_sample, score_trials
-from wsb.pipeline.toolbox import ToolboxOf, open_build
+from wsb.pipeline.toolbox import ToolboxOf, as_put_to_a_model, open_build
 from wsb.pipeline.units import can_be_served
 from wsb.pipeline.workers import WorkerSettings, make_worker, worker_key
 from wsb.protocol.answers import Prediction, Step
@@ -39,6 +39,7 @@ from wsb.protocol.questions import Question
 from wsb.protocol.record import to_lines
 from wsb.protocol.results import Result, Score
 from wsb.protocol.store import TrialFolder
+from wsb.sandbox.on_demand import NoSandboxError
 
 MOST_OPEN_UNITS = 16
 
@@ -49,6 +50,7 @@ class ServeSettings:
     trials: int = 1
     concurrency: int = 8
     judge: str | None = None
+    sandbox: str = "auto"  # for a model's Python, and for validators
 
 
 class Service:
@@ -59,8 +61,9 @@ class Service:
         self.settings = settings
         self.worker = make_worker(models, settings.worker)
         self.key = worker_key(models, self.worker)
+        self._uses_a_model = settings.worker.kind != "offline"
         # The offline Worker waits for no server, so threads would only stretch its latencies.
-        self.concurrency = 1 if settings.worker.kind == "offline" else settings.concurrency
+        self.concurrency = settings.concurrency if self._uses_a_model else 1
         self._slots = BoundedSemaphore(settings.concurrency)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -83,7 +86,8 @@ class Service:
             unanswered = [Journal(trial) for trial in self.trials(build) if not trial.predictions.exists()]
             problems = self._answer_trials(build, ledger, unanswered) if unanswered else []
             answered = [trial for trial in self.trials(build) if trial.predictions.exists()]
-            return build, problems + score_trials(self.models, build, ledger, answered, self.settings.judge)
+            judge, sandbox = self.settings.judge, self.settings.sandbox
+            return build, problems + score_trials(self.models, build, ledger, answered, judge, sandbox)
 
     def sample(self, build: StoredBuild, number: int, question_ids: Collection[str]) -> list[Score]:
         """Answer and score a few questions of one trial. The answers count when the rest are served."""
@@ -99,7 +103,7 @@ class Service:
                 given = journal.predictions
             predictions = [given[question] for question in sorted(question_ids)]
             ledger.record("answered", worker=self.key, trial=number, sample=sha256(to_lines(predictions)))
-            return score_sample(self.models, build, predictions, self.settings.judge)
+            return score_sample(self.models, build, predictions, self.settings.judge, self.settings.sandbox)
 
     def _answer_trials(
         self,
@@ -126,9 +130,12 @@ class Service:
         return problems
 
     def _answer_missing(self, build: StoredBuild, missing: Sequence[tuple[Journal, Question]]) -> list[str]:
+        sandbox = self.settings.sandbox if self._uses_a_model else None
         with ExitStack() as stack:
             try:
-                toolbox_of = stack.enter_context(open_build(build, self.settings.worker.fallback))
+                toolbox_of = stack.enter_context(open_build(build, self.settings.worker.fallback, sandbox))
+            except NoSandboxError as error:
+                return [str(error)]
             except ArtifactError as error:
                 log.warning("%s scores 0 on %s: %s", build.run, build.unit.id, error)
                 for journal, question in missing:
@@ -143,6 +150,8 @@ class Service:
     def _answer(self, build: StoredBuild, toolbox_of: ToolboxOf, journal: Journal, question: Question) -> str:
         toolbox = toolbox_of(build.unit.workspace(question.workspace).folder)
         scope = f"answer/{build.record.id}/{question.id}/{journal.trial.trial}"
+        if self._uses_a_model:
+            question = as_put_to_a_model(build, question)
         try:
             with self._slots:
                 prediction = self.worker.answer(question, toolbox, scope)

@@ -1,0 +1,71 @@
+"""What runs in the sandbox: each validator in a process of its own, and one line of JSON for each."""
+
+import json
+import multiprocessing
+import os
+import resource
+import runpy
+import sys
+import tempfile
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+MEMORY = 2 * 10**9
+MAX_FAULT_CHARS = 200
+
+Verdict = bool | str
+"""Whether the answer passed, or what kept the validator from saying."""
+
+
+def main(cases: str, seconds: str) -> None:
+    for case in json.loads(Path(cases).read_text(encoding="utf-8")):
+        print(json.dumps(_verdicts(case, float(seconds))), flush=True)
+
+
+def _verdicts(case: dict[str, Any], seconds: float) -> list[Verdict]:
+    """A validator that hangs or dies is not asked about its remaining answers."""
+    processes = multiprocessing.get_context("fork")
+    receiver, sender = processes.Pipe(duplex=False)
+    verdicts: list[Verdict] = []
+    with tempfile.TemporaryDirectory() as root, receiver:
+        child = processes.Process(target=_validate_all, args=(case, Path(root), sender))
+        child.start()
+        sender.close()
+        try:
+            while len(verdicts) < len(case["answers"]) and receiver.poll(seconds):
+                verdicts.append(receiver.recv())
+            fault = f"took more than {seconds:g} s"
+        except EOFError:
+            child.join(seconds)
+            fault = f"died with exit code {child.exitcode}"
+        child.kill()
+        child.join()
+    return verdicts + [fault] * (len(case["answers"]) - len(verdicts))
+
+
+def _validate_all(case: dict[str, Any], root: Path, sender: Connection) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    with suppress(ValueError):  # macOS refuses
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
+    for name, text in case["files"].items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text, encoding="utf-8")
+    script = root / case["script"]
+    os.chdir(script.parent)
+    sys.path[:0] = [str(script.parent), str(root)]
+    for answer in case["answers"]:
+        sender.send(_verdict(script, answer))
+
+
+def _verdict(script: Path, answer: str) -> Verdict:
+    try:
+        returned = runpy.run_path(str(script))["validate"](answer)
+        passed = returned[0] if isinstance(returned, tuple | list) else returned
+        if passed in (True, False):
+            return bool(passed)
+        return f"returned {returned!r}, not (passed, reason)"[:MAX_FAULT_CHARS]
+    except BaseException as error:
+        return f"raised {type(error).__name__}: {error}"[:MAX_FAULT_CHARS]

@@ -1,0 +1,92 @@
+"""Answers that are decided by a dataset's own code, which runs in a sandbox."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from pydantic import JsonValue, TypeAdapter, ValidationError
+
+from wsb.protocol.builds import BuildBudget
+from wsb.protocol.questions import Gold
+from wsb.sandbox.base import Sandbox
+from wsb.sandbox.scratch import scratch_folder, write_public
+from wsb.sandbox.script import run_script
+from wsb.scoring.validator_job import MEMORY, Verdict
+
+SECONDS_FOR_AN_ANSWER = 30.0
+SECONDS_TO_START = 60.0
+
+Verdicts = Mapping[tuple[str, str], Verdict]
+"""By the gold's id and the answer."""
+
+# As deep as in DAB's checkout, whose root some validators find from their own path.
+_FOLDER = "dataset/query"
+_JOB = "import sys\nfrom wsb.scoring.validator_job import main\nmain(*sys.argv[1:])"
+
+
+def answer_text(answer: JsonValue) -> str:
+    """Validators look for words and numbers, which JSON's quotes and escapes would only hide."""
+    if isinstance(answer, list):
+        return ", ".join(map(answer_text, answer))
+    if isinstance(answer, dict):
+        return ", ".join(f"{key}: {answer_text(value)}" for key, value in answer.items())
+    return "" if answer is None else str(answer)
+
+
+def validate(
+    sandbox: Sandbox, answers: Iterable[tuple[Gold, str]], seconds: float = SECONDS_FOR_AN_ANSWER
+) -> Verdicts:
+    """Judge all the answers in one job. A blank answer fails, and no validator is asked about it."""
+    verdicts: dict[tuple[str, str], Verdict] = {}
+    cases: dict[str, dict[str, Any]] = {}
+    for gold, answer in answers:
+        if answer.strip() and (gold.id, answer) not in verdicts:
+            cases.setdefault(gold.id, _case(gold))["answers"].append(answer)
+        verdicts[gold.id, answer] = False
+    pending = list(cases.values())
+    while pending:
+        judged = _run(sandbox, pending, seconds)
+        for case, found in zip(pending, judged, strict=False):
+            verdicts |= {(case["id"], a): verdict for a, verdict in zip(case["answers"], found, strict=True)}
+        del pending[: len(judged)]
+    return verdicts
+
+
+def faults(verdicts: Verdicts, keys: Iterable[tuple[str, str]]) -> list[str]:
+    """One message for each validator that gave no verdict on one of these."""
+    failed = {key[0]: verdicts[key] for key in keys if isinstance(verdicts[key], str)}
+    return [f"The validator of {gold_id} {fault}." for gold_id, fault in failed.items()]
+
+
+def _case(gold: Gold) -> dict[str, Any]:
+    modules = gold.details.get("modules")
+    files = {f"{_FOLDER}/validate.py": gold.validator, f"{_FOLDER}/ground_truth.csv": gold.answer}
+    return {
+        "id": gold.id,
+        "script": f"{_FOLDER}/validate.py",
+        "files": files | (modules if isinstance(modules, dict) else {}),
+        "answers": [],
+    }
+
+
+def _run(sandbox: Sandbox, cases: Sequence[dict[str, Any]], seconds: float) -> list[list[Verdict]]:
+    """The verdicts of the first cases. If the whole job died, the case that it died in is the last."""
+    answers = sum(len(case["answers"]) for case in cases)
+    budget = BuildBudget(seconds=SECONDS_TO_START + seconds * answers, memory=2 * MEMORY, bytes=10**6)
+    with scratch_folder() as folder:
+        write_public(folder / "given" / "cases.json", json.dumps(cases).encode())
+        arguments = ["/given/cases.json", str(seconds)]
+        ran = run_script(
+            sandbox, _JOB, budget=budget, arguments=arguments, mounts={"/given": folder / "given"}
+        )
+    judged = []
+    lines = TypeAdapter(list[Verdict])
+    for line in ran.printed.splitlines():
+        with suppress(ValidationError):  # a warning, or the last words of a job that died
+            judged.append(lines.validate_json(line, strict=True))
+    if len(judged) < len(cases):
+        limit, code = ran.outcome.limit, ran.outcome.exit_code
+        fault = f"passed the limit on {limit}" if limit else f"ended its sandbox with exit code {code}"
+        judged.append([fault] * len(cases[len(judged)]["answers"]))
+    return judged
