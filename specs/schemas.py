@@ -12,8 +12,10 @@ from wsb.protocol.envelope import Envelope
 from wsb.protocol.experiments import Experiment
 from wsb.protocol.ledger import Event
 from wsb.protocol.questions import Gold, Question
+from wsb.protocol.research import Exploration, Findings, Marks, Study
 from wsb.protocol.results import Scorecard
 from wsb.protocol.units import Unit
+from wsb.scoring.research import ResearchSummary
 from wsb.scoring.summary import Summary
 from wsb.surface.manifest import Manifest
 
@@ -33,6 +35,11 @@ MODELS: dict[str, type[BaseModel]] = {
     "scorecard": Scorecard,
     "result": Summary,
     "experiment": Experiment,
+    "study": Study,
+    "exploration": Exploration,
+    "findings": Findings,
+    "marks": Marks,
+    "research-result": ResearchSummary,
     "envelope": Envelope,
     "statement": Statement,
 }

@@ -53,15 +53,16 @@ class Conversation:
             [{"role": "assistant", "content": said or "..."}, {"role": "user", "content": told}]
         )
 
-    def shrink_to(self, tokens: int) -> None:
-        """Drop the oldest results, and then the oldest turns. The task and the newest turn stay."""
-        excess = _size([self.instructions, self.task, self._turns]) - tokens
+    def shrink_to(self, tokens: int) -> bool:
+        """Drop the oldest results, then the oldest turns but the newest. Say whether anything went."""
+        excess = at_first = _size([self.instructions, self.task, self._turns]) - tokens
         for message in (message for turn in self._turns[:-1] for message in turn[1:]):
             if excess > 0 and len(message["content"]) > len(DROPPED):
                 excess -= _size(message["content"]) - _size(DROPPED)
                 message["content"] = DROPPED
         while excess > 0 and len(self._turns) > 1:
             excess -= _size(self._turns.pop(0))
+        return excess < at_first
 
 
 def _size(value: object) -> int:

@@ -68,6 +68,7 @@ class Limits:
 class Outcome:
     ending: Ending = "out_of_steps"
     arguments: Arguments = field(default_factory=dict)  # of the finishing call
+    forced: bool = False  # its last turn had to be the last
     steps: list[Step] = field(default_factory=list)
     models: set[str] = field(default_factory=set)
     flags: set[str] = field(default_factory=set)
@@ -132,6 +133,7 @@ class _Run:
         self.tokens_left = agent.limits.tokens
         self.tokens_per_estimate = 1.0
         self.wasted_turns = 0
+        self.history_tokens = agent.limits.history_tokens
 
     def to_the_end(self) -> Outcome:
         self.outcome.ending = self._take_turns()
@@ -140,6 +142,7 @@ class _Run:
     def _take_turns(self) -> Ending:
         for turns_left in reversed(range(self.agent.limits.steps)):
             reply, is_last = self._ask(turns_left == 0 or self.wasted_turns >= MOST_WASTED_TURNS)
+            self.outcome.forced = is_last
             if reply is None:
                 self.outcome.flags.add("token_cap")
                 break
@@ -159,8 +162,8 @@ class _Run:
 
     def _ask(self, must_finish: bool) -> tuple[Reply | None, bool]:
         """The next reply, unless the cap leaves no room for one, and whether it had to be the last."""
-        if self.agent.limits.history_tokens:
-            self.conversation.shrink_to(self.agent.limits.history_tokens)
+        if self.history_tokens:
+            self.conversation.shrink_to(self.history_tokens)
         messages, tools, estimate = self._request(is_last=False)
         is_last = must_finish or PROMPTS_OF_ROOM * estimate * self.tokens_per_estimate > self.tokens_left
         if is_last:
@@ -175,12 +178,21 @@ class _Run:
             max_tokens=min(room, self.agent.limits.reply_tokens),
             temperature=self.agent.temperature,
         )
+        if "overflow" in reply.flags and self._shortens_history(estimate):
+            return self._ask(must_finish)
         self.tokens_left -= reply.usage.tokens
         self.tokens_per_estimate = max(1.0, reply.usage.prompt_tokens / estimate)
         self.outcome.flags.update(reply.flags)
         if reply.model:
             self.outcome.models.add(reply.model)
         return reply, is_last
+
+    def _shortens_history(self, refused_tokens: int) -> bool:
+        """Where history may be dropped, a server that refuses a prompt as too long is sent half as much."""
+        if not self.history_tokens:
+            return False
+        self.history_tokens = max(1, min(self.history_tokens, refused_tokens) // 2)
+        return self.conversation.shrink_to(self.history_tokens)
 
     def _request(self, *, is_last: bool) -> tuple[list[dict[str, Any]], list[ToolSpec], int]:
         """The messages, the tools that are offered natively, and an estimate of their tokens."""

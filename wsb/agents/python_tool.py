@@ -28,7 +28,7 @@ Runner = Callable[[], Sandbox]
 """Asked when code is to be run. In a Builder, which is isolated already, it is `ProcessSandbox`."""
 
 _CELL = "import sys\nfrom wsb.agents.python_cell import main\nsys.exit(main(*sys.argv[1:]))"
-_RESULT_NAME = re.compile(r"\bsql\d+\b")
+RESULT_NAME = re.compile(r"\bsql\d+\b")
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class PythonToolbox:
 
     def _python(self, code: str) -> ToolResult:
         sandbox = self._runner()
-        named = [name for name in dict.fromkeys(_RESULT_NAME.findall(code)) if name in self._queries]
+        named = [name for name in dict.fromkeys(RESULT_NAME.findall(code)) if name in self._queries]
         for name in named:
             self._load(name)
         ran = self._run(sandbox, code, named)

@@ -9,6 +9,7 @@ from wsb.protocol.errors import InputError
 
 NO_EMBEDDER = "none"
 DEFAULT_MAX_VECTORS = 4000
+DEFAULT_ROUNDS = 20
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,12 @@ BUILTINS = {
         needs_model=True,
         options=("embedder", "max_vectors", "workflow", "tool_calls"),
     ),
+    "research": Builtin(
+        "wsb.builders.research:build",
+        "A model explores the tables, and its insights become searchable.",
+        needs_model=True,
+        options=("embedder", "max_vectors", "rounds", "tool_calls"),
+    ),
 }
 DEFAULT = "adaptive"
 
@@ -44,6 +51,11 @@ def check_options(builder: str, options: Mapping[str, str]) -> None:
                 f"The Builder {builder} has no option {key!r}. It takes {', '.join(known) or 'none'}."
             )
     chosen_max_vectors(options)
+    chosen_rounds(options)
+    if "tool_calls" in options:
+        from wsb.agents.modeling import chosen_tool_calls
+
+        chosen_tool_calls(options)
     embedder = chosen_embedder(options)
     if embedder is None or embedder == DEFAULT_EMBEDDER:
         return
@@ -72,4 +84,11 @@ def chosen_max_vectors(options: Mapping[str, str]) -> int:
     text = options.get("max_vectors", str(DEFAULT_MAX_VECTORS)).strip()
     if not text.isdecimal() or int(text) < 1:
         raise InputError(f"max_vectors={text} is not a whole number above 0. For no vectors: embedder=none")
+    return int(text)
+
+
+def chosen_rounds(options: Mapping[str, str]) -> int:
+    text = options.get("rounds", str(DEFAULT_ROUNDS)).strip()
+    if not text.isdecimal() or int(text) < 1:
+        raise InputError(f"rounds={text} is not a whole number above 0.")
     return int(text)

@@ -11,6 +11,7 @@ from typing import Annotated, NoReturn
 from typer import Exit, Option, Typer
 
 from wsb.cli import (
+    dab,
     experiment,
     imports,
     judge,
@@ -18,6 +19,7 @@ from wsb.cli import (
     publish,
     questions,
     report,
+    research,
     store,
     submit,
     use,
@@ -37,6 +39,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "report": report.report,
     "compare": report.compare,
     "experiment": experiment.experiment,
+    "research": research.research,
     "agreement": judge.agreement,
     "verify": publish.verify,
     "ask": use.ask,
@@ -47,6 +50,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "leaderboard": publish.leaderboard,
     "import worksurface": imports.worksurface,
     "import folder": imports.folder,
+    "import dab": dab.import_dab,
+    "import ddr": research.import_ddr,
     "questions": questions.questions,
     "audit": questions.audit,
     "units": store.units,
@@ -54,10 +59,13 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "clean": store.clean,
     "workflow check": workflow.check,
     "workflow show": workflow.show,
+    "dab export": dab.export,
+    "dab score": dab.score,
 }
 GROUPS = {
     "import": "Bring workspaces and their questions into the store.",
     "workflow": "Check and print workflow files.",
+    "dab": "Write and score submissions to the Data Agent Benchmark.",
 }
 
 

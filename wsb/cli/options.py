@@ -20,7 +20,13 @@ SandboxOption = Annotated[
 MaxCost = Annotated[
     float | None, Option(min=0, help="Stop before this command spends more. Needs --price; rerun to resume.")
 ]
-Judge = Annotated[str | None, Option(metavar="MODEL", help="A model that scores freeform answers.")]
+ReplyTokens = Annotated[int | None, Option(min=1, help="The longest reply. Default: 4096.")]
+ToolCallsOption = Annotated[
+    Literal["native", "json"] | None, Option(help="`json` is for servers with no tool calling.")
+]
+Judge = Annotated[
+    str | None, Option(metavar="MODEL", help="A model that scores freeform answers and checklists.")
+]
 
 
 class BuilderOptions(NamedTuple):
@@ -90,11 +96,9 @@ class WorkerOptions(NamedTuple):
     fallback: Annotated[Literal["allow", "deny"], Option(help="May the Worker read raw files?")] = "allow"
     steps: Annotated[int | None, Option(min=1, help="Model turns for a question. Default: 8.")] = None
     max_tokens: Annotated[int | None, Option(min=1, help="Stops a question's loop. Default: 64000.")] = None
-    reply_tokens: Annotated[int | None, Option(min=1, help="The longest reply. Default: 4096.")] = None
+    reply_tokens: ReplyTokens = None
     temperature: Annotated[float | None, Option(min=0, max=2, help="Default: 0.")] = None
-    tool_calls: Annotated[
-        Literal["native", "json"] | None, Option(help="`json` is for servers with no tool calling.")
-    ] = None
+    tool_calls: ToolCallsOption = None
 
     def settings(self) -> "WorkerSettings":
         from wsb.pipeline.workers import WorkerSettings

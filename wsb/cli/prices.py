@@ -12,11 +12,14 @@ if TYPE_CHECKING:
     from wsb.protocol.usage import Price
 
 
+PriceOption = Annotated[
+    str | None,
+    Option(metavar="IN/OUT", help="Money for a million prompt and completion tokens, as 0.15/0.60."),
+]
+
+
 class Prices(NamedTuple):
-    price: Annotated[
-        str | None,
-        Option(metavar="IN/OUT", help="Money for a million prompt and completion tokens, as 0.15/0.60."),
-    ] = None
+    price: PriceOption = None
     builder_price: Annotated[
         str | None, Option(metavar="IN/OUT", help="The same for the Builder's model. Default: --price.")
     ] = None

@@ -43,7 +43,7 @@ def run(
 
     if units == ["demo"] and not (choice.builder or choice.image or choice.run):
         choice = choice._replace(builder=["baselines"])
-    service = _service(_models(common, prices, max_cost), worker, serving)
+    service = _service(_models(common, prices, max_cost), worker, serving, building.sandbox)
     builders = choice.builders(worker.model)
     selected = with_questions(select_units(common.store, units, fetch=True))
     tasks = plan_builds(service.models, builders, selected, building.settings())
@@ -99,7 +99,7 @@ def serve(
     from wsb.pipeline.lineup import Lineup
     from wsb.pipeline.serve import serve_all
 
-    service = _service(_models(common, prices, max_cost), worker, serving)
+    service = _service(_models(common, prices, max_cost), worker, serving, sandbox)
     lineup = Lineup(service.models, units or [], runs or [], frozen=frozen, sandbox=sandbox)
     if serving.dry_run:
         show_estimate(common, estimate(service, lineup.to_build, lineup.ready()))
@@ -117,13 +117,18 @@ def score(
     prices: Prices,
     common: Common,
     max_cost: MaxCost = None,
+    sandbox: SandboxOption = "auto",
 ) -> None:
-    """Verify and score stored predictions. No Worker runs."""
+    """Verify and score stored predictions and insights. No Worker or explorer runs."""
+    from wsb.pipeline.research.score import score_studies
+    from wsb.pipeline.research.selection import Selection
     from wsb.pipeline.score import score_all
     from wsb.pipeline.units import select_ids
 
-    unit_ids = select_ids(common.store, units)
-    show_results(common, score_all(_models(common, prices, max_cost), runs, unit_ids, judge), prices)
+    models = _models(common, prices, max_cost)
+    chosen = Selection.of(common.store, runs, select_ids(common.store, units))
+    results = score_all(models, chosen.runs, chosen.unit_ids, judge, sandbox) if chosen.covers_answers else []
+    show_results(common, results, prices, studies=score_studies(models, chosen.studies, judge))
 
 
 def _models(common: Common, prices: Prices, max_cost: float | None) -> "Models":
@@ -132,9 +137,9 @@ def _models(common: Common, prices: Prices, max_cost: float | None) -> "Models":
     return Models(common.store, Costs(prices.worker, prices.builder, max_cost))
 
 
-def _service(models: "Models", worker: WorkerOptions, serving: ServeOptions) -> "Service":
+def _service(models: "Models", worker: WorkerOptions, serving: ServeOptions, sandbox: str) -> "Service":
     from wsb.pipeline.serve import ServeSettings, Service
 
     return Service(
-        models, ServeSettings(worker.settings(), serving.trials, serving.concurrency, serving.judge)
+        models, ServeSettings(worker.settings(), serving.trials, serving.concurrency, serving.judge, sandbox)
     )

@@ -102,18 +102,25 @@ def leaderboard(
 
 def _verify_store(common: Common, units: list[str] | None, runs: list[str] | None) -> None:
     from wsb.pipeline.integrity import verify_revisions
+    from wsb.pipeline.research.selection import Selection, verify_studies
     from wsb.pipeline.runs import select_revisions
     from wsb.pipeline.units import select_ids
 
     store = common.store
-    checks = verify_revisions(store, select_revisions(store, runs), select_ids(store, units))
+    chosen = Selection.of(store, runs, select_ids(store, units))
+    checks = verify_studies(chosen.studies)
+    kinds = ["explorations"] if chosen.studies else []
+    if chosen.covers_builds:
+        checks = verify_revisions(store, select_revisions(store, chosen.runs), chosen.unit_ids) + checks
+        kinds.insert(0, "builds")
     problems = list(dict.fromkeys(check.problem for check in checks if not check.ok))
     for problem in problems:
         complain(f"Error: {problem}")
     if common.as_json:
         print_json({"ok": not problems, "checks": [asdict(check) for check in checks]})
     else:
-        say(f"{sum(check.ok for check in checks)} of {len(checks)} builds are as they were frozen.")
+        intact = sum(check.ok for check in checks)
+        say(f"{intact} of {len(checks)} {' and '.join(kinds)} are as they were frozen.")
     if problems:
         raise Exit(IntegrityError.exit_code)
 

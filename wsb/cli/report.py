@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option
 
 from wsb.cli.common import Common, OptionalUnits, RunsOption, complain, console, print_json
 from wsb.cli.prices import Prices
+from wsb.cli.show_research import ResearchShown
 from wsb.protocol.errors import InputError
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ def report(
     units: OptionalUnits = None, runs: RunsOption = None, *, outputs: Outputs, prices: Prices, common: Common
 ) -> None:
     """Rank the Builders, and write HTML, Markdown, CSV or Parquet."""
+    from wsb.pipeline.research.selection import Selection
     from wsb.pipeline.results import load_results
     from wsb.pipeline.units import select_ids
     from wsb.report.standings import standings_of
@@ -47,19 +49,27 @@ def report(
 
     paths = outputs.wanted()
     shows_questions = bool(paths.keys() - {"markdown"})
-    unit_ids = select_ids(common.store, units)
-    results = load_results(common.store, runs, detailed=shows_questions, unit_ids=unit_ids)
+    chosen = Selection.of(common.store, runs, select_ids(common.store, units))
+    results = []
+    if chosen.covers_answers:
+        results = load_results(common.store, chosen.runs, detailed=shows_questions, unit_ids=chosen.unit_ids)
+    research = ResearchShown([study.result(with_items="html" in paths) for study in chosen.studies], prices)
     summaries = [summarize(result, prices.worker, prices.builder) for result in results]
     standings = standings_of(results, summaries)
-    _write(outputs, results, standings)
+    if results:
+        _write(outputs, results, standings)
+        paths |= research.write_beside(paths)
+    else:
+        research.write(paths)
     if common.as_json:
         files = {kind: str(path) for kind, path in paths.items()}
-        print_json({"results": [summary.as_json() for summary in summaries], "files": files})
+        print_json({"results": [each.as_json() for each in summaries], **research.as_json(), "files": files})
     else:
         print_standings(standings, console())
+    research.print(common)
     for path in paths.values():
         complain(f"Wrote {path}")
-    if not all(result.complete for result in results):
+    if not all(result.complete for result in results) or not research.complete:
         raise Exit(1)
 
 

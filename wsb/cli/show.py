@@ -8,10 +8,12 @@ from typer import Exit
 
 from wsb.cli.common import Common, complain, console, print_json, print_table, say, size_text
 from wsb.cli.prices import Prices
+from wsb.cli.show_research import ResearchShown
 
 if TYPE_CHECKING:
     from wsb.pipeline.estimate import Estimate
     from wsb.pipeline.runs import StoredBuild
+    from wsb.protocol.research import StudyResult
     from wsb.protocol.results import Result
 
 
@@ -25,21 +27,27 @@ def show_builds(common: Common, builds: Sequence["StoredBuild"]) -> None:
 
 
 def show_results(
-    common: Common, results: Sequence["Result"], prices: Prices, builds: Sequence["StoredBuild"] = ()
+    common: Common,
+    results: Sequence["Result"],
+    prices: Prices,
+    builds: Sequence["StoredBuild"] = (),
+    studies: Sequence["StudyResult"] = (),
 ) -> None:
     from wsb.scoring.summary import summarize
 
     summaries = [summarize(result, prices.worker, prices.builder) for result in results]
+    research = ResearchShown(studies, prices)
     if common.as_json:
         made = {"builds": [_build_json(build) for build in builds]} if builds else {}
-        print_json({"results": [summary.as_json() for summary in summaries], **made})
+        print_json({"results": [summary.as_json() for summary in summaries], **made, **research.as_json()})
         for problem in dict.fromkeys(problem for result in results for problem in result.problems):
             complain(f"Incomplete: {problem}")
     else:
         from wsb.report.terminal import print_results
 
         print_results(summaries, console())
-    if _any_failed(builds) or not all(result.complete for result in results):
+    research.print(common)
+    if _any_failed(builds) or not all(result.complete for result in results) or not research.complete:
         raise Exit(1)
 
 

@@ -14,7 +14,7 @@ from wsb.protocol.ledger import Kind, Ledger
 from wsb.protocol.progress import progress
 from wsb.protocol.record import read_record
 from wsb.protocol.seal import unseal
-from wsb.protocol.store import Store, TrialFolder
+from wsb.protocol.store import BuildFolder, Store, TrialFolder
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Check:
     ok: bool
     digest: str | None = None
     problem: str = ""
+    entity: str | None = None  # of a research run
 
 
 def verify_revisions(
@@ -69,8 +70,8 @@ def verify_build(build: StoredBuild) -> Ledger:
 def verify_records(build: StoredBuild) -> Ledger:
     """The cheap part. An event is written before its file, so a file with no event has been changed."""
     ledger = Ledger.read(build.folder.ledger)
-    _require(ledger, "built", "build", build.folder.record)
-    _require(ledger, "built", "unit", build.store.unit_record(build.unit.id, build.unit.version))
+    require_recorded(ledger, "built", "build", build.folder.record)
+    require_recorded(ledger, "built", "unit", build.store.unit_record(build.unit.id, build.unit.version))
     for trial in build.folder.trials():
         _verify_trial(ledger, trial)
     for event in ledger.events:
@@ -83,13 +84,15 @@ def verify_records(build: StoredBuild) -> Ledger:
 
 def _verify_trial(ledger: Ledger, trial: TrialFolder) -> None:
     if trial.predictions.exists():
-        _require(ledger, "answered", "predictions", trial.predictions, worker=trial.worker, trial=trial.trial)
-        _require(ledger, "answered", "traces", trial.traces, worker=trial.worker, trial=trial.trial)
+        require_recorded(
+            ledger, "answered", "predictions", trial.predictions, worker=trial.worker, trial=trial.trial
+        )
+        require_recorded(ledger, "answered", "traces", trial.traces, worker=trial.worker, trial=trial.trial)
     if trial.scores.exists():
-        _require(ledger, "scored", "scores", trial.scores, worker=trial.worker, trial=trial.trial)
+        require_recorded(ledger, "scored", "scores", trial.scores, worker=trial.worker, trial=trial.trial)
 
 
-def _require(ledger: Ledger, kind: Kind, field: str, path: Path, **where: str | int) -> None:
+def require_recorded(ledger: Ledger, kind: Kind, field: str, path: Path, **where: str | int) -> None:
     if not path.is_file():
         raise IntegrityError(f"The record {path} is missing.")
     if not ledger.find(kind, **where, **{field: sha256_file(path)}):
@@ -97,14 +100,18 @@ def _require(ledger: Ledger, kind: Kind, field: str, path: Path, **where: str | 
 
 
 def _verify_artifacts(build: StoredBuild, ledger: Ledger) -> None:
-    folder = build.folder
+    if changed := changed_artifacts(build.folder, ledger):
+        raise IntegrityError(
+            f"The artifacts of {build.run} for {build.unit.id} are not as they were frozen. "
+            f"Restore {build.folder.artifacts}, or build again with --rebuild.\n  " + "\n  ".join(changed)
+        )
+
+
+def changed_artifacts(folder: BuildFolder, ledger: Ledger) -> list[str]:
+    """Check the freeze against the ledger, and list the files that differ from it."""
     frozen = Freeze.read(folder.freeze)
     if not ledger.find("frozen", digest=digest_of(frozen.files)):
         raise IntegrityError(f"{folder.freeze} is not what the ledger recorded.")
     if read_record(folder.manifest) != manifest_of(frozen.files):
         raise IntegrityError(f"{folder.manifest} is not what the ledger recorded.")
-    if changed := changes(folder.artifacts, frozen.files):
-        raise IntegrityError(
-            f"The artifacts of {build.run} for {build.unit.id} are not as they were frozen. "
-            f"Restore {folder.artifacts}, or build again with --rebuild.\n  " + "\n  ".join(changed)
-        )
+    return changes(folder.artifacts, frozen.files)

@@ -1,5 +1,7 @@
 """Open a unit's questions, once a build of it is frozen and checked."""
 
+from pathlib import Path
+
 from wsb.pipeline.runs import StoredBuild
 from wsb.protocol.ledger import Ledger
 from wsb.protocol.questions import Question
@@ -19,7 +21,10 @@ def release(build: StoredBuild, ledger: Ledger) -> tuple[Question, ...]:
     questions = open_questions(build.store, build.unit)
     ledger.record("released", commitment=build.unit.commitment.questions)
     for workspace in {question.workspace for question in questions}:
-        marker = build.store.first_release(workspace)
-        if not marker.exists():
-            FirstRelease(run=build.run, at=now()).write(marker)
+        mark_released(build.store.first_release(workspace), build.run)
     return questions
+
+
+def mark_released(marker: Path, run: str) -> None:
+    if not marker.exists():
+        FirstRelease(run=run, at=now()).write(marker)

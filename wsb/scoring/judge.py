@@ -66,7 +66,9 @@ class Judge:
         criteria: Sequence[object] = anchors or [gold]
         case = {"question": question, "reference": gold, "criteria": criteria, "answer": answer}
         reminder = REMINDER.format(criteria=len(criteria))
-        form = Form(PROMPT, reminder, _schema(len(criteria)), lambda text: _read_verdicts(text, len(criteria)))
+        form = Form(
+            PROMPT, reminder, _schema(len(criteria)), lambda text: _read_verdicts(text, len(criteria))
+        )
         return Verdict(*self.decide(form, case))
 
     def decide(self, form: Form[Decision], case: Mapping[str, object]) -> tuple[Decision, Usage]:

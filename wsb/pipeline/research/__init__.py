@@ -1,0 +1,1 @@
+"""Explore, freeze, release the checklist and score, entity by entity."""
