@@ -95,9 +95,8 @@ def _bench(
         raise InputError("An experiment runs workflows, so it needs --model and the staged Worker.")
     options = parse_options(setup.builder_option)
     choice = BuilderChoice(setup.builder, setup.builder_model or worker.model, options)
-    serving = ServeSettings(
-        worker._replace(worker="staged").settings(), trials, setup.concurrency, setup.judge
-    )
+    staged = worker._replace(worker="staged").settings()
+    serving = ServeSettings(staged, trials, setup.concurrency, setup.judge, building.sandbox)
     return Bench(models, choice, building.settings(), serving, Threads(setup.jobs))
 
 

@@ -7,7 +7,7 @@ from wsb.agents.workflow_file import parse_workflow
 from wsb.pipeline.experiment.changes import things_changed
 from wsb.pipeline.experiment.edits import added_text, diff_of
 from wsb.pipeline.experiment.hypotheses import Hypothesis
-from wsb.pipeline.experiment.leaks import GoldGuard, masked
+from wsb.pipeline.experiment.leaks import MASK, GoldGuard, Words, masked
 from wsb.protocol.errors import InputError
 
 
@@ -24,7 +24,11 @@ def admit(hypothesis: Hypothesis, current: Workflow, guard: GoldGuard) -> Admiss
         text = hypothesis.edit.applied_to(current)
         diff = diff_of(current.text, text)
         if gold := guard.found_in(added_text(diff)):
-            return Admission(None, _with_gold_masked(diff, gold), "It contains a gold answer.")
+            return Admission(
+                None,
+                _with_gold_masked(diff, gold),
+                f"It contains a gold answer, shown as {MASK}. Say it in other words.",
+            )
         changed = parse_workflow(text, current.name, origin="The changed workflow")
     except InputError as error:
         return Admission(None, diff, str(error))
@@ -36,7 +40,7 @@ def admit(hypothesis: Hypothesis, current: Workflow, guard: GoldGuard) -> Admiss
     return Admission(changed, diff)
 
 
-def _with_gold_masked(diff: str, gold: set[tuple[str, ...]]) -> str:
+def _with_gold_masked(diff: str, gold: set[Words]) -> str:
     """Only in added lines: a hunk's line numbers are no answers."""
     added = iter(masked(added_text(diff), gold).split("\n"))
     return "\n".join(f"+{next(added)}" if line.startswith("+") else line for line in diff.split("\n"))

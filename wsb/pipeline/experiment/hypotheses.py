@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -29,6 +30,18 @@ class Hypothesis:
     @property
     def key(self) -> str:
         return key_of(*astuple(self.edit))
+
+
+class _Loader(yaml.BaseLoader):  # type: ignore[misc]
+    """Keeps every value as typed, so that `with: no` stays a word, and lets no key overwrite another."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        seen = set()
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+            if key.value in seen:
+                raise yaml.MarkedYAMLError(problem=f"`{key.value}` stands twice", problem_mark=key.start_mark)
+            seen.add(key.value)
+        return super().construct_mapping(node, deep)
 
 
 def read_hypotheses(paths: Sequence[Path], baseline: Workflow) -> list[Hypothesis]:
@@ -79,14 +92,13 @@ def _entries(file: Path) -> list[object]:
     if file.stat().st_size > MOST_BYTES:
         raise InputError(f"{file} is over {MOST_BYTES:,} bytes. Split it into several files.")
     try:
-        # This loader keeps every value as typed, so that `with: no` stays a word.
-        entries = yaml.load(decode(file.read_bytes()), Loader=yaml.BaseLoader)
+        entries = yaml.load(decode(file.read_bytes()), Loader=_Loader)
     except (yaml.YAMLError, RecursionError, InputError) as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{file}, line {mark.line + 1}" if mark else file
         raise InputError(
             f"{place}: This is not valid YAML: {getattr(error, 'problem', error)}. "
-            "Put quotes around text that holds a colon or starts with a sign."
+            "Start each hypothesis with a dash, and put quotes around text that holds a colon."
         ) from None
     if isinstance(entries, dict):
         entries = entries.get("hypotheses", [entries])

@@ -11,13 +11,17 @@ from wsb.protocol.seal import open_gold, open_questions
 from wsb.protocol.store import Store
 from wsb.protocol.units import Unit
 from wsb.scoring.answers import TRUTH_VALUES, is_unanswerable
+from wsb.surface.catalogue import CATALOGUE, PYTHON
 
 MASK = "[gold]"
 TELLING_DIGITS = 3
 TELLING_LETTERS = 4
+TELLING_WORDS = 3
 # A word helps to point at a question if no more than this share of the questions use it.
 RARE_SHARE = 0.25
 POINTING_WORDS = 2
+# After one of these, even a small number is being given as an answer.
+ANNOUNCEMENTS = ("answer", "answer is", "result is", "say")
 
 # Chinese and Japanese put no spaces between words, so each character counts as one.
 _WORD = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?|[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+")
@@ -34,22 +38,20 @@ class _Answer:
 
 
 class GoldGuard:
-    """What the baseline says already counts as common: a change cannot give it away."""
+    """What the baseline or a tool's description says already counts as common: every stage reads it."""
 
     def __init__(self, cases: Sequence[tuple[Question, Gold]], baseline: str) -> None:
-        known = _words(baseline)
-        asked = [set(_words(question.text)) for question, _ in cases]
-        uses = Counter(word for words in asked for word in words)
-        too_usual = {word for word, count in uses.items() if count > max(1, RARE_SHARE * len(cases))}
-        too_usual |= {word for word in uses if word.isalpha() and _letters((word,)) < TELLING_LETTERS}
-        too_usual.update(known)
-        self._answers = []
-        self.in_baseline = 0
-        for (_, gold), words in zip(cases, asked, strict=True):
-            telling, common = _values(gold)
-            old = {value for value in telling if _spelled(value) in _spelled(known)}
-            self.in_baseline += _words(_as_text(gold.answer)) in old
-            self._answers.append(_Answer(telling - old, common | old, words - too_usual))
+        tools = (f"{tool.name} {tool.description}" for tool in (*CATALOGUE, PYTHON))
+        known = _words(" ".join([baseline, *tools]))
+        usual = _usual_words([question for question, _ in cases]) | set(known)
+        self._answers = [_answer_of(question, gold, _spelled(known), usual) for question, gold in cases]
+        answerable = (gold for _, gold in cases if not is_unanswerable(gold.answer_type, gold.answer))
+        wholes = [_words(_as_text(gold.answer)) for gold in answerable]
+        self._numbers = {whole for whole in wholes if "".join(whole)[:1].isdecimal()}
+        said = _spelled(_words(baseline))
+        self.in_baseline = sum(
+            _is_telling(whole, is_whole=True) and _spelled(whole) in said for whole in wholes
+        )
 
     @classmethod
     def of(cls, store: Store, units: Sequence[Unit], baseline: str) -> "GoldGuard":
@@ -62,7 +64,12 @@ class GoldGuard:
     def found_in(self, text: str) -> set[Words]:
         words = _words(text)
         spelled, vocabulary = _spelled(words), set(words)
-        found = set()
+        found = {
+            value
+            for value in self._numbers
+            for lead in ANNOUNCEMENTS
+            if f" {lead}{_spelled(value)}" in spelled
+        }
         for answer in self._answers:
             found |= {value for value in answer.telling if _spelled(value) in spelled}
             for value in (value for value in answer.common if _spelled(value) in spelled):
@@ -86,6 +93,19 @@ def masked(text: str, values: set[Words]) -> str:
     return re.sub(rf"{re.escape(MASK)}(?:[^\w\n]*{re.escape(MASK)})+", MASK, text)
 
 
+def _usual_words(questions: Sequence[Question]) -> set[str]:
+    """Those that point at no question: they are short, or many questions use them."""
+    uses = Counter(word for question in questions for word in set(_words(question.text)))
+    short = {word for word in uses if word.isalpha() and _letters((word,)) < TELLING_LETTERS}
+    return short | {word for word, count in uses.items() if count > max(1, RARE_SHARE * len(questions))}
+
+
+def _answer_of(question: Question, gold: Gold, known: str, usual: set[str]) -> _Answer:
+    telling, common = _values(gold)
+    old = {value for value in telling if _spelled(value) in known}
+    return _Answer(telling - old, common | old, set(_words(question.text)) - usual)
+
+
 def _values(gold: Gold) -> tuple[set[Words], set[Words]]:
     """The whole answer, its items and its long numbers: those that are telling, and those that are not."""
     text = _as_text(gold.answer)
@@ -105,7 +125,9 @@ def _synonyms(value: Words) -> set[Words]:
 
 def _is_telling(value: Words, *, is_whole: bool) -> bool:
     """One word among several items is often a column's heading, such as `name`."""
-    if any(map(_is_long_number, value)) or len(value) >= TELLING_DIGITS:
+    if " ".join(value) in TRUTH_VALUES:
+        return False
+    if any(map(_is_long_number, value)) or len(value) >= TELLING_WORDS:
         return True
     return _letters(value) >= TELLING_LETTERS and (is_whole or len(value) > 1)
 

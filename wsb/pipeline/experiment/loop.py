@@ -11,7 +11,7 @@ from wsb.pipeline.experiment.bench import Bench, Measurement, Variant, usage_of
 from wsb.pipeline.experiment.gains import gain_of, is_worth_keeping
 from wsb.pipeline.experiment.hypotheses import Hypothesis
 from wsb.pipeline.experiment.leaks import GoldGuard, masked
-from wsb.pipeline.experiment.proposer import propose
+from wsb.pipeline.experiment.proposer import propose, read_proposal
 from wsb.pipeline.experiment.smoke import smoke_test
 from wsb.pipeline.experiment.split import Split
 from wsb.pipeline.runs import recipe
@@ -24,7 +24,12 @@ from wsb.protocol.units import Unit
 from wsb.protocol.usage import Usage
 from wsb.report.experiment import gain_in_words
 from wsb.scoring.groups import workspace_groups
-from wsb.scoring.statistics import Average
+from wsb.scoring.statistics import FEWEST_GROUPS_TO_TELL, Average
+
+TOO_FEW_FOR_NEW_BUILDS = (
+    "%s needs new builds, so it cannot be kept without %d workspaces that share no file, "
+    "and the loop has %d. It is only measured."
+)
 
 
 @dataclass(frozen=True)
@@ -93,9 +98,7 @@ class _Loop:
         self._measured: Measurement | None = None  # of what is kept so far
 
     def run(self) -> None:
-        # A refusal cost nothing and may have been a slip of the pen, so it is decided anew.
-        standing = tuple(each for each in self.record.attempts if each.proposed or each.fate != "refused")
-        self.save(attempts=standing, complete=False, problem="")
+        self.save(attempts=tuple(filter(self._stands, self.record.attempts)), complete=False, problem="")
         for hypothesis in self._waiting():
             self._add(self._attempt(hypothesis))
         while sum(each.proposed for each in self.record.attempts) < self.plan.rounds:
@@ -113,6 +116,11 @@ class _Loop:
         self.record = self.record.but(waiting=tuple(hypothesis.name for hypothesis in self._waiting()))
         self.record.write(store.experiment(self.record.id))
         write_atomically(store.final_workflow(self.record.id), self.record.lineage[-1].encode())
+
+    def _stands(self, attempt: Attempt) -> bool:
+        """A refusal is forgotten once the user has mended or withdrawn the hypothesis."""
+        is_given = any(hypothesis.key == attempt.key for hypothesis in self.plan.hypotheses)
+        return attempt.fate != "refused" or attempt.proposed or is_given
 
     def _waiting(self) -> list[Hypothesis]:
         tried = {attempt.key for attempt in self.record.attempts}
@@ -147,8 +155,9 @@ class _Loop:
 
     def _proposal(self) -> Attempt:
         chat, attempts = self.bench.models.chat(self.plan.model), self.record.attempts
+        said = propose(chat, self._lineage()[-1], self._current_run().misses, attempts, self.guard)
         try:
-            hypothesis = propose(chat, self._lineage()[-1], self._current_run().misses, attempts, self.guard)
+            hypothesis = read_proposal(said)
         except InputError as error:
             return Attempt(
                 name="unreadable", key="", proposed=True, why="", fate="refused", reason=str(error)
@@ -177,6 +186,9 @@ class _Loop:
         current, changed = self.bench.variant(lineage), self.bench.variant([*lineage, admission.workflow])
         if (changed.builder, changed.service.key) == (current.builder, current.service.key):
             return attempt.but(reason="It changes the model stage, which the chosen Builder does not run.")
+        groups = len(set(workspace_groups(self.units).values()))
+        if changed.builder != current.builder and groups < FEWEST_GROUPS_TO_TELL:
+            log.warning(TOO_FEW_FOR_NEW_BUILDS, attempt.name, FEWEST_GROUPS_TO_TELL, groups)
         return self._test(attempt, current, changed, hypothesis.targets)
 
     def _test(self, attempt: Attempt, current: Variant, changed: Variant, failure_class: str) -> Attempt:

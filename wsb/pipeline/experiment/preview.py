@@ -13,7 +13,8 @@ def preview(bench: Bench, plan: Plan) -> Estimate:
     split = plan.split
     guard = GoldGuard.of(bench.models.store, split.loop + split.held_out, plan.baseline.text)
     for hypothesis in plan.hypotheses:
-        objection = admit(hypothesis, plan.baseline, guard).objection
+        admission = admit(hypothesis, plan.baseline, guard)
+        objection = f"{admission.objection}\n{admission.diff}".rstrip() if admission.objection else ""
         log.info(
             "%s: %s", hypothesis.name, f"would be refused. {objection}" if objection else "can be tried."
         )

@@ -34,8 +34,8 @@ Reply with one JSON object, in one of these forms:
 
 def propose(
     chat: Chat, workflow: Workflow, misses: Sequence[Miss], attempts: Sequence[Attempt], guard: GoldGuard
-) -> Hypothesis:
-    """Raises `InputError` if the reply is no hypothesis."""
+) -> str:
+    """What the model says."""
     number = 1 + sum(attempt.proposed for attempt in attempts)
     parts = {
         "workflow": workflow.text,
@@ -45,11 +45,15 @@ def propose(
     }
     briefing = "\n\n".join(f"<{name}>\n{text}\n</{name}>" for name, text in parts.items())
     messages = [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": briefing}]
-    said = chat.complete(messages, scope=f"propose/{number}").text
+    return chat.complete(messages, scope=f"propose/{number}").text
+
+
+def read_proposal(said: str) -> Hypothesis:
+    """Raises `InputError` if it is no hypothesis."""
     found = json_value_at(said, said.index("{")) if "{" in said else None
     if found is None:
         raise InputError("The model's reply held no JSON object.")
-    return replace(hypothesis_of(found[0], f"proposal-{number}"), proposed=True)
+    return replace(hypothesis_of(found[0], "unnamed"), proposed=True)
 
 
 def _classes(misses: Sequence[Miss]) -> str:
