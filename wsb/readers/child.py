@@ -1,6 +1,5 @@
 """The process in which `wsb.readers.pool` has files read: requests on stdin, documents on stdout."""
 
-import gc
 import os
 import pickle
 import resource
@@ -8,15 +7,8 @@ import signal
 import sys
 from contextlib import suppress
 
+from wsb.protocol.startup import start_lean
 from wsb.readers.read import read_file
-
-
-class _WithoutPandas:
-    """Arrow imports pandas if it can, which takes longer than reading most files."""
-
-    def find_spec(self, name: str, *_: object) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name=name)
 
 
 def serve(seconds: float, memory: int) -> None:
@@ -27,8 +19,7 @@ def serve(seconds: float, memory: int) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # Left to the kernel, the alarm ends even a loop in native code, and even if the parent has died.
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
-    gc.set_threshold(100_000)  # Reading makes millions of small objects, and hardly any cycles.
-    sys.meta_path.insert(0, _WithoutPandas())
+    start_lean()
     while sys.stdin.buffer.peek():  # type: ignore[union-attr]
         path, relative = pickle.load(sys.stdin.buffer)
         signal.setitimer(signal.ITIMER_REAL, seconds)

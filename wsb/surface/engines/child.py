@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import Any
 
 from wsb.protocol.errors import ArtifactError, WsbError
+from wsb.protocol.startup import start_lean
 from wsb.surface.faults import CallError, one_line
 
 # The host's clock comes first. This one ends a query whose host was killed.
@@ -54,6 +55,7 @@ def main(memory: int, scratch: str) -> None:
     # A library that prints must not garble the replies.
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "w")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    start_lean()
     print("{}", file=replies, flush=True)
     engines: dict[int, Any] = {}
     for line in sys.stdin:

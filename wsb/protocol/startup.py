@@ -1,0 +1,41 @@
+"""A quicker start for the child processes that run our own code. Never call it in a user's process."""
+
+import atexit
+import gc
+import sys
+from importlib.util import find_spec, module_from_spec
+from typing import Any
+
+# LanceDB uses its records alone, but its `__init__` builds a whole REST client, for about a second.
+_LANCE_REST_CLIENT = "lance_namespace_urllib3_client"
+
+
+def start_lean() -> None:
+    """Call it before Arrow, DuckDB or LanceDB is imported."""
+    gc.set_threshold(100_000)  # Importing and reading make millions of small objects, and hardly any cycles.
+    atexit.register(gc.freeze)  # Nor is there a point in looking for cycles on the way out.
+    sys.meta_path.insert(0, _WithoutPandas())
+    _defer_init(_LANCE_REST_CLIENT)
+
+
+class _WithoutPandas:
+    """Arrow and DuckDB import pandas if they can, which takes longer than most of our work with them."""
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name == "pandas" and "sentence_transformers" not in sys.modules:
+            raise ModuleNotFoundError(name=name)
+
+
+def _defer_init(package: str) -> None:
+    """Its modules import as usual. Its `__init__` runs only if one of its own names is asked for."""
+    spec = find_spec(package)
+    if spec is None or (loader := spec.loader) is None:
+        return
+    module = sys.modules[package] = module_from_spec(spec)
+
+    def load(name: str) -> Any:
+        del vars(module)["__getattr__"]
+        loader.exec_module(module)
+        return getattr(module, name)
+
+    vars(module)["__getattr__"] = load
