@@ -128,6 +128,8 @@ def test_the_modeler_and_the_staged_worker_reach_all_four_kinds_of_database(wsb,
         {"dataset": "Harbour", "query": "1", "run": run, "answer": "Gdańsk"} for run in "01"
     ]
     assert exported.json["datasets_with_hints"] == ["Harbour"] and "--trials 5" in exported.stderr
+    wsb("export", "modeler", "bundle.json")
+    wsb("verify", "--bundle", "bundle.json", "--key", wsb.home / "signer.pem")
     sealed = [path.read_bytes() for path in wsb.home.rglob("*") if path.is_file()]
     assert not any(b"def validate" in content for content in sealed)
 

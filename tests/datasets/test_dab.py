@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.support.artifacts import write
@@ -92,6 +94,12 @@ def test_a_broken_file_gets_a_message_that_names_the_cause(harbour, file, text, 
 
     with pytest.raises(InputError, match=message):
         draft_of(harbour)
+
+
+def test_a_database_too_large_for_the_builders_gets_a_warning(harbour):
+    os.truncate(harbour / "query_dataset/calls.db", 10**9)
+
+    assert "only 600 MB of rows from calls_database.sqlite" in draft_of(harbour).warnings[0]
 
 
 def test_a_folder_that_is_no_checkout_is_refused(tmp_path):

@@ -35,7 +35,7 @@ def export(
     if common.as_json:
         print_json(exported.as_json())
         return
-    say(f"Wrote {exported.answers} answers on {', '.join(exported.datasets)} to {file}.")
+    say(f"Wrote the answers on {', '.join(exported.datasets)} to {file}: {exported.answers} in all.")
     hinted = ", ".join(exported.datasets_with_hints)
     say(
         f"Declare with it: hints were used on {hinted}." if hinted else "Declare with it: no hints were used."

@@ -95,7 +95,7 @@ def _judge(
     problems = [f"{checkout} has no validate.py for {some_of(unknown)}."] if unknown else []
     if not known:
         raise InputError(*problems)
-    log.info("Running the validators on %d answers", len(known))
+    log.info("Running the validators (%d to judge)", len(known))
     verdicts = validate(sandbox_for_code(sandbox), ((gold[query], answer) for query, answer in known))
     found = map(verdicts.get, keys)
     return [each if isinstance(each, bool) else None for each in found], problems + faults(verdicts, known)

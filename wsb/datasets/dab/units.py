@@ -1,7 +1,7 @@
 """A dataset as a unit. Only its databases and their description go into the workspace."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from wsb.protocol.errors import InputError
 from wsb.protocol.questions import Question
 from wsb.protocol.units import Workspace
 from wsb.readers.read import READERS_BY_CONTENT
+from wsb.readers.tables.stored import MAX_BYTES
 from wsb.readers.text import read_text
 
 DESCRIPTION = "db_description.txt"
@@ -44,12 +45,7 @@ def _draft(folder: Path, hints: bool) -> UnitDraft:
     for query, item in zip(queries, gold, strict=True):
         if item.validator is None and not item.answer:
             raise InputError(f"{query.folder} has neither validate.py nor ground_truth.csv to score it by.")
-    warnings = []
-    if unchecked := [item.id for item in gold if item.validator is None]:
-        warnings.append(
-            f"No validate.py for {', '.join(unchecked)}: answers must match ground_truth.csv as text, "
-            "so their scores are not DAB's."
-        )
+    unchecked = [item.id for item in gold if item.validator is None]
     return UnitDraft(
         id=unit_id,
         track="dab",
@@ -59,8 +55,22 @@ def _draft(folder: Path, hints: bool) -> UnitDraft:
         questions=[Question(id=query.id, text=query.text(), workspace=unit_id) for query in queries],
         gold=gold,
         facts={"source": "dab", "dataset": name, "hints": hints, "without_validator": len(unchecked)},
-        warnings=warnings,
+        warnings=list(_warnings(files, unchecked)),
     )
+
+
+def _warnings(files: Mapping[str, Path], unchecked: Sequence[str]) -> Iterator[str]:
+    if unchecked:
+        yield (
+            f"No validate.py for {', '.join(unchecked)}: answers must match ground_truth.csv as text, "
+            "so their scores are not DAB's."
+        )
+    for name, path in files.items():
+        if path.stat().st_size > MAX_BYTES:
+            yield (
+                f"The built-in Builders load only {MAX_BYTES // 10**6} MB of rows from {name}, which may "
+                "hold more. A build's surface.json says if it was cut."
+            )
 
 
 def _databases(config: Path) -> dict[str, Path]:
