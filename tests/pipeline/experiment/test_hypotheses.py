@@ -92,6 +92,12 @@ def test_a_copy_of_the_baseline_is_applied_on_top_of_what_was_kept():
     assert "on a column. First. Second.\n" in admission.workflow.text
 
 
+def test_spaces_that_an_editor_leaves_at_line_ends_are_no_edit():
+    edit = ("Work out", "Find")
+    untidy = admitted(copy_of(SINGLE, edit, ("\n", "  \n")), SINGLE)
+    assert untidy.diff == admitted(copy_of(SINGLE, edit), SINGLE).diff
+
+
 def test_a_copy_that_edits_the_same_words_as_a_kept_change_is_refused():
     kept = admitted(copy_of(SINGLE, ("Work out", "Find")), SINGLE).workflow
     assert "a kept hypothesis" in admitted(copy_of(SINGLE, ("Work out", "Guess")), kept).objection

@@ -91,7 +91,9 @@ def _words(text: str) -> list[str]:
 
 
 def _splices(old: Sequence[str], new: list[str]) -> list[_Splice]:
-    opcodes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    """Spaces at the end of a line, which editors add and remove, are no edit."""
+    a, b = ([re.sub(r"[^\S\n]+\n", "\n", word) for word in words] for words in (old, new))
+    opcodes = SequenceMatcher(None, a, b, autojunk=False).get_opcodes()
     return [_Splice(start, end, new[low:high]) for tag, start, end, low, high in opcodes if tag != "equal"]
 
 
