@@ -90,11 +90,11 @@ def _words(text: str) -> list[str]:
     return re.findall(r"\s*\S+|\s+", text)
 
 
-def _splices(old: Sequence[str], new: list[str]) -> list[_Splice]:
+def _splices(old: Sequence[str], new: Sequence[str]) -> list[_Splice]:
     """Spaces at the end of a line, which editors add and remove, are no edit."""
     a, b = ([re.sub(r"[^\S\n]+\n", "\n", word) for word in words] for words in (old, new))
     opcodes = SequenceMatcher(None, a, b, autojunk=False).get_opcodes()
-    return [_Splice(start, end, new[low:high]) for tag, start, end, low, high in opcodes if tag != "equal"]
+    return [_Splice(start, end, b[low:high]) for tag, start, end, low, high in opcodes if tag != "equal"]
 
 
 def _sections(workflow: Workflow) -> dict[str, Section]:
