@@ -122,18 +122,20 @@ class ServeOptions(NamedTuple):
 
 
 class Parallel(NamedTuple):
-    jobs: Annotated[int | None, Option(min=1, max=1024, help="Units side by side. Default: 1.")] = None
+    jobs: Annotated[
+        int | None, Option(min=1, max=1024, help="Units side by side. Default: one a core, up to 4.")
+    ] = None
     executor: Annotated[Literal["local", "ray"], Option(help="`ray` spreads units over a cluster.")] = "local"
 
     def make(self, max_cost: float | None = None) -> "Executor":
         from wsb.pipeline.cluster import Cluster
-        from wsb.pipeline.executors import Threads
+        from wsb.pipeline.executors import Threads, default_jobs
 
         if self.executor == "ray":
             if max_cost is not None:
                 raise InputError("--max-cost cannot be kept across a cluster. Leave out --executor ray.")
             return Cluster(self.jobs) if self.jobs else Cluster()
-        return Threads(self.jobs or 1)
+        return Threads(self.jobs or default_jobs())
 
 
 def parse_options(pairs: list[str] | None) -> dict[str, str]:

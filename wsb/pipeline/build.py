@@ -64,9 +64,9 @@ def build_all(tasks: Sequence[BuildTask], executor: Executor) -> list[StoredBuil
     """Finished builds are checked and kept. Nothing is probed or downloaded unless one is missing."""
     reusable = [reusable_build(task) is not None for task in tasks]
     if missing := [task for task, done in zip(tasks, reusable, strict=True) if not done]:
-        sandbox = _prepare(missing)
+        sandbox, threads = _prepare(missing), executor.threads_each(len(missing))
         tasks = [
-            task if done else _in_sandbox(task, sandbox, executor.threads)
+            task if done else _in_sandbox(task, sandbox, threads)
             for task, done in zip(tasks, reusable, strict=True)
         ]
 

@@ -14,6 +14,7 @@ from wsb.protocol.errors import InputError, WsbError
 
 TRIES_AFTER_A_LOST_NODE = 3
 TASKS_IN_FLIGHT = 1000
+CORES_FOR_A_TASK = 1
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,9 @@ class Cluster:
     """A task that a dying node takes with it runs again elsewhere, and resumes from the store."""
 
     jobs: int = TASKS_IN_FLIGHT
-    threads: int = 1
+
+    def threads_each(self, tasks: int) -> int:
+        return CORES_FOR_A_TASK
 
     def at_least(self, jobs: int) -> "Cluster":
         return self
@@ -33,7 +36,7 @@ class Cluster:
         with redirect_stdout(sys.stderr):
             ray = _connected_ray()
             remote = ray.remote(
-                num_cpus=self.threads, max_retries=TRIES_AFTER_A_LOST_NODE, scheduling_strategy="SPREAD"
+                num_cpus=CORES_FOR_A_TASK, max_retries=TRIES_AFTER_A_LOST_NODE, scheduling_strategy="SPREAD"
             )(_work_in)
             waiting = list(enumerate(tasks))[::-1]
             running: dict[Any, int] = {}

@@ -6,14 +6,18 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
+from wsb.models.threads import thread_count
+
+MOST_DEFAULT_JOBS = 4
+BYTES_FOR_A_JOB = 3 * 10**9
+
 Task = TypeVar("Task")
 Done = TypeVar("Done")
 
 
 class Executor(Protocol):
-    @property
-    def threads(self) -> int:
-        """How many cores one task may keep busy."""
+    def threads_each(self, tasks: int) -> int:
+        """How many cores each of so many tasks may keep busy."""
 
     def at_least(self, jobs: int) -> "Executor":
         """The same, with room for this many tasks that mostly wait for a model."""
@@ -24,8 +28,10 @@ class Executor(Protocol):
         """Results in the order of `tasks`. `on_done` is called in this thread, as each one finishes."""
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def default_jobs() -> int:
+    """A unit for each core, as far as memory allows, since much of a build can use only one."""
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    return max(1, min(thread_count(), memory // BYTES_FOR_A_JOB, MOST_DEFAULT_JOBS))
 
 
 @dataclass(frozen=True)
@@ -34,9 +40,8 @@ class Threads:
 
     jobs: int = 1
 
-    @property
-    def threads(self) -> int:
-        return max(1, cores() // self.jobs)
+    def threads_each(self, tasks: int) -> int:
+        return max(1, thread_count() // min(self.jobs, tasks))
 
     def at_least(self, jobs: int) -> "Threads":
         return Threads(max(self.jobs, jobs))
