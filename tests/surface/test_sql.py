@@ -205,6 +205,27 @@ def test_all_formats_are_recognised_and_can_be_joined(out):
     assert "b_db.main.a" in names
 
 
+def test_columns_that_tables_share_are_spelled_once(out):
+    columns = "(order_number INT, delivery_town TEXT)"
+    write_duckdb(
+        out / "orders.duckdb",
+        "".join(f"CREATE TABLE {name} {columns};" for name in ("east", "west", "returns", "swaps"))
+        + "INSERT INTO east VALUES (1, 'Ely'); INSERT INTO west VALUES (2, 'Bath');"
+        + "CREATE VIEW orders AS SELECT *, 'east.csv' AS _source_file FROM east"
+        + " UNION ALL SELECT *, 'west.csv' FROM west",
+    )
+    sources = {name: f"{name}.csv" for name in ("east", "west", "returns", "swaps")}
+    write(out / "surface.json", json.dumps([{"path": "orders.duckdb", "tables": sources}]))
+
+    with open_surface(out) as surface:
+        listing = surface.call("tables")
+
+    assert "_source_file VARCHAR\n  - east (1 row; east.csv)\n  - west (1 row; west.csv)" in listing.text
+    assert "swaps (0 rows; swaps.csv)\n  same columns as returns" in listing.text
+    assert listing.text.count("delivery_town") == 2
+    assert all(table["columns"][1]["name"] == "delivery_town" for table in listing.data)
+
+
 def test_many_tables_are_listed_briefly_and_in_pages(out):
     script = "".join(f"CREATE TABLE sales_of_region_number_{n} (amount INT);" for n in range(200))
     write_duckdb(out / "many.duckdb", script)

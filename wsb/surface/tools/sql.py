@@ -7,15 +7,13 @@ from typing import Any
 
 from wsb.protocol.tools import Source, ToolResult
 from wsb.surface.engines.pool import Engine
-from wsb.surface.engines.statements import SOURCE_COLUMN, identifier
+from wsb.surface.engines.statements import SOURCE_COLUMN
 from wsb.surface.faults import unknown
 from wsb.surface.provenance import FileIndex, is_nearby, tidy
 from wsb.surface.tables import KnownTable
-from wsb.surface.tools.wording import LISTING_CHARS, counted, fitting, page_of, some
+from wsb.surface.tools.table_listing import MAX_LISTED_FILES, list_tables
+from wsb.surface.tools.wording import fitting, some
 
-MAX_LISTED_COLUMNS = 60
-MAX_LISTED_FILES = 8
-MAX_DESCRIPTION_CHARS = 200
 ROWS_CHARS = 8_000
 
 
@@ -27,21 +25,7 @@ class SqlTools:
 
     def tables(self, folder: str, filter: str = "", page: int = 1) -> ToolResult:
         tables = self._matching(filter, folder) if filter else _nearby(self._listed, folder) or self._listed
-        columns = [_listed_columns(table, filter) for table in tables]
-        blocks = list(map(_block, tables, columns))
-        brief = not filter and fitting(blocks, LISTING_CHARS) < len(blocks)
-        if brief:
-            tables = sorted(tables, key=lambda table: -len(table.files))  # views that unite files come first
-            columns = [[] for _ in tables]
-            blocks = list(map(_block, tables, columns))
-        shown, text = page_of(blocks, page)
-        heading = f"{counted(len(tables), 'table')}; give a filter to see columns\n" if brief else ""
-        return ToolResult(
-            text=heading + text if tables else "No tables.",
-            sources=tuple(source for table in tables[shown] for source in _listed_sources(table)),
-            data=list(map(_facts, tables[shown], columns[shown])),
-            fallback=any(table.is_copy for table in tables[shown]),
-        )
+        return list_tables(tables, filter, page)
 
     def _matching(self, text: str, folder: str) -> list[KnownTable]:
         """By the table's name, else by file, else by as many of the words as any table has."""
@@ -117,52 +101,3 @@ def _best(tables: list[KnownTable], phrase: str) -> list[KnownTable]:
     scores = [sum(term in searchable for term in terms) for searchable in map(_searchable, tables)]
     best = max(scores, default=0)
     return [table for table, score in zip(tables, scores, strict=True) if score == best > 0]
-
-
-def _listed_columns(table: KnownTable, text: str) -> list[tuple[str, str]]:
-    """The first columns, and any later ones that the filter names."""
-    later = table.columns[MAX_LISTED_COLUMNS:] if text else []
-    named = [column for column in later if text.casefold() in column[0].casefold()]
-    return table.columns[:MAX_LISTED_COLUMNS] + named[:MAX_LISTED_COLUMNS]
-
-
-def _listed_sources(table: KnownTable) -> list[Source]:
-    files = table.files[:MAX_LISTED_FILES]
-    return [source for source in table.sources if source.file in files]
-
-
-def _block(table: KnownTable, columns: list[tuple[str, str]]) -> str:
-    said = table.said
-    facts = ["view" if table.rows is None else counted(table.rows, "row")]
-    if said.grid_rows not in (None, table.rows):
-        facts.append(f"{said.grid_rows} as saved")
-    if said.grid and columns:
-        facts.append(f"cells in {said.grid[:MAX_DESCRIPTION_CHARS]}")
-    if table.files:
-        facts.append(
-            some(table.files, MAX_LISTED_FILES) + (f" sheet {said.sheet[:200]}" if said.sheet else "")
-        )
-    line = f"{table.name} ({'; '.join(facts)})"
-    if not columns:
-        return line
-    typed = [f"{identifier(name)} {kind}" for name, kind in columns]
-    if len(columns) < len(table.columns):
-        typed.append(f"+{len(table.columns) - len(columns)} more")
-    return f"{line} {_description(table)}".rstrip() + f"\n  {', '.join(typed)}"
-
-
-def _description(table: KnownTable) -> str:
-    return " ".join(table.said.description.split())[:MAX_DESCRIPTION_CHARS]
-
-
-def _facts(table: KnownTable, columns: list[tuple[str, str]]) -> dict[str, Any]:
-    return {
-        "name": table.name,
-        "files": table.files[:MAX_LISTED_FILES],
-        "sheet": table.said.sheet if table.files else None,
-        "rows": table.rows,
-        "grid_rows": table.said.grid_rows,
-        "grid": table.said.grid if columns else None,
-        "description": _description(table) if columns else "",
-        "columns": [{"name": name, "type": kind} for name, kind in columns],
-    }
