@@ -1,5 +1,6 @@
 import io
 import re
+from dataclasses import replace
 
 import pytest
 from rich.console import Console
@@ -97,6 +98,14 @@ def test_each_caveat_is_printed_when_it_applies_and_only_then(changes, note):
 
     assert note in table_of(clean, make_result("odd", SPREAD, **changes))
     assert "!" not in table_of(clean)
+
+
+def test_queries_without_a_validator_are_not_passed_off_as_the_benchmarks_score():
+    result = make_result("rag", SPREAD, track="dab")
+    units = [replace(part, unit=part.unit.but(facts={"without_validator": 1})) for part in result.units]
+
+    assert "no validator" in table_of(replace(result, units=tuple(units)))
+    assert "no validator" not in table_of(result)
 
 
 def test_markup_and_escape_codes_stay_text():

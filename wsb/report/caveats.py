@@ -25,6 +25,10 @@ _CONDITIONS: tuple[tuple[Callable[[Summary], object], str], ...] = (
         "Freeform answers are unjudged{who}: scored by shared words. Use --judge MODEL.",
     ),
     (
+        lambda each: each.unvalidated,
+        "Some queries have no validator{who}: they were matched as text, so this is not DAB's Pass@1.",
+    ),
+    (
         lambda each: each.flags.get("generated"),
         "Generated questions{who}: they share readers with the built-in Builders, which may favour those.",
     ),

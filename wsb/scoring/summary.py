@@ -74,6 +74,7 @@ class Summary(Record):
     scorer: str
     units: int
     failed_builds: int
+    unvalidated: int = Field(default=0, description="On the `dab` track: queries that have no validator.")
     isolated: bool
     post_release: bool
     workspaces: int
@@ -125,6 +126,7 @@ def summarize(result: Result, price: Price | None = None, builder_price: Price |
         scorer=result.scorer,
         units=len(builds),
         failed_builds=sum(build.status != "frozen" for build in builds),
+        unvalidated=sum(int(str(part.unit.facts.get("without_validator", 0))) for part in result.units),
         isolated=all(build.isolated for build in builds),
         post_release=any(build.post_release for build in builds),
         workspaces=len(asked),
