@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from typer import Exit
 
-from wsb.cli.common import Common, complain, console, print_json, print_table, say, size_text
+from wsb.cli.common import Common, complain, console, print_json, print_table, say
 from wsb.cli.prices import Prices
 from wsb.cli.show_research import ResearchShown
+from wsb.protocol.sizes import size_text
 
 if TYPE_CHECKING:
     from wsb.pipeline.estimate import Estimate

@@ -7,8 +7,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from wsb.cli.common import Common, print_json, print_table, say, size_text
+from wsb.cli.common import Common, print_json, print_table, say
 from wsb.protocol.errors import IntegrityError
+from wsb.protocol.sizes import size_text
 
 
 def units(common: Common) -> None:

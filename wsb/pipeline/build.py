@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count, takewhile
 
+from wsb.builders.registry import BUILTINS
 from wsb.pipeline.executors import Executor
 from wsb.pipeline.integrity import verify_build
 from wsb.pipeline.launch import prepare_builder, run_builder
@@ -22,6 +23,7 @@ from wsb.protocol.store import BuildFolder, Store
 from wsb.protocol.units import Unit
 from wsb.sandbox.choice import backend, choose
 from wsb.sandbox.job import Outcome
+from wsb.sandbox.on_demand import sandbox_for_code
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def plan_builds(
     ]
 
 
-def build_all(tasks: Sequence[BuildTask], executor: Executor) -> list[StoredBuild]:
+def build_all(tasks: Sequence[BuildTask], executor: Executor, *, warn: bool = True) -> list[StoredBuild]:
     """Finished builds are checked and kept. Nothing is probed or downloaded unless one is missing."""
     reusable = [reusable_build(task) is not None for task in tasks]
     if missing := [task for task, done in zip(tasks, reusable, strict=True) if not done]:
@@ -75,7 +77,7 @@ def build_all(tasks: Sequence[BuildTask], executor: Executor) -> list[StoredBuil
 
         def on_done(build: StoredBuild) -> None:
             revisions.add(build)
-            if build.record.status != "frozen":
+            if warn and build.record.status != "frozen":
                 log.warning(
                     "%s on %s: %s. Log: %s", build.run, build.unit.id, build.record.reason, build.folder.log
                 )
@@ -102,11 +104,17 @@ def _prepare(tasks: Sequence[BuildTask]) -> str:
         if wanted not in ("auto", "docker"):
             raise InputError(f"An image runs only in Docker, not with --sandbox {wanted}.")
         wanted = "docker"
+    if wanted == "auto" and any(map(_runs_a_models_code, builders.values())):
+        wanted = sandbox_for_code(wanted).name
     sandbox = choose(wanted).name
     for builder in builders.values():
         prepare_builder(builder)
     log.info("Building %s in the %s sandbox (%d to build)", ", ".join(builders), sandbox, len(tasks))
     return sandbox
+
+
+def _runs_a_models_code(builder: BuilderSpec) -> bool:
+    return builder.kind == "builtin" and BUILTINS[builder.name].runs_a_models_code
 
 
 def _in_sandbox(task: BuildTask, sandbox: str, threads: int) -> BuildTask:

@@ -1,12 +1,12 @@
 """Try a Builder on the demo, and explain where it breaks the contract."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from wsb.pipeline.build import BuildSettings, build_all, plan_builds
-from wsb.pipeline.executors import Done, Task, Threads
+from wsb.pipeline.executors import Threads
 from wsb.pipeline.launch import builder_weights
 from wsb.pipeline.models import Models
 from wsb.pipeline.runs import StoredBuild
@@ -57,21 +57,13 @@ class Finding:
     log: str = ""
 
 
-class _Unannounced(Threads):
-    """The usual notice of a failed build would point to a log that is about to be deleted."""
-
-    def run(
-        self, work: Callable[[Task], Done], tasks: Sequence[Task], on_done: Callable[[Done], None]
-    ) -> list[Done]:
-        return super().run(work, tasks, lambda _: None)
-
-
 def check_builders(builders: Mapping[str, BuilderSpec], settings: BuildSettings) -> list[Finding]:
     """It works in a store of its own, so no run is recorded and no question is released."""
     with scratch_folder() as folder:
         store = Store(folder / "store")
         tasks = plan_builds(Models(store), builders, select_units(store, ["demo"], fetch=True), settings)
-        return [_examine(build) for build in build_all(tasks, _Unannounced())]
+        # The usual warning would point to a log that is about to be deleted.
+        return [_examine(build) for build in build_all(tasks, Threads(), warn=False)]
 
 
 def _examine(build: StoredBuild) -> Finding:

@@ -58,13 +58,6 @@ def duration(seconds: float) -> str:
     return f"{1000 * seconds:.0f} ms" if 0 < seconds < 1 else f"{seconds:.1f} s"
 
 
-def size(byte_count: int) -> str:
-    for scale, unit in ((1e9, "GB"), (1e6, "MB"), (1e3, "kB")):
-        if byte_count >= scale:
-            return f"{byte_count / scale:.1f} {unit}"
-    return f"{byte_count} B"
-
-
 def money(amount: float) -> str:
     """In the currency of the user's prices, which has no name here."""
     decimals = 2 - math.floor(math.log10(amount)) if 0 < amount < 1 else 2

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from wsb.protocol.results import Cause
+from wsb.protocol.sizes import size_text
 from wsb.report import figures
 from wsb.scoring.costs import Measure
 from wsb.scoring.summary import AMORTISED_OVER, Slice, Summary
@@ -135,7 +136,7 @@ def costs_table(summaries: Sequence[Summary]) -> Table:
         Row("Build time", tuple(figures.duration(c.build.seconds) for c in costs)),
         Row("Build tokens", tuple(figures.tokens(c.build.tokens, c.build_usage.estimated) for c in costs)),
         Row("Build money", tuple(figures.cost(c.build.money, "money") for c in costs)),
-        Row("Build size", tuple(figures.size(c.build_bytes) for c in costs)),
+        Row("Build size", tuple(size_text(c.build_bytes) for c in costs)),
     ]
     if any(c.judge_usage.calls for c in costs):
         judged = (figures.tokens(c.judge_usage.tokens, c.judge_usage.estimated) for c in costs)
