@@ -17,6 +17,7 @@ class Builtin:
     target: str  # module:function
     summary: str
     needs_model: bool = False
+    runs_a_models_code: bool = False  # so `auto` never leaves it without isolation
     options: tuple[str, ...] = ("embedder", "max_vectors")  # the keys of --builder-option that it takes
 
 
@@ -36,6 +37,7 @@ BUILTINS = {
         "wsb.builders.research:build",
         "A model explores the tables, and its insights become searchable.",
         needs_model=True,
+        runs_a_models_code=True,
         options=("embedder", "max_vectors", "rounds", "tool_calls"),
     ),
 }

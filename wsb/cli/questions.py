@@ -54,12 +54,12 @@ def questions(
 def audit(common: Common, units: OptionalUnits = None) -> None:
     """Flag gold that disagrees with the raw files. It prints gold, and changes no score."""
     from wsb.pipeline.audit import audit_units
-    from wsb.pipeline.units import select_units
+    from wsb.pipeline.units import can_be_served, select_units
 
     store = common.store
     chosen = select_units(store, units or store.unit_ids(), fetch=True)
     # A persona unit repeats the questions of its task units.
-    chosen = [unit for unit in chosen if unit.questions and (units or unit.track != "persona")]
+    chosen = [unit for unit in chosen if can_be_served(unit) and (units or unit.track != "persona")]
     if not chosen:
         raise InputError("There are no questions to audit. Import some with `wsb import`.")
     findings = audit_units(store, chosen)

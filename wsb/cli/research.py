@@ -54,18 +54,21 @@ def research(
         Literal["auto", "docker", "bubblewrap", "process"],
         Option(help="For the model's Python. `auto` takes the first that isolates it."),
     ] = "auto",
+    rebuild: Annotated[bool, Option("--rebuild", help="Load the tables anew. Frozen insights stay.")] = False,
     price: PriceOption = None,
     max_cost: MaxCost = None,
     common: Common,
 ) -> None:
     """Explore a unit's tables with no question, and freeze the insights."""
+    from wsb.pipeline.build import BuildSettings
     from wsb.pipeline.models import Costs, Models
     from wsb.pipeline.research import run as running
     from wsb.pipeline.units import select_unit
 
     paths, prices = Outputs(html, markdown).wanted(), Prices(price)
     models = Models(common.store, Costs(prices.worker, limit=max_cost))
-    settings = running.ResearchSettings(options.explorer(), run, judge, sandbox, concurrency)
+    building = BuildSettings(sandbox=sandbox, rebuild=rebuild)
+    settings = running.ResearchSettings(options.explorer(), run, judge, building, concurrency)
     chosen = select_unit(common.store, unit, fetch=True)
     result = running.research(models, chosen, entities or [], settings, with_items=bool(html))
     shown = ResearchShown([result], prices)
@@ -75,7 +78,7 @@ def research(
     shown.print(common)
     for path in paths.values():
         complain(f"Wrote {path}")
-    if not (paths or common.as_json):
+    if result.explored and not (paths or common.as_json):
         complain(f"To read each insight with its evidence: wsb report --run {result.study.run} --html FILE")
     if not result.complete:
         raise Exit(1)

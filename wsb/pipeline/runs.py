@@ -115,6 +115,8 @@ def select_servings(
 
 def _or_every_run(store: Store, selectors: Sequence[str] | None) -> Sequence[str]:
     names = list(dict.fromkeys(selectors or store.run_names()))
+    if not names and store.research_run_names():
+        raise InputError(f"{store.home} holds research, but no Builder's run. Run `wsb build UNIT`.")
     if not names:
         raise InputError(f"Nothing is frozen in {store.home}. Run `wsb build UNIT`, or `wsb run demo`.")
     return names
@@ -123,6 +125,8 @@ def _or_every_run(store: Store, selectors: Sequence[str] | None) -> Sequence[str
 def _revision(store: Store, selector: str) -> Revision:
     run, _, number = selector.partition("@")
     if run not in store.run_names():
+        if run in store.research_run_names():
+            raise InputError(f"{run} is a research run, which only `score`, `report` and `verify` take.")
         known = ", ".join(store.run_names()) or "none; run `wsb build UNIT`"
         raise InputError(f"There is no run {run!r} in {store.home}. Runs: {known}.")
     numbers = store.revision_numbers(run)

@@ -229,6 +229,10 @@ class Store:
     def final_workflow(self, experiment: str) -> Path:
         return self.home / "experiments" / f"{experiment}.md"
 
+    def research_run_names(self) -> list[str]:
+        """Those with frozen insights."""
+        return sorted({path.parts[-5] for path in self.home.glob("research/*/*/*/[!.]*/freeze.json")})
+
     def study_records(self) -> list[Path]:
         return sorted(self.home.glob("research/*/*/*/study.json"))
 

@@ -47,7 +47,9 @@ class StudyView:
         """Which entities the figures cover, and what they cost."""
         summary, listed = self.summary, len(entities_of(self.result.unit))
         sentences = []
-        if summary.covers:
+        if listed and len(summary.covers) == listed:
+            sentences.append(f"Covers every entity ({listed:,}).")
+        elif summary.covers:
             count = f"{len(summary.covers):,} of {listed:,} entities" if listed else "these entities"
             sentences.append(f"Covers {count}: {figures.some_of(summary.covers, NAMES_SHOWN)}.")
         sentences.append(

@@ -84,6 +84,7 @@ def test_ones_own_folder_is_explored_in_a_sandbox_and_reported_beside_builders(w
 
     assert (python["result"], python["files"]) == ("470 False", ["orders.csv"])
     assert "use --html or --json" in wsb("report", "--csv", "rows.csv", code=2).stderr
+    assert "holds research, but no Builder's run" in wsb("serve", "--frozen", code=2).stderr
     wsb("run", "mine", "--builder", "raw", *sandbox)
     both = wsb("report", "--markdown", "out.md", "--json").json
     assert [each["run"] for each in both["results"] + both["research"]] == ["raw", "research-m"]
@@ -102,3 +103,18 @@ def test_it_runs_to_its_end_against_a_real_server(wsb, tmp_path):
     assert findings["models"] == [MODEL]
     assert findings["usage"]["prompt_tokens"] > 0
     wsb("verify")
+
+
+def test_with_nothing_that_isolates_it_a_models_python_is_never_run(wsb, server):
+    wsb.environment |= {"PATH": str(wsb.folder), "DOCKER_HOST": f"unix://{wsb.folder}/none.sock"}
+    marker = wsb.folder / "ran"
+    server.script = researcher(call("python", code=f"open({str(marker)!r}, 'w')"), "FINISH: Done.")
+
+    explored = wsb("research", "ddr_mimic", "--entity", "101", "--model", "m", "--json")
+    builder = ["--builder", "research", "--builder-model", "m", "--builder-option", "embedder=none"]
+    built = wsb("build", "ddr_mimic", *builder, code=1)
+
+    assert "can use SQL, but not Python" in explored.stderr
+    assert frozen(explored)["failed_calls"] == 1
+    assert "use --sandbox process" in built.stderr
+    assert not marker.exists()

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.needs import need_data
-from tests.support.research import researcher, role_of
+from tests.support.research import match_words, researcher, role_of, write_checklist
 from tests.support.scripted import ScriptedServer, call, fault
 
 ASSETS = "SELECT fiscal_year, fact_value FROM financial_facts WHERE cik = '1800' AND fact_name = 'Assets'"
@@ -142,3 +142,23 @@ def test_changed_marks_and_changed_raw_files_are_found(wsb, server, command):
     (database,) = wsb.home.glob("workspaces/*/hospital.db")
     database.unlink()
     assert "missing: hospital.db" in wsb("verify", code=3).stderr
+
+
+def test_a_folder_of_csv_files_is_explored_and_judged_in_two_steps(wsb):
+    (wsb.folder / "data").mkdir()
+    (wsb.folder / "data" / "sleep.csv").write_text("pid,week,minutes\nINS-W_001,1,420\nINS-W_001,2,365\n")
+    write_checklist(wsb.folder / "data", {"INS-W_001": {"How did sleep change?": "worsened"}})
+
+    def judge(request):
+        if "reference" in json.loads(request.last):
+            return match_words(request)
+        return json.dumps({"insights": [1], "answer": "worsened" if "-55" in request.last else "unknown"})
+
+    change = call("sql", query="SELECT arg_max(minutes, week) - arg_min(minutes, week) FROM sleep")
+    wsb("import", "ddr", "data")
+    with ScriptedServer(researcher(change, "FINISH: Little.", judge=judge)) as server:
+        options = ["--model", "m", "--judge", "judge", "--sandbox", "process", "--json"]
+        accuracy = only(wsb("research", "ddr_globem", *options, env=server.environment))["accuracy"]
+
+    assert "Analyze the user with pid INS-W_001." in server.requests[0].last
+    assert (accuracy["rounds"]["over_items"], accuracy["summary"]["over_items"]) == (1, 0)

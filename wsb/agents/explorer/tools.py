@@ -30,19 +30,23 @@ class ExplorerTools(PythonToolbox):
         key = key_of(tool, args)
         earlier = self._earlier.get(key)
         if earlier is None or tool == PYTHON.name:
-            self._earlier[key] = self._as_first_shown(key, super().call(tool, **args))
+            self._earlier[key] = self._as_first_shown(tool, args)
         result = self._earlier[key]
         return replace(result, text=f"{result.text}\n{REPEATED}") if result == earlier else result
 
-    def _as_first_shown(self, call: str, result: ToolResult) -> ToolResult:
-        """A resumed run repeats its calls, to get its variables back.
+    def _as_first_shown(self, tool: str, args: dict[str, Any]) -> ToolResult:
+        """A resumed run repeats its calls, to get its variables back, but is shown what it was at first.
 
-        A random sample would then read differently, and no recorded reply after it could be used.
+        A random sample would read differently, and no recorded reply after it could be used.
         """
         if self._recorded is None:
-            return result
-        key = key_of(self._scope, self._calls, call)
-        if first := self._recorded.get(key):
+            return super().call(tool, **args)
+        key = key_of(self._scope, self._calls, tool, args)
+        first = self._recorded.get(key)
+        if first and first.body["error"] and tool != PYTHON.name:
+            return ToolResult(**first.body)  # a failed query left no variable
+        result = super().call(tool, **args)
+        if first:
             return replace(result, **first.body)
         self._recorded.put(key, Recording(body={"text": result.text, "error": result.error}, seconds=0))
         return result

@@ -30,21 +30,25 @@ from wsb.sandbox.on_demand import NoSandboxError, sandbox_for_code
 from wsb.surface.manifest import read_manifest
 from wsb.surface.surface import Surface, open_surface
 
+GAPS_SHOWN = 3
+
 
 def explore_missing(
-    models: Models, study: StoredStudy, entities: Sequence[str], sandbox: str, concurrency: int
+    models: Models, study: StoredStudy, entities: Sequence[str], building: BuildSettings, concurrency: int
 ) -> list[str]:
     """Freeze each entity's findings, and say what stood in the way of the rest. The caller holds the lock."""
-    runner = _runner(sandbox)
-    tables = _build_tables(models, study.unit, sandbox)
+    runner = _runner(building.sandbox)
+    tables = _build_tables(models, study.unit, building)
     with open_surface(tables.folder.artifacts, files=study.unit.files) as surface:
         schema = Schema.of(surface)
         _check_subjects(tables, surface, schema, entities)
+        for gap in _gaps(tables)[:GAPS_SHOWN]:
+            log.warning("Not all of it was loaded. %s", gap)
         study.save()
         remove_partials(study.path.parent)
         steps_each = 2 * study.record.explorer.rounds  # a result, and its insight
         with progress("Exploring, in steps at most", steps_each * len(entities)) as advance:
-            site = _Site(models, study, tables, surface, schema, sandbox, runner)
+            site = _Site(models, study, tables, surface, schema, building.sandbox, runner)
 
             def work(entity: str) -> str:
                 steps = _Allowance(steps_each, advance)
@@ -138,12 +142,12 @@ def _runner(sandbox: str) -> Sandbox | None:
         return None
 
 
-def _build_tables(models: Models, unit: Unit, sandbox: str) -> StoredBuild:
+def _build_tables(models: Models, unit: Unit, settings: BuildSettings) -> StoredBuild:
     builder = resolve_builder(DEFAULT, None, {"embedder": NO_EMBEDDER}, None)
-    tasks = plan_builds(models, {RESEARCH_TABLES: builder}, [unit], BuildSettings(sandbox=sandbox))
+    tasks = plan_builds(models, {RESEARCH_TABLES: builder}, [unit], settings)
     (build,) = build_all(tasks, Threads())
     if build.record.status != "frozen":
-        raise WsbError(f"The tables of {unit.id} could not be loaded, so nothing was explored.")
+        raise WsbError(f"The tables of {unit.id} could not be loaded. With --rebuild, it is tried again.")
     return build
 
 
@@ -158,7 +162,7 @@ def _check_subjects(tables: StoredBuild, surface: Surface, schema: Schema, entit
     if not schema.has_rows:
         found = "its tables are empty" if schema.columns else "it has no tables"
         raise InputError(
-            " ".join([f"There is nothing to explore in {unit.id}: {found}.", *_gaps(tables)[:3]])
+            " ".join([f"There is nothing to explore in {unit.id}: {found}.", *_gaps(tables)[:GAPS_SHOWN]])
         )
     for entity in set(entities) - {NO_ENTITY, *entities_of(unit)}:
         if not schema.may_hold(surface, entity):

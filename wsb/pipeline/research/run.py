@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from wsb.agents.explorer.wording import WORDING
+from wsb.pipeline.build import BuildSettings
 from wsb.pipeline.models import Models
 from wsb.pipeline.research.score import score_study
 from wsb.pipeline.research.studies import StoredStudy
@@ -22,10 +23,10 @@ ENTITIES_SHOWN = 5
 @dataclass(frozen=True)
 class ResearchSettings:
     explorer: Explorer
-    run: str | None = None
-    judge: str | None = None
-    sandbox: str = "auto"
-    concurrency: int = 8
+    run: str | None
+    judge: str | None
+    building: BuildSettings  # for the tables; its sandbox runs the model's Python too
+    concurrency: int
 
 
 def research(
@@ -51,7 +52,7 @@ def _explore(models: Models, study: StoredStudy, settings: ResearchSettings) -> 
     if missing := [entity for entity in study.record.entities if entity not in frozen]:
         from wsb.pipeline.research.explore import explore_missing
 
-        return explore_missing(models, study, missing, settings.sandbox, settings.concurrency)
+        return explore_missing(models, study, missing, settings.building, settings.concurrency)
     study.verify_tables(set())
     study.save()
     return []
@@ -92,9 +93,11 @@ def _chosen(unit: Unit, entities: Sequence[str]) -> list[str]:
 
 def _as_listed(unit: Unit, entity: str, known: Sequence[str]) -> str:
     """Letter case is passed over, and so are leading zeros: a CIK is often written with ten digits."""
+    if entity in known:
+        return entity
     matches = [each for each in known if each.casefold().lstrip("0") == entity.casefold().lstrip("0")]
-    if entity in known or len(matches) == 1:
-        return entity if entity in known else matches[0]
+    if len(matches) == 1:
+        return matches[0]
     nearest = get_close_matches(entity, known, ENTITIES_SHOWN, cutoff=0)
     raise InputError(
         f"{unit.id} has no entity {entity!r}. Of its {len(known):,}, the nearest are {', '.join(nearest)}."

@@ -13,7 +13,7 @@ from wsb.protocol.digests import key_of, sha256
 from wsb.protocol.errors import CostLimitError, TransportError
 from wsb.protocol.files import write_atomically
 from wsb.protocol.ledger import Ledger
-from wsb.protocol.progress import progress
+from wsb.protocol.progress import log, progress
 from wsb.protocol.research import INSIGHT_KINDS, Exploration, Findings, Item, Marks, NamedJudge, StudyResult
 from wsb.protocol.usage import Usage
 from wsb.scoring.checklist import WORDING, ChecklistJudge
@@ -25,9 +25,12 @@ def score_studies(models: Models, studies: Sequence[StoredStudy], judge: str | N
     results = []
     verified: set[str] = set()
     for study in studies:
+        has_checklist = study.unit.track == "ddr"
+        if judge and not has_checklist:
+            log.info("%s has no checklist, so its insights are not judged.", study.unit.id)
         with study.lock():
             study.verify_tables(verified)
-            if judge and study.unit.track == "ddr":
+            if judge and has_checklist:
                 results.append(score_study(models, study, judge))
             else:
                 results.append(study.result())

@@ -23,9 +23,8 @@ class Selection:
 
     @classmethod
     def of(cls, store: Store, selectors: Sequence[str] | None, unit_ids: Sequence[str] | None) -> "Selection":
-        studies = latest_studies(store)
-        research_only = {study.record.run for study in studies} - set(store.run_names())
-        studies = [study for study in studies if unit_ids is None or study.unit.id in unit_ids]
+        research_only = set(store.research_run_names()) - set(store.run_names())
+        studies = [study for study in latest_studies(store) if unit_ids is None or study.unit.id in unit_ids]
         if not selectors:
             return cls(store, unit_ids, studies, None)
         studies = [study for study in studies if study.record.run in selectors]

@@ -64,10 +64,12 @@ class StoredStudy:
     def verify(self, entity: str) -> Ledger:
         """Check one entity's insights, and every record made since."""
         folder = self.folder(entity)
+        # Listed first: another command may be adding marks, and it writes their event before their file.
+        all_marks = folder.all_marks()
         ledger = Ledger.read(folder.ledger)
         require_recorded(ledger, "built", "exploration", folder.record, entity=entity, study=self.record.key)
         require_recorded(ledger, "built", "unit", self.store.unit_record(self.unit.id, self.unit.version))
-        for marks in folder.all_marks():
+        for marks in all_marks:
             require_recorded(ledger, "scored", "marks", marks, judge=marks.stem)
         if changed := changed_artifacts(folder, ledger):
             raise IntegrityError(
