@@ -15,8 +15,8 @@ from typing import Any
 from wsb.protocol.errors import ArtifactError, WsbError
 from wsb.surface.faults import CallError
 
-START_SECONDS = 120
 MAX_REPLY_BYTES = 64 * 10**6
+_CHILD = "wsb.surface.engines.child"
 
 # Thread stacks and allocators' reserves count against the memory limit, and would grow with the cores.
 _FEW_THREADS = dict.fromkeys(
@@ -46,7 +46,7 @@ class Child:
         self._scratch = tempfile.mkdtemp(prefix="wsb-surface-")
         import_path = os.pathsep.join(str(Path(place).absolute()) for place in sys.path)
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "wsb.surface.engines.child", str(memory), self._scratch],
+            [sys.executable, "-P", "-m", _CHILD, str(memory), self._scratch],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -55,10 +55,13 @@ class Child:
             start_new_session=True,
         )
         try:
-            self._receive(START_SECONDS)
-        except (CrashError, TimeoutError):
+            self._receive(None)  # It has read no artifact yet, so only a busy machine can hold it up.
+        except CrashError:
             self.kill()
-            raise WsbError(f"The process that reads artifacts did not start with {sys.executable}.") from None
+            raise WsbError(
+                "The process that reads artifacts did not start. "
+                f"To see why, run: {sys.executable} -c 'import {_CHILD}'"
+            ) from None
 
     @property
     def alive(self) -> bool:
@@ -79,14 +82,14 @@ class Child:
             raise _FAULTS[reply["fault"]](reply["message"])
         return reply["value"]
 
-    def _receive(self, seconds: float) -> Any:
+    def _receive(self, seconds: float | None) -> Any:
         assert self._process.stdout
-        deadline = time.monotonic() + seconds
+        started = time.monotonic()
         line = bytearray()
         with selectors.DefaultSelector() as selector:
             selector.register(self._process.stdout, selectors.EVENT_READ)
             while not line.endswith(b"\n"):
-                if not selector.select(deadline - time.monotonic()):
+                if not selector.select(None if seconds is None else started + seconds - time.monotonic()):
                     raise TimeoutError(f"it took more than {seconds:g} s")
                 chunk = os.read(self._process.stdout.fileno(), 2**20)
                 if not chunk:
