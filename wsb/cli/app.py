@@ -29,6 +29,7 @@ from wsb.cli.common import complain, print_json, printable
 from wsb.cli.groups import with_groups
 from wsb.protocol.errors import WsbError
 from wsb.protocol.progress import log
+from wsb.protocol.startup import collect_seldom
 
 # In the order of `wsb --help`. A name with a space is a subcommand of a group.
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -138,6 +139,7 @@ def _fail(message: str, exit_code: int) -> NoReturn:
 
 
 def main() -> None:
+    collect_seldom()
     log.addHandler(_Notices())
     log.setLevel(logging.INFO)
     log.propagate = False

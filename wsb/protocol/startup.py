@@ -1,4 +1,4 @@
-"""A quicker start for the child processes that run our own code. Never call it in a user's process."""
+"""A quicker start and end for the processes that run our own code. Never for a user's process."""
 
 import atexit
 import gc
@@ -10,10 +10,14 @@ from typing import Any
 _LANCE_REST_CLIENT = "lance_namespace_urllib3_client"
 
 
-def start_lean() -> None:
-    """Call it before Arrow, DuckDB or LanceDB is imported."""
+def collect_seldom() -> None:
     gc.set_threshold(100_000)  # Importing and reading make millions of small objects, and hardly any cycles.
     atexit.register(gc.freeze)  # Nor is there a point in looking for cycles on the way out.
+
+
+def start_lean() -> None:
+    """For a child, before it imports Arrow, DuckDB or LanceDB."""
+    collect_seldom()
     sys.meta_path.insert(0, _WithoutPandas())
     _defer_init(_LANCE_REST_CLIENT)
 

@@ -7,12 +7,15 @@ Cue = re.Pattern[str]
 
 def cue(phrases: str) -> Cue:
     """Any of the comma-separated phrases, as whole words. A final `+` allows a plural."""
-    choices = []
+    words: list[str] = []
+    others: list[str] = []
     for phrase in sorted((phrase.strip() for phrase in phrases.split(",")), key=len, reverse=True):
         body = re.escape(phrase.removesuffix("+")).replace(r"\ ", r"[\s-]") + "s?" * phrase.endswith("+")
         is_word = phrase.isascii() and phrase[0].isalpha()
-        choices.append(rf"(?<![a-z0-9_]){body}(?![a-z0-9_])" if is_word else body)
-    return re.compile("|".join(choices), re.IGNORECASE)
+        (words if is_word else others).append(body)
+    # The words share one pair of borders, which are most of what a pattern costs to compile.
+    whole_words = [rf"(?<![a-z0-9_])(?:{'|'.join(words)})(?![a-z0-9_])"] if words else []
+    return re.compile("|".join([*others, *whole_words]), re.IGNORECASE)
 
 
 # What a question talks about.

@@ -2,11 +2,16 @@
 
 import csv
 from collections.abc import Sequence
+from functools import cache
 from itertools import groupby, zip_longest
+from typing import TYPE_CHECKING
 
 from wsb.worker.offline.desk import Reading
 from wsb.worker.offline.language.values import as_number, values
 from wsb.worker.offline.tables.schema import MAX_COLUMNS, Column, Kind, Rows, Table, literal
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
 
 
 def tables_in(reading: Reading) -> list[Table]:
@@ -22,11 +27,19 @@ def tables_in(reading: Reading) -> list[Table]:
 def run_in_memory(query: str) -> Rows:
     import duckdb
 
-    with duckdb.connect(config={"enable_external_access": False, "threads": 1}) as database:
+    with _empty_database().cursor() as database:
         try:
             return Rows([list(row) for row in database.execute(query).fetchall()])
         except duckdb.Error:
             return Rows([])
+
+
+@cache
+def _empty_database() -> "DuckDBPyConnection":
+    """Shared, as starting one takes longer than a query. Each query brings its own rows."""
+    import duckdb
+
+    return duckdb.connect(config={"enable_external_access": False, "threads": 1})
 
 
 def _cells(text: str) -> list[list[str]]:
