@@ -35,8 +35,9 @@ def run(
     max_cost: MaxCost = None,
 ) -> None:
     """Build, freeze, release, answer, verify and score."""
-    from wsb.pipeline.build import build_all, plan_builds
+    from wsb.pipeline.build import plan_builds, try_builds
     from wsb.pipeline.estimate import estimate
+    from wsb.pipeline.held_back import held_back_results
     from wsb.pipeline.runs import select_revisions
     from wsb.pipeline.serve import serve_all
     from wsb.pipeline.units import select_units, with_questions
@@ -51,11 +52,13 @@ def run(
         show_estimate(common, estimate(service, tasks))
         return
     executor = parallel.make(max_cost)
-    # Every Builder is frozen before the first question is released.
-    builds = build_all(tasks, executor)
-    revisions = select_revisions(common.store, list(builders))
-    results = serve_all(service, revisions, [unit.id for unit in selected], executor)
-    show_results(common, results, prices, builds)
+    builds, unbuilt = try_builds(tasks, executor)
+    if unbuilt:
+        results = held_back_results(service, builds, unbuilt)
+    else:
+        revisions = select_revisions(common.store, list(builders))
+        results = serve_all(service, revisions, [unit.id for unit in selected], executor)
+    show_results(common, results, prices, builds, unbuilt)
 
 
 def build(
@@ -68,13 +71,13 @@ def build(
     max_cost: MaxCost = None,
 ) -> None:
     """Run Builders in a sandbox, and freeze what they write."""
-    from wsb.pipeline.build import build_all, plan_builds
+    from wsb.pipeline.build import plan_builds, try_builds
     from wsb.pipeline.units import select_units
 
     builders, settings = choice.builders(), building.settings()
     selected = select_units(common.store, units, fetch=True)
     tasks = plan_builds(_models(common, prices, max_cost), builders, selected, settings)
-    show_builds(common, build_all(tasks, parallel.make(max_cost)))
+    show_builds(common, *try_builds(tasks, parallel.make(max_cost)))
 
 
 def serve(
@@ -94,8 +97,9 @@ def serve(
     sandbox: SandboxOption = "auto",
 ) -> None:
     """Release the questions to a Worker, then verify and score."""
-    from wsb.pipeline.build import build_all
+    from wsb.pipeline.build import try_builds
     from wsb.pipeline.estimate import estimate
+    from wsb.pipeline.held_back import held_back_results
     from wsb.pipeline.lineup import Lineup
     from wsb.pipeline.serve import serve_all
 
@@ -105,8 +109,12 @@ def serve(
         show_estimate(common, estimate(service, lineup.to_build, lineup.ready()))
         return
     executor = parallel.make(max_cost)
-    builds = build_all(lineup.to_build, executor)
-    show_results(common, serve_all(service, lineup.revisions(), lineup.unit_ids, executor), prices, builds)
+    builds, unbuilt = try_builds(lineup.to_build, executor)
+    if unbuilt:
+        results = held_back_results(service, [*lineup.ready(), *builds], unbuilt)
+    else:
+        results = serve_all(service, lineup.revisions(), lineup.unit_ids, executor)
+    show_results(common, results, prices, builds, unbuilt)
 
 
 def score(

@@ -12,18 +12,23 @@ from wsb.cli.show_research import ResearchShown
 from wsb.protocol.sizes import size_text
 
 if TYPE_CHECKING:
+    from wsb.pipeline.build import Unbuilt
     from wsb.pipeline.estimate import Estimate
     from wsb.pipeline.runs import StoredBuild
     from wsb.protocol.research import StudyResult
     from wsb.protocol.results import Result
 
 
-def show_builds(common: Common, builds: Sequence["StoredBuild"]) -> None:
+def show_builds(common: Common, builds: Sequence["StoredBuild"], unbuilt: Sequence["Unbuilt"]) -> None:
     if common.as_json:
-        print_json({"builds": [_build_json(build) for build in builds]})
+        print_json(_builds_json(builds, unbuilt))
     else:
-        print_table(["run", "unit", "status", "seconds", "size", "tokens", "digest"], map(_build_row, builds))
-    if _any_failed(builds):
+        rows = [
+            *map(_build_row, builds),
+            *([each.run, each.unit.id, "unbuilt", *[""] * 4] for each in unbuilt),
+        ]
+        print_table(["run", "unit", "status", "seconds", "size", "tokens", "digest"], rows)
+    if unbuilt or _any_failed(builds):
         raise Exit(1)
 
 
@@ -32,6 +37,7 @@ def show_results(
     results: Sequence["Result"],
     prices: Prices,
     builds: Sequence["StoredBuild"] = (),
+    unbuilt: Sequence["Unbuilt"] = (),
     studies: Sequence["StudyResult"] = (),
 ) -> None:
     from wsb.scoring.summary import summarize
@@ -39,7 +45,7 @@ def show_results(
     summaries = [summarize(result, prices.worker, prices.builder) for result in results]
     research = ResearchShown(studies, prices)
     if common.as_json:
-        made = {"builds": [_build_json(build) for build in builds]} if builds else {}
+        made = _builds_json(builds, unbuilt) if builds or unbuilt else {}
         print_json({"results": [summary.as_json() for summary in summaries], **made, **research.as_json()})
         for problem in dict.fromkeys(problem for result in results for problem in result.problems):
             complain(f"Incomplete: {problem}")
@@ -84,6 +90,11 @@ def _build_row(build: "StoredBuild") -> list[str]:
         f"{record.usage.tokens:,}",
         (record.digest or "")[:12],
     ]
+
+
+def _builds_json(builds: Sequence["StoredBuild"], unbuilt: Sequence["Unbuilt"]) -> dict[str, Any]:
+    left = [{"run": each.run, "unit": each.unit.id, "reason": each.reason} for each in unbuilt]
+    return {"builds": [_build_json(build) for build in builds], **({"unbuilt": left} if left else {})}
 
 
 def _build_json(build: "StoredBuild") -> dict[str, Any]:

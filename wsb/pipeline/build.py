@@ -14,7 +14,7 @@ from wsb.pipeline.verdict import verdict_of
 from wsb.protocol.builds import Build, BuildBudget, BuilderSpec, UnitSpec
 from wsb.protocol.catalog import verify_workspace
 from wsb.protocol.digests import key_of, sha256_file
-from wsb.protocol.errors import InputError
+from wsb.protocol.errors import CostLimitError, InputError, TransportError, WsbError
 from wsb.protocol.files import remove, remove_partials, replacing, write_atomically
 from wsb.protocol.freeze import manifest_of
 from wsb.protocol.ledger import Ledger
@@ -53,6 +53,16 @@ class BuildTask:
         return key_of(recipe(self.builder, self.settings.budget), self.unit.version, endpoint)
 
 
+@dataclass(frozen=True)
+class Unbuilt:
+    """An outage or the spending limit stopped the build. That is no verdict, so nothing is recorded."""
+
+    run: str
+    unit: Unit
+    builder: BuilderSpec
+    reason: str
+
+
 def plan_builds(
     models: Models, builders: Mapping[str, BuilderSpec], units: Sequence[Unit], settings: BuildSettings
 ) -> list[BuildTask]:
@@ -63,27 +73,39 @@ def plan_builds(
 
 
 def build_all(tasks: Sequence[BuildTask], executor: Executor, *, warn: bool = True) -> list[StoredBuild]:
-    """Finished builds are checked and kept. Nothing is probed or downloaded unless one is missing."""
-    reusable = [reusable_build(task) is not None for task in tasks]
-    if missing := [task for task, done in zip(tasks, reusable, strict=True) if not done]:
-        sandbox, threads = _prepare(missing), executor.threads_each(len(missing))
-        tasks = [
-            task if done else _in_sandbox(task, sandbox, threads)
-            for task, done in zip(tasks, reusable, strict=True)
-        ]
+    """For work that cannot go on without every build."""
+    builds, unbuilt = try_builds(tasks, executor, warn=warn)
+    if unbuilt:
+        raise WsbError(unbuilt[0].reason)
+    return builds
 
+
+def try_builds(
+    tasks: Sequence[BuildTask], executor: Executor, *, warn: bool = True
+) -> tuple[list[StoredBuild], list[Unbuilt]]:
+    """Finished builds are checked and kept. One that is left unbuilt stops no other."""
+    tasks = _made_ready(tasks, executor)
     revisions = RevisionWriter()
+    warned_runs: set[str] = set()
     with progress("Building", len(tasks)) as advance:
 
-        def on_done(build: StoredBuild) -> None:
-            revisions.add(build)
-            if warn and build.record.status != "frozen":
-                log.warning(
-                    "%s on %s: %s. Log: %s", build.run, build.unit.id, build.record.reason, build.folder.log
-                )
+        def on_done(build: StoredBuild | Unbuilt) -> None:
+            if isinstance(build, StoredBuild):
+                revisions.add(build)
+                if warn and (record := build.record).status != "frozen":
+                    log.warning(
+                        "%s on %s: %s. Log: %s", build.run, record.unit, record.reason, build.folder.log
+                    )
+            elif warn and build.run not in warned_runs:
+                warned_runs.add(build.run)
+                log.warning("%s is left unbuilt on %s. %s", build.run, build.unit.id, build.reason)
             advance()
 
-        return executor.run(_build_unit, tasks, on_done)
+        outcomes = executor.run(_try_build, tasks, on_done)
+    return (
+        [each for each in outcomes if isinstance(each, StoredBuild)],
+        [each for each in outcomes if isinstance(each, Unbuilt)],
+    )
 
 
 def reusable_build(task: BuildTask) -> StoredBuild | None:
@@ -94,6 +116,19 @@ def reusable_build(task: BuildTask) -> StoredBuild | None:
     build = StoredBuild.load(task.store, task.run, task.unit.id, attempts[-1])
     in_wanted_sandbox = task.settings.sandbox in ("auto", build.record.sandbox)
     return build if in_wanted_sandbox and build.record.status != "failed" else None
+
+
+def _made_ready(tasks: Sequence[BuildTask], executor: Executor) -> Sequence[BuildTask]:
+    """Nothing is probed or downloaded unless a build is missing."""
+    reusable = [reusable_build(task) is not None for task in tasks]
+    missing = [task for task, done in zip(tasks, reusable, strict=True) if not done]
+    if not missing:
+        return tasks
+    sandbox, threads = _prepare(missing), executor.threads_each(len(missing))
+    return [
+        task if done else _in_sandbox(task, sandbox, threads)
+        for task, done in zip(tasks, reusable, strict=True)
+    ]
 
 
 def _prepare(tasks: Sequence[BuildTask]) -> str:
@@ -124,6 +159,13 @@ def _in_sandbox(task: BuildTask, sandbox: str, threads: int) -> BuildTask:
 def _attempts(task: BuildTask) -> list[str]:
     ids = (f"{task.key}-{number}" for number in count(1))
     return list(takewhile(lambda build: task.store.build(task.run, task.unit.id, build).path.exists(), ids))
+
+
+def _try_build(task: BuildTask) -> StoredBuild | Unbuilt:
+    try:
+        return _build_unit(task)
+    except (TransportError, CostLimitError) as error:
+        return Unbuilt(task.run, task.unit, task.builder, str(error))
 
 
 def _build_unit(task: BuildTask) -> StoredBuild:

@@ -45,7 +45,8 @@ def load_result(
 ) -> list[Result]:
     """One result for each track, as tracks are never averaged together."""
     served = [unit_id for unit_id in serving.units if unit_ids is None or unit_id in unit_ids]
-    parts = [unit_result(build, serving, detailed) for build in builds_of(store, revision, served)]
+    builds = builds_of(store, revision, served)
+    parts = [unit_result(build, serving.key, serving.trials, detailed=detailed) for build in builds]
     return by_track(revision, serving, parts, problems)
 
 
@@ -67,10 +68,10 @@ def by_track(
     return results
 
 
-def unit_result(build: StoredBuild, serving: Serving, detailed: bool) -> UnitResult:
+def unit_result(build: StoredBuild, worker_key: str, trials: int, *, detailed: bool) -> UnitResult:
     with build.store.lock("builds", build.run, build.unit.id):
         verify_records(build)
-        scored = build.folder.scored_trials(serving.key, serving.trials)
+        scored = build.folder.scored_trials(worker_key, trials)
         part = UnitResult(build.unit, build.record, tuple(Scorecard.read(trial.scores) for trial in scored))
     if not (detailed and scored):
         return part

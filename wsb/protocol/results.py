@@ -76,10 +76,11 @@ class Result:
     trials: int
     units: tuple[UnitResult, ...]
     problems: tuple[str, ...] = ()  # why it is incomplete
+    unbuilt: tuple[Unit, ...] = ()  # asked for, but with no build yet
 
     @property
     def questions(self) -> int:
-        return sum(part.unit.questions for part in self.units)
+        return sum(unit.questions for unit in (*(part.unit for part in self.units), *self.unbuilt))
 
     @property
     def scorecards(self) -> list[Scorecard]:
@@ -91,7 +92,7 @@ class Result:
 
     @property
     def complete(self) -> bool:
-        return len(self.scores) == self.questions * self.trials
+        return not self.unbuilt and len(self.scores) == self.questions * self.trials
 
     @property
     def fingerprint(self) -> str:

@@ -15,12 +15,10 @@ from wsb.pipeline.models import Models
 from wsb.pipeline.results import unit_result
 from wsb.pipeline.runs import StoredBuild
 from wsb.pipeline.serve import ServeSettings, Service, serve_builds
-from wsb.protocol.answers import Serving
 from wsb.protocol.builds import BuilderSpec
 from wsb.protocol.errors import WsbError
 from wsb.protocol.experiments import FullRun
 from wsb.protocol.progress import progress
-from wsb.protocol.record import now
 from wsb.protocol.results import Score
 from wsb.protocol.store import EXPERIMENT_BUILDS
 from wsb.protocol.units import Unit
@@ -115,13 +113,10 @@ class Bench:
         for _, problems in serve_builds(service, builds, self.executor):
             if problems:
                 raise WsbError(problems[0])
-        serving = Serving(
-            key=service.key, worker=service.worker.spec, units=(), trials=self.serving.trials, at=now()
-        )
         has_reviewer = any(stage.feedback_to for stage in variant.workflow.stages)
         measurement = Measurement([], [])
         for build in builds:
-            part = unit_result(build, serving, detailed=True)
+            part = unit_result(build, service.key, self.serving.trials, detailed=True)
             measurement.scores.extend(part.scores)
             measurement.misses.extend(misses_of(part, has_reviewer=has_reviewer))
         return measurement
