@@ -111,7 +111,8 @@ def make_app() -> Typer:
         app.add_typer(groups[name], name=name)
     for path, command in COMMANDS.items():
         group, _, name = path.rpartition(" ")
-        groups[group].command(name)(with_groups(command))
+        summary = (command.__doc__ or "").partition("\n")[0]  # Left to itself, typer cuts it short.
+        groups[group].command(name, short_help=summary)(with_groups(command))
     return app
 
 

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 UNIT_HELP = "A unit's id, a glob, `demo`, or `all` for the task track."
 
 UnitArgument = Annotated[str, Argument(metavar="UNIT", help="A unit's id.")]
-UnitsArgument = Annotated[list[str], Argument(metavar="UNIT...", help=UNIT_HELP)]
-OptionalUnits = Annotated[list[str] | None, Argument(metavar="[UNIT...]", help=UNIT_HELP)]
+UnitsArgument = Annotated[list[str], Argument(metavar="UNIT", help=UNIT_HELP)]
+OptionalUnits = Annotated[list[str] | None, Argument(metavar="UNIT", help=UNIT_HELP)]
 RunsOption = Annotated[
     list[str] | None,
     Option("--run", metavar="RUN[@REVISION][:WORKER]", help="Repeat it for several. Default: every run."),

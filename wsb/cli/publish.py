@@ -71,7 +71,7 @@ def export(
 
 
 def leaderboard(
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="Bundles.")],
+    files: Annotated[list[Path], Argument(metavar="FILE", help="Bundles.")],
     common: Common,
     keys: TrustedKeys = None,
     markdown: Annotated[Path, Option(metavar="FILE")] = Path("leaderboard.md"),
