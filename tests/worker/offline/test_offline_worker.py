@@ -148,3 +148,37 @@ def test_a_canonical_name_that_fits_two_files_means_the_document(tmp_path, ask_o
         prediction = ask_on(surface)("In t7__plan.md, complete 'We will plant ___ oaks.'")
 
     assert (prediction.answer, prediction.cited) == ("640", ("plan.txt",))
+
+
+def test_a_blank_between_the_word_task_and_a_number_is_still_a_blank(tmp_path, ask_on):
+    (tmp_path / "raw").mkdir()
+    (tmp_path / "raw/plan.txt").write_text("The pruning task takes 3 days in spring.")
+    (tmp_path / "out").mkdir()
+
+    with open_surface(tmp_path / "out", workspace=tmp_path / "raw") as surface:
+        assert ask_on(surface)("The pruning task ___ 3 days in spring.").answer == "takes"
+
+
+@pytest.mark.parametrize("name", ["well log", "2025", "order"])
+def test_a_table_is_queried_whatever_its_builder_named_it(tmp_path, ask_on, name):
+    with duckdb.connect(tmp_path / "own.duckdb") as database:
+        rows = "(VALUES ('North', 40), ('South', 75)) t(well, depth)"
+        database.execute(f'CREATE TABLE "{name}" AS FROM {rows}')
+
+    with open_surface(tmp_path) as surface:
+        assert ask_on(surface)("Which well has the greatest depth?").answer == "South"
+
+
+def test_a_table_of_nothing_but_file_names_is_passed_over(tmp_path, ask_on):
+    with duckdb.connect(tmp_path / "own.duckdb") as database:
+        database.execute("CREATE TABLE seen AS SELECT 'wells.csv' AS _source_file")
+
+    with open_surface(tmp_path) as surface:
+        assert ask_on(surface)("Which has the most in wells.csv?").answer == ABSTAIN
+
+
+@pytest.mark.parametrize("builder", ["raw", "fixed"])
+def test_a_ratio_to_zero_is_no_answer(ask_with, builder):
+    prediction = ask_with(builder)("In loans.csv, what is the ratio of Days to Total Fine for L-1?")
+
+    assert prediction.answer == ABSTAIN

@@ -21,7 +21,7 @@ _OUTERMOST_QUOTED = re.compile(_QUOTED.pattern.replace(".+?", ".+"), re.DOTALL)
 _PLACEHOLDER = re.compile(r"(?<=\S) (?:\.{3}|…|\?|X{1,3}|N|BLANK)(?= \S|%)|(?:\.{3}|…| X)$")
 _NAME_END = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,6}(?![A-Za-z0-9]|\.[A-Za-z])|(?<!\w)t\d+__\w+\b(?![.-]\w)")
 _NAME_START = re.compile(r"(?<![A-Za-z0-9_.-])\S")
-_TASK = re.compile(r"(?i)(?:\btask|\bworkspace|任务)[\s_#-]*(?:no\.? |number )?\d+(?:['’]s)?")
+_TASK = re.compile(r"(?i)(?:\btask|\bworkspace|任务)(?:_|[\s#-]*)(?:no\.? |number )?\d+(?:['’]s)?")
 _SENTENCE = re.compile(r"(?:[^.?!。？]|\.(?=\w))+")
 _CLAUSE = re.compile(r"[,;:，；]|\b(?:and|then|plus|followed by|along with|together with|as well as)\b")
 _FACETS = (

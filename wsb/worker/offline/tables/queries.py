@@ -43,7 +43,7 @@ def query_table(request: Request, shelf: Shelf) -> Finding | None:
     # The alias spares reading the whole expression back as a heading.
     sql = " ".join(filter(None, ["SELECT", query.select, "_ FROM", found.table.relation, where, query.tail]))
     result = shelf.run(found.table, sql)
-    answers = [joined([_plain(cell) for cell in row]) for row in result.rows if None not in row]
+    answers = [joined([_plain(cell) for cell in row]) for row in result.rows if all(map(_is_known, row))]
     if not answers or result.more:
         return None
     answer = answers if len(answers) > 1 else answers[0]
@@ -207,6 +207,11 @@ def _total(roles: Roles, measure: Column | None, default: str = "sum") -> str:
         return f"{function}({measure.number})"
     counted = roles.just_after(cues.DISTINCT)
     return f"count(DISTINCT {counted.text})" if counted else "count(*)"
+
+
+def _is_known(cell: Any) -> bool:
+    """Neither null nor the result of dividing by zero."""
+    return cell is not None and str(cell) not in ("inf", "-inf", "nan")
 
 
 def _plain(cell: Any) -> JsonValue:

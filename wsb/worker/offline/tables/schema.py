@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Any, Literal, NamedTuple
 
+from wsb.surface.engines.statements import quoted
+
 MAX_COLUMNS = 200
 
 Kind = Literal["number", "date", "text"]
@@ -13,10 +15,6 @@ Kind = Literal["number", "date", "text"]
 class Rows(NamedTuple):
     rows: list[list[Any]]
     more: bool = False
-
-
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 def literal(text: str) -> str:
@@ -34,7 +32,7 @@ class Column:
 
     @property
     def sql(self) -> str:
-        return identifier(self.stored_as or self.name)
+        return quoted(self.stored_as or self.name)
 
     @property
     def text(self) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from wsb.surface.engines.statements import SOURCE_COLUMN, quoted
 from wsb.worker.offline.desk import Desk
 from wsb.worker.offline.documents.passages import passages_about
 from wsb.worker.offline.language import cues
@@ -13,19 +14,10 @@ from wsb.worker.offline.language.paths import is_tabular
 from wsb.worker.offline.language.request import Request
 from wsb.worker.offline.language.values import proper_nouns
 from wsb.worker.offline.language.words import among, stems, topic, whole
-from wsb.worker.offline.tables.schema import (
-    MAX_COLUMNS,
-    Column,
-    Rows,
-    Table,
-    identifier,
-    kind_of_type,
-    literal,
-)
+from wsb.worker.offline.tables.schema import MAX_COLUMNS, Column, Rows, Table, kind_of_type, literal
 from wsb.worker.offline.tables.text_tables import run_in_memory, tables_in
 
 SHORTLIST = 4  # files whose tables are looked at, when there are too many to look at all
-SOURCE_COLUMN = "_source_file"
 
 _TITLE = re.compile(r"""(?i)\btable(?: titled| called| named)? ["“'](.+?)["”'](?!\w)""")
 _SHEET_CALLED = re.compile(rf"(?i)(?:{cues.SHEET.pattern})(?: titled| called| named)?$")
@@ -149,7 +141,7 @@ def _is_titled(table: Table, title: str) -> bool:
 
 def _listed(items: Sequence[dict[str, Any]]) -> list[Table]:
     """A view over several files is split by file, unless each has a table of its own."""
-    items = [item for item in items if item["columns"]]
+    items = [item for item in items if any(column["name"] != SOURCE_COLUMN for column in item["columns"])]
     views = [item for item in items if any(column["name"] == SOURCE_COLUMN for column in item["columns"])]
     tables = [_table(item) for item in items if item not in views]
     covered = {file for table in tables for file in table.files}
@@ -162,15 +154,20 @@ def _listed(items: Sequence[dict[str, Any]]) -> list[Table]:
 def _table(item: dict[str, Any]) -> Table:
     columns = [Column(column["name"], kind_of_type(column["type"])) for column in item["columns"]]
     return Table(
-        relation=identifier(item["name"]),
+        relation=_relation(item["name"]),
         files=tuple(item["files"]),
         sheet=item["sheet"],
         columns=tuple(column for column in columns if column.name != SOURCE_COLUMN)[:MAX_COLUMNS],
         rows=item["rows"],
         saved_rows=item["rows"] if item["grid_rows"] is None else item["grid_rows"],
-        grid=identifier(item["grid"]) if item["grid"] else None,
+        grid=quoted(item["grid"]) if item["grid"] else None,
         description=item["description"].partition(' "')[0] if item["files"] else item["name"],
     )
+
+
+def _relation(name: str) -> str:
+    """The listing spells an odd name as a query needs it. A plain one may still be a keyword."""
+    return quoted(name) if name.isidentifier() else name
 
 
 def _part(view: Table, file: str) -> Table:
