@@ -124,9 +124,21 @@ def resigned_with_better_scores(organiser, name, folder, *, mend_ledger):
             "scored", worker=trial["worker"], trial=1, scores=sha256(trial["scores"].encode())
         )
         unit["ledger"] = (folder / "ledger").read_text()
+    return signed(organiser, statement, folder / name)
+
+
+def signed(organiser, statement, path):
     key = read_private_key(organiser.home / "private" / "signing.pem")
-    (folder / name).write_text(Envelope.sign(json.dumps(statement).encode(), key).model_dump_json())
-    return folder / name
+    path.write_text(Envelope.sign(json.dumps(statement).encode(), key).model_dump_json())
+    return path
+
+
+def test_a_signed_bundle_with_a_malformed_opening_is_an_integrity_violation(organiser, tmp_path):
+    statement = json.loads(payload_of(organiser.folder / "gold.json"))
+    statement["predicate"]["units"][0]["gold"]["salt"] = "pepper"
+
+    with pytest.raises(IntegrityError, match="does not verify"):
+        verify_bundle(signed(organiser, statement, tmp_path / "odd.json"))
 
 
 def test_scores_that_the_ledger_does_not_hold_are_refused(organiser, tmp_path):

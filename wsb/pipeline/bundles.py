@@ -50,7 +50,7 @@ def verify_bundle(path: Path, trusted_keys: Sequence[Path] = ()) -> VerifiedBund
         results = _results(statement)
     except ValidationError as error:
         raise IntegrityError(f"{path} is not a valid bundle: {first_fault(error)}.") from None
-    except IntegrityError as error:
+    except (IntegrityError, ValueError, TypeError) as error:  # anyone can sign anything
         raise IntegrityError(f"{path} does not verify: {str(error).rstrip('.')}.") from None
     recomputed = all(unit.gold for unit in statement.predicate.units)
     return VerifiedBundle(path, signer, bool(trusted), recomputed, results)
