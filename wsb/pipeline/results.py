@@ -13,7 +13,7 @@ from wsb.protocol.store import Store
 
 Problems = Mapping[tuple[str, str], Sequence[str]]  # what stood in the way, by run and unit
 
-UNFINISHED = "Some questions are not answered or not scored; `wsb serve --frozen` does the rest."
+UNFINISHED = "Some questions are not answered or not scored. The same `wsb run` or `wsb serve` does the rest."
 
 
 def load_results(

@@ -138,9 +138,7 @@ def _require_comparable(a: Result, b: Result) -> None:
         )
     for result in (a, b):
         if not result.complete:
-            raise WsbError(
-                f"{result.run} is incomplete. Finish it with `wsb serve --frozen --run {result.run}`."
-            )
+            raise WsbError(f"{result.run} is incomplete. The same `wsb run` or `wsb serve` does the rest.")
 
 
 def _shared_with(result: Result, other: Result) -> Result:
