@@ -1,3 +1,5 @@
+from datetime import date
+
 import pyarrow as pa
 import pytest
 
@@ -71,6 +73,23 @@ def test_a_view_unites_columns_in_any_order_case_and_type(database):
         ("bolt", 2, "sales jan.csv"),
         ("nut", 2.5, "o'hare sales.csv"),
     ]
+
+
+def test_a_column_left_blank_in_one_file_stays_a_number_in_the_view(database):
+    blank = pa.array([None], pa.string())
+    files = {"jan.csv": {"item": ["a"], "kg": blank}, "feb.csv": {"item": ["b", "c"], "kg": [9, 10]}}
+
+    union = unite(database, store(database, files))
+
+    assert rows(database, f"SELECT max(kg), sum(kg) FROM {union.name}") == [(10, 19)]
+
+
+def test_a_column_of_years_in_one_file_and_dates_in_another_is_text_in_the_view(database):
+    files = {"a.csv": {"item": ["a"], "year": [2024]}, "b.csv": {"item": ["b"], "year": [date(2025, 1, 2)]}}
+
+    union = unite(database, store(database, files))
+
+    assert rows(database, f"SELECT year FROM {union.name} ORDER BY 1") == [("2024",), ("2025-01-02",)]
 
 
 @pytest.mark.parametrize(

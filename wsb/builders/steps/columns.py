@@ -20,11 +20,14 @@ class Column:
     """The least and the greatest value of numbers and dates."""
     values: tuple[str, ...] = ()
     """The most frequent short values of text, in that order."""
+    is_blank: bool = False
 
 
 def profile_column(name: str, cells: pa.ChunkedArray) -> Column:
     kind = _kind(cells.type)
-    if kind in ("boolean", "nested", "other") or cells.null_count == len(cells):
+    if cells.null_count == len(cells):
+        return Column(name, kind, is_blank=True)
+    if kind in ("boolean", "nested", "other"):
         return Column(name, kind)
     if kind == "text":
         return Column(name, kind, values=_frequent_values(cells))

@@ -61,14 +61,34 @@ def _by_series(tables: list[StoredTable]) -> list[list[StoredTable]]:
 def unite(database: Database, family: Sequence[StoredTable]) -> Union:
     union = Union(database.new_name(f"all_{_shared_name(family)}"), tuple(family))
     one_for_each_file = len(union.files) == len(family)
+    mixed = _of_mixed_kinds(family)
     selects = []
     for table in family:
         origin = f"{literal(table.file)} AS {SOURCE_FILE}"
         if not one_for_each_file:
             origin += f", {literal(table.name)} AS {SOURCE_TABLE}"
-        selects.append(f"SELECT *, {origin} FROM {quoted(table.name)}")
+        columns = ", ".join(_selected(column, mixed) for column in table.columns)
+        selects.append(f"SELECT {columns}, {origin} FROM {quoted(table.name)}")
     database.connection.execute(f"CREATE VIEW {quoted(union.name)} AS {_union_of(selects)}")
     return union
+
+
+def _of_mixed_kinds(family: Sequence[StoredTable]) -> set[str]:
+    """The columns that only text can hold, such as one with dates in one table and years in another."""
+    kinds: dict[str, set[str]] = defaultdict(set)
+    for table in family:
+        for column in table.columns:
+            if not column.is_blank:
+                kinds[column.name.lower()].add("number" if column.kind == "integer" else column.kind)
+    return {name for name, found in kinds.items() if len(found) > 1}
+
+
+def _selected(column: Column, mixed: set[str]) -> str:
+    """A blank column is stored as text, and would turn the other tables' numbers into text too."""
+    name = quoted(column.name)
+    if column.is_blank:
+        return f"NULL AS {name}"
+    return f"{name}::VARCHAR AS {name}" if column.name.lower() in mixed else name
 
 
 def _union_of(selects: Sequence[str]) -> str:
