@@ -58,3 +58,11 @@ def test_files_share_the_limit_on_vectors_and_the_log_says_so(caplog):
 
     assert embedded_rows(chunks, max_vectors=3) == [0, 1, 6]
     assert "4 chunks are past max_vectors" in caplog.text
+
+
+def test_data_without_spaces_is_not_cut_inside_a_value():
+    codes = [f"SKU{number:05}" for number in range(300)]
+
+    pieces = list(split_text(",".join(codes), 100))
+
+    assert [code for piece in pieces for code in piece.strip(",").split(",")] == codes

@@ -13,7 +13,7 @@ PAGE_CHARACTERS = 6000  # a page is ranked whole: its title and its figures belo
 GIST_WORDS = 70
 MAX_TITLE_CHARACTERS = 70
 
-_BREAKS = ("\n\n", "\n", ". ", "。", " ", "，")
+_BREAKS = ("\n\n", "\n", ". ", "。", " ", "，", ",")
 _LETTERS = re.compile(r"[^\W\d_]{2,}")
 
 
