@@ -27,6 +27,18 @@ def test_ordinary_encodings_are_told_apart(text, encoding):
     assert decode(text.encode(encoding)) == text
 
 
+@pytest.mark.parametrize("name", ["a.txt", "a.md", "a.html", "a.json", "a.py", "a.csv"])
+def test_a_guessed_encoding_is_reported_in_every_format(read, name):
+    text = '"René left Zürich for São Paulo"'
+
+    document = read(text.encode("cp1252"), name)
+
+    (problem,) = document.problems
+    assert (problem.kind, "cp1252" in problem.reason) == ("guessed", True)
+    assert "Zürich" in document.passages[0].text
+    assert read(text, name).problems == ()
+
+
 def test_rows_come_as_saved(tmp_path):
     (tmp_path / "a.csv").write_text("question;answer\nWhich code?;007\nAny more?\n")
     write_xlsx(tmp_path / "a.xlsx", {"Set": [["question", "answer"], ["How many?", 12]]})

@@ -57,7 +57,7 @@ def _read(store: Store, unit: Unit) -> list[Document]:
             documents.append(document)
             advance()
     if faulty := [f"{each.path} ({each.problems[0].reason})" for each in documents if each.problems]:
-        log.warning("Not read in full: %s", some_of(faulty))
+        log.warning("Not read in full, or not for certain: %s", some_of(faulty))
     return documents
 
 

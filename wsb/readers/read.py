@@ -106,7 +106,7 @@ def _document(relative: str, parts: list[Part]) -> Document:
     passages, cuts = _within_limit([part for part in parts if isinstance(part, Passage)])
     problems = [part for part in parts if isinstance(part, Problem)] + cuts
     if not passages and not tables:
-        problems = [replace(problem, kind="unread") for problem in problems]
+        problems = [replace(problem, kind="unread") for problem in problems if problem.kind != "guessed"]
         problems = problems or [Problem("empty", "it holds no text and no table")]
     return Document(relative, tuple(passages), tuple(tables), tuple(grids), tuple(dict.fromkeys(problems)))
 

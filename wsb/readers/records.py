@@ -53,7 +53,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Problem:
-    kind: Literal["unread", "empty", "cut"]
+    kind: Literal["unread", "empty", "cut", "guessed"]
     reason: str
 
 
@@ -65,6 +65,10 @@ class Document:
     tables: tuple[Table, ...] = ()
     grids: tuple[Grid, ...] = ()
     problems: tuple[Problem, ...] = ()
+
+    @property
+    def is_whole(self) -> bool:
+        return all(problem.kind == "guessed" for problem in self.problems)
 
 
 Part = Passage | Grid | Table | Problem

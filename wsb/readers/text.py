@@ -1,6 +1,6 @@
 """Bytes to text, and small tabular files to rows of text."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from math import inf
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from charset_normalizer import from_bytes
 
 from wsb.protocol.errors import InputError
 from wsb.readers.read import WORKBOOK_SUFFIXES, reason_for
+from wsb.readers.records import Problem
 
 MAX_BYTES = 300_000_000
 
@@ -24,6 +25,12 @@ class Decoded(NamedTuple):
     guessed: str | None
     """The encoding, if the file is not Unicode and so could be in another."""
 
+    @property
+    def warning(self) -> str:
+        if not self.guessed:
+            return ""
+        return f"The encoding was guessed ({self.guessed}); if letters look wrong, save as UTF-8."
+
 
 def decode(data: bytes) -> str:
     """The text of a whole file, without its byte order mark."""
@@ -38,6 +45,14 @@ def read_decoded(path: Path) -> Decoded:
 
 def read_text(path: Path) -> str:
     return read_decoded(path).text
+
+
+def text_of(path: Path) -> Generator[Problem, None, str]:
+    """For a format's reader: `text = yield from text_of(path)` also reports a guessed encoding."""
+    decoded = read_decoded(path)
+    if decoded.guessed:
+        yield Problem("guessed", decoded.warning)
+    return decoded.text
 
 
 def read_rows(path: Path) -> dict[str | None, list[list[str]]]:

@@ -68,12 +68,12 @@ def _named(name: str, facts: Any) -> dict[str, Any]:
 
 
 class Gap(Record):
-    """A raw file that the artifacts do not hold in full."""
+    """A raw file that the artifacts do not hold in full, or whose encoding was guessed."""
 
     model_config = ConfigDict(extra="ignore")
 
     file: str
-    status: Literal["unread", "empty", "cut"] = "unread"
+    status: Literal["unread", "empty", "cut", "guessed"] = "unread"
     reason: str = ""
 
 
@@ -110,6 +110,6 @@ def read_manifest(artifacts: Path) -> Manifest:
 def unread_files(artifacts: Path) -> set[str]:
     """The raw files from which the Builder says that it got nothing. A broken manifest says nothing."""
     try:
-        return {gap.file for gap in read_manifest(artifacts).report if gap.status != "cut"}
+        return {gap.file for gap in read_manifest(artifacts).report if gap.status in ("unread", "empty")}
     except ArtifactError:
         return set()

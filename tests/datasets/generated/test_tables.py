@@ -143,3 +143,13 @@ def test_a_table_too_long_to_be_kept_as_text_is_still_asked_about_in_full(tmp_pa
     counts = [question for question in ask(tmp_path, 9) if question.recipe["kind"] == "count"]
 
     assert counts and all(question.answer == expected(rows, **question.recipe) for question in counts)
+
+
+def test_a_table_is_asked_about_if_only_its_text_was_cut_but_not_if_its_rows_were(tmp_path, monkeypatch):
+    save(tmp_path / "orders.csv", grid(orders(0)))
+
+    monkeypatch.setattr("wsb.readers.tables.lines.MAX_CHARACTERS", 100)
+    assert ask(tmp_path, count=3)
+
+    monkeypatch.setattr("wsb.readers.tables.grids.MAX_COLUMNS", 3)
+    assert not ask(tmp_path, count=3)

@@ -52,9 +52,11 @@ def test_the_grid_and_the_text_keep_values_as_saved(read):
     assert document.tables[0].data.to_pylist() == [{"Asset": "0006", "Value": 19232, "Rate": 5}]
 
 
-def test_a_guessed_encoding_is_noted(table):
-    found = table("Name;Straße\nMüller;Königsweg\nSchäfer;Hauptstraße\n".encode("cp1252"))
+def test_a_guessed_encoding_is_noted(read):
+    document = read("Name;Straße\nMüller;Königsweg\nSchäfer;Hauptstraße\n".encode("cp1252"))
 
+    (found,) = document.tables
+    assert [problem.kind for problem in document.problems] == ["guessed"]
     assert found.data["Name"].to_pylist() == ["Müller", "Schäfer"]
     assert "guessed (cp1252)" in found.notes[0]
 

@@ -38,7 +38,7 @@ class RawFiles:
         return self._texts[path]
 
     def is_whole(self, path: str) -> bool:
-        return not self.documents[path].problems
+        return self.documents[path].is_whole
 
     def has(self, name: str) -> bool:
         """Under its real name, not a canonical one."""

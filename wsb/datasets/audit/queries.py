@@ -96,7 +96,7 @@ def _two_counts(sheet: Sheet) -> Iterator[Flag]:
 def _asked_count(sheet: Sheet, count: float | None) -> Iterator[Flag]:
     if count == sheet.grid.rows_below_first:
         yield from _two_counts(sheet)
-    elif count not in (None, _data_rows(sheet)) and sheet.tables and not sheet.document.problems:
+    elif count not in (None, _data_rows(sheet)) and sheet.tables and sheet.document.is_whole:
         yield Flag(
             "wrong", f"The gold counts {count:.0f} rows; {sheet.document.path} has {_data_rows(sheet)}."
         )

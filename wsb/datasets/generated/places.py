@@ -6,10 +6,10 @@ from pathlib import PurePosixPath
 
 from wsb.datasets.generated.columns import MAX_LABEL, Askable
 from wsb.readers.records import Document, Table
+from wsb.readers.tables.lines import ONLY_TEXT_WAS_CUT
 
 MAX_CELLS = 2_000_000
 FEWEST_ROWS = 3
-ONLY_TEXT_WAS_CUT = "query the table for the rest"
 
 
 def askable_tables(documents: Sequence[Document]) -> list[Askable]:
@@ -35,7 +35,8 @@ def short_names(paths: Sequence[str]) -> dict[str, str]:
 
 def _has_sure_tables(document: Document) -> bool:
     """A PDF has no cells, only a guess at them. A cut loses rows, unless it is only in their text."""
-    is_whole = all(ONLY_TEXT_WAS_CUT in problem.reason for problem in document.problems)
+    cuts = [problem.reason for problem in document.problems if problem.kind == "cut"]
+    is_whole = all(reason.endswith(ONLY_TEXT_WAS_CUT) for reason in cuts)
     return is_whole and not document.path.lower().endswith(".pdf")
 
 

@@ -7,7 +7,6 @@ from wsb.agents.explorer.explore import Subject, explore, task_for
 from wsb.agents.explorer.schema import Schema
 from wsb.agents.explorer.tools import ExplorerTools
 from wsb.builders.registry import DEFAULT, NO_EMBEDDER
-from wsb.datasets.generated.places import ONLY_TEXT_WAS_CUT
 from wsb.models.recorded import RecordedReplies
 from wsb.pipeline.build import BuildSettings, build_all, plan_builds
 from wsb.pipeline.executors import Threads
@@ -25,6 +24,7 @@ from wsb.protocol.progress import log, progress
 from wsb.protocol.research import NO_ENTITY, Exploration, Findings, entities_of
 from wsb.protocol.store import RESEARCH_TABLES, ExplorationFolder
 from wsb.protocol.units import Unit
+from wsb.readers.tables.lines import ONLY_TEXT_WAS_CUT
 from wsb.sandbox.base import Sandbox
 from wsb.sandbox.on_demand import NoSandboxError, sandbox_for_code
 from wsb.surface.manifest import read_manifest

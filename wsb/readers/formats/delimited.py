@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import groupby, islice
 from pathlib import Path
 
-from wsb.readers.records import Part
+from wsb.readers.records import Part, Problem
 from wsb.readers.tables.finding import Hints
 from wsb.readers.tables.sheets import Sheet, read_sheet
 from wsb.readers.text import read_decoded
@@ -22,12 +22,16 @@ csv.field_size_limit(2**31 - 1)
 
 
 def read(path: Path) -> Iterator[Part]:
-    return read_sheet(sheet(path))
+    found = sheet(path)
+    if found.hints.note:
+        yield Problem("guessed", found.hints.note)
+    yield from read_sheet(found)
 
 
 def sheet(path: Path) -> Sheet:
-    text, guessed = read_decoded(path)
-    lines = text.encode().splitlines(keepends=True)  # Unlike text, bytes split only at real line ends.
+    decoded = read_decoded(path)
+    # Unlike text, bytes split only at real line ends.
+    lines = decoded.text.encode().splitlines(keepends=True)
     if lines and (declared := _DECLARED.fullmatch(lines[0])):
         separator = declared[1].decode()
         del lines[0]
@@ -35,8 +39,7 @@ def sheet(path: Path) -> Sheet:
         separator = _separator(lines[: 5 * _SAMPLE_ROWS])
     # Semicolons are the custom where the comma is the decimal mark, but not only there.
     usual_mark = None if separator == ";" else "."
-    note = f"The encoding was guessed ({guessed}); if letters look wrong, save as UTF-8." if guessed else ""
-    return Sheet(None, _rows(lines, separator), Hints(usual_mark=usual_mark, note=note))
+    return Sheet(None, _rows(lines, separator), Hints(usual_mark=usual_mark, note=decoded.warning))
 
 
 def _rows(lines: list[bytes], separator: str) -> Iterator[list[str]]:

@@ -8,7 +8,7 @@ from lxml import etree
 
 from wsb.readers.formats.outline import Cell, Outline
 from wsb.readers.records import Part
-from wsb.readers.text import read_text
+from wsb.readers.text import text_of
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {
@@ -21,8 +21,9 @@ _FOOTNOTE_MARKS = "//table//sup[a]"
 
 
 def read(path: Path) -> Iterator[Part]:
+    source = yield from text_of(path)
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-    root = etree.fromstring(read_text(path).encode(), parser)
+    root = etree.fromstring(source.encode(), parser)
     if root is None:
         return
     for element in root.xpath(f"{_UNSEEN} | {_FOOTNOTE_MARKS}"):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from wsb.readers.records import Part, Passage, Problem
 from wsb.readers.tables.nested import tables_in_data
-from wsb.readers.text import read_text
+from wsb.readers.text import text_of
 
 _DECODER = json.JSONDecoder(strict=False)
 _VALUE_START = re.compile(r"\S")
@@ -17,7 +17,7 @@ _MOST_FAULTS = 100
 
 
 def read(path: Path) -> Iterator[Part]:
-    text = read_text(path)
+    text = yield from text_of(path)
     yield Passage(_ESCAPES.sub(_unescaped, text))
     values, faults = _values(text)
     if values:

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 from wsb.readers.formats.outline import Outline
 from wsb.readers.records import Part
-from wsb.readers.text import read_text
+from wsb.readers.text import text_of
 
 _BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")
 _INLINE = MarkdownIt("commonmark")
@@ -17,7 +17,8 @@ _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 
 
 def read(path: Path) -> Iterator[Part]:
-    source = re.sub(r"\r\n?", "\n", read_text(path))
+    text = yield from text_of(path)
+    source = re.sub(r"\r\n?", "\n", text)
     lines = source.split("\n")
     # Blanked for the parser, which would take its last line for a heading.
     tokens = _BLOCKS.parse(_FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), source))

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from wsb.readers.records import Part, Passage
-from wsb.readers.text import read_text
+from wsb.readers.text import text_of
 
 
 def read(path: Path) -> Iterator[Part]:
-    yield Passage(read_text(path))
+    text = yield from text_of(path)
+    yield Passage(text)
 
 
 def read_txt(path: Path) -> Iterator[Part]:
     """Spreadsheets save tab-separated tables under this suffix too."""
-    text = read_text(path)
+    text = yield from text_of(path)
     lines = [line for line in text[:100_000].splitlines()[:-1] if line.strip()]
     tabs = {line.count("\t") for line in lines}
     if len(lines) > 1 and len(tabs) == 1 and "\t" in lines[0].strip():

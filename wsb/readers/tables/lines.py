@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from wsb.readers.records import Passage, Problem
 
 MAX_CHARACTERS = 2_000_000
+ONLY_TEXT_WAS_CUT = "query the table for the rest"
+"""Ends the reason of the one cut that loses no rows, so that a stored report tells it from the others."""
 
 _LINE_BREAK = re.compile(r"[\r\n]+")
 _LONG_GAP = re.compile(r"(?:\|  ){20,}")
@@ -49,6 +51,4 @@ class RowText:
         if self.is_cut:
             where = f" of {self._sheet}" if self._sheet else ""
             rows = len(self._lines)
-            yield Problem(
-                "cut", f"only the first {rows:,} rows{where} are text too; query the table for the rest"
-            )
+            yield Problem("cut", f"only the first {rows:,} rows{where} are text too; {ONLY_TEXT_WAS_CUT}")
