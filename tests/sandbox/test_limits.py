@@ -38,12 +38,11 @@ BREACHES = {
 
 
 @pytest.mark.parametrize("breach", BREACHES)
-def test_a_job_is_stopped_at_the_limit_that_it_passes(run, sandbox, breach):
+def test_a_job_is_stopped_at_the_limit_that_it_passes(run, breach):
     limit, budget, source = BREACHES[breach]
 
     ran = run(f"{source}\ntime.sleep(60)\nprint('not stopped')", budget=budget)
 
-    assert limit in sandbox.enforces
     assert ran.outcome.limit == limit, ran.printed
     assert ran.outcome.exit_code == 137
     assert list(ran.job.out.iterdir()) == []

@@ -35,8 +35,6 @@ def resolve_builder(
     builder: str | None, image: str | None, options: Mapping[str, str], model: str | None
 ) -> BuilderSpec:
     """Pin a built-in Builder, a plug-in, `path.py:function` or an image. With neither, the default."""
-    if builder and image:
-        raise InputError("Give --builder or --image, not both.")
     spec = _image(image) if image else _python_builder(builder or registry.DEFAULT)
     spec = spec.but(options=dict(options), model=model)
     if spec.kind == "builtin":

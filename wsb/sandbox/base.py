@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import ClassVar, Literal, Protocol, get_args
+from typing import ClassVar, Protocol
 
 from wsb.protocol.builds import BuildBudget, Limit
 from wsb.protocol.errors import WsbError
@@ -17,10 +17,6 @@ from wsb.sandbox.logs import Log, last_lines
 from wsb.sandbox.running import StoppedError, raise_if_stopped, stoppable
 from wsb.sandbox.scratch import make_public_folder, remove_abandoned, scratch_folder
 from wsb.sandbox.view import GATEWAY_FOLDER, GATEWAY_SOCKET
-
-Guarantee = Limit | Literal["mounts", "network", "user", "variables"]
-LIMITS: frozenset[Guarantee] = frozenset(get_args(Limit))
-EVERYTHING: frozenset[Guarantee] = LIMITS | {"mounts", "network", "user", "variables"}
 
 SECONDS_BETWEEN_LOOKS = 0.05
 LONGEST_PAUSE = 1.0
@@ -50,7 +46,6 @@ class Sandbox(ABC):
 
     name: ClassVar[str]
     isolated: ClassVar[bool]
-    enforces: ClassVar[frozenset[Guarantee]]
 
     @abstractmethod
     def problem(self) -> str | None:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from wsb.sandbox import output
-from wsb.sandbox.base import EVERYTHING, SPARE_BYTES, SPARE_PROCESSES, Running, Sandbox, largest_file
+from wsb.sandbox.base import SPARE_BYTES, SPARE_PROCESSES, Running, Sandbox, largest_file
 from wsb.sandbox.census import Processes
 from wsb.sandbox.job import OUT, TMP, Job
 from wsb.sandbox.local import Supervised, command_of, supervised
@@ -25,7 +25,6 @@ _ISOLATION = (
 class BubblewrapSandbox(Sandbox):
     name = "bubblewrap"
     isolated = True
-    enforces = EVERYTHING
 
     def problem(self) -> str | None:
         program = shutil.which("bwrap")

@@ -14,7 +14,7 @@ from docker.errors import APIError
 from wsb.protocol.builds import BuildBudget, Limit
 from wsb.protocol.errors import WsbError
 from wsb.sandbox import containers, daemon, output, runtime
-from wsb.sandbox.base import EVERYTHING, Running, Sandbox
+from wsb.sandbox.base import Running, Sandbox
 from wsb.sandbox.census import Processes
 from wsb.sandbox.containers import Container
 from wsb.sandbox.job import OUT, Job
@@ -31,7 +31,6 @@ _CLEAN = "from wsb.sandbox.docker import DockerSandbox; DockerSandbox().clean()"
 class DockerSandbox(Sandbox):
     name = "docker"
     isolated = True
-    enforces = EVERYTHING
 
     def problem(self) -> str | None:
         try:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from wsb.sandbox import output, runtime
-from wsb.sandbox.base import LIMITS, Running, Sandbox
+from wsb.sandbox.base import Running, Sandbox
 from wsb.sandbox.job import OUT, TMP, Job
 from wsb.sandbox.local import Supervised, command_of, supervised
 from wsb.sandbox.logs import Log
@@ -16,7 +16,6 @@ from wsb.sandbox.view import own_env, own_mounts
 class ProcessSandbox(Sandbox):
     name = "process"
     isolated = False
-    enforces = LIMITS | {"variables"}
 
     def problem(self) -> str | None:
         return None

@@ -59,7 +59,7 @@ class Sample:
     def mean(self) -> float | None:
         return math.fsum(self.totals) / math.fsum(self.weights) if self.totals else None
 
-    def interval(self, lowest: float = 0, highest: float = 1) -> Interval | None:
+    def interval(self, lowest: float = 0) -> Interval | None:
         """The wider of a studentised bootstrap and a jackknife interval; absent with under two groups.
 
         The bootstrap follows skewed marks. It is too narrow for few or very unequal groups, which the
@@ -70,7 +70,7 @@ class Sample:
             return None
         residuals = [total - mean * weight for total, weight in zip(self.totals, self.weights, strict=True)]
         margin = max(_bootstrap_margin(residuals, self.weights), _jackknife_margin(residuals, self.weights))
-        return Interval(low=max(lowest, mean - margin), high=min(highest, mean + margin))
+        return Interval(low=max(lowest, mean - margin), high=min(1, mean + margin))
 
     def p_value(self) -> float | None:
         """For differences: how often swapping the two sides within whole groups gives as large a mean."""
