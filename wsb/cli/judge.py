@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from wsb.cli.common import Common, complain, print_json, print_table, say
+from wsb.protocol.listings import some_of
 
 if TYPE_CHECKING:
     from wsb.scoring.agreement import Agreement
@@ -57,7 +58,7 @@ def _print_agreement(measured: "Agreement", judge: str | None) -> None:
         ],
     )
     if measured.disagreements:
-        say(f"Disagreements: {figures.some_of(measured.disagreements, DISAGREEMENTS_SHOWN)}.")
+        say(f"Disagreements: {some_of(measured.disagreements, DISAGREEMENTS_SHOWN)}.")
     if judge:
         tokens = figures.tokens(usage.tokens, usage.estimated)
         say(f"{tokens} tokens in {figures.plural(usage.calls, 'call')}.")

@@ -7,8 +7,8 @@ from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, TypeAdapter, ValidationError
 
-from wsb.datasets.walk import some_of
 from wsb.protocol.errors import InputError
+from wsb.protocol.listings import some_of
 from wsb.protocol.questions import Gold, Question
 from wsb.protocol.record import first_fault
 from wsb.protocol.research import item_id

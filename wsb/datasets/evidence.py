@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from pydantic import JsonValue
 
 from wsb.datasets.entries import Entry
-from wsb.datasets.walk import some_of
+from wsb.protocol.listings import some_of
 from wsb.protocol.names import FileNames
 from wsb.protocol.questions import Gold, Question
 from wsb.protocol.units import Workspace

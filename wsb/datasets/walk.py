@@ -1,14 +1,14 @@
 """Which files of a folder make a workspace, and why the others do not."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from wsb.protocol.errors import InputError
+from wsb.protocol.listings import some_of
 
 MAX_FILES = 100_000
-NAMES_SHOWN = 10
 SYSTEM_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__"}
 
 
@@ -23,12 +23,6 @@ class Listing:
 
     def warnings(self) -> list[str]:
         return [f"Left out ({reason}): {some_of(sorted(names))}" for reason, names in self.skipped.items()]
-
-
-def some_of(names: Iterable[str]) -> str:
-    names = list(names)
-    rest = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
-    return ", ".join(names[:NAMES_SHOWN]) + rest
 
 
 def is_store(folder: Path) -> bool:

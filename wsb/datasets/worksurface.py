@@ -10,9 +10,9 @@ from wsb.datasets.entries import Entry, read_entries
 from wsb.datasets.evidence import bind
 from wsb.datasets.layouts import read_workspace, task_folders, unit_id
 from wsb.datasets.personas import persona_draft, persona_id, persona_slug
-from wsb.datasets.walk import some_of
 from wsb.protocol.drafts import UnitDraft
 from wsb.protocol.errors import InputError
+from wsb.protocol.listings import some_of
 from wsb.protocol.progress import log
 from wsb.protocol.units import Workspace
 

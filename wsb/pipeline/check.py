@@ -1,7 +1,7 @@
 """Try a Builder on the demo, and explain where it breaks the contract."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
@@ -12,6 +12,7 @@ from wsb.pipeline.models import Models
 from wsb.pipeline.runs import StoredBuild
 from wsb.pipeline.units import select_units
 from wsb.protocol.builds import BuilderSpec, Limit
+from wsb.protocol.listings import some_of
 from wsb.protocol.store import Store
 from wsb.sandbox.logs import last_lines
 from wsb.sandbox.scratch import scratch_folder
@@ -19,8 +20,6 @@ from wsb.surface.assembly import Assembly
 from wsb.surface.layout import survey
 from wsb.surface.provenance import Provenance
 from wsb.surface.surface import check_artifacts
-
-NAMES_SHOWN = 5
 
 _ADVICE_FOR_LIMIT: dict[Limit, str] = {
     "time": "Its command must exit when the work is done. The limit is --build-seconds.",
@@ -96,14 +95,9 @@ def _advice_for_failure(limit: Limit | None, said: str) -> list[str]:
 
 
 def _advice_on_sources(raw: set[str], claimed: set[str], copies: set[str]) -> Iterator[str]:
-    if unknown := claimed - raw:
-        yield f"These sources are not paths in the workspace, so they earn no evidence: {_some(unknown)}"
-    if uncovered := raw - claimed:
-        yield f"No passage, table or graph node comes from: {_some(uncovered)}"
+    if unknown := sorted(claimed - raw):
+        yield f"These sources are not paths in the workspace, so they earn no evidence: {some_of(unknown)}"
+    if uncovered := sorted(raw - claimed):
+        yield f"No passage, table or graph node comes from: {some_of(uncovered)}"
     if copies:
-        yield f"These are copies of raw files, so using one counts as a fallback: {_some(copies)}"
-
-
-def _some(names: Collection[str]) -> str:
-    more = len(names) - NAMES_SHOWN
-    return ", ".join(sorted(names)[:NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+        yield f"These are copies of raw files, so using one counts as a fallback: {some_of(sorted(copies))}"

@@ -7,11 +7,11 @@ from statistics import fmean
 
 from wsb.datasets.dab.checkout import Query, dataset_folders, queries_in
 from wsb.datasets.dab.submission import Entry, read_submission, submission_bytes
-from wsb.datasets.walk import some_of
 from wsb.pipeline.results import load_results
 from wsb.pipeline.score import submitted_text
 from wsb.protocol.errors import InputError, WsbError
 from wsb.protocol.files import write_atomically
+from wsb.protocol.listings import some_of
 from wsb.protocol.progress import log
 from wsb.protocol.record import Record
 from wsb.protocol.results import Result, UnitResult

@@ -8,11 +8,11 @@ from wsb.datasets.generated.documents import document_questions
 from wsb.datasets.generated.made import Made
 from wsb.datasets.generated.places import MAX_CELLS
 from wsb.datasets.generated.tables import table_questions
-from wsb.datasets.walk import some_of
 from wsb.models.chat import Chat
 from wsb.protocol.catalog import add_unit, verify_workspace
 from wsb.protocol.drafts import UnitDraft
 from wsb.protocol.errors import InputError, WsbError
+from wsb.protocol.listings import some_of
 from wsb.protocol.progress import log, progress
 from wsb.protocol.questions import Gold, Question
 from wsb.protocol.seal import open_gold, open_questions

@@ -28,6 +28,7 @@ from pathlib import Path
 
 from wsb.protocol.errors import InputError
 from wsb.protocol.files import write_atomically
+from wsb.protocol.listings import natural_order
 from wsb.protocol.progress import log
 
 FORMAT = 1
@@ -187,7 +188,9 @@ class Store:
         return self.home / "workspaces" / digest
 
     def unit_ids(self) -> list[str]:
-        return _in_natural_order(path.parent.name for path in self.home.glob("units/*/current.json"))
+        return sorted(
+            (path.parent.name for path in self.home.glob("units/*/current.json")), key=natural_order
+        )
 
     def current_unit(self, unit: str) -> Path:
         return self.home / "units" / unit / "current.json"
@@ -205,8 +208,8 @@ class Store:
         return self.home / "released" / f"{workspace}.json"
 
     def run_names(self) -> list[str]:
-        names = (path.parts[-3] for path in self.home.glob("runs/*/revisions/1.json"))
-        return _in_natural_order(name for name in names if name not in (RESEARCH_TABLES, EXPERIMENT_BUILDS))
+        names = {path.parts[-3] for path in self.home.glob("runs/*/revisions/1.json")}
+        return sorted(names - {RESEARCH_TABLES, EXPERIMENT_BUILDS}, key=natural_order)
 
     def revision(self, run: str, number: int) -> Path:
         return self.home / "runs" / run / "revisions" / f"{number}.json"
@@ -241,8 +244,3 @@ class Store:
 
     def exploration(self, run: str, unit: str, key: str, entity_key: str) -> ExplorationFolder:
         return ExplorationFolder(self.study_record(run, unit, key).with_name(entity_key))
-
-
-def _in_natural_order(names: Iterator[str]) -> list[str]:
-    """`task_9` comes before `task_10`."""
-    return sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(12), name))

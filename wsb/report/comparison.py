@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from rich.console import Console
 
+from wsb.protocol.listings import some_of
 from wsb.report import figures, tables
 from wsb.report.caveats import caveats
 from wsb.report.standings import difference_cells, when_cheaper
@@ -58,13 +59,13 @@ def _differences(comparison: Comparison) -> Table:
 
 def _questions(outcomes: Sequence[Outcome]) -> str:
     largest = [f"{each.question} ({figures.points(each.difference)})" for each in outcomes]
-    return figures.some_of(largest, QUESTIONS_SHOWN) or "none"
+    return some_of(largest, QUESTIONS_SHOWN) or "none"
 
 
 def _notes(comparison: Comparison) -> list[str]:
     notes = []
     if comparison.left_out:
-        units = figures.some_of(comparison.left_out, QUESTIONS_SHOWN)
+        units = some_of(comparison.left_out, QUESTIONS_SHOWN)
         notes.append(f"Left out, because the two did not have the same files and questions there: {units}.")
     if len({each.fingerprint for each in (comparison.a, comparison.b) if each.worker_ran}) > 1:
         notes.append("The Workers differ, so this is not a comparison of Builders alone.")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from wsb.protocol.experiments import Attempt, Experiment, Fate, FullRun, Gain, PairedTest
+from wsb.protocol.listings import some_of
 from wsb.report import figures
 from wsb.report.tables import CAUSES, Row, Table
 from wsb.scoring.statistics import ALPHA, FEWEST_GROUPS_TO_TELL, Interval
@@ -66,7 +67,7 @@ def gain_in_words(gain: Gain) -> str:
 
 def notes(experiment: Experiment) -> Iterator[str]:
     if experiment.waiting:
-        yield f"Not decided yet: {figures.some_of(experiment.waiting, NAMES_SHOWN)}."
+        yield f"Not decided yet: {some_of(experiment.waiting, NAMES_SHOWN)}."
     if experiment.groups == 1:
         yield "Too few units to hold any out: that needs two that share no file."
     if experiment.baseline and experiment.baseline.missed < FEWEST_GROUPS_TO_TELL:
@@ -82,7 +83,7 @@ def notes(experiment: Experiment) -> Iterator[str]:
     if experiment.looks > 1:
         yield f"The held-out units have scored {experiment.looks} final workflows, so they count for less."
     if experiment.held_out and experiment.released_before:
-        units = figures.some_of(experiment.released_before, NAMES_SHOWN)
+        units = some_of(experiment.released_before, NAMES_SHOWN)
         yield f"Held out here, but asked about by earlier work, which may have shaped a hypothesis: {units}."
     if experiment.gold_in_baseline:
         questions = figures.plural(experiment.gold_in_baseline, "question")
@@ -135,9 +136,9 @@ def story(attempt: Attempt) -> Iterator[str]:
         yield f"{'Proposed by the model. ' if attempt.proposed else ''}{attempt.why}".strip()
     yield attempt.reason
     if attempt.gain and attempt.gain.won:
-        yield f"Won: {figures.some_of(attempt.gain.won, NAMES_SHOWN)}"
+        yield f"Won: {some_of(attempt.gain.won, NAMES_SHOWN)}"
     if attempt.gain and attempt.gain.lost:
-        yield f"Lost: {figures.some_of(attempt.gain.lost, NAMES_SHOWN)}"
+        yield f"Lost: {some_of(attempt.gain.lost, NAMES_SHOWN)}"
 
 
 def _gain_cells(gain: Gain | None) -> tuple[str, ...]:

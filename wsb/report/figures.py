@@ -1,8 +1,6 @@
 """How numbers are written, the same in every report."""
 
 import math
-import re
-from collections.abc import Sequence
 
 from wsb.scoring.costs import Measure
 from wsb.scoring.statistics import Interval
@@ -79,13 +77,3 @@ def plural(number: int, noun: str, nouns: str = "") -> str:
 def one_line(text: str) -> str:
     """Line ends and other control characters become spaces."""
     return "".join(char if char.isprintable() else " " for char in text)
-
-
-def natural_order(name: str) -> str:
-    """A sort key that puts `task_9` before `task_10`."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name)
-
-
-def some_of(items: Sequence[str], most: int) -> str:
-    shown = ", ".join(items[:most])
-    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"

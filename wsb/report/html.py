@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from wsb.protocol.listings import natural_order
 from wsb.report import figures, tables
 from wsb.report.caveats import caveats
 from wsb.report.charts import Axis, Chart, Dot, Line
@@ -99,5 +100,5 @@ def _heat_rows(summaries: Sequence[Summary]) -> list[HeatRow]:
     sizes = {workspace: part.questions for own in sliced for workspace, part in own.items()}
     return [
         HeatRow(name, sizes[name], [own[name].utility if name in own else None for own in sliced])
-        for name in sorted(sizes, key=figures.natural_order)
+        for name in sorted(sizes, key=natural_order)
     ]

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from wsb.protocol.answers import Step
+from wsb.protocol.listings import natural_order
 from wsb.protocol.tools import Source
 from wsb.report import figures
 from wsb.report.cases import Case, as_text, cases_of
@@ -46,7 +47,7 @@ def question_list(standings: Standings) -> QuestionList:
             "questions": [_entry(answers) for answers in questions.values()],
         },
         packed=[_pack(_details(answers)) for answers in questions.values()],
-        workspaces=sorted({workspace for workspace, _ in questions}, key=figures.natural_order),
+        workspaces=sorted({workspace for workspace, _ in questions}, key=natural_order),
         types=sorted({_first(answers).score.task_type for answers in questions.values()} - {""}),
     )
 

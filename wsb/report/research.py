@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from rich.console import Console
 
+from wsb.protocol.listings import some_of
 from wsb.protocol.research import Findings, Insight
 from wsb.report import markdown
 from wsb.report.charts import Axis, Chart, Line
@@ -46,6 +47,7 @@ def research_html(views: Sequence[StudyView]) -> str:
         stops=STOPS,
         name_of=name_of,
         marks_of=marks_of,
+        some_of=some_of,
     )
 
 

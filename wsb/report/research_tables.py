@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from wsb.protocol.listings import some_of
 from wsb.protocol.research import InsightKind, Stop, StudyResult, entities_of
 from wsb.report import figures
 from wsb.report.tables import Row, Table
@@ -51,7 +52,7 @@ class StudyView:
             sentences.append(f"Covers every entity ({listed:,}).")
         elif summary.covers:
             count = f"{len(summary.covers):,} of {listed:,} entities" if listed else "these entities"
-            sentences.append(f"Covers {count}: {figures.some_of(summary.covers, NAMES_SHOWN)}.")
+            sentences.append(f"Covers {count}: {some_of(summary.covers, NAMES_SHOWN)}.")
         sentences.append(
             f"Exploring took {figures.tokens(summary.usage.tokens, summary.usage.estimated)} tokens."
         )
@@ -67,15 +68,13 @@ class StudyView:
         summary, explored = self.summary, self.result.explored
         notes = [f"Incomplete: {problem}" for problem in summary.problems]
         if silent := [name_of(e.record.entity) for e in explored if not e.findings.has_output]:
-            notes.append(
-                f"No insight and no summary, which scores 0: {figures.some_of(silent, NAMES_SHOWN)}."
-            )
+            notes.append(f"No insight and no summary, which scores 0: {some_of(silent, NAMES_SHOWN)}.")
         if unlisted := [name_of(entity.entity) for entity in summary.entities if entity.items == 0]:
-            notes.append(f"Not scored, having no checklist items: {figures.some_of(unlisted, NAMES_SHOWN)}.")
+            notes.append(f"Not scored, having no checklist items: {some_of(unlisted, NAMES_SHOWN)}.")
         if flagged := sum(entity.flagged for entity in summary.entities):
             notes.append(f"Flagged for a number that is in no result: {figures.plural(flagged, 'insight')}.")
         if gaps := list(dict.fromkeys(gap for each in explored for gap in each.record.gaps)):
-            notes.append(f"Not all data was loaded. {figures.some_of(gaps, NAMES_SHOWN)}")
+            notes.append(f"Not all data was loaded. {some_of(gaps, NAMES_SHOWN)}")
         if not summary.isolated:
             notes.append("The model's Python was not isolated: it could have read any file.")
         if summary.post_release:

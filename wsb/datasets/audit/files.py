@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from wsb.datasets.audit.case import Case, Flag
 from wsb.datasets.evidence import raw_files
 from wsb.datasets.spans import folded, holds
-from wsb.datasets.walk import some_of
+from wsb.protocol.listings import some_of
 from wsb.scoring.answers import parse_number
 
 _IS_FILE_NAME = re.compile(r"(?i).+\.(?:md|txt|csv|jsonl?|xlsx?|docx?|pptx?|pdf|html|xml|png|py|java)")

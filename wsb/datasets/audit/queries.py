@@ -10,7 +10,7 @@ from typing import Any
 from wsb.datasets.audit.case import Case, Flag
 from wsb.datasets.audit.views import Sheet, column_name, sheet_of
 from wsb.datasets.spans import folded, holds
-from wsb.datasets.walk import some_of
+from wsb.protocol.listings import some_of
 from wsb.protocol.tools import ToolResult
 from wsb.scoring.answers import normalise, parse_number, score_answer
 from wsb.surface.surface import open_surface

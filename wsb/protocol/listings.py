@@ -1,0 +1,15 @@
+"""Lists of names as people read them."""
+
+import re
+from collections.abc import Iterable
+
+
+def some_of(names: Iterable[str], most: int = 10) -> str:
+    names = list(names)
+    shown = ", ".join(names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def natural_order(name: str) -> str:
+    """A sort key that puts `task_9` before `task_10`."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name)
