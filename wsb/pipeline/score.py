@@ -19,11 +19,9 @@ from wsb.protocol.seal import question_set, unseal
 from wsb.protocol.store import TrialFolder
 from wsb.protocol.usage import Usage
 from wsb.sandbox.on_demand import NoSandboxError, sandbox_for_code
-from wsb.scoring.judge import Judge
+from wsb.scoring.judge import VERDICTS_AT_ONCE, Judge
 from wsb.scoring.marks import is_attempt, needs_judge, score_prediction, scorer_name
 from wsb.scoring.validators import Verdicts, answer_text, faults, validate
-
-VERDICTS_AT_ONCE = 8
 
 
 def score_all(

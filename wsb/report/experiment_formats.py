@@ -1,6 +1,5 @@
 """An experiment in the terminal, as Markdown and as HTML."""
 
-import re
 from collections.abc import Iterator
 
 from rich.console import Console
@@ -47,10 +46,4 @@ def _blocks(experiment: Experiment) -> Iterator[str]:
     for attempt in experiment.attempts:
         yield f"## {markdown.escape(attempt.name)}: {parts.FATES[attempt.fate]}"
         yield from map(markdown.paragraph, parts.story(attempt))
-        yield _fenced(attempt.diff) if attempt.diff else ""
-
-
-def _fenced(diff: str) -> str:
-    """In a fence longer than any that the workflow holds."""
-    fence = "`" + max(["``", *re.findall("`+", diff)], key=len)
-    return f"{fence}diff\n{diff}\n{fence}"
+        yield markdown.fenced(attempt.diff, "diff") if attempt.diff else ""

@@ -43,6 +43,12 @@ def bullets(lines: Iterable[str]) -> str:
     return "\n".join(f"- {paragraph(line)}" for line in lines)
 
 
+def fenced(text: str, language: str) -> str:
+    """The fence is longer than any in the text, so the text cannot close it."""
+    fence = "`" + max(["``", *re.findall("`+", text)], key=len)
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
 def table(source: Table) -> str:
     if not source.rows:
         return ""

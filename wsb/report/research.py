@@ -1,6 +1,5 @@
 """Research for people to read: in the terminal, as Markdown, and as one page that works offline."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -100,12 +99,6 @@ def _findings_blocks(findings: Findings) -> Iterator[str]:
 
 def _evidence(insight: Insight) -> Iterator[str]:
     yield "<details><summary>Evidence</summary>"
-    yield _fenced(insight.query, insight.tool)
-    yield _fenced(insight.result, "text")
+    yield markdown.fenced(insight.query, insight.tool)
+    yield markdown.fenced(insight.result, "text")
     yield "</details>"
-
-
-def _fenced(text: str, language: str) -> str:
-    """The fence is longer than any in the text, so the text cannot close it."""
-    fence = "`" * (1 + max(map(len, ["``", *re.findall("`+", text)])))
-    return f"{fence}{language}\n{text}\n{fence}"

@@ -11,10 +11,9 @@ from wsb.protocol.progress import progress
 from wsb.protocol.record import Record
 from wsb.protocol.usage import Usage
 from wsb.scoring.answers import score_answer
-from wsb.scoring.judge import Judge, UnusableVerdictError, Verdict
+from wsb.scoring.judge import VERDICTS_AT_ONCE, Judge, UnusableVerdictError, Verdict
 from wsb.scoring.labels import Labelled
 
-VERDICTS_AT_ONCE = 8
 WORD_OVERLAP_TO_PASS = 0.5
 
 

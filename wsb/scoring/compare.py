@@ -160,12 +160,13 @@ def _outcomes(a: Result, b: Result) -> list[Outcome]:
 
 
 def _differences(a: Iterable[Score], b: Iterable[Score], part: Part) -> dict[tuple[str, str], float]:
-    first, second = _by_question(a, part), _by_question(b, part)
+    first, second = marks_by_question(a, part), marks_by_question(b, part)
     gaps = {key: first[key] - second[key] for key in sorted(first.keys() & second.keys())}
     return {key: gap if abs(gap) > TIE else 0.0 for key, gap in gaps.items()}
 
 
-def _by_question(scores: Iterable[Score], part: Part) -> dict[tuple[str, str], float]:
+def marks_by_question(scores: Iterable[Score], part: Part) -> dict[tuple[str, str], float]:
+    """The mean over each question's trials, by its workspace and id."""
     trials = defaultdict(list)
     for score in scores:
         if (mark := getattr(score, part)) is not None:

@@ -26,6 +26,7 @@ each criterion, in order]}"""
 REMINDER = "\nReply with the JSON object alone, with exactly {criteria} booleans in `met`."
 
 MOST_NEW_CALLS = 2
+VERDICTS_AT_ONCE = 8
 
 Decision = TypeVar("Decision")
 

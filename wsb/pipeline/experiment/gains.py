@@ -1,23 +1,19 @@
 """Is the changed workflow better? The keep rule."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from statistics import fmean
 
 from wsb.protocol.experiments import Gain, PairedTest
 from wsb.protocol.results import Score
-from wsb.scoring.compare import TIE, Difference, paired_difference
+from wsb.scoring.compare import TIE, Difference, marks_by_question, paired_difference
 from wsb.scoring.statistics import Average, Sample
 
 Asked = tuple[str, str]  # a workspace, and the id of a question about it
 
 
 def marks_of(scores: Iterable[Score]) -> dict[Asked, float]:
-    """Each question's answer mark, as the mean over its trials."""
-    trials = defaultdict(list)
-    for score in scores:
-        trials[score.workspace, score.question].append(score.answer)
-    return {asked: fmean(marks) for asked, marks in trials.items()}
+    """An experiment is decided by answer marks alone."""
+    return marks_by_question(scores, "answer")
 
 
 def mean_mark(scores: Iterable[Score], average: Average) -> float:

@@ -8,7 +8,6 @@ from wsb.pipeline.executors import Threads
 from wsb.pipeline.models import Models
 from wsb.pipeline.release import mark_released
 from wsb.pipeline.research.studies import StoredStudy
-from wsb.pipeline.score import VERDICTS_AT_ONCE
 from wsb.protocol.digests import key_of, sha256
 from wsb.protocol.errors import CostLimitError, TransportError
 from wsb.protocol.files import write_atomically
@@ -17,7 +16,7 @@ from wsb.protocol.progress import log, progress
 from wsb.protocol.research import INSIGHT_KINDS, Exploration, Findings, Item, Marks, NamedJudge, StudyResult
 from wsb.protocol.usage import Usage
 from wsb.scoring.checklist import WORDING, ChecklistJudge
-from wsb.scoring.judge import Judge
+from wsb.scoring.judge import VERDICTS_AT_ONCE, Judge
 
 
 def score_studies(models: Models, studies: Sequence[StoredStudy], judge: str | None) -> list[StudyResult]:
