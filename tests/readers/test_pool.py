@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from wsb.readers.pool import MAX_CHILDREN, read_files
+from wsb.readers.pool import MAX_CHILDREN, SECONDS, Spares, read_files
 
 
 @pytest.fixture
@@ -14,8 +14,10 @@ def notes(tmp_path):
     return names
 
 
-def children():
-    return [child for child in psutil.Process().children() if "wsb.readers.child" in child.cmdline()]
+def children(seconds=SECONDS):
+    """Those with this limit, which leaves out the spares of other tests."""
+    words = {"wsb.readers.child", str(seconds)}
+    return [child for child in psutil.Process().children() if words <= set(child.cmdline())]
 
 
 def texts(documents):
@@ -36,6 +38,21 @@ def test_children_are_reused_and_none_outlives_a_caller_that_stops_early(tmp_pat
 
     assert 1 <= len(seen) <= MAX_CHILDREN
     assert children() == []
+
+
+def test_a_spare_child_reads_for_the_next_call_and_is_replaced_if_it_has_died(tmp_path, notes):
+    spares = Spares()
+
+    def read_one():
+        assert texts(read_files(tmp_path, ["0.txt"], seconds=123, spares=spares)) == ["note 0.txt"]
+        (child,) = children(seconds=123)
+        return child
+
+    first = read_one()
+    assert read_one() == first
+    first.kill()
+    first.wait()
+    assert read_one() != first
 
 
 def test_a_file_that_takes_too_long_is_unread_and_the_next_is_read(tmp_path, notes):

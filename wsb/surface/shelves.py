@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Protocol, cast
 
 from wsb.protocol.tools import Source
+from wsb.readers.pool import Spares, read_files
 from wsb.surface import passages
 from wsb.surface.engines.pool import CALL_SECONDS, Engine
 from wsb.surface.faults import CallError
@@ -15,6 +16,8 @@ from wsb.surface.passages import Found, Hit, Page, Part
 from wsb.surface.provenance import Provenance
 
 MAX_KEPT_CHARS = 200 * 10**6
+
+_SPARE_READERS = Spares()
 
 
 class Shelf(Protocol):
@@ -106,10 +109,8 @@ class FileShelf:
             return [page for path in paths for page in self._kept[path]]
 
     def _parse(self, paths: list[str]) -> None:
-        from wsb.readers.pool import read_files
-
         deadline = time.monotonic() + CALL_SECONDS
-        for document in read_files(self._root, paths, seconds=CALL_SECONDS):
+        for document in read_files(self._root, paths, seconds=CALL_SECONDS, spares=_SPARE_READERS):
             file = self._names[document.path]
             if document.problems:
                 self._problems[file] = document.problems[0].reason
