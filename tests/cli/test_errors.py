@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.support.cli import Wsb
@@ -10,6 +12,7 @@ def wsb(tmp_path_factory):
     import_depot(wsb)
     wsb("import", "folder", "depot", "--name", "unasked")
     (wsb.folder / "empty").mkdir()
+    os.mkfifo(wsb.folder / "pipe")
     (wsb.folder / "broken.jsonl").write_text('{"question": "a", "gold_answer": 1}\n{"question": \n')
     (wsb.folder / "twins.jsonl").write_text(
         '{"id": 1, "question": "a", "gold_answer": 1}\n{"id": "1", "question": "b", "gold_answer": 2}\n'
@@ -42,6 +45,9 @@ def wsb(tmp_path_factory):
         ("score --run nonesuch", "There is no run 'nonesuch'"),
         ("ask depot why", "Nothing is frozen"),
         ("verify --bundle nowhere.json", "There is no bundle"),
+        ("export raw empty", "empty is a folder"),
+        ("dab export raw empty", "empty is a folder"),
+        ("leaderboard bundle.json --html pipe", "pipe is a device or a pipe"),
         ("units --home depot.jsonl", "--home needs a folder"),
     ],
 )

@@ -93,6 +93,15 @@ def test_bad_usage_is_named(served, arguments, message):
     assert message in served(*arguments, code=2).stderr
 
 
+def test_a_report_is_written_through_a_link(served, tmp_path):
+    (tmp_path / "latest.md").symlink_to("results.md")
+
+    served("report", "--markdown", tmp_path / "latest.md")
+
+    assert (tmp_path / "latest.md").is_symlink()
+    assert (tmp_path / "results.md").read_text().startswith("# Results")
+
+
 def test_agreement_measures_a_judge_and_records_its_verdicts(wsb):
     labels = "question,gold_answer,prediction,correct\nWhere?,Leeds,Leeds,yes\nWhere?,Leeds,York,no\n"
     (wsb.folder / "labels.csv").write_text(labels)

@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option
 from wsb.cli.common import Common, complain, print_json, print_table, say
 from wsb.cli.imports import import_and_show
 from wsb.cli.options import SandboxOption
+from wsb.cli.outputs import output_file
 
 _CHECKOUT_HELP = "A checkout of DAB, or one query_<dataset> folder of it."
 
@@ -26,12 +27,12 @@ def import_dab(
 def export(
     common: Common,
     run: Annotated[str, Argument(metavar="RUN[@REVISION][:WORKER]")],
-    file: Annotated[Path, Argument(metavar="FILE", dir_okay=False)],
+    file: Annotated[Path, Argument(metavar="FILE")],
 ) -> None:
     """Write a run's answers as a submission to DAB's leaderboard."""
     from wsb.pipeline.dab import export_submission
 
-    exported = export_submission(common.store, run, file)
+    exported = export_submission(common.store, run, output_file(file))
     if common.as_json:
         print_json(exported.as_json())
         return

@@ -7,8 +7,8 @@ from typer import Exit, Option
 
 from wsb.cli.common import Common, UnitsArgument, complain, console, print_json, say
 from wsb.cli.options import BuildOptions, Judge, MaxCost, WorkerOptions, parse_options
+from wsb.cli.outputs import Outputs
 from wsb.cli.prices import Prices
-from wsb.cli.report import Outputs
 from wsb.cli.show import show_estimate
 from wsb.protocol.errors import InputError
 

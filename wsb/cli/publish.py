@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 from wsb.cli.common import Common, OptionalUnits, RunsOption, complain, console, print_json, say
+from wsb.cli.outputs import Outputs, output_file
 from wsb.protocol.errors import InputError, IntegrityError
 
 if TYPE_CHECKING:
@@ -58,7 +59,8 @@ def export(
     """Write a run as one signed bundle that anyone can verify."""
     from wsb.pipeline.export import Disclosure, export_run
 
-    exported = export_run(common.store, run, file, Disclosure(with_questions, with_gold, with_traces), key)
+    disclosure = Disclosure(with_questions, with_gold, with_traces)
+    exported = export_run(common.store, run, output_file(file), disclosure, key)
     if not exported.complete:
         complain("Warning: the run is incomplete, and a leaderboard will not rank it.")
     if common.as_json:
@@ -83,6 +85,7 @@ def leaderboard(
     from wsb.report.page import write_text
     from wsb.scoring.summary import summarize
 
+    paths = Outputs(html, markdown).wanted()
     entries = []
     for file in dict.fromkeys(files):
         bundle = verify_bundle(file, keys or [])
@@ -90,8 +93,8 @@ def leaderboard(
             Entry(summarize(result), bundle.signer, bundle.trusted, file.name) for result in bundle.results
         ]
     text = leaderboard_markdown(entries)
-    write_text(markdown, text)
-    write_text(html, leaderboard_html(entries))
+    write_text(paths["markdown"], text)
+    write_text(paths["html"], leaderboard_html(entries))
     if common.as_json:
         boards = [[_entry_json(rank, entry) for rank, entry in board.places] for board in boards_of(entries)]
         print_json({"markdown": str(markdown), "html": str(html), "boards": boards})

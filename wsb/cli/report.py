@@ -1,39 +1,20 @@
 """Commands that read stored scores: report and compare."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
 from wsb.cli.common import Common, OptionalUnits, RunsOption, complain, console, print_json
+from wsb.cli.outputs import Outputs
 from wsb.cli.prices import Prices
 from wsb.cli.show_research import ResearchShown
-from wsb.protocol.errors import InputError
 
 if TYPE_CHECKING:
     from wsb.protocol.results import Result
     from wsb.report.standings import Standings
 
 Selector = Annotated[str, Argument(metavar="RUN[:WORKER]", help="RUN@REVISION names an older revision.")]
-
-
-class Outputs(NamedTuple):
-    html: Annotated[
-        Path | None, Option(metavar="FILE", help="One page that works offline. It shows questions and gold.")
-    ] = None
-    markdown: Annotated[Path | None, Option(metavar="FILE", help="The tables, with no question text.")] = None
-    csv: Annotated[Path | None, Option(metavar="FILE", help="A row for each answer.")] = None
-    parquet: Annotated[Path | None, Option(metavar="FILE", help="The same rows, typed.")] = None
-
-    def wanted(self) -> dict[str, Path]:
-        paths = {kind: path for kind, path in self._asdict().items() if path}
-        for kind, path in paths.items():
-            if path.is_dir():
-                raise InputError(f"--{kind} needs the name of a file, and {path} is a folder.")
-        if len({path.resolve() for path in paths.values()}) < len(paths):
-            raise InputError("Give each format a file of its own.")
-        return paths
 
 
 def report(
@@ -57,7 +38,7 @@ def report(
     summaries = [summarize(result, prices.worker, prices.builder) for result in results]
     standings = standings_of(results, summaries)
     if results:
-        _write(outputs, results, standings)
+        _write(Outputs(**paths), results, standings)
         paths |= research.write_beside(paths)
     else:
         research.write(paths)

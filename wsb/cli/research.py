@@ -8,8 +8,8 @@ from typer import Argument, Exit, Option
 from wsb.cli.common import Common, UnitArgument, complain, print_json
 from wsb.cli.imports import import_and_show
 from wsb.cli.options import MaxCost, ReplyTokens, ToolCallsOption
+from wsb.cli.outputs import Outputs
 from wsb.cli.prices import PriceOption, Prices
-from wsb.cli.report import Outputs
 from wsb.cli.show_research import ResearchShown
 
 if TYPE_CHECKING:
