@@ -2,6 +2,8 @@
 
 import compileall
 import functools
+import os
+import re
 import sys
 import sysconfig
 from pathlib import Path
@@ -18,6 +20,14 @@ _SYSTEM = (
     *("/sbin/ldconfig", "/etc/ld.so.cache", "/etc/alternatives"),
 )
 _PREFIX_PARTS = ("bin", "sbin", "lib", "lib64", "libexec", "share")
+# What the built-in Builders and the readers import.
+_LIBRARIES = (
+    *("annotated_types", "charset_normalizer", "dateutil", "duckdb", "lance_namespace"),
+    *("lance_namespace_urllib3_client", "lancedb", "lxml", "markdown_it", "networkx", "numpy"),
+    *("onnxruntime", "openpyxl", "overrides", "packaging", "psutil", "pyarrow", "pydantic", "pydantic_core"),
+    *("pypdfium2", "pypdfium2_raw", "tokenizers", "tqdm", "typing_inspection", "urllib3"),
+)
+_NEVER_IMPORTED = re.compile(r"-packages/.*/tests/|/onnxruntime/(quantization|tools|transformers)/")
 
 
 def host_mounts() -> dict[str, Path]:
@@ -41,7 +51,7 @@ def question_folders() -> tuple[Path, ...]:
 
 def stage_venv(folder: Path) -> None:
     """Make a virtual environment of links, so that nothing around the host's own has to be mounted."""
-    _compile_package()
+    _compile_packages()
     write_public(folder / "pyvenv.cfg", f"home = {_interpreter().parent}\n".encode())
     make_public_folder(folder / "bin")
     for name in ("python", "python3"):
@@ -63,6 +73,9 @@ def _package_folders() -> list[Path]:
 
 
 @functools.cache
-def _compile_package() -> None:
-    """A job cannot write bytecode, and an editable install has none for modules not yet imported."""
-    compileall.compile_dir(PACKAGE, quiet=2)
+def _compile_packages() -> None:
+    """A job cannot write bytecode and uv installs none, so each build would compile its imports anew."""
+    libraries = [folder / name for folder in _package_folders() for name in _LIBRARIES]
+    for package in (PACKAGE, *libraries):
+        if os.access(package, os.W_OK):
+            compileall.compile_dir(package, rx=_NEVER_IMPORTED, quiet=2)
