@@ -25,7 +25,7 @@ EMBEDDED_CHUNKS = 400
 
 
 def pdfs(scratch: Path) -> Iterator[Comparison]:
-    """Each side starts from the files, and ends when it has searched for every question."""
+    """Each side starts from the files, and stops its clock when its index is ready."""
     folder, home, asked = scratch / "filings", scratch / "store", scratch / "questions.jsonl"
     for company in COMPANIES:
         shutil.copytree(company / "workspace", folder, dirs_exist_ok=True)
@@ -38,8 +38,8 @@ def pdfs(scratch: Path) -> Iterator[Comparison]:
     started = time.perf_counter()
     timed(wsb(home, "import", "folder", folder, "--name", "filings"))
     (build,) = timed(wsb(home, "build", "filings")).document["builds"]
-    our_hits = sum(hit for hit, _ in searches(Path(build["artifacts"]), asked))
     ours = time.perf_counter() - started
+    our_hits = sum(hit for hit, _ in searches(Path(build["artifacts"]), asked))
 
     peer = run_peer("usual_stack.py", MODEL, folder, scratch / "index", *(q["question"] for q in questions))
     documents = {document.path: document for document in _filings()}
@@ -52,7 +52,7 @@ def pdfs(scratch: Path) -> Iterator[Comparison]:
         f"{pages} PDF pages to a frozen surface, in {build['sandbox']}",
         ours,
         "markitdown, sentence-transformers, LanceDB",
-        peer.seconds,
+        peer.document["indexing"],
         target=10,
         note=f"hit@5: {our_hits} against {their_hits} of {len(questions)}; "
         f"markitdown took {duration(peer.document['converting'])}",

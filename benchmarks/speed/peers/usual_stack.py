@@ -34,13 +34,14 @@ def main(model_name: str, folder: str, index: str, *queries: str) -> None:
     rows = [chunk | {"vector": vector} for chunk, vector in zip(chunks, vectors, strict=True)]
     table = lancedb.connect(index).create_table("chunks", rows)
     table.create_index("text", config=FTS())
+    indexing = time.perf_counter() - started
 
     hits = []
     for query in queries:
         vector = model.encode(query, normalize_embeddings=True)
         found = table.search(query_type="hybrid").vector(vector).text(query).limit(5).to_list()
         hits.append([{"file": hit["file"], "text": hit["text"]} for hit in found])
-    print(json.dumps({"hits": hits, "converting": converting}))
+    print(json.dumps({"hits": hits, "converting": converting, "indexing": indexing}))
 
 
 if __name__ == "__main__":
