@@ -79,8 +79,9 @@ def test_an_outage_is_waited_out_once_and_the_endpoint_may_come_back():
     assert f"{server.url} answered 503: overloaded" in errors[0]
 
 
-def test_a_request_that_crashes_the_server_does_not_stop_the_others():
-    with ScriptedServer(lambda request: fault(500) if request.last == "poison" else "fine") as server:
+@pytest.mark.parametrize("failure", [fault(500), fault(400, "Invalid value: 'insufficient_quota'")])
+def test_a_request_that_always_fails_does_not_stop_the_others(failure):
+    with ScriptedServer(lambda request: failure if request.last == "poison" else "fine") as server:
         chat = server.chat()
         error_of(chat, "poison")
         assert ask(chat).text == "fine"

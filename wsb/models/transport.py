@@ -28,6 +28,8 @@ SHORTEST_WAIT_LOGGED = 4.0
 SECONDS_TO_CONNECT = 10.0
 SECONDS_CLOSED = 60.0
 
+# These may quote the request, so a Builder could put the words of a spent key into them.
+_STATUSES_THAT_QUOTE = (400, 422)
 _REMEDY_OF_STATUS = {
     401: "Check WSB_API_KEY.",
     403: "Check that the key may use this model.",
@@ -124,6 +126,8 @@ class Transport:
 
     def _is_about_every_request(self, fault: Fault) -> bool:
         """Any other fault may be down to one request, so the others still get a try each."""
+        if fault.status in _STATUSES_THAT_QUOTE:
+            return False
         silent = fault.kind == "timeout" and not self._contacted
         return silent or fault.kind in ("key", "unreachable") or _asks_too_long_a_wait(fault)
 
