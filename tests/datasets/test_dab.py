@@ -96,10 +96,13 @@ def test_a_broken_file_gets_a_message_that_names_the_cause(harbour, file, text, 
         draft_of(harbour)
 
 
-def test_a_database_too_large_for_the_builders_gets_a_warning(harbour):
-    os.truncate(harbour / "query_dataset/calls.db", 10**9)
+def test_only_a_postgres_dump_can_be_too_large_for_the_builders(harbour):
+    for name in ("calls.db", "ports.sql"):
+        os.truncate(harbour / "query_dataset" / name, 10**9)
 
-    assert "only 600 MB of rows from calls_database.sqlite" in draft_of(harbour).warnings[0]
+    (warning,) = draft_of(harbour).warnings
+
+    assert "only 600 MB of rows from ports_database.pgdump" in warning
 
 
 def test_a_folder_that_is_no_checkout_is_refused(tmp_path):

@@ -1,17 +1,20 @@
-"""The process in which `wsb.readers.pool` has files read: requests on stdin, documents on stdout."""
+"""The process in which `wsb.readers.pool` has files read: requests on stdin, answers on stdout."""
 
 import os
 import pickle
 import resource
 import signal
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 from wsb.protocol.startup import start_lean
-from wsb.readers.read import read_file
+from wsb.readers.read import read_file, reason_for
+from wsb.readers.records import Problem, Source
 
 
-def serve(seconds: float, memory: int) -> None:
+def serve(memory: int) -> None:
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # What a library prints must not reach the answers.
     with suppress(ValueError):  # A lower limit is already in force.
@@ -21,14 +24,29 @@ def serve(seconds: float, memory: int) -> None:
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     start_lean()
     while sys.stdin.buffer.peek():  # type: ignore[union-attr]
-        path, relative = pickle.load(sys.stdin.buffer)
+        request, seconds = pickle.load(sys.stdin.buffer)
         signal.setitimer(signal.ITIMER_REAL, seconds)
-        document = read_file(path, relative)
+        for answer in _answers(request):
+            signal.setitimer(signal.ITIMER_REAL, 0)  # The caller may take its time to listen.
+            pickle.dump(answer, answers, protocol=pickle.HIGHEST_PROTOCOL)
+            answers.flush()
+            del answer
+            signal.setitimer(signal.ITIMER_REAL, seconds)
         signal.setitimer(signal.ITIMER_REAL, 0)
-        pickle.dump(document, answers, protocol=pickle.HIGHEST_PROTOCOL)
-        answers.flush()
-        del document
+
+
+def _answers(request: tuple[Path, str] | Source) -> Iterator[object]:
+    """A file's document; or a table's batches, and then None or the problem that ended them."""
+    if isinstance(request, tuple):
+        yield read_file(*request)
+        return
+    try:
+        yield from request()
+    except Exception as error:
+        yield Problem("cut", reason_for(error))
+    else:
+        yield None
 
 
 if __name__ == "__main__":
-    serve(float(sys.argv[1]), int(sys.argv[2]))
+    serve(int(sys.argv[1]))

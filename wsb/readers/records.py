@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+Source = Callable[[], Iterator["pa.RecordBatch"]]
+"""Reads a stored table from its first row, in one batch or more. It can be pickled."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,8 @@ class Table:
     data: pa.Table
     grid: int | None = None
     """The index in `Document.grids` of the grid that it was found in."""
+    source: Source | None = None
+    """Set if `data` holds only the first rows of a large table. `pool.read_batches` then gives all."""
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,4 @@
+import signal
 import sqlite3
 from contextlib import closing
 from datetime import date
@@ -7,7 +8,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from wsb.readers.pool import read_files
+from wsb.readers.pool import read_batches, read_files
 from wsb.readers.read import read_file
 from wsb.readers.tables import stored
 
@@ -61,13 +62,21 @@ def test_duckdb_is_recognised_by_content_and_keeps_its_types(tmp_path):
     ]
 
 
-def test_parquet_is_read_up_to_a_limit_that_is_reported(tmp_path, monkeypatch):
+def test_a_large_table_has_its_first_rows_and_a_source_for_all(tmp_path, monkeypatch):
     data = pa.table({"n": pa.array(range(25_000), pa.int32())})
     pq.write_table(data, tmp_path / "a.parquet")
-    assert read_file(tmp_path / "a.parquet", "a.parquet").tables[0].data == data
+    (whole,) = read_file(tmp_path / "a.parquet", "a.parquet").tables
+    assert whole.data == data and whole.source is None
     monkeypatch.setattr(stored, "MAX_BYTES", 1000)
 
     document = read_file(tmp_path / "a.parquet", "a.parquet")
 
-    assert document.tables[0].data == data.slice(0, 10_000)
-    assert "only the first 10,000 rows" in document.problems[0].reason
+    assert document.tables[0].data == data.slice(0, 2048)
+    assert pa.Table.from_batches(read_batches(document.tables[0].source)) == data
+    assert "query the table for the rest" in document.problems[0].reason
+
+
+def test_a_table_that_stalls_ends_in_a_problem():
+    (problem,) = read_batches(signal.pause, seconds=0.1)
+
+    assert "more than 0.1 seconds" in problem.reason

@@ -2,9 +2,9 @@
 
 import re
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 import duckdb
@@ -12,12 +12,14 @@ import pyarrow as pa
 
 from wsb.builders.steps.columns import Column, profile_column
 from wsb.models.threads import thread_count
-from wsb.readers.records import Document, Grid, Table
+from wsb.readers.pool import read_batches
+from wsb.readers.records import Document, Grid, Problem, Source, Table
 
 DATABASE_NAME = "tables.duckdb"
 DATABASE_SUFFIXES = (".db", ".duckdb", ".pgdump", ".sql", ".sqlite", ".sqlite3")
 MAX_NAME_CHARACTERS = 60
 MEMORY_LIMIT = "768MB"
+INSERT_BYTES = 64_000_000  # in one statement, DuckDB would spill a table of long texts to /tmp
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class StoredTable:
     columns: tuple[Column, ...]
     grid: str | None = None
     grid_rows: int | None = None
+    cut: str = ""
+    """Why the file's table may have more rows."""
 
 
 class Database:
@@ -49,23 +53,13 @@ class Database:
         several_sheets = len({table.sheet for table in tables}) > 1
         grids: dict[int | None, tuple[str, int]] = {}
         for table in tables:
-            name = self._create(self._table_name(document.path, table.sheet, several_sheets), table.data)
+            stored = self._store_table(document.path, table, several_sheets)
             if table.grid is not None and table.grid not in grids:
                 cells = _under_first_row(document.grids[table.grid])
-                grids[table.grid] = self._create(self.new_name(name, "grid"), cells), cells.num_rows
+                grid_name = self._create(self.new_name(stored.name, "grid"), cells)
+                grids[table.grid] = grid_name, cells.num_rows
             grid, grid_rows = grids.get(table.grid, (None, None))
-            yield StoredTable(
-                name=name,
-                file=document.path,
-                sheet=table.sheet,
-                page=table.page,
-                title=table.title,
-                notes=table.notes,
-                rows=table.data.num_rows,
-                columns=tuple(map(profile_column, table.data.column_names, table.data.columns)),
-                grid=grid,
-                grid_rows=grid_rows,
-            )
+            yield replace(stored, grid=grid, grid_rows=grid_rows)
 
     def new_name(self, stem: str, part: str = "") -> str:
         """A free name that is made of the words of `stem`, and then of `part`."""
@@ -75,6 +69,37 @@ class Database:
         name = free_name(base, self._taken)
         self._taken.add(name)
         return name
+
+    def _store_table(self, file: str, table: Table, several_sheets: bool) -> StoredTable:
+        name = self._table_name(file, table.sheet, several_sheets)
+        columns = tuple(map(profile_column, table.data.column_names, table.data.columns))
+        self._create(name, table.data.slice(0, 0) if table.source else table.data)
+        stored = StoredTable(
+            name, file, table.sheet, table.page, table.title, table.notes, table.data.num_rows, columns
+        )
+        return self._filled(stored, table.source) if table.source else stored
+
+    def _filled(self, table: StoredTable, source: Source) -> StoredTable:
+        """Load a large table piece by piece. Only its frequent values are still those of its first rows."""
+        rows, cut = 0, ""
+        with closing(read_batches(source)) as batches:
+            for piece in _pieces(batches):
+                if isinstance(piece, Problem):
+                    cut = f"only the first {rows:,} rows of {table.name} were read: {piece.reason}"
+                else:
+                    numbered = piece.rename_columns([f"c{n}" for n in range(piece.num_columns)])
+                    self.connection.from_arrow(numbered).insert_into(quoted(table.name))
+                    rows += piece.num_rows
+        columns = tuple(self._with_whole_span(table.name, column) for column in table.columns)
+        return replace(table, rows=rows, columns=columns, cut=cut)
+
+    def _with_whole_span(self, table: str, column: Column) -> Column:
+        if column.kind not in ("integer", "number", "date"):
+            return column
+        name = quoted(column.name)
+        numbers_only = f"WHERE NOT isnan({name})" if column.kind == "number" else ""
+        ends = f"SELECT unnest([min({name}), max({name})]) FROM {quoted(table)} {numbers_only}"
+        return replace(column, span=profile_column("", self.connection.sql(ends).to_arrow_table()[0]).span)
 
     def _table_name(self, file: str, sheet: str | None, several_sheets: bool) -> str:
         """A database's table keeps the name that its users know, if that is free."""
@@ -124,6 +149,25 @@ def free_name(base: str, taken: set[str]) -> str:
         number += 1
         name = f"{base}_{number}"
     return name
+
+
+def _pieces(batches: Iterable[pa.RecordBatch | Problem]) -> Iterator[pa.Table | Problem]:
+    """The batches, gathered into tables of about `INSERT_BYTES`, and then the problem that ended them."""
+    held: list[pa.RecordBatch] = []
+    problems: list[Problem] = []
+    size = 0
+    for batch in batches:
+        if isinstance(batch, Problem):
+            problems.append(batch)
+            continue
+        held.append(batch)
+        size += batch.nbytes
+        if size >= INSERT_BYTES:
+            yield pa.Table.from_batches(held)
+            held, size = [], 0
+    if held:
+        yield pa.Table.from_batches(held)
+    yield from problems
 
 
 def _snake_case(text: str) -> str:

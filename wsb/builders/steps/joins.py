@@ -9,6 +9,7 @@ from wsb.builders.steps.unions import Union
 from wsb.surface.search.words import singular_words
 
 MAX_COLUMNS_COMPARED = 1000
+MAX_ROWS_COMPARED = 1_000_000  # of each table
 MAX_COLUMNS_OF_A_VALUE = 50  # a value that is in more, such as "Total", ties nothing together
 MIN_UNIQUE_SHARE = 0.9
 MIN_MATCHED_SHARE = 0.5
@@ -81,6 +82,6 @@ def _overlaps(database: Database, columns: Sequence[tuple[str, Column]]) -> list
         name = quoted(column.name)
         connection.execute(
             f"INSERT INTO _seen SELECT {number}, hash({name}::VARCHAR), count(*) "
-            f"FROM {quoted(table)} WHERE {name} IS NOT NULL GROUP BY 2"
+            f"FROM (FROM {quoted(table)} LIMIT {MAX_ROWS_COMPARED}) WHERE {name} IS NOT NULL GROUP BY 2"
         )
     return connection.execute(_OVERLAPS).fetchall()

@@ -66,6 +66,8 @@ def _add(survey: Survey, document: Document, database: Database | None) -> None:
     try:
         for table in database.store(document):
             survey.tables.append(table)
+            if table.cut:
+                survey.gaps.append(Gap(file=file, status="cut", reason=table.cut))
     except (duckdb.Error, pa.ArrowException) as error:
         cause = str(error).partition("\n")[0]
         survey.gaps.append(Gap(file=file, status="cut", reason=f"A table could not be stored: {cause}"))

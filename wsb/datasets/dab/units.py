@@ -66,7 +66,7 @@ def _warnings(files: Mapping[str, Path], unchecked: Sequence[str]) -> Iterator[s
             "so their scores are not DAB's."
         )
     for name, path in files.items():
-        if path.stat().st_size > MAX_BYTES:
+        if name.endswith(".pgdump") and path.stat().st_size > MAX_BYTES:
             yield (
                 f"The built-in Builders load only {MAX_BYTES // 10**6} MB of rows from {name}, which may "
                 "hold more. A build's surface.json says if it was cut."

@@ -41,9 +41,8 @@ def _has_sure_tables(document: Document) -> bool:
 
 
 def _has_askable_size(table: Table) -> bool:
-    return bool(
-        table.data.num_rows >= FEWEST_ROWS and table.data.num_rows * table.data.num_columns <= MAX_CELLS
-    )
+    rows, columns = table.data.shape
+    return table.source is None and bool(rows >= FEWEST_ROWS and rows * columns <= MAX_CELLS)
 
 
 def _own_title(table: Table) -> str:

@@ -5,13 +5,16 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
 
 from wsb.readers.records import Part
-from wsb.readers.tables.stored import BATCH_ROWS, read_stored
+from wsb.readers.tables.stored import read_stored
 
+BATCH_ROWS = 2048  # few, because a row may hold a whole document
+PARQUET_BUFFER_BYTES = 65_536
 DUCKDB_SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "enable_external_access": False,
     "autoinstall_known_extensions": False,
@@ -23,14 +26,20 @@ _SQLITE_TABLES = r"""
     SELECT name FROM sqlite_master
     WHERE type = 'table' AND name NOT LIKE 'sqlite\_%' ESCAPE '\' AND sql NOT LIKE 'CREATE VIRTUAL%'
 """
+_open_sqlite: dict[Path, sqlite3.Connection] = {}
 
 
 def read_parquet(path: Path) -> Iterator[Part]:
+    return read_stored([(None, partial(_parquet_rows, path))])
+
+
+def _parquet_rows(path: Path) -> Iterator[pa.RecordBatch]:
     from pyarrow.parquet import ParquetFile
 
-    with ParquetFile(path) as file:
-        batches = file.iter_batches(BATCH_ROWS, use_threads=False)
-        yield from read_stored([(None, pa.RecordBatchReader.from_batches(file.schema_arrow, batches))])
+    # With these settings, a row group need not fit in memory.
+    with ParquetFile(path, pre_buffer=False, buffer_size=PARQUET_BUFFER_BYTES) as file:
+        yield from file.iter_batches(BATCH_ROWS, use_threads=False)
+        yield _no_rows(file.schema_arrow)
 
 
 def read_duckdb(path: Path) -> Iterator[Part]:
@@ -43,24 +52,49 @@ def read_duckdb(path: Path) -> Iterator[Part]:
         yield from read_stored(
             (
                 table if schema == "main" else f"{schema}.{table}",
-                database.execute(f"FROM {_quoted(catalog, schema, table)}").to_arrow_reader(BATCH_ROWS),
+                partial(_duckdb_rows, path, _quoted(catalog, schema, table)),
             )
             for catalog, schema, table in database.execute(listing).fetchall()
         )
 
 
+def _duckdb_rows(path: Path, table: str) -> Iterator[pa.RecordBatch]:
+    import duckdb
+
+    with duckdb.connect(path, read_only=True, config=DUCKDB_SETTINGS) as database:
+        reader = database.sql(f"FROM {table}").to_arrow_reader(BATCH_ROWS)
+        yield from reader
+        yield _no_rows(reader.schema)
+
+
 def read_sqlite(path: Path) -> Iterator[Part]:
+    with _sqlite(path) as database:
+        names = [name for (name,) in database.execute(_SQLITE_TABLES)]
+        yield from read_stored(
+            (name, partial(_sqlite_rows, path, name, _sqlite_types(database, name))) for name in names
+        )
+
+
+@contextmanager
+def _sqlite(path: Path) -> Iterator[sqlite3.Connection]:
+    """Shared while it is open, so that a file is not copied anew for each of its tables."""
+    if path in _open_sqlite:
+        yield _open_sqlite[path]
+        return
     with _sqlite_address(path) as address, closing(sqlite3.connect(address, uri=True)) as database:
         database.text_factory = lambda data: data.decode(errors="replace")
-        names = [name for (name,) in database.execute(_SQLITE_TABLES)]
-        yield from read_stored((name, _sqlite_rows(database, name)) for name in names)
+        _open_sqlite[path] = database
+        try:
+            yield database
+        finally:
+            del _open_sqlite[path]
 
 
 @contextmanager
 def _sqlite_address(path: Path) -> Iterator[str]:
     """Nothing is written beside the file. Replaying a write-ahead log needs a copy."""
     log = Path(f"{path}-wal")
-    if not log.exists():
+    if not log.exists() or not log.stat().st_size:
         yield f"{path.resolve().as_uri()}?immutable=1"
         return
     with tempfile.TemporaryDirectory() as scratch:
@@ -69,31 +103,39 @@ def _sqlite_address(path: Path) -> Iterator[str]:
         yield Path(scratch, path.name).as_uri()
 
 
-def _sqlite_rows(database: sqlite3.Connection, table: str) -> pa.RecordBatchReader:
-    listing = database.execute("SELECT name, type FROM pragma_table_xinfo(?)", [table]).fetchall()
-    types = {name: _sqlite_type(database, table, name, declared) for name, declared in listing}
+def _sqlite_rows(path: Path, table: str, types: dict[str, str]) -> Iterator[pa.RecordBatch]:
     schema = pa.schema((name, _ARROW_TYPES[kind]) for name, kind in types.items())
     casts = ", ".join(f"CAST({_quoted(name)} AS {kind})" for name, kind in types.items())
-    cursor = database.execute(f"SELECT {casts} FROM {_quoted(table)}")
-    batches = (
-        pa.record_batch(list(zip(*rows, strict=True)), schema=schema)
-        for rows in iter(lambda: cursor.fetchmany(BATCH_ROWS), [])
-    )
-    return pa.RecordBatchReader.from_batches(schema, batches)
+    with _sqlite(path) as database:
+        cursor = database.execute(f"SELECT {casts} FROM {_quoted(table)}")
+        while rows := cursor.fetchmany(BATCH_ROWS):
+            yield pa.record_batch(list(zip(*rows, strict=True)), schema=schema)
+    yield _no_rows(schema)
 
 
 _ARROW_TYPES = {"blob": pa.binary(), "text": pa.string(), "real": pa.float64(), "integer": pa.int64()}
 """Each type can hold the values of those after it."""
 
 
-def _sqlite_type(database: sqlite3.Connection, table: str, column: str, declared: str) -> str:
+def _sqlite_types(database: sqlite3.Connection, table: str) -> dict[str, str]:
     """SQLite lets any column hold any value, so the values decide, and the declaration only without any."""
-    found = {
-        kind
-        for (kind,) in database.execute(f"SELECT DISTINCT typeof({_quoted(column)}) FROM {_quoted(table)}")
+    listing = database.execute("SELECT name, type FROM pragma_table_xinfo(?)", [table]).fetchall()
+    kinds = ", ".join(f"group_concat(DISTINCT typeof({_quoted(name)}))" for name, _ in listing)
+    found = database.execute(f"SELECT {kinds} FROM {_quoted(table)}").fetchone()
+    return {
+        name: _sqlite_type(held or "", declared)
+        for (name, declared), held in zip(listing, found, strict=True)
     }
+
+
+def _sqlite_type(held: str, declared: str) -> str:
     default = "integer" if "INT" in declared.upper() else "real" if declared.upper() == "REAL" else "text"
-    return next((kind for kind in _ARROW_TYPES if kind in found), default)
+    return next((kind for kind in _ARROW_TYPES if kind in held), default)
+
+
+def _no_rows(schema: pa.Schema) -> pa.RecordBatch:
+    """A last batch, by which even an empty table has its columns."""
+    return pa.RecordBatch.from_pylist([], schema)
 
 
 def _quoted(*names: str) -> str:

@@ -4,6 +4,8 @@ import datetime
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -103,16 +105,17 @@ def read(path: Path) -> Iterator[Part]:
             fields[name].see(value)
     if len(fields) > MAX_COLUMNS:
         yield Problem("cut", f"the table holds only {MAX_COLUMNS:,} of {len(fields):,} fields")
-    columns = {name: fields[name].column() for name in list(fields)[:MAX_COLUMNS]}
+    yield from read_stored([(None, partial(_rows, path, dict(islice(fields.items(), MAX_COLUMNS))))])
+
+
+def _rows(path: Path, fields: dict[str, _Field]) -> Iterator[pa.RecordBatch]:
+    columns = {name: field.column() for name, field in fields.items()}
     schema = pa.schema((name, column.type) for name, column in columns.items())
-    batches = (
-        pa.record_batch(
+    for documents in _batches(path):
+        yield pa.record_batch(
             [[column.cell(document.get(name)) for document in documents] for name, column in columns.items()],
             schema=schema,
         )
-        for documents in _batches(path)
-    )
-    yield from read_stored([(None, pa.RecordBatchReader.from_batches(schema, batches))])
 
 
 def _batches(path: Path) -> Iterator[list[dict[str, Any]]]:

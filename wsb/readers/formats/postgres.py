@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -13,7 +11,7 @@ from wsb.readers.formats import plain
 from wsb.readers.formats.postgres_tables import Dump, TextTable
 from wsb.readers.formats.postgres_types import typed
 from wsb.readers.records import Part, Passage, Problem, Table
-from wsb.readers.tables.stored import read_stored
+from wsb.readers.tables.stored import stored_table, with_text
 
 HEAD_BYTES = 1_000_000
 
@@ -21,11 +19,6 @@ _SIGN_OF_DUMP = re.compile(
     rb"^(?:-- PostgreSQL database (?:cluster )?dump|COPY .* FROM stdin;)\r?$", re.MULTILINE
 )
 _CLIENT_ENCODING = re.compile(rb"^SET client_encoding = '(\w+)'", re.MULTILINE)
-
-
-class _Typed(NamedTuple):
-    data: pa.Table
-    notes: tuple[str, ...]
 
 
 def read_sql(path: Path) -> Iterator[Part]:
@@ -43,9 +36,7 @@ def read_dump(path: Path) -> Iterator[Part]:
         dump.load(lines)
     yield Passage("".join(f"{statement};\n" for statement in dump.other_statements))
     yield from (Problem("cut", fault) for fault in dump.faults)
-    tables = {name: _typed_table(table) for name, table in dump.tables.items() if table.types}
-    for part in read_stored((name, table.data.to_reader()) for name, table in tables.items()):
-        yield replace(part, notes=tables[str(part.sheet)].notes) if isinstance(part, Table) else part
+    yield from with_text(_typed_table(name, table) for name, table in dump.tables.items() if table.types)
 
 
 def _head(path: Path) -> bytes:
@@ -59,7 +50,7 @@ def _encoding(head: bytes) -> str:
     return "utf-8" if name in ("utf8", "sql_ascii") else name.replace("win", "cp")
 
 
-def _typed_table(table: TextTable) -> _Typed:
+def _typed_table(table_name: str, table: TextTable) -> Table:
     columns, notes = {}, []
     for name, declared in table.types.items():
         columns[name] = table.column(name)
@@ -69,4 +60,4 @@ def _typed_table(table: TextTable) -> _Typed:
             columns[name] = typed(columns[name], declared)
         except ValueError:
             notes.append(f"{name} is text: DuckDB has no type for all its values.")
-    return _Typed(pa.table(columns), tuple(notes))
+    return stored_table(table_name, pa.table(columns), tuple(notes))

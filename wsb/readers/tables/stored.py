@@ -5,42 +5,65 @@ from collections.abc import Iterable, Iterator
 import pyarrow as pa
 
 from wsb.readers.read import MAX_CHARACTERS
-from wsb.readers.records import Part, Passage, Problem, Table
+from wsb.readers.records import Part, Passage, Source, Table
 from wsb.readers.tables.columns import unique_names
 from wsb.readers.tables.lines import RowText
 
 MAX_BYTES = 600_000_000
+TABLE_SHARE = 0.25  # of the room that is left, so that the tables after a large one have rows too
 BATCH_ROWS = 10_000
 
 
-def read_stored(tables: Iterable[tuple[str | None, pa.RecordBatchReader]]) -> Iterator[Part]:
-    """Take rows in batches, so that the file's tables together stay within a limit."""
-    room, text_room = MAX_BYTES, MAX_CHARACTERS
-    for name, reader in tables:
-        batches: list[pa.RecordBatch] = []
-        for batch in reader:
-            if room <= 0:
-                rows = sum(kept.num_rows for kept in batches)
-                yield Problem("cut", f"only the first {rows:,} rows of {name or 'the table'} fit in memory")
-                break
-            batches.append(batch)
-            room -= batch.nbytes
-        data = pa.Table.from_batches(batches, reader.schema).rename_columns(unique_names(reader.schema.names))
-        yield Table(sheet=name, page=None, title="", notes=(), data=data)
-        if text_room >= 0:  # thousands of tables would give more text than memory holds
-            for part in _as_text(name, data):
-                text_room -= len(part.text) if isinstance(part, Passage) else 0
+def read_stored(sources: Iterable[tuple[str | None, Source]]) -> Iterator[Part]:
+    """The file's tables together stay within a limit: a large one has its first rows, and its source."""
+    return with_text(_within_limit(sources))
+
+
+def stored_table(
+    name: str | None, data: pa.Table, notes: tuple[str, ...] = (), source: Source | None = None
+) -> Table:
+    data = data.rename_columns(unique_names(data.column_names))
+    return Table(sheet=name, page=None, title="", notes=notes, data=data, source=source)
+
+
+def with_text(tables: Iterable[Table]) -> Iterator[Part]:
+    room = MAX_CHARACTERS
+    for table in tables:
+        yield table
+        if room >= 0:  # thousands of tables would give more text than memory holds
+            for part in _as_text(table):
+                room -= len(part.text) if isinstance(part, Passage) else 0
                 yield part
 
 
-def _as_text(name: str | None, data: pa.Table) -> Iterator[Part]:
-    text = RowText(name)
-    text.add(data.column_names)
-    for batch in data.to_batches(max_chunksize=1000):
+def _within_limit(sources: Iterable[tuple[str | None, Source]]) -> Iterator[Table]:
+    room = MAX_BYTES
+    for name, source in sources:
+        data, is_whole = _first_rows(source, room * TABLE_SHARE)
+        room -= data.nbytes
+        yield stored_table(name, data, source=None if is_whole else source)
+
+
+def _first_rows(source: Source, room: float) -> tuple[pa.Table, bool]:
+    """As many as fill `room` bytes, and whether those are all."""
+    kept: list[pa.RecordBatch] = []
+    for batch in source():
+        if room <= 0 and batch.num_rows:
+            return pa.Table.from_batches(kept, batch.schema), False
+        kept.append(batch)
+        room -= batch.nbytes
+    return pa.Table.from_batches(kept), True
+
+
+def _as_text(table: Table) -> Iterator[Part]:
+    text = RowText(table.sheet)
+    text.add(table.data.column_names)
+    for batch in table.data.to_batches(max_chunksize=1000):
         for row in zip(*map(_texts, batch.columns), strict=True):
             text.add(row)
         if text.is_cut:
             break
+    text.is_cut |= table.source is not None
     return text.parts()
 
 
