@@ -2,6 +2,7 @@ import json
 from datetime import date, datetime
 
 import openpyxl
+import pytest
 import xlwt
 
 from tests.support.documents import write_xlsx
@@ -50,6 +51,37 @@ def test_merged_cells_name_their_columns_and_label_their_rows(tmp_path):
     assert found.data.column_names == ["Coast", "Import Q1", "Import Q2", "Export Q1", "Export Q2", "Fee"]
     assert found.data["Coast"].to_pylist() == ["West", "West"]
     assert found.data["Fee"].to_pylist() == [50, None]
+
+
+@pytest.mark.parametrize("dense_cells", [1000, 0], ids=["loaded", "streamed"])
+def test_codes_keep_the_zeros_shown_and_a_percentage_is_text_both_ways(tmp_path, monkeypatch, dense_cells):
+    monkeypatch.setattr("wsb.readers.formats.workbooks.MAX_DENSE_CELLS", dense_cells)
+    book = openpyxl.Workbook()
+    book.active.append([7])
+    sheet = book.create_sheet("R&D")
+    for row in [[], [None, "Code", "Rate"], [None, 6, 0.05], [None, 1200, -0.1225], [None, "9", None]]:
+        sheet.append(row)
+    for cell, code in {
+        "B3": "0000",
+        "B4": "0000",
+        "B5": "0000",
+        "C3": "0%",
+        "C4": "0.0%",
+        "C5": "0%",
+    }.items():
+        sheet[cell].number_format = code
+    book.save(tmp_path / "a.xlsx")
+
+    document = read_file(tmp_path / "a.xlsx", "a.xlsx")
+
+    assert [passage.text for passage in document.passages] == [
+        "| 7 |",
+        "|  | Code | Rate |\n|  | 0006 | 0.05 (5%) |\n|  | 1200 | -0.1225 (-12.3%) |\n|  | 9 |",
+    ]
+    assert document.tables[-1].data.to_pydict() == {
+        "Code": ["0006", "1200", "9"],
+        "Rate": [0.05, -0.1225, None],
+    }
 
 
 def test_the_old_binary_format_is_read(tmp_path):

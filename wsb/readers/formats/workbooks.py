@@ -1,19 +1,22 @@
 """Excel and OpenDocument workbooks."""
 
 import re
-import zipfile
 from collections.abc import Iterable, Iterator
 from datetime import datetime, time
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from pathlib import Path
 
+from wsb.readers.formats.xlsx_xml import formatted_numbers, largest_area
 from wsb.readers.records import Part
 from wsb.readers.tables.cells import Merge
 from wsb.readers.tables.finding import Hints
+from wsb.readers.tables.lines import Formatted
 from wsb.readers.tables.sheets import Sheet, read_sheet
 
 MAX_DENSE_CELLS = 15_000_000
 
-_FILLED_CELL = re.compile(rb'c r="([A-Z]+)(\d+)"[^>/]*>')
+_TELLING_FORMAT = re.compile(r"00+$|[#,]*0(?:\.0+)?%")
+_PLAIN_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 
 
 def read(path: Path) -> Iterator[Part]:
@@ -23,7 +26,7 @@ def read(path: Path) -> Iterator[Part]:
 
 def sheets(path: Path) -> Iterator[Sheet]:
     """Take each sheet's rows before asking for the next sheet."""
-    return _streamed(path) if _is_vast(path) else _loaded(path)
+    return _streamed(path) if largest_area(path) > MAX_DENSE_CELLS else _loaded(path)
 
 
 def _loaded(path: Path) -> Iterator[Sheet]:
@@ -41,7 +44,7 @@ def _loaded(path: Path) -> Iterator[Sheet]:
             # The rows come from the first, but the cells only from the first filled column.
             margin = [""] * sheet.start[1]
             rows = (margin + _texts(row) for row in sheet.iter_rows())
-            yield Sheet(entry.name, rows, Hints(merges))
+            yield Sheet(entry.name, _as_shown(rows, path, entry.name), Hints(merges))
 
 
 def _streamed(path: Path) -> Iterator[Sheet]:
@@ -51,32 +54,30 @@ def _streamed(path: Path) -> Iterator[Sheet]:
     with path.open("rb") as stream:
         for sheet in load_workbook(stream, read_only=True, data_only=True).worksheets:
             sheet.reset_dimensions()
-            yield Sheet(sheet.title, map(_texts, sheet.iter_rows(values_only=True)), Hints())
+            rows = map(_texts, sheet.iter_rows(values_only=True))
+            yield Sheet(sheet.title, _as_shown(rows, path, sheet.title), Hints())
 
 
-def _is_vast(path: Path) -> bool:
-    """Whether some sheet's rectangle is too large. The size that a sheet declares is often wrong."""
-    if not zipfile.is_zipfile(path):
-        return False
-    with zipfile.ZipFile(path) as archive:
-        names = [name for name in archive.namelist() if name.startswith("xl/worksheets/")]
-        return any(_area(archive, name) > MAX_DENSE_CELLS for name in names)
+def _as_shown(rows: Iterable[list[str]], path: Path, sheet: str) -> Iterator[list[str]]:
+    """The two formats that change what a number says: a code's leading zeros, and a percentage."""
+    cells = formatted_numbers(path, sheet, _TELLING_FORMAT)
+    cell = next(cells, None)
+    for number, row in enumerate(rows):
+        while cell and cell.row <= number:
+            if cell.row == number and cell.column < len(row):
+                row[cell.column] = _formatted(row[cell.column], cell.number_format)
+            cell = next(cells, None)
+        yield row
 
 
-def _area(archive: zipfile.ZipFile, name: str) -> int:
-    columns: set[bytes] = set()
-    height, overlap = 0, b""
-    with archive.open(name) as xml:
-        while chunk := xml.read(2**20):
-            if cells := _FILLED_CELL.findall(overlap + chunk):
-                columns.update(letters for letters, _ in cells)
-                height = max(height, int(cells[-1][1]))
-            overlap = chunk[-100:]
-    return height * max(map(_column_number, columns), default=0)
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
+def _formatted(stored: str, number_format: str) -> str:
+    if "%" not in number_format:
+        return stored.zfill(len(number_format)) if stored.isdecimal() else stored
+    if not _PLAIN_NUMBER.fullmatch(stored):
+        return stored
+    places = number_format.partition("%")[0].partition(".")[2]
+    with localcontext(rounding=ROUND_HALF_UP):
+        return Formatted(stored, shown=f"{Decimal(stored):.{len(places)}%}")
 
 
 def _texts(row: Iterable[object]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Self
 
 from wsb.readers.records import Passage, Problem
 
@@ -11,6 +12,17 @@ ONLY_TEXT_WAS_CUT = "query the table for the rest"
 
 _LINE_BREAK = re.compile(r"[\r\n]+")
 _LONG_GAP = re.compile(r"(?:\|  ){20,}")
+
+
+class Formatted(str):
+    """A cell that is shown otherwise than it is stored. Tables take what is stored, and text gives both."""
+
+    shown: str
+
+    def __new__(cls, stored: str, shown: str) -> Self:
+        cell = super().__new__(cls, stored)
+        cell.shown = shown
+        return cell
 
 
 def row_line(row: Sequence[str]) -> str:
@@ -35,7 +47,7 @@ class RowText:
         if self._characters >= MAX_CHARACTERS:
             self.is_cut = self.is_cut or any(row)
             return
-        line = row_line(row)
+        line = row_line([f"{cell} ({cell.shown})" if isinstance(cell, Formatted) else cell for cell in row])
         if line or (self._lines and self._lines[-1]):
             self._lines.append(line)
             self._characters += len(line) + 1

@@ -1,6 +1,7 @@
 """Tables made from text that a tool showed, for surfaces with no SQL."""
 
 import csv
+import re
 from collections.abc import Sequence
 from functools import cache
 from itertools import groupby, zip_longest
@@ -12,6 +13,8 @@ from wsb.worker.offline.tables.schema import MAX_COLUMNS, Column, Kind, Rows, Ta
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
+
+_AS_SHOWN = re.compile(r"(?<=\d) \(-?[\d.]+%\)$")  # A workbook's text spells a percentage as `0.05 (5%)`.
 
 
 def tables_in(reading: Reading) -> list[Table]:
@@ -50,7 +53,7 @@ def _cells(text: str) -> list[list[str]]:
         rows = [line.strip().removeprefix("|").removesuffix("|").split("|") for line in lines]
     else:
         rows = list(csv.reader(lines, delimiter=separator))
-    return [[cell.strip() for cell in row] for row in rows]
+    return [[_AS_SHOWN.sub("", cell.strip()) for cell in row] for row in rows]
 
 
 def _table(file: str, sheet: str | None, header: list[str], rows: list[list[str]]) -> Table:
