@@ -1,6 +1,7 @@
 """What holds for every question, and on every Builder's surface."""
 
 import duckdb
+import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -51,6 +52,10 @@ def test_every_builder_gets_the_same_answers_and_raw_tools_are_a_fallback(ask_wi
         "What is the librarians' pension rate?",
         "What is the total fine of Zed Quill?",
         "What is the branch of L-99?",
+        "In loans.csv, what is the total fine for Zed Quill?",
+        "In loans.csv, what is the average Days at the uptown branch?",
+        "In loans.csv, what is the sum of Days where Branch is uptown?",
+        "In loans.csv, how many rows from Harbour does Zed have?",
         'Which file contains "99,999"?',
         "Was the roof grant $10?",
         "Which branch had the highest growth in days?",
@@ -182,3 +187,17 @@ def test_a_ratio_to_zero_is_no_answer(ask_with, builder):
     prediction = ask_with(builder)("In loans.csv, what is the ratio of Days to Total Fine for L-1?")
 
     assert prediction.answer == ABSTAIN
+
+
+def test_percentages_of_a_workbook_are_numbers_in_its_text_too(tmp_path, ask_on):
+    (tmp_path / "raw").mkdir()
+    (tmp_path / "out").mkdir()
+    book = openpyxl.Workbook()
+    for row in [["Seed", "Yield"], ["oat", 0.05], ["rye", 0.25]]:
+        book.active.append(row)
+    book.active["B2"].number_format = book.active["B3"].number_format = "0%"
+    book.save(tmp_path / "raw/trial.xlsx")
+
+    with open_surface(tmp_path / "out", workspace=tmp_path / "raw") as surface:
+        assert ask_on(surface)("What is the average Yield in trial.xlsx?").answer == 0.15
+        assert ask_on(surface)('Which file contains "25%"?').answer == "trial.xlsx"

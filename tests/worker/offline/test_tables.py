@@ -100,3 +100,7 @@ def test_a_document_and_a_table_are_joined_and_both_cited(ask, question, answer,
 
     assert prediction.answer == answer
     assert set(prediction.cited) == {document, "loans.csv"}
+
+
+def test_a_name_outside_the_asking_sentence_is_no_filter(ask):
+    assert ask("I need this for Odile. In loans.csv, what is the maximum Days?").answer == 35

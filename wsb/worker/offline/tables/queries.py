@@ -37,7 +37,7 @@ def query_table(request: Request, shelf: Shelf) -> Finding | None:
     roles = Roles(request, found)
     operations = (_share, _contrast, _by_date, _ranking, _distinct, _aggregate, _count, _look_up)
     query = next(filter(None, (operation(roles) for operation in operations)), None)
-    if not query or roles.leaves_something_out():
+    if not query or roles.leaves_something_out(f"{query.select} {roles.filters.where} {query.tail}"):
         return None
     where = f"WHERE {roles.filters.where}" if roles.filters.where and query.filtered else ""
     # The alias spares reading the whole expression back as a heading.

@@ -5,7 +5,7 @@ import re
 from wsb.worker.offline.language import cues
 from wsb.worker.offline.language.request import Request
 from wsb.worker.offline.language.values import YEAR, proper_nouns, values
-from wsb.worker.offline.language.words import among, stems, topic, whole, without
+from wsb.worker.offline.language.words import among, operands, stems, topic, whole, without
 from wsb.worker.offline.tables.filters import Filters
 from wsb.worker.offline.tables.links import IN_FULL, Link, Mention
 from wsb.worker.offline.tables.schema import Column
@@ -23,6 +23,10 @@ _WHICH_EXTREME = re.compile(
     r"(?i)\b(?:which|identify|name)(?: (?:value|figure|number|is|was|the))+ "
     rf"(?:{cues.HIGH.pattern}|{cues.LOW.pattern})"
 )
+_SENTENCE_END = re.compile(r"[?!]|\.\s")
+_NAME_AS_FILTER = re.compile(r"\b(?:for|from|at|of|by|to|in|is|does|did)(?: the)? ([A-Z][a-z]+)")
+_PLACING = re.compile(r"\b(?:at|for|from|in)(?: the)? $")
+_IS = re.compile(r"""["'”’]? (?:is|=|equals) """)
 _VERB = cues.cue("has, have, had, with, contain+, where, whose")
 
 
@@ -98,15 +102,39 @@ class Roles:
                 return following[0].column
         return None
 
-    def leaves_something_out(self) -> bool:
+    def leaves_something_out(self, query: str) -> bool:
         """A value that the table lacks, or a step that no query takes. Without it the answer is wrong."""
         rest = without(self.rest, _HOW_MANY, _PLACES, YEAR)
         left = [text for text in self._request.quoted if whole(text).search(self.rest)]
         left += [value.text for value in values(rest) if value.kind != "code" or len(value.text) > 2]
         if not self.filters.conditions and not self._request.files:
             left += proper_nouns(rest)
+        else:
+            left += self._names_asked_about(rest)
+        left += self._beside_unused_columns(query)
         title = stems(self.table.title)
         return self.says(cues.BEYOND) or any(not among(w.stem, title) for text in left for w in topic(text))
+
+    def _names_asked_about(self, rest: str) -> list[str]:
+        """`for Zed`, in the sentence that asks. Elsewhere a name more often says who wants to know."""
+        asking = cues.QUESTION_WORD.search(rest)
+        sentence = _SENTENCE_END.split(rest[asking.start() :])[0] if asking else ""
+        return _NAME_AS_FILTER.findall(sentence)
+
+    def _beside_unused_columns(self, query: str) -> list[str]:
+        """`at the uptown branch` and `where branch is uptown` name a value that the column lacks."""
+        unused = [
+            name
+            for name in self.free
+            if name.column.kind == "text" and name.strength >= IN_FULL and name.column.sql not in query
+        ]
+        return [
+            self.rest[word.start : word.end]
+            for word in operands(self.rest)
+            for name in unused
+            if (word.end == name.start - 1 and _PLACING.search(self.rest[: word.start]))
+            or _IS.fullmatch(self.rest[name.end : word.start])
+        ]
 
     def _is_clear(self, start: int, name: Mention) -> bool:
         if any(start <= cell.start < name.start for cell in self.filters.cells if cell.end < name.start - 2):
