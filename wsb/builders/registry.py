@@ -83,14 +83,15 @@ def chosen_embedder(options: Mapping[str, str]) -> str | None:
 
 
 def chosen_max_vectors(options: Mapping[str, str]) -> int:
-    text = options.get("max_vectors", str(DEFAULT_MAX_VECTORS)).strip()
-    if not text.isdecimal() or int(text) < 1:
-        raise InputError(f"max_vectors={text} is not a whole number above 0. For no vectors: embedder=none")
-    return int(text)
+    return _count(options, "max_vectors", DEFAULT_MAX_VECTORS, hint=" For no vectors: embedder=none")
 
 
 def chosen_rounds(options: Mapping[str, str]) -> int:
-    text = options.get("rounds", str(DEFAULT_ROUNDS)).strip()
+    return _count(options, "rounds", DEFAULT_ROUNDS)
+
+
+def _count(options: Mapping[str, str], key: str, default: int, hint: str = "") -> int:
+    text = options.get(key, str(default)).strip()
     if not text.isdecimal() or int(text) < 1:
-        raise InputError(f"rounds={text} is not a whole number above 0.")
+        raise InputError(f"{key}={text} is not a whole number above 0.{hint}")
     return int(text)
