@@ -74,3 +74,14 @@ def test_the_cost_limit_in_a_build_prints_an_incomplete_result(wsb, server):
     assert "Incomplete (asking): 0 of 4 answers scored" in done.stdout
     assert "cost limit" in done.stdout
     assert not server.requests
+
+
+def test_serve_counts_the_questions_of_a_unit_that_it_could_not_build(wsb, server):
+    import_depot(wsb, "annex")
+    wsb("run", "depot", *builder_flags(wsb, ASKING_BUILDER, "asking"), "--model", "m")
+    server.script = fault(503)
+
+    flags = ["--run", "asking", "--model", "m", "--sandbox", "process", "--json"]
+    result = wsb("serve", "depot", "annex", *flags, code=1).result
+
+    assert (result["questions"], result["scored"], result["complete"]) == (8, 4, False)
