@@ -13,10 +13,9 @@ from pathlib import Path
 import pytest
 
 from tests.support.images import shell_image
-from tests.support.needs import CHECKOUT, need_program, need_sandbox
+from tests.support.needs import CHECKOUT, need_sandbox
+from tests.support.users import ORDINARY_USER, as_ordinary_user
 from wsb.sandbox.choice import backend
-
-ORDINARY_USER = 23456
 
 HOST = """
 import json, sys
@@ -76,19 +75,7 @@ def open_folder():
 
 
 def ordinary_python():
-    """Root's Python may lie in a private folder, so the user gets a view in which it can be reached."""
-    if os.getuid():
-        return [sys.executable]
-    command = [need_program("bwrap"), "--dev-bind", "/", "/"]
-    needed = [Path(sys.base_prefix), Path(sys.prefix), CHECKOUT]
-    for folder in sorted({up for path in needed for up in path.parents if not up.stat().st_mode & 1}):
-        command += ["--tmpfs", folder]
-    for path in needed:
-        command += ["--dir", path.parent, "--ro-bind", path, path]
-    docker_socket = Path("/var/run/docker.sock")
-    group = docker_socket.stat().st_gid if docker_socket.exists() else ORDINARY_USER
-    user = [f"--reuid={ORDINARY_USER}", f"--regid={ORDINARY_USER}", f"--groups={group}", "--inh-caps=-all"]
-    return [*command, need_program("setpriv"), *user, "env", "HOME=/nonexistent", sys.executable]
+    return [*as_ordinary_user(), "env", "HOME=/nonexistent", sys.executable]
 
 
 def test_an_ordinary_user_can_measure_and_delete_what_a_job_locks_away(sandbox, open_folder):
