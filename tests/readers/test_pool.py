@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from wsb.readers.pool import MAX_CHILDREN, SECONDS, Spares, read_files
+from wsb.readers.pool import MAX_CHILDREN, MEMORY, Spares, read_files
 
 
 @pytest.fixture
@@ -14,9 +14,9 @@ def notes(tmp_path):
     return names
 
 
-def children(seconds=SECONDS):
+def children(memory=MEMORY):
     """Those with this limit, which leaves out the spares of other tests."""
-    words = {"wsb.readers.child", str(seconds)}
+    words = {"wsb.readers.child", str(memory)}
     return [child for child in psutil.Process().children() if words <= set(child.cmdline())]
 
 
@@ -44,8 +44,8 @@ def test_a_spare_child_reads_for_the_next_call_and_is_replaced_if_it_has_died(tm
     spares = Spares()
 
     def read_one():
-        assert texts(read_files(tmp_path, ["0.txt"], seconds=123, spares=spares)) == ["note 0.txt"]
-        (child,) = children(seconds=123)
+        assert texts(read_files(tmp_path, ["0.txt"], memory=10**9, spares=spares)) == ["note 0.txt"]
+        (child,) = children(memory=10**9)
         return child
 
     first = read_one()
