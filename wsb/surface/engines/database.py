@@ -171,6 +171,7 @@ class Database:
         references(self._connection, query)
         with self._running(query, []) as cursor, pa.OSFile(path, "wb") as file:
             batches = cursor.to_arrow_reader(SAVED_BATCH_ROWS)
+            assert batches is not None  # A SELECT always has a result.
             with pa.ipc.new_stream(file, batches.schema) as stream:
                 for batch in batches:
                     stream.write(batch)
