@@ -40,6 +40,7 @@ def wsb(tmp_path_factory):
         ("run depot --model m", "WSB_API_BASE"),
         ("run depot --max-cost 1", "--max-cost needs --price"),
         ("run depot --price nan/1", "is not a price"),
+        ("run depot --price 1/1 --max-cost nan", "--max-cost takes a number"),
         ("serve --frozen", "Nothing is frozen"),
         ("verify", "Nothing is frozen"),
         ("score --run nonesuch", "There is no run 'nonesuch'"),

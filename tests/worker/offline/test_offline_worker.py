@@ -77,6 +77,13 @@ def test_the_trace_holds_each_call_and_adds_up_to_the_tokens(ask):
     assert prediction.usage.calls == 0
 
 
+def test_a_fault_in_the_rules_costs_one_question_and_is_reported(ask, monkeypatch, caplog):
+    monkeypatch.setattr("wsb.worker.offline.worker.solve", lambda *_: 1 / 0)
+
+    assert ask("What is the maximum Days in loans.csv?").status == "no_answer"
+    assert "ZeroDivisionError" in caplog.text
+
+
 def test_the_fallback_policy_is_part_of_the_fingerprint():
     assert OfflineWorker().spec.fingerprint([]) == OfflineWorker("allow").spec.fingerprint([])
     assert OfflineWorker().spec.fingerprint([]) != OfflineWorker("deny").spec.fingerprint([])
@@ -138,6 +145,7 @@ def test_on_the_persona_track_it_keeps_to_the_question_s_folder(tmp_path, ask_on
 @given(pieces=st.lists(st.sampled_from(PIECES), max_size=10))
 def test_any_wording_gives_a_prediction_that_can_be_stored(ask, pieces):
     prediction = ask(" ".join(pieces))
+    assert prediction.status != "no_answer"
 
     assert type(prediction).model_validate_json(prediction.model_dump_json()) == prediction
     assert set(prediction.cited) <= set(prediction.named)

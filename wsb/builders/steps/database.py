@@ -14,6 +14,7 @@ from wsb.builders.steps.columns import Column, profile_column
 from wsb.models.threads import thread_count
 from wsb.readers.pool import read_batches
 from wsb.readers.records import Document, Grid, Problem, Source, Table
+from wsb.surface.engines.statements import quoted
 
 DATABASE_NAME = "tables.duckdb"
 DATABASE_SUFFIXES = (".db", ".duckdb", ".pgdump", ".sql", ".sqlite", ".sqlite3")
@@ -127,19 +128,6 @@ def new_database(out: Path) -> Iterator[Database]:
         }
         with duckdb.connect(out / DATABASE_NAME, config=settings) as connection:
             yield Database(connection)
-
-
-def quoted(identifier: str) -> str:
-    return '"' + identifier.replace('"', '""') + '"'
-
-
-def as_typed(identifier: str) -> str:
-    """A name as a model should copy it into a query: in quotes unless it is one word."""
-    return identifier if identifier.isidentifier() else quoted(identifier)
-
-
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
 
 
 def free_name(base: str, taken: set[str]) -> str:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from wsb.builders.steps.columns import Column
-from wsb.builders.steps.database import Database, StoredTable, as_typed, quoted
+from wsb.builders.steps.database import Database, StoredTable
 from wsb.builders.steps.unions import Union
+from wsb.surface.engines.statements import identifier, quoted
 from wsb.surface.search.words import singular_words
 
 MAX_COLUMNS_COMPARED = 1000
@@ -41,7 +42,7 @@ class Join:
     matched: float
 
     def __str__(self) -> str:
-        return f"{self.table}.{as_typed(self.column)} = {self.key_table}.{as_typed(self.key)}"
+        return f"{self.table}.{identifier(self.column)} = {self.key_table}.{identifier(self.key)}"
 
 
 def find_joins(database: Database, tables: Sequence[StoredTable], unions: Sequence[Union]) -> list[Join]:

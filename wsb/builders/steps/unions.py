@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from wsb.builders.steps.columns import Column
-from wsb.builders.steps.database import Database, StoredTable, literal, quoted
+from wsb.builders.steps.database import Database, StoredTable
+from wsb.surface.engines.statements import literal, quoted
 
 SOURCE_FILE = "_source_file"
 SOURCE_TABLE = "_source_table"

@@ -43,7 +43,8 @@ def identifier(name: str) -> str:
 
 
 def literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
+    """Without NUL, at which DuckDB's parser stops."""
+    return "'" + text.replace("'", "''").replace("\0", "") + "'"
 
 
 def references(connection: Any, query: str) -> list[Reference]:

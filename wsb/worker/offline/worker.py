@@ -6,6 +6,7 @@ from pathlib import Path
 
 from wsb.protocol.answers import Prediction, Step, WorkerSpec
 from wsb.protocol.digests import sha256
+from wsb.protocol.progress import log
 from wsb.protocol.questions import ABSTAIN, Question
 from wsb.protocol.tools import Fallback, Toolbox
 from wsb.protocol.usage import Usage, estimate_tokens
@@ -18,6 +19,7 @@ from wsb.worker.offline.routing import solve
 MAX_QUESTION_CHARACTERS = 4000
 
 _NOTHING = Finding(ABSTAIN, (), "No operation accounts for the question.")
+_FAULT = Finding("", (), "The rules failed on this question.")
 
 
 class OfflineWorker:
@@ -38,7 +40,7 @@ class OfflineWorker:
     def answer(self, question: Question, toolbox: Toolbox, scope: str) -> Prediction:
         started = time.perf_counter()
         desk = Desk(toolbox)
-        finding = solve(question.text[:MAX_QUESTION_CHARACTERS], question.workspace, desk) or _NOTHING
+        finding = _find(question, desk)
         asked_and_answered = Usage(
             prompt_tokens=estimate_tokens(question.text),
             completion_tokens=estimate_tokens(str(finding.answer)),
@@ -47,7 +49,7 @@ class OfflineWorker:
         trace = (*desk.steps, Step(said=finding.how, usage=asked_and_answered))
         return Prediction(
             question=question.id,
-            status="abstained" if finding is _NOTHING else "answered",
+            status="no_answer" if finding is _FAULT else "abstained" if finding is _NOTHING else "answered",
             answer=finding.answer,
             named=tuple(finding.files),
             cited=cite(finding.files, trace, toolbox),
@@ -56,6 +58,15 @@ class OfflineWorker:
             seconds=time.perf_counter() - started,
             trace=trace,
         )
+
+
+def _find(question: Question, desk: Desk) -> Finding:
+    """A fault in the rules costs one question, as it would otherwise stop every try at the whole run."""
+    try:
+        return solve(question.text[:MAX_QUESTION_CHARACTERS], question.workspace, desk) or _NOTHING
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        log.warning("The offline Worker failed on question %s, which scores 0: %r", question.id, error)
+        return _FAULT
 
 
 @cache

@@ -3,11 +3,12 @@
 import re
 from itertools import groupby
 
+from wsb.surface.engines.statements import literal
 from wsb.worker.offline.language import cues
 from wsb.worker.offline.language.values import MONTH, YEAR, Value, as_number, month_number, values
 from wsb.worker.offline.language.words import erase, topic
 from wsb.worker.offline.tables.links import Link, Mention
-from wsb.worker.offline.tables.schema import Column, literal
+from wsb.worker.offline.tables.schema import Column
 
 NEAR = 24  # characters between a cue and what it governs
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from pydantic import JsonValue
 
+from wsb.surface.engines.statements import literal
 from wsb.worker.offline.desk import Desk
 from wsb.worker.offline.documents.locate import documents_meant
 from wsb.worker.offline.documents.spans import best_span
@@ -16,7 +17,7 @@ from wsb.worker.offline.language.values import values
 from wsb.worker.offline.language.words import among, stems, topic, whole
 from wsb.worker.offline.tables.links import IN_FULL, Link, link
 from wsb.worker.offline.tables.queries import query_table
-from wsb.worker.offline.tables.schema import Column, Table, literal
+from wsb.worker.offline.tables.schema import Column, Table
 from wsb.worker.offline.tables.shelf import Shelf
 
 FEW_VALUES = 16  # up to this many are looked for one by one, when there are more documents than values

@@ -7,13 +7,14 @@ from typing import Any
 
 from pydantic import JsonValue
 
+from wsb.surface.engines.statements import literal
 from wsb.worker.offline.finding import Finding, joined
 from wsb.worker.offline.language import cues
 from wsb.worker.offline.language.request import Request
 from wsb.worker.offline.language.words import operands
 from wsb.worker.offline.tables.links import IN_FULL, MAX_UNEXPLAINED, Link, best_link, link
 from wsb.worker.offline.tables.roles import AGGREGATES, EXTREMES, Roles
-from wsb.worker.offline.tables.schema import Column, literal
+from wsb.worker.offline.tables.schema import Column
 from wsb.worker.offline.tables.shelf import Shelf
 
 ENOUGH = 0.34  # of the question's subject that a table must account for, unless its file is named

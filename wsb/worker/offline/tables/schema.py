@@ -17,10 +17,6 @@ class Rows(NamedTuple):
     more: bool = False
 
 
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''").replace("\0", "") + "'"
-
-
 @dataclass(frozen=True)
 class Column:
     name: str

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from wsb.surface.engines.statements import SOURCE_COLUMN, quoted
+from wsb.surface.engines.statements import SOURCE_COLUMN, literal, quoted
 from wsb.worker.offline.desk import Desk
 from wsb.worker.offline.documents.passages import passages_about
 from wsb.worker.offline.language import cues
@@ -14,7 +14,7 @@ from wsb.worker.offline.language.paths import is_tabular
 from wsb.worker.offline.language.request import Request
 from wsb.worker.offline.language.values import proper_nouns
 from wsb.worker.offline.language.words import among, stems, topic, whole
-from wsb.worker.offline.tables.schema import MAX_COLUMNS, Column, Rows, Table, kind_of_type, literal
+from wsb.worker.offline.tables.schema import MAX_COLUMNS, Column, Rows, Table, kind_of_type
 from wsb.worker.offline.tables.text_tables import run_in_memory, tables_in
 
 SHORTLIST = 4  # files whose tables are looked at, when there are too many to look at all

@@ -7,9 +7,10 @@ from functools import cache
 from itertools import groupby, zip_longest
 from typing import TYPE_CHECKING
 
+from wsb.surface.engines.statements import literal
 from wsb.worker.offline.desk import Reading
 from wsb.worker.offline.language.values import as_number, values
-from wsb.worker.offline.tables.schema import MAX_COLUMNS, Column, Kind, Rows, Table, literal
+from wsb.worker.offline.tables.schema import MAX_COLUMNS, Column, Kind, Rows, Table
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
