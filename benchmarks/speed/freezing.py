@@ -1,6 +1,7 @@
 """Freezing a large folder, beside hashing it in one thread."""
 
 import hashlib
+import os
 import timeit
 import tracemalloc
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ REPEATS = 3
 def freezing(scratch: Path) -> Iterator[Comparison]:
     """The files are in the page cache for both sides, as a Builder's fresh output is."""
     paths = _write_files(scratch)
+    os.sync()  # or the kernel would take a core to write them out while we measure
     ours = min(timeit.repeat(lambda: freeze(scratch), repeat=REPEATS, number=1))
     theirs = min(timeit.repeat(lambda: _hash_each(paths), repeat=REPEATS, number=1))
     tracemalloc.start()
