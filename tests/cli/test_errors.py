@@ -40,7 +40,6 @@ def wsb(tmp_path_factory):
         ("run depot --model m", "WSB_API_BASE"),
         ("run depot --max-cost 1", "--max-cost needs --price"),
         ("run depot --price nan/1", "is not a price"),
-        ("run depot --price 1/1 --max-cost nan", "--max-cost takes a number"),
         ("serve --frozen", "Nothing is frozen"),
         ("verify", "Nothing is frozen"),
         ("score --run nonesuch", "There is no run 'nonesuch'"),
@@ -57,3 +56,10 @@ def test_bad_input_gets_one_message_and_exit_2(wsb, command, message):
 
     assert done.stderr == f"Error: {done.json['error']}\n"
     assert message in done.stderr
+
+
+@pytest.mark.parametrize("limit", ["--max-cost", "--build-seconds"])
+def test_nan_cannot_switch_a_limit_off(wsb, limit):
+    done = wsb("run", "depot", "--price", "1/1", limit, "nan", code=2)
+
+    assert f"Invalid value for '{limit}'" in done.stderr

@@ -2,22 +2,12 @@
 
 import functools
 import inspect
-import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
-
-from wsb.protocol.errors import InputError
 
 
 def _is_group(annotation: Any) -> bool:
     return NamedTuple in getattr(annotation, "__orig_bases__", ())
-
-
-def _refuse_nan(options: dict[str, Any]) -> None:
-    """It passes every `min` and `max`, and would then switch a limit off."""
-    for name, value in options.items():
-        if isinstance(value, float) and math.isnan(value):
-            raise InputError(f"--{name.replace('_', '-')} takes a number, not nan.")
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
@@ -33,7 +23,6 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def regrouped(**options: Any) -> None:
-        _refuse_nan(options)
         values = {name: group(*map(options.pop, group._fields)) for name, group in groups.items()}
         command(**options, **values)
 
