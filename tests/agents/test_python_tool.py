@@ -55,6 +55,13 @@ def test_code_gets_whole_results_and_the_variables_of_earlier_code(surface, sand
     assert [source.file for source in second.sources] == ["loads.csv"]
 
 
+def test_output_and_warnings_reach_the_model_in_the_order_of_writing(surface):
+    toolbox = PythonToolbox(surface, partial(sandbox_for_code, need_sandbox("docker")))
+    code = "import sys\nfor n in range(500): print(n, file=sys.stderr if n % 2 else sys.stdout)"
+
+    assert toolbox.call("python", code=code).text.split() == [str(n) for n in range(500)]
+
+
 def test_code_sees_no_file_of_the_host(surface, tmp_path):
     toolbox = PythonToolbox(surface, partial(sandbox_for_code, need_sandbox("bubblewrap")))
     outside = write(tmp_path / "ground_truth.csv", "Porto")

@@ -46,6 +46,10 @@ def test_a_crash_gives_its_exit_code_and_keeps_both_streams(run):
     assert sorted(ran.printed.splitlines()) == ["to stderr", "to stdout"]
 
 
+def test_last_words_need_no_line_end(run):
+    assert run("os.write(2, b'half a line'); os._exit(1)").printed == "half a line"
+
+
 def test_a_job_that_kills_itself_has_crashed(run):
     outcome = run("os.kill(os.getpid(), 9)").outcome
 

@@ -81,6 +81,14 @@ def test_an_image_with_nothing_but_a_shell_reaches_the_gateway_and_no_other_netw
     assert json.loads(reply)["choices"][0]["message"]["content"] == "Good morning"
 
 
+def test_neither_stream_breaks_into_a_line_of_the_other(run_image):
+    script = "printf 'read '; sleep 0.2; echo warning >&2; sleep 0.2; echo all"
+
+    ran = run_image(busybox_image(), ["sh", "-c", script])
+
+    assert sorted(ran.printed.splitlines()) == ["read all", "warning"]
+
+
 def test_an_image_that_cannot_start_fails_alone(run_image, tmp_path):
     (tmp_path / "workspace").mkdir()
 

@@ -28,6 +28,7 @@ Namespace = dict[str, Any]
 
 def main(given: str, earlier: str, *results: str) -> int:
     """`given` holds the code and the SQL results; `earlier` is what the cell before left."""
+    os.dup2(1, 2)  # Docker keeps no order between two streams, and a recorded reply needs the same text
     os.umask(0o022)  # the next cell may run as another user
     pd.set_option("display.width", 200, "display.max_columns", 50, "display.max_colwidth", 200)
     namespace: Namespace = {"__name__": "__main__", "pd": pd, "np": np}

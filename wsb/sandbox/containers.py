@@ -4,7 +4,7 @@ import os
 import posixpath
 import socket
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from wsb.sandbox.base import SPARE_PROCESSES, largest_file
 from wsb.sandbox.census import Processes, count_threads, family_of
 from wsb.sandbox.daemon import client
 from wsb.sandbox.job import OUT, TMP
+from wsb.sandbox.logs import whole_lines
 from wsb.sandbox.output import job_user
 from wsb.sandbox.view import View
 
@@ -91,7 +92,7 @@ class Container:
 
     def __init__(self, request: Mapping[str, Any], budget: BuildBudget) -> None:
         self.id: str = client().create_container_from_config(request)["Id"]
-        self.printed: Iterator[bytes] = client().attach(self.id, stream=True)
+        self.printed = whole_lines(client().attach(self.id, stream=True, demux=True))
         self._budget = budget
         self._ended = threading.Event()
         self._pid: int | None = None

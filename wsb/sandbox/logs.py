@@ -2,11 +2,12 @@
 
 import re
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 KEPT_AT_EACH_END = 10**6
+LONGEST_HELD_LINE = 2**16
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -47,6 +48,22 @@ class Log:
         if data:
             with suppress(OSError), self._path.open("ab") as stream:
                 stream.write(data)
+
+
+def whole_lines(frames: Iterable[tuple[bytes | None, bytes | None]]) -> Iterator[bytes]:
+    """Merge stdout and stderr, which travelled apart, so that neither breaks into a line of the other."""
+    unfinished = [b"", b""]
+    for frame in frames:
+        for stream, piece in enumerate(frame):
+            text = unfinished[stream] + (piece or b"")
+            end = text.rfind(b"\n") + 1
+            if len(text) - end > LONGEST_HELD_LINE:  # what is held is not yet counted towards the limit
+                end = len(text)
+            unfinished[stream] = text[end:]
+            if end:
+                yield text[:end]
+    if last := b"\n".join(filter(None, unfinished)):
+        yield last
 
 
 def last_lines(path: Path, count: int = 10) -> str:
