@@ -16,6 +16,7 @@ from wsb.sandbox.logs import Log
 from wsb.sandbox.view import View, host_python_view
 
 _MEMORY_FOLDERS = (TMP, "/dev/shm")
+_PROGRAM_FOLDERS = ("/usr", "/bin", "/lib", "/lib64", "/etc")
 _ISOLATION = (
     *("--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent", "--new-session"),
     *("--cap-drop", "ALL", "--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"),
@@ -47,7 +48,7 @@ class BubblewrapSandbox(Sandbox):
 
 
 def _bwrap() -> str:
-    return shutil.which("bwrap") or "bwrap"
+    return os.path.realpath(shutil.which("bwrap") or "/usr/bin/bwrap")
 
 
 def _sandboxed(job: Job, view: View) -> list[str]:
@@ -72,7 +73,10 @@ def _as_nobody(job: Job, view: View) -> list[str]:
 
     An outer bubblewrap puts the sources where `nobody` can reach them, and that user starts the real one.
     """
-    command = [_bwrap(), "--die-with-parent", "--dev-bind", "/", "/", "--tmpfs", TMP]
+    command = [_bwrap(), "--die-with-parent", "--bind", "/proc", "/proc", "--dev", "/dev", "--tmpfs", TMP]
+    # Not all of /: bubblewrap fails if a mount below it, such as a container's, goes away as it starts.
+    for folder in dict.fromkeys((*_PROGRAM_FOLDERS, f"/{Path(_bwrap()).parts[1]}")):
+        command += ["--ro-bind-try", folder, folder]
     moved = {}
     for number, (target, source) in enumerate({**view.mounts, OUT: job.out}.items()):
         moved[target] = Path(TMP, str(number))
