@@ -10,6 +10,10 @@ from tests.support.needs import need_sandbox
 from wsb.sandbox.choice import backend
 
 
+def mount_namespace(pid):
+    return Path(f"/proc/{pid}/ns/mnt").readlink()
+
+
 def mount_points(pid):
     return {line.split()[4] for line in Path(f"/proc/{pid}/mountinfo").read_text().splitlines()}
 
@@ -19,16 +23,15 @@ def test_no_layer_of_a_job_copies_all_of_the_hosts_mounts(tmp_path):
     sandbox = backend(need_sandbox("bubblewrap"))
     duration = unique_sleep()
     job = python_job(tmp_path, f"os.execvp('sleep', ['sleep', '{duration}'])")
-    host = mount_points("self")
 
     with ThreadPoolExecutor(1) as pool:
         pool.submit(sandbox.run, job)
         assert eventually(lambda: is_sleeping(duration))
         family = psutil.Process().children(recursive=True)
         [sleeper] = [p for p in psutil.process_iter(["cmdline"]) if p.info["cmdline"] == ["sleep", duration]]
-        layers = [mount_points(each.pid) for each in (sleeper, *sleeper.parents()) if each in family]
+        pids = [each.pid for each in (sleeper, *sleeper.parents()) if each in family]
+        layers = [mount_points(pid) for pid in pids if mount_namespace(pid) != mount_namespace("self")]
         sleeper.kill()
 
-    sandboxed = [layer for layer in layers if layer != host]
-    assert "/sys" in host and sandboxed
-    assert not any("/sys" in layer for layer in sandboxed)
+    assert "/sys" in mount_points("self") and layers
+    assert not any("/sys" in layer for layer in layers)
