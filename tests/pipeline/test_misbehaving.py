@@ -6,10 +6,10 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
 import pytest
 
 from tests.support import misbehaving
+from tests.support.jobs import processes_with
 from tests.support.needs import need_sandbox
 from tests.support.scripted import ScriptedServer, answer, by_turn, call
 from wsb.pipeline.build import BuildSettings, build_all, plan_builds
@@ -114,10 +114,7 @@ class Contest:
         return add_unit(store, draft)
 
     def _assert_nothing_is_left(self):
-        daemon = f"daemon-{self.marker}"
-        assert not [
-            found for found in psutil.process_iter(["cmdline"]) if daemon in (found.info["cmdline"] or ())
-        ]
+        assert not processes_with(f"daemon-{self.marker}")
         if self.sandbox == "docker":
             ours = {"label": f"{containers.OWNER_LABEL}={containers.owner()}"}
             found = containers.client().containers(all=True, filters=ours)

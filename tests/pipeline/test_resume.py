@@ -10,10 +10,10 @@ import time
 import uuid
 from collections import Counter
 
-import psutil
 import pytest
 
 from tests.support.depot import CLERK_MARKS, CRATES, builder_flags, clerk, crate_of, import_depot
+from tests.support.jobs import processes_with
 from tests.support.needs import need_program, need_sandbox
 from tests.support.scripted import HANG_UP, ScriptedServer
 
@@ -129,22 +129,18 @@ def test_a_stopped_build_leaves_nothing_running_and_is_not_a_failure(wsb, sandbo
         f"marker={marker}",
     ]
     process = wsb.start("build", "depot", *flags, "--builder-option", "wait=100")
-    wait_until(lambda: is_running(f"child-{marker}"))
+    wait_until(lambda: processes_with(f"child-{marker}"))
 
     process.send_signal(stop)
     process.communicate()
 
     assert process.returncode == (-stop if stop == signal.SIGKILL else 128 + stop)
     if stop == signal.SIGKILL:
-        wait_until(lambda: not is_running(f"child-{marker}"))
-    assert not is_running(f"child-{marker}")
+        wait_until(lambda: not processes_with(f"child-{marker}"))
+    assert not processes_with(f"child-{marker}")
     assert not list(wsb.home.rglob("build.json"))
     assert wsb("build", "depot", *flags, "--builder-option", "wait=0", "--json").build["status"] == "frozen"
     assert not list(wsb.home.rglob("*.partial"))
-
-
-def is_running(argument):
-    return any(argument in (process.info["cmdline"] or ()) for process in psutil.process_iter(["cmdline"]))
 
 
 def test_two_commands_on_one_store_share_the_work(wsb, server, command):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.jobs import eventually, is_sleeping, python_job, unique_sleep
+from tests.support.jobs import eventually, is_sleeping, python_job, sleepers, unique_sleep
 from tests.support.needs import need_sandbox
 from wsb.sandbox.choice import backend
 
@@ -28,7 +28,7 @@ def test_no_layer_of_a_job_copies_all_of_the_hosts_mounts(tmp_path):
         pool.submit(sandbox.run, job)
         assert eventually(lambda: is_sleeping(duration))
         family = psutil.Process().children(recursive=True)
-        [sleeper] = [p for p in psutil.process_iter(["cmdline"]) if p.info["cmdline"] == ["sleep", duration]]
+        [sleeper] = sleepers(duration)
         pids = [each.pid for each in (sleeper, *sleeper.parents()) if each in family]
         layers = [mount_points(pid) for pid in pids if mount_namespace(pid) != mount_namespace("self")]
         sleeper.kill()

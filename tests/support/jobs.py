@@ -4,7 +4,6 @@ import json
 import textwrap
 import time
 import uuid
-from contextlib import suppress
 from dataclasses import dataclass
 
 import psutil
@@ -51,12 +50,17 @@ def unique_sleep():
     return f"60.{uuid.uuid4().int % 10**12}"
 
 
+def processes_with(argument):
+    everything = psutil.process_iter(["name", "cmdline"])
+    return [process for process in everything if argument in (process.info["cmdline"] or ())]
+
+
+def sleepers(duration):
+    return [process for process in processes_with(duration) if process.info["name"] == "sleep"]
+
+
 def is_sleeping(duration):
-    for process in psutil.process_iter(["name"]):
-        with suppress(psutil.Error):
-            if process.info["name"] == "sleep" and duration in process.cmdline():
-                return True
-    return False
+    return bool(sleepers(duration))
 
 
 def eventually(condition, seconds=40):
