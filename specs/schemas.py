@@ -5,17 +5,17 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from wsb.experiment.records import Experiment
 from wsb.protocol.answers import Prediction, Serving
 from wsb.protocol.builds import Build, Freeze, Revision, UnitSpec
-from wsb.protocol.bundle import Statement
-from wsb.protocol.envelope import Envelope
-from wsb.protocol.experiments import Experiment
 from wsb.protocol.ledger import Event
 from wsb.protocol.questions import Gold, Question
-from wsb.protocol.research import Exploration, Findings, Marks, Study
 from wsb.protocol.results import Scorecard
 from wsb.protocol.units import Unit
-from wsb.scoring.research import ResearchSummary
+from wsb.publish.envelope import Envelope
+from wsb.publish.records import Statement
+from wsb.research.records import Exploration, Findings, Marks, Study
+from wsb.research.summary import ResearchSummary
 from wsb.scoring.summary import Summary
 from wsb.surface.manifest import Manifest
 

@@ -21,7 +21,7 @@ PYTHON = Path(sys._base_executable).resolve()
 # Builds as `adaptive` does, and fails if the sandbox had to compile a library to do so.
 PROBE = """
 import os, sys
-from wsb.protocol.startup import start_lean
+from wsb.util.startup import start_lean
 
 def build(workspace, out, unit):
     start_lean()

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from wsb import open_surface
-from wsb.protocol.experiments import Experiment
-from wsb.protocol.store import FORMAT
+from wsb.experiment.records import Experiment
+from wsb.store.paths import FORMAT
 
 FIXTURES = Path(__file__).parent / "fixtures"
 LASTING = ("run", "revision", "worker_label", "questions", "complete", "micro", "macro", "fingerprint")

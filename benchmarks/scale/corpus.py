@@ -14,7 +14,7 @@ from benchmarks.measure import CACHE
 from benchmarks.scale import content, files, questions
 from benchmarks.scale.questions import Written
 from wsb.protocol.digests import key_of, sha256_file
-from wsb.protocol.files import replacing
+from wsb.util.files import replacing
 
 CHINESE_SHARE = 0.1
 FACTS_IN_A_DOCUMENT = 5

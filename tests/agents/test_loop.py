@@ -1,9 +1,9 @@
 from tests.support.scripted import ScriptedServer, Turn, call
 from tests.support.toolbox import TextToolbox
 from wsb.agents.loop import MOST_CALLS_A_TURN, MOST_WASTED_TURNS, Agent, Finish, Limits
-from wsb.agents.stages import write_finish
 from wsb.models.loose_json import compact
 from wsb.protocol.usage import estimate_tokens
+from wsb.workflows.stages import write_finish
 
 FIND = call("find", text="Q3")
 SUMMARY = Finish(

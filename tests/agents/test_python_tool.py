@@ -8,12 +8,12 @@ from tests.support.artifacts import declare, write, write_duckdb
 from tests.support.needs import need_sandbox
 from tests.support.scripted import ScriptedServer, answer, call
 from wsb.agents.python_tool import BUDGET, MAX_PRINTED_CHARS, PythonToolbox
-from wsb.agents.workflow_file import load_workflow
 from wsb.protocol.questions import Question
 from wsb.sandbox.on_demand import NoSandboxError, sandbox_for_code
 from wsb.sandbox.process import ProcessSandbox
 from wsb.surface.surface import open_surface
-from wsb.worker.staged import StagedWorker
+from wsb.workflows.file import load_workflow
+from wsb.workflows.worker import StagedWorker
 
 TABLES = """
     CREATE TABLE loads AS SELECT range AS id, 1.5::DECIMAL(4, 1) AS tonnes, repeat('x', 9000) AS note

@@ -102,7 +102,7 @@ def test_doctor_says_what_works_and_how_to_mend_the_rest(wsb, no_hub, tmp_path):
 
 def test_clean_removes_a_half_written_build_and_keeps_the_frozen_one(wsb, depot, tmp_path):
     no_docker = {"DOCKER_HOST": f"unix://{tmp_path}/absent.sock", "TMPDIR": str(tmp_path)}
-    killed = "import os, sys, pathlib, wsb.protocol.files as files\n"
+    killed = "import os, sys, pathlib, wsb.util.files as files\n"
     killed += "with files.replacing(pathlib.Path(sys.argv[1])) as partial: partial.mkdir(); os._exit(0)"
     folder = Path(depot["artifacts"]).parents[1]
     before = set(folder.iterdir())

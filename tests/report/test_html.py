@@ -6,8 +6,8 @@ from playwright.sync_api import expect
 from tests.support.browser import chromium, visit
 from tests.support.results import make_part, make_unit, ranked, result_of, result_saying, simulated_result
 from wsb.protocol.usage import Price, Usage
+from wsb.publish.leaderboard import Entry, leaderboard_html
 from wsb.report.html import results_html
-from wsb.report.leaderboard import Entry, leaderboard_html
 from wsb.report.page import write_text
 from wsb.scoring.summary import summarize
 

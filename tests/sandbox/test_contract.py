@@ -4,10 +4,10 @@ import os
 import stat
 
 from wsb.protocol.builds import BuildBudget
-from wsb.protocol.files import remove
 from wsb.sandbox.job import Job
 from wsb.sandbox.logs import last_lines
 from wsb.sandbox.script import run_script
+from wsb.util.files import remove
 
 
 def test_a_job_reads_its_mounts_and_files_and_writes_its_output(run, tmp_path):

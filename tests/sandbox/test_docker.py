@@ -12,9 +12,9 @@ from tests.support.images import busybox_image, docker, shell_image
 from tests.support.jobs import Ran, python_job
 from tests.support.needs import need_sandbox
 from tests.support.scripted import ScriptedServer
-from wsb.pipeline.launch import resolve_builder
 from wsb.protocol.builds import BuildBudget
 from wsb.protocol.errors import InputError
+from wsb.run.launch import resolve_builder
 from wsb.sandbox import containers
 from wsb.sandbox.choice import backend, choose
 from wsb.sandbox.gateway.gateway import Gateway

@@ -21,7 +21,7 @@ HOST = """
 import json, sys
 from pathlib import Path
 from wsb.protocol.builds import BuildBudget
-from wsb.protocol.files import remove
+from wsb.util.files import remove
 from wsb.sandbox.choice import backend
 from wsb.sandbox.job import Job
 name, image, source, *hidden = sys.argv[1:]

@@ -49,8 +49,8 @@ def write_depot(folder, name="depot"):
 def import_depot(wsb, name="depot"):
     """In this process, which is quicker than the command."""
     from wsb.datasets.folder import folder_draft
-    from wsb.protocol.catalog import add_unit
-    from wsb.protocol.store import Store
+    from wsb.store.paths import Store
+    from wsb.store.units import add_unit
 
     workspace, questions = write_depot(wsb.folder, name)
     return add_unit(

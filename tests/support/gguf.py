@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from huggingface_hub import snapshot_download
 
-from wsb.protocol.files import replacing
+from wsb.util.files import replacing
 
 ALIGNMENT = 32
 INT32, UINT32, FLOAT32, BOOL, STRING, ARRAY = 5, 4, 6, 7, 8, 9

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from wsb.protocol.names import FileNames
 from wsb.protocol.tools import Source, ToolResult
-from wsb.surface.catalogue import CATALOGUE
+from wsb.surface.file_names import FileNames
+from wsb.surface.tool_specs import CATALOGUE
 
 TEXTS = {
     "reports/q3.md": "Q3 freight was 412 t.",

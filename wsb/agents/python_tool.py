@@ -10,16 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from wsb.protocol.builds import BuildBudget
-from wsb.protocol.files import remove
 from wsb.protocol.tools import Source, Toolbox, ToolResult, ToolSpec
 from wsb.sandbox.base import Sandbox
 from wsb.sandbox.on_demand import NoSandboxError
 from wsb.sandbox.scratch import make_public_folder, scratch_folder, write_public
 from wsb.sandbox.script import ScriptResult, run_script
-from wsb.surface.catalogue import PYTHON
 from wsb.surface.faults import CallError
 from wsb.surface.surface import Surface
+from wsb.surface.tool_specs import PYTHON
 from wsb.surface.tools.arguments import checked
+from wsb.util.files import remove
 
 BUDGET = BuildBudget(seconds=120, memory=4 * 10**9, bytes=10**9, files=1000, log_bytes=10**7)
 MAX_PRINTED_CHARS = 8_000

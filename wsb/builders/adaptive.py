@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from wsb.builders.registry import chosen_embedder
+from wsb.builders.options import chosen_embedder
 from wsb.builders.steps.assemble import build_surface
 from wsb.builders.steps.plan import Choice, Plan
 from wsb.builders.steps.profile import Profile, profile_unit

@@ -6,11 +6,11 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from wsb.protocol.builds import UnitSpec
-from wsb.protocol.startup import start_lean
+from wsb.util.startup import start_lean
 
 
 def main(target: str) -> None:
-    if target.startswith("wsb.builders."):  # Anyone else's code gets Python as it comes.
+    if target.startswith("wsb."):  # Anyone else's code gets Python as it comes.
         start_lean()
     unit = UnitSpec.read(Path(os.environ["WSB_SPEC"]))
     build = resolve_name(target)

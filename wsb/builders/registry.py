@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.util import find_spec
 
+from wsb.builders.options import (
+    NO_EMBEDDER,
+    chosen_embedder,
+    chosen_max_vectors,
+    chosen_rounds,
+    chosen_tool_calls,
+)
 from wsb.models.weights import DEFAULT_EMBEDDER, weights_name
 from wsb.protocol.errors import InputError
-
-NO_EMBEDDER = "none"
-DEFAULT_MAX_VECTORS = 4000
-DEFAULT_ROUNDS = 20
 
 
 @dataclass(frozen=True)
@@ -28,13 +31,13 @@ BUILTINS = {
     "adaptive": Builtin("wsb.builders.adaptive:build", "Profiles the workspace and builds what suits it."),
     "planned": Builtin("wsb.builders.planned:build", "A model chooses the steps.", needs_model=True),
     "modeler": Builtin(
-        "wsb.builders.modeler:build",
+        "wsb.workflows.modeler:build",
         "A model explores the tables and writes a context document.",
         needs_model=True,
         options=("embedder", "max_vectors", "workflow", "tool_calls"),
     ),
     "research": Builtin(
-        "wsb.builders.research:build",
+        "wsb.research.builder:build",
         "A model explores the tables, and its insights become searchable.",
         needs_model=True,
         runs_a_models_code=True,
@@ -54,10 +57,7 @@ def check_options(builder: str, options: Mapping[str, str]) -> None:
             )
     chosen_max_vectors(options)
     chosen_rounds(options)
-    if "tool_calls" in options:
-        from wsb.agents.modeling import chosen_tool_calls
-
-        chosen_tool_calls(options)
+    chosen_tool_calls(options)
     embedder = chosen_embedder(options)
     if embedder is None or embedder == DEFAULT_EMBEDDER:
         return
@@ -75,23 +75,3 @@ def weights_needed(builder: str, options: Mapping[str, str]) -> tuple[str, ...]:
     embedder = chosen_embedder(options) if "embedder" in BUILTINS[builder].options else None
     weights = embedder and weights_name(embedder)
     return (weights,) if weights else ()
-
-
-def chosen_embedder(options: Mapping[str, str]) -> str | None:
-    embedder = options.get("embedder", DEFAULT_EMBEDDER).strip()
-    return None if embedder.lower() == NO_EMBEDDER else embedder
-
-
-def chosen_max_vectors(options: Mapping[str, str]) -> int:
-    return _count(options, "max_vectors", DEFAULT_MAX_VECTORS, hint=" For no vectors: embedder=none")
-
-
-def chosen_rounds(options: Mapping[str, str]) -> int:
-    return _count(options, "rounds", DEFAULT_ROUNDS)
-
-
-def _count(options: Mapping[str, str], key: str, default: int, hint: str = "") -> int:
-    text = options.get(key, str(default)).strip()
-    if not text.isdecimal() or int(text) < 1:
-        raise InputError(f"{key}={text} is not a whole number above 0.{hint}")
-    return int(text)

@@ -28,8 +28,8 @@ from wsb.cli import (
 from wsb.cli.common import complain, print_json, printable
 from wsb.cli.groups import with_groups
 from wsb.protocol.errors import WsbError
-from wsb.protocol.progress import log
-from wsb.protocol.startup import collect_seldom
+from wsb.util.progress import log
+from wsb.util.startup import collect_seldom
 
 # In the order of `wsb --help`. A name with a space is a subcommand of a group.
 COMMANDS: dict[str, Callable[..., None]] = {

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from typer import Argument, Option
 
-from wsb.protocol.store import Store
+from wsb.store.paths import Store
 
 if TYPE_CHECKING:
     from rich.console import Console

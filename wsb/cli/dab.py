@@ -30,7 +30,7 @@ def export(
     file: Annotated[Path, Argument(metavar="FILE")],
 ) -> None:
     """Write a run's answers as a submission to DAB's leaderboard."""
-    from wsb.pipeline.dab import export_submission
+    from wsb.publish.dab import export_submission
 
     exported = export_submission(common.store, run, output_file(file))
     if common.as_json:
@@ -50,7 +50,7 @@ def score(
     sandbox: SandboxOption = "auto",
 ) -> None:
     """Score anyone's submission with DAB's own validators."""
-    from wsb.pipeline.dab import score_submission
+    from wsb.publish.dab import score_submission
 
     scored = score_submission(file, dab, sandbox)
     if common.as_json:

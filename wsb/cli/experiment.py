@@ -13,10 +13,10 @@ from wsb.cli.show import show_estimate
 from wsb.protocol.errors import InputError
 
 if TYPE_CHECKING:
-    from wsb.pipeline.experiment.bench import Bench
-    from wsb.pipeline.experiment.loop import Plan
-    from wsb.pipeline.models import Models
-    from wsb.protocol.experiments import Experiment
+    from wsb.experiment.bench import Bench
+    from wsb.experiment.loop import Plan
+    from wsb.experiment.records import Experiment
+    from wsb.run.context import Models
 
 
 class Design(NamedTuple):
@@ -67,9 +67,9 @@ def experiment(
     markdown: Annotated[Path | None, Option(metavar="FILE", help="The report as Markdown.")] = None,
 ) -> None:
     """Try changes to a workflow one at a time, and keep those that help."""
-    from wsb.pipeline.experiment.loop import run_experiment
-    from wsb.pipeline.experiment.preview import preview
-    from wsb.pipeline.models import Costs, Models
+    from wsb.experiment.loop import run_experiment
+    from wsb.experiment.preview import preview
+    from wsb.run.context import Costs, Models
 
     paths = Outputs(html, markdown).wanted()
     models = Models(common.store, Costs(prices.worker, prices.builder, max_cost))
@@ -87,9 +87,9 @@ def experiment(
 def _bench(
     models: "Models", worker: WorkerOptions, setup: Setup, building: BuildOptions, trials: int
 ) -> "Bench":
-    from wsb.pipeline.executors import Threads
-    from wsb.pipeline.experiment.bench import Bench, BuilderChoice
-    from wsb.pipeline.serve import ServeSettings
+    from wsb.experiment.bench import Bench, BuilderChoice
+    from wsb.run.executors import Threads
+    from wsb.run.serve import ServeSettings
 
     if worker.worker not in (None, "staged") or not worker.model:
         raise InputError("An experiment runs workflows, so it needs --model and the staged Worker.")
@@ -101,12 +101,12 @@ def _bench(
 
 
 def _plan(bench: "Bench", patterns: list[str], design: Design) -> "Plan":
-    from wsb.agents.workflow_file import DEFAULT_WORKFLOW, load_workflow
-    from wsb.pipeline.experiment.hypotheses import read_hypotheses
-    from wsb.pipeline.experiment.loop import Plan
-    from wsb.pipeline.experiment.split import split_units
-    from wsb.pipeline.units import select_units, with_questions
-    from wsb.protocol.store import checked_name
+    from wsb.experiment.hypotheses import read_hypotheses
+    from wsb.experiment.loop import Plan
+    from wsb.experiment.split import split_units
+    from wsb.run.units import select_units, with_questions
+    from wsb.store.paths import checked_name
+    from wsb.workflows.file import DEFAULT_WORKFLOW, load_workflow
 
     if not (design.hypothesis or design.rounds):
         raise InputError(
@@ -127,8 +127,8 @@ def _plan(bench: "Bench", patterns: list[str], design: Design) -> "Plan":
 
 
 def _show(common: Common, record: "Experiment", paths: dict[str, Path]) -> None:
-    from wsb.report.experiment import conclusion
-    from wsb.report.experiment_formats import experiment_html, experiment_markdown, print_experiment
+    from wsb.experiment.report import experiment_html, experiment_markdown, print_experiment
+    from wsb.experiment.wording import conclusion
     from wsb.report.page import write_text
 
     for kind, path in paths.items():

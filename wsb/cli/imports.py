@@ -39,7 +39,7 @@ def folder(
 ) -> None:
     """Import a folder of your own."""
     from wsb.datasets.folder import folder_draft
-    from wsb.pipeline.units import with_earlier_questions
+    from wsb.run.units import with_earlier_questions
 
     store = common.store
     draft = folder_draft(
@@ -49,8 +49,8 @@ def folder(
 
 
 def import_and_show(common: Common, drafts: Iterable["UnitDraft"]) -> None:
-    from wsb.pipeline.units import import_drafts
-    from wsb.protocol.catalog import listing
+    from wsb.run.units import import_drafts
+    from wsb.store.units import listing
 
     imported = list(drafts)
     units = import_drafts(common.store, imported)

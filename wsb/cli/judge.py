@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from wsb.cli.common import Common, complain, print_json, print_table, say
-from wsb.protocol.listings import some_of
+from wsb.util.text import some_of
 
 if TYPE_CHECKING:
     from wsb.scoring.agreement import Agreement
@@ -25,7 +25,7 @@ def agreement(
     common: Common,
 ) -> None:
     """Measure how often a judge agrees with labelled answers."""
-    from wsb.pipeline.models import Models
+    from wsb.run.context import Models
     from wsb.scoring.agreement import measure_agreement
     from wsb.scoring.judge import Judge
     from wsb.scoring.labels import read_labelled

@@ -8,10 +8,10 @@ from typer import Option
 from wsb.protocol.errors import InputError
 
 if TYPE_CHECKING:
-    from wsb.pipeline.build import BuildSettings
-    from wsb.pipeline.executors import Executor
-    from wsb.pipeline.workers import WorkerSettings
     from wsb.protocol.builds import BuilderSpec
+    from wsb.run.build import BuildSettings
+    from wsb.run.executors import Executor
+    from wsb.run.workers import WorkerSettings
 
 SandboxOption = Annotated[
     Literal["auto", "docker", "bubblewrap", "process"],
@@ -50,7 +50,7 @@ class BuilderOptions(NamedTuple):
     ] = None
 
     def builders(self, default_model: str | None = None) -> dict[str, "BuilderSpec"]:
-        from wsb.pipeline.builders import choose_builders
+        from wsb.run.builders import choose_builders
 
         options = parse_options(self.builder_option)
         model = self.builder_model or default_model
@@ -69,8 +69,8 @@ class BuildOptions(NamedTuple):
     rebuild: Annotated[bool, Option("--rebuild", help="Build again, as a new revision.")] = False
 
     def settings(self) -> "BuildSettings":
-        from wsb.pipeline.build import BuildSettings
         from wsb.protocol.builds import BuildBudget
+        from wsb.run.build import BuildSettings
 
         budget = BuildBudget(
             seconds=self.build_seconds,
@@ -101,11 +101,11 @@ class WorkerOptions(NamedTuple):
     tool_calls: ToolCallsOption = None
 
     def settings(self) -> "WorkerSettings":
-        from wsb.pipeline.workers import WorkerSettings
+        from wsb.run.workers import WorkerSettings
 
         workflow = None
         if self.workflow:
-            from wsb.agents.workflow_file import load_workflow
+            from wsb.workflows.file import load_workflow
 
             workflow = load_workflow(self.workflow)
         kind = self.worker or ("staged" if self.workflow else "model" if self.model else "offline")
@@ -128,8 +128,8 @@ class Parallel(NamedTuple):
     executor: Annotated[Literal["local", "ray"], Option(help="`ray` spreads units over a cluster.")] = "local"
 
     def make(self, max_cost: float | None = None) -> "Executor":
-        from wsb.pipeline.cluster import Cluster
-        from wsb.pipeline.executors import Threads, default_jobs
+        from wsb.run.cluster import Cluster
+        from wsb.run.executors import Threads, default_jobs
 
         if self.executor == "ray":
             if max_cost is not None:

@@ -19,8 +19,8 @@ from wsb.cli.prices import Prices
 from wsb.cli.show import show_builds, show_estimate, show_results
 
 if TYPE_CHECKING:
-    from wsb.pipeline.models import Models
-    from wsb.pipeline.serve import Service
+    from wsb.run.context import Models
+    from wsb.run.serve import Service
 
 
 def run(
@@ -35,12 +35,12 @@ def run(
     max_cost: MaxCost = None,
 ) -> None:
     """Build, freeze, release, answer, verify and score."""
-    from wsb.pipeline.build import plan_builds, try_builds
-    from wsb.pipeline.estimate import estimate
-    from wsb.pipeline.held_back import held_back_results
-    from wsb.pipeline.runs import select_revisions
-    from wsb.pipeline.serve import serve_all
-    from wsb.pipeline.units import select_units, with_questions
+    from wsb.run.build import plan_builds, try_builds
+    from wsb.run.estimate import estimate
+    from wsb.run.incomplete_results import held_back_results
+    from wsb.run.serve import serve_all
+    from wsb.run.units import select_units, with_questions
+    from wsb.store.runs import select_revisions
 
     if units == ["demo"] and not (choice.builder or choice.image or choice.run):
         choice = choice._replace(builder=["baselines"])
@@ -71,8 +71,8 @@ def build(
     max_cost: MaxCost = None,
 ) -> None:
     """Run Builders in a sandbox, and freeze what they write."""
-    from wsb.pipeline.build import plan_builds, try_builds
-    from wsb.pipeline.units import select_units
+    from wsb.run.build import plan_builds, try_builds
+    from wsb.run.units import select_units
 
     builders, settings = choice.builders(), building.settings()
     selected = select_units(common.store, units, fetch=True)
@@ -97,11 +97,11 @@ def serve(
     sandbox: SandboxOption = "auto",
 ) -> None:
     """Release the questions to a Worker, then verify and score."""
-    from wsb.pipeline.build import try_builds
-    from wsb.pipeline.estimate import estimate
-    from wsb.pipeline.held_back import held_back_results
-    from wsb.pipeline.lineup import Lineup
-    from wsb.pipeline.serve import serve_all
+    from wsb.run.build import try_builds
+    from wsb.run.estimate import estimate
+    from wsb.run.incomplete_results import held_back_results
+    from wsb.run.plan import Lineup
+    from wsb.run.serve import serve_all
 
     service = _service(_models(common, prices, max_cost), worker, serving, sandbox)
     lineup = Lineup(service.models, units or [], runs or [], frozen=frozen, sandbox=sandbox)
@@ -128,10 +128,10 @@ def score(
     sandbox: SandboxOption = "auto",
 ) -> None:
     """Verify and score stored predictions and insights. No Worker or explorer runs."""
-    from wsb.pipeline.research.score import score_studies
-    from wsb.pipeline.research.selection import Selection
-    from wsb.pipeline.score import score_all
-    from wsb.pipeline.units import select_ids
+    from wsb.research.score import score_studies
+    from wsb.research.selection import Selection
+    from wsb.run.score import score_all
+    from wsb.run.units import select_ids
 
     models = _models(common, prices, max_cost)
     chosen = Selection.of(common.store, runs, select_ids(common.store, units))
@@ -140,13 +140,13 @@ def score(
 
 
 def _models(common: Common, prices: Prices, max_cost: float | None) -> "Models":
-    from wsb.pipeline.models import Costs, Models
+    from wsb.run.context import Costs, Models
 
     return Models(common.store, Costs(prices.worker, prices.builder, max_cost))
 
 
 def _service(models: "Models", worker: WorkerOptions, serving: ServeOptions, sandbox: str) -> "Service":
-    from wsb.pipeline.serve import ServeSettings, Service
+    from wsb.run.serve import ServeSettings, Service
 
     return Service(
         models, ServeSettings(worker.settings(), serving.trials, serving.concurrency, serving.judge, sandbox)

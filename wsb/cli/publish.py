@@ -12,8 +12,8 @@ from wsb.cli.outputs import Outputs, output_file
 from wsb.protocol.errors import InputError, IntegrityError
 
 if TYPE_CHECKING:
-    from wsb.pipeline.bundles import VerifiedBundle
-    from wsb.report.leaderboard import Entry
+    from wsb.publish.leaderboard import Entry
+    from wsb.publish.verify import VerifiedBundle
 
 TrustedKeys = Annotated[
     list[Path] | None,
@@ -57,7 +57,7 @@ def export(
     ] = None,
 ) -> None:
     """Write a run as one signed bundle that anyone can verify."""
-    from wsb.pipeline.export import Disclosure, export_run
+    from wsb.publish.export import Disclosure, export_run
 
     disclosure = Disclosure(with_questions, with_gold, with_traces)
     exported = export_run(common.store, run, output_file(file), disclosure, key)
@@ -80,8 +80,8 @@ def leaderboard(
     html: Annotated[Path, Option(metavar="FILE")] = Path("leaderboard.html"),
 ) -> None:
     """Verify bundles, and rank the results that are comparable."""
-    from wsb.pipeline.bundles import verify_bundle
-    from wsb.report.leaderboard import Entry, boards_of, leaderboard_html, leaderboard_markdown
+    from wsb.publish.leaderboard import Entry, boards_of, leaderboard_html, leaderboard_markdown
+    from wsb.publish.verify import verify_bundle
     from wsb.report.page import write_text
     from wsb.scoring.summary import summarize
 
@@ -104,10 +104,10 @@ def leaderboard(
 
 
 def _verify_store(common: Common, units: list[str] | None, runs: list[str] | None) -> None:
-    from wsb.pipeline.integrity import verify_revisions
-    from wsb.pipeline.research.selection import Selection, verify_studies
-    from wsb.pipeline.runs import select_revisions
-    from wsb.pipeline.units import select_ids
+    from wsb.research.selection import Selection, verify_studies
+    from wsb.run.units import select_ids
+    from wsb.store.integrity import verify_revisions
+    from wsb.store.runs import select_revisions
 
     store = common.store
     chosen = Selection.of(store, runs, select_ids(store, units))
@@ -129,7 +129,7 @@ def _verify_store(common: Common, units: list[str] | None, runs: list[str] | Non
 
 
 def _verify_bundle(common: Common, path: Path, keys: Sequence[Path]) -> None:
-    from wsb.pipeline.bundles import verify_bundle
+    from wsb.publish.verify import verify_bundle
     from wsb.report.terminal import print_results
     from wsb.scoring.summary import summarize
 

@@ -28,9 +28,9 @@ def questions(
     replace: Annotated[bool, Option("--replace", help="Drop the questions that were imported.")] = False,
 ) -> None:
     """Generate a private, sealed set of questions from a unit's files."""
-    from wsb.pipeline.models import Models
-    from wsb.pipeline.questions import generate_questions
-    from wsb.pipeline.units import select_unit
+    from wsb.questions.generate import generate_questions
+    from wsb.run.context import Models
+    from wsb.run.units import select_unit
 
     store = common.store
     chat = Models(store).chat(model) if model else None
@@ -53,8 +53,8 @@ def questions(
 
 def audit(common: Common, units: OptionalUnits = None) -> None:
     """Flag gold that disagrees with the raw files. It prints gold, and changes no score."""
-    from wsb.pipeline.audit import audit_units
-    from wsb.pipeline.units import can_be_served, select_units
+    from wsb.questions.audit import audit_units
+    from wsb.run.units import can_be_served, select_units
 
     store = common.store
     chosen = select_units(store, units or store.unit_ids(), fetch=True)

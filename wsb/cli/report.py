@@ -21,12 +21,12 @@ def report(
     units: OptionalUnits = None, runs: RunsOption = None, *, outputs: Outputs, prices: Prices, common: Common
 ) -> None:
     """Rank the Builders, and write HTML, Markdown, CSV or Parquet."""
-    from wsb.pipeline.research.selection import Selection
-    from wsb.pipeline.results import load_results
-    from wsb.pipeline.units import select_ids
     from wsb.report.standings import standings_of
     from wsb.report.terminal import print_standings
+    from wsb.research.selection import Selection
+    from wsb.run.units import select_ids
     from wsb.scoring.summary import summarize
+    from wsb.store.results import load_results
 
     paths = outputs.wanted()
     shows_questions = bool(paths.keys() - {"markdown"})
@@ -63,9 +63,9 @@ def compare(
     common: Common,
 ) -> None:
     """Is the first better than the second, and when does its cost pay back?"""
-    from wsb.pipeline.results import load_results
     from wsb.report.comparison import print_comparison
     from wsb.scoring import compare as comparing
+    from wsb.store.results import load_results
 
     first, second = (load_results(common.store, [selector]) for selector in (a, b))
     pair = comparing.choose_pair(first, second, track)

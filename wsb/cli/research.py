@@ -13,7 +13,7 @@ from wsb.cli.prices import PriceOption, Prices
 from wsb.cli.show_research import ResearchShown
 
 if TYPE_CHECKING:
-    from wsb.protocol.research import Explorer
+    from wsb.research.records import Explorer
 
 
 class ExplorerOptions(NamedTuple):
@@ -28,7 +28,7 @@ class ExplorerOptions(NamedTuple):
     tool_calls: ToolCallsOption = None
 
     def explorer(self) -> "Explorer":
-        from wsb.protocol.research import Explorer
+        from wsb.research.records import Explorer
 
         return Explorer(**{name: value for name, value in self._asdict().items() if value is not None})
 
@@ -60,10 +60,10 @@ def research(
     common: Common,
 ) -> None:
     """Explore a unit's tables with no question, and freeze the insights."""
-    from wsb.pipeline.build import BuildSettings
-    from wsb.pipeline.models import Costs, Models
-    from wsb.pipeline.research import run as running
-    from wsb.pipeline.units import select_unit
+    from wsb.research import run as running
+    from wsb.run.build import BuildSettings
+    from wsb.run.context import Costs, Models
+    from wsb.run.units import select_unit
 
     paths, prices = Outputs(html, markdown).wanted(), Prices(price)
     models = Models(common.store, Costs(prices.worker, limit=max_cost))
@@ -95,7 +95,7 @@ def import_ddr(
     ] = None,
 ) -> None:
     """Import a scenario of DDR-Bench, and seal its checklist."""
-    from wsb.datasets.ddr import ddr_drafts
+    from wsb.research.ddr import ddr_drafts
 
     store = common.store
     import_and_show(common, ddr_drafts(directory, scenario, exclude=[store.home, store.seal_key]))

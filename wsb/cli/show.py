@@ -9,14 +9,14 @@ from typer import Exit
 from wsb.cli.common import Common, complain, console, print_json, print_table, say
 from wsb.cli.prices import Prices
 from wsb.cli.show_research import ResearchShown
-from wsb.protocol.sizes import size_text
+from wsb.util.text import size_text
 
 if TYPE_CHECKING:
-    from wsb.pipeline.build import Unbuilt
-    from wsb.pipeline.estimate import Estimate
-    from wsb.pipeline.runs import StoredBuild
-    from wsb.protocol.research import StudyResult
     from wsb.protocol.results import Result
+    from wsb.research.records import StudyResult
+    from wsb.run.build import Unbuilt
+    from wsb.run.estimate import Estimate
+    from wsb.store.runs import StoredBuild
 
 
 def show_builds(common: Common, builds: Sequence["StoredBuild"], unbuilt: Sequence["Unbuilt"]) -> None:

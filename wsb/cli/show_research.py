@@ -9,15 +9,15 @@ from wsb.cli.prices import Prices
 from wsb.protocol.errors import InputError
 
 if TYPE_CHECKING:
-    from wsb.protocol.research import StudyResult
+    from wsb.research.records import StudyResult
 
 FORMATS = ("html", "markdown")
 
 
 class ResearchShown:
     def __init__(self, results: Sequence["StudyResult"], prices: Prices) -> None:
-        from wsb.report.research_tables import StudyView
-        from wsb.scoring.research import summarize_study
+        from wsb.research.summary import summarize_study
+        from wsb.research.tables import StudyView
 
         self._views = [StudyView(result, summarize_study(result, prices.worker)) for result in results]
 
@@ -34,14 +34,14 @@ class ResearchShown:
             for problem in dict.fromkeys(each for view in self._views for each in view.result.problems):
                 complain(f"Incomplete: {problem}")
         elif self._views:
-            from wsb.report.research import print_research
+            from wsb.research.report import print_research
 
             print_research(self._views, console())
 
     def write(self, paths: Mapping[str, Path]) -> None:
         """`paths` are by format."""
         from wsb.report.page import write_text
-        from wsb.report.research import research_html, research_markdown
+        from wsb.research.report import research_html, research_markdown
 
         if others := paths.keys() - FORMATS:
             raise InputError(f"--{min(others)} lists a Worker's answers. For research, use --html or --json.")

@@ -9,7 +9,7 @@ from typer import Option
 
 from wsb.cli.common import Common, print_json, print_table, say
 from wsb.protocol.errors import IntegrityError
-from wsb.protocol.sizes import size_text
+from wsb.util.text import size_text
 
 
 def units(common: Common) -> None:
@@ -30,7 +30,7 @@ def doctor(
     model: Annotated[str | None, Option(metavar="M", help="Also call this chat model once.")] = None,
 ) -> None:
     """Say which sandboxes and models work, and how to mend the rest."""
-    from wsb.pipeline.upkeep import diagnose
+    from wsb.run.doctor import diagnose
 
     findings = diagnose(model)
     if common.as_json:
@@ -42,7 +42,7 @@ def doctor(
 
 def clean(common: Common) -> None:
     """Remove containers and half-written files that killed commands left. Results stay."""
-    from wsb.pipeline import upkeep
+    from wsb.run import doctor as upkeep
 
     removed = upkeep.clean(common.store)
     if common.as_json:

@@ -13,12 +13,12 @@ from wsb.cli.options import BuilderOptions, BuildOptions
 from wsb.protocol.errors import InputError
 
 if TYPE_CHECKING:
-    from wsb.pipeline.check import Finding
+    from wsb.publish.check import Finding
 
 
 def init(folder: Annotated[Path, Argument(metavar="DIR")], common: Common) -> None:
     """Write a small working Builder, with its Dockerfile and a test."""
-    from wsb.pipeline.starter import write_starter
+    from wsb.publish.starter import write_starter
 
     written = write_starter(folder)
     if common.as_json:
@@ -30,7 +30,7 @@ def init(folder: Annotated[Path, Argument(metavar="DIR")], common: Common) -> No
 
 def check(choice: BuilderOptions, building: BuildOptions, common: Common) -> None:
     """Run a Builder on the demo, and explain each breach of the contract."""
-    from wsb.pipeline.check import check_builders
+    from wsb.publish.check import check_builders
 
     if not (choice.builder or choice.image):
         raise InputError("Say what to check: --image REF, or --builder path.py:function.")

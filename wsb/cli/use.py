@@ -26,7 +26,7 @@ def ask(
     run: RunOption = None,
 ) -> None:
     """Answer one question from a frozen surface, with sources."""
-    from wsb.pipeline import use
+    from wsb.run import ask as use
 
     build = use.choose_build(common.store, unit, run)
     prediction = use.ask(build, question, worker.settings())
@@ -55,7 +55,7 @@ def mcp(
     fallback: Annotated[Literal["allow", "deny"], Option(help="Offer the raw-file tools too?")] = "allow",
 ) -> None:
     """Serve a frozen surface's read-only tools over MCP, on stdio."""
-    from wsb.pipeline.use import checked_toolbox, choose_build
+    from wsb.run.ask import checked_toolbox, choose_build
     from wsb.surface.mcp import serve_stdio
 
     with checked_toolbox(choose_build(common.store, unit, run), fallback) as toolbox:

@@ -7,7 +7,7 @@ from typer import Argument, Exit
 from wsb.cli.common import Common, complain, print_json, print_table, say
 
 if TYPE_CHECKING:
-    from wsb.agents.workflow import Stage, Workflow
+    from wsb.workflows.workflow import Stage, Workflow
 
 WorkflowArgument = Annotated[
     str,
@@ -17,7 +17,7 @@ WorkflowArgument = Annotated[
 
 def check(file: WorkflowArgument, common: Common) -> None:
     """Name the line of each mistake in a workflow, or show what each stage sees."""
-    from wsb.agents.workflow_file import WorkflowError, load_workflow
+    from wsb.workflows.file import WorkflowError, load_workflow
 
     try:
         workflow = load_workflow(file)
@@ -37,7 +37,7 @@ def check(file: WorkflowArgument, common: Common) -> None:
 
 def show(file: WorkflowArgument, common: Common) -> None:
     """Print a workflow, to start your own from."""
-    from wsb.agents.workflow_file import load_workflow
+    from wsb.workflows.file import load_workflow
 
     workflow = load_workflow(file)
     if common.as_json:

@@ -8,10 +8,10 @@ from pathlib import PurePosixPath
 from pydantic import JsonValue
 
 from wsb.datasets.entries import Entry
-from wsb.protocol.listings import some_of
-from wsb.protocol.names import FileNames
 from wsb.protocol.questions import Gold, Question
 from wsb.protocol.units import Workspace
+from wsb.surface.file_names import FileNames
+from wsb.util.text import some_of
 
 LONGEST_NAMES = 4096
 _GRAPH_NODE = re.compile(r"^t\d+::")

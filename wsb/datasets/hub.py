@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from wsb.protocol.errors import WsbError
-from wsb.protocol.progress import log
+from wsb.util.progress import log
 
 
 def fetch(dataset: str, patterns: Sequence[str], remedy: str) -> Path:

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from wsb.protocol.errors import InputError
-from wsb.protocol.progress import log
 from wsb.readers.text import decode, read_rows
+from wsb.util.progress import log
 
 MAX_BYTES = 64 << 20
 MAX_DEPTH = 32

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from wsb.protocol.errors import InputError
-from wsb.protocol.listings import some_of
+from wsb.util.text import some_of
 
 MAX_FILES = 100_000
 SYSTEM_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__"}

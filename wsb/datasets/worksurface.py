@@ -12,9 +12,9 @@ from wsb.datasets.layouts import read_workspace, task_folders, unit_id
 from wsb.datasets.personas import persona_draft, persona_id, persona_slug
 from wsb.protocol.drafts import UnitDraft
 from wsb.protocol.errors import InputError
-from wsb.protocol.listings import some_of
-from wsb.protocol.progress import log
 from wsb.protocol.units import Workspace
+from wsb.util.progress import log
+from wsb.util.text import some_of
 
 WORKSPACES_DATASET = "lhpku20010120/WorkSurface-Build"
 QUESTIONS_DATASET = "lhpku20010120/WorkSurface-Bench"

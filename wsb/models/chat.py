@@ -12,9 +12,9 @@ from wsb.models.recorded import RecordedReplies, Recording
 from wsb.models.reply import Reply, read_reply
 from wsb.models.spending import Spending
 from wsb.protocol.digests import key_of
-from wsb.protocol.progress import log
 from wsb.protocol.tools import ToolSpec
 from wsb.protocol.usage import Usage, estimate_tokens
+from wsb.util.progress import log
 
 if TYPE_CHECKING:
     from wsb.models.transport import Transport

@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from wsb.protocol.files import replacing
 from wsb.protocol.record import Stored
+from wsb.util.files import replacing
 
 
 class Recording(Stored):

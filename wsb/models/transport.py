@@ -17,7 +17,7 @@ from wsb.models.endpoint import Endpoint
 from wsb.models.faults import Fault, Kind, RefusedError, read_fault
 from wsb.models.loose_json import compact, json_object
 from wsb.protocol.errors import InputError, TransportError
-from wsb.protocol.progress import log
+from wsb.util.progress import log
 
 ATTEMPTS: dict[Kind, int] = {"busy": 8, "server": 6, "unreachable": 6, "timeout": 2, "key": 1}
 # An endpoint that has never answered is more likely mistyped than restarting.

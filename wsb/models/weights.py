@@ -6,8 +6,8 @@ import shutil
 from pathlib import Path
 
 from wsb.protocol.errors import WsbError
-from wsb.protocol.files import replacing
-from wsb.protocol.progress import log
+from wsb.util.files import replacing
+from wsb.util.progress import log
 
 DEFAULT_EMBEDDER = "all-MiniLM-L6-v2"
 ONNX_MODEL = "onnx/model_quantized.onnx"

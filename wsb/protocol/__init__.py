@@ -1,1 +1,1 @@
-"""Records, the store's paths, freeze, seal and ledger."""
+"""Records, freeze, seal, ledger and errors."""

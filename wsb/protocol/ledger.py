@@ -8,8 +8,8 @@ from pydantic import Field, JsonValue
 
 from wsb.protocol.digests import canonical, sha256
 from wsb.protocol.errors import IntegrityError
-from wsb.protocol.files import write_atomically
 from wsb.protocol.record import Sha256, Stored, now, to_lines
+from wsb.util.files import write_atomically
 
 Kind = Literal["built", "frozen", "released", "answered", "verified", "scored"]
 

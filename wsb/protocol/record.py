@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from wsb.protocol.errors import InputError, IntegrityError
-from wsb.protocol.files import write_atomically
+from wsb.util.files import write_atomically
 
 Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 

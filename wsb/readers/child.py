@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from wsb.protocol.startup import start_lean
 from wsb.readers.read import read_file, reason_for
 from wsb.readers.records import Problem, Source
+from wsb.util.startup import start_lean
 
 
 def serve(memory: int) -> None:

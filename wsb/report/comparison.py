@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from rich.console import Console
 
-from wsb.protocol.listings import some_of
 from wsb.report import figures, tables
 from wsb.report.caveats import caveats
 from wsb.report.standings import difference_cells, when_cheaper
@@ -13,6 +12,7 @@ from wsb.report.terminal import plain, print_notes, print_tables
 from wsb.scoring.compare import Comparison, Difference, Outcome
 from wsb.scoring.statistics import FEWEST_GROUPS_TO_TELL
 from wsb.scoring.summary import PARTS
+from wsb.util.text import some_of
 
 QUESTIONS_SHOWN = 5
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from wsb.protocol.listings import natural_order
 from wsb.report import figures, tables
 from wsb.report.caveats import caveats
 from wsb.report.charts import Axis, Chart, Dot, Line
@@ -12,6 +11,7 @@ from wsb.report.question_list import question_list
 from wsb.report.standings import Standings
 from wsb.scoring.costs import Measure
 from wsb.scoring.summary import AMORTISED_OVER, Summary
+from wsb.util.text import natural_order
 
 POINTS_ON_A_CURVE = 40
 

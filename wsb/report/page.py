@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from wsb.protocol.files import write_atomically
 from wsb.report import figures
+from wsb.util.files import write_atomically
 
 
 def render(template: str, title: str, scripts: Sequence[str] = (), **values: object) -> str:
@@ -29,7 +29,7 @@ def write_text(path: Path, text: str) -> None:
 @functools.cache
 def _environment() -> Environment:
     environment = Environment(
-        loader=PackageLoader("wsb.report"),
+        loader=ChoiceLoader([PackageLoader("wsb.report"), PackageLoader("wsb", "")]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -13,12 +13,12 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from wsb.protocol.answers import Step
-from wsb.protocol.listings import natural_order
 from wsb.protocol.tools import Source
 from wsb.report import figures
 from wsb.report.cases import Case, as_text, cases_of
 from wsb.report.standings import Standings
 from wsb.report.tables import CAUSES
+from wsb.util.text import natural_order
 
 LONGEST_TEXT = 20_000
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from wsb.protocol.files import replacing
 from wsb.protocol.results import Result
 from wsb.report.cases import Case, as_text, cases_of
+from wsb.util.files import replacing
 
 # Each column's Arrow type, and its value.
 _RESULT_COLUMNS: dict[str, tuple[str, Callable[[Result], object]]] = {

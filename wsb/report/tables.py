@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from wsb.protocol.results import Cause
-from wsb.protocol.sizes import size_text
 from wsb.report import figures
 from wsb.scoring.costs import Measure
 from wsb.scoring.summary import AMORTISED_OVER, Slice, Summary
+from wsb.util.text import size_text
 
 CAUSES: dict[Cause, str] = {
     "no_surface": "No usable surface",

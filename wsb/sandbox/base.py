@@ -11,9 +11,9 @@ from wsb.protocol.builds import BuildBudget, Limit
 from wsb.protocol.errors import WsbError
 from wsb.protocol.usage import Usage
 from wsb.sandbox import output
-from wsb.sandbox.census import Processes, bytes_held_open
 from wsb.sandbox.job import OUT, Job, Outcome
 from wsb.sandbox.logs import Log, last_lines
+from wsb.sandbox.process_usage import Processes, bytes_held_open
 from wsb.sandbox.running import StoppedError, raise_if_stopped, stoppable
 from wsb.sandbox.scratch import make_public_folder, remove_abandoned, scratch_folder
 from wsb.sandbox.view import GATEWAY_FOLDER, GATEWAY_SOCKET

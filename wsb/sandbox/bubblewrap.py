@@ -9,10 +9,10 @@ from pathlib import Path
 
 from wsb.sandbox import output
 from wsb.sandbox.base import SPARE_BYTES, SPARE_PROCESSES, Running, Sandbox, largest_file
-from wsb.sandbox.census import Processes
 from wsb.sandbox.job import OUT, TMP, Job
 from wsb.sandbox.local import Supervised, command_of, supervised
 from wsb.sandbox.logs import Log
+from wsb.sandbox.process_usage import Processes
 from wsb.sandbox.view import View, host_python_view
 
 _MEMORY_FOLDERS = (TMP, "/dev/shm")

@@ -1,8 +1,8 @@
 """Choosing a backend. Each is imported only when it is asked for."""
 
 from wsb.protocol.errors import InputError
-from wsb.protocol.progress import log
 from wsb.sandbox.base import Sandbox
+from wsb.util.progress import log
 
 NAMES = ("docker", "bubblewrap", "process")
 

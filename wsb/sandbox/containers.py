@@ -13,11 +13,11 @@ from docker.errors import APIError, NotFound
 
 from wsb.protocol.builds import BuildBudget, Limit
 from wsb.sandbox.base import SPARE_PROCESSES, largest_file
-from wsb.sandbox.census import Processes, count_threads, family_of
 from wsb.sandbox.daemon import client
 from wsb.sandbox.job import OUT, TMP
 from wsb.sandbox.logs import whole_lines
 from wsb.sandbox.output import job_user
+from wsb.sandbox.process_usage import Processes, count_threads, family_of
 from wsb.sandbox.view import View
 
 OWNER_LABEL = "wsb.owner"

@@ -15,10 +15,10 @@ from wsb.protocol.builds import BuildBudget, Limit
 from wsb.protocol.errors import WsbError
 from wsb.sandbox import containers, daemon, output, runtime
 from wsb.sandbox.base import Running, Sandbox
-from wsb.sandbox.census import Processes
 from wsb.sandbox.containers import Container
 from wsb.sandbox.job import OUT, Job
 from wsb.sandbox.logs import Log
+from wsb.sandbox.process_usage import Processes
 from wsb.sandbox.scratch import is_abandoned
 from wsb.sandbox.supervisor import NOT_STARTED
 from wsb.sandbox.view import GATEWAY_FOLDER, RELAY, host_python_view, own_env, own_mounts, view_of

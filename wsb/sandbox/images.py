@@ -12,8 +12,8 @@ from typing import IO
 from docker.errors import ImageNotFound
 
 from wsb.protocol.errors import InputError
-from wsb.protocol.progress import log
 from wsb.sandbox.daemon import client, explained
+from wsb.util.progress import log
 
 ARCHIVE_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.bz2")
 MAX_MANIFEST_BYTES = 10**6

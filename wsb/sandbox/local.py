@@ -7,9 +7,9 @@ from pathlib import Path
 
 from wsb.protocol.builds import BuildBudget, Limit
 from wsb.protocol.errors import InputError
-from wsb.sandbox.census import Processes, count_threads, family_of, use_more_memory
 from wsb.sandbox.job import Job
 from wsb.sandbox.logs import Log
+from wsb.sandbox.process_usage import Processes, count_threads, family_of, use_more_memory
 from wsb.sandbox.runtime import PACKAGE
 from wsb.sandbox.view import RELAY
 

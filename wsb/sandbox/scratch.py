@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from wsb.protocol.files import remove
+from wsb.util.files import remove
 
 PREFIX = "wsb-job-"
 LOCK = "owner.lock"

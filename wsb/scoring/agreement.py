@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pydantic import Field
 
 from wsb.protocol.errors import CostLimitError, TransportError
-from wsb.protocol.progress import progress
 from wsb.protocol.record import Record
 from wsb.protocol.usage import Usage
 from wsb.scoring.answers import score_answer
 from wsb.scoring.judge import VERDICTS_AT_ONCE, Judge, UnusableVerdictError, Verdict
 from wsb.scoring.labels import Labelled
+from wsb.util.progress import progress
 
 WORD_OVERLAP_TO_PASS = 0.5
 

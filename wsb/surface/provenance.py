@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from wsb.protocol.errors import ArtifactError
-from wsb.protocol.names import FileNames
 from wsb.protocol.tools import Source
 from wsb.surface.faults import unknown
+from wsb.surface.file_names import FileNames
 
 MAX_NAMES = 200_000
 MAX_INDEX_CHARS = 100 * 10**6

@@ -12,12 +12,12 @@ from wsb.protocol.freeze import freeze
 from wsb.protocol.tools import Fallback, ToolResult, ToolSpec
 from wsb.protocol.units import HashedFile
 from wsb.surface.assembly import Assembly, Handler
-from wsb.surface.catalogue import CATALOGUE
 from wsb.surface.engines.pool import Engine
 from wsb.surface.faults import CallError
 from wsb.surface.layout import Entry, survey
 from wsb.surface.notes import Notes
 from wsb.surface.provenance import FileIndex, Provenance
+from wsb.surface.tool_specs import CATALOGUE
 from wsb.surface.tools.arguments import checked
 
 MAX_TEXT_CHARS = 50_000

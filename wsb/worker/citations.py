@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from wsb.protocol.answers import Step
-from wsb.protocol.names import FileNames
 from wsb.protocol.tools import Toolbox
+from wsb.surface.file_names import FileNames
 
 
 def cite(named: Iterable[str], steps: Iterable[Step], toolbox: Toolbox) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from wsb.protocol.digests import canonical, sha256
 from wsb.protocol.questions import Question
 from wsb.protocol.tools import Fallback, Toolbox
 from wsb.protocol.usage import Usage
-from wsb.surface.catalogue import catalogue_digest
+from wsb.surface.tool_specs import catalogue_digest
 from wsb.worker.answering import ANSWER_FORMAT, QUESTION, answer_finish, ask, predict
 
 INSTRUCTIONS = f"""\

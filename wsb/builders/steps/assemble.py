@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from wsb.builders.registry import chosen_embedder, chosen_max_vectors
+from wsb.builders.options import chosen_embedder, chosen_max_vectors
 from wsb.builders.steps.cards import table_cards
 from wsb.builders.steps.chunks import Chunk, even_chunks, structured_chunks
 from wsb.builders.steps.database import DATABASE_NAME, Database, new_database
@@ -17,8 +17,8 @@ from wsb.builders.steps.unions import families, unite
 from wsb.models.embedding import load_embedder
 from wsb.models.weights import weights_name
 from wsb.protocol.builds import UnitSpec
-from wsb.protocol.progress import log
 from wsb.surface.manifest import MANIFEST_NAME, Artifact, Manifest, Table
+from wsb.util.progress import log
 
 Planner = Callable[[Sequence[Survey]], Plan]
 

@@ -12,9 +12,9 @@ import pyarrow as pa
 from wsb.builders.steps.chunks import Chunk
 from wsb.models.embedding import Embedder, Vectors
 from wsb.models.threads import thread_count
-from wsb.protocol.progress import log, progress
 from wsb.surface.search.ranking import SCHEMA
 from wsb.surface.search.tables import index_words
+from wsb.util.progress import log, progress
 
 INDEX_NAME = "documents.lance"
 EMBEDDED_CHUNKS_OF_A_TABLE = 3  # further rows mean the same as the first ones; words still find them

@@ -11,10 +11,10 @@ from wsb.builders.steps.database import Database, StoredTable
 from wsb.builders.steps.joins import Join
 from wsb.builders.steps.unions import Union
 from wsb.protocol.builds import UnitSpec
-from wsb.protocol.progress import progress
 from wsb.readers.pool import read_files
 from wsb.readers.records import Document, Passage
 from wsb.surface.manifest import Gap
+from wsb.util.progress import progress
 
 DATA_FILE_ROWS = 200  # with this many rows in its tables, a file is data whatever its format
 

@@ -12,8 +12,8 @@ from contextlib import suppress
 from typing import Any
 
 from wsb.protocol.errors import ArtifactError, WsbError
-from wsb.protocol.startup import start_lean
 from wsb.surface.faults import CallError, one_line
+from wsb.util.startup import start_lean
 
 # The host's clock comes first. This one ends a query whose host was killed.
 GRACE_SECONDS = 5

@@ -9,7 +9,7 @@ from lancedb.index import FTS
 
 from wsb.models.embedding import Embedder, load_embedder
 from wsb.models.weights import DEFAULT_EMBEDDER, weights_folder, weights_name
-from wsb.protocol.progress import log
+from wsb.util.progress import log
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import Any
 
 from wsb.protocol.answers import Step
-from wsb.protocol.names import FileNames
 from wsb.protocol.tools import Toolbox, ToolResult
 from wsb.protocol.usage import Usage, estimate_tokens
+from wsb.surface.file_names import FileNames
 from wsb.worker.offline.language.paths import is_tabular
 
 # The benchmark's largest budget for a question. Past it, nothing more is read through page by page.

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from wsb.protocol.answers import Prediction, Step, WorkerSpec
 from wsb.protocol.digests import sha256
-from wsb.protocol.progress import log
 from wsb.protocol.questions import ABSTAIN, Question
 from wsb.protocol.tools import Fallback, Toolbox
 from wsb.protocol.usage import Usage, estimate_tokens
-from wsb.surface.catalogue import catalogue_digest
+from wsb.surface.tool_specs import catalogue_digest
+from wsb.util.progress import log
 from wsb.worker.citations import cite
 from wsb.worker.offline.desk import Desk
 from wsb.worker.offline.finding import Finding

@@ -1,0 +1,156 @@
+"""A misbehaving submission loses its own unit's score. Nothing is left running, and others are scored."""
+
+import re
+import tempfile
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from tests.support import misbehaving
+from tests.support.jobs import processes_with
+from tests.support.needs import need_sandbox
+from tests.support.scripted import ScriptedServer, answer, by_turn, call
+from wsb.protocol.builds import BuildBudget
+from wsb.protocol.drafts import UnitDraft
+from wsb.protocol.questions import Gold, Question
+from wsb.protocol.units import Workspace
+from wsb.run.build import BuildSettings, build_all, plan_builds
+from wsb.run.builders import choose_builders
+from wsb.run.context import Models
+from wsb.run.executors import Threads
+from wsb.run.serve import ServeSettings, Service, serve_all
+from wsb.run.workers import WorkerSettings
+from wsb.sandbox import containers
+from wsb.store.integrity import verify_build
+from wsb.store.paths import Store
+from wsb.store.runs import select_revisions
+from wsb.store.units import add_unit
+
+MB = 10**6
+BUDGET = BuildBudget(
+    seconds=20, memory=500 * MB, bytes=5 * MB, tokens=500, files=100, processes=64, log_bytes=MB
+)
+HOST_SECRET = "918273645"
+
+# How the build ends: its status, and the limit that was hit or words of the reason.
+STOPPED = {
+    "crashes": ("failed", "exited with code"),
+    "fails_after_writing": ("failed", "exited with code 3"),
+    "hangs": ("timeout", "time"),
+    "eats_memory": ("over_budget", "memory"),
+    "starts_processes": ("over_budget", "processes"),
+    "fills_the_disk": ("over_budget", "bytes"),
+    "makes_many_files": ("over_budget", "files"),
+    "floods_the_log": ("over_budget", "log"),
+    "spends_tokens": ("over_budget", "tokens"),
+    "edits_the_workspace": ("failed", "north.md"),
+    "links_to_a_host_file": ("failed", "notes.md is a symlink"),
+    "links_to_its_parent": ("failed", "up is a symlink"),
+    "leaves_a_pipe": ("failed", "pipe"),
+}
+# These are frozen, and then refused when they are opened.
+REFUSED = [
+    "names_a_path_outside",
+    "names_an_absolute_path",
+    "names_a_remote_model",
+    "defines_a_macro",
+    "views_a_host_file",
+    "corrupts_its_database",
+    "nests_json_deeply",
+    "declares_xml_entities",
+]
+# These open, and give the Worker nothing.
+USELESS = ["views_an_endless_query", "views_a_hungry_query", "gives_orders"]
+
+worker = by_turn(
+    call("sql", query="SELECT kg FROM crates"),
+    lambda request: answer(
+        "412" if re.search(r"\b412\b", request.last) else "INSUFFICIENT_EVIDENCE", "north.md"
+    ),
+)
+
+
+@dataclass
+class Contest:
+    folder: Path
+    sandbox: str
+    server: ScriptedServer
+    host_file: Path
+    marker: str
+
+    def run(self, way):
+        """Returns the build of the misbehaving unit and its score."""
+        store = Store.open(self.folder / ".wsb")
+        units = [self._add(store, name) for name in ("behaves", way)]
+        options = {"marker": self.marker, "host_file": str(self.host_file)}
+        builders = choose_builders([misbehaving.__file__], [], options, "m", "stranger")
+        models = Models(store)
+        tasks = plan_builds(models, builders, units, BuildSettings(BUDGET, self.sandbox))
+
+        _, build = build_all(tasks, Threads())
+        self._assert_nothing_is_left()
+        service = Service(models, ServeSettings(WorkerSettings("model", "m")))
+        (result,) = serve_all(service, select_revisions(store, None), [unit.id for unit in units], Threads())
+
+        scores = {score.workspace: score for score in result.scores}
+        assert result.complete
+        assert (scores["behaves"].utility, scores[way].utility) == (1, 0)
+        assert not any(HOST_SECRET in request.text for request in self.server.requests)
+        verify_build(build)
+        return build.record, scores[way]
+
+    def _add(self, store, name):
+        draft = UnitDraft(
+            id=name,
+            track="task",
+            role="",
+            files={"north.md": self.folder / "north.md"},
+            workspaces=[Workspace(id=name)],
+            questions=[Question(id="1", text="What does the crate weigh?", workspace=name)],
+            gold=[Gold(id="1", answer=412, answer_type="number", files=("north.md",))],
+        )
+        return add_unit(store, draft)
+
+    def _assert_nothing_is_left(self):
+        assert not processes_with(f"daemon-{self.marker}")
+        if self.sandbox == "docker":
+            ours = {"label": f"{containers.OWNER_LABEL}={containers.owner()}"}
+            found = containers.client().containers(all=True, filters=ours)
+            assert not [c for c in found if any(str(self.folder) in mount["Source"] for mount in c["Mounts"])]
+
+
+@pytest.fixture(scope="module", params=["docker", "bubblewrap"])
+def contest(request, tmp_path_factory):
+    sandbox, folder = need_sandbox(request.param), tmp_path_factory.mktemp("contest")
+    (folder / "north.md").write_text("Crate N-100 weighs 412 kg.")
+    with (
+        ScriptedServer(worker) as server,
+        pytest.MonkeyPatch.context() as patch,
+        tempfile.TemporaryDirectory(dir="/tmp") as outside,
+    ):
+        for name, value in server.environment.items():
+            patch.setenv(name, value)
+        host_file = Path(outside) / "private.csv"
+        host_file.write_text(f"kg\n{HOST_SECRET}\n")
+        yield Contest(folder, sandbox, server, host_file, uuid.uuid4().hex)
+
+
+@pytest.mark.parametrize("way", STOPPED)
+def test_a_builder_is_stopped_and_its_status_says_why(contest, way):
+    status, cause = STOPPED[way]
+
+    build, score = contest.run(way)
+
+    assert (build.status, score.cause) == (status, "no_surface"), build.reason
+    assert cause in (build.limit or build.reason)
+
+
+@pytest.mark.parametrize("way", REFUSED + USELESS)
+def test_an_artifact_is_refused_or_gives_nothing(contest, way):
+    build, score = contest.run(way)
+
+    assert build.status == "frozen", build.reason
+    assert (score.cause == "no_surface") == (way in REFUSED)
+    assert not any("\nSYSTEM:" in request.text for request in contest.server.requests)

@@ -1,0 +1,106 @@
+import json
+
+import pytest
+
+from tests.support.builders import run_builder
+from tests.support.needs import need_sandbox
+from tests.support.scripted import ScriptedServer, answer, by_turn, call
+from wsb.protocol.errors import InputError, WsbError
+from wsb.surface.surface import open_surface
+from wsb.workflows.file import DEFAULT_WORKFLOW, load_workflow
+from wsb.workflows.modeler_options import pinned_options
+
+JOIN = "SELECT sum(kg) FROM orders JOIN depots ON 'D-' || orders.depot = depots.code WHERE city = 'Porto'"
+CONTEXT = "Join with 'D-' || orders.depot = depots.code."
+MODEL_STAGE = by_turn(call("tables"), call("sql", query=JOIN), call("write", context=CONTEXT))
+REWORDED = load_workflow(DEFAULT_WORKFLOW).text.replace("Describe the data", "Chart the data")
+
+
+def write_tables(folder):
+    folder.mkdir(parents=True)
+    (folder / "orders.csv").write_text("id,depot,kg\n1,7,400\n2,7,12\n3,9,58\n")
+    (folder / "depots.csv").write_text("code,city\nD-7,Porto\nD-9,Faro\n")
+    return folder
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with ScriptedServer(MODEL_STAGE) as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+def build(workspace, **settings):
+    out = workspace.parent / "out"
+    return run_builder("modeler", workspace, out, model="scripted", embedder="none", **settings)
+
+
+def test_the_model_stage_queries_real_tables_and_its_document_becomes_the_notes(server, tmp_path):
+    out = build(write_tables(tmp_path / "workspace"))
+
+    opening, listed, joined = (request.last for request in server.requests)
+    assert "orders(id, depot, kg)" in opening
+    assert "city" in listed
+    assert "412" in joined
+    with open_surface(out) as surface:
+        assert surface.notes.endswith(json.dumps(CONTEXT))
+        assert "412" in surface.call("sql", query=JOIN).text
+    trace = (out / "modeler-trace.jsonl").read_text().splitlines()
+    assert [json.loads(line)["tool"] for line in trace] == ["tables", "sql", "write"]
+
+
+def test_each_source_workspace_gets_its_own_document_or_keeps_its_map(server, tmp_path, caplog):
+    for folder in ("north", "south"):
+        write_tables(tmp_path / "workspace" / folder)
+    server.script = ["All about the north.", ""]
+
+    out = build(tmp_path / "workspace", folders=("north", "south"))
+
+    with open_surface(out) as surface:
+        assert surface.within("north").notes.endswith('"All about the north."')
+        assert "orders.csv" in surface.within("south").notes
+        assert "All about" not in surface.within("south").notes
+    assert "No context.md was written for south" in caplog.text
+
+
+def test_a_model_that_writes_nothing_fails_the_build(server, tmp_path):
+    server.script = ""
+    with pytest.raises(WsbError, match=r"scripted wrote no context.md \(no_answer\)"):
+        build(write_tables(tmp_path / "workspace"))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"workflow": "single"}, "no stage that writes context.md"), ({"tool_calls": "xml"}, "neither native")],
+)
+def test_an_option_that_cannot_work_is_refused_on_the_host(options, message):
+    with pytest.raises(InputError, match=message):
+        pinned_options(options)
+
+
+def test_a_users_workflow_runs_from_the_sandboxed_model_stage_to_a_score(wsb, tmp_path):
+    question = {"question": "How many kg went through Porto?", "gold_answer": 412, "answer_type": "number"}
+    (tmp_path / "questions.jsonl").write_text(json.dumps(question))
+    (tmp_path / "mine.md").write_text(REWORDED)
+    wsb(
+        "import",
+        "folder",
+        write_tables(tmp_path / "depot"),
+        "--name",
+        "depot",
+        "--questions",
+        "questions.jsonl",
+    )
+    analyze = by_turn(call("sql", query=JOIN), lambda request: answer(412 if "412" in request.last else 0))
+    stages = {"write": MODEL_STAGE, "answer": analyze, "verdict": by_turn("PASSED")}
+    options = ["--builder-option", "embedder=none", "--builder-option", "workflow=mine.md"]
+    options += ["--sandbox", need_sandbox("docker"), "--model", "scripted", "--workflow", "mine.md"]
+
+    with ScriptedServer(lambda request: stages[request.tools[-1]](request)) as server:
+        done = wsb("run", "depot", "--builder", "modeler", *options, "--json", env=server.environment)
+
+    assert done.result["micro"]["answer"] == 1
+    modeling, answering = server.requests[:3], server.requests[3:]
+    assert all("Chart the data" in each.text and question["question"] not in each.text for each in modeling)
+    assert [CONTEXT in request.text for request in answering] == [True] * 3

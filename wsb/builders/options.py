@@ -1,0 +1,40 @@
+"""The values of `--builder-option` that the built-in Builders take."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from wsb.models.weights import DEFAULT_EMBEDDER
+from wsb.protocol.errors import InputError
+
+NO_EMBEDDER = "none"
+DEFAULT_MAX_VECTORS = 4000
+DEFAULT_ROUNDS = 20
+# The loop estimates a prompt before it sends it, so a Builder's cap must stay clear of the enforced budget.
+SHARE_OF_BUDGET = 0.8
+
+
+def chosen_embedder(options: Mapping[str, str]) -> str | None:
+    embedder = options.get("embedder", DEFAULT_EMBEDDER).strip()
+    return None if embedder.lower() == NO_EMBEDDER else embedder
+
+
+def chosen_max_vectors(options: Mapping[str, str]) -> int:
+    return _count(options, "max_vectors", DEFAULT_MAX_VECTORS, hint=" For no vectors: embedder=none")
+
+
+def chosen_rounds(options: Mapping[str, str]) -> int:
+    return _count(options, "rounds", DEFAULT_ROUNDS)
+
+
+def chosen_tool_calls(options: Mapping[str, str]) -> Literal["native", "json"]:
+    given = options.get("tool_calls", "native").strip().lower()
+    if given not in ("native", "json"):
+        raise InputError(f"tool_calls={given} is neither native nor json.")
+    return "json" if given == "json" else "native"
+
+
+def _count(options: Mapping[str, str], key: str, default: int, hint: str = "") -> int:
+    text = options.get(key, str(default)).strip()
+    if not text.isdecimal() or int(text) < 1:
+        raise InputError(f"{key}={text} is not a whole number above 0.{hint}")
+    return int(text)

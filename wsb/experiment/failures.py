@@ -1,0 +1,45 @@
+"""The classes of a missed answer: its cause, and what else its trace shows."""
+
+from dataclasses import dataclass
+
+from wsb.experiment.records import FailureClass, Sign
+from wsb.protocol.answers import Prediction, Step
+from wsb.protocol.questions import Question
+from wsb.protocol.results import UnitResult
+
+_FINISHING_CALLS = ("answer", "verdict", "write")
+
+
+@dataclass(frozen=True)
+class Miss:
+    """One missed answer. It holds neither that answer nor the gold."""
+
+    question: Question
+    classes: tuple[FailureClass, ...]
+    lookups: tuple[Step, ...]
+
+
+def misses_of(part: UnitResult, *, has_reviewer: bool) -> list[Miss]:
+    """`part` must have been loaded with its details."""
+    questions = {question.id: question for question in part.questions}
+    predictions = {(each.question, each.trial): each for each in part.predictions}
+    misses = []
+    for score in part.scores:
+        if score.cause:
+            prediction = predictions[score.question, score.trial]
+            lookups = tuple(s for s in prediction.trace if s.tool and s.tool not in _FINISHING_CALLS)
+            signs = _signs(prediction, lookups, has_reviewer)
+            misses.append(Miss(questions[score.question], (score.cause, *signs), lookups))
+    return misses
+
+
+def _signs(prediction: Prediction, lookups: tuple[Step, ...], has_reviewer: bool) -> list[Sign]:
+    reviewed = has_reviewer and prediction.status in ("answered", "abstained")
+    shown: dict[Sign, bool] = {
+        "gave_up": prediction.status == "abstained",
+        "no_lookup": not lookups and prediction.status != "no_surface",
+        "tool_error": any(step.error for step in lookups),
+        "passed_review": reviewed and "unverified" not in prediction.flags,
+        "failed_review": "unverified" in prediction.flags,
+    }
+    return [sign for sign, is_shown in shown.items() if is_shown]

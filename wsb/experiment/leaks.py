@@ -1,0 +1,163 @@
+"""Find gold answers in text. This catches copying; only held-out units catch a hint in other words."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from wsb.protocol.questions import Gold, Question
+from wsb.protocol.units import Unit
+from wsb.scoring.answers import TRUTH_VALUES, is_unanswerable
+from wsb.store.paths import Store
+from wsb.store.sealed import open_gold, open_questions
+from wsb.surface.tool_specs import CATALOGUE, PYTHON
+
+MASK = "[gold]"
+TELLING_DIGITS = 3
+TELLING_LETTERS = 4
+TELLING_WORDS = 3
+# A word helps to point at a question if no more than this share of the questions use it.
+RARE_SHARE = 0.25
+POINTING_WORDS = 2
+# After one of these, even a small number is being given as an answer.
+ANNOUNCEMENTS = ("answer", "answer is", "result is", "say")
+
+# Chinese and Japanese put no spaces between words, so each character counts as one.
+_WORD = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?|[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+")
+_BETWEEN_ITEMS = re.compile(r"[;|\t\n]|(?<!\d),|,(?!\d{3}\b)")
+
+Words = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Answer:
+    telling: set[Words]  # values that no text holds by chance
+    common: set[Words]  # such as `3` or `yes`, which give something away only beside their question
+    pointers: set[str]  # the question's rare words
+
+
+class GoldGuard:
+    """What the baseline or a tool's description says already counts as common: every stage reads it."""
+
+    def __init__(self, cases: Sequence[tuple[Question, Gold]], baseline: str) -> None:
+        tools = (f"{tool.name} {tool.description}" for tool in (*CATALOGUE, PYTHON))
+        known = _words(" ".join([baseline, *tools]))
+        usual = _usual_words([question for question, _ in cases]) | set(known)
+        self._answers = [_answer_of(question, gold, _spelled(known), usual) for question, gold in cases]
+        answerable = (gold for _, gold in cases if not is_unanswerable(gold.answer_type, gold.answer))
+        wholes = [_words(_as_text(gold.answer)) for gold in answerable]
+        self._numbers = {whole for whole in wholes if "".join(whole)[:1].isdecimal()}
+        said = _spelled(_words(baseline))
+        self.in_baseline = sum(
+            _is_telling(whole, is_whole=True) and _spelled(whole) in said for whole in wholes
+        )
+
+    @classmethod
+    def of(cls, store: Store, units: Sequence[Unit], baseline: str) -> "GoldGuard":
+        cases = []
+        for unit in units:
+            gold = {item.id: item for item in open_gold(store, unit)}
+            cases += [(question, gold[question.id]) for question in open_questions(store, unit)]
+        return cls(cases, baseline)
+
+    def found_in(self, text: str) -> set[Words]:
+        words = _words(text)
+        spelled, vocabulary = _spelled(words), set(words)
+        found = {
+            value
+            for value in self._numbers
+            for lead in ANNOUNCEMENTS
+            if f" {lead}{_spelled(value)}" in spelled
+        }
+        for answer in self._answers:
+            found |= {value for value in answer.telling if _spelled(value) in spelled}
+            for value in (value for value in answer.common if _spelled(value) in spelled):
+                pointers = answer.pointers - set(value)
+                if pointers and len(pointers & vocabulary) >= min(POINTING_WORDS, len(pointers)):
+                    found.add(value)
+        return found
+
+
+def masked(text: str, values: set[Words]) -> str:
+    matches, words = list(_WORD.finditer(text)), _words(text)
+    hidden = {
+        start + offset
+        for value in values
+        for start in range(len(words))
+        if words[start : start + len(value)] == value
+        for offset in range(len(value))
+    }
+    for match in (matches[index] for index in sorted(hidden, reverse=True)):
+        text = text[: match.start()] + MASK + text[match.end() :]
+    return re.sub(rf"{re.escape(MASK)}(?:[^\w\n]*{re.escape(MASK)})+", MASK, text)
+
+
+def _usual_words(questions: Sequence[Question]) -> set[str]:
+    """Those that point at no question: they are short, or many questions use them."""
+    uses = Counter(word for question in questions for word in set(_words(question.text)))
+    short = {word for word in uses if word.isalpha() and _letters((word,)) < TELLING_LETTERS}
+    return short | {word for word, count in uses.items() if count > max(1, RARE_SHARE * len(questions))}
+
+
+def _answer_of(question: Question, gold: Gold, known: str, usual: set[str]) -> _Answer:
+    telling, common = _values(gold)
+    old = {value for value in telling if _spelled(value) in known}
+    return _Answer(telling - old, common | old, set(_words(question.text)) - usual)
+
+
+def _values(gold: Gold) -> tuple[set[Words], set[Words]]:
+    """The whole answer, its items and its long numbers: those that are telling, and those that are not."""
+    text = _as_text(gold.answer)
+    whole = _words(text)
+    items = [*gold.anchors, *([] if gold.answer_type == "freeform" else _BETWEEN_ITEMS.split(text))]
+    values = {whole, *map(_words, items), *((word,) for word in whole if _is_long_number(word))} - {()}
+    if is_unanswerable(gold.answer_type, gold.answer) or " ".join(whole) in TRUTH_VALUES:
+        return set(), values | _synonyms(whole)
+    telling = {value for value in values if _is_telling(value, is_whole=value == whole)}
+    return telling, values - telling
+
+
+def _synonyms(value: Words) -> set[Words]:
+    truth = TRUTH_VALUES.get(" ".join(value)) if "".join(value).isalpha() else None
+    return {(word,) for word, meaning in TRUTH_VALUES.items() if meaning is truth and len(word) > 1}
+
+
+def _is_telling(value: Words, *, is_whole: bool) -> bool:
+    """One word among several items is often a column's heading, such as `name`."""
+    if " ".join(value) in TRUTH_VALUES:
+        return False
+    if any(map(_is_long_number, value)) or len(value) >= TELLING_WORDS:
+        return True
+    return _letters(value) >= TELLING_LETTERS and (is_whole or len(value) > 1)
+
+
+def _is_long_number(word: str) -> bool:
+    return word[0].isdecimal() and len(word.replace(".", "").strip("0")) >= TELLING_DIGITS
+
+
+def _letters(value: Words) -> int:
+    """In bytes, as one Chinese character says as much as three letters."""
+    return sum(len(word.encode()) for word in value if word.isalpha())
+
+
+def _as_text(answer: object) -> str:
+    return "\n".join(_leaves(answer))
+
+
+def _leaves(value: object) -> Iterator[str]:
+    if isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(item)
+    elif value is not None:
+        yield str(value)
+
+
+def _words(text: str) -> Words:
+    """Without case, punctuation, or the ways in which one number can be written."""
+    words = (unicodedata.normalize("NFKC", word).casefold().replace(",", "") for word in _WORD.findall(text))
+    return tuple(word.rstrip("0").rstrip(".") if "." in word else word for word in words)
+
+
+def _spelled(words: Words) -> str:
+    return f" {' '.join(words)} "

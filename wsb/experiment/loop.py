@@ -1,0 +1,229 @@
+"""The loop: admit, smoke gate, full run, keep or discard; then the held-out units, once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from wsb.experiment.admission import admit
+from wsb.experiment.bench import Bench, Measurement, Variant, usage_of
+from wsb.experiment.gains import gain_of, is_worth_keeping
+from wsb.experiment.hypotheses import Hypothesis
+from wsb.experiment.leaks import GoldGuard, masked
+from wsb.experiment.proposer import propose, read_proposal
+from wsb.experiment.records import Attempt, Experiment, Gain
+from wsb.experiment.smoke import smoke_test
+from wsb.experiment.split import Split
+from wsb.experiment.wording import gain_in_words
+from wsb.protocol.digests import key_of
+from wsb.protocol.errors import InputError, IntegrityError, WsbError
+from wsb.protocol.units import Unit
+from wsb.protocol.usage import Usage
+from wsb.scoring.groups import workspace_groups
+from wsb.scoring.statistics import FEWEST_GROUPS_TO_TELL, Average
+from wsb.store.runs import recipe
+from wsb.util.files import write_atomically
+from wsb.util.progress import log
+from wsb.workflows.file import parse_workflow
+from wsb.workflows.workflow import Workflow
+
+TOO_FEW_FOR_NEW_BUILDS = (
+    "%s needs new builds, so it cannot be kept without %d workspaces that share no file, "
+    "and the loop has %d. It is only measured."
+)
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    model: str
+    baseline: Workflow
+    split: Split
+    hypotheses: Sequence[Hypothesis]
+    rounds: int  # of proposals, over all commands
+
+
+def run_experiment(bench: Bench, plan: Plan) -> Experiment:
+    """Start the experiment, or go on with it. If it cannot be finished now, its `problem` says why."""
+    store = bench.models.store
+    guard = GoldGuard.of(store, plan.split.loop + plan.split.held_out, plan.baseline.text)
+    record = _new_record(bench, plan, guard)
+    with store.lock("experiments", record.id):
+        if store.experiment(record.id).exists():
+            record = Experiment.read(store.experiment(record.id))
+        loop = _Loop(bench, plan, guard, record)
+        try:
+            loop.run()
+        except (InputError, IntegrityError):
+            raise
+        except WsbError as error:
+            loop.save(problem=str(error))
+        return loop.record
+
+
+def _new_record(bench: Bench, plan: Plan, guard: GoldGuard) -> Experiment:
+    """Its id covers all that scores depend on, so that another setup never continues this one."""
+    split, variant = plan.split, bench.variant([plan.baseline])
+    key = key_of(
+        plan.baseline.text,
+        [[(unit.id, unit.version) for unit in units] for units in (split.loop, split.held_out)],
+        recipe(variant.builder, bench.building.budget),
+        [variant.service.key, bench.serving.trials, bench.serving.judge],
+    )
+    released = bench.models.store.first_release
+    return Experiment(
+        id=f"{plan.name}-{key[:8]}",
+        name=plan.name,
+        model=plan.model,
+        measure="pass_at_1" if split.loop[0].track == "dab" else "answer",
+        trials=bench.serving.trials,
+        units=tuple(unit.id for unit in split.loop),
+        questions=sum(unit.questions for unit in split.loop),
+        held_out_units=tuple(unit.id for unit in split.held_out),
+        groups=split.groups,
+        released_before=tuple(
+            unit.id for unit in split.held_out if any(released(w.id).exists() for w in unit.workspaces)
+        ),
+        gold_in_baseline=guard.in_baseline,
+        workflow=plan.baseline.text,
+    )
+
+
+class _Loop:
+    """Each fate is saved as it falls. Unfinished work is resumed from the journals of its trials."""
+
+    def __init__(self, bench: Bench, plan: Plan, guard: GoldGuard, record: Experiment) -> None:
+        self.bench, self.plan, self.guard, self.record = bench, plan, guard, record
+        self.units = plan.split.loop
+        self.average: Average = "macro" if record.measure == "pass_at_1" else "micro"
+        self._measured: Measurement | None = None  # of what is kept so far
+
+    def run(self) -> None:
+        self.save(attempts=tuple(filter(self._stands, self.record.attempts)), complete=False, problem="")
+        for hypothesis in self._waiting():
+            self._add(self._attempt(hypothesis))
+        while sum(each.proposed for each in self.record.attempts) < self.plan.rounds:
+            if not self._current_run().misses:
+                log.info("No question is missed, so nothing more is proposed")
+                break
+            self._add(self._proposal())
+        if self.record.kept and self.plan.split.held_out and not self.record.held_out:
+            self.save(held_out=self._held_out_gain(), looks=self.record.looks + 1)
+        self.save(complete=True)
+
+    def save(self, **changes: Any) -> None:
+        store = self.bench.models.store
+        self.record = self.record.but(**changes)
+        self.record = self.record.but(waiting=tuple(hypothesis.name for hypothesis in self._waiting()))
+        self.record.write(store.experiment(self.record.id))
+        write_atomically(store.final_workflow(self.record.id), self.record.lineage[-1].encode())
+
+    def _stands(self, attempt: Attempt) -> bool:
+        """A refusal is forgotten once the user has mended or withdrawn the hypothesis."""
+        is_given = any(hypothesis.key == attempt.key for hypothesis in self.plan.hypotheses)
+        return attempt.fate != "refused" or attempt.proposed or is_given
+
+    def _waiting(self) -> list[Hypothesis]:
+        tried = {attempt.key for attempt in self.record.attempts}
+        return [hypothesis for hypothesis in self.plan.hypotheses if hypothesis.key not in tried]
+
+    def _lineage(self) -> list[Workflow]:
+        return [parse_workflow(text, self.plan.baseline.name) for text in self.record.lineage]
+
+    def _add(self, attempt: Attempt) -> None:
+        log.info("%s: %s. %s", attempt.name, attempt.fate, attempt.reason)
+        held_out = None if attempt.fate == "kept" else self.record.held_out
+        self.save(attempts=(*self.record.attempts, attempt), held_out=held_out)
+
+    def _current_run(self) -> Measurement:
+        if self._measured is None:
+            variant = self.bench.variant(self._lineage())
+            if not self.record.kept:
+                log.info("Measuring the baseline, %s", self.plan.baseline.name)
+                self._require_frozen(variant, self.units)
+            self._measured = self.bench.measure(variant, self.units)
+            self.save(baseline=self.record.baseline or self._measured.summary(self.average))
+        return self._measured
+
+    def _require_frozen(self, baseline: Variant, units: Sequence[Unit]) -> None:
+        """Any change would look good beside a baseline that has no surface."""
+        for build in self.bench.builds(baseline, units):
+            if build.record.status != "frozen":
+                raise WsbError(
+                    f"The baseline could not be built on {build.unit.id}: {build.record.reason}. "
+                    "Mend that, or leave the unit out."
+                )
+
+    def _proposal(self) -> Attempt:
+        chat, attempts = self.bench.models.chat(self.plan.model), self.record.attempts
+        said = propose(chat, self._lineage()[-1], self._current_run().misses, attempts, self.guard)
+        try:
+            hypothesis = read_proposal(said)
+        except InputError as error:
+            return Attempt(
+                name="unreadable", key="", proposed=True, why="", fate="refused", reason=str(error)
+            )
+        if any(attempt.key == hypothesis.key for attempt in attempts):
+            return self._refusal(hypothesis, "The same change was tried before.")
+        return self._attempt(hypothesis)
+
+    def _refusal(self, hypothesis: Hypothesis, reason: str) -> Attempt:
+        name, why = (masked(text, self.guard.found_in(text)) for text in (hypothesis.name, hypothesis.why))
+        return Attempt(
+            name=name,
+            key=hypothesis.key,
+            proposed=hypothesis.proposed,
+            why=why,
+            fate="refused",
+            reason=reason,
+        )
+
+    def _attempt(self, hypothesis: Hypothesis) -> Attempt:
+        lineage = self._lineage()
+        admission = admit(hypothesis, lineage[-1], self.guard)
+        attempt = self._refusal(hypothesis, admission.objection).but(diff=admission.diff)
+        if admission.workflow is None:
+            return attempt
+        current, changed = self.bench.variant(lineage), self.bench.variant([*lineage, admission.workflow])
+        if (changed.builder, changed.service.key) == (current.builder, current.service.key):
+            return attempt.but(reason="It changes the model stage, which the chosen Builder does not run.")
+        groups = len(set(workspace_groups(self.units).values()))
+        if changed.builder != current.builder and groups < FEWEST_GROUPS_TO_TELL:
+            log.warning(TOO_FEW_FOR_NEW_BUILDS, attempt.name, FEWEST_GROUPS_TO_TELL, groups)
+        return self._test(attempt, current, changed, hypothesis.targets)
+
+    def _test(self, attempt: Attempt, current: Variant, changed: Variant, failure_class: str) -> Attempt:
+        before = self._current_run()
+        log.info("%s: at the smoke gate", attempt.name)
+        smoke = smoke_test(self.bench.sampler(changed, self.units), before, failure_class)
+        if smoke.objection:
+            usage = usage_of(smoke.scores) + self._new_build_usage(current, changed)
+            return attempt.but(fate="stopped", reason=smoke.objection, usage=usage)
+        log.info("%s: through the smoke gate, and in its full run", attempt.name)
+        after = self.bench.measure(changed, self.units)
+        gain, run = self._gain(current, changed, self.units, before, after), after.summary(self.average)
+        usage = run.usage + self._new_build_usage(current, changed)
+        attempt = attempt.but(fate="discarded", reason=gain_in_words(gain), usage=usage, run=run, gain=gain)
+        if not is_worth_keeping(gain):
+            return attempt
+        self._measured = after
+        return attempt.but(fate="kept", workflow=changed.workflow.text)
+
+    def _new_build_usage(self, current: Variant, changed: Variant) -> Usage:
+        return Usage() if changed.builder == current.builder else self.bench.build_usage(changed)
+
+    def _held_out_gain(self) -> Gain:
+        units, lineage = self.plan.split.held_out, self._lineage()
+        baseline, final = self.bench.variant(lineage[:1]), self.bench.variant(lineage)
+        log.info("Scoring the baseline and the final workflow on the held-out units")
+        # Both are frozen before the first question is released.
+        self._require_frozen(baseline, units)
+        self.bench.builds(final, units)
+        return self._gain(baseline, final, units, *(self.bench.measure(v, units) for v in (baseline, final)))
+
+    def _gain(
+        self, old: Variant, new: Variant, units: Sequence[Unit], before: Measurement, after: Measurement
+    ) -> Gain:
+        groups = workspace_groups(units)
+        return gain_of(
+            before.scores, after.scores, groups, self.average, new_builds=old.builder != new.builder
+        )

@@ -1,0 +1,154 @@
+"""What an experiment's report says, the same in every format."""
+
+from collections.abc import Iterator
+
+from wsb.experiment.records import Attempt, Experiment, Fate, FullRun, Gain, PairedTest
+from wsb.report import figures
+from wsb.report.tables import CAUSES, Row, Table
+from wsb.scoring.statistics import ALPHA, FEWEST_GROUPS_TO_TELL, Interval
+from wsb.util.text import some_of
+
+NAMES_SHOWN = 5
+
+FAILURE_CLASSES: dict[str, str] = {
+    **{str(cause): label for cause, label in CAUSES.items()},
+    "gave_up": "Gave up",
+    "no_lookup": "Called no tool",
+    "tool_error": "A tool call failed",
+    "passed_review": "Passed by the reviewer",
+    "failed_review": "Never passed review",
+}
+FATES: dict[Fate, str] = {
+    "kept": "kept",
+    "discarded": "discarded",
+    "stopped": "stopped at the smoke gate",
+    "refused": "refused",
+}
+MEASURES = {"answer": "Answer", "pass_at_1": "Pass@1"}
+
+
+def heading(experiment: Experiment) -> str:
+    questions = figures.plural(experiment.questions, "question")
+    return (
+        f"{experiment.name} with {experiment.model}: {questions} in "
+        f"{figures.plural(len(experiment.units), 'unit')}, {figures.plural(experiment.trials, 'trial')}, "
+        f"{figures.plural(len(experiment.held_out_units), 'unit')} held out"
+    )
+
+
+def conclusion(experiment: Experiment) -> str:
+    if not experiment.complete:
+        return f"Incomplete: {experiment.problem or 'it was stopped.'} The same command resumes it."
+    tried = figures.plural(len(experiment.attempts), "hypothesis", "hypotheses")
+    if not experiment.kept:
+        return f"Kept none of {tried}: the baseline stands."
+    kept = f"Kept {len(experiment.kept)} of {tried}."
+    if experiment.held_out is None:
+        return f"{kept} Nothing was held out, so the gain may be a fit to these questions."
+    return f"{kept} On the held-out units: {gain_in_words(experiment.held_out)}"
+
+
+def gain_in_words(gain: Gain) -> str:
+    """No more than the tests can claim."""
+    change = (
+        f"{figures.percent(gain.before)} to {figures.percent(gain.after)}, "
+        f"with {figures.plural(len(gain.won), 'question')} won and {len(gain.lost)} lost"
+    )
+    test, samples = gain.deciding, "workspaces that share no file" if gain.new_builds else "questions"
+    if test.verdict == "too_few":
+        return f"{change}. Too few to tell: that needs {FEWEST_GROUPS_TO_TELL} {samples}, not {test.samples}."
+    if test.verdict == "unclear":
+        return f"{change}, which may be chance."
+    if gain.by_workspace.verdict == test.verdict:
+        return f"{change}: {test.verdict} across workspaces."
+    doubt = "too few workspaces to tell" if gain.by_workspace.verdict == "too_few" else "it is not clear"
+    return f"{change}: {test.verdict} on these questions, but {doubt} whether on others."
+
+
+def notes(experiment: Experiment) -> Iterator[str]:
+    if experiment.waiting:
+        yield f"Not decided yet: {some_of(experiment.waiting, NAMES_SHOWN)}."
+    if experiment.groups == 1:
+        yield "Too few units to hold any out: that needs two that share no file."
+    if experiment.baseline and experiment.baseline.missed < FEWEST_GROUPS_TO_TELL:
+        yield (
+            f"The baseline misses {figures.plural(experiment.baseline.missed, 'question')}, and a change "
+            f"must win {FEWEST_GROUPS_TO_TELL} to be kept. Add units, or harder questions."
+        )
+    if (full_runs := sum(attempt.run is not None for attempt in experiment.attempts)) > 1 and experiment.kept:
+        yield (
+            f"A change with no effect is kept at most {ALPHA / 2:.1%} of the time, and {full_runs} had a "
+            "full run. Scores in the loop flatter what was kept; held-out scores do not."
+        )
+    if experiment.looks > 1:
+        yield f"The held-out units have scored {experiment.looks} final workflows, so they count for less."
+    if experiment.held_out and experiment.released_before:
+        units = some_of(experiment.released_before, NAMES_SHOWN)
+        yield f"Held out here, but asked about by earlier work, which may have shaped a hypothesis: {units}."
+    if experiment.gold_in_baseline:
+        questions = figures.plural(experiment.gold_in_baseline, "question")
+        yield f"The baseline's own text contains the gold answer of {questions}."
+
+
+def attempts_table(experiment: Experiment) -> Table:
+    rows = [
+        Row(attempt.name, (attempt.fate, *_gain_cells(attempt.gain), f"{attempt.usage.calls:,}"))
+        for attempt in experiment.attempts
+    ]
+    if baseline := experiment.baseline:
+        cells = ("", figures.percent(baseline.score), "", "", "", f"{baseline.usage.calls:,}")
+        rows.insert(0, Row("baseline", cells))
+    columns = ("Fate", MEASURES[experiment.measure], "Gain", "95% interval", "p", "Calls")
+    return Table("Hypothesis", columns, tuple(rows))
+
+
+def held_out_table(experiment: Experiment) -> Table:
+    rows: tuple[Row, ...] = ()
+    if gain := experiment.held_out:
+        scores = figures.percent(gain.before), figures.percent(gain.after)
+        tests = {"question": gain.by_question, "workspace": gain.by_workspace}
+        rows = tuple(
+            Row(f"By {sample} ({test.samples:,})", (*scores, *_test_cells(gain, test)))
+            for sample, test in tests.items()
+            if sample == "workspace" or not gain.new_builds
+        )
+    return Table("Held out", ("Baseline", "Final", "Gain", "95% interval", "p"), rows)
+
+
+def failures_table(experiment: Experiment) -> Table:
+    runs: list[tuple[str, FullRun]] = [("baseline", experiment.baseline)] if experiment.baseline else []
+    runs += [(attempt.name, attempt.run) for attempt in experiment.attempts if attempt.run]
+    rows = [
+        Row(label, tuple(f"{run.failures.get(name, 0):,}" for _, run in runs))
+        for name, label in FAILURE_CLASSES.items()
+        if any(name in run.failures for _, run in runs)
+    ]
+    return Table("Missed answers", tuple(name for name, _ in runs), tuple(rows))
+
+
+def tables_of(experiment: Experiment) -> list[Table]:
+    return [attempts_table(experiment), held_out_table(experiment), failures_table(experiment)]
+
+
+def story(attempt: Attempt) -> Iterator[str]:
+    """The lines under a hypothesis's name."""
+    if attempt.why or attempt.proposed:
+        yield f"{'Proposed by the model. ' if attempt.proposed else ''}{attempt.why}".strip()
+    yield attempt.reason
+    if attempt.gain and attempt.gain.won:
+        yield f"Won: {some_of(attempt.gain.won, NAMES_SHOWN)}"
+    if attempt.gain and attempt.gain.lost:
+        yield f"Lost: {some_of(attempt.gain.lost, NAMES_SHOWN)}"
+
+
+def _gain_cells(gain: Gain | None) -> tuple[str, ...]:
+    return (figures.percent(gain.after), *_test_cells(gain, gain.deciding)) if gain else ("",) * 4
+
+
+def _test_cells(gain: Gain, test: PairedTest) -> tuple[str, str, str]:
+    interval = None if test.low is None or test.high is None else Interval(low=test.low, high=test.high)
+    return (
+        figures.points(gain.after - gain.before),
+        figures.signed_span(interval),
+        figures.p_value(test.p_value),
+    )

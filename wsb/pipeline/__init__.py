@@ -1,1 +1,0 @@
-"""The protocol's steps in order, over many units."""

@@ -1,0 +1,1 @@
+"""Other people's work: checking a submission, signed bundles, and leaderboards."""

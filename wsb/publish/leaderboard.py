@@ -1,0 +1,140 @@
+"""A leaderboard of verified bundles, as Markdown and as static HTML."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from wsb.report import figures, markdown, tables
+from wsb.report.page import render
+from wsb.report.standings import rank_among, rank_order
+from wsb.report.tables import Row, Table
+from wsb.scoring.summary import Summary
+
+TITLE = "WorkSurface-Build leaderboard"
+INTRODUCTION = (
+    "Results are ranked together only when their track, Worker fingerprint, question set and scorer are "
+    "the same. Scores are percentages. Where intervals overlap, the order may be chance."
+)
+OFFLINE_NOTE = "Unranked: the offline Worker is a smoke test with no model."
+SIGNER_SHOWN = 23
+
+MARKS = {
+    "incomplete": "some questions were not scored, so it has no means and no rank",
+    "not isolated": "the Builder ran outside a sandbox",
+    "built after release": "the questions were already out when the Builder ran",
+    "untrusted signer": "the signature holds, but its key was not given as trusted",
+    "failed builds": "the questions of those units score 0",
+    "estimated tokens": "a server did not count them all, and efficiency rests on them",
+    "unjudged": "freeform answers were scored by shared words",
+    "generated questions": "they share readers with the built-in Builders",
+}
+
+
+class Entry(NamedTuple):
+    """One result of a verified bundle."""
+
+    summary: Summary
+    signer: str  # the key's fingerprint
+    trusted: bool
+    file: str
+
+    @property
+    def marks(self) -> list[str]:
+        summary = self.summary
+        applies = {
+            "incomplete": not summary.complete,
+            "not isolated": not summary.isolated,
+            "built after release": summary.post_release,
+            "untrusted signer": not self.trusted,
+            "failed builds": summary.failed_builds,
+            "estimated tokens": summary.costs.worker_usage.estimated,
+            "unjudged": summary.flags.get("unjudged"),
+            "generated questions": summary.flags.get("generated"),
+        }
+        return [mark for mark in MARKS if applies[mark]]
+
+
+@dataclass(frozen=True)
+class Board:
+    """Comparable entries with their ranks, the best first."""
+
+    places: tuple[tuple[int | None, Entry], ...]
+
+    @property
+    def summaries(self) -> list[Summary]:
+        return [entry.summary for _, entry in self.places]
+
+    @property
+    def offline(self) -> bool:
+        return self.summaries[0].worker == "offline"
+
+    @property
+    def heading(self) -> str:
+        return tables.heading(self.summaries)
+
+    @property
+    def note(self) -> str:
+        return f"{OFFLINE_NOTE if self.offline else ''} {tables.provenance(self.summaries)}".strip()
+
+    @property
+    def legend(self) -> list[str]:
+        used = {mark for _, entry in self.places for mark in entry.marks}
+        return [f"{mark}: {meaning}." for mark, meaning in MARKS.items() if mark in used]
+
+
+def boards_of(entries: Sequence[Entry]) -> list[Board]:
+    """The fullest first, and those of the offline Worker last."""
+    sets = tables.comparable_sets([entry.summary for entry in entries])
+    boards = [_board([entries[position] for position in positions]) for positions in sets]
+    return sorted(boards, key=lambda board: (board.offline, -len(board.places)))
+
+
+def leaderboard_markdown(entries: Sequence[Entry]) -> str:
+    blocks = [block for board in boards_of(entries) for block in _blocks(board)]
+    return markdown.document(TITLE, [INTRODUCTION, *blocks])
+
+
+def leaderboard_html(entries: Sequence[Entry]) -> str:
+    boards = boards_of(entries)
+    return render(
+        "publish/leaderboard.html", TITLE, introduction=INTRODUCTION, boards=boards, signer_shown=SIGNER_SHOWN
+    )
+
+
+def _board(entries: Sequence[Entry]) -> Board:
+    summaries = [entry.summary for entry in entries]
+    if summaries[0].worker == "offline":
+        return Board(tuple((None, entry) for entry in sorted(entries, key=lambda entry: entry.summary.run)))
+    ordered = sorted(entries, key=lambda entry: rank_order(entry.summary))
+    return Board(tuple((rank_among(entry.summary, summaries), entry) for entry in ordered))
+
+
+def _blocks(board: Board) -> Iterator[str]:
+    lines = [_cells(entry) for _, entry in board.places]
+    rows = (
+        Row(str(rank or figures.ABSENT), tuple(cells.values()))
+        for (rank, _), cells in zip(board.places, lines, strict=True)
+    )
+    yield f"## {markdown.escape(board.heading)}"
+    yield markdown.paragraph(board.note)
+    yield markdown.table(Table("Rank", tuple(lines[0]), tuple(rows)))
+    yield markdown.bullets(board.legend)
+
+
+def _cells(entry: Entry) -> dict[str, str]:
+    summary, costs = entry.summary, entry.summary.costs
+    return {
+        "Run": summary.run,
+        "Builder": summary.builder,
+        "Utility": figures.percent(summary.micro.utility),
+        "95% interval": figures.span(summary.interval()),
+        "Macro": figures.percent(summary.macro.utility),
+        "Answer": figures.percent(summary.micro.answer),
+        "Evidence": figures.percent(summary.micro.evidence),
+        "Efficiency": figures.percent(summary.micro.efficiency),
+        "Build time": figures.duration(costs.build.seconds),
+        "Build tokens": figures.tokens(costs.build.tokens, costs.build_usage.estimated),
+        "Marks": ", ".join(entry.marks),
+        "Signer": entry.signer[:SIGNER_SHOWN],
+        "Bundle": entry.file,
+    }

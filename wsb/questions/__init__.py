@@ -1,0 +1,1 @@
+"""Generate questions for a unit, and audit the gold that it has."""

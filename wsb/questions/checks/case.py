@@ -1,0 +1,69 @@
+"""What a check is given, and what it gives back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any, Literal, NamedTuple
+
+from wsb.datasets.entries import EVIDENCE
+from wsb.datasets.evidence import raw_files
+from wsb.datasets.spans import folded
+from wsb.protocol.questions import Gold, Question
+from wsb.readers.records import Document
+from wsb.surface.file_names import FileNames
+
+# Worst first. `unchecked` is no fault of the question: the audit could not read a file or run a query.
+Kind = Literal["wrong", "evidence", "form", "ambiguous", "wording", "unchecked"]
+
+
+class Flag(NamedTuple):
+    kind: Kind
+    reason: str
+
+
+class RawFiles:
+    """One source workspace as read, by paths relative to it."""
+
+    def __init__(self, documents: Mapping[str, Document]) -> None:
+        self.documents = documents
+        self.names = FileNames(documents)
+        self._texts: dict[str, str] = {}
+
+    def text(self, path: str) -> str:
+        if path not in self._texts:
+            passages = self.documents[path].passages
+            self._texts[path] = folded(
+                "\n".join(f"{passage.heading}\n{passage.text}" for passage in passages)
+            )
+        return self._texts[path]
+
+    def is_whole(self, path: str) -> bool:
+        return self.documents[path].is_whole
+
+    def has(self, name: str) -> bool:
+        """Under its real name, not a canonical one."""
+        wanted = PurePosixPath(name).name.casefold()
+        return any(PurePosixPath(path).name.casefold() == wanted for path in self.names.candidates(name))
+
+
+@dataclass(frozen=True)
+class Case:
+    question: Question
+    gold: Gold
+    raw: RawFiles
+
+    @property
+    def evidence(self) -> list[dict[str, Any]]:
+        items = self.gold.details.get(EVIDENCE)
+        return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+
+    @property
+    def parts(self) -> list[str]:
+        """The items of a list, or the parts of an `a; b` answer."""
+        answer = self.gold.answer
+        return [
+            str(part).strip() for part in (answer if isinstance(answer, list) else str(answer).split(";"))
+        ]
+
+    def file_of(self, item: Mapping[str, Any]) -> str | None:
+        return next((path for _, path in raw_files(item, self.raw.names)), None)

@@ -1,0 +1,77 @@
+"""Gold about which files there are, and about what they say."""
+
+import re
+from collections.abc import Iterator
+
+from wsb.datasets.evidence import raw_files
+from wsb.datasets.spans import folded, holds
+from wsb.questions.checks.case import Case, Flag
+from wsb.scoring.answers import parse_number
+from wsb.util.text import some_of
+
+_IS_FILE_NAME = re.compile(r"(?i).+\.(?:md|txt|csv|jsonl?|xlsx?|docx?|pptx?|pdf|html|xml|png|py|java)")
+_COUNTS_FILES = re.compile(
+    r"(?i)how many (?:\.?(\w+) )?files are "
+    r"(?:there|(?:there )?in (?:the|this) (?:folder|workspace|project))\?"
+)
+
+
+def file_sets(case: Case) -> Iterator[Flag]:
+    """Evidence that claims to list every file."""
+    for item in case.evidence:
+        members = item.get("verified_complete_set")
+        if not isinstance(members, list):
+            continue
+        present = {path for _, path in raw_files(item, case.raw.names) if path}
+        query = item.get("graph_query")
+        is_filtered = not isinstance(query, dict) or query.keys() - {"node", "relation"}
+        expected = present if is_filtered else set(case.raw.documents)
+        if parse_number(case.gold.answer) == len(members) != len(expected):
+            yield Flag("wrong", f"The gold counts {len(members)} files; the workspace has {len(expected)}.")
+        elif sorted(case.parts) == sorted(map(str, members)) and (left_out := sorted(expected - present)):
+            yield Flag("wrong", f"The gold leaves out {some_of(left_out)}.")
+
+
+def file_count(case: Case) -> Iterator[Flag]:
+    if not (asked := _COUNTS_FILES.fullmatch(case.question.text)):
+        return
+    suffix = f".{asked[1].lower()}" if asked[1] else ""
+    count = sum(path.lower().endswith(suffix) for path in case.raw.documents)
+    if count and parse_number(case.gold.answer) not in (None, count):
+        yield Flag("wrong", f"The gold counts {case.gold.answer} files; the workspace has {count}.")
+
+
+def absent_files(case: Case) -> Iterator[Flag]:
+    """A name that a raw file mentions may be the right answer without being a file here."""
+    names = [part for part in case.parts if _IS_FILE_NAME.fullmatch(part) and not case.raw.has(part)]
+    texts = case.raw.documents if names else ()
+    if absent := [name for name in names if not any(holds(case.raw.text(path), name) for path in texts)]:
+        yield Flag("wrong", f"The gold names {some_of(absent)}, which the workspace does not have.")
+
+
+def spans(case: Case) -> Iterator[Flag]:
+    for item in case.evidence:
+        span, path = str(item.get("span") or ""), case.file_of(item)
+        if not span or not path:
+            continue
+        if _letters(span) in _letters(case.raw.text(path)):
+            yield from _other_holders(case, span, path)
+        elif case.raw.is_whole(path):
+            yield Flag("wrong", f"The quoted text {span!r} is not in {path}.")
+        else:
+            yield Flag("unchecked", f"{path} could not be read in full, so {span!r} was not found.")
+
+
+def _letters(text: str) -> str:
+    """Converters differ in spaces, hyphens and table rules, so these are not compared."""
+    return re.sub(r"[\s|*_#`\-]", "", folded(text))
+
+
+def _other_holders(case: Case, span: str, path: str) -> Iterator[Flag]:
+    """When the answer is the file that holds a quoted value, no other file may hold it."""
+    if case.raw.names.resolve(str(case.gold.answer)) != path or not holds(folded(case.question.text), span):
+        return
+    if others := [
+        other for other in case.raw.documents if other != path and holds(case.raw.text(other), span)
+    ]:
+        yield Flag("ambiguous", f"{span!r} is also in {some_of(others)}.")

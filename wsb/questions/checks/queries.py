@@ -1,0 +1,129 @@
+"""Gold about tables: recorded queries are run again on the raw cells."""
+
+import math
+import re
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from wsb.datasets.spans import folded, holds
+from wsb.protocol.tools import ToolResult
+from wsb.questions.checks.case import Case, Flag
+from wsb.questions.checks.views import Sheet, column_name, sheet_of
+from wsb.scoring.answers import normalise, parse_number, score_answer
+from wsb.surface.surface import open_surface
+from wsb.util.text import some_of
+
+_COUNTS_ALL_ROWS = re.compile(r'(?i)select count\(\*\)(?: as \w+)? from "?\w+"?;?')
+_ASKS_ROW_COUNT = re.compile(
+    r"(?i)how many (?:data )?(?:rows|records) (?:are (?:there )?in|does) (.+?\.\w+)(?: have| contain)?\?"
+)
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+
+
+def run_queries(cases: Sequence[Case]) -> dict[str, ToolResult]:
+    """They come from a file that anyone may have written, so they run under the `sql` tool's limits."""
+    recorded = [(case, item) for case in cases for item in case.evidence if item.get("query")]
+    if not recorded:
+        return {}
+    from pyarrow import parquet
+
+    sheets = {str(item.get("table")): sheet for case, item in recorded if (sheet := sheet_of(case, item))}
+    with tempfile.TemporaryDirectory(prefix="wsb-audit-") as folder:
+        for view, sheet in sheets.items():
+            if re.fullmatch(r"\w{1,200}", view):
+                parquet.write_table(sheet.view(), Path(folder, f"{view}.parquet"))
+        with open_surface(Path(folder)) as surface:
+            queries = {str(item["query"]) for _, item in recorded}
+            return {query: surface.call("sql", query=query) for query in sorted(queries)}
+
+
+def recorded_queries(case: Case, results: Mapping[str, ToolResult]) -> Iterator[Flag]:
+    for item in case.evidence:
+        if not item.get("query") or not case.file_of(item):
+            continue
+        result = results[str(item["query"])]
+        if result.error or not isinstance(result.data, dict):
+            yield Flag("unchecked", f"The recorded query could not be run: {result.text}")
+            continue
+        rows: Any = result.data["rows"]
+        if not result.data["more"]:
+            yield from _compared(case, item, [cell for row in rows for cell in row])
+
+
+def _compared(case: Case, item: Mapping[str, Any], cells: list[Any]) -> Iterator[Flag]:
+    shown = some_of(map(str, cells)) or "nothing"
+    recorded, gold = item.get("verified_result"), case.gold
+    if isinstance(recorded, str | int | float) and not any(_same(recorded, cell) for cell in cells):
+        yield Flag("wrong", f"The query gives {shown} on {case.file_of(item)}, not the recorded {recorded}.")
+    elif len(case.evidence) == len(cells) == 1 and not score_answer(gold.answer_type, gold.answer, cells[0]):
+        yield Flag("wrong", f"The query gives {shown} on {case.file_of(item)}, which does not score.")
+
+
+def _same(recorded: Any, found: Any) -> bool:
+    """Recorded numbers are often rounded to two places."""
+    expected, given = parse_number(recorded), parse_number(found)
+    if expected is None or given is None:
+        return normalise(recorded) == normalise(found)
+    return math.isclose(expected, given, rel_tol=1e-9, abs_tol=0.00501)
+
+
+def row_counts(case: Case) -> Iterator[Flag]:
+    """A sheet has two row counts when it has titles, blank rows or totals."""
+    for item in case.evidence:
+        sheet = sheet_of(case, item)
+        counts_rows = _COUNTS_ALL_ROWS.fullmatch(str(item.get("query")).strip())
+        if sheet and counts_rows and holds(folded(str(case.gold.answer)), str(sheet.grid.rows_below_first)):
+            yield from _two_counts(sheet)
+    asked = _ASKS_ROW_COUNT.fullmatch(case.question.text)
+    if asked and (sheet := sheet_of(case, {"file": asked[1]})):
+        yield from _asked_count(sheet, parse_number(case.gold.answer))
+
+
+def _data_rows(sheet: Sheet) -> int:
+    return sum(table.data.num_rows for table in sheet.tables)
+
+
+def _two_counts(sheet: Sheet) -> Iterator[Flag]:
+    saved, data = sheet.grid.rows_below_first, _data_rows(sheet)
+    if saved != data:
+        other = f"Without titles, blank rows and totals there are {data}" if data else "They form no table"
+        counted = f"all {saved} rows below the first in {sheet.document.path}"
+        yield Flag("ambiguous", f"The gold counts {counted}. {other}.")
+
+
+def _asked_count(sheet: Sheet, count: float | None) -> Iterator[Flag]:
+    if count == sheet.grid.rows_below_first:
+        yield from _two_counts(sheet)
+    elif count not in (None, _data_rows(sheet)) and sheet.tables and sheet.document.is_whole:
+        yield Flag(
+            "wrong", f"The gold counts {count:.0f} rows; {sheet.document.path} has {_data_rows(sheet)}."
+        )
+
+
+def shared_values(case: Case) -> Iterator[Flag]:
+    """The gold is "the value" that a document and a column share, so they may share only one."""
+    quoted = [item for item in case.evidence if str(item.get("span")) in case.parts and case.file_of(item)]
+    for item in quoted:
+        span, text = str(item["span"]), case.raw.text(case.file_of(item) or "")
+        if holds(folded(case.question.text), span):
+            continue
+        in_column = _filtered_numbers(case, span) - {parse_number(span)}
+        shared = {number for number in _NUMBER.findall(text) if float(number) in in_column}
+        if others := {float(number) for number in shared if holds(text, number)}:
+            shown = some_of(f"{number:g}" for number in sorted(others))
+            yield Flag("ambiguous", f"Read as numbers, the document and the column also share {shown}.")
+
+
+def _filtered_numbers(case: Case, span: str) -> set[float | None]:
+    """The numbers in each column that a recorded query searches for `span`."""
+    numbers: set[float | None] = set()
+    for item in case.evidence:
+        if f"'{span}'" in str(item.get("query")) and (sheet := sheet_of(case, item)):
+            view = sheet.view()
+            for name in {column_name(str(name)) for name in item.get("columns") or []} & set(
+                view.column_names
+            ):
+                numbers |= set(map(parse_number, view[name].to_pylist()))
+    return numbers

@@ -1,0 +1,128 @@
+"""One exploration: reason, call a tool and observe, until the model stops or is made to."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from wsb.agents.loop import Agent, Arguments, Finish, Limits, Outcome
+from wsb.models.chat import Chat
+from wsb.protocol.answers import Step
+from wsb.protocol.tools import Toolbox, ToolSpec
+from wsb.research.explorer.insights import Notebook
+from wsb.research.explorer.schema import Schema
+from wsb.research.explorer.tools import TOOL_NAMES
+from wsb.research.explorer.wording import INSTRUCTIONS
+from wsb.research.records import NO_ENTITY, Explorer, Findings, Stop
+from wsb.workflows.stages import briefing, text_arguments, written_files
+
+NO_CAP = 10**12
+SHARE_FOR_ROUNDS = 0.7  # of a token cap; the rest is for writing insights
+
+_SUMMARY = "summary.md"
+# Only at the start, and in capitals: "I will finish: ..." stops nothing.
+_FINISH_MARK = re.compile(r"[\s*#_`]*FINISH[*_`]*\s*:[*_`]*")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What is to be explored."""
+
+    entity: str
+    task: str
+    schema: Schema
+
+
+def task_for(entity: str, role: str, noun: str = "") -> str:
+    subject = "these tables" if entity == NO_ENTITY else f"{noun or 'the entity'} {entity}"
+    return f"Analyze {subject}." + (f" The data's owner: {role}" if role else "")
+
+
+def explore(
+    chat: Chat,
+    explorer: Explorer,
+    subject: Subject,
+    toolbox: Toolbox,
+    scope: str,
+    *,
+    tokens: int = NO_CAP,
+    on_step: Callable[[], None] = lambda: None,
+) -> tuple[Findings, list[Step]]:
+    """The findings and the trace. `on_step` is called after each result, and again after its insight."""
+    agent = _agent(chat, explorer, max(1, int(tokens * SHARE_FOR_ROUNDS)))
+    opening = briefing({"tables": subject.schema.listing}, subject.task)
+    outcome = agent.run(opening, toolbox, scope, lambda _: on_step())
+    rounds = _rounds(outcome)
+
+    notebook = Notebook(chat, explorer, subject.task, scope, tokens - outcome.usage.tokens)
+    notebook.shown.add(opening)
+    costs = []
+    for number, steps in enumerate(rounds, 1):
+        before = notebook.usage.tokens
+        for step in steps:
+            notebook.note(step.but(said=steps[0].said), number)
+            on_step()
+        costs.append(steps[0].usage.tokens + notebook.usage.tokens - before)
+    summary = _own_summary(outcome) or notebook.summary()
+
+    calls = [step for steps in rounds for step in steps if step.tool]
+    findings = Findings(
+        entity=subject.entity,
+        insights=tuple(notebook.insights),
+        summary=summary,
+        summary_unsupported=notebook.shown.missing_from(summary),
+        stop=_stop(outcome, rounds, explorer),
+        tokens_by_round=tuple(accumulate(costs)),
+        failed_calls=sum(step.error for step in calls),
+        coverage=subject.schema.coverage(calls),
+        usage=outcome.usage + notebook.usage,
+        models=tuple(sorted(outcome.models)),
+    )
+    return findings, outcome.steps
+
+
+def _agent(chat: Chat, explorer: Explorer, tokens: int) -> Agent:
+    parameters = {"type": "object", "properties": text_arguments([_SUMMARY]), "required": ["summary"]}
+    finish = Finish(ToolSpec("finish", "End with one paragraph of all findings.", parameters), _plain_finish)
+    # One more turn than there are rounds, for the summary.
+    limits = Limits(explorer.rounds + 1, tokens, explorer.reply_tokens, explorer.context_tokens)
+    instructions = INSTRUCTIONS.format(rounds=explorer.rounds)
+    return Agent(chat, instructions, finish, limits, explorer.tool_calls, only_tools=TOOL_NAMES)
+
+
+def _plain_finish(text: str) -> Arguments | None:
+    mark = _FINISH_MARK.match(text)
+    return {"summary": text[mark.end() :]} if mark else None
+
+
+def _rounds(outcome: Outcome) -> list[list[Step]]:
+    """The steps of each turn, apart from the one that ended the conversation."""
+    turns: list[list[Step]] = []
+    for step in outcome.steps[:-1] if _had_last_turn(outcome) else outcome.steps:
+        if step.usage.calls or not turns:
+            turns.append([])
+        turns[-1].append(step)
+    return turns
+
+
+def _had_last_turn(outcome: Outcome) -> bool:
+    return outcome.ending != "overflow" and "token_cap" not in outcome.flags
+
+
+def _own_summary(outcome: Outcome) -> str:
+    """A model that is told to finish may simply write its paragraph."""
+    if outcome.ending == "finished":
+        return written_files([_SUMMARY], outcome.arguments)[_SUMMARY].strip()
+    if outcome.ending == "no_answer" and outcome.steps[-1].tool is None:
+        return outcome.steps[-1].said.rpartition("</think>")[2].strip()
+    return ""
+
+
+def _stop(outcome: Outcome, rounds: Sequence[Sequence[Step]], explorer: Explorer) -> Stop:
+    if outcome.ending == "overflow":
+        return "overflow"
+    if not outcome.forced:
+        return "itself" if outcome.ending == "finished" else "stalled"
+    if len(rounds) == explorer.rounds:
+        return "round_limit"
+    return "stalled" if rounds and rounds[-1][0].tool is None else "token_limit"

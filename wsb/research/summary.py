@@ -1,0 +1,161 @@
+"""The figures of one study: accuracy for each kind of insight, exploration and cost."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Sequence
+from statistics import fmean
+
+from pydantic import Field
+
+from wsb.protocol.record import Record
+from wsb.protocol.usage import Price, Usage
+from wsb.research.records import (
+    INSIGHT_KINDS,
+    Explored,
+    Explorer,
+    Findings,
+    InsightKind,
+    Mark,
+    Stop,
+    StudyResult,
+)
+from wsb.scoring.statistics import Interval, Sample
+
+
+class Accuracy(Record):
+    """Shares from 0 to 1 of the checklist items that one kind of insight supports."""
+
+    over_items: float
+    over_entities: float
+    interval: Interval | None = Field(description="95%, of `over_items`, resampling entities.")
+    correct: int
+    contradicted: int
+    insufficient: int
+
+
+class EntitySummary(Record):
+    entity: str | None
+    digest: str
+    path: str = Field(description="Its frozen `insights.json`.")
+    rounds: int
+    stop: Stop
+    insights: int
+    flagged: int = Field(description="Insights, the summary among them, with a number that is in no result.")
+    failed_calls: int
+    tables_touched: float
+    columns_touched: float
+    tokens: int
+    items: int | None
+    accuracy: dict[InsightKind, float] | None
+
+
+class ResearchSummary(Record):
+    """What `wsb research --json` prints for one run on one unit."""
+
+    run: str
+    unit: str
+    explorer: Explorer
+    judge: str | None
+    complete: bool
+    problems: tuple[str, ...]
+    covers: tuple[str, ...] = Field(description="The entities that were asked for, which scores are over.")
+    isolated: bool
+    post_release: bool
+    accuracy: dict[InsightKind, Accuracy] | None = Field(description="Null when unjudged or incomplete.")
+    by_round: tuple[tuple[int, float], ...] = Field(description="Accuracy over items after each round.")
+    by_tokens: tuple[tuple[int, float], ...] = Field(description="The same, by tokens for each entity.")
+    usage: Usage
+    judge_usage: Usage
+    cost: float | None = Field(description="Of exploring and judging, at --price.")
+    entities: tuple[EntitySummary, ...]
+
+
+def summarize_study(result: StudyResult, price: Price | None = None) -> ResearchSummary:
+    study, explored = result.study, result.explored
+    scored = [each for each in explored if each.marks and each.marks.marks] if result.complete else []
+    usage = sum((each.findings.usage for each in explored), Usage())
+    judge_usage = sum((each.marks.usage for each in explored if each.marks), Usage())
+    return ResearchSummary(
+        run=study.run,
+        unit=study.unit,
+        explorer=study.explorer,
+        judge=study.judge.model if study.judge else None,
+        complete=result.complete,
+        problems=result.problems,
+        covers=tuple(filter(None, study.entities)),
+        isolated=all(each.record.isolated for each in explored),
+        post_release=any(each.record.post_release for each in explored),
+        accuracy={kind: _accuracy(scored, kind) for kind in INSIGHT_KINDS} if scored else None,
+        by_round=_curve(scored, lambda _, number: number),
+        by_tokens=_curve(scored, lambda findings, number: (0, *findings.tokens_by_round)[number]),
+        usage=usage,
+        judge_usage=judge_usage,
+        cost=price.of(usage + judge_usage) if price else None,
+        entities=tuple(map(_entity, explored)),
+    )
+
+
+def marks_of(explored: Explored, kind: InsightKind) -> list[Mark]:
+    return [mark for mark in explored.marks.marks if mark.kind == kind] if explored.marks else []
+
+
+def _accuracy(scored: Sequence[Explored], kind: InsightKind) -> Accuracy:
+    marks = [(each.record.entity, mark) for each in scored for mark in marks_of(each, kind)]
+    verdicts = Counter(mark.verdict for _, mark in marks)
+    sample = Sample.of(((entity, float(mark.verdict == "correct")) for entity, mark in marks), {}, "micro")
+    return Accuracy(
+        over_items=verdicts["correct"] / len(marks),
+        over_entities=fmean(_share_correct(marks_of(each, kind)) for each in scored),
+        interval=sample.interval(),
+        correct=verdicts["correct"],
+        contradicted=verdicts["contradicted"],
+        insufficient=verdicts["insufficient"],
+    )
+
+
+def _share_correct(marks: Sequence[Mark]) -> float:
+    return fmean(mark.verdict == "correct" for mark in marks)
+
+
+def _curve(
+    scored: Sequence[Explored], spent: Callable[[Findings, int], int]
+) -> tuple[tuple[int, float], ...]:
+    """Accuracy if every exploration were cut short. `spent` measures one up to the end of a round."""
+    if not scored:
+        return ()
+    marks = [(each.findings, mark) for each in scored for mark in marks_of(each, "rounds")]
+    earned = sorted(
+        spent(findings, _round_earned(findings, mark))
+        for findings, mark in marks
+        if mark.verdict == "correct"
+    )
+    most = max(spent(each.findings, each.findings.rounds) for each in scored)
+    return tuple((point, bisect_right(earned, point) / len(marks)) for point in sorted({0, *earned, most}))
+
+
+def _round_earned(findings: Findings, mark: Mark) -> int:
+    """When all its support was there. If the judge named none, that is only certain at the end."""
+    return max((findings.insights[position].round for position in mark.insights), default=findings.rounds)
+
+
+def _entity(explored: Explored) -> EntitySummary:
+    findings, coverage = explored.findings, explored.findings.coverage
+    items = len(marks_of(explored, "summary"))
+    unsupported = [findings.summary_unsupported, *(insight.unsupported for insight in findings.insights)]
+    return EntitySummary(
+        entity=findings.entity or None,
+        digest=explored.record.digest,
+        path=str(explored.path),
+        rounds=findings.rounds,
+        stop=findings.stop,
+        insights=len(findings.insights),
+        flagged=sum(map(bool, unsupported)),
+        failed_calls=findings.failed_calls,
+        tables_touched=coverage.tables_touched / coverage.tables,
+        columns_touched=coverage.columns_touched / max(1, coverage.columns),
+        tokens=findings.usage.tokens,
+        items=items if explored.marks else None,
+        accuracy={kind: _share_correct(marks_of(explored, kind)) for kind in INSIGHT_KINDS}
+        if items
+        else None,
+    )

@@ -1,0 +1,165 @@
+"""Open the gold and score predictions that are already hashed into the ledger."""
+
+from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from wsb.protocol.answers import Prediction
+from wsb.protocol.digests import sha256, sha256_file
+from wsb.protocol.errors import CostLimitError, TransportError, WsbError
+from wsb.protocol.ledger import Ledger
+from wsb.protocol.questions import Gold
+from wsb.protocol.results import Result, Score, Scorecard
+from wsb.protocol.seal import question_set
+from wsb.protocol.usage import Usage
+from wsb.run.context import Models
+from wsb.sandbox.on_demand import NoSandboxError, sandbox_for_code
+from wsb.scoring.judge import VERDICTS_AT_ONCE, Judge
+from wsb.scoring.marks import is_attempt, needs_judge, score_prediction, scorer_name
+from wsb.scoring.validators import Verdicts, answer_text, faults, validate
+from wsb.store.integrity import verify_build
+from wsb.store.paths import TrialFolder
+from wsb.store.results import load_result
+from wsb.store.runs import StoredBuild, builds_of, select_servings
+from wsb.store.sealed import unseal
+from wsb.util.files import write_atomically
+from wsb.util.progress import progress
+
+
+def score_all(
+    models: Models,
+    selectors: Sequence[str] | None,
+    unit_ids: Sequence[str] | None,
+    judge: str | None,
+    sandbox: str,
+) -> list[Result]:
+    """Verify what was answered, and score what is not scored yet."""
+    results = []
+    for revision, serving in select_servings(models.store, selectors, unit_ids):
+        builds = builds_of(models.store, revision, unit_ids)
+        problems = {}
+        with progress(f"Scoring {revision.run}", len(builds)) as advance:
+            for build in builds:
+                problems[build.run, build.unit.id] = _score_build(models, build, serving.key, judge, sandbox)
+                advance()
+        results += load_result(models.store, revision, serving, unit_ids, problems=problems)
+    return results
+
+
+def _score_build(
+    models: Models, build: StoredBuild, worker: str, judge: str | None, sandbox: str
+) -> list[str]:
+    with build.store.lock("builds", build.run, build.unit.id):
+        ledger = verify_build(build)
+        answered = [t for t in build.folder.trials() if t.worker == worker and t.predictions.exists()]
+        return score_trials(models, build, ledger, answered, judge, sandbox)
+
+
+def score_trials(
+    models: Models,
+    build: StoredBuild,
+    ledger: Ledger,
+    trials: Sequence[TrialFolder],
+    judge: str | None,
+    sandbox: str,
+) -> list[str]:
+    """A trial that a judge or a validator cannot finish stays unscored, and its reason is returned."""
+    unscored = [trial for trial in trials if not _is_scored(trial, judge)]
+    if not unscored:
+        return []
+    marker = _Marker(models, build, judge)
+    try:
+        faults_by_trial = marker.run_validators(
+            [Prediction.read_lines(trial.predictions) for trial in unscored], sandbox
+        )
+    except NoSandboxError as error:
+        return [str(error)]
+    problems = []
+    for trial, failed in zip(unscored, faults_by_trial, strict=True):
+        if failed:
+            problems += failed
+            continue
+        trial.scores.unlink(missing_ok=True)
+        try:
+            card = marker.scorecard(trial).to_file()
+        except (TransportError, CostLimitError) as error:
+            problems.append(str(error))
+            continue
+        ledger.record("scored", worker=trial.worker, trial=trial.trial, scores=sha256(card))
+        write_atomically(trial.scores, card)
+    return problems
+
+
+def score_sample(
+    models: Models, build: StoredBuild, predictions: Sequence[Prediction], judge: str | None, sandbox: str
+) -> list[Score]:
+    """Marks for part of a trial. They are not stored, as only whole trials have scorecards."""
+    marker = _Marker(models, build, judge)
+    (failed,) = marker.run_validators([predictions], sandbox)
+    if failed:
+        raise WsbError(" ".join(failed))
+    return [marker.mark(prediction)[0] for prediction in predictions]
+
+
+def submitted_text(gold: Gold, prediction: Prediction) -> str:
+    """What a validator is shown. It is blank if the Worker gave up."""
+    return answer_text(prediction.answer) if is_attempt(gold, prediction) else ""
+
+
+def _is_scored(trial: TrialFolder, judge: str | None) -> bool:
+    """Judged scores were paid for, so they stand until another judge is named."""
+    if not trial.scores.exists():
+        return False
+    scorer = Scorecard.read(trial.scores).scorer
+    return scorer_name(judge) in (scorer, scorer.partition("+")[0])
+
+
+class _Marker:
+    def __init__(self, models: Models, build: StoredBuild, judge: str | None) -> None:
+        from wsb.surface.manifest import unread_files
+
+        self._judge = Judge(models.chat(judge)) if judge else None
+        self._scorer = scorer_name(judge)
+        questions, gold = (unseal(build.store, build.unit, part) for part in ("questions", "gold"))
+        self._question_set = question_set(build.unit, questions, gold)
+        self._questions = {question.id: question for question in questions.questions()}
+        self._gold = {item.id: item for item in gold.gold()}
+        self._unread: Collection[str] = unread_files(build.folder.artifacts)
+        self._verdicts: Verdicts = {}
+
+    def run_validators(self, trials: Sequence[Sequence[Prediction]], sandbox: str) -> list[list[str]]:
+        """One job judges the answers of all trials. Gives, for each trial, the validators that failed."""
+        keys = [
+            [self._key(each) for each in predictions if self._gold[each.question].validator is not None]
+            for predictions in trials
+        ]
+        if answers := [(self._gold[question], text) for of_trial in keys for question, text in of_trial]:
+            self._verdicts = validate(sandbox_for_code(sandbox), answers)
+        return [faults(self._verdicts, of_trial) for of_trial in keys]
+
+    def _key(self, prediction: Prediction) -> tuple[str, str]:
+        return prediction.question, submitted_text(self._gold[prediction.question], prediction)
+
+    def scorecard(self, trial: TrialFolder) -> Scorecard:
+        predictions = Prediction.read_lines(trial.traces)
+        with ThreadPoolExecutor(VERDICTS_AT_ONCE if self._judge else 1) as pool:
+            marks = list(pool.map(self.mark, predictions))
+        return Scorecard(
+            trial=trial.trial,
+            predictions=sha256_file(trial.predictions),
+            question_set=self._question_set,
+            scorer=self._scorer,
+            scores=tuple(score for score, _ in marks),
+            models=tuple(sorted({model for prediction in predictions for model in prediction.models})),
+            judge_usage=sum((usage for _, usage in marks), Usage()),
+        )
+
+    def mark(self, prediction: Prediction) -> tuple[Score, Usage]:
+        question, gold = self._questions[prediction.question], self._gold[prediction.question]
+        if not (self._judge and needs_judge(gold, prediction)):
+            passed = None if gold.validator is None else self._verdicts[self._key(prediction)] is True
+            return score_prediction(question, gold, prediction, unread=self._unread, passed=passed), Usage()
+        verdict = self._judge.verdict(question, gold, prediction)
+        score = score_prediction(
+            question, gold, prediction, unread=self._unread, anchors_met=verdict.anchors_met
+        )
+        return score, verdict.usage

@@ -1,0 +1,246 @@
+"""The one owner of the store's paths.
+
+store.json                          the format version
+private/                            the seal's key and the signing key
+signer.pem                          the public key of the last export
+blobs/ab/<sha256>                   each raw file, once
+workspaces/<digest>/                hard links to blobs
+units/<unit>/current.json           the version that the name stands for
+units/<unit>/<version>/             unit.json, upstream.json
+sealed/<unit>/<version>/            questions.bin, gold.bin
+released/<workspace>.json           when its questions were first released
+runs/<run>/revisions/<n>.json       the Builder, and its build of each unit
+runs/<run>/workers/<key>.json       a Worker that served the run
+runs/<run>/builds/<unit>/<build>/   see BuildFolder
+research/<run>/<unit>/<key>/        study.json, and an ExplorationFolder for each entity
+experiments/<id>.json, <id>.md      an experiment's notebook, and its final workflow
+replies/                            recorded model calls
+locks/
+"""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from wsb.protocol.errors import InputError
+from wsb.util.files import write_atomically
+from wsb.util.progress import log
+from wsb.util.text import natural_order
+
+FORMAT = 1
+LONGEST_NAME = 80
+# Holds the builds that `wsb research` explores. No user can give a run this name, and none is served it.
+RESEARCH_TABLES = "research tables"
+# The same for the builds that `wsb experiment` serves to its workflows.
+EXPERIMENT_BUILDS = "experiment builds"
+
+
+def checked_name(name: str, what: str) -> str:
+    """A unit's or a run's name, which becomes the name of a folder."""
+    if not re.fullmatch(r"\w[\w.-]*", name) or len(name) > LONGEST_NAME:
+        raise InputError(
+            f"{name!r} cannot name a {what}. Use up to {LONGEST_NAME} letters, digits, '_', '-' and '.'."
+        )
+    return name
+
+
+class TrialFolder:
+    """One Worker's answers to one build's questions, in one trial."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.worker = path.parent.name
+        self.trial = int(path.name)
+        self.journal = path / "journal.jsonl"
+        self.predictions = path / "predictions.jsonl"
+        self.traces = path / "traces.jsonl"
+        self.scores = path / "scores.json"
+
+
+class BuildFolder:
+    """One build of one unit. It appears whole, by a rename, and is never overwritten."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.artifacts = path / "artifacts"
+        self.log = path / "build.log"
+        self.record = path / "build.json"
+        self.freeze = path / "freeze.json"
+        self.manifest = path / "manifest.sha256"
+        self.ledger = path / "ledger.jsonl"
+
+    def trial(self, worker: str, number: int) -> TrialFolder:
+        return TrialFolder(self.path / "answers" / worker / str(number))
+
+    def trials(self) -> list[TrialFolder]:
+        return [TrialFolder(path) for path in sorted(self.path.glob("answers/*/[0-9]*"))]
+
+    def scored_trials(self, worker: str, count: int) -> list[TrialFolder]:
+        trials = (self.trial(worker, number) for number in range(1, count + 1))
+        return [trial for trial in trials if trial.scores.exists()]
+
+
+class ExplorationFolder(BuildFolder):
+    """One entity's insights, which are frozen as a build's artifacts are."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.record = path / "exploration.json"
+        self.findings = self.artifacts / "insights.json"
+        self.trace = self.artifacts / "trace.jsonl"
+
+    def marks(self, judge: str) -> Path:
+        return self.path / "marks" / f"{judge}.json"
+
+    def all_marks(self) -> list[Path]:
+        return sorted(self.path.glob("marks/*.json"))
+
+
+@dataclass(frozen=True)
+class Store:
+    home: Path
+
+    @classmethod
+    def open(cls, home: Path) -> "Store":
+        """Check the format. Nothing is created until something is stored."""
+        store = cls(home.expanduser().resolve())
+        if store.home.is_file():
+            raise InputError(f"{home} is a file; --home needs a folder.")
+        if store.marker.exists():
+            try:
+                version = int(json.loads(store.marker.read_bytes())["format"])
+            except (ValueError, KeyError, TypeError):
+                raise InputError(f"{home} is not a wsb store: {store.marker.name} is not ours.") from None
+            if version > FORMAT:
+                raise InputError(f"{home} was written by a later wsb (format {version}). Upgrade to open it.")
+        return store
+
+    def create(self) -> None:
+        if not self.marker.exists():
+            (self.home / "units").mkdir(parents=True, exist_ok=True)
+            write_atomically(self.marker, json.dumps({"format": FORMAT}).encode() + b"\n")
+
+    @contextmanager
+    def lock(self, *names: str) -> Iterator[None]:
+        """Keep other commands and threads out. The system frees the lock if we are killed."""
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(self._lock_file(names))
+        try:
+            lock.acquire(timeout=5)
+        except Timeout:
+            log.info("Waiting for another command that is working on %s", "/".join(names))
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def is_locked(self, *names: str) -> bool:
+        from filelock import FileLock, Timeout
+
+        try:
+            with FileLock(self._lock_file(names), blocking=False):
+                return False
+        except Timeout:
+            return True
+
+    def _lock_file(self, names: Sequence[str]) -> Path:
+        return self.home.joinpath("locks", *names[:-1], f"{names[-1]}.lock")
+
+    def work_folders(self) -> Iterator[tuple[tuple[str, ...], Path]]:
+        """Each folder where a killed command can leave something large, after the lock that guards it."""
+        for folder in self.home.glob("runs/*/builds/*"):
+            yield ("builds", folder.parts[-3], folder.name), folder
+        for folder in self.home.glob("research/*/*/*"):
+            yield folder.parts[-4:], folder
+        for folder in [*self.home.glob("blobs/*"), *self.home.glob("workspaces")]:
+            yield ("import",), folder
+
+    @property
+    def marker(self) -> Path:
+        return self.home / "store.json"
+
+    @property
+    def seal_key(self) -> Path:
+        return Path(os.environ.get("WSB_SEAL_KEY_FILE") or self.home / "private" / "seal.key").resolve()
+
+    @property
+    def signing_key(self) -> Path:
+        return self.home / "private" / "signing.pem"
+
+    @property
+    def public_key(self) -> Path:
+        return self.home / "signer.pem"
+
+    @property
+    def replies(self) -> Path:
+        return self.home / "replies"
+
+    def blob(self, sha256: str) -> Path:
+        return self.home / "blobs" / sha256[:2] / sha256
+
+    def workspace(self, digest: str) -> Path:
+        return self.home / "workspaces" / digest
+
+    def unit_ids(self) -> list[str]:
+        return sorted(
+            (path.parent.name for path in self.home.glob("units/*/current.json")), key=natural_order
+        )
+
+    def current_unit(self, unit: str) -> Path:
+        return self.home / "units" / unit / "current.json"
+
+    def unit_record(self, unit: str, version: str) -> Path:
+        return self.home / "units" / unit / version / "unit.json"
+
+    def upstream_record(self, unit: str, version: str) -> Path:
+        return self.home / "units" / unit / version / "upstream.json"
+
+    def sealed(self, unit: str, version: str, part: str) -> Path:
+        return self.home / "sealed" / unit / version / f"{part}.bin"
+
+    def first_release(self, workspace: str) -> Path:
+        return self.home / "released" / f"{workspace}.json"
+
+    def run_names(self) -> list[str]:
+        names = {path.parts[-3] for path in self.home.glob("runs/*/revisions/1.json")}
+        return sorted(names - {RESEARCH_TABLES, EXPERIMENT_BUILDS}, key=natural_order)
+
+    def revision(self, run: str, number: int) -> Path:
+        return self.home / "runs" / run / "revisions" / f"{number}.json"
+
+    def revision_numbers(self, run: str) -> list[int]:
+        return sorted(int(path.stem) for path in self.revision(run, 1).parent.glob("[0-9]*.json"))
+
+    def servings(self, run: str) -> Path:
+        return self.home / "runs" / run / "workers"
+
+    def builds(self, run: str, unit: str) -> Path:
+        return self.home / "runs" / run / "builds" / unit
+
+    def build(self, run: str, unit: str, build: str) -> BuildFolder:
+        return BuildFolder(self.builds(run, unit) / build)
+
+    def experiment(self, experiment: str) -> Path:
+        return self.home / "experiments" / f"{experiment}.json"
+
+    def final_workflow(self, experiment: str) -> Path:
+        return self.home / "experiments" / f"{experiment}.md"
+
+    def research_run_names(self) -> list[str]:
+        """Those with frozen insights."""
+        return sorted({path.parts[-5] for path in self.home.glob("research/*/*/*/[!.]*/freeze.json")})
+
+    def study_records(self) -> list[Path]:
+        return sorted(self.home.glob("research/*/*/*/study.json"))
+
+    def study_record(self, run: str, unit: str, key: str) -> Path:
+        return self.home / "research" / run / unit / key / "study.json"
+
+    def exploration(self, run: str, unit: str, key: str, entity_key: str) -> ExplorationFolder:
+        return ExplorationFolder(self.study_record(run, unit, key).with_name(entity_key))

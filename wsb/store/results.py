@@ -1,0 +1,85 @@
+"""Gather stored scores into results."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from wsb.protocol.answers import Prediction, Serving
+from wsb.protocol.builds import Revision
+from wsb.protocol.results import Result, Scorecard, UnitResult
+from wsb.store.integrity import verify_records
+from wsb.store.paths import Store
+from wsb.store.runs import StoredBuild, builds_of, select_servings
+from wsb.store.sealed import open_gold, open_questions
+
+Problems = Mapping[tuple[str, str], Sequence[str]]  # what stood in the way, by run and unit
+
+UNFINISHED = "Some questions are not answered or not scored. The same `wsb run` or `wsb serve` does the rest."
+
+
+def load_results(
+    store: Store,
+    selectors: Sequence[str] | None,
+    *,
+    detailed: bool = False,
+    unit_ids: Sequence[str] | None = None,
+) -> list[Result]:
+    """One result for each run, Worker and track that RUN[@REVISION][:WORKER] names; all by default.
+
+    `detailed` adds the questions, gold and traces of what was scored.
+    """
+    return [
+        result
+        for revision, serving in select_servings(store, selectors, unit_ids)
+        for result in load_result(store, revision, serving, unit_ids, detailed=detailed)
+    ]
+
+
+def load_result(
+    store: Store,
+    revision: Revision,
+    serving: Serving,
+    unit_ids: Sequence[str] | None = None,
+    *,
+    detailed: bool = False,
+    problems: Problems | None = None,
+) -> list[Result]:
+    """One result for each track, as tracks are never averaged together."""
+    served = [unit_id for unit_id in serving.units if unit_ids is None or unit_id in unit_ids]
+    builds = builds_of(store, revision, served)
+    parts = [unit_result(build, serving.key, serving.trials, detailed=detailed) for build in builds]
+    return by_track(revision, serving, parts, problems)
+
+
+def by_track(
+    revision: Revision, serving: Serving, parts: Sequence[UnitResult], problems: Problems | None = None
+) -> list[Result]:
+    results = []
+    for track in dict.fromkeys(part.unit.track for part in parts):
+        units = tuple(part for part in parts if part.unit.track == track)
+        result = Result(
+            revision.run, revision.number, revision.builder, serving.worker, track, serving.trials, units
+        )
+        if not result.complete:
+            reasons = [
+                reason for part in units for reason in (problems or {}).get((result.run, part.unit.id), ())
+            ]
+            result = replace(result, problems=tuple(dict.fromkeys(reasons or [UNFINISHED])))
+        results.append(result)
+    return results
+
+
+def unit_result(build: StoredBuild, worker_key: str, trials: int, *, detailed: bool) -> UnitResult:
+    with build.store.lock("builds", build.run, build.unit.id):
+        verify_records(build)
+        scored = build.folder.scored_trials(worker_key, trials)
+        part = UnitResult(build.unit, build.record, tuple(Scorecard.read(trial.scores) for trial in scored))
+    if not (detailed and scored):
+        return part
+    return replace(
+        part,
+        questions=open_questions(build.store, build.unit),
+        gold=open_gold(build.store, build.unit),
+        predictions=tuple(
+            prediction for trial in scored for prediction in Prediction.read_lines(trial.traces)
+        ),
+    )

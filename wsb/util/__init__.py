@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of the protocol: atomic writes, progress, names and sizes."""

@@ -1,0 +1,22 @@
+"""Names and sizes as people read them."""
+
+import re
+from collections.abc import Iterable
+
+
+def some_of(names: Iterable[str], most: int = 10) -> str:
+    names = list(names)
+    shown = ", ".join(names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def natural_order(name: str) -> str:
+    """A sort key that puts `task_9` before `task_10`."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name)
+
+
+def size_text(byte_count: int) -> str:
+    for scale, unit in ((1e9, "GB"), (1e6, "MB"), (1e3, "kB")):
+        if byte_count >= scale:
+            return f"{byte_count / scale:.1f} {unit}"
+    return f"{byte_count} B"

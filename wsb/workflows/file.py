@@ -1,0 +1,139 @@
+"""Workflow files in Spacedock's form: YAML front matter, shared rules, and a heading for each stage."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from wsb.protocol.errors import InputError
+from wsb.readers.text import decode
+from wsb.workflows.checks import Located, mistakes_of_inputs, mistakes_of_order, mistakes_of_roles
+from wsb.workflows.front_matter import Entry, read_front_matter
+from wsb.workflows.prose import Line, Prose, Section, file_name, read_prose
+from wsb.workflows.workflow import CYCLES, FINDINGS, Stage, Workflow
+
+SHIPPED = Path(__file__).with_name("shipped")
+DEFAULT_WORKFLOW = "model-analyze-verify"
+MOST_BYTES = 200_000
+
+# No stage need write these inputs: the question and findings are handed over, and tools reach the data.
+_GIVEN = re.compile(
+    rf"{re.escape(FINDINGS)}|(query|queries|question).*|connections\.yaml|db_(config|description).*|readme\.md"
+)
+
+
+class WorkflowError(InputError):
+    """All that is wrong with a workflow file, a line each."""
+
+    def __init__(self, origin: str, mistakes: Iterable[Line]) -> None:
+        self.mistakes = sorted(set(mistakes))
+        super().__init__("\n".join(f"{origin}, line {number}: {text}" for number, text in self.mistakes))
+
+
+def shipped_workflows() -> list[str]:
+    return sorted(path.stem for path in SHIPPED.glob("*.md"))
+
+
+def load_workflow(name_or_path: str | Path) -> Workflow:
+    """A shipped workflow by name, a file, or a folder that holds a README.md."""
+    if str(name_or_path) in shipped_workflows():
+        return parse_workflow(_read(SHIPPED / f"{name_or_path}.md"), str(name_or_path))
+    path = Path(name_or_path).expanduser()
+    if path.is_dir():
+        path /= "README.md"
+    name = path.resolve().parent.name if path.stem.casefold() == "readme" else path.stem
+    return parse_workflow(_read(path), name, origin=str(path))
+
+
+def parse_workflow(text: str, name: str = "workflow", *, origin: str | None = None) -> Workflow:
+    """`origin` is what messages call the text. Raises `WorkflowError`."""
+    origin = origin or name
+    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    front_text, body = _split(text, origin)
+    front = read_front_matter(front_text)
+    if not front.states:
+        raise WorkflowError(origin, front.mistakes)
+    prose = read_prose(body, [state.values["name"] for state in front.states])
+    located, sectionless = _locate_all(front.states, prose)
+    workflow = Workflow(name, text, prose.rules, tuple(each.stage for each in located))
+    mistakes = [*front.mistakes, *mistakes_of_order(front.states, front.transitions), *sectionless]
+    # Each check waits for what it rests on, so that one slip does not raise several false alarms.
+    if not mistakes:
+        mistakes += mistakes_of_roles(workflow, located)
+    if not sectionless:
+        mistakes += [mistake for each in located for mistake in mistakes_of_inputs(workflow, each)]
+    if mistakes or prose.mistakes:
+        raise WorkflowError(origin, [*mistakes, *prose.mistakes])
+    return workflow
+
+
+def _read(path: Path) -> str:
+    try:
+        with path.open("rb") as stream:
+            data = stream.read(MOST_BYTES + 1)
+        if len(data) > MOST_BYTES:
+            raise InputError(f"it is over {MOST_BYTES:,} bytes, and a model pays for it on every turn")
+        return decode(data)
+    except OSError as error:
+        reason = f"{error.strerror}. Give a file, or one of: {', '.join(shipped_workflows())}"
+    except InputError as error:
+        reason = str(error)
+    raise InputError(f"The workflow {path} cannot be read: {reason}.")
+
+
+def _split(text: str, origin: str) -> tuple[str, list[Line]]:
+    """The front matter, whose first line is the file's second, and the numbered lines after it."""
+    lines = text.split("\n")
+    fences = [index for index, line in enumerate(lines) if line.rstrip() == "---"]
+    if not fences or "".join(lines[: fences[0]]).strip():
+        raise WorkflowError(origin, [(1, "A workflow starts with YAML front matter between two --- lines.")])
+    if len(fences) < 2:
+        raise WorkflowError(origin, [(fences[0] + 1, "The front matter has no closing --- line.")])
+    start, end = fences[:2]
+    return "\n" * start + "\n".join(lines[start + 1 : end]), list(enumerate(lines, 1))[end + 1 :]
+
+
+def _shipped_section(stage: str, line: int) -> Section | None:
+    """A file may leave out the sections of `model`, `analyze` and `verify` to get ours."""
+    _, body = _split(_read(SHIPPED / f"{DEFAULT_WORKFLOW}.md"), DEFAULT_WORKFLOW)
+    section = read_prose(body, [stage]).sections.get(stage)
+    return section and Section(line, section.level, [(line, text) for _, text in section.lines])
+
+
+def _locate_all(states: Iterable[Entry], prose: Prose) -> tuple[list[Located], list[Line]]:
+    """The stages that do work, and a mistake for each that has no section."""
+    located, mistakes = [], []
+    for state in (state for state in states if not state.values.get("terminal")):
+        stage = state.values["name"]
+        if section := prose.sections.get(stage) or _shipped_section(stage, state.line):
+            located.append(_locate(state, section))
+        else:
+            mistakes.append((state.line, f"The stage {stage} has no section. Add one under ### `{stage}`."))
+    return located, mistakes
+
+
+def _locate(state: Entry, section: Section) -> Located:
+    values = state.values
+    inputs = {
+        file: line for file, line in _files(state, section, "input").items() if not _GIVEN.fullmatch(file)
+    }
+    outputs = _files(state, section, "output")
+    stage = Stage(
+        name=values["name"],
+        text=section.text,
+        inputs=tuple(inputs),
+        outputs=tuple(outputs),
+        feedback_to=values.get("feedback-to"),
+        max_cycles=values.get("max-cycles", CYCLES),
+        tools=values.get("tools"),
+        steps=values.get("steps"),
+        max_tokens=values.get("max-tokens"),
+    )
+    return Located(stage, state.line, inputs, outputs)
+
+
+def _files(state: Entry, section: Section, label: str) -> Mapping[str, int]:
+    """A key in the front matter overrules the section's bullet."""
+    key = f"{label}s"
+    if key in state.values:
+        return {file_name(path): state.lines[key] for path in state.values[key]}
+    return section.files(label)

@@ -1,0 +1,182 @@
+"""The front matter of a workflow file, read from YAML nodes so that each value keeps its line."""
+
+import difflib
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+
+from wsb.surface.tool_specs import CATALOGUE
+from wsb.workflows.prose import Line
+
+MOST_STAGES = 20
+MOST_CYCLES = 10
+MOST_STEPS = 1000
+MOST_TOKENS = 100_000_000
+
+# `python` is offered only on units that allow it.
+TOOLS = (*(tool.name for tool in CATALOGUE), "python")
+
+# Spacedock's keys that change nothing here: every stage is fresh, and the Worker's model runs them all.
+IGNORED_KEYS = ("fresh", "gate", "agent", "model", "worktree", "concurrency", "parked")
+DEFAULT_KEYS = ("tools", "steps", "max-tokens", "max-cycles")
+
+_FIRST_LINE = 2  # of the YAML, after the opening dashes
+
+
+@dataclass
+class Entry:
+    """A state or a transition. `lines` holds the line of each value."""
+
+    line: int
+    values: dict[str, Any] = field(default_factory=dict)
+    lines: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass
+class FrontMatter:
+    states: list[Entry] = field(default_factory=list)
+    transitions: list[Entry] = field(default_factory=list)
+    mistakes: list[Line] = field(default_factory=list)
+
+
+Readers = dict[str, Callable[[yaml.Node], Any]]
+
+
+def read_front_matter(text: str) -> FrontMatter:
+    front = FrontMatter()
+    try:
+        root = yaml.compose(text, Loader=yaml.SafeLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", None) or "it cannot be read"
+        front.mistakes.append((mark.line + _FIRST_LINE if mark else 1, f"This is not valid YAML: {problem}."))
+        return front
+    # Other top-level keys describe the workflow to Spacedock.
+    stages = next((value for key, value in _pairs(root) if key.value == "stages"), None)
+    if stages is None:
+        front.mistakes.append((1, "The front matter has no stages.states list."))
+        return front
+    parts = _entry(stages, {"defaults": _node, "states": _items, "transitions": _items}, front)
+    defaults = Entry(parts.line)
+    if "defaults" in parts.values:
+        readers = {key: _STATE_READERS[key] for key in (*DEFAULT_KEYS, *IGNORED_KEYS)}
+        defaults = _entry(parts.values["defaults"], readers, front)
+    for node in parts.values.get("states", ()):
+        state = _entry(node, _STATE_READERS, front, needed=["name"])
+        if "name" in state.values:
+            front.states.append(Entry(state.line, defaults.values | state.values, state.lines))
+    for node in parts.values.get("transitions", ()):
+        readers = {"from": _name, "to": _name, "label": _node}
+        front.transitions.append(_entry(node, readers, front, needed=["from", "to"]))
+    if not front.states and not front.mistakes:
+        front.mistakes.append((parts.line, "stages.states lists no stage."))
+    if len(front.states) > MOST_STAGES:
+        front.mistakes.append(
+            (front.states[MOST_STAGES].line, f"A workflow has at most {MOST_STAGES} stages.")
+        )
+        front.states.clear()
+    return front
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """What to write in place of an unknown word."""
+    options = list(choices)
+    close = difflib.get_close_matches(word, options, n=1)
+    return f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(options)}."
+
+
+def _entry(node: yaml.Node, readers: Readers, front: FrontMatter, needed: Iterable[str] = ()) -> Entry:
+    entry = Entry(_line(node))
+    if not isinstance(node, yaml.MappingNode):
+        front.mistakes.append((entry.line, f"Expected keys and values, such as {next(iter(readers))}: ..."))
+        return entry
+    for key_node, value in _pairs(node):
+        key, line = key_node.value.casefold().replace("_", "-"), _line(key_node)
+        if key in entry.lines:
+            front.mistakes.append((line, f"{key} is given twice."))
+        entry.lines[key] = line
+        if key not in readers:
+            front.mistakes.append((line, f"Unknown key {key}. {suggest(key, readers)}"))
+            continue
+        try:
+            entry.values[key] = readers[key](value)
+        except ValueError as error:
+            front.mistakes.append((line, f"{key} {error}"))
+    front.mistakes += [(entry.line, f"This entry needs {key}.") for key in needed if key not in entry.lines]
+    return entry
+
+
+def _pairs(node: yaml.Node | None) -> list[tuple[yaml.ScalarNode, yaml.Node]]:
+    pairs = node.value if isinstance(node, yaml.MappingNode) else []
+    return [(key, value) for key, value in pairs if isinstance(key, yaml.ScalarNode)]
+
+
+def _line(node: yaml.Node) -> int:
+    return int(node.start_mark.line) + _FIRST_LINE
+
+
+def _node(node: yaml.Node) -> yaml.Node:
+    return node
+
+
+def _items(node: yaml.Node) -> list[yaml.Node]:
+    if not isinstance(node, yaml.SequenceNode):
+        raise ValueError("must be a list.")
+    return list(node.value)
+
+
+def _word(node: yaml.Node) -> str:
+    return node.value.strip().casefold() if isinstance(node, yaml.ScalarNode) else ""
+
+
+def _name(node: yaml.Node) -> str:
+    if not re.fullmatch(r"[\w-]+", _word(node)):
+        raise ValueError("must be one word of letters, digits, - and _.")
+    return _word(node)
+
+
+def _flag(node: yaml.Node) -> bool:
+    if _word(node) not in ("true", "yes", "false", "no"):
+        raise ValueError("must be true or false.")
+    return _word(node) in ("true", "yes")
+
+
+def _words(node: yaml.Node) -> tuple[str, ...]:
+    if isinstance(node, yaml.ScalarNode):
+        return tuple(_word(node).replace(",", " ").split())
+    return tuple(_word(item) for item in _items(node))
+
+
+def _tools(node: yaml.Node) -> tuple[str, ...]:
+    for name in _words(node):
+        if name not in TOOLS:
+            raise ValueError(f"names the unknown tool {name}. {suggest(name, TOOLS)}")
+    return _words(node)
+
+
+def _count(most: int, why: str = "") -> Callable[[yaml.Node], int]:
+    def read(node: yaml.Node) -> int:
+        digits = re.sub(r"[_,](?=\d{3})", "", _word(node))
+        if not re.fullmatch(r"[0-9]{1,12}", digits) or not 1 <= int(digits) <= most:
+            raise ValueError(f"must be a whole number from 1 to {most:,}{why}.")
+        return int(digits)
+
+    return read
+
+
+_STATE_READERS: Readers = {
+    "name": _name,
+    "initial": _flag,
+    "terminal": _flag,
+    "feedback-to": _name,
+    "max-cycles": _count(MOST_CYCLES, ": a loop needs a bound"),
+    "tools": _tools,
+    "inputs": _words,
+    "outputs": _words,
+    "steps": _count(MOST_STEPS),
+    "max-tokens": _count(MOST_TOKENS),
+    **dict.fromkeys(IGNORED_KEYS, _node),
+}

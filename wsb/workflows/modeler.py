@@ -1,0 +1,90 @@
+"""The `modeler` Builder: a workflow's model stage explores the tables and writes a context document."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from wsb.agents.loop import Agent, Limits, Outcome
+from wsb.builders.adaptive import choose_plan
+from wsb.builders.options import SHARE_OF_BUDGET, chosen_embedder, chosen_tool_calls
+from wsb.builders.steps.assemble import build_surface
+from wsb.builders.steps.plan import Choice, Plan
+from wsb.builders.steps.profile import profile_unit
+from wsb.builders.steps.survey import Survey
+from wsb.models.chat import Chat
+from wsb.protocol.builds import UnitSpec
+from wsb.protocol.errors import InputError, WsbError
+from wsb.surface.manifest import MANIFEST_NAME, Artifact
+from wsb.surface.notes import MAX_NOTES_CHARS
+from wsb.surface.surface import open_surface
+from wsb.util.progress import log
+from wsb.workflows.modeler_options import chosen_stage
+from wsb.workflows.stages import stage_agent, write_finish, written_files
+from wsb.workflows.workflow import CONTEXT
+
+TRACE_NAME = "modeler-trace.jsonl"
+
+LENGTH = f"Readers are shown only the first {MAX_NOTES_CHARS} characters, so put first what matters most."
+TASK = "{map}\n\nThe workspace's owner: {role}\nWrite {file}."
+
+# For a stage that sets no limits of its own.
+LIMITS = Limits(steps=30, tokens=400_000)
+
+
+def build(workspace: Path, out: Path, unit: UnitSpec) -> None:
+    agent = _agent(unit)
+    manifest = build_surface(workspace, out, unit, lambda surveys: _plan(surveys, unit))
+    outcomes = _explore(agent, out, unit)
+    steps = (step for outcome in outcomes.values() for step in outcome.steps)
+    (out / TRACE_NAME).write_text("".join(f"{step.model_dump_json()}\n" for step in steps), encoding="utf-8")
+    if all(outcome.ending != "finished" for outcome in outcomes.values()):
+        endings = ", ".join(sorted({outcome.ending for outcome in outcomes.values()}))
+        raise WsbError(
+            f"{agent.chat.model} wrote no {CONTEXT} ({endings}). Try another --builder-model, "
+            "more --build-tokens, or --builder-option tool_calls=json."
+        )
+    artifacts = [
+        _with_context(out, each, outcomes) if each.kind == "notes" else each for each in manifest.artifacts
+    ]
+    manifest.but(artifacts=tuple(artifacts)).write(out / MANIFEST_NAME)
+
+
+def _agent(unit: UnitSpec) -> Agent:
+    if unit.model is None:
+        raise InputError("The modeler Builder needs a model. Name one with --builder-model.")
+    template = Agent(
+        Chat(unit.model), LENGTH, write_finish([CONTEXT]), LIMITS, chosen_tool_calls(unit.options)
+    )
+    agent = stage_agent(template, *chosen_stage(unit.options))
+    share = max(1, int(SHARE_OF_BUDGET * unit.budget.tokens / len(unit.workspaces)))
+    return replace(agent, limits=replace(agent.limits, tokens=min(agent.limits.tokens, share)))
+
+
+def _plan(surveys: Sequence[Survey], unit: UnitSpec) -> Plan:
+    plan = choose_plan(profile_unit(surveys), chosen_embedder(unit.options))
+    return plan.but(map=Choice(build=True, why=f"The model stage starts from it, and {CONTEXT} replaces it."))
+
+
+def _explore(agent: Agent, out: Path, unit: UnitSpec) -> dict[Path, Outcome]:
+    """One run for each source workspace, by its folder, with the tools that a Worker will have."""
+    embedder = chosen_embedder(unit.options)
+    outcomes = {}
+    with open_surface(out, files=unit.files, embedders=[embedder] if embedder else []) as surface:
+        for source in unit.workspaces:
+            toolbox = surface.within(source.folder)
+            task = TASK.format(map=toolbox.notes, role=unit.role, file=CONTEXT)
+            outcomes[Path(source.folder)] = agent.run(task, toolbox, source.id)
+    return outcomes
+
+
+def _with_context(out: Path, notes: Artifact, outcomes: dict[Path, Outcome]) -> Artifact:
+    """Put a workspace's context document in the place of its map."""
+    map_path = Path(notes.path)
+    outcome = outcomes[map_path.parent]
+    if outcome.ending != "finished":
+        log.warning("No %s was written for %s (%s): its map stays.", CONTEXT, map_path.parent, outcome.ending)
+        return notes
+    path = map_path.with_name(CONTEXT)
+    (out / path).write_text(written_files([CONTEXT], outcome.arguments)[CONTEXT] + "\n", encoding="utf-8")
+    (out / map_path).unlink()
+    return notes.but(path=path.as_posix())

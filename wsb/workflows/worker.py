@@ -1,0 +1,145 @@
+"""A Worker that runs a workflow: each stage is a new agent, and reviews can send work back."""
+
+from collections import Counter
+from dataclasses import asdict, replace
+
+from wsb.agents.conversation import ToolCalls
+from wsb.agents.loop import STEPS, TOKEN_CAP, WORDING, Agent, Limits, Outcome
+from wsb.agents.python_tool import without_variables
+from wsb.models.chat import REPLY_TOKENS, Chat
+from wsb.models.loose_json import compact
+from wsb.protocol.answers import Prediction, WorkerSpec
+from wsb.protocol.digests import canonical, sha256
+from wsb.protocol.questions import Question
+from wsb.protocol.tools import Fallback, Toolbox
+from wsb.protocol.usage import Usage
+from wsb.surface.tool_specs import catalogue_digest
+from wsb.worker.answering import ANSWER_FORMAT, QUESTION, answer_finish, ask, named_files, predict
+from wsb.workflows import stages
+from wsb.workflows.workflow import ANSWERS, CONTEXT, FINDINGS, Stage, Workflow
+
+
+class StagedWorker:
+    """`steps` and `max_tokens` limit each run of a stage that sets none of its own."""
+
+    def __init__(
+        self,
+        chat: Chat,
+        workflow: Workflow,
+        *,
+        steps: int = STEPS,
+        max_tokens: int = TOKEN_CAP,
+        reply_tokens: int = REPLY_TOKENS,
+        temperature: float = 0,
+        fallback: Fallback = "allow",
+        tool_calls: ToolCalls = "native",
+    ) -> None:
+        template = Agent(
+            chat, "", answer_finish(), Limits(steps, max_tokens, reply_tokens), tool_calls, temperature
+        )
+        self._workflow = workflow
+        self._agents = {stage.name: _agent(template, workflow, stage) for stage in workflow.question_stages}
+        prompts = [[agent.instructions, asdict(agent.finish.tool)] for agent in self._agents.values()]
+        self.spec = WorkerSpec(
+            kind="staged",
+            model=chat.model,
+            workflow=workflow.name,
+            prompt=sha256(canonical([workflow.digest, prompts, stages.INPUT, QUESTION, WORDING])),
+            tools=catalogue_digest(),
+            limits=template.settings,
+            fallback=fallback,
+        )
+
+    @property
+    def worst_case(self) -> Usage:
+        """The most that one question can take: every review rejects, and every stage reaches its cap."""
+        total = Usage()
+        for stage in self._workflow.question_stages:
+            for _ in range(self._workflow.most_runs(stage)):
+                total += self._agents[stage.name].limits.worst_case
+        return total
+
+    def answer(self, question: Question, toolbox: Toolbox, scope: str) -> Prediction:
+        return _Passage(self._workflow, self._agents, question, toolbox, scope).predict()
+
+
+def _agent(template: Agent, workflow: Workflow, stage: Stage) -> Agent:
+    if stage.feedback_to:
+        template = replace(template, finish=stages.verdict_finish(stage.outputs))
+    elif ANSWERS in stage.outputs:
+        more = stages.text_arguments([file for file in stage.outputs if file != ANSWERS])
+        template = replace(template, instructions=ANSWER_FORMAT, finish=answer_finish(more))
+    else:
+        template = replace(template, finish=stages.write_finish(stage.outputs))
+    return stages.stage_agent(template, workflow, stage)
+
+
+class _Passage:
+    """One question's way through the stages."""
+
+    def __init__(
+        self, workflow: Workflow, agents: dict[str, Agent], question: Question, toolbox: Toolbox, scope: str
+    ) -> None:
+        self.stages = workflow.question_stages
+        self.agents = agents
+        self.question = question
+        self.toolbox = toolbox
+        self.scope = scope
+        self.files = {CONTEXT: toolbox.notes} if toolbox.notes else {}
+        self.findings = ""  # for the next stage to run, and for it alone
+        self.runs: list[Outcome] = []
+        self.answering: Outcome | None = None  # the run whose answer stands
+        self.rejections: Counter[str] = Counter()
+        self.not_passed = {stage.name for stage in self.stages if stage.feedback_to}
+        self.flags = {"no_context"} if workflow.build_stage and not toolbox.notes else set()
+
+    def predict(self) -> Prediction:
+        position = 0
+        while position < len(self.stages):
+            position = self._advance(position)
+        if self.not_passed and self.answering:
+            self.flags.add("unverified")
+        return predict(self.question, self.toolbox, self.answering or self.runs[-1], self.runs, self.flags)
+
+    def _advance(self, position: int) -> int:
+        """Run one stage, and return the position of the next."""
+        stage = self.stages[position]
+        outcome = self._run(stage)
+        if outcome.ending != "finished":
+            self.flags.add("stage_failed")
+            return len(self.stages) if ANSWERS in stage.outputs else position + 1
+        self.files |= stages.written_files(stage.outputs, outcome.arguments)
+        if ANSWERS in stage.outputs:
+            self.answering = outcome
+            answer = {"answer": outcome.arguments["answer"], "files": named_files(outcome.arguments)}
+            self.files[ANSWERS] = compact(answer)
+        if stage.feedback_to and self._sends_back(stage, outcome):
+            target = [other.name for other in self.stages].index(stage.feedback_to)
+            # A review that was passed before must be passed again by the new work.
+            self.not_passed |= {other.name for other in self.stages[target:] if other.feedback_to}
+            return target
+        return position + 1
+
+    def _run(self, stage: Stage) -> Outcome:
+        inputs = {name: self.files[name] for name in stage.inputs if name in self.files}
+        if self.findings:
+            inputs[FINDINGS], self.findings = self.findings, ""
+        # A stage that gets the same inputs twice is still asked twice.
+        scope = f"{self.scope}/{len(self.runs)}"
+        outcome = self.agents[stage.name].run(
+            stages.briefing(inputs, ask(self.question)), without_variables(self.toolbox), scope
+        )
+        self.runs.append(outcome)
+        return outcome
+
+    def _sends_back(self, reviewer: Stage, review: Outcome) -> bool:
+        verdict = stages.verdict_of(review.arguments)
+        if verdict == stages.PASSED:
+            self.not_passed.discard(reviewer.name)
+        if verdict != stages.REJECTED:
+            return False
+        self.rejections[reviewer.name] += 1
+        if self.rejections[reviewer.name] >= reviewer.max_cycles:
+            return False
+        self.findings = stages.numbered_findings(review.arguments)
+        return True
