@@ -4,11 +4,12 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, NoReturn
 
-from typer import Exit, Option, Typer
+from typer import Context, Exit, Option, Typer
 
 from wsb.cli import (
     dab,
@@ -79,6 +80,7 @@ def _print_version(wanted: bool) -> None:
 
 
 def _root(
+    context: Context,
     home: Annotated[Path | None, Option(help="The store. Default: $WSB_HOME, else ./.wsb.")] = None,
     version: Annotated[
         bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
@@ -89,7 +91,16 @@ def _root(
     Start with `wsb run demo`. Exit codes: 0 done, 1 failed or incomplete, 2 bad input, 3 integrity violation.
     """
     if home:
+        earlier = os.environ.get("WSB_HOME")
         os.environ["WSB_HOME"] = str(home)
+        context.call_on_close(lambda: _restore_home(earlier))
+
+
+def _restore_home(earlier: str | None) -> None:
+    if earlier is None:
+        del os.environ["WSB_HOME"]
+    else:
+        os.environ["WSB_HOME"] = earlier
 
 
 def _typer(summary: str | None) -> Typer:
@@ -132,24 +143,41 @@ def _stop(signal_number: int, _frame: object) -> NoReturn:
     os._exit(128 + signal_number)
 
 
-def _fail(message: str, exit_code: int) -> NoReturn:
+@contextmanager
+def _notices_on_stderr() -> Iterator[None]:
+    notices, level, propagate = _Notices(), log.level, log.propagate
+    log.addHandler(notices)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        yield
+    finally:
+        log.removeHandler(notices)
+        log.setLevel(level)
+        log.propagate = propagate
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command in this process, and return its exit code."""
+    try:
+        with _notices_on_stderr():
+            make_app()(arguments, prog_name="wsb")
+    except SystemExit as end:  # typer's way to end, also after success
+        return int(end.code or 0)
+    except WsbError as error:
+        message, exit_code = str(error), error.exit_code
+    except OSError as error:
+        place = f": {error.filename}" if error.filename else ""
+        message = f"{error.strerror or error}{place}. Finished work is kept; mend this and run again."
+        exit_code = 1
     complain(f"Error: {message}")
-    if "--json" in sys.argv:
+    if "--json" in arguments:
         print_json({"error": message, "exit_code": exit_code})
-    sys.exit(exit_code)
+    return exit_code
 
 
 def main() -> None:
     collect_seldom()
-    log.addHandler(_Notices())
-    log.setLevel(logging.INFO)
-    log.propagate = False
     signal.signal(signal.SIGINT, _stop)
     signal.signal(signal.SIGTERM, _stop)
-    try:
-        make_app()(prog_name="wsb")
-    except WsbError as error:
-        _fail(str(error), error.exit_code)
-    except OSError as error:
-        place = f": {error.filename}" if error.filename else ""
-        _fail(f"{error.strerror or error}{place}. Finished work is kept; mend this and run again.", 1)
+    sys.exit(run(sys.argv[1:]))
