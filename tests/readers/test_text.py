@@ -2,7 +2,8 @@ import pytest
 
 from tests.support.documents import write_xlsx
 from wsb.protocol.errors import InputError
-from wsb.readers.text import decode, read_rows
+from wsb.readers.rows import read_rows
+from wsb.readers.text import decode
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gb18030"])

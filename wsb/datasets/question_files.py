@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from wsb.protocol.errors import InputError
-from wsb.readers.text import decode, read_rows
+from wsb.readers.rows import read_rows
+from wsb.readers.text import decode
 from wsb.util.progress import log
 
 MAX_BYTES = 64 << 20

@@ -1,6 +1,6 @@
-"""Bytes to text, and small tabular files to rows of text."""
+"""Decode bytes as text, whatever their encoding."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from math import inf
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +8,6 @@ from typing import NamedTuple
 from charset_normalizer import from_bytes
 
 from wsb.protocol.errors import InputError
-from wsb.readers.read import WORKBOOK_SUFFIXES, reason_for
 from wsb.readers.records import Problem
 
 MAX_BYTES = 300_000_000
@@ -53,23 +52,6 @@ def text_of(path: Path) -> Generator[Problem, None, str]:
     if decoded.guessed:
         yield Problem("guessed", decoded.warning)
     return decoded.text
-
-
-def read_rows(path: Path) -> dict[str | None, list[list[str]]]:
-    """All cells of a CSV file or of each sheet of a workbook, as saved. A CSV file's key is None."""
-    from wsb.readers.formats import delimited, workbooks
-
-    is_workbook = path.suffix.lower() in WORKBOOK_SUFFIXES.split()
-    try:
-        sheets = workbooks.sheets(path) if is_workbook else [delimited.sheet(path)]
-        return {sheet.name: _padded(list(sheet.rows)) for sheet in sheets}
-    except Exception as error:
-        raise InputError(f"{path} cannot be read: {reason_for(error)}") from error
-
-
-def _padded(rows: list[Sequence[str]]) -> list[list[str]]:
-    width = max(map(len, rows), default=0)
-    return [[*row, *[""] * (width - len(row))] for row in rows]
 
 
 def _decoded(data: bytes) -> Decoded:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wsb.protocol.errors import InputError
-from wsb.readers.text import decode, read_rows
+from wsb.readers.rows import read_rows
+from wsb.readers.text import decode
 from wsb.scoring.answers import TRUTH_VALUES, normalise
 
 FIELDS = ("question", "gold_answer", "prediction", "correct")

@@ -14,8 +14,8 @@ import pyarrow as pa
 from bson import json_util
 from bson.codec_options import CodecOptions, DatetimeConversion
 
+from wsb.readers.formats.casts import MAX_DECIMAL_DIGITS
 from wsb.readers.records import Part, Problem
-from wsb.readers.tables.casts import MAX_DECIMAL_DIGITS
 from wsb.readers.tables.grids import MAX_COLUMNS
 from wsb.readers.tables.stored import BATCH_ROWS, read_stored
 

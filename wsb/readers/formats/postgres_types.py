@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wsb.readers.tables.casts import MAX_DECIMAL_DIGITS, computed, exact_decimal
+from wsb.readers.formats.casts import MAX_DECIMAL_DIGITS, computed, exact_decimal
 
 _TYPES = {
     "SMALLINT": "smallint|int2|smallserial",

@@ -1,0 +1,24 @@
+"""Read a small CSV file or workbook as rows of text."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from wsb.protocol.errors import InputError
+from wsb.readers.read import WORKBOOK_SUFFIXES, reason_for
+
+
+def read_rows(path: Path) -> dict[str | None, list[list[str]]]:
+    """All cells of a CSV file or of each sheet of a workbook, as saved. A CSV file's key is None."""
+    from wsb.readers.formats import delimited, workbooks
+
+    is_workbook = path.suffix.lower() in WORKBOOK_SUFFIXES.split()
+    try:
+        sheets = workbooks.sheets(path) if is_workbook else [delimited.sheet(path)]
+        return {sheet.name: _padded(list(sheet.rows)) for sheet in sheets}
+    except Exception as error:
+        raise InputError(f"{path} cannot be read: {reason_for(error)}") from error
+
+
+def _padded(rows: list[Sequence[str]]) -> list[list[str]]:
+    width = max(map(len, rows), default=0)
+    return [[*row, *[""] * (width - len(row))] for row in rows]
