@@ -7,13 +7,15 @@ from tests.support.scripted import ScriptedServer, fault
 from wsb.protocol.errors import InputError
 from wsb.scoring.agreement import Confusion, measure_agreement
 from wsb.scoring.judge import Judge
-from wsb.scoring.labels import Labelled, read_labelled
+from wsb.scoring.labels import LabelledAnswer, read_labelled
 
 LINE = '{"question": "Where?", "gold_answer": "Leeds", "prediction": "York", "correct": false}'
 
 
 def labelled(*predictions):
-    return [Labelled(f"line {n}", "Where?", "Leeds", text, True) for n, text in enumerate(predictions, 1)]
+    return [
+        LabelledAnswer(f"line {n}", "Where?", "Leeds", text, True) for n, text in enumerate(predictions, 1)
+    ]
 
 
 def test_kappa_discounts_agreement_by_chance():

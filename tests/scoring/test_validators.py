@@ -5,7 +5,7 @@ from tests.support.needs import need_sandbox
 from wsb.protocol.questions import Gold
 from wsb.sandbox.on_demand import sandbox_for_code
 from wsb.sandbox.process import ProcessSandbox
-from wsb.scoring.validators import answer_text, faults, validate
+from wsb.scoring.validators import answer_text, validate, validator_problems
 
 FAULTY = {
     "raises": ("def validate(answer): return 1 / 0", "raised ZeroDivisionError: division by zero"),
@@ -33,7 +33,9 @@ def test_a_faulty_validator_is_named_and_costs_the_others_nothing(sandbox):
     )
 
     assert verdicts["sound", "Porto"] is True and verdicts["sound", "Faro"] is False
-    for message, (name, (_, fault)) in zip(faults(verdicts, verdicts), FAULTY.items(), strict=True):
+    for message, (name, (_, fault)) in zip(
+        validator_problems(verdicts, verdicts), FAULTY.items(), strict=True
+    ):
         assert message.startswith(f"The validator of {name} {fault}")
 
 

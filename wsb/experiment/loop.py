@@ -19,7 +19,7 @@ from wsb.protocol.errors import InputError, IntegrityError, WsbError
 from wsb.protocol.units import Unit
 from wsb.protocol.usage import Usage
 from wsb.scoring.groups import workspace_groups
-from wsb.scoring.statistics import FEWEST_GROUPS_TO_TELL, Average
+from wsb.scoring.statistics import MIN_GROUPS_FOR_VERDICT, Average
 from wsb.store.runs import recipe
 from wsb.util.files import write_atomically
 from wsb.util.progress import log
@@ -187,8 +187,8 @@ class _Loop:
         if (changed.builder, changed.service.key) == (current.builder, current.service.key):
             return attempt.but(reason="It changes the model stage, which the chosen Builder does not run.")
         groups = len(set(workspace_groups(self.units).values()))
-        if changed.builder != current.builder and groups < FEWEST_GROUPS_TO_TELL:
-            log.warning(TOO_FEW_FOR_NEW_BUILDS, attempt.name, FEWEST_GROUPS_TO_TELL, groups)
+        if changed.builder != current.builder and groups < MIN_GROUPS_FOR_VERDICT:
+            log.warning(TOO_FEW_FOR_NEW_BUILDS, attempt.name, MIN_GROUPS_FOR_VERDICT, groups)
         return self._test(attempt, current, changed, hypothesis.targets)
 
     def _test(self, attempt: Attempt, current: Variant, changed: Variant, failure_class: str) -> Attempt:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from wsb.experiment.records import Attempt, Experiment, Fate, FullRun, Gain, PairedTest
 from wsb.report import figures
-from wsb.report.tables import CAUSES, Row, Table
-from wsb.scoring.statistics import ALPHA, FEWEST_GROUPS_TO_TELL, Interval
+from wsb.report.tables import CAUSES, ReportRow, ReportTable
+from wsb.scoring.statistics import ALPHA, MIN_GROUPS_FOR_VERDICT, Interval
 from wsb.util.text import some_of
 
 NAMES_SHOWN = 5
@@ -56,7 +56,9 @@ def gain_in_words(gain: Gain) -> str:
     )
     test, samples = gain.deciding, "workspaces that share no file" if gain.new_builds else "questions"
     if test.verdict == "too_few":
-        return f"{change}. Too few to tell: that needs {FEWEST_GROUPS_TO_TELL} {samples}, not {test.samples}."
+        return (
+            f"{change}. Too few to tell: that needs {MIN_GROUPS_FOR_VERDICT} {samples}, not {test.samples}."
+        )
     if test.verdict == "unclear":
         return f"{change}, which may be chance."
     if gain.by_workspace.verdict == test.verdict:
@@ -70,10 +72,10 @@ def notes(experiment: Experiment) -> Iterator[str]:
         yield f"Not decided yet: {some_of(experiment.waiting, NAMES_SHOWN)}."
     if experiment.groups == 1:
         yield "Too few units to hold any out: that needs two that share no file."
-    if experiment.baseline and experiment.baseline.missed < FEWEST_GROUPS_TO_TELL:
+    if experiment.baseline and experiment.baseline.missed < MIN_GROUPS_FOR_VERDICT:
         yield (
             f"The baseline misses {figures.plural(experiment.baseline.missed, 'question')}, and a change "
-            f"must win {FEWEST_GROUPS_TO_TELL} to be kept. Add units, or harder questions."
+            f"must win {MIN_GROUPS_FOR_VERDICT} to be kept. Add units, or harder questions."
         )
     if (full_runs := sum(attempt.run is not None for attempt in experiment.attempts)) > 1 and experiment.kept:
         yield (
@@ -90,43 +92,43 @@ def notes(experiment: Experiment) -> Iterator[str]:
         yield f"The baseline's own text contains the gold answer of {questions}."
 
 
-def attempts_table(experiment: Experiment) -> Table:
+def attempts_table(experiment: Experiment) -> ReportTable:
     rows = [
-        Row(attempt.name, (attempt.fate, *_gain_cells(attempt.gain), f"{attempt.usage.calls:,}"))
+        ReportRow(attempt.name, (attempt.fate, *_gain_cells(attempt.gain), f"{attempt.usage.calls:,}"))
         for attempt in experiment.attempts
     ]
     if baseline := experiment.baseline:
         cells = ("", figures.percent(baseline.score), "", "", "", f"{baseline.usage.calls:,}")
-        rows.insert(0, Row("baseline", cells))
+        rows.insert(0, ReportRow("baseline", cells))
     columns = ("Fate", MEASURES[experiment.measure], "Gain", "95% interval", "p", "Calls")
-    return Table("Hypothesis", columns, tuple(rows))
+    return ReportTable("Hypothesis", columns, tuple(rows))
 
 
-def held_out_table(experiment: Experiment) -> Table:
-    rows: tuple[Row, ...] = ()
+def held_out_table(experiment: Experiment) -> ReportTable:
+    rows: tuple[ReportRow, ...] = ()
     if gain := experiment.held_out:
         scores = figures.percent(gain.before), figures.percent(gain.after)
         tests = {"question": gain.by_question, "workspace": gain.by_workspace}
         rows = tuple(
-            Row(f"By {sample} ({test.samples:,})", (*scores, *_test_cells(gain, test)))
+            ReportRow(f"By {sample} ({test.samples:,})", (*scores, *_test_cells(gain, test)))
             for sample, test in tests.items()
             if sample == "workspace" or not gain.new_builds
         )
-    return Table("Held out", ("Baseline", "Final", "Gain", "95% interval", "p"), rows)
+    return ReportTable("Held out", ("Baseline", "Final", "Gain", "95% interval", "p"), rows)
 
 
-def failures_table(experiment: Experiment) -> Table:
+def failures_table(experiment: Experiment) -> ReportTable:
     runs: list[tuple[str, FullRun]] = [("baseline", experiment.baseline)] if experiment.baseline else []
     runs += [(attempt.name, attempt.run) for attempt in experiment.attempts if attempt.run]
     rows = [
-        Row(label, tuple(f"{run.failures.get(name, 0):,}" for _, run in runs))
+        ReportRow(label, tuple(f"{run.failures.get(name, 0):,}" for _, run in runs))
         for name, label in FAILURE_CLASSES.items()
         if any(name in run.failures for _, run in runs)
     ]
-    return Table("Missed answers", tuple(name for name, _ in runs), tuple(rows))
+    return ReportTable("Missed answers", tuple(name for name, _ in runs), tuple(rows))
 
 
-def tables_of(experiment: Experiment) -> list[Table]:
+def tables_of(experiment: Experiment) -> list[ReportTable]:
     return [attempts_table(experiment), held_out_table(experiment), failures_table(experiment)]
 
 

@@ -12,7 +12,7 @@ from wsb.protocol.record import Record
 from wsb.protocol.results import Result, UnitResult
 from wsb.run.score import submitted_text
 from wsb.sandbox.on_demand import sandbox_for_code
-from wsb.scoring.validators import answer_text, faults, validate
+from wsb.scoring.validators import answer_text, validate, validator_problems
 from wsb.store.paths import Store
 from wsb.store.results import load_results
 from wsb.util.files import write_atomically
@@ -98,7 +98,9 @@ def _judge(
     log.info("Running the validators (%d to judge)", len(known))
     verdicts = validate(sandbox_for_code(sandbox), ((gold[query], answer) for query, answer in known))
     found = map(verdicts.get, keys)
-    return [each if isinstance(each, bool) else None for each in found], problems + faults(verdicts, known)
+    return [each if isinstance(each, bool) else None for each in found], problems + validator_problems(
+        verdicts, known
+    )
 
 
 def _dataset_scores(queries: Sequence[Query], trials: Mapping[str, list[bool]]) -> dict[str, Tally]:

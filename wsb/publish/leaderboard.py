@@ -7,7 +7,7 @@ from typing import NamedTuple
 from wsb.report import figures, markdown, tables
 from wsb.report.page import render
 from wsb.report.standings import rank_among, rank_order
-from wsb.report.tables import Row, Table
+from wsb.report.tables import ReportRow, ReportTable
 from wsb.scoring.summary import Summary
 
 TITLE = "WorkSurface-Build leaderboard"
@@ -112,12 +112,12 @@ def _board(entries: Sequence[Entry]) -> Board:
 def _blocks(board: Board) -> Iterator[str]:
     lines = [_cells(entry) for _, entry in board.places]
     rows = (
-        Row(str(rank or figures.ABSENT), tuple(cells.values()))
+        ReportRow(str(rank or figures.ABSENT), tuple(cells.values()))
         for (rank, _), cells in zip(board.places, lines, strict=True)
     )
     yield f"## {markdown.escape(board.heading)}"
     yield markdown.paragraph(board.note)
-    yield markdown.table(Table("Rank", tuple(lines[0]), tuple(rows)))
+    yield markdown.table(ReportTable("Rank", tuple(lines[0]), tuple(rows)))
     yield markdown.bullets(board.legend)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from wsb.report.figures import plural
 from wsb.report.tables import names
-from wsb.scoring.statistics import FEWEST_GROUPS_TO_TELL
+from wsb.scoring.statistics import MIN_GROUPS_FOR_VERDICT
 from wsb.scoring.summary import Summary
 
 MOST_PROBLEMS_SHOWN = 3
@@ -54,7 +54,7 @@ def caveats(summaries: Sequence[Summary]) -> list[str]:
     groups = max((summary.groups for summary in summaries if summary.complete), default=0)
     if groups == 1:
         notes.append("No intervals: they need two or more workspaces that share no file.")
-    elif 1 < groups < FEWEST_GROUPS_TO_TELL:
+    elif 1 < groups < MIN_GROUPS_FOR_VERDICT:
         notes.append(f"Only {groups} independent workspaces: too few to tell Builders apart.")
     return notes
 

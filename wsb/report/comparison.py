@@ -7,11 +7,11 @@ from rich.console import Console
 from wsb.report import figures, tables
 from wsb.report.caveats import caveats
 from wsb.report.standings import difference_cells, when_cheaper
-from wsb.report.tables import Row, Table
+from wsb.report.tables import ReportRow, ReportTable
 from wsb.report.terminal import plain, print_notes, print_tables
-from wsb.scoring.compare import Comparison, Difference, Outcome
-from wsb.scoring.statistics import FEWEST_GROUPS_TO_TELL
-from wsb.scoring.summary import PARTS
+from wsb.scoring.compare import Comparison, Difference, QuestionDifference
+from wsb.scoring.statistics import MIN_GROUPS_FOR_VERDICT
+from wsb.scoring.summary import METRICS
 from wsb.util.text import some_of
 
 QUESTIONS_SHOWN = 5
@@ -30,8 +30,10 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
     print_tables(
         [tables.scores_table(both), *tables.breakdown_tables(both), tables.costs_table(both)], console
     )
-    rows = (Row(tables.MEASURE_NAMES[each.measure], (when_cheaper(each),)) for each in comparison.break_even)
-    print_tables([Table("Break-even", (f"{a} is cheaper",), tuple(rows))], console)
+    rows = (
+        ReportRow(tables.MEASURE_NAMES[each.measure], (when_cheaper(each),)) for each in comparison.break_even
+    )
+    print_tables([ReportTable("Break-even", (f"{a} is cheaper",), tuple(rows))], console)
     print_notes(_notes(comparison) + caveats(both), console)
 
 
@@ -42,22 +44,22 @@ def _conclusion(difference: Difference, a: str, b: str) -> str:
         "worse": f"{a} is worse: {gap}, more than chance would give.",
         "unclear": f"No clear difference: {gap}, which may be chance.",
         "too_few_workspaces": f"Too few workspaces to tell: {gap}, but a verdict needs "
-        f"{FEWEST_GROUPS_TO_TELL} that share no file, not {difference.groups}.",
+        f"{MIN_GROUPS_FOR_VERDICT} that share no file, not {difference.groups}.",
     }[difference.verdict]
 
 
-def _differences(comparison: Comparison) -> Table:
-    differences = {part.capitalize(): comparison.micro[part] for part in PARTS}
+def _differences(comparison: Comparison) -> ReportTable:
+    differences = {metric.capitalize(): comparison.micro[metric] for metric in METRICS}
     differences["Macro utility"] = comparison.macro["utility"]
     rows = [
-        Row(label, (*difference_cells(each), f"{each.won:,}", f"{each.lost:,}", f"{each.tied:,}"))
+        ReportRow(label, (*difference_cells(each), f"{each.won:,}", f"{each.lost:,}", f"{each.tied:,}"))
         for label, each in differences.items()
         if each.mean is not None
     ]
-    return Table("Paired", ("Difference", "95% interval", "p", "Won", "Lost", "Tied"), tuple(rows))
+    return ReportTable("Paired", ("Difference", "95% interval", "p", "Won", "Lost", "Tied"), tuple(rows))
 
 
-def _questions(outcomes: Sequence[Outcome]) -> str:
+def _questions(outcomes: Sequence[QuestionDifference]) -> str:
     largest = [f"{each.question} ({figures.points(each.difference)})" for each in outcomes]
     return some_of(largest, QUESTIONS_SHOWN) or "none"
 

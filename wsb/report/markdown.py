@@ -8,7 +8,7 @@ from wsb.report import tables
 from wsb.report.caveats import caveats
 from wsb.report.figures import one_line
 from wsb.report.standings import Standings
-from wsb.report.tables import Table
+from wsb.report.tables import ReportTable
 
 _MARKUP = re.compile(
     r"""
@@ -49,7 +49,7 @@ def fenced(text: str, language: str) -> str:
     return f"{fence}{language}\n{text}\n{fence}"
 
 
-def table(source: Table) -> str:
+def table(source: ReportTable) -> str:
     if not source.rows:
         return ""
     lines = [[escape(source.title), *map(escape, source.columns)], ["---", *["--:"] * len(source.columns)]]

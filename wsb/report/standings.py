@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from wsb.protocol.results import Result
 from wsb.report import figures
-from wsb.report.tables import MEASURE_NAMES, Row, Table, comparable_sets, names
+from wsb.report.tables import MEASURE_NAMES, ReportRow, ReportTable, comparable_sets, names
 from wsb.scoring.compare import Difference, paired_difference
 from wsb.scoring.costs import MEASURES, BreakEven, Measure, break_even
 from wsb.scoring.groups import workspace_groups
-from wsb.scoring.statistics import ALPHA, FEWEST_GROUPS_TO_TELL
+from wsb.scoring.statistics import ALPHA, MIN_GROUPS_FOR_VERDICT
 from wsb.scoring.summary import Summary
 
 
@@ -57,7 +57,7 @@ class Standings:
             return f"{leader.name} has a utility of {utility}."
         leaders = [entrant.name for entrant in self.ranked if entrant.rank == 1]
         lead = f"{_listed(leaders)} {'has' if len(leaders) == 1 else 'share'} the highest utility, {utility}."
-        if leader.summary.groups < FEWEST_GROUPS_TO_TELL:
+        if leader.summary.groups < MIN_GROUPS_FOR_VERDICT:
             return f"{lead} There are too few workspaces to tell whether that holds on others."
         # The leader was picked after seeing the scores, so every pair counts as a test.
         pairs = math.comb(len(self.ranked), 2)
@@ -71,17 +71,17 @@ class Standings:
             sentences.append(f"The lead over {_listed(close)} may be chance{allowance}.")
         return " ".join(sentences)
 
-    def ranking_table(self) -> Table:
+    def ranking_table(self) -> ReportTable:
         rows = []
         for entrant in self.ranked:
             cells = (figures.percent(entrant.summary.micro.utility), *difference_cells(entrant.behind))
-            rows.append(Row(f"{entrant.rank}. {entrant.name}", cells))
-        return Table("Ranking", ("Utility", "Gap to first", "95% interval", "p"), tuple(rows))
+            rows.append(ReportRow(f"{entrant.rank}. {entrant.name}", cells))
+        return ReportTable("Ranking", ("Utility", "Gap to first", "95% interval", "p"), tuple(rows))
 
-    def break_even_table(self) -> Table:
+    def break_even_table(self) -> ReportTable:
         """When each Builder's total cost is below that of the one that is quickest to build."""
         if len(self.ranked) < 2:
-            return Table("", (), ())
+            return ReportTable("", (), ())
         # A Builder that crashed was quick too.
         baseline = min(
             self.ranked, key=lambda each: (each.summary.failed_builds, each.summary.costs.build.seconds)
@@ -92,9 +92,9 @@ class Standings:
                 crossings = (
                     break_even(entrant.summary.costs, baseline.summary.costs, m) for m in self.measures
                 )
-                rows.append(Row(entrant.name, tuple(when_cheaper(each) for each in crossings if each)))
+                rows.append(ReportRow(entrant.name, tuple(when_cheaper(each) for each in crossings if each)))
         columns = tuple(MEASURE_NAMES[measure] for measure in self.measures)
-        return Table(f"Break-even: cheaper than {baseline.name}", columns, tuple(rows))
+        return ReportTable(f"Break-even: cheaper than {baseline.name}", columns, tuple(rows))
 
 
 def standings_of(results: Sequence[Result], summaries: Sequence[Summary]) -> list[Standings]:

@@ -22,7 +22,7 @@ MEASURE_NAMES: dict[Measure, str] = {"tokens": "Tokens", "seconds": "Time", "mon
 
 
 @dataclass(frozen=True)
-class Row:
+class ReportRow:
     label: str
     cells: tuple[str, ...]
     minor: bool = False  # it qualifies the row above
@@ -30,10 +30,10 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     title: str
     columns: tuple[str, ...]
-    rows: tuple[Row, ...]
+    rows: tuple[ReportRow, ...]
 
 
 def comparable_sets(summaries: Sequence[Summary]) -> list[list[int]]:
@@ -98,12 +98,12 @@ def provenance(summaries: Sequence[Summary]) -> str:
     return f"{digests}, scorer {first.scorer}."
 
 
-def scores_table(summaries: Sequence[Summary]) -> Table:
-    def marks(label: str, mean: Callable[[Summary], float | None]) -> Row:
+def scores_table(summaries: Sequence[Summary]) -> ReportTable:
+    def marks(label: str, mean: Callable[[Summary], float | None]) -> ReportRow:
         return _shares(label, [mean(summary) for summary in summaries])
 
-    def detail(label: str, text: Callable[[Summary], str]) -> Row:
-        return Row(label, tuple(map(text, summaries)), minor=True)
+    def detail(label: str, text: Callable[[Summary], str]) -> ReportRow:
+        return ReportRow(label, tuple(map(text, summaries)), minor=True)
 
     rows = [
         marks("Pass@1", lambda each: each.pass_at_1),
@@ -118,33 +118,35 @@ def scores_table(summaries: Sequence[Summary]) -> Table:
         marks("Evidence", lambda each: each.micro.evidence),
         detail("recall", lambda each: figures.percent(each.recall)),
         marks("Efficiency", lambda each: each.micro.efficiency),
-        Row("Fallback rate", tuple(figures.percent(each.fallback_rate) for each in summaries)),
+        ReportRow("Fallback rate", tuple(figures.percent(each.fallback_rate) for each in summaries)),
     ]
     return _table("Scores, %", summaries, rows)
 
 
-def costs_table(summaries: Sequence[Summary]) -> Table:
+def costs_table(summaries: Sequence[Summary]) -> ReportTable:
     costs = [summary.costs for summary in summaries]
     rows = [
-        Row(
+        ReportRow(
             "Tokens/question",
             tuple(figures.tokens(c.question.tokens, c.worker_usage.estimated) for c in costs),
         ),
-        Row("Median latency", tuple(figures.duration(c.median_seconds) for c in costs)),
-        Row("95th percentile", tuple(figures.duration(c.p95_seconds) for c in costs), minor=True),
-        Row("Money/question", tuple(figures.cost(c.question.money, "money") for c in costs)),
-        Row("Build time", tuple(figures.duration(c.build.seconds) for c in costs)),
-        Row("Build tokens", tuple(figures.tokens(c.build.tokens, c.build_usage.estimated) for c in costs)),
-        Row("Build money", tuple(figures.cost(c.build.money, "money") for c in costs)),
-        Row("Build size", tuple(size_text(c.build_bytes) for c in costs)),
+        ReportRow("Median latency", tuple(figures.duration(c.median_seconds) for c in costs)),
+        ReportRow("95th percentile", tuple(figures.duration(c.p95_seconds) for c in costs), minor=True),
+        ReportRow("Money/question", tuple(figures.cost(c.question.money, "money") for c in costs)),
+        ReportRow("Build time", tuple(figures.duration(c.build.seconds) for c in costs)),
+        ReportRow(
+            "Build tokens", tuple(figures.tokens(c.build.tokens, c.build_usage.estimated) for c in costs)
+        ),
+        ReportRow("Build money", tuple(figures.cost(c.build.money, "money") for c in costs)),
+        ReportRow("Build size", tuple(size_text(c.build_bytes) for c in costs)),
     ]
     if any(c.judge_usage.calls for c in costs):
         judged = (figures.tokens(c.judge_usage.tokens, c.judge_usage.estimated) for c in costs)
-        rows.append(Row("Judge tokens", tuple(judged)))
+        rows.append(ReportRow("Judge tokens", tuple(judged)))
     return _table("Cost", summaries, rows)
 
 
-def breakdown_tables(summaries: Sequence[Summary]) -> list[Table]:
+def breakdown_tables(summaries: Sequence[Summary]) -> list[ReportTable]:
     """Utility by type and by persona, where there is more than one."""
     tables = [
         slices_table("Utility by type", summaries, lambda summary: summary.by_type),
@@ -155,7 +157,7 @@ def breakdown_tables(summaries: Sequence[Summary]) -> list[Table]:
 
 def slices_table(
     title: str, summaries: Sequence[Summary], slices: Callable[[Summary], Mapping[str, Slice]]
-) -> Table:
+) -> ReportTable:
     sliced = [slices(summary) for summary in summaries]
     sizes = {name: part.questions for own in sliced for name, part in own.items()}
     rows = [
@@ -165,31 +167,31 @@ def slices_table(
     return _table(title, summaries, rows)
 
 
-def causes_table(summaries: Sequence[Summary]) -> Table:
+def causes_table(summaries: Sequence[Summary]) -> ReportTable:
     rows = [
-        Row(label, tuple(f"{summary.causes.get(cause, 0):,}" for summary in summaries))
+        ReportRow(label, tuple(f"{summary.causes.get(cause, 0):,}" for summary in summaries))
         for cause, label in CAUSES.items()
         if any(cause in summary.causes for summary in summaries)
     ]
     return _table("Misses by cause", summaries, rows)
 
 
-def amortisation_table(summaries: Sequence[Summary], measure: Measure) -> Table:
-    def row(label: str, questions: int) -> Row:
+def amortisation_table(summaries: Sequence[Summary], measure: Measure) -> ReportTable:
+    def row(label: str, questions: int) -> ReportRow:
         totals = (each.costs.total(questions).of(measure) if each.complete else None for each in summaries)
-        return Row(label, tuple(figures.cost(total, measure) for total in totals))
+        return ReportRow(label, tuple(figures.cost(total, measure) for total in totals))
 
     rows = [row(f"Build + {figures.plural(count, 'question')}", count) for count in AMORTISED_OVER]
     return _table(f"Total {MEASURE_NAMES[measure].lower()}", summaries, rows)
 
 
-def _table(title: str, summaries: Sequence[Summary], rows: Sequence[Row]) -> Table:
+def _table(title: str, summaries: Sequence[Summary], rows: Sequence[ReportRow]) -> ReportTable:
     filled = tuple(row for row in rows if set(row.cells) != {figures.ABSENT})
-    return Table(title, names(summaries), filled)
+    return ReportTable(title, names(summaries), filled)
 
 
-def _shares(label: str, shares: Sequence[float | None]) -> Row:
+def _shares(label: str, shares: Sequence[float | None]) -> ReportRow:
     cells = tuple(map(figures.percent, shares))
     top = figures.percent(max((share for share in shares if share is not None), default=None))
     best = tuple(position for position, cell in enumerate(cells) if cell == top)
-    return Row(label, cells, best=best if len(best) < len(cells) else ())
+    return ReportRow(label, cells, best=best if len(best) < len(cells) else ())

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table as Grid
+from rich.table import Table
 from rich.text import Text
 
 from wsb.report import tables
 from wsb.report.caveats import caveats
 from wsb.report.figures import one_line
 from wsb.report.standings import Standings
-from wsb.report.tables import Row, Table
+from wsb.report.tables import ReportRow, ReportTable
 from wsb.scoring.summary import Summary
 
 COLUMN_GAP = 2
@@ -42,7 +42,7 @@ def print_standings(standings: Sequence[Standings], console: Console) -> None:
         print_notes(caveats(summaries), console)
 
 
-def print_tables(sections: Sequence[Table], console: Console) -> None:
+def print_tables(sections: Sequence[ReportTable], console: Console) -> None:
     """Tables with the same columns, as one grid. Columns that do not fit go to a second grid below."""
     sections = [section for section in sections if section.rows]
     if not sections:
@@ -69,7 +69,7 @@ def _print_heading(summaries: Sequence[Summary], console: Console) -> None:
     console.print(plain(tables.heading(summaries), "bold"))
 
 
-def _column_batches(sections: Sequence[Table], width: int) -> Iterator[list[int]]:
+def _column_batches(sections: Sequence[ReportTable], width: int) -> Iterator[list[int]]:
     rows = [row for section in sections for row in section.rows]
     labels = [*map(_label, rows), *(section.title for section in sections)]
     room = width - min(WIDEST_LABEL, max(map(cell_len, labels)))
@@ -85,9 +85,9 @@ def _column_batches(sections: Sequence[Table], width: int) -> Iterator[list[int]
     yield batch
 
 
-def _grid(sections: Sequence[Table], columns: Sequence[int]) -> Grid:
+def _grid(sections: Sequence[ReportTable], columns: Sequence[int]) -> Table:
     first = sections[0]
-    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, COLUMN_GAP - 1))
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, COLUMN_GAP - 1))
     grid.add_column(plain(first.title), max_width=WIDEST_LABEL, overflow="fold")
     for column in columns:
         grid.add_column(plain(first.columns[column]), justify="right", max_width=WIDEST_NAME, overflow="fold")
@@ -103,5 +103,5 @@ def _grid(sections: Sequence[Table], columns: Sequence[int]) -> Grid:
     return grid
 
 
-def _label(row: Row) -> str:
+def _label(row: ReportRow) -> str:
     return f"  {row.label}" if row.minor else row.label

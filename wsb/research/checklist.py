@@ -6,7 +6,7 @@ from typing import Any
 
 from wsb.protocol.usage import Usage
 from wsb.research.records import Findings, InsightKind, Item, Mark, Verdict
-from wsb.scoring.judge import Form, Judge, whole_object
+from wsb.scoring.judge import Judge, JudgePrompt, reply_object
 
 # The labels are DDR-Bench's.
 VERDICT_PROMPT = """\
@@ -48,8 +48,10 @@ class ChecklistJudge:
         self._answers_first = scenario == "globem"
         prompt = VERDICT_PROMPT.format(standard=LENIENT if scenario == "10k" else "")
         fields = _schema(reason=_TEXT, insights=_NUMBERS, context_quality=_TEXT | {"enum": list(_LABELS)})
-        self._verdict = Form(prompt, REMINDER, fields, _read_verdict)
-        self._answer = Form(ANSWER_PROMPT, REMINDER, _schema(insights=_NUMBERS, answer=_TEXT), _read_answer)
+        self._verdict = JudgePrompt(prompt, REMINDER, fields, _read_verdict)
+        self._answer = JudgePrompt(
+            ANSWER_PROMPT, REMINDER, _schema(insights=_NUMBERS, answer=_TEXT), _read_answer
+        )
 
     def mark(self, item: Item, findings: Findings, kind: InsightKind) -> tuple[Mark, Usage]:
         """Raises `TransportError` when there is no usable verdict, which leaves the item unscored."""
@@ -93,11 +95,11 @@ def _schema(**fields: object) -> dict[str, object]:
 
 def _read_verdict(text: str) -> dict[str, Any] | None:
     """An object, or a label alone. It is matched whole, as INCORRECT_INFO ends in CORRECT_INFO."""
-    reply = whole_object(text)
+    reply = reply_object(text)
     label = re.fullmatch(r"\W*([a-z]+)(?:[_ ]info)?\W*", str(reply.get("context_quality", text)).lower())
     return reply | {"verdict": _VERDICTS[label[1]]} if label and label[1] in _VERDICTS else None
 
 
 def _read_answer(text: str) -> dict[str, Any] | None:
-    reply = whole_object(text)
+    reply = reply_object(text)
     return reply if isinstance(reply.get("answer"), str) else None

@@ -9,7 +9,7 @@ from rich.console import Console
 from wsb.report import markdown
 from wsb.report.charts import Axis, Chart, Line
 from wsb.report.page import render
-from wsb.report.tables import Table
+from wsb.report.tables import ReportTable
 from wsb.report.terminal import plain, print_notes, print_tables
 from wsb.research.records import Findings, Insight
 from wsb.research.summary import ResearchSummary, marks_of
@@ -55,7 +55,7 @@ def research_markdown(views: Sequence[StudyView]) -> str:
     return markdown.document(TITLE, (block for view in views for block in _blocks(view)))
 
 
-def _for_terminal(table: Table) -> Table:
+def _for_terminal(table: ReportTable) -> ReportTable:
     """Of a long table, only its last row, the mean."""
     return table if len(table.rows) <= MOST_ROWS_PRINTED else replace(table, rows=table.rows[-1:])
 

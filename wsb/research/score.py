@@ -13,7 +13,7 @@ from wsb.research.records import INSIGHT_KINDS, Exploration, Findings, Item, Mar
 from wsb.research.studies import StoredStudy
 from wsb.run.context import Models
 from wsb.run.executors import Threads
-from wsb.scoring.judge import VERDICTS_AT_ONCE, Judge
+from wsb.scoring.judge import PARALLEL_VERDICTS, Judge
 from wsb.store.release import mark_released
 from wsb.util.files import write_atomically
 from wsb.util.progress import log, progress
@@ -77,7 +77,7 @@ def _marks(study: StoredStudy, entity: str, items: Sequence[Item], marker: Check
     folder = study.folder(entity)
     findings = Findings.read(folder.findings)
     cases = list(product(items, INSIGHT_KINDS))
-    marked = Threads(VERDICTS_AT_ONCE).run(
+    marked = Threads(PARALLEL_VERDICTS).run(
         lambda case: marker.mark(case[0], findings, case[1]), cases, lambda _: None
     )
     return Marks(

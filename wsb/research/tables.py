@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from wsb.report import figures
-from wsb.report.tables import Row, Table
+from wsb.report.tables import ReportRow, ReportTable
 from wsb.research.records import InsightKind, Stop, StudyResult, entities_of
 from wsb.research.summary import EntitySummary, ResearchSummary
 from wsb.util.text import some_of
@@ -84,28 +84,30 @@ class StudyView:
         return notes
 
     @property
-    def accuracy_table(self) -> Table:
+    def accuracy_table(self) -> ReportTable:
         kinds = list((self.summary.accuracy or {}).values())
         rows = (
-            Row("Over items, %", tuple(figures.percent(each.over_items) for each in kinds)),
-            Row("95% interval", tuple(figures.span(each.interval) for each in kinds), minor=True),
-            Row("Over entities, %", tuple(figures.percent(each.over_entities) for each in kinds)),
-            Row("Items correct", tuple(figures.count(each.correct) for each in kinds)),
-            Row("Items contradicted", tuple(figures.count(each.contradicted) for each in kinds)),
-            Row("Items insufficient", tuple(figures.count(each.insufficient) for each in kinds)),
+            ReportRow("Over items, %", tuple(figures.percent(each.over_items) for each in kinds)),
+            ReportRow("95% interval", tuple(figures.span(each.interval) for each in kinds), minor=True),
+            ReportRow("Over entities, %", tuple(figures.percent(each.over_entities) for each in kinds)),
+            ReportRow("Items correct", tuple(figures.count(each.correct) for each in kinds)),
+            ReportRow("Items contradicted", tuple(figures.count(each.contradicted) for each in kinds)),
+            ReportRow("Items insufficient", tuple(figures.count(each.insufficient) for each in kinds)),
         )
-        return Table("Accuracy", tuple(KINDS.values()), rows if kinds else ())
+        return ReportTable("Accuracy", tuple(KINDS.values()), rows if kinds else ())
 
     @property
-    def curve_tables(self) -> list[Table]:
+    def curve_tables(self) -> list[ReportTable]:
         curves = {"After rounds": self.summary.by_round, "After tokens, each entity": self.summary.by_tokens}
         return [_curve_table(title, curve[1:]) for title, curve in curves.items() if len(curve) > 1]
 
     @property
-    def exploration_table(self) -> Table:
+    def exploration_table(self) -> ReportTable:
         entities, is_scored = self.summary.entities, self.summary.accuracy is not None
         rows = [
-            Row(name_of(entity.entity), _effort([entity], STOPS[entity.stop]) + _scores(entity, is_scored))
+            ReportRow(
+                name_of(entity.entity), _effort([entity], STOPS[entity.stop]) + _scores(entity, is_scored)
+            )
             for entity in entities
         ]
         if len(entities) > 1:
@@ -113,21 +115,21 @@ class StudyView:
             means = tuple(
                 figures.percent(each.over_entities) for each in (self.summary.accuracy or {}).values()
             )
-            rows.append(Row("Mean", _effort(entities, by_itself) + means))
+            rows.append(ReportRow("Mean", _effort(entities, by_itself) + means))
         columns = ("Rounds", "Stopped", "Insights", "Tables used, %", "Columns used, %", "Tokens")
         scores = tuple(f"{name}, %" for name in KINDS.values()) if is_scored else ()
-        return Table("Entity", columns + scores, tuple(rows))
+        return ReportTable("Entity", columns + scores, tuple(rows))
 
 
 def name_of(entity: str | None) -> str:
     return entity or WHOLE_UNIT
 
 
-def _curve_table(title: str, curve: Sequence[tuple[int, float]]) -> Table:
+def _curve_table(title: str, curve: Sequence[tuple[int, float]]) -> ReportTable:
     """Evenly spaced points, the last among them."""
     shown = curve[:: -math.ceil(len(curve) / POINTS_SHOWN)][::-1]
-    row = Row("Accuracy over items, %", tuple(figures.percent(share) for _, share in shown))
-    return Table(title, tuple(figures.count(spent) for spent, _ in shown), (row,))
+    row = ReportRow("Accuracy over items, %", tuple(figures.percent(share) for _, share in shown))
+    return ReportTable(title, tuple(figures.count(spent) for spent, _ in shown), (row,))
 
 
 def _effort(entities: Sequence[EntitySummary], stop: str) -> tuple[str, ...]:

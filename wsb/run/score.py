@@ -13,9 +13,9 @@ from wsb.protocol.seal import question_set
 from wsb.protocol.usage import Usage
 from wsb.run.context import Models
 from wsb.sandbox.on_demand import NoSandboxError, sandbox_for_code
-from wsb.scoring.judge import VERDICTS_AT_ONCE, Judge
+from wsb.scoring.judge import PARALLEL_VERDICTS, Judge
 from wsb.scoring.marks import is_attempt, needs_judge, score_prediction, scorer_name
-from wsb.scoring.validators import Verdicts, answer_text, faults, validate
+from wsb.scoring.validators import ValidatorResults, answer_text, validate, validator_problems
 from wsb.store.integrity import verify_build
 from wsb.store.paths import TrialFolder
 from wsb.store.results import load_result
@@ -124,7 +124,7 @@ class _Marker:
         self._questions = {question.id: question for question in questions.questions()}
         self._gold = {item.id: item for item in gold.gold()}
         self._unread: Collection[str] = unread_files(build.folder.artifacts)
-        self._verdicts: Verdicts = {}
+        self._verdicts: ValidatorResults = {}
 
     def run_validators(self, trials: Sequence[Sequence[Prediction]], sandbox: str) -> list[list[str]]:
         """One job judges the answers of all trials. Gives, for each trial, the validators that failed."""
@@ -134,14 +134,14 @@ class _Marker:
         ]
         if answers := [(self._gold[question], text) for of_trial in keys for question, text in of_trial]:
             self._verdicts = validate(sandbox_for_code(sandbox), answers)
-        return [faults(self._verdicts, of_trial) for of_trial in keys]
+        return [validator_problems(self._verdicts, of_trial) for of_trial in keys]
 
     def _key(self, prediction: Prediction) -> tuple[str, str]:
         return prediction.question, submitted_text(self._gold[prediction.question], prediction)
 
     def scorecard(self, trial: TrialFolder) -> Scorecard:
         predictions = Prediction.read_lines(trial.traces)
-        with ThreadPoolExecutor(VERDICTS_AT_ONCE if self._judge else 1) as pool:
+        with ThreadPoolExecutor(PARALLEL_VERDICTS if self._judge else 1) as pool:
             marks = list(pool.map(self.mark, predictions))
         return Scorecard(
             trial=trial.trial,

@@ -10,8 +10,8 @@ from wsb.protocol.errors import CostLimitError, TransportError
 from wsb.protocol.record import Record
 from wsb.protocol.usage import Usage
 from wsb.scoring.answers import score_answer
-from wsb.scoring.judge import VERDICTS_AT_ONCE, Judge, UnusableVerdictError, Verdict
-from wsb.scoring.labels import Labelled
+from wsb.scoring.judge import PARALLEL_VERDICTS, Judge, Judgement, UnusableVerdictError
+from wsb.scoring.labels import LabelledAnswer
 from wsb.util.progress import progress
 
 WORD_OVERLAP_TO_PASS = 0.5
@@ -53,7 +53,7 @@ class Agreement(Record):
     problems: tuple[str, ...]
 
 
-def measure_agreement(labelled: Sequence[Labelled], judge: Judge | None) -> Agreement:
+def measure_agreement(labelled: Sequence[LabelledAnswer], judge: Judge | None) -> Agreement:
     """With no judge, measure the shared-words rule that scores unjudged answers."""
     verdicts, problems = _ask(judge, labelled) if judge else ([*map(_by_shared_words, labelled)], [])
     judged = [(item, verdict) for item, verdict in zip(labelled, verdicts, strict=True) if verdict]
@@ -79,17 +79,17 @@ def measure_agreement(labelled: Sequence[Labelled], judge: Judge | None) -> Agre
     )
 
 
-def _by_shared_words(item: Labelled) -> Verdict | None:
+def _by_shared_words(item: LabelledAnswer) -> Judgement | None:
     overlap = score_answer("freeform", item.gold_answer, item.prediction)
-    return Verdict((overlap >= WORD_OVERLAP_TO_PASS,), Usage())
+    return Judgement((overlap >= WORD_OVERLAP_TO_PASS,), Usage())
 
 
-def _ask(judge: Judge, labelled: Sequence[Labelled]) -> tuple[list[Verdict | None], list[str]]:
+def _ask(judge: Judge, labelled: Sequence[LabelledAnswer]) -> tuple[list[Judgement | None], list[str]]:
     """An unusable verdict costs one answer. After an outage or the spending limit, nothing more is asked."""
     unusable: list[str] = []
     stops: list[str] = []
 
-    def ask(item: Labelled) -> Verdict | None:
+    def ask(item: LabelledAnswer) -> Judgement | None:
         try:
             return None if stops else judge.check(item.question, item.gold_answer, item.prediction)
         except UnusableVerdictError as error:
@@ -99,7 +99,7 @@ def _ask(judge: Judge, labelled: Sequence[Labelled]) -> tuple[list[Verdict | Non
         return None
 
     verdicts = []
-    with ThreadPoolExecutor(VERDICTS_AT_ONCE) as pool, progress("Judging", len(labelled)) as advance:
+    with ThreadPoolExecutor(PARALLEL_VERDICTS) as pool, progress("Judging", len(labelled)) as advance:
         for verdict in pool.map(ask, labelled):
             verdicts.append(verdict)
             advance()

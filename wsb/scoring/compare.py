@@ -15,10 +15,10 @@ from wsb.protocol.results import Result, Score, UnitResult
 from wsb.protocol.usage import Price
 from wsb.scoring.costs import MEASURES, BreakEven, break_even
 from wsb.scoring.groups import workspace_groups
-from wsb.scoring.statistics import ALPHA, AVERAGES, FEWEST_GROUPS_TO_TELL, Average, Interval, Sample
-from wsb.scoring.summary import PARTS, Part, Summary, summarize
+from wsb.scoring.statistics import ALPHA, AVERAGES, MIN_GROUPS_FOR_VERDICT, Average, Interval, Sample
+from wsb.scoring.summary import METRICS, Metric, Summary, summarize
 
-Verdict = Literal["better", "worse", "unclear", "too_few_workspaces"]
+ComparisonVerdict = Literal["better", "worse", "unclear", "too_few_workspaces"]
 
 # Means over trials may differ in their last bits.
 TIE = 1e-9
@@ -30,14 +30,16 @@ class Difference(Record):
     mean: float | None
     interval: Interval | None
     p_value: float | None = Field(description="Two-sided, from swapping A and B within whole groups.")
-    verdict: Verdict = Field(description="On A. `better` and `worse` need both the interval and the p-value.")
+    verdict: ComparisonVerdict = Field(
+        description="On A. `better` and `worse` need both the interval and the p-value."
+    )
     groups: int
     won: int
     lost: int
     tied: int
 
 
-class Outcome(Record):
+class QuestionDifference(Record):
     """One question on which the two differ in utility."""
 
     workspace: str
@@ -48,11 +50,11 @@ class Outcome(Record):
 class Comparison(Record):
     a: Summary
     b: Summary
-    verdict: Verdict = Field(description="That of micro utility.")
-    micro: dict[Part, Difference]
-    macro: dict[Part, Difference]
-    won: tuple[Outcome, ...] = Field(description="By A, the largest difference first.")
-    lost: tuple[Outcome, ...]
+    verdict: ComparisonVerdict = Field(description="That of micro utility.")
+    micro: dict[Metric, Difference]
+    macro: dict[Metric, Difference]
+    won: tuple[QuestionDifference, ...] = Field(description="By A, the largest difference first.")
+    lost: tuple[QuestionDifference, ...]
     break_even: tuple[BreakEven, ...]
     left_out: tuple[str, ...] = Field(description="Units that only one has, or has in another version.")
 
@@ -61,11 +63,11 @@ def paired_difference(
     a: Iterable[Score],
     b: Iterable[Score],
     groups: Mapping[str, str],
-    part: Part = "utility",
+    metric: Metric = "utility",
     average: Average = "micro",
 ) -> Difference:
     """Trials are averaged within each question first. A workspace missing from `groups` is its own group."""
-    differences = _differences(a, b, part)
+    differences = _differences(a, b, metric)
     sample = Sample.of(((workspace, gap) for (workspace, _), gap in differences.items()), groups, average)
     interval, p_value = sample.interval(lowest=-1), sample.p_value()
     won, lost = sum(gap > 0 for gap in differences.values()), sum(gap < 0 for gap in differences.values())
@@ -97,10 +99,10 @@ def compare(
         )
     groups = workspace_groups(part.unit for part in a.units)
     micro, macro = (
-        {part: paired_difference(a.scores, b.scores, groups, part, average) for part in PARTS}
+        {metric: paired_difference(a.scores, b.scores, groups, metric, average) for metric in METRICS}
         for average in AVERAGES
     )
-    outcomes = _outcomes(a, b)
+    differing = _question_differences(a, b)
     first, second = summarize(a, price, builder_price), summarize(b, price, builder_price)
     crossings = (break_even(first.costs, second.costs, measure) for measure in MEASURES)
     return Comparison(
@@ -109,8 +111,8 @@ def compare(
         verdict=micro["utility"].verdict,
         micro=micro,
         macro=macro,
-        won=tuple(outcome for outcome in outcomes if outcome.difference > 0),
-        lost=tuple(outcome for outcome in outcomes if outcome.difference < 0),
+        won=tuple(each for each in differing if each.difference > 0),
+        lost=tuple(each for each in differing if each.difference < 0),
         break_even=tuple(crossing for crossing in crossings if crossing),
         left_out=tuple(sorted(units - {part.unit.id for part in a.units})),
     )
@@ -151,31 +153,31 @@ def _shared_with(result: Result, other: Result) -> Result:
     )
 
 
-def _outcomes(a: Result, b: Result) -> list[Outcome]:
-    outcomes = [
-        Outcome(workspace=workspace, question=question, difference=gap)
+def _question_differences(a: Result, b: Result) -> list[QuestionDifference]:
+    differing = [
+        QuestionDifference(workspace=workspace, question=question, difference=gap)
         for (workspace, question), gap in _differences(a.scores, b.scores, "utility").items()
     ]
-    return sorted(outcomes, key=lambda outcome: -abs(outcome.difference))
+    return sorted(differing, key=lambda each: -abs(each.difference))
 
 
-def _differences(a: Iterable[Score], b: Iterable[Score], part: Part) -> dict[tuple[str, str], float]:
-    first, second = marks_by_question(a, part), marks_by_question(b, part)
+def _differences(a: Iterable[Score], b: Iterable[Score], metric: Metric) -> dict[tuple[str, str], float]:
+    first, second = marks_by_question(a, metric), marks_by_question(b, metric)
     gaps = {key: first[key] - second[key] for key in sorted(first.keys() & second.keys())}
     return {key: gap if abs(gap) > TIE else 0.0 for key, gap in gaps.items()}
 
 
-def marks_by_question(scores: Iterable[Score], part: Part) -> dict[tuple[str, str], float]:
+def marks_by_question(scores: Iterable[Score], metric: Metric) -> dict[tuple[str, str], float]:
     """The mean over each question's trials, by its workspace and id."""
     trials = defaultdict(list)
     for score in scores:
-        if (mark := getattr(score, part)) is not None:
+        if (mark := getattr(score, metric)) is not None:
             trials[score.workspace, score.question].append(mark)
     return {key: fmean(marks) for key, marks in trials.items()}
 
 
-def _verdict(groups: int, interval: Interval | None, p_value: float | None) -> Verdict:
-    if groups < FEWEST_GROUPS_TO_TELL or interval is None or p_value is None:
+def _verdict(groups: int, interval: Interval | None, p_value: float | None) -> ComparisonVerdict:
+    if groups < MIN_GROUPS_FOR_VERDICT or interval is None or p_value is None:
         return "too_few_workspaces"
     if p_value >= ALPHA or 0 in interval:
         return "unclear"

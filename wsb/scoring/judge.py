@@ -26,7 +26,7 @@ each criterion, in order]}"""
 REMINDER = "\nReply with the JSON object alone, with exactly {criteria} booleans in `met`."
 
 MOST_NEW_CALLS = 2
-VERDICTS_AT_ONCE = 8
+PARALLEL_VERDICTS = 8
 
 Decision = TypeVar("Decision")
 
@@ -36,13 +36,13 @@ class UnusableVerdictError(TransportError):
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Judgement:
     anchors_met: tuple[bool, ...]
     usage: Usage  # of every attempt
 
 
 @dataclass(frozen=True)
-class Form(Generic[Decision]):
+class JudgePrompt(Generic[Decision]):
     """What a judge is asked for, and how its reply is read."""
 
     prompt: str
@@ -58,21 +58,21 @@ class Judge:
         self._chat = chat
         self._takes_schema = True
 
-    def verdict(self, question: Question, gold: Gold, prediction: Prediction) -> Verdict:
+    def verdict(self, question: Question, gold: Gold, prediction: Prediction) -> Judgement:
         """Raises `TransportError` when there is no usable verdict, which leaves the answer unscored."""
         return self.check(question.text, gold.answer, prediction.answer, gold.anchors)
 
-    def check(self, question: str, gold: object, answer: object, anchors: Sequence[str] = ()) -> Verdict:
+    def check(self, question: str, gold: object, answer: object, anchors: Sequence[str] = ()) -> Judgement:
         """With no anchors, the gold answer is the one anchor."""
         criteria: Sequence[object] = anchors or [gold]
         case = {"question": question, "reference": gold, "criteria": criteria, "answer": answer}
         reminder = REMINDER.format(criteria=len(criteria))
-        form = Form(
+        form = JudgePrompt(
             PROMPT, reminder, _schema(len(criteria)), lambda text: _read_verdicts(text, len(criteria))
         )
-        return Verdict(*self.decide(form, case))
+        return Judgement(*self.decide(form, case))
 
-    def decide(self, form: Form[Decision], case: Mapping[str, object]) -> tuple[Decision, Usage]:
+    def decide(self, form: JudgePrompt[Decision], case: Mapping[str, object]) -> tuple[Decision, Usage]:
         """Ask until a reply can be read, and give the tokens of every attempt."""
         content = json.dumps(case, ensure_ascii=False)
         usage, new_calls = Usage(), 0
@@ -111,13 +111,13 @@ def _schema(criteria: int) -> dict[str, object]:
     }
 
 
-def whole_object(text: str) -> dict[str, Any]:
+def reply_object(text: str) -> dict[str, Any]:
     """Only a whole reply counts: an object inside prose may be a quotation from the answer."""
     return json_object(text.strip("`").removeprefix("json")) or {}
 
 
 def _read_verdicts(text: str, criteria: int) -> tuple[bool, ...] | None:
-    met = whole_object(text).get("met")
+    met = reply_object(text).get("met")
     if isinstance(met, list) and len(met) == criteria and all(isinstance(item, bool) for item in met):
         return tuple(met)
     return None

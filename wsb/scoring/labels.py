@@ -22,7 +22,7 @@ Fields = Mapping[str, object]
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledAnswer:
     place: Place  # such as "line 4"
     question: str
     gold_answer: object
@@ -30,7 +30,7 @@ class Labelled:
     correct: bool
 
 
-def read_labelled(path: Path) -> list[Labelled]:
+def read_labelled(path: Path) -> list[LabelledAnswer]:
     """From JSON Lines, CSV or a workbook."""
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
@@ -75,10 +75,12 @@ def _field_name(heading: str) -> str:
     return re.sub(r"[ -]", "_", normalise(heading))
 
 
-def _labelled(place: Place, fields: Fields) -> Labelled:
+def _labelled(place: Place, fields: Fields) -> LabelledAnswer:
     if missing := [name for name in FIELDS if name not in fields]:
         raise InputError(f"{place} lacks {', '.join(missing)}.")
     correct = _LABELS.get(normalise(fields["correct"]))
     if correct is None:
         raise InputError(f"{place} has {fields['correct']!r} as `correct`. Write true or false.")
-    return Labelled(place, str(fields["question"]), fields["gold_answer"], fields["prediction"], correct)
+    return LabelledAnswer(
+        place, str(fields["question"]), fields["gold_answer"], fields["prediction"], correct
+    )

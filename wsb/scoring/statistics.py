@@ -13,9 +13,9 @@ AVERAGES: tuple[Average, ...] = ("micro", "macro")
 
 ALPHA = 0.05
 RESAMPLES = 2000
-MOST_GROUPS_TO_ENUMERATE = 14
+MAX_GROUPS_TO_ENUMERATE = 14
 # With n groups no p-value is below 2 / 2**n, which first falls under ALPHA at six.
-FEWEST_GROUPS_TO_TELL = 6
+MIN_GROUPS_FOR_VERDICT = 6
 
 # When a few groups hold all the variation, some resamples have none, and would make the interval endless.
 _LEAST_SHARE_OF_ERROR = 0.5
@@ -78,10 +78,10 @@ class Sample:
             return None
         import numpy as np
 
-        if self.groups <= MOST_GROUPS_TO_ENUMERATE:
+        if self.groups <= MAX_GROUPS_TO_ENUMERATE:
             swapped = np.arange(2**self.groups)[:, None] >> np.arange(self.groups) & 1
         else:
-            swapped = np.random.default_rng(0).integers(2, size=(2**MOST_GROUPS_TO_ENUMERATE, self.groups))
+            swapped = np.random.default_rng(0).integers(2, size=(2**MAX_GROUPS_TO_ENUMERATE, self.groups))
             swapped[0] = 0  # What was observed always counts, so that p is never 0.
         sums = np.abs((1.0 - 2.0 * swapped) @ np.array(self.totals))
         return float(np.mean(sums >= sums[0] - _ROUNDING))

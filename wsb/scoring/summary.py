@@ -15,14 +15,14 @@ from wsb.scoring.costs import Cost, Costs, costs_of
 from wsb.scoring.groups import workspace_groups
 from wsb.scoring.statistics import AVERAGES, Average, Interval, Sample
 
-Part = Literal["answer", "evidence", "efficiency", "utility"]
-PARTS: tuple[Part, ...] = ("utility", "answer", "evidence", "efficiency")
+Metric = Literal["answer", "evidence", "efficiency", "utility"]
+METRICS: tuple[Metric, ...] = ("utility", "answer", "evidence", "efficiency")
 AMORTISED_OVER = (1, 10, 100, 1000, 10_000)
 
 Key = TypeVar("Key", str, int)
 
 
-class Marks(Record):
+class Means(Record):
     """Means from 0 to 1. Null when incomplete, and for evidence when none maps to a raw file."""
 
     answer: float | None = None
@@ -30,12 +30,12 @@ class Marks(Record):
     efficiency: float | None = None
     utility: float | None = None
 
-    def of(self, part: Part) -> float | None:
-        mean: float | None = getattr(self, part)
+    def of(self, metric: Metric) -> float | None:
+        mean: float | None = getattr(self, metric)
         return mean
 
 
-class Slice(Marks):
+class Slice(Means):
     """The micro means of some of the questions."""
 
     questions: int
@@ -85,11 +85,11 @@ class Summary(Record):
     costs: Costs
     amortisation: tuple[Amortised, ...]
 
-    micro: Marks = Marks()
-    macro: Marks = Marks()
+    micro: Means = Means()
+    macro: Means = Means()
     recall: float | None = None
     pass_at_1: float | None = Field(default=None, description="On the `dab` track: stratified by dataset.")
-    intervals: dict[Average, dict[Part, Interval | None]] = Field(default={}, description="95%.")
+    intervals: dict[Average, dict[Metric, Interval | None]] = Field(default={}, description="95%.")
     by_type: dict[str, Slice] = Field(default={})
     by_persona: dict[str, Slice] = Field(default={})
     by_workspace: dict[str, Slice] = Field(default={})
@@ -99,8 +99,8 @@ class Summary(Record):
     def worker_ran(self) -> bool:
         return self.causes.get("no_surface", 0) < self.scored
 
-    def interval(self, part: Part = "utility", average: Average = "micro") -> Interval | None:
-        return self.intervals.get(average, {}).get(part)
+    def interval(self, metric: Metric = "utility", average: Average = "micro") -> Interval | None:
+        return self.intervals.get(average, {}).get(metric)
 
 
 def summarize(result: Result, price: Price | None = None, builder_price: Price | None = None) -> Summary:
@@ -146,10 +146,12 @@ def _with_means(summary: Summary, result: Result, groups: Mapping[str, str]) -> 
         workspace.id: workspace.persona for part in result.units for workspace in part.unit.workspaces
     }
     samples = {
-        average: {part: Sample.of(_values(scores, part), groups, average) for part in PARTS}
+        average: {metric: Sample.of(_values(scores, metric), groups, average) for metric in METRICS}
         for average in AVERAGES
     }
-    micro, macro = (Marks(**{part: samples[average][part].mean for part in PARTS}) for average in AVERAGES)
+    micro, macro = (
+        Means(**{metric: samples[average][metric].mean for metric in METRICS}) for average in AVERAGES
+    )
     return summary.but(
         micro=micro,
         macro=macro,
@@ -157,7 +159,8 @@ def _with_means(summary: Summary, result: Result, groups: Mapping[str, str]) -> 
         # A validator passes or fails, and a dataset is a workspace, so this is the macro answer mark.
         pass_at_1=macro.answer if result.track == "dab" else None,
         intervals={
-            average: {part: samples[average][part].interval() for part in PARTS} for average in AVERAGES
+            average: {metric: samples[average][metric].interval() for metric in METRICS}
+            for average in AVERAGES
         },
         by_type=_slices(scores, lambda score: score.task_type),
         by_persona=_slices(scores, lambda score: personas.get(score.workspace, "")),
@@ -166,8 +169,8 @@ def _with_means(summary: Summary, result: Result, groups: Mapping[str, str]) -> 
     )
 
 
-def _values(scores: Iterable[Score], part: Part) -> list[tuple[str, float]]:
-    return [(score.workspace, value) for score in scores if (value := getattr(score, part)) is not None]
+def _values(scores: Iterable[Score], metric: Metric) -> list[tuple[str, float]]:
+    return [(score.workspace, value) for score in scores if (value := getattr(score, metric)) is not None]
 
 
 def _mean(values: Iterable[float | None]) -> float | None:
@@ -187,7 +190,7 @@ def _slices(scores: Sequence[Score], label: Callable[[Score], str]) -> dict[str,
 
 
 def _slice(scores: Sequence[Score]) -> Slice:
-    means = {part: _mean(getattr(score, part) for score in scores) for part in PARTS}
+    means = {metric: _mean(getattr(score, metric) for score in scores) for metric in METRICS}
     return Slice(questions=len({(score.workspace, score.question) for score in scores}), **means)
 
 

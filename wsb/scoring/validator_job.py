@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 MEMORY = 2 * 10**9
-MAX_FAULT_CHARS = 200
+MAX_PROBLEM_CHARS = 200
 
-Verdict = bool | str
+ValidatorResult = bool | str
 """Whether the answer passed, or what kept the validator from saying."""
 
 
@@ -24,11 +24,11 @@ def main(cases: str, seconds: str) -> None:
         print(json.dumps(_verdicts(case, float(seconds))), flush=True)
 
 
-def _verdicts(case: dict[str, Any], seconds: float) -> list[Verdict]:
+def _verdicts(case: dict[str, Any], seconds: float) -> list[ValidatorResult]:
     """A validator that hangs or dies is not asked about its remaining answers."""
     processes = multiprocessing.get_context("fork")
     receiver, sender = processes.Pipe(duplex=False)
-    verdicts: list[Verdict] = []
+    verdicts: list[ValidatorResult] = []
     with tempfile.TemporaryDirectory() as root, receiver:
         child = processes.Process(target=_validate_all, args=(case, Path(root), sender))
         child.start()
@@ -36,13 +36,13 @@ def _verdicts(case: dict[str, Any], seconds: float) -> list[Verdict]:
         try:
             while len(verdicts) < len(case["answers"]) and receiver.poll(seconds):
                 verdicts.append(receiver.recv())
-            fault = f"took more than {seconds:g} s"
+            problem = f"took more than {seconds:g} s"
         except EOFError:
             child.join(seconds)
-            fault = f"died with exit code {child.exitcode}"
+            problem = f"died with exit code {child.exitcode}"
         child.kill()
         child.join()
-    return verdicts + [fault] * (len(case["answers"]) - len(verdicts))
+    return verdicts + [problem] * (len(case["answers"]) - len(verdicts))
 
 
 def _validate_all(case: dict[str, Any], root: Path, sender: Connection) -> None:
@@ -60,12 +60,12 @@ def _validate_all(case: dict[str, Any], root: Path, sender: Connection) -> None:
         sender.send(_verdict(script, answer))
 
 
-def _verdict(script: Path, answer: str) -> Verdict:
+def _verdict(script: Path, answer: str) -> ValidatorResult:
     try:
         returned = runpy.run_path(str(script))["validate"](answer)
         passed = returned[0] if isinstance(returned, tuple | list) else returned
         if passed in (True, False):
             return bool(passed)
-        return f"returned {returned!r}, not (passed, reason)"[:MAX_FAULT_CHARS]
+        return f"returned {returned!r}, not (passed, reason)"[:MAX_PROBLEM_CHARS]
     except BaseException as error:
-        return f"raised {type(error).__name__}: {error}"[:MAX_FAULT_CHARS]
+        return f"raised {type(error).__name__}: {error}"[:MAX_PROBLEM_CHARS]

@@ -12,12 +12,12 @@ from wsb.protocol.questions import Gold
 from wsb.sandbox.base import Sandbox
 from wsb.sandbox.scratch import scratch_folder, write_public
 from wsb.sandbox.script import run_script
-from wsb.scoring.validator_job import MEMORY, Verdict
+from wsb.scoring.validator_job import MEMORY, ValidatorResult
 
 SECONDS_FOR_AN_ANSWER = 30.0
 SECONDS_TO_START = 60.0
 
-Verdicts = Mapping[tuple[str, str], Verdict]
+ValidatorResults = Mapping[tuple[str, str], ValidatorResult]
 """By the gold's id and the answer."""
 
 # As deep as in DAB's checkout, whose root some validators find from their own path.
@@ -36,9 +36,9 @@ def answer_text(answer: JsonValue) -> str:
 
 def validate(
     sandbox: Sandbox, answers: Iterable[tuple[Gold, str]], seconds: float = SECONDS_FOR_AN_ANSWER
-) -> Verdicts:
+) -> ValidatorResults:
     """Judge all the answers in one job. A blank answer fails, and no validator is asked about it."""
-    verdicts: dict[tuple[str, str], Verdict] = {}
+    verdicts: dict[tuple[str, str], ValidatorResult] = {}
     cases: dict[str, dict[str, Any]] = {}
     for gold, answer in answers:
         if answer.strip() and (gold.id, answer) not in verdicts:
@@ -53,10 +53,10 @@ def validate(
     return verdicts
 
 
-def faults(verdicts: Verdicts, keys: Iterable[tuple[str, str]]) -> list[str]:
+def validator_problems(verdicts: ValidatorResults, keys: Iterable[tuple[str, str]]) -> list[str]:
     """One message for each validator that gave no verdict on one of these."""
     failed = {key[0]: verdicts[key] for key in keys if isinstance(verdicts[key], str)}
-    return [f"The validator of {gold_id} {fault}." for gold_id, fault in failed.items()]
+    return [f"The validator of {gold_id} {problem}." for gold_id, problem in failed.items()]
 
 
 def _case(gold: Gold) -> dict[str, Any]:
@@ -70,7 +70,7 @@ def _case(gold: Gold) -> dict[str, Any]:
     }
 
 
-def _run(sandbox: Sandbox, cases: Sequence[dict[str, Any]], seconds: float) -> list[list[Verdict]]:
+def _run(sandbox: Sandbox, cases: Sequence[dict[str, Any]], seconds: float) -> list[list[ValidatorResult]]:
     """The verdicts of the first cases. If the whole job died, the case that it died in is the last."""
     answers = sum(len(case["answers"]) for case in cases)
     budget = BuildBudget(seconds=SECONDS_TO_START + seconds * answers, memory=2 * MEMORY, bytes=10**6)
@@ -81,12 +81,12 @@ def _run(sandbox: Sandbox, cases: Sequence[dict[str, Any]], seconds: float) -> l
             sandbox, _JOB, budget=budget, arguments=arguments, mounts={"/given": folder / "given"}
         )
     judged = []
-    lines = TypeAdapter(list[Verdict])
+    lines = TypeAdapter(list[ValidatorResult])
     for line in ran.printed.splitlines():
         with suppress(ValidationError):  # a warning, or the last words of a job that died
             judged.append(lines.validate_json(line, strict=True))
     if len(judged) < len(cases):
         limit, code = ran.outcome.limit, ran.outcome.exit_code
-        fault = f"passed the limit on {limit}" if limit else f"ended its sandbox with exit code {code}"
-        judged.append([fault] * len(cases[len(judged)]["answers"]))
+        problem = f"passed the limit on {limit}" if limit else f"ended its sandbox with exit code {code}"
+        judged.append([problem] * len(cases[len(judged)]["answers"]))
     return judged
