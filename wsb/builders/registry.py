@@ -20,6 +20,7 @@ class Builtin:
     target: str  # module:function
     summary: str
     needs_model: bool = False
+    data_files: tuple[str, ...] = ()  # in the package, that it reads beside its code
     runs_a_models_code: bool = False  # so `auto` never leaves it without isolation
     options: tuple[str, ...] = ("embedder", "max_vectors")  # the keys of --builder-option that it takes
 
@@ -34,6 +35,7 @@ BUILTINS = {
         "wsb.workflows.modeler:build",
         "A model explores the tables and writes a context document.",
         needs_model=True,
+        data_files=("workflows/shipped/model-analyze-verify.md",),
         options=("embedder", "max_vectors", "workflow", "tool_calls"),
     ),
     "research": Builtin(

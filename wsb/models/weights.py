@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from wsb.protocol.errors import WsbError
-from wsb.util.files import replacing
+from wsb.util.files import cache_folder, replacing
 from wsb.util.progress import log
 
 DEFAULT_EMBEDDER = "all-MiniLM-L6-v2"
@@ -34,7 +34,7 @@ def weights_folder(name: str) -> Path:
     """Where the weights are, if they have been fetched."""
     if chosen := os.environ.get("WSB_MODELS"):
         return Path(chosen) / name
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "wsb" / "models" / name
+    return cache_folder() / "models" / name
 
 
 def fetch_weights(name: str) -> Path:

@@ -2,7 +2,7 @@
 
 import ast
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,12 +10,17 @@ from pathlib import Path
 from wsb.builders.registry import BUILTINS
 from wsb.protocol.digests import canonical, sha256, sha256_file
 from wsb.protocol.errors import InputError
-from wsb.sandbox.runtime import PACKAGE
+from wsb.util.code_digest import PACKAGE, code_digest
 
 CODE = "/code"
 ENTRY_POINTS = "wsb.builders"
-# The folders of wsb that decide what a built-in Builder writes.
-_BUILDING_FOLDERS = ("agents", "builders", "models", "readers", "surface", "workflows", "research")
+# Format 1 pinned every built-in Builder by the bytes of five whole folders. While a Builder's code is what
+# it was then, it keeps that pin, so that its stored builds are still reused. This is `raw`'s.
+_FORMAT_1_PINS = {
+    "558737f1f8197c265a995152babaf78de49b49ac6057dfb514c6a79df7c94e28": (
+        "0b09cd1ba16b3ebc8c4e30313a92880f3c1da8b3849335e8325ca133dcc673ba"
+    )
+}
 
 
 @dataclass(frozen=True)
@@ -26,17 +31,19 @@ class Code:
     files: Mapping[str, bytes] = field(default_factory=dict)
 
 
-def builtin_code(name: str) -> Code:
-    return Code(BUILTINS[name].target, _builtin_pin())
-
-
-@functools.cache
-def _builtin_pin() -> str:
-    return _digest_of((PACKAGE / folder for folder in _BUILDING_FOLDERS), PACKAGE)
+def builtin_code(name: str, package: Path = PACKAGE) -> Code:
+    """Pin a built-in Builder by the code that it can reach, so that no other change makes it build again."""
+    builtin = BUILTINS[name]
+    data = [sha256_file(package / file) for file in builtin.data_files]
+    pin = sha256(canonical([code_digest(builtin.target, package), *data]))
+    return Code(builtin.target, _FORMAT_1_PINS.get(pin, pin))
 
 
 def function_code(reference: str) -> Code:
-    """That one file. Its folder is never shown, for questions may lie beside it."""
+    """Pin a user's file by its bytes, comments too: a stranger's code can read its own source.
+
+    Only that file is shown to the Builder, since questions may lie beside it.
+    """
     file, _, function = reference.rpartition(":")
     path = Path(file).expanduser()
     try:
@@ -69,7 +76,7 @@ def _names_defined(tree: ast.AST) -> set[str]:
 
 
 def plugins() -> dict[str, str]:
-    """The installed Builders: each name, with its `module:function`."""
+    """List the installed Builders: each name, with its `module:function`."""
     from importlib.metadata import entry_points
 
     return {entry.name: f"{entry.module}:{entry.attr}" for entry in entry_points(group=ENTRY_POINTS)}
@@ -77,7 +84,7 @@ def plugins() -> dict[str, str]:
 
 @functools.cache
 def plugin_code(name: str) -> Code:
-    """The plug-in's own top-level package, which an editable install keeps outside site-packages."""
+    """Pin and mount a plug-in's top-level package, which an editable install keeps outside site-packages."""
     target = plugins().get(name, "")
     package = target.partition(":")[0].partition(".")[0]
     found = find_spec(package) if package else None
@@ -85,11 +92,11 @@ def plugin_code(name: str) -> Code:
     if place is None:
         raise InputError(f"The code of the Builder {name} ({target}) cannot be found. Install it again.")
     path = Path(place)
-    pin = sha256(canonical([target, _digest_of([path], path.parent)]))
+    pin = sha256(canonical([target, _digest_of_tree(path)]))
     return Code(target, pin, mounts={f"{CODE}/{package}{path.suffix if path.is_file() else ''}": path})
 
 
-def _digest_of(places: Iterable[Path], root: Path) -> str:
-    paths = (path for place in places for path in (place, *place.rglob("*")))
+def _digest_of_tree(place: Path) -> str:
+    root, paths = place.parent, (place, *place.rglob("*"))
     files = (path for path in paths if "__pycache__" not in path.parts and path.is_file())
     return sha256(canonical({path.relative_to(root).as_posix(): sha256_file(path) for path in files}))

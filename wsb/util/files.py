@@ -11,6 +11,11 @@ from pathlib import Path
 PARTIAL_SUFFIX = ".partial"
 
 
+def cache_folder() -> Path:
+    """Return the user's folder for what can be downloaded or computed again."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "wsb"
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` only if the block succeeds."""
