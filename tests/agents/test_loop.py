@@ -1,12 +1,12 @@
 from tests.support.scripted import ScriptedServer, Turn, call
 from tests.support.toolbox import TextToolbox
-from wsb.agents.loop import MOST_CALLS_A_TURN, MOST_WASTED_TURNS, Agent, Finish, Limits
+from wsb.agents.loop import MAX_CALLS_PER_TURN, MAX_WASTED_TURNS, Agent, FinishTool, Limits
 from wsb.models.loose_json import compact
 from wsb.protocol.usage import estimate_tokens
 from wsb.workflows.stages import write_finish
 
 FIND = call("find", text="Q3")
-SUMMARY = Finish(
+SUMMARY = FinishTool(
     write_finish(["summary.md"]).tool,
     lambda text: {"summary": text.removeprefix("FINISH:")} if text.startswith("FINISH:") else None,
 )
@@ -33,7 +33,7 @@ def test_the_hook_gets_each_result_with_the_words_of_its_turn():
 
 def test_a_model_that_keeps_chatting_is_made_to_finish():
     outcome, requests = run(
-        ["Hmm."] * MOST_WASTED_TURNS + [call("write", summary="Little.")], limits=Limits(100)
+        ["Hmm."] * MAX_WASTED_TURNS + [call("write", summary="Little.")], limits=Limits(100)
     )
 
     assert outcome.arguments == {"summary": "Little."}
@@ -68,7 +68,7 @@ def test_a_flood_of_calls_is_cut():
     toolbox = TextToolbox()
     _, requests = run([Turn(calls=FIND.calls * 30), "FINISH:."], toolbox)
 
-    assert len(toolbox.calls) == MOST_CALLS_A_TURN
+    assert len(toolbox.calls) == MAX_CALLS_PER_TURN
     assert requests[1].last.startswith("Not run")
 
 

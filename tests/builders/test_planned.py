@@ -52,12 +52,12 @@ def test_the_model_sees_role_and_profile_and_its_plan_is_carried_out(workspace, 
         ),
     ],
 )
-def test_a_bad_plan_gets_one_repair_that_names_its_fault(bad, fault):
+def test_a_bad_plan_gets_one_repair_that_names_its_fault(bad, problem):
     with ScriptedServer([bad, f"Here it is:\n```json\n{GOOD}\n```"]) as server:
         plan = ask_for_plan(server.chat(), "Analyst", PROFILE)
 
     assert plan.graph.build
-    assert fault in server.requests[1].last
+    assert problem in server.requests[1].last
 
 
 def test_a_second_bad_plan_fails_clearly():

@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import pytest
 
 from wsb.datasets.entries import read_entries
-from wsb.datasets.evidence import bind
+from wsb.datasets.evidence import with_questions
+from wsb.protocol.drafts import UnitDraft
 from wsb.protocol.units import Workspace
 
 FILES = [
@@ -42,7 +45,9 @@ def graph(last):
 def test_evidence_maps_to_raw_files_and_the_rest_is_reported(write, evidence, files, unmapped):
     entries = read_entries(write("q.jsonl", [{"question": "A?", "answer": 1, "gold_evidence": evidence}]))
 
-    bound = bind(entries, Workspace(id="w"), FILES)
+    draft = UnitDraft("w", "task", "", {name: Path(name) for name in FILES}, [Workspace(id="w")])
+
+    bound = with_questions(draft, entries)
 
     assert (list(bound.gold[0].files), list(bound.gold[0].unmapped)) == (files, unmapped)
-    assert [f"{name} (q1)" in "".join(bound.warnings()) for name in unmapped] == [True] * len(unmapped)
+    assert [f"{name} (q1)" in "".join(bound.warnings) for name in unmapped] == [True] * len(unmapped)

@@ -53,7 +53,7 @@ def test_words_are_replaced_across_a_line_break():
 
 
 @pytest.mark.parametrize(
-    ("edit", "objection"),
+    ("edit", "problem"),
     [
         (Addition("check", "Be brief."), "no stage check. Its stages: model, analyze, verify"),
         (Replacement("verify", "Work out", "Find"), "stands 0 times"),
@@ -70,10 +70,10 @@ def test_words_are_replaced_across_a_line_break():
         ),
     ],
 )
-def test_a_refusal_says_why(edit, objection):
+def test_a_refusal_says_why(edit, problem):
     admission = admitted(edit)
     assert admission.workflow is None
-    assert objection in admission.objection
+    assert problem in admission.problem
 
 
 def test_a_new_stage_with_its_handoff_is_one_thing():
@@ -100,7 +100,7 @@ def test_spaces_that_an_editor_leaves_at_line_ends_are_no_edit():
 
 def test_a_copy_that_edits_the_same_words_as_a_kept_change_is_refused():
     kept = admitted(copy_of(SINGLE, ("Work out", "Find")), SINGLE).workflow
-    assert "a kept hypothesis" in admitted(copy_of(SINGLE, ("Work out", "Guess")), kept).objection
+    assert "a kept hypothesis" in admitted(copy_of(SINGLE, ("Work out", "Guess")), kept).problem
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 
 from tests.support.scripted import by_turn
-from wsb.research.explorer.wording import INSIGHT_PROMPT, SUMMARY_PROMPT
+from wsb.research.explorer.prompts import INSIGHT_PROMPT, SUMMARY_PROMPT
 
 STAYS = [(101, "sepsis", 9), (101, "fracture", 3), (102, "asthma", 2), (103, "stroke", 14)]
 CHECKLIST = {

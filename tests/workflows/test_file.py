@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tests.support.needs import CHECKOUT
 from wsb.protocol.errors import InputError
 from wsb.workflows.file import (
-    MOST_BYTES,
+    MAX_BYTES,
     WorkflowError,
     load_workflow,
     parse_workflow,
@@ -49,10 +49,10 @@ def handoffs(workflow):
     return [(stage.name, stage.inputs, stage.outputs, stage.feedback_to) for stage in workflow.stages]
 
 
-def mistakes_in(text):
+def problems_in(text):
     with pytest.raises(WorkflowError) as raised:
         parse_workflow(text)
-    return raised.value.mistakes
+    return raised.value.problems
 
 
 def test_stages_handoffs_and_limits_are_read():
@@ -160,32 +160,32 @@ def test_a_usual_stage_with_no_section_gets_the_shipped_one():
         ("`answers.json`, e.g.", "", 10, "No stage answers"),
     ],
 )
-def test_a_mistake_is_named_with_its_line(old, new, line, message):
+def test_a_problem_is_named_with_its_line(old, new, line, message):
     assert old in GOOD
-    found = mistakes_in(GOOD.replace(old, new))
+    found = problems_in(GOOD.replace(old, new))
     assert any(number == line and message in text for number, text in found), found
 
 
 def test_feedback_cannot_reach_the_frozen_stage():
     text = GOOD.replace("feedback-to: solve", "feedback-to: model").replace("to: solve,", "to: model,")
-    assert mistakes_in(text) == [
+    assert problems_in(text) == [
         (10, "model runs before any question is released, so no feedback can reach it.")
     ]
 
 
-def test_all_mistakes_are_reported_at_once():
+def test_all_problems_are_reported_at_once():
     text = GOOD.replace("sql,", "sqll,").replace("to: review", "to: reveiw") + "### `ship`\n"
-    assert [line for line, _ in mistakes_in(text)] == [9, 15, 28]
+    assert [line for line, _ in problems_in(text)] == [9, 15, 28]
 
 
-def test_a_mistaken_stage_does_not_hide_a_mistaken_input():
+def test_a_bad_stage_does_not_hide_a_bad_input():
     text = GOOD.replace("feedback-to: solve", "feedback-to: slove").replace("query*/query.json", "plan.md")
-    assert {11, 23} <= {line for line, _ in mistakes_in(text)}
+    assert {11, 23} <= {line for line, _ in problems_in(text)}
 
 
-def test_too_many_stages_is_one_mistake():
+def test_too_many_stages_is_one_problem():
     states = "".join(f"  - name: stage{number}\n" for number in range(50))
-    assert mistakes_in(f"---\nstages:\n  states:\n{states}---\n") == [
+    assert problems_in(f"---\nstages:\n  states:\n{states}---\n") == [
         (24, "A workflow has at most 20 stages.")
     ]
 
@@ -193,14 +193,14 @@ def test_too_many_stages_is_one_mistake():
 def test_a_missing_or_huge_file_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"No such file.*self-review, single"):
         load_workflow("singel")
-    (tmp_path / "huge.md").write_text(GOOD + "x" * MOST_BYTES)
+    (tmp_path / "huge.md").write_text(GOOD + "x" * MAX_BYTES)
     with pytest.raises(InputError, match="over 200,000 bytes"):
         load_workflow(tmp_path / "huge.md")
 
 
 @settings(max_examples=150, derandomize=True, deadline=None, database=None)
 @given(st.integers(0, len(GOOD)), st.integers(0, 30), st.text("-:{}[]#`*& \n\x00a", max_size=4))
-def test_any_slip_of_the_hand_gives_a_workflow_or_its_mistakes(start, length, typed):
+def test_any_slip_of_the_hand_gives_a_workflow_or_its_problems(start, length, typed):
     with contextlib.suppress(WorkflowError):
         workflow = parse_workflow(GOOD[:start] + typed + GOOD[start + length :])
         assert any("answers.json" in stage.outputs for stage in workflow.question_stages)

@@ -9,8 +9,8 @@ from wsb.models.reply import Reply, ToolCall
 from wsb.protocol.tools import ToolSpec
 from wsb.protocol.usage import estimate_tokens
 
-ToolCalls = Literal["native", "json"]
-Message = dict[str, Any]
+ToolCallMode = Literal["native", "json"]
+EditableMessage = dict[str, Any]
 
 JSON_CALLS = 'Each turn, reply with only one JSON object: {"tool":NAME,"args":{...}}. Tools:'
 DROPPED = "[dropped to save space]"
@@ -20,11 +20,11 @@ DROPPED = "[dropped to save space]"
 class Conversation:
     instructions: str
     task: str
-    tool_calls: ToolCalls
+    tool_calls: ToolCallMode
     # Each turn is what the model said, then what it was told.
-    _turns: list[list[Message]] = field(default_factory=list)
+    _turns: list[list[EditableMessage]] = field(default_factory=list)
 
-    def messages(self, tools: Sequence[ToolSpec], notice: str = "") -> list[Message]:
+    def messages(self, tools: Sequence[ToolSpec], notice: str = "") -> list[EditableMessage]:
         """`notice` joins the last message, since some chat templates refuse a user's turn after a tool's."""
         system = self.instructions
         if self.tool_calls == "json":
@@ -38,7 +38,7 @@ class Conversation:
     def add_results(self, reply: Reply, calls: Sequence[ToolCall], results: Sequence[str]) -> None:
         if not reply.calls or self.tool_calls == "json":
             said = reply.text or "\n".join(compact({"tool": c.name, "args": c.arguments}) for c in calls)
-            self.add_words(said, "\n\n".join(f"Result: {result}" for result in results))
+            self.add_turn(said, "\n\n".join(f"Result: {result}" for result in results))
             return
         spoken = {"role": "assistant", "content": reply.text, "tool_calls": [_native(call) for call in calls]}
         told = [
@@ -47,7 +47,7 @@ class Conversation:
         ]
         self._turns.append([spoken | reply.reasoning, *told])
 
-    def add_words(self, said: str, told: str) -> None:
+    def add_turn(self, said: str, told: str) -> None:
         # Several providers refuse an empty message.
         self._turns.append(
             [{"role": "assistant", "content": said or "..."}, {"role": "user", "content": told}]
@@ -69,7 +69,7 @@ def _size(value: object) -> int:
     return estimate_tokens(compact(value))
 
 
-def _native(call: ToolCall) -> Message:
+def _native(call: ToolCall) -> EditableMessage:
     # Servers parse the history too, and refuse it if broken arguments are sent back.
     function = {"name": call.name or "unnamed", "arguments": compact(call.arguments or {})}
     signature = {"extra_content": call.signature} if call.signature else {}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from wsb.agents.conversation import JSON_CALLS, Conversation, ToolCalls
+from wsb.agents.conversation import JSON_CALLS, Conversation, ToolCallMode
 from wsb.agents.written_calls import looks_like_a_call, written_calls
 from wsb.models.chat import REPLY_TOKENS, Chat
 from wsb.models.loose_json import compact
@@ -20,8 +20,8 @@ Ending = Literal["finished", "no_answer", "out_of_steps", "overflow"]
 
 STEPS = 8
 TOKEN_CAP = 64_000
-MOST_CALLS_A_TURN = 10
-MOST_WASTED_TURNS = 3
+MAX_CALLS_PER_TURN = 10
+MAX_WASTED_TURNS = 3
 # A turn is the last unless the cap has room for its prompt and for a longer one in which to finish.
 PROMPTS_OF_ROOM = 2.5
 
@@ -31,7 +31,7 @@ BROKEN_CALL = "That call could not be read. Send it again, with valid JSON argum
 CUT_SHORT = "Your reply was cut off. Be brief."
 MISSING = "{finish} needs: {arguments}."
 TOO_SOON = "Read the other results first, then call {finish} alone."
-TOO_MANY = f"Not run: at most {MOST_CALLS_A_TURN} calls a turn."
+TOO_MANY = f"Not run: at most {MAX_CALLS_PER_TURN} calls a turn."
 NO_SUCH_TOOL = "No such tool. Tools: {tools}."
 
 # All that the loop itself says to a model. It is part of a Worker's fingerprint.
@@ -39,7 +39,7 @@ WORDING = (JSON_CALLS, LAST_TURN, NO_CALL, BROKEN_CALL, CUT_SHORT, MISSING, TOO_
 
 
 @dataclass(frozen=True)
-class Finish:
+class FinishTool:
     """The call that ends the loop. Its first required argument is the one that it cannot do without."""
 
     tool: ToolSpec
@@ -65,7 +65,7 @@ class Limits:
 
 
 @dataclass
-class Outcome:
+class AgentResult:
     ending: Ending = "out_of_steps"
     arguments: Arguments = field(default_factory=dict)  # of the finishing call
     forced: bool = False  # its last turn had to be the last
@@ -84,9 +84,9 @@ class Agent:
 
     chat: Chat
     instructions: str
-    finish: Finish
+    finish: FinishTool
     limits: Limits = field(default_factory=Limits)
-    tool_calls: ToolCalls = "native"
+    tool_calls: ToolCallMode = "native"
     temperature: float = 0
     stage: str = ""  # labels its steps
     only_tools: Sequence[str] | None = None  # of those that the toolbox offers
@@ -104,9 +104,9 @@ class Agent:
 
     def run(
         self, task: str, toolbox: Toolbox, scope: str, after_result: Callable[[Step], None] | None = None
-    ) -> Outcome:
+    ) -> AgentResult:
         """`after_result` is given each step that ran a tool, with all that the model said in that turn."""
-        return _Run(self, task, toolbox, scope, after_result).to_the_end()
+        return _Run(self, task, toolbox, scope, after_result).run()
 
 
 class _Run:
@@ -129,19 +129,19 @@ class _Run:
             tool for tool in toolbox.tools if agent.only_tools is None or tool.name in agent.only_tools
         ]
         self.conversation = Conversation(agent.instructions, task, agent.tool_calls)
-        self.outcome = Outcome()
+        self.outcome = AgentResult()
         self.tokens_left = agent.limits.tokens
         self.tokens_per_estimate = 1.0
         self.wasted_turns = 0
         self.history_tokens = agent.limits.history_tokens
 
-    def to_the_end(self) -> Outcome:
+    def run(self) -> AgentResult:
         self.outcome.ending = self._take_turns()
         return self.outcome
 
     def _take_turns(self) -> Ending:
         for turns_left in reversed(range(self.agent.limits.steps)):
-            reply, is_last = self._ask(turns_left == 0 or self.wasted_turns >= MOST_WASTED_TURNS)
+            reply, is_last = self._ask(turns_left == 0 or self.wasted_turns >= MAX_WASTED_TURNS)
             self.outcome.forced = is_last
             if reply is None:
                 self.outcome.flags.add("token_cap")
@@ -246,26 +246,26 @@ class _Run:
         else:
             correction = NO_CALL.format(finish=self.finish.name)
         self._record(reply, None, ToolResult(correction, error=True))
-        self.conversation.add_words(reply.text, correction)
+        self.conversation.add_turn(reply.text, correction)
         self.wasted_turns += 1
 
     def _run_calls(self, reply: Reply, calls: Sequence[ToolCall]) -> None:
         results = []
         for index, call in enumerate(calls):
-            objection = self._objection(call, index)
+            problem = self._problem_with(call, index)
             started = time.perf_counter()
-            if objection:
-                result = ToolResult(objection, error=True)
+            if problem:
+                result = ToolResult(problem, error=True)
             else:
                 result = self.toolbox.call(call.name, **(call.arguments or {}))
             step = self._record(reply if index == 0 else Reply(), call, result, time.perf_counter() - started)
-            if self.after_result and not objection:
+            if self.after_result and not problem:
                 self.after_result(step.but(said=reply.text))
             results.append(result.text)
         self.conversation.add_results(reply, calls, results)
         self.wasted_turns = 0
 
-    def _objection(self, call: ToolCall, index: int) -> str | None:
+    def _problem_with(self, call: ToolCall, index: int) -> str | None:
         """Why a call is not run."""
         names = [tool.name for tool in (*self.tools, self.finish)]
         if call.name not in names:
@@ -276,7 +276,7 @@ class _Run:
             return TOO_SOON.format(finish=call.name)
         if call.name == self.finish.name:
             return MISSING.format(finish=call.name, arguments=", ".join(self.finish.parameters["required"]))
-        return TOO_MANY if index >= MOST_CALLS_A_TURN else None
+        return TOO_MANY if index >= MAX_CALLS_PER_TURN else None
 
     def _record(self, reply: Reply, call: ToolCall | None, result: ToolResult, seconds: float = 0) -> Step:
         """A turn's words, tokens and seconds go on its first step, so that steps add up."""

@@ -24,7 +24,7 @@ from wsb.util.files import remove
 BUDGET = BuildBudget(seconds=120, memory=4 * 10**9, bytes=10**9, files=1000, log_bytes=10**7)
 MAX_PRINTED_CHARS = 8_000
 
-Runner = Callable[[], Sandbox]
+SandboxProvider = Callable[[], Sandbox]
 """Asked when code is to be run. In a Builder, which is isolated already, it is `ProcessSandbox`."""
 
 _CELL = "import sys\nfrom wsb.agents.python_cell import main\nsys.exit(main(*sys.argv[1:]))"
@@ -32,7 +32,7 @@ RESULT_NAME = re.compile(r"\bsql\d+\b")
 
 
 @dataclass(frozen=True)
-class _Query:
+class _SqlCall:
     text: str
     result: ToolResult
 
@@ -40,12 +40,12 @@ class _Query:
 class PythonToolbox:
     """A surface's tools and `python`, for one conversation."""
 
-    def __init__(self, surface: Surface, runner: Runner, budget: BuildBudget = BUDGET) -> None:
+    def __init__(self, surface: Surface, get_sandbox: SandboxProvider, budget: BuildBudget = BUDGET) -> None:
         self._surface = surface
-        self._runner = runner
+        self._get_sandbox = get_sandbox
         self._budget = budget
-        self._queries: dict[str, _Query] = {}
-        self._loaded: dict[str, _Query] = {}  # those that any code has named
+        self._queries: dict[str, _SqlCall] = {}
+        self._loaded: dict[str, _SqlCall] = {}  # those that any code has named
 
     @property
     def tools(self) -> Sequence[ToolSpec]:
@@ -63,7 +63,7 @@ class PythonToolbox:
         return self._surface.resolve(name)
 
     def fresh(self) -> "PythonToolbox":
-        return PythonToolbox(self._surface, self._runner, self._budget)
+        return PythonToolbox(self._surface, self._get_sandbox, self._budget)
 
     def call(self, tool: str, /, **args: Any) -> ToolResult:
         if tool == PYTHON.name:
@@ -75,7 +75,7 @@ class PythonToolbox:
         if tool != "sql" or result.error:
             return result
         name = f"sql{len(self._queries) + 1}"
-        self._queries[name] = _Query(str(args["query"]), result)
+        self._queries[name] = _SqlCall(str(args["query"]), result)
         return replace(result, text=f"{result.text}\n[all rows: {name} in python]")
 
     @cached_property
@@ -89,7 +89,7 @@ class PythonToolbox:
         return folder
 
     def _python(self, code: str) -> ToolResult:
-        sandbox = self._runner()
+        sandbox = self._get_sandbox()
         named = [name for name in dict.fromkeys(RESULT_NAME.findall(code)) if name in self._queries]
         for name in named:
             self._load(name)

@@ -12,7 +12,7 @@ _NAME_KEYS = ("tool", "name", "tool_name", "function", "action")
 _ARGUMENT_KEYS = ("args", "arguments", "parameters", "action_input", "input")
 
 _OBJECT_START = re.compile(r'\{\s*"')
-MOST_OBJECTS_TRIED = 100
+MAX_OBJECTS_TRIED = 100
 
 _CALL_MARKUP = re.compile(
     r"<[|｜]?/?tool[_▁ ]?(call|use|code)|\[TOOL_(CALLS|REQUEST)\]|<\|python_tag\|>|<function[=_ >]|<invoke\b"
@@ -43,7 +43,7 @@ def looks_like_a_call(text: str, tools: Sequence[ToolSpec]) -> bool:
 
 def _objects(text: str) -> Iterator[dict[str, Any]]:
     position = 0
-    for _ in range(MOST_OBJECTS_TRIED):
+    for _ in range(MAX_OBJECTS_TRIED):
         start = _OBJECT_START.search(text, position)
         if not start:
             return

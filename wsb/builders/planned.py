@@ -8,7 +8,7 @@ from wsb.builders.steps.assemble import build_surface
 from wsb.builders.steps.plan import Plan
 from wsb.builders.steps.profile import Profile, profile_unit
 from wsb.models.chat import Chat
-from wsb.models.loose_json import json_value_at
+from wsb.models.loose_json import first_json_object
 from wsb.protocol.builds import UnitSpec
 from wsb.protocol.errors import InputError, WsbError
 from wsb.protocol.record import first_fault
@@ -40,21 +40,21 @@ def ask_for_plan(chat: Chat, role: str, profile: Profile) -> Plan:
         try:
             return _read_plan(reply.text)
         except ValueError as error:
-            fault = first_fault(error) if isinstance(error, ValidationError) else str(error)
+            problem = first_fault(error) if isinstance(error, ValidationError) else str(error)
         messages = [
             *messages,
             {"role": "assistant", "content": reply.text},
-            {"role": "user", "content": f"That plan is not valid ({fault}). Send the whole plan again."},
+            {"role": "user", "content": f"That plan is not valid ({problem}). Send the whole plan again."},
         ]
     raise WsbError(
-        f"{chat.model} gave no valid plan, even after one repair ({fault}). "
+        f"{chat.model} gave no valid plan, even after one repair ({problem}). "
         "Try another --builder-model, or --builder adaptive."
     )
 
 
 def _read_plan(reply: str) -> Plan:
     """Servers that ignore the schema let a model put words or a code fence around the object."""
-    found = json_value_at(reply, reply.index("{")) if "{" in reply else None
+    found = first_json_object(reply)
     if found is None:
         raise ValueError("the reply is not a JSON object")
-    return Plan.model_validate(found[0])
+    return Plan.model_validate(found)

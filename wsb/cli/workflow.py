@@ -24,7 +24,7 @@ def check(file: WorkflowArgument, common: Common) -> None:
     except WorkflowError as error:
         complain(str(error))
         if common.as_json:
-            mistakes = [{"line": line, "message": message} for line, message in error.mistakes]
+            mistakes = [{"line": line, "message": message} for line, message in error.problems]
             print_json({"error": str(error), "exit_code": error.exit_code, "mistakes": mistakes})
         raise Exit(error.exit_code) from None
     stages = [_facts(workflow, stage) for stage in workflow.stages]
@@ -50,7 +50,7 @@ def _facts(workflow: "Workflow", stage: "Stage") -> dict[str, Any]:
     return {
         "name": stage.name,
         "in_builder": stage.builds,
-        "most_runs": workflow.most_runs(stage),
+        "most_runs": workflow.max_runs(stage),
         "inputs": stage.inputs,
         "findings_from": [other.name for other in workflow.stages if other.feedback_to == stage.name],
         "outputs": stage.outputs,

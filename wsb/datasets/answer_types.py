@@ -11,7 +11,7 @@ from wsb.protocol.errors import InputError
 from wsb.protocol.questions import ABSTAIN
 
 MAX_EXACT_WORDS = 10
-LONGEST_NUMBER = 40
+MAX_NUMBER_CHARS = 40
 TYPE_SPELLINGS = {
     "string": "string str text exact date",
     "number": "number numeric int integer float decimal",
@@ -40,9 +40,9 @@ def known_type(spelling: str) -> str | None:
     return next((name for name, spellings in TYPE_SPELLINGS.items() if word in spellings.split()), None)
 
 
-def parse_number(text: str) -> int | float | None:
+def parse_written_number(text: str) -> int | float | None:
     """A comma before exactly three digits groups thousands, as it does for the scorer."""
-    if len(text) > LONGEST_NUMBER:
+    if len(text) > MAX_NUMBER_CHARS:
         return None
     text = text.replace("−", "-").replace("%", "").strip()
     text = re.sub(r"\s*[$€£¥]\s*", "", text).removeprefix("+")
@@ -65,7 +65,7 @@ def infer_type(question: str, answer: JsonValue) -> str:
         return "abstain"
     if text.casefold() in TRUTH:
         return "boolean"
-    if parse_number(text) is not None and not _is_label(question, text):
+    if parse_written_number(text) is not None and not _is_label(question, text):
         return "number"
     if _ASKS_FOR_SEVERAL.search(question) and ", " in text and _are_short(text.split(",")):
         return "list"
@@ -80,7 +80,11 @@ def typed_answer(answer: JsonValue, answer_type: str) -> JsonValue:
     if answer_type == "list":
         return list(split_list(answer, ",;"))
     if answer_type in ("number", "boolean"):
-        value = parse_number(text) if answer_type == "number" else (TRUTH | SHORT_TRUTH).get(text.casefold())
+        value = (
+            parse_written_number(text)
+            if answer_type == "number"
+            else (TRUTH | SHORT_TRUTH).get(text.casefold())
+        )
         if value is None:
             raise InputError(
                 f"the answer {text!r} is not a {answer_type}. Change it, or make its type string"

@@ -13,11 +13,11 @@ from wsb.datasets.answer_types import (
     TYPE_SPELLINGS,
     infer_type,
     known_type,
-    parse_number,
+    parse_written_number,
     split_list,
     typed_answer,
 )
-from wsb.datasets.question_files import Row, read_question_rows
+from wsb.datasets.question_files import QuestionRow, read_question_rows
 from wsb.protocol.errors import InputError
 from wsb.protocol.questions import ABSTAIN, Gold
 
@@ -25,7 +25,7 @@ EVIDENCE = "evidence"  # the key in `Gold.details`
 
 
 @dataclass(frozen=True)
-class Entry:
+class QuestionEntry:
     place: str
     text: str
     gold: Gold  # with no files yet
@@ -34,7 +34,7 @@ class Entry:
     persona: str = ""
 
 
-def read_entries(path: Path) -> list[Entry]:
+def read_entries(path: Path) -> list[QuestionEntry]:
     rows = read_question_rows(path)
     if not rows:
         raise InputError(f"{path} holds no questions.")
@@ -53,7 +53,7 @@ def _text(value: Any) -> str:
     return "" if value is None else str(value).replace("\xa0", " ").replace("\0", "").strip()
 
 
-def _ids(rows: Sequence[Row]) -> Iterator[str]:
+def _ids(rows: Sequence[QuestionRow]) -> Iterator[str]:
     """Ids are compared as text. A question without one gets the first of q1, q2, ... that is free."""
     places: dict[str, str] = {}
     given = [_text(row.fields.get("id")) for row in rows]
@@ -65,12 +65,12 @@ def _ids(rows: Sequence[Row]) -> Iterator[str]:
     return (name or next(free) for name in given)
 
 
-def _entry(row: Row, question_id: str) -> Entry:
+def _entry(row: QuestionRow, question_id: str) -> QuestionEntry:
     fields, source = row.fields, row.upstream or {}
     text = _text(fields.get("question"))
     if not text or isinstance(fields["question"], list | dict):
         raise InputError("the text of the `question` is missing")
-    answer, answer_type = _upstream_answer(fields) if row.upstream is not None else _own_answer(fields, text)
+    answer, answer_type = _upstream_answer(fields) if row.upstream is not None else _user_answer(fields, text)
     evidence = _evidence(fields.get("gold_evidence"))
     gold = Gold(
         id=question_id,
@@ -81,7 +81,9 @@ def _entry(row: Row, question_id: str) -> Entry:
         anchors=tuple(split_list(fields.get("qualitative_anchors") or [], ";")),
         details={EVIDENCE: list(evidence)} if evidence else {},
     )
-    return Entry(row.place, text, gold, evidence, _text(source.get("task_id")), _text(source.get("persona")))
+    return QuestionEntry(
+        row.place, text, gold, evidence, _text(source.get("task_id")), _text(source.get("persona"))
+    )
 
 
 def _upstream_answer(fields: dict[str, Any]) -> tuple[JsonValue, str]:
@@ -91,7 +93,7 @@ def _upstream_answer(fields: dict[str, Any]) -> tuple[JsonValue, str]:
     return fields["gold_answer"], _text(fields.get("answer_type")) or "string"
 
 
-def _own_answer(fields: dict[str, Any], question: str) -> tuple[JsonValue, str]:
+def _user_answer(fields: dict[str, Any], question: str) -> tuple[JsonValue, str]:
     answer, spelling = fields.get("gold_answer"), _text(fields.get("answer_type"))
     answer_type = known_type(spelling or _text(fields.get("type")))
     if spelling and not answer_type:
@@ -115,7 +117,7 @@ def _task_type(fields: dict[str, Any]) -> str:
 def _budget(text: str) -> int | None:
     if not text:
         return None
-    tokens = parse_number(text)
+    tokens = parse_written_number(text)
     if tokens is None or tokens < 0:
         raise InputError(f"the token budget {text!r} is not a count")
     return round(tokens) or None

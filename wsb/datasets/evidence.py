@@ -1,46 +1,39 @@
 """Ties questions to a workspace, and their evidence to its raw files."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from pathlib import PurePosixPath
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from pydantic import JsonValue
 
-from wsb.datasets.entries import Entry
+from wsb.datasets.entries import QuestionEntry
+from wsb.protocol.drafts import UnitDraft
 from wsb.protocol.questions import Gold, Question
-from wsb.protocol.units import Workspace
 from wsb.surface.file_names import FileNames
 from wsb.util.text import some_of
 
-LONGEST_NAMES = 4096
+MAX_NAME_CHARS = 4096
 _GRAPH_NODE = re.compile(r"^t\d+::")
 _PAGE = re.compile(r"(?i)[\s,#(]+(?:pp?\.?|pages?|slide)[\s=]*\d+(?:\s*[-–]\s*\d+)?\)?(?=\s*(?:,|$))")
 
 
-@dataclass
-class Bound:
-    questions: list[Question] = field(default_factory=list)
-    gold: list[Gold] = field(default_factory=list)
+def with_questions(draft: UnitDraft, entries: Sequence[QuestionEntry]) -> UnitDraft:
+    """Add questions to the draft of a single workspace, and warn of evidence that names none of its files."""
+    (workspace,) = draft.workspaces
+    names = FileNames(draft.files)
+    gold = [_gold_with_files(entry, names) for entry in entries]
+    warnings = list(draft.warnings)
+    if unmapped := [f"{name} ({each.id})" for each in gold for name in each.unmapped]:
+        warnings.append(f"Evidence that names no single raw file, and is not scored: {some_of(unmapped)}")
+    questions = [Question(id=entry.gold.id, text=entry.text, workspace=workspace.id) for entry in entries]
+    return replace(draft, questions=questions, gold=gold, warnings=warnings)
 
-    def warnings(self) -> list[str]:
-        items = [f"{name} ({gold.id})" for gold in self.gold for name in gold.unmapped]
-        if not items:
-            return []
-        return [f"Evidence that names no single raw file, and is not scored: {some_of(items)}"]
 
-
-def bind(entries: Iterable[Entry], workspace: Workspace, paths: Iterable[str]) -> Bound:
-    """`paths` are relative to the workspace; the gold's are relative to the unit."""
-    names = FileNames(paths)
-    bound = Bound()
-    for entry in entries:
-        found = [pair for item in entry.evidence for pair in raw_files(item, names)]
-        files = [str(PurePosixPath(workspace.folder, path)) for _, path in found if path]
-        unmapped = [name for name, path in found if not path]
-        bound.questions.append(Question(id=entry.gold.id, text=entry.text, workspace=workspace.id))
-        bound.gold.append(entry.gold.but(files=_once(files), unmapped=_once(unmapped)))
-    return bound
+def _gold_with_files(entry: QuestionEntry, names: FileNames) -> Gold:
+    found = [pair for item in entry.evidence for pair in raw_files(item, names)]
+    files = dict.fromkeys(path for _, path in found if path)
+    unmapped = dict.fromkeys(name for name, path in found if not path)
+    return entry.gold.but(files=tuple(files), unmapped=tuple(unmapped))
 
 
 def raw_files(item: Mapping[str, JsonValue], names: FileNames) -> Iterator[tuple[str, str | None]]:
@@ -53,7 +46,7 @@ def raw_files(item: Mapping[str, JsonValue], names: FileNames) -> Iterator[tuple
         node = str(path[-1]) if path else ""
         yield node or "an empty graph path", _graph_file(node, names)
     elif name:
-        yield from _named_files(str(name)[:LONGEST_NAMES], names)
+        yield from _named_files(str(name)[:MAX_NAME_CHARS], names)
     else:
         yield f"a {item.get('surface') or 'source'} item with no file", None
 
@@ -80,7 +73,3 @@ def _file(name: str, names: FileNames) -> str | None:
         if candidates := names.candidates("/".join(parts[start:])):
             return candidates[0] if len(candidates) == 1 else None
     return None
-
-
-def _once(names: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(names))

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from wsb.datasets.entries import Entry, read_entries
-from wsb.datasets.evidence import bind
+from wsb.datasets.entries import QuestionEntry, read_entries
+from wsb.datasets.evidence import with_questions
 from wsb.datasets.question_files import SUFFIXES
 from wsb.datasets.walk import Listing, is_store, list_files
 from wsb.protocol.drafts import UnitDraft
@@ -34,19 +34,16 @@ def folder_draft(
     _leave_out_stray_links(listing)
     if not listing.files:
         raise InputError(" ".join([f"{folder} has no files to import.", *listing.warnings()]))
-    workspace = Workspace(id=name, persona=role)
-    bound = bind(entries, workspace, listing.files)
-    return UnitDraft(
+    draft = UnitDraft(
         id=name,
         track="task",
         role=role,
         files=listing.files,
-        workspaces=[workspace],
-        questions=bound.questions,
-        gold=bound.gold,
+        workspaces=[Workspace(id=name, persona=role)],
         facts={"source": "folder", "withheld": list(listing.skipped.get(QUESTIONS, []))},
-        warnings=listing.warnings() + bound.warnings(),
+        warnings=listing.warnings(),
     )
+    return with_questions(draft, entries)
 
 
 def still_withheld(draft: UnitDraft, earlier: Unit) -> UnitDraft:
@@ -69,7 +66,7 @@ def _checked_root(folder: Path, private: set[Path]) -> Path:
     return root
 
 
-def _leave_out_answers(listing: Listing, questions: Path | None, entries: Sequence[Entry]) -> None:
+def _leave_out_answers(listing: Listing, questions: Path | None, entries: Sequence[QuestionEntry]) -> None:
     for name, path in list(listing.files.items()):
         if questions and _is_version_of(path, questions, entries):
             listing.skip(name, QUESTIONS)
@@ -79,7 +76,7 @@ def _leave_out_answers(listing: Listing, questions: Path | None, entries: Sequen
             listing.skip(name, "holds gold answers; give it to --questions to use it")
 
 
-def _is_version_of(path: Path, questions: Path, entries: Sequence[Entry]) -> bool:
+def _is_version_of(path: Path, questions: Path, entries: Sequence[QuestionEntry]) -> bool:
     """The file itself, a copy under any name, or a namesake such as a backup or an export."""
     is_backup = questions.suffix and re.fullmatch(rf"{re.escape(questions.name)}[.~].*", path.name)
     if is_backup or filecmp.cmp(path, questions, shallow=False):

@@ -7,11 +7,9 @@ from pathlib import Path, PurePosixPath
 
 from pydantic import BaseModel, ValidationError
 
-from wsb.datasets.walk import list_files
+from wsb.datasets.walk import list_files, refuse_lfs_pointer
 from wsb.protocol.errors import InputError
 from wsb.protocol.record import first_fault
-
-LFS_POINTER = b"version https://git-lfs."
 
 
 @dataclass
@@ -44,7 +42,7 @@ def task_folders(root: Path) -> dict[str, Path]:
         raise InputError(f"The workspaces folder {root} does not exist.")
     patterns = ("task_units/*", "task_lite_clean_en/*", "*")
     for folders in ([root.resolve()], *(sorted(root.glob(pattern)) for pattern in patterns)):
-        if tasks := [folder for folder in folders if _is_built(folder) or _is_lite(folder)]:
+        if tasks := [folder for folder in folders if _is_release_layout(folder) or _is_lite_layout(folder)]:
             return {unit_id(folder.name): folder for folder in tasks}
     raise InputError(
         f"{root} holds neither task_units/task_<id>/workspace nor task_lite_clean_en/<id>/metadata.json. "
@@ -53,34 +51,32 @@ def task_folders(root: Path) -> dict[str, Path]:
 
 
 def read_workspace(folder: Path) -> TaskWorkspace:
-    workspace = _read_lite(folder) if _is_lite(folder) else _read_built(folder)
+    workspace = _read_lite_layout(folder) if _is_lite_layout(folder) else _read_release_layout(folder)
     for path in workspace.files.values():
-        with path.open("rb") as stream:
-            if stream.read(len(LFS_POINTER)) == LFS_POINTER:
-                raise InputError(f"{path} is a Git LFS pointer, not the file. Run `git lfs pull` there.")
+        refuse_lfs_pointer(path)
     return workspace
 
 
-def _is_built(folder: Path) -> bool:
+def _is_release_layout(folder: Path) -> bool:
     return folder.name.startswith("task_") and (folder / "workspace").is_dir()
 
 
-def _is_lite(folder: Path) -> bool:
+def _is_lite_layout(folder: Path) -> bool:
     return (folder / "metadata.json").is_file()
 
 
-def _read_built(folder: Path) -> TaskWorkspace:
+def _read_release_layout(folder: Path) -> TaskWorkspace:
     listing = list_files(folder / "workspace")
     record = folder / "unit.json"
     return TaskWorkspace(listing.files, "", record if record.is_file() else None, listing.warnings())
 
 
-def _read_lite(folder: Path) -> TaskWorkspace:
+def _read_lite_layout(folder: Path) -> TaskWorkspace:
     metadata = _metadata(folder / "metadata.json")
     workspace = TaskWorkspace(persona=metadata.persona)
     for item in metadata.data_manifest:
-        name = _inside(item.filename, folder)
-        stored = folder / _inside(item.stored_relpath, folder)
+        name = _checked_path(item.filename, folder)
+        stored = folder / _checked_path(item.stored_relpath, folder)
         if not stored.is_file():
             raise InputError(f"{stored} is in the task's manifest but is missing. Download the task again.")
         namesake = workspace.files.get(name)
@@ -100,7 +96,7 @@ def _metadata(path: Path) -> _Metadata:
         raise InputError(f"{path} is not valid JSON: {error}.") from None
 
 
-def _inside(name: str, folder: Path) -> str:
+def _checked_path(name: str, folder: Path) -> str:
     path = PurePosixPath(name)
     if path.is_absolute() or ".." in path.parts or not path.parts:
         raise InputError(f"{folder / 'metadata.json'} names {name!r}, which is not inside the task's folder.")

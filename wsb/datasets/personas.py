@@ -51,7 +51,7 @@ def _in_folder(gold: Gold, folder: str) -> Gold:
     return gold.but(files=tuple(f"{folder}/{name}" for name in gold.files))
 
 
-def _drawn(name: str) -> str:
+def _shuffle_key(name: str) -> str:
     """A place in a seeded order that no Python version changes."""
     return sha256(canonical([SPLIT_SEED, name]))
 
@@ -65,7 +65,7 @@ def _calibration_tasks(tasks: Sequence[UnitDraft]) -> list[UnitDraft]:
     holders = Counter(signature for held in signatures.values() for signature in held)
 
     def rank(task: UnitDraft) -> tuple[bool, str]:
-        return any(holders[signature] > 1 for signature in signatures[task.id]), _drawn(task.id)
+        return any(holders[signature] > 1 for signature in signatures[task.id]), _shuffle_key(task.id)
 
     return sorted(asked, key=rank)[: max(1, round(CALIBRATION_SHARE * len(asked)))]
 
@@ -79,7 +79,7 @@ def _episodes(tasks: Sequence[UnitDraft]) -> list[Episode]:
     asked = [pair for task in tasks for pair in zip(task.questions, task.gold, strict=True)]
     seen: Counter[str] = Counter()
     ranked = []
-    for question, gold in sorted(asked, key=lambda pair: _drawn(pair[0].id)):
+    for question, gold in sorted(asked, key=lambda pair: _shuffle_key(pair[0].id)):
         files = _in_folder(gold, question.workspace).files
         episode = Episode(
             workspace=question.workspace, question=question.text, answer=gold.answer, files=files

@@ -16,7 +16,7 @@ from wsb.util.progress import log
 
 MAX_BYTES = 64 << 20
 MAX_DEPTH = 32
-LONGEST_HEADING = 200
+MAX_HEADING_CHARS = 200
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
 JSON_FILES = {".json", ".jsonl"}
 SUFFIXES = {".csv", ".tsv", *JSON_FILES, *WORKBOOKS}
@@ -40,13 +40,13 @@ _SPACE = re.compile(r"\s*")
 _BETWEEN_ITEMS = re.compile(r"\s*,?\s*")
 
 
-class Row(NamedTuple):
+class QuestionRow(NamedTuple):
     place: str  # for messages, such as "questions.csv, row 4"
     fields: dict[str, Any]  # under the names in SPELLINGS
     upstream: dict[str, Any] | None = None  # a benchmark record's `source`
 
 
-def read_question_rows(path: Path) -> list[Row]:
+def read_question_rows(path: Path) -> list[QuestionRow]:
     if not path.is_file():
         raise InputError(
             f"The questions file {path} {'is not a file' if path.exists() else 'does not exist'}."
@@ -64,7 +64,7 @@ def read_question_rows(path: Path) -> list[Row]:
 
 @functools.lru_cache
 def _spelling(heading: str) -> str:
-    heading = unicodedata.normalize("NFKC", heading.strip()[:LONGEST_HEADING]).casefold()
+    heading = unicodedata.normalize("NFKC", heading.strip()[:MAX_HEADING_CHARS]).casefold()
     return re.sub(r"\(.*?\)|[^\w#]|_", "", heading)
 
 
@@ -78,7 +78,7 @@ def _columns(headings: Iterable[str]) -> dict[str, int]:
     return columns
 
 
-def _json_rows(text: str, path: Path) -> Iterator[Row]:
+def _json_rows(text: str, path: Path) -> Iterator[QuestionRow]:
     for line, value in _json_values(text, path):
         place = f"{path}, line {line}"
         _check_json(value, place)
@@ -134,15 +134,15 @@ def _wrapped_records(value: Any) -> list[Any] | None:
     )
 
 
-def _json_row(record: Any, place: str) -> Row:
+def _json_row(record: Any, place: str) -> QuestionRow:
     if not isinstance(record, dict):
         raise InputError(f'{place}: expected an object such as {{"question": "...", "gold_answer": "..."}}.')
     upstream = record.pop("source") if isinstance(record.get("source"), dict) else None
     values = list(record.values())
-    return Row(place, {name: values[index] for name, index in _columns(record).items()}, upstream)
+    return QuestionRow(place, {name: values[index] for name, index in _columns(record).items()}, upstream)
 
 
-def _sheet_rows(sheets: dict[str | None, list[list[str]]], path: Path) -> Iterator[Row]:
+def _sheet_rows(sheets: dict[str | None, list[list[str]]], path: Path) -> Iterator[QuestionRow]:
     with_questions = {name: rows for name, rows in sheets.items() if any(map(_is_header, rows))}
     if not with_questions:
         raise InputError(f"{path} has no header row with the columns `question` and `answer`. Add one.")
@@ -154,7 +154,7 @@ def _is_header(cells: Sequence[str]) -> bool:
     return {"question", "gold_answer"} <= _columns(cells).keys()
 
 
-def _table_rows(rows: Sequence[Sequence[str]], table: str, *, ragged: bool) -> Iterator[Row]:
+def _table_rows(rows: Sequence[Sequence[str]], table: str, *, ragged: bool) -> Iterator[QuestionRow]:
     columns: dict[str, int] = {}
     for number, cells in enumerate(rows, 1):
         place = f"{table}, row {number}"
@@ -170,4 +170,6 @@ def _table_rows(rows: Sequence[Sequence[str]], table: str, *, ragged: bool) -> I
                 f"{place} has more cells than the header. Put quotes round text with a separator."
             )
         else:
-            yield Row(place, {name: filled[index] for name, index in columns.items() if index in filled})
+            yield QuestionRow(
+                place, {name: filled[index] for name, index in columns.items() if index in filled}
+            )

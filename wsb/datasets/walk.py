@@ -9,6 +9,7 @@ from wsb.protocol.errors import InputError
 from wsb.util.text import some_of
 
 MAX_FILES = 100_000
+LFS_POINTER = b"version https://git-lfs."
 SYSTEM_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__"}
 
 
@@ -27,6 +28,12 @@ class Listing:
 
 def is_store(folder: Path) -> bool:
     return os.path.isfile(folder / "store.json") and os.path.isdir(folder / "units")  # noqa: PTH112, PTH113
+
+
+def refuse_lfs_pointer(path: Path) -> None:
+    with path.open("rb") as stream:
+        if stream.read(len(LFS_POINTER)) == LFS_POINTER:
+            raise InputError(f"{path} is a Git LFS pointer, not the file. Run `git lfs pull` there.")
 
 
 def list_files(root: Path, private: Collection[Path] = ()) -> Listing:

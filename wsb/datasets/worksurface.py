@@ -5,13 +5,12 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from wsb.datasets import hub
-from wsb.datasets.entries import Entry, read_entries
-from wsb.datasets.evidence import bind
+from wsb.datasets.entries import QuestionEntry, read_entries
+from wsb.datasets.evidence import with_questions
 from wsb.datasets.layouts import read_workspace, task_folders, unit_id
 from wsb.datasets.personas import persona_draft, persona_id, persona_slug
 from wsb.protocol.drafts import UnitDraft
-from wsb.protocol.errors import InputError
+from wsb.protocol.errors import InputError, WsbError
 from wsb.protocol.units import Workspace
 from wsb.util.progress import log
 from wsb.util.text import some_of
@@ -21,16 +20,14 @@ QUESTIONS_DATASET = "lhpku20010120/WorkSurface-Bench"
 QUESTIONS_FILE = "data/tasks.jsonl"
 REMEDY = "Check the network, or import local copies: `wsb import worksurface --workspaces DIR --tasks FILE`."
 
-Asked = Mapping[str, Sequence[Entry]]  # by unit id
-
 
 def worksurface_drafts(
     workspaces: Path | None, tasks: Path | None, *, only: Collection[str] = ()
 ) -> list[UnitDraft]:
     """Task units, then persona units. What is not given comes from the Hub; `only` limits it to some ids."""
     folders = task_folders(workspaces) if workspaces else None
-    asked = _entries_by_unit(tasks or hub.fetch(QUESTIONS_DATASET, [QUESTIONS_FILE], REMEDY) / QUESTIONS_FILE)
-    wanted = _tasks_behind(only, asked)
+    asked = _entries_by_unit(tasks or _download(QUESTIONS_DATASET, [QUESTIONS_FILE]) / QUESTIONS_FILE)
+    wanted = _tasks_needed_for(only, asked)
     if folders is None:
         folders = _fetch_folders(wanted, only)
     if missing := sorted((wanted or asked.keys()) - folders.keys()):
@@ -43,7 +40,7 @@ def worksurface_drafts(
     return [draft for draft in drafts if not only or draft.id in only]
 
 
-def _entries_by_unit(tasks: Path) -> Asked:
+def _entries_by_unit(tasks: Path) -> dict[str, list[QuestionEntry]]:
     asked = defaultdict(list)
     for entry in read_entries(tasks):
         if not entry.task:
@@ -54,7 +51,7 @@ def _entries_by_unit(tasks: Path) -> Asked:
     return dict(asked)
 
 
-def _tasks_behind(only: Collection[str], asked: Asked) -> set[str]:
+def _tasks_needed_for(only: Collection[str], asked: Mapping[str, Sequence[QuestionEntry]]) -> set[str]:
     wanted = set()
     for unit in only:
         tasks = {task for task, entries in asked.items() if unit in (task, persona_id(entries[0].persona))}
@@ -64,34 +61,44 @@ def _tasks_behind(only: Collection[str], asked: Asked) -> set[str]:
     return wanted
 
 
+def _download(dataset: str, patterns: Sequence[str]) -> Path:
+    """The folder of a snapshot that holds the matching files. With no network, a complete cache will do."""
+    import httpx2
+    from huggingface_hub import snapshot_download
+
+    log.info("Fetching %s from the Hub", dataset)
+    try:
+        return Path(snapshot_download(dataset, repo_type="dataset", allow_patterns=list(patterns)))
+    except (OSError, httpx2.HTTPError) as error:
+        cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
+        raise WsbError(f"Could not fetch the Hub dataset {dataset}: {cause}. {REMEDY}") from None
+
+
 def _fetch_folders(wanted: Collection[str], only: Collection[str]) -> dict[str, Path]:
     patterns = [f"task_units/{glob.escape(unit)}/*" for unit in sorted(wanted)] or ["task_units/*"]
     if not only or any(unit.startswith("persona_") for unit in only):
         patterns.append("persona_units/*/unit.json")
-    snapshot = hub.fetch(WORKSPACES_DATASET, patterns, REMEDY)
+    snapshot = _download(WORKSPACES_DATASET, patterns)
     return task_folders(snapshot) if (snapshot / "task_units").is_dir() else {}
 
 
-def _task_draft(unit: str, folder: Path, entries: Sequence[Entry]) -> UnitDraft:
+def _task_draft(unit: str, folder: Path, entries: Sequence[QuestionEntry]) -> UnitDraft:
     source = read_workspace(folder)
     if not source.files:
         raise InputError(f"The workspace in {folder} has no files. Download it again.")
     role = next((entry.persona for entry in entries if entry.persona), source.persona)
-    workspace = Workspace(id=unit, persona=role)
-    bound = bind(entries, workspace, source.files)
     unasked = [] if entries else ["No question belongs to this workspace."]
-    return UnitDraft(
+    draft = UnitDraft(
         id=unit,
         track="task",
         role=role,
         files=source.files,
-        workspaces=[workspace],
-        questions=bound.questions,
-        gold=bound.gold,
+        workspaces=[Workspace(id=unit, persona=role)],
         facts={"source": "worksurface"},
         upstream_record=source.record,
-        warnings=source.warnings + unasked + bound.warnings(),
+        warnings=source.warnings + unasked,
     )
+    return with_questions(draft, entries)
 
 
 def _persona_drafts(tasks: Sequence[UnitDraft], release: Path) -> list[UnitDraft]:

@@ -1,21 +1,24 @@
 """May a hypothesis be tried? Deciding that calls no model."""
 
+import re
 from dataclasses import dataclass
 
-from wsb.experiment.changes import things_changed
 from wsb.experiment.edits import added_text, diff_of
 from wsb.experiment.hypotheses import Hypothesis
 from wsb.experiment.leaks import MASK, GoldGuard, Words, masked
 from wsb.protocol.errors import InputError
 from wsb.workflows.file import parse_workflow
-from wsb.workflows.workflow import Workflow
+from wsb.workflows.workflow import Stage, Workflow
+
+_SETTINGS = ("feedback_to", "max_cycles", "tools", "steps", "max_tokens")
+_FILES_BULLET = re.compile(r"^\W*(?:in|out)puts?\W*:.*", re.IGNORECASE | re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Admission:
     workflow: Workflow | None  # with the change, unless it is refused
     diff: str = ""
-    objection: str = ""
+    problem: str = ""
 
 
 def admit(hypothesis: Hypothesis, current: Workflow, guard: GoldGuard) -> Admission:
@@ -32,12 +35,34 @@ def admit(hypothesis: Hypothesis, current: Workflow, guard: GoldGuard) -> Admiss
         changed = parse_workflow(text, current.name, origin="The changed workflow")
     except InputError as error:
         return Admission(None, diff, str(error))
-    things = things_changed(current, changed)
-    if not things:
+    changes = _changes(current, changed)
+    if not changes:
         return Admission(None, diff, "It changes nothing that a stage is told or allowed.")
-    if len(things) > 1:
-        return Admission(None, diff, f"It changes {len(things)} things, not one: {'; '.join(things)}.")
+    if len(changes) > 1:
+        return Admission(None, diff, f"It changes {len(changes)} things, not one: {'; '.join(changes)}.")
     return Admission(changed, diff)
+
+
+def _changes(before: Workflow, after: Workflow) -> list[str]:
+    """One setting is one thing, for however many stages. A stage may come or go with its handoffs."""
+    old, new = ({stage.name: stage for stage in workflow.stages} for workflow in (before, after))
+    pairs = [(old[name], new[name]) for name in old if name in new]
+    changes = ["the shared rules"] if before.rules.split() != after.rules.split() else []
+    changes += [f"the stage {name}" for name in sorted(old.keys() ^ new.keys())]
+    if [name for name in old if name in new] != [name for name in new if name in old]:
+        changes.append("the order of the stages")
+    differs = _section_differs if old.keys() == new.keys() else _prose_differs
+    changes += [f"the section of {a.name}" for a, b in pairs if differs(a, b)]
+    changed = (key for key in _SETTINGS if any(getattr(a, key) != getattr(b, key) for a, b in pairs))
+    return changes + [f"the setting {key.replace('_', '-')}" for key in changed]
+
+
+def _section_differs(a: Stage, b: Stage) -> bool:
+    return (a.text.split(), a.inputs, a.outputs) != (b.text.split(), b.inputs, b.outputs)
+
+
+def _prose_differs(a: Stage, b: Stage) -> bool:
+    return _FILES_BULLET.sub("", a.text).split() != _FILES_BULLET.sub("", b.text).split()
 
 
 def _with_gold_masked(diff: str, gold: set[Words]) -> str:

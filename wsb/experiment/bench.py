@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from wsb.builders.registry import DEFAULT
 from wsb.experiment.failures import Miss, misses_of
-from wsb.experiment.gains import Asked, marks_of, mean_mark
+from wsb.experiment.gains import QuestionKey, marks_of, mean_mark
 from wsb.experiment.records import FullRun
 from wsb.protocol.builds import BuilderSpec
 from wsb.protocol.errors import WsbError
@@ -123,11 +123,11 @@ class Bench:
 
     def sampler(
         self, variant: Variant, units: Sequence[Unit]
-    ) -> Callable[[Collection[Asked], int], list[Score]]:
+    ) -> Callable[[Collection[QuestionKey], int], list[Score]]:
         """A function that scores a few questions in one trial, and builds only the units that they need."""
         unit_of = {workspace.id: unit.id for unit in units for workspace in unit.workspaces}
 
-        def sample(questions: Collection[Asked], trial: int) -> list[Score]:
+        def sample(questions: Collection[QuestionKey], trial: int) -> list[Score]:
             wanted: dict[str, set[str]] = {}
             for workspace, question in questions:
                 wanted.setdefault(unit_of[workspace], set()).add(question)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from wsb.experiment.records import FailureClass, Sign
+from wsb.experiment.records import FailureClass, TraceSign
 from wsb.protocol.answers import Prediction, Step
 from wsb.protocol.questions import Question
 from wsb.protocol.results import UnitResult
@@ -33,9 +33,9 @@ def misses_of(part: UnitResult, *, has_reviewer: bool) -> list[Miss]:
     return misses
 
 
-def _signs(prediction: Prediction, lookups: tuple[Step, ...], has_reviewer: bool) -> list[Sign]:
+def _signs(prediction: Prediction, lookups: tuple[Step, ...], has_reviewer: bool) -> list[TraceSign]:
     reviewed = has_reviewer and prediction.status in ("answered", "abstained")
-    shown: dict[Sign, bool] = {
+    shown: dict[TraceSign, bool] = {
         "gave_up": prediction.status == "abstained",
         "no_lookup": not lookups and prediction.status != "no_surface",
         "tool_error": any(step.error for step in lookups),

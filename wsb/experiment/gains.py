@@ -8,10 +8,10 @@ from wsb.protocol.results import Score
 from wsb.scoring.compare import TIE, Difference, marks_by_question, paired_difference
 from wsb.scoring.statistics import Average, Sample
 
-Asked = tuple[str, str]  # a workspace, and the id of a question about it
+QuestionKey = tuple[str, str]  # a workspace, and the id of a question about it
 
 
-def marks_of(scores: Iterable[Score]) -> dict[Asked, float]:
+def marks_of(scores: Iterable[Score]) -> dict[QuestionKey, float]:
     """An experiment is decided by answer marks alone."""
     return marks_by_question(scores, "answer")
 
@@ -35,7 +35,11 @@ def gain_of(
         after=mean_mark(after, average),
         won=tuple("/".join(asked) for asked in old if new[asked] > old[asked] + TIE),
         lost=tuple("/".join(asked) for asked in old if new[asked] < old[asked] - TIE),
-        by_question=_test(paired_difference(_apart(after, average), _apart(before, average), {}, "answer")),
+        by_question=_test(
+            paired_difference(
+                _as_separate_samples(after, average), _as_separate_samples(before, average), {}, "answer"
+            )
+        ),
         by_workspace=_test(paired_difference(after, before, groups, "answer", average)),
         new_builds=new_builds,
     )
@@ -45,7 +49,7 @@ def is_worth_keeping(gain: Gain) -> bool:
     return gain.deciding.verdict == "better"
 
 
-def _apart(scores: Sequence[Score], average: Average) -> list[Score]:
+def _as_separate_samples(scores: Sequence[Score], average: Average) -> list[Score]:
     """Each question as a sample of its own, weighted as the average weighs it.
 
     Trials are never samples: at temperature 0 any new wording can flip all of a question's at once.

@@ -12,7 +12,7 @@ from wsb.experiment.wording import FAILURE_CLASSES
 from wsb.protocol.digests import key_of
 from wsb.protocol.errors import InputError
 from wsb.readers.text import decode
-from wsb.workflows.file import MOST_BYTES, load_workflow
+from wsb.workflows.file import MAX_BYTES, load_workflow
 from wsb.workflows.workflow import Workflow
 
 LIST_SUFFIXES = (".yaml", ".yml", ".json")
@@ -89,8 +89,8 @@ def _read(file: Path, baseline: Workflow) -> list[Hypothesis]:
 def _entries(file: Path) -> list[object]:
     if not file.is_file():
         raise InputError(f"There is no file of hypotheses at {file}.")
-    if file.stat().st_size > MOST_BYTES:
-        raise InputError(f"{file} is over {MOST_BYTES:,} bytes. Split it into several files.")
+    if file.stat().st_size > MAX_BYTES:
+        raise InputError(f"{file} is over {MAX_BYTES:,} bytes. Split it into several files.")
     try:
         entries = yaml.load(decode(file.read_bytes()), Loader=_Loader)
     except (yaml.YAMLError, RecursionError, InputError) as error:

@@ -14,14 +14,14 @@ from wsb.store.sealed import open_gold, open_questions
 from wsb.surface.tool_specs import CATALOGUE, PYTHON
 
 MASK = "[gold]"
-TELLING_DIGITS = 3
-TELLING_LETTERS = 4
-TELLING_WORDS = 3
+DISTINCTIVE_DIGITS = 3
+DISTINCTIVE_LETTERS = 4
+DISTINCTIVE_WORDS = 3
 # A word helps to point at a question if no more than this share of the questions use it.
 RARE_SHARE = 0.25
-POINTING_WORDS = 2
+MIN_RARE_WORDS = 2
 # After one of these, even a small number is being given as an answer.
-ANNOUNCEMENTS = ("answer", "answer is", "result is", "say")
+ANSWER_CUES = ("answer", "answer is", "result is", "say")
 
 # Chinese and Japanese put no spaces between words, so each character counts as one.
 _WORD = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?|[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+")
@@ -31,10 +31,10 @@ Words = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class _Answer:
-    telling: set[Words]  # values that no text holds by chance
+class _GoldValues:
+    distinctive: set[Words]  # values that no text holds by chance
     common: set[Words]  # such as `3` or `yes`, which give something away only beside their question
-    pointers: set[str]  # the question's rare words
+    rare_words: set[str]  # the question's rare words
 
 
 class GoldGuard:
@@ -44,13 +44,13 @@ class GoldGuard:
         tools = (f"{tool.name} {tool.description}" for tool in (*CATALOGUE, PYTHON))
         known = _words(" ".join([baseline, *tools]))
         usual = _usual_words([question for question, _ in cases]) | set(known)
-        self._answers = [_answer_of(question, gold, _spelled(known), usual) for question, gold in cases]
+        self._answers = [_gold_values(question, gold, _joined(known), usual) for question, gold in cases]
         answerable = (gold for _, gold in cases if not is_unanswerable(gold.answer_type, gold.answer))
         wholes = [_words(_as_text(gold.answer)) for gold in answerable]
         self._numbers = {whole for whole in wholes if "".join(whole)[:1].isdecimal()}
-        said = _spelled(_words(baseline))
+        said = _joined(_words(baseline))
         self.in_baseline = sum(
-            _is_telling(whole, is_whole=True) and _spelled(whole) in said for whole in wholes
+            _is_distinctive(whole, is_whole=True) and _joined(whole) in said for whole in wholes
         )
 
     @classmethod
@@ -63,18 +63,15 @@ class GoldGuard:
 
     def found_in(self, text: str) -> set[Words]:
         words = _words(text)
-        spelled, vocabulary = _spelled(words), set(words)
+        joined, vocabulary = _joined(words), set(words)
         found = {
-            value
-            for value in self._numbers
-            for lead in ANNOUNCEMENTS
-            if f" {lead}{_spelled(value)}" in spelled
+            value for value in self._numbers for lead in ANSWER_CUES if f" {lead}{_joined(value)}" in joined
         }
         for answer in self._answers:
-            found |= {value for value in answer.telling if _spelled(value) in spelled}
-            for value in (value for value in answer.common if _spelled(value) in spelled):
-                pointers = answer.pointers - set(value)
-                if pointers and len(pointers & vocabulary) >= min(POINTING_WORDS, len(pointers)):
+            found |= {value for value in answer.distinctive if _joined(value) in joined}
+            for value in (value for value in answer.common if _joined(value) in joined):
+                rare_words = answer.rare_words - set(value)
+                if rare_words and len(rare_words & vocabulary) >= min(MIN_RARE_WORDS, len(rare_words)):
                     found.add(value)
         return found
 
@@ -96,14 +93,14 @@ def masked(text: str, values: set[Words]) -> str:
 def _usual_words(questions: Sequence[Question]) -> set[str]:
     """Those that point at no question: they are short, or many questions use them."""
     uses = Counter(word for question in questions for word in set(_words(question.text)))
-    short = {word for word in uses if word.isalpha() and _letters((word,)) < TELLING_LETTERS}
+    short = {word for word in uses if word.isalpha() and _letters((word,)) < DISTINCTIVE_LETTERS}
     return short | {word for word, count in uses.items() if count > max(1, RARE_SHARE * len(questions))}
 
 
-def _answer_of(question: Question, gold: Gold, known: str, usual: set[str]) -> _Answer:
-    telling, common = _values(gold)
-    old = {value for value in telling if _spelled(value) in known}
-    return _Answer(telling - old, common | old, set(_words(question.text)) - usual)
+def _gold_values(question: Question, gold: Gold, known: str, usual: set[str]) -> _GoldValues:
+    distinctive, common = _values(gold)
+    old = {value for value in distinctive if _joined(value) in known}
+    return _GoldValues(distinctive - old, common | old, set(_words(question.text)) - usual)
 
 
 def _values(gold: Gold) -> tuple[set[Words], set[Words]]:
@@ -114,8 +111,8 @@ def _values(gold: Gold) -> tuple[set[Words], set[Words]]:
     values = {whole, *map(_words, items), *((word,) for word in whole if _is_long_number(word))} - {()}
     if is_unanswerable(gold.answer_type, gold.answer) or " ".join(whole) in TRUTH_VALUES:
         return set(), values | _synonyms(whole)
-    telling = {value for value in values if _is_telling(value, is_whole=value == whole)}
-    return telling, values - telling
+    distinctive = {value for value in values if _is_distinctive(value, is_whole=value == whole)}
+    return distinctive, values - distinctive
 
 
 def _synonyms(value: Words) -> set[Words]:
@@ -123,17 +120,17 @@ def _synonyms(value: Words) -> set[Words]:
     return {(word,) for word, meaning in TRUTH_VALUES.items() if meaning is truth and len(word) > 1}
 
 
-def _is_telling(value: Words, *, is_whole: bool) -> bool:
+def _is_distinctive(value: Words, *, is_whole: bool) -> bool:
     """One word among several items is often a column's heading, such as `name`."""
     if " ".join(value) in TRUTH_VALUES:
         return False
-    if any(map(_is_long_number, value)) or len(value) >= TELLING_WORDS:
+    if any(map(_is_long_number, value)) or len(value) >= DISTINCTIVE_WORDS:
         return True
-    return _letters(value) >= TELLING_LETTERS and (is_whole or len(value) > 1)
+    return _letters(value) >= DISTINCTIVE_LETTERS and (is_whole or len(value) > 1)
 
 
 def _is_long_number(word: str) -> bool:
-    return word[0].isdecimal() and len(word.replace(".", "").strip("0")) >= TELLING_DIGITS
+    return word[0].isdecimal() and len(word.replace(".", "").strip("0")) >= DISTINCTIVE_DIGITS
 
 
 def _letters(value: Words) -> int:
@@ -159,5 +156,5 @@ def _words(text: str) -> Words:
     return tuple(word.rstrip("0").rstrip(".") if "." in word else word for word in words)
 
 
-def _spelled(words: Words) -> str:
+def _joined(words: Words) -> str:
     return f" {' '.join(words)} "

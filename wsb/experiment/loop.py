@@ -180,7 +180,7 @@ class _Loop:
     def _attempt(self, hypothesis: Hypothesis) -> Attempt:
         lineage = self._lineage()
         admission = admit(hypothesis, lineage[-1], self.guard)
-        attempt = self._refusal(hypothesis, admission.objection).but(diff=admission.diff)
+        attempt = self._refusal(hypothesis, admission.problem).but(diff=admission.diff)
         if admission.workflow is None:
             return attempt
         current, changed = self.bench.variant(lineage), self.bench.variant([*lineage, admission.workflow])
@@ -195,9 +195,9 @@ class _Loop:
         before = self._current_run()
         log.info("%s: at the smoke gate", attempt.name)
         smoke = smoke_test(self.bench.sampler(changed, self.units), before, failure_class)
-        if smoke.objection:
+        if smoke.problem:
             usage = usage_of(smoke.scores) + self._new_build_usage(current, changed)
-            return attempt.but(fate="stopped", reason=smoke.objection, usage=usage)
+            return attempt.but(fate="stopped", reason=smoke.problem, usage=usage)
         log.info("%s: through the smoke gate, and in its full run", attempt.name)
         after = self.bench.measure(changed, self.units)
         gain, run = self._gain(current, changed, self.units, before, after), after.summary(self.average)

@@ -14,10 +14,8 @@ def preview(bench: Bench, plan: Plan) -> Estimate:
     guard = GoldGuard.of(bench.models.store, split.loop + split.held_out, plan.baseline.text)
     for hypothesis in plan.hypotheses:
         admission = admit(hypothesis, plan.baseline, guard)
-        objection = f"{admission.objection}\n{admission.diff}".rstrip() if admission.objection else ""
-        log.info(
-            "%s: %s", hypothesis.name, f"would be refused. {objection}" if objection else "can be tried."
-        )
+        problem = f"{admission.problem}\n{admission.diff}".rstrip() if admission.problem else ""
+        log.info("%s: %s", hypothesis.name, f"would be refused. {problem}" if problem else "can be tried.")
     log.info("Held out: %s", ", ".join(unit.id for unit in split.held_out) or "none")
     log.info("This is for the baseline's full run. Each hypothesis that passes the smoke gate has one too.")
     baseline = bench.variant([plan.baseline])

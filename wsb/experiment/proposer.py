@@ -8,10 +8,10 @@ from wsb.experiment.failures import Miss
 from wsb.experiment.hypotheses import Hypothesis, hypothesis_of
 from wsb.experiment.leaks import GoldGuard
 from wsb.experiment.records import Attempt
-from wsb.experiment.smoke import spread
+from wsb.experiment.smoke import interleave_workspaces
 from wsb.experiment.wording import FAILURE_CLASSES
 from wsb.models.chat import Chat
-from wsb.models.loose_json import compact, json_value_at
+from wsb.models.loose_json import compact, first_json_object
 from wsb.protocol.answers import Step
 from wsb.protocol.errors import InputError
 from wsb.workflows.workflow import Workflow
@@ -19,7 +19,7 @@ from wsb.workflows.workflow import Workflow
 MISSES_SHOWN = 8
 CALLS_SHOWN = 8
 ATTEMPTS_SHOWN = 20
-LONGEST_LINE = 400
+MAX_LINE_CHARS = 400
 
 INSTRUCTIONS = """\
 You improve a workflow that tells agents how to answer questions from a workspace's data. Propose one small \
@@ -50,10 +50,10 @@ def propose(
 
 def read_proposal(said: str) -> Hypothesis:
     """Raises `InputError` if it is no hypothesis."""
-    found = json_value_at(said, said.index("{")) if "{" in said else None
+    found = first_json_object(said)
     if found is None:
         raise InputError("The model's reply held no JSON object.")
-    return replace(hypothesis_of(found[0], "unnamed"), proposed=True)
+    return replace(hypothesis_of(found, "unnamed"), proposed=True)
 
 
 def _classes(misses: Sequence[Miss]) -> str:
@@ -64,7 +64,7 @@ def _classes(misses: Sequence[Miss]) -> str:
 def _examples(misses: Sequence[Miss], number: int) -> list[Miss]:
     """Each round is shown the next few."""
     by_question = {(miss.question.workspace, miss.question.id): miss for miss in misses}
-    order = spread(by_question)
+    order = interleave_workspaces(by_question)
     start = (number - 1) * MISSES_SHOWN % len(order)
     return [by_question[asked] for asked in (order[start:] + order[:start])[:MISSES_SHOWN]]
 
@@ -78,7 +78,7 @@ def _call(step: Step, guard: GoldGuard) -> str:
     """A result often holds the answer, so only errors are shown."""
     details = compact(step.args) + (f" failed: {step.result}" if step.error else "")
     # JSON's `\n` would hide the word that follows it.
-    shown = "" if guard.found_in(details.replace("\\n", " ")) else details[:LONGEST_LINE]
+    shown = "" if guard.found_in(details.replace("\\n", " ")) else details[:MAX_LINE_CHARS]
     return f"{step.stage} called {step.tool} {shown}".rstrip()
 
 

@@ -10,8 +10,8 @@ from wsb.protocol.usage import Usage
 
 Fate = Literal["kept", "discarded", "stopped", "refused"]
 # What a trace shows of a miss, beside its cause.
-Sign = Literal["gave_up", "no_lookup", "tool_error", "passed_review", "failed_review"]
-FailureClass = Cause | Sign
+TraceSign = Literal["gave_up", "no_lookup", "tool_error", "passed_review", "failed_review"]
+FailureClass = Cause | TraceSign
 
 
 class PairedTest(Record):

@@ -17,7 +17,7 @@ def print_experiment(experiment: Experiment, console: Console) -> None:
     for attempt in experiment.attempts:
         console.print()
         console.print(plain(f"{attempt.name}: {parts.FATES[attempt.fate]}", "bold"))
-        for line in parts.story(attempt):
+        for line in parts.attempt_lines(attempt):
             console.print(plain(line), soft_wrap=True)
         for line in attempt.diff.splitlines():
             console.print(plain(f"  {line}".rstrip(), _DIFF_STYLES.get(line[:1], "")), soft_wrap=True)
@@ -45,5 +45,5 @@ def _blocks(experiment: Experiment) -> Iterator[str]:
     yield from map(markdown.table, parts.tables_of(experiment))
     for attempt in experiment.attempts:
         yield f"## {markdown.escape(attempt.name)}: {parts.FATES[attempt.fate]}"
-        yield from map(markdown.paragraph, parts.story(attempt))
+        yield from map(markdown.paragraph, parts.attempt_lines(attempt))
         yield markdown.fenced(attempt.diff, "diff") if attempt.diff else ""

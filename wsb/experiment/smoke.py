@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 
 from wsb.experiment.bench import Measurement
-from wsb.experiment.gains import Asked, marks_of
+from wsb.experiment.gains import QuestionKey, marks_of
 from wsb.protocol.digests import key_of
 from wsb.protocol.results import Score
 from wsb.report.figures import plural
@@ -14,50 +14,54 @@ from wsb.scoring.compare import TIE
 
 # Of a full run's answers. A canary, its second chance and one target are always allowed.
 SHARE_OF_A_FULL_RUN = 1 / 6
-MOST_CANARIES = 8
-MOST_TARGETS = 60
+MAX_CANARIES = 8
+MAX_TARGETS = 60
 
-Sampler = Callable[[Collection[Asked], int], list[Score]]
+Sampler = Callable[[Collection[QuestionKey], int], list[Score]]
 
 
 @dataclass(frozen=True)
-class Smoke:
+class SmokeResult:
     scores: list[Score]
-    objection: str = ""  # why the change goes no further
+    problem: str = ""  # why the change goes no further
 
 
-def smoke_test(sample: Sampler, current: Measurement, failure_class: str) -> Smoke:
+def smoke_test(sample: Sampler, current: Measurement, failure_class: str) -> SmokeResult:
     """Canaries were right in every trial and must stay so. Of the targets, which missed, one must improve."""
     marks = marks_of(current.scores)
     canaries, targets = _choose(current, failure_class)
     if not targets:
-        return Smoke([], "No question is missed, so there is nothing to gain.")
+        return SmokeResult([], "No question is missed, so there is nothing to gain.")
     scores = sample(canaries, 1)
     for canary in [asked for asked, mark in marks_of(scores).items() if mark < 1]:
         (again,) = sample([canary], 2)  # one slip may be chance
         scores.append(again)
         if again.answer < 1:
-            return Smoke(scores, f"It broke a canary: {'/'.join(canary)} was always right, and missed twice.")
+            return SmokeResult(
+                scores, f"It broke a canary: {'/'.join(canary)} was always right, and missed twice."
+            )
     aimed = sample(targets, 1)
     if any(mark > marks[asked] + TIE for asked, mark in marks_of(aimed).items()):
-        return Smoke(scores + aimed)
-    return Smoke(scores + aimed, f"It had no effect on {plural(len(targets), 'missed question')}.")
+        return SmokeResult(scores + aimed)
+    return SmokeResult(scores + aimed, f"It had no effect on {plural(len(targets), 'missed question')}.")
 
 
-def _choose(current: Measurement, failure_class: str) -> tuple[list[Asked], list[Asked]]:
+def _choose(current: Measurement, failure_class: str) -> tuple[list[QuestionKey], list[QuestionKey]]:
     marks = marks_of(current.scores)
     allowance = int(SHARE_OF_A_FULL_RUN * len(current.scores))
-    passing = spread(asked for asked, mark in marks.items() if mark == 1)
-    canaries = passing[: max(1, min(MOST_CANARIES, allowance // 4))]
+    passing = interleave_workspaces(asked for asked, mark in marks.items() if mark == 1)
+    canaries = passing[: max(1, min(MAX_CANARIES, allowance // 4))]
     aimed = {(m.question.workspace, m.question.id) for m in current.misses if failure_class in m.classes}
-    missed = spread(aimed) + spread(asked for asked, mark in marks.items() if mark < 1 and asked not in aimed)
-    return canaries, missed[: max(1, min(MOST_TARGETS, allowance - 2 * len(canaries)))]
+    missed = interleave_workspaces(aimed) + interleave_workspaces(
+        asked for asked, mark in marks.items() if mark < 1 and asked not in aimed
+    )
+    return canaries, missed[: max(1, min(MAX_TARGETS, allowance - 2 * len(canaries)))]
 
 
-def spread(questions: Iterable[Asked]) -> list[Asked]:
+def interleave_workspaces(questions: Iterable[QuestionKey]) -> list[QuestionKey]:
     """In a fixed shuffled order that takes one from each workspace before a second from any."""
-    by_workspace: dict[str, list[Asked]] = defaultdict(list)
+    by_workspace: dict[str, list[QuestionKey]] = defaultdict(list)
     for asked in sorted(questions, key=key_of):
         by_workspace[asked[0]].append(asked)
-    turns: Iterable[Sequence[Asked | None]] = zip_longest(*by_workspace.values())
+    turns: Iterable[Sequence[QuestionKey | None]] = zip_longest(*by_workspace.values())
     return [asked for turn in turns for asked in turn if asked]

@@ -132,7 +132,7 @@ def tables_of(experiment: Experiment) -> list[ReportTable]:
     return [attempts_table(experiment), held_out_table(experiment), failures_table(experiment)]
 
 
-def story(attempt: Attempt) -> Iterator[str]:
+def attempt_lines(attempt: Attempt) -> Iterator[str]:
     """The lines under a hypothesis's name."""
     if attempt.why or attempt.proposed:
         yield f"{'Proposed by the model. ' if attempt.proposed else ''}{attempt.why}".strip()

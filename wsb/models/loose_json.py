@@ -16,6 +16,12 @@ def json_object(text: str) -> dict[str, Any] | None:
     return found[0] if found and found[1] == len(text) and isinstance(found[0], dict) else None
 
 
+def first_json_object(text: str) -> dict[str, Any] | None:
+    """The object that starts at the first `{`, whatever words or code fence surround it; None if broken."""
+    found = json_value_at(text, text.index("{")) if "{" in text else None
+    return found[0] if found else None
+
+
 def json_value_at(text: str, start: int) -> tuple[Any, int] | None:
     """The value that begins at `start`, and where it ends; None if it is broken."""
     try:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from wsb.datasets.dab.checkout import Query, dataset_folders, queries_in
-from wsb.datasets.dab.submission import Entry, read_submission, submission_bytes
+from wsb.datasets.dab.checkout import DabQuery, dataset_folders, queries_in
+from wsb.datasets.dab.submission import SubmissionEntry, read_submission, submission_bytes
 from wsb.protocol.errors import InputError, WsbError
 from wsb.protocol.record import Record
 from wsb.protocol.results import Result, UnitResult
@@ -86,7 +86,7 @@ def score_submission(file: Path, checkout: Path, sandbox: str) -> SubmissionScor
 
 
 def _judge(
-    entries: Sequence[Entry], queries: Sequence[Query], checkout: Path, sandbox: str
+    entries: Sequence[SubmissionEntry], queries: Sequence[DabQuery], checkout: Path, sandbox: str
 ) -> tuple[list[bool | None], list[str]]:
     gold = {item.id: item for item in (query.gold() for query in queries) if item.validator is not None}
     keys = [(entry.query_id, answer_text(entry.answer)) for entry in entries]
@@ -103,7 +103,7 @@ def _judge(
     )
 
 
-def _dataset_scores(queries: Sequence[Query], trials: Mapping[str, list[bool]]) -> dict[str, Tally]:
+def _dataset_scores(queries: Sequence[DabQuery], trials: Mapping[str, list[bool]]) -> dict[str, Tally]:
     by_dataset: dict[str, list[list[bool]]] = defaultdict(list)
     for query in queries:
         by_dataset[query.dataset.lower()].append(trials.get(query.id, []))
@@ -149,12 +149,12 @@ def _only_result(store: Store, selector: str) -> Result:
     return results[0]
 
 
-def _entries(part: UnitResult) -> Iterator[Entry]:
+def _entries(part: UnitResult) -> Iterator[SubmissionEntry]:
     gold = {item.id: item for item in part.gold}
     for prediction in part.predictions:
         item = gold[prediction.question]
         number = int(str(item.details["query"]))
-        yield Entry(_dataset(part), number, prediction.trial - 1, submitted_text(item, prediction))
+        yield SubmissionEntry(_dataset(part), number, prediction.trial - 1, submitted_text(item, prediction))
 
 
 def _dataset(part: UnitResult) -> str:

@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from wsb.protocol.record import Record
 from wsb.protocol.units import Unit, Workspace
 from wsb.questions.checks import files, forms, queries
-from wsb.questions.checks.case import Case, Flag, Kind, RawFiles
+from wsb.questions.checks.case import AuditCase, Flag, FlagKind, RawFiles
 from wsb.readers.pool import read_files
 from wsb.scoring.answers import normalise
 from wsb.store.paths import Store
@@ -35,7 +35,7 @@ CHECKS = (
 class Finding(Record):
     unit: str
     question: str
-    kind: Kind
+    kind: FlagKind
     reason: str
     text: str
     gold: JsonValue
@@ -48,7 +48,7 @@ def audit_units(store: Store, units: Sequence[Unit]) -> list[Finding]:
         for unit in units:
             findings += _audit_unit(store, unit)
             advance()
-    return sorted(findings, key=lambda finding: get_args(Kind).index(finding.kind))
+    return sorted(findings, key=lambda finding: get_args(FlagKind).index(finding.kind))
 
 
 def _audit_unit(store: Store, unit: Unit) -> Iterator[Finding]:
@@ -59,7 +59,7 @@ def _audit_unit(store: Store, unit: Unit) -> Iterator[Finding]:
             asked[question.workspace].append((question, gold))
     for workspace, pairs in asked.items():
         raw = _read(store, unit, unit.workspace(workspace))
-        for case, flag in _flags([Case(question, gold, raw) for question, gold in pairs]):
+        for case, flag in _flags([AuditCase(question, gold, raw) for question, gold in pairs]):
             facts = {"question": case.question.id, "text": case.question.text, "gold": case.gold.answer}
             yield Finding(unit=unit.id, **facts, **flag._asdict())
 
@@ -71,9 +71,9 @@ def _read(store: Store, unit: Unit, workspace: Workspace) -> RawFiles:
     return RawFiles({document.path: document for document in documents})
 
 
-def _flags(cases: Sequence[Case]) -> Iterator[tuple[Case, Flag]]:
+def _flags(cases: Sequence[AuditCase]) -> Iterator[tuple[AuditCase, Flag]]:
     results = queries.run_queries(cases)
-    first_asked: dict[str, Case] = {}
+    first_asked: dict[str, AuditCase] = {}
     for case in cases:
         flags = [flag for check in CHECKS for flag in check(case)]
         flags += queries.recorded_queries(case, results)

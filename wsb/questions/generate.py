@@ -10,8 +10,8 @@ from wsb.protocol.errors import InputError, WsbError
 from wsb.protocol.questions import Gold, Question
 from wsb.protocol.units import Unit
 from wsb.questions.generated.documents import document_questions
-from wsb.questions.generated.made import Made
-from wsb.questions.generated.places import MAX_CELLS
+from wsb.questions.generated.question import GeneratedQuestion
+from wsb.questions.generated.source_tables import MAX_CELLS
 from wsb.questions.generated.tables import table_questions
 from wsb.readers.pool import read_files
 from wsb.readers.records import Document
@@ -63,7 +63,7 @@ def _read(store: Store, unit: Unit) -> list[Document]:
 
 def _make(
     documents: Sequence[Document], count: int, seed: int, chat: Chat | None
-) -> tuple[list[Made], list[Made]]:
+) -> tuple[list[GeneratedQuestion], list[GeneratedQuestion]]:
     """With a model, half are about documents. Either sort makes up for a lack of the other."""
     tables = table_questions(documents, count, seed)
     spans = document_questions(documents, count - min(len(tables), count // 2), seed, chat) if chat else []
@@ -80,7 +80,7 @@ def _nothing_to_ask(unit: Unit, chat: Chat | None) -> WsbError:
     return InputError(f"{lack}. Give --model for questions about its documents, or {own}.")
 
 
-def _numbered(made: Sequence[Made], unit: Unit, taken: set[str]) -> list[tuple[Question, Gold]]:
+def _numbered(made: Sequence[GeneratedQuestion], unit: Unit, taken: set[str]) -> list[tuple[Question, Gold]]:
     ids = (name for number in itertools.count(1) if (name := f"gen_{number:03}") not in taken)
     return [
         (Question(id=name, text=question.text, workspace=unit.workspaces[0].id), question.gold(name))

@@ -7,7 +7,7 @@ from wsb.report.tables import names
 from wsb.scoring.statistics import MIN_GROUPS_FOR_VERDICT
 from wsb.scoring.summary import Summary
 
-MOST_PROBLEMS_SHOWN = 3
+MAX_PROBLEMS_SHOWN = 3
 
 _CONDITIONS: tuple[tuple[Callable[[Summary], object], str], ...] = (
     (lambda each: not each.isolated, "Not isolated{who}: the Builder ran outside a sandbox."),
@@ -62,7 +62,7 @@ def caveats(summaries: Sequence[Summary]) -> list[str]:
 def _incomplete(name: str, summary: Summary) -> str:
     expected = plural(summary.questions * summary.trials, "answer")
     problems = list(dict.fromkeys(summary.problems))
-    shown = problems[:MOST_PROBLEMS_SHOWN]
+    shown = problems[:MAX_PROBLEMS_SHOWN]
     if len(problems) > len(shown):
         shown.append(f"And {len(problems) - len(shown)} more.")
     return " ".join([f"Incomplete ({name}): {summary.scored:,} of {expected} scored, so no means.", *shown])

@@ -8,7 +8,7 @@ from typing import ClassVar
 TICKS = 5
 LABEL_HEIGHT = 15
 LETTER_WIDTH = 7.5
-LONGEST_LABEL = 22
+MAX_LABEL_CHARS = 22
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class Chart:
         """Each dot's name, beside it, and moved up where it would cover another."""
         placed: list[Label] = []
         for dot in sorted(self.dots, key=lambda dot: dot.y):
-            text = dot.name if len(dot.name) <= LONGEST_LABEL else f"{dot.name[: LONGEST_LABEL - 1]}…"
+            text = dot.name if len(dot.name) <= MAX_LABEL_CHARS else f"{dot.name[: MAX_LABEL_CHARS - 1]}…"
             label = Label(text, dot.colour, self.across(dot.x) + 10, self.down(dot.y))
             if label.right > self.width:
                 label = replace(label, left=label.left - 20 - LETTER_WIDTH * len(text))

@@ -20,7 +20,7 @@ from wsb.report.standings import Standings
 from wsb.report.tables import CAUSES
 from wsb.util.text import natural_order
 
-LONGEST_TEXT = 20_000
+MAX_TEXT_CHARS = 20_000
 
 # One question's cases: for each entrant, its trials.
 Answers = Sequence[Sequence[Case]]
@@ -129,8 +129,8 @@ def _place(source: Source) -> str:
 
 
 def _shortened(text: str) -> str:
-    cut = len(text) - LONGEST_TEXT
-    return text if cut <= 0 else f"{text[:LONGEST_TEXT]}… [{cut:,} more characters]"
+    cut = len(text) - MAX_TEXT_CHARS
+    return text if cut <= 0 else f"{text[:MAX_TEXT_CHARS]}… [{cut:,} more characters]"
 
 
 def _pack(details: dict[str, object]) -> str:

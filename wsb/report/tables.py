@@ -39,7 +39,9 @@ class ReportTable:
 def comparable_sets(summaries: Sequence[Summary]) -> list[list[int]]:
     """Positions of the results that belong side by side: one track, Worker, question set and scorer."""
     sets: list[list[int]] = []
-    for position, summary in sorted(enumerate(summaries), key=lambda item: _certainty(item[1]), reverse=True):
+    for position, summary in sorted(
+        enumerate(summaries), key=lambda item: _completeness(item[1]), reverse=True
+    ):
         home = next((members for members in sets if _belongs_with(summary, summaries[members[0]])), None)
         if home is None:
             sets.append([position])
@@ -48,7 +50,7 @@ def comparable_sets(summaries: Sequence[Summary]) -> list[list[int]]:
     return sorted(sorted(members) for members in sets)
 
 
-def _certainty(summary: Summary) -> tuple[bool, bool]:
+def _completeness(summary: Summary) -> tuple[bool, bool]:
     return summary.complete, summary.worker_ran
 
 
@@ -79,7 +81,7 @@ def names(summaries: Sequence[Summary]) -> tuple[str, ...]:
 
 
 def heading(summaries: Sequence[Summary]) -> str:
-    first = max(summaries, key=_certainty)
+    first = max(summaries, key=_completeness)
     facts = [f"{first.track} track", figures.plural(first.questions, "question")]
     if first.complete:
         facts.append(figures.plural(first.workspaces, "workspace"))
@@ -91,7 +93,7 @@ def heading(summaries: Sequence[Summary]) -> str:
 
 def provenance(summaries: Sequence[Summary]) -> str:
     """What makes these results comparable, in short digests."""
-    first = max(summaries, key=_certainty)
+    first = max(summaries, key=_completeness)
     if not first.complete:
         return ""
     digests = f"Worker fingerprint {first.fingerprint[:12]}, question set {first.question_set[:12]}"
@@ -100,7 +102,7 @@ def provenance(summaries: Sequence[Summary]) -> str:
 
 def scores_table(summaries: Sequence[Summary]) -> ReportTable:
     def marks(label: str, mean: Callable[[Summary], float | None]) -> ReportRow:
-        return _shares(label, [mean(summary) for summary in summaries])
+        return _percent_row(label, [mean(summary) for summary in summaries])
 
     def detail(label: str, text: Callable[[Summary], str]) -> ReportRow:
         return ReportRow(label, tuple(map(text, summaries)), minor=True)
@@ -161,7 +163,7 @@ def slices_table(
     sliced = [slices(summary) for summary in summaries]
     sizes = {name: part.questions for own in sliced for name, part in own.items()}
     rows = [
-        _shares(f"{name} ({size:,})", [own[name].utility if name in own else None for own in sliced])
+        _percent_row(f"{name} ({size:,})", [own[name].utility if name in own else None for own in sliced])
         for name, size in sorted(sizes.items())
     ]
     return _table(title, summaries, rows)
@@ -190,7 +192,7 @@ def _table(title: str, summaries: Sequence[Summary], rows: Sequence[ReportRow]) 
     return ReportTable(title, names(summaries), filled)
 
 
-def _shares(label: str, shares: Sequence[float | None]) -> ReportRow:
+def _percent_row(label: str, shares: Sequence[float | None]) -> ReportRow:
     cells = tuple(map(figures.percent, shares))
     top = figures.percent(max((share for share in shares if share is not None), default=None))
     best = tuple(position for position, cell in enumerate(cells) if cell == top)

@@ -16,8 +16,8 @@ from wsb.report.tables import ReportRow, ReportTable
 from wsb.scoring.summary import Summary
 
 COLUMN_GAP = 2
-WIDEST_NAME = 24
-WIDEST_LABEL = 30
+MAX_NAME_WIDTH = 24
+MAX_LABEL_WIDTH = 30
 
 
 def print_results(summaries: Sequence[Summary], console: Console) -> None:
@@ -72,11 +72,11 @@ def _print_heading(summaries: Sequence[Summary], console: Console) -> None:
 def _column_batches(sections: Sequence[ReportTable], width: int) -> Iterator[list[int]]:
     rows = [row for section in sections for row in section.rows]
     labels = [*map(_label, rows), *(section.title for section in sections)]
-    room = width - min(WIDEST_LABEL, max(map(cell_len, labels)))
+    room = width - min(MAX_LABEL_WIDTH, max(map(cell_len, labels)))
     batch: list[int] = []
     used = 0
     for column, name in enumerate(sections[0].columns):
-        widest = max(min(cell_len(name), WIDEST_NAME), *(cell_len(row.cells[column]) for row in rows))
+        widest = max(min(cell_len(name), MAX_NAME_WIDTH), *(cell_len(row.cells[column]) for row in rows))
         if batch and used + widest + COLUMN_GAP > room:
             yield batch
             batch, used = [], 0
@@ -88,9 +88,11 @@ def _column_batches(sections: Sequence[ReportTable], width: int) -> Iterator[lis
 def _grid(sections: Sequence[ReportTable], columns: Sequence[int]) -> Table:
     first = sections[0]
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, COLUMN_GAP - 1))
-    grid.add_column(plain(first.title), max_width=WIDEST_LABEL, overflow="fold")
+    grid.add_column(plain(first.title), max_width=MAX_LABEL_WIDTH, overflow="fold")
     for column in columns:
-        grid.add_column(plain(first.columns[column]), justify="right", max_width=WIDEST_NAME, overflow="fold")
+        grid.add_column(
+            plain(first.columns[column]), justify="right", max_width=MAX_NAME_WIDTH, overflow="fold"
+        )
     for section in sections:
         if section is not first:
             grid.add_section()

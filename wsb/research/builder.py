@@ -11,7 +11,7 @@ from wsb.models.chat import Chat
 from wsb.protocol.builds import UnitSpec
 from wsb.protocol.errors import InputError
 from wsb.protocol.record import to_lines
-from wsb.research.explorer.explore import Subject, explore, task_for
+from wsb.research.explorer.explore import Topic, explore, task_for
 from wsb.research.explorer.schema import Schema
 from wsb.research.explorer.tools import ExplorerTools
 from wsb.research.records import NO_ENTITY, Explorer, Findings
@@ -52,7 +52,7 @@ def _explore(explorer: Explorer, out: Path, unit: UnitSpec) -> Iterator[Findings
             nearby = surface.within(source.folder)
             schema = Schema.of(nearby)
             if schema.has_rows:
-                subject = Subject(NO_ENTITY, task_for(NO_ENTITY, unit.role), schema)
+                subject = Topic(NO_ENTITY, task_for(NO_ENTITY, unit.role), schema)
                 # The Builder is isolated already, so Python is a child process with limits.
                 tools = ExplorerTools(nearby, ProcessSandbox, source.id)
                 yield explore(chat, explorer, subject, tools, source.id, tokens=tokens)[0]

@@ -13,7 +13,7 @@ from wsb.protocol.freeze import freeze, manifest_of
 from wsb.protocol.ledger import Ledger
 from wsb.protocol.units import Unit
 from wsb.readers.tables.lines import ONLY_TEXT_WAS_CUT
-from wsb.research.explorer.explore import Subject, explore, task_for
+from wsb.research.explorer.explore import Topic, explore, task_for
 from wsb.research.explorer.schema import Schema
 from wsb.research.explorer.tools import ExplorerTools
 from wsb.research.records import NO_ENTITY, Exploration, Findings, entities_of
@@ -92,7 +92,7 @@ class _Site:
     def explore(self, entity: str, on_step: Callable[[], None]) -> str:
         """Why the entity is not frozen, if it is not."""
         unit, explorer = self.study.unit, self.study.record.explorer
-        subject = Subject(entity, task_for(entity, unit.role, str(unit.facts.get("noun", ""))), self.schema)
+        subject = Topic(entity, task_for(entity, unit.role, str(unit.facts.get("noun", ""))), self.schema)
         scope = f"research/{self.study.record.run}/{self.study.record.key}/{entity}"
         recorded = RecordedReplies(self.study.store.replies)
         tools = ExplorerTools(self.surface, lambda: sandbox_for_code(self.sandbox), scope, recorded)

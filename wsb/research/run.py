@@ -9,7 +9,7 @@ from wsb.protocol.digests import key_of
 from wsb.protocol.errors import InputError
 from wsb.protocol.record import now
 from wsb.protocol.units import Unit
-from wsb.research.explorer.wording import WORDING
+from wsb.research.explorer.prompts import WORDING
 from wsb.research.records import NO_ENTITY, Explorer, Study, StudyResult, entities_of
 from wsb.research.score import score_study
 from wsb.research.studies import StoredStudy

@@ -55,7 +55,7 @@ class Agreement(Record):
 
 def measure_agreement(labelled: Sequence[LabelledAnswer], judge: Judge | None) -> Agreement:
     """With no judge, measure the shared-words rule that scores unjudged answers."""
-    verdicts, problems = _ask(judge, labelled) if judge else ([*map(_by_shared_words, labelled)], [])
+    verdicts, problems = _ask(judge, labelled) if judge else ([*map(_judge_by_word_overlap, labelled)], [])
     judged = [(item, verdict) for item, verdict in zip(labelled, verdicts, strict=True) if verdict]
     counts = Counter((item.correct, all(verdict.anchors_met)) for item, verdict in judged)
     confusion = Confusion(
@@ -79,7 +79,7 @@ def measure_agreement(labelled: Sequence[LabelledAnswer], judge: Judge | None) -
     )
 
 
-def _by_shared_words(item: LabelledAnswer) -> Judgement | None:
+def _judge_by_word_overlap(item: LabelledAnswer) -> Judgement | None:
     overlap = score_answer("freeform", item.gold_answer, item.prediction)
     return Judgement((overlap >= WORD_OVERLAP_TO_PASS,), Usage())
 

@@ -10,7 +10,7 @@ from wsb.protocol.questions import ABSTAIN
 TRUTH_VALUES = dict.fromkeys(("true", "yes", "1", "y"), True) | dict.fromkeys(
     ("false", "no", "0", "n"), False
 )
-LARGEST_COUNT = 100
+MAX_EXACT_COUNT = 100
 RELATIVE_TOLERANCE = 0.05
 TUPLE_TOLERANCE = 1e-9
 
@@ -62,7 +62,7 @@ def _score_number(gold: object, prediction: object) -> bool:
     expected, given = parse_number(gold), parse_number(prediction)
     if expected is None or given is None:
         return False
-    if expected.is_integer() and abs(expected) <= LARGEST_COUNT:
+    if expected.is_integer() and abs(expected) <= MAX_EXACT_COUNT:
         return abs(given - expected) < 0.5
     return abs(given - expected) / abs(expected) <= RELATIVE_TOLERANCE
 

@@ -12,7 +12,7 @@ from wsb.protocol.results import Cause
 from wsb.scoring.answers import TRUTH_VALUES, is_unanswerable, parse_number, score_answer
 
 # A short sentence around the value is a matter of form. A page that happens to hold it is not.
-MOST_EXTRA_WORDS = 8
+MAX_EXTRA_WORDS = 8
 
 _TERM = re.compile(r"(?:(?<![\w.])-)?\d+(?:,\d{3})*(?:\.\d+)?|[^\W\d_]+")
 _NEGATIONS = {"no", "not", "non", "never"}
@@ -40,7 +40,7 @@ def is_wrong_form(gold: Gold, answer: object) -> bool:
     if answer is None or gold.answer_type == "freeform":
         return False
     expected, given = _terms(gold.answer), _terms(answer)
-    if not expected or not given or len(given) > len(expected) + MOST_EXTRA_WORDS:
+    if not expected or not given or len(given) > len(expected) + MAX_EXTRA_WORDS:
         return False
     if is_unanswerable(gold.answer_type, gold.answer):
         return _contains(given, expected)

@@ -68,9 +68,12 @@ def paired_difference(
 ) -> Difference:
     """Trials are averaged within each question first. A workspace missing from `groups` is its own group."""
     differences = _differences(a, b, metric)
-    sample = Sample.of(((workspace, gap) for (workspace, _), gap in differences.items()), groups, average)
+    sample = Sample.of(((workspace, delta) for (workspace, _), delta in differences.items()), groups, average)
     interval, p_value = sample.interval(lowest=-1), sample.p_value()
-    won, lost = sum(gap > 0 for gap in differences.values()), sum(gap < 0 for gap in differences.values())
+    won, lost = (
+        sum(delta > 0 for delta in differences.values()),
+        sum(delta < 0 for delta in differences.values()),
+    )
     return Difference(
         mean=sample.mean,
         interval=interval,
@@ -155,16 +158,16 @@ def _shared_with(result: Result, other: Result) -> Result:
 
 def _question_differences(a: Result, b: Result) -> list[QuestionDifference]:
     differing = [
-        QuestionDifference(workspace=workspace, question=question, difference=gap)
-        for (workspace, question), gap in _differences(a.scores, b.scores, "utility").items()
+        QuestionDifference(workspace=workspace, question=question, difference=delta)
+        for (workspace, question), delta in _differences(a.scores, b.scores, "utility").items()
     ]
     return sorted(differing, key=lambda each: -abs(each.difference))
 
 
 def _differences(a: Iterable[Score], b: Iterable[Score], metric: Metric) -> dict[tuple[str, str], float]:
     first, second = marks_by_question(a, metric), marks_by_question(b, metric)
-    gaps = {key: first[key] - second[key] for key in sorted(first.keys() & second.keys())}
-    return {key: gap if abs(gap) > TIE else 0.0 for key, gap in gaps.items()}
+    deltas = {key: first[key] - second[key] for key in sorted(first.keys() & second.keys())}
+    return {key: delta if abs(delta) > TIE else 0.0 for key, delta in deltas.items()}
 
 
 def marks_by_question(scores: Iterable[Score], metric: Metric) -> dict[tuple[str, str], float]:

@@ -20,13 +20,13 @@ def workspace_groups(units: Iterable[Unit]) -> dict[str, str]:
     for unit in units:
         for workspace in unit.workspaces:
             leaders.setdefault(workspace.id, workspace.id)
-        for holder, digest in _holdings(unit):
+        for holder, digest in _file_hashes(unit):
             first, second = sorted((leader(holder), leader(first_holder.setdefault(digest, holder))))
             leaders[second] = first
     return {workspace: leader(workspace) for workspace in leaders}
 
 
-def _holdings(unit: Unit) -> Iterator[tuple[str, str]]:
+def _file_hashes(unit: Unit) -> Iterator[tuple[str, str]]:
     """Pairs of a workspace and the hash of one of its files. Empty files are equal by accident."""
     by_folder = defaultdict(list)
     for workspace in unit.workspaces:

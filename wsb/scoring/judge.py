@@ -25,7 +25,7 @@ Reply with one JSON object and nothing else: {"reason": "one or two sentences", 
 each criterion, in order]}"""
 REMINDER = "\nReply with the JSON object alone, with exactly {criteria} booleans in `met`."
 
-MOST_NEW_CALLS = 2
+MAX_NEW_CALLS = 2
 PARALLEL_VERDICTS = 8
 
 Decision = TypeVar("Decision")
@@ -45,7 +45,7 @@ class Judgement:
 class JudgePrompt(Generic[Decision]):
     """What a judge is asked for, and how its reply is read."""
 
-    prompt: str
+    instructions: str
     reminder: str  # joins the prompt after a reply that could not be read
     schema: Mapping[str, object]
     read: Callable[[str], Decision | None]
@@ -67,25 +67,25 @@ class Judge:
         criteria: Sequence[object] = anchors or [gold]
         case = {"question": question, "reference": gold, "criteria": criteria, "answer": answer}
         reminder = REMINDER.format(criteria=len(criteria))
-        form = JudgePrompt(
+        prompt = JudgePrompt(
             PROMPT, reminder, _schema(len(criteria)), lambda text: _read_verdicts(text, len(criteria))
         )
-        return Judgement(*self.decide(form, case))
+        return Judgement(*self.decide(prompt, case))
 
-    def decide(self, form: JudgePrompt[Decision], case: Mapping[str, object]) -> tuple[Decision, Usage]:
+    def decide(self, prompt: JudgePrompt[Decision], case: Mapping[str, object]) -> tuple[Decision, Usage]:
         """Ask until a reply can be read, and give the tokens of every attempt."""
         content = json.dumps(case, ensure_ascii=False)
         usage, new_calls = Usage(), 0
         for attempt in count():
-            prompt = form.prompt + form.reminder if attempt else form.prompt
-            messages = [{"role": "system", "content": prompt}, {"role": "user", "content": content}]
-            reply = self._ask(messages, form.schema, scope=f"judge/{attempt}")
+            instructions = prompt.instructions + prompt.reminder if attempt else prompt.instructions
+            messages = [{"role": "system", "content": instructions}, {"role": "user", "content": content}]
+            reply = self._ask(messages, prompt.schema, scope=f"judge/{attempt}")
             usage += reply.usage
-            if (decision := form.read(reply.text)) is not None:
+            if (decision := prompt.read(reply.text)) is not None:
                 return decision, usage
             # Unusable replies are recorded too. Only new ones count, so that a rerun really asks again.
             new_calls += not reply.replayed
-            if new_calls == MOST_NEW_CALLS:
+            if new_calls == MAX_NEW_CALLS:
                 break
         raise UnusableVerdictError(
             f"The judge {self._chat.model} gave no usable verdict: {reply.text[:80]!r}. "

@@ -13,7 +13,7 @@ from wsb.scoring.answers import TRUTH_VALUES, normalise
 
 FIELDS = ("question", "gold_answer", "prediction", "correct")
 TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".ods"}
-MOST_BYTES = 64 * 10**6
+MAX_BYTES = 64 * 10**6
 
 _LABELS = TRUTH_VALUES | {"correct": True, "incorrect": False, "right": True, "wrong": False}
 
@@ -34,8 +34,8 @@ def read_labelled(path: Path) -> list[LabelledAnswer]:
     """From JSON Lines, CSV or a workbook."""
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
-    if path.stat().st_size > MOST_BYTES:
-        raise InputError(f"{path} is over {MOST_BYTES // 10**6} MB. Measure the judge on a sample of it.")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB. Measure the judge on a sample of it.")
     records = _table_records(path) if path.suffix.lower() in TABLES else _json_records(path)
     try:
         labelled = [_labelled(place, fields) for place, fields in records]

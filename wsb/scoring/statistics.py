@@ -18,7 +18,7 @@ MAX_GROUPS_TO_ENUMERATE = 14
 MIN_GROUPS_FOR_VERDICT = 6
 
 # When a few groups hold all the variation, some resamples have none, and would make the interval endless.
-_LEAST_SHARE_OF_ERROR = 0.5
+_MIN_SHARE_OF_ERROR = 0.5
 _ROUNDING = 1e-12
 
 
@@ -98,7 +98,7 @@ def _bootstrap_margin(residuals: Sequence[float], weights: Sequence[float]) -> f
     sizes = drawn_weights.sum(axis=1)
     shifts = drawn_residuals.sum(axis=1) / sizes
     errors = np.linalg.norm(drawn_residuals - shifts[:, None] * drawn_weights, axis=1) / sizes
-    studentised = np.abs(shifts) / np.maximum(errors, _LEAST_SHARE_OF_ERROR * error)
+    studentised = np.abs(shifts) / np.maximum(errors, _MIN_SHARE_OF_ERROR * error)
     return error * float(np.quantile(studentised, 1 - ALPHA))
 
 
@@ -108,10 +108,10 @@ def _jackknife_margin(residuals: Sequence[float], weights: Sequence[float]) -> f
     shifts = [residual / (size - weight) for residual, weight in zip(residuals, weights, strict=True)]
     error = math.hypot(*shifts) * math.sqrt((count - 1) / count)
     effective_groups = round((size / math.hypot(*weights)) ** 2)
-    return error * _student(max(1, effective_groups - 1))
+    return error * _t_critical(max(1, effective_groups - 1))
 
 
-def _student(degrees: int) -> float:
+def _t_critical(degrees: int) -> float:
     """Student's two-sided 95% critical value: the Cornish-Fisher series, which is good from 3 degrees."""
     series = sum(term / degrees**power for power, term in enumerate((1.960, 2.372, 2.823, 2.556, 1.590)))
     return {1: 12.706, 2: 4.303}.get(degrees, series)

@@ -14,7 +14,7 @@ from wsb.sandbox.scratch import scratch_folder, write_public
 from wsb.sandbox.script import run_script
 from wsb.scoring.validator_job import MEMORY, ValidatorResult
 
-SECONDS_FOR_AN_ANSWER = 30.0
+SECONDS_PER_ANSWER = 30.0
 SECONDS_TO_START = 60.0
 
 ValidatorResults = Mapping[tuple[str, str], ValidatorResult]
@@ -35,7 +35,7 @@ def answer_text(answer: JsonValue) -> str:
 
 
 def validate(
-    sandbox: Sandbox, answers: Iterable[tuple[Gold, str]], seconds: float = SECONDS_FOR_AN_ANSWER
+    sandbox: Sandbox, answers: Iterable[tuple[Gold, str]], seconds: float = SECONDS_PER_ANSWER
 ) -> ValidatorResults:
     """Judge all the answers in one job. A blank answer fails, and no validator is asked about it."""
     verdicts: dict[tuple[str, str], ValidatorResult] = {}

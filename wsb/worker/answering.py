@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from wsb.agents.loop import Arguments, Finish, Outcome
+from wsb.agents.loop import AgentResult, Arguments, FinishTool
 from wsb.models.loose_json import json_value_at
 from wsb.protocol.answers import AnswerStatus, Prediction
 from wsb.protocol.questions import ABSTAIN, Question
@@ -23,15 +23,15 @@ _ANSWER_LABEL = re.compile(r"^[*# ]*(?:final\s+)?answer\**\s*[:：]\**", re.IGNO
 _SOURCES_LABEL = re.compile(r"\n[*# ]*(?:sources?|files?)\**\s*[:：]\**", re.IGNORECASE)
 
 
-def answer_finish(more: Iterable[str] = ()) -> Finish:
+def answer_finish(more: Iterable[str] = ()) -> FinishTool:
     """The call that gives an answer, with `more` text arguments beside it."""
     text = {"type": "string"}
     properties = {"answer": text, "files": {"type": "array", "items": text}} | dict.fromkeys(more, text)
     parameters = {"type": "object", "properties": properties, "required": list(properties)}
-    return Finish(ToolSpec("answer", "Give the final answer.", parameters), _plain_answer)
+    return FinishTool(ToolSpec("answer", "Give the final answer.", parameters), _plain_answer)
 
 
-def ask(question: Question) -> str:
+def question_message(question: Question) -> str:
     return QUESTION.format(workspace=question.workspace, text=question.text)
 
 
@@ -48,8 +48,8 @@ def named_files(arguments: Arguments) -> tuple[str, ...]:
 def predict(
     question: Question,
     toolbox: Toolbox,
-    answering: Outcome,
-    runs: Sequence[Outcome],
+    answering: AgentResult,
+    runs: Sequence[AgentResult],
     flags: Iterable[str] = (),
 ) -> Prediction:
     """`answering` is the run whose answer stands. All `runs` are paid for, and are in the trace."""
@@ -71,10 +71,10 @@ def predict(
     )
 
 
-def _status(outcome: Outcome) -> AnswerStatus:
-    if outcome.ending != "finished":
-        return outcome.ending
-    spelled = str(outcome.arguments["answer"]).strip(" \n.`*\"'").upper().replace(" ", "_")
+def _status(result: AgentResult) -> AnswerStatus:
+    if result.ending != "finished":
+        return result.ending
+    spelled = str(result.arguments["answer"]).strip(" \n.`*\"'").upper().replace(" ", "_")
     return "abstained" if spelled == ABSTAIN else "answered"
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from wsb.agents.conversation import ToolCalls
+from wsb.agents.conversation import ToolCallMode
 from wsb.agents.loop import STEPS, TOKEN_CAP, WORDING, Agent, Limits
 from wsb.models.chat import REPLY_TOKENS, Chat
 from wsb.protocol.answers import Prediction, WorkerSpec
@@ -11,7 +11,7 @@ from wsb.protocol.questions import Question
 from wsb.protocol.tools import Fallback, Toolbox
 from wsb.protocol.usage import Usage
 from wsb.surface.tool_specs import catalogue_digest
-from wsb.worker.answering import ANSWER_FORMAT, QUESTION, answer_finish, ask, predict
+from wsb.worker.answering import ANSWER_FORMAT, QUESTION, answer_finish, predict, question_message
 
 INSTRUCTIONS = f"""\
 Answer the question from the workspace's files, with as few tool calls as you can, then call answer. \
@@ -29,7 +29,7 @@ class ModelWorker:
         reply_tokens: int = REPLY_TOKENS,
         temperature: float = 0,
         fallback: Fallback = "allow",
-        tool_calls: ToolCalls = "native",
+        tool_calls: ToolCallMode = "native",
     ) -> None:
         limits = Limits(steps, max_tokens, reply_tokens)
         self._agent = Agent(chat, INSTRUCTIONS, answer_finish(), limits, tool_calls, temperature)
@@ -49,6 +49,6 @@ class ModelWorker:
 
     def answer(self, question: Question, toolbox: Toolbox, scope: str) -> Prediction:
         # Notes come first, so that a provider can cache them across questions.
-        task = "\n\n".join(part for part in (toolbox.notes, ask(question)) if part)
-        outcome = self._agent.run(task, toolbox, scope)
-        return predict(question, toolbox, outcome, [outcome])
+        task = "\n\n".join(part for part in (toolbox.notes, question_message(question)) if part)
+        result = self._agent.run(task, toolbox, scope)
+        return predict(question, toolbox, result, [result])

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from wsb.workflows.front_matter import Entry, suggest
-from wsb.workflows.prose import Line
+from wsb.workflows.front_matter import YamlEntry, suggest
+from wsb.workflows.prose import NumberedLine
 from wsb.workflows.workflow import ANSWERS, CONTEXT, Stage, Workflow, argument_for
 
 
 @dataclass(frozen=True)
-class Located:
+class LocatedStage:
     """A stage, and where the file declares it, its inputs and its outputs."""
 
     stage: Stage
@@ -20,7 +20,7 @@ class Located:
     outputs: Mapping[str, int]
 
 
-def mistakes_of_order(states: Sequence[Entry], transitions: Sequence[Entry]) -> Iterator[Line]:
+def order_problems(states: Sequence[YamlEntry], transitions: Sequence[YamlEntry]) -> Iterator[NumberedLine]:
     names = [state.values["name"] for state in states]
     for position, (name, state) in enumerate(zip(names, states, strict=True)):
         if name in names[:position]:
@@ -39,10 +39,12 @@ def mistakes_of_order(states: Sequence[Entry], transitions: Sequence[Entry]) -> 
         *((state.values["name"], state.values.get("feedback-to", "")) for state in states),
     }
     for transition in transitions:
-        yield from _mistakes_of_transition(transition, names, allowed)
+        yield from _transition_problems(transition, names, allowed)
 
 
-def _mistakes_of_transition(entry: Entry, names: list[str], allowed: set[tuple[str, str]]) -> Iterator[Line]:
+def _transition_problems(
+    entry: YamlEntry, names: list[str], allowed: set[tuple[str, str]]
+) -> Iterator[NumberedLine]:
     ends = {key: entry.values[key] for key in ("from", "to") if key in entry.values}
     yield from ((entry.lines[key], _unknown(name, names)) for key, name in ends.items() if name not in names)
     source, target = ends.get("from", ""), ends.get("to", "")
@@ -59,16 +61,16 @@ def _unknown(name: str, names: Sequence[str]) -> str:
     return f"Unknown stage {name}. {suggest(name, names)}"
 
 
-def mistakes_of_roles(workflow: Workflow, stages: Sequence[Located]) -> Iterator[Line]:
+def role_problems(workflow: Workflow, stages: Sequence[LocatedStage]) -> Iterator[NumberedLine]:
     for located in stages:
-        yield from _mistakes_of_outputs(workflow, located)
+        yield from _output_problems(workflow, located)
         if located.stage.feedback_to:
-            yield from _mistakes_of_review(workflow, located)
+            yield from _review_problems(workflow, located)
     if not any(ANSWERS in stage.outputs for stage in workflow.stages):
         yield stages[-1].line if stages else 1, f"No stage answers. List `{ANSWERS}` in a stage's Outputs."
 
 
-def mistakes_of_inputs(workflow: Workflow, located: Located) -> Iterator[Line]:
+def input_problems(workflow: Workflow, located: LocatedStage) -> Iterator[NumberedLine]:
     stage = located.stage
     earlier = list(workflow.stages[: workflow.position(stage.name)])
     loops = [loop for loop in map(workflow.loop_of, workflow.stages) if stage in loop]
@@ -83,7 +85,7 @@ def mistakes_of_inputs(workflow: Workflow, located: Located) -> Iterator[Line]:
             yield line, f"{stage.name} reads {file}, which no stage writes. {suggest(file, sorted(at_hand))}"
 
 
-def _mistakes_of_outputs(workflow: Workflow, located: Located) -> Iterator[Line]:
+def _output_problems(workflow: Workflow, located: LocatedStage) -> Iterator[NumberedLine]:
     stage = located.stage
     if not stage.outputs and not stage.feedback_to:
         yield (
@@ -102,7 +104,7 @@ def _mistakes_of_outputs(workflow: Workflow, located: Located) -> Iterator[Line]
         taken.append(argument_for(file))
 
 
-def _mistakes_of_review(workflow: Workflow, located: Located) -> Iterator[Line]:
+def _review_problems(workflow: Workflow, located: LocatedStage) -> Iterator[NumberedLine]:
     stage = located.stage
     loop = workflow.loop_of(stage)
     reviewed = [file for other in loop[:-1] for file in other.outputs]

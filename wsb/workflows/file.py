@@ -6,14 +6,14 @@ from pathlib import Path
 
 from wsb.protocol.errors import InputError
 from wsb.readers.text import decode
-from wsb.workflows.checks import Located, mistakes_of_inputs, mistakes_of_order, mistakes_of_roles
-from wsb.workflows.front_matter import Entry, read_front_matter
-from wsb.workflows.prose import Line, Prose, Section, file_name, read_prose
-from wsb.workflows.workflow import CYCLES, FINDINGS, Stage, Workflow
+from wsb.workflows.checks import LocatedStage, input_problems, order_problems, role_problems
+from wsb.workflows.front_matter import YamlEntry, read_front_matter
+from wsb.workflows.prose import NumberedLine, Prose, Section, file_name, read_prose
+from wsb.workflows.workflow import DEFAULT_CYCLES, FINDINGS, Stage, Workflow
 
 SHIPPED = Path(__file__).with_name("shipped")
 DEFAULT_WORKFLOW = "model-analyze-verify"
-MOST_BYTES = 200_000
+MAX_BYTES = 200_000
 
 # No stage need write these inputs: the question and findings are handed over, and tools reach the data.
 _GIVEN = re.compile(
@@ -24,9 +24,9 @@ _GIVEN = re.compile(
 class WorkflowError(InputError):
     """All that is wrong with a workflow file, a line each."""
 
-    def __init__(self, origin: str, mistakes: Iterable[Line]) -> None:
-        self.mistakes = sorted(set(mistakes))
-        super().__init__("\n".join(f"{origin}, line {number}: {text}" for number, text in self.mistakes))
+    def __init__(self, origin: str, problems: Iterable[NumberedLine]) -> None:
+        self.problems = sorted(set(problems))
+        super().__init__("\n".join(f"{origin}, line {number}: {text}" for number, text in self.problems))
 
 
 def shipped_workflows() -> list[str]:
@@ -51,27 +51,27 @@ def parse_workflow(text: str, name: str = "workflow", *, origin: str | None = No
     front_text, body = _split(text, origin)
     front = read_front_matter(front_text)
     if not front.states:
-        raise WorkflowError(origin, front.mistakes)
+        raise WorkflowError(origin, front.problems)
     prose = read_prose(body, [state.values["name"] for state in front.states])
     located, sectionless = _locate_all(front.states, prose)
     workflow = Workflow(name, text, prose.rules, tuple(each.stage for each in located))
-    mistakes = [*front.mistakes, *mistakes_of_order(front.states, front.transitions), *sectionless]
+    problems = [*front.problems, *order_problems(front.states, front.transitions), *sectionless]
     # Each check waits for what it rests on, so that one slip does not raise several false alarms.
-    if not mistakes:
-        mistakes += mistakes_of_roles(workflow, located)
+    if not problems:
+        problems += role_problems(workflow, located)
     if not sectionless:
-        mistakes += [mistake for each in located for mistake in mistakes_of_inputs(workflow, each)]
-    if mistakes or prose.mistakes:
-        raise WorkflowError(origin, [*mistakes, *prose.mistakes])
+        problems += [problem for each in located for problem in input_problems(workflow, each)]
+    if problems or prose.problems:
+        raise WorkflowError(origin, [*problems, *prose.problems])
     return workflow
 
 
 def _read(path: Path) -> str:
     try:
         with path.open("rb") as stream:
-            data = stream.read(MOST_BYTES + 1)
-        if len(data) > MOST_BYTES:
-            raise InputError(f"it is over {MOST_BYTES:,} bytes, and a model pays for it on every turn")
+            data = stream.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise InputError(f"it is over {MAX_BYTES:,} bytes, and a model pays for it on every turn")
         return decode(data)
     except OSError as error:
         reason = f"{error.strerror}. Give a file, or one of: {', '.join(shipped_workflows())}"
@@ -80,7 +80,7 @@ def _read(path: Path) -> str:
     raise InputError(f"The workflow {path} cannot be read: {reason}.")
 
 
-def _split(text: str, origin: str) -> tuple[str, list[Line]]:
+def _split(text: str, origin: str) -> tuple[str, list[NumberedLine]]:
     """The front matter, whose first line is the file's second, and the numbered lines after it."""
     lines = text.split("\n")
     fences = [index for index, line in enumerate(lines) if line.rstrip() == "---"]
@@ -99,19 +99,19 @@ def _shipped_section(stage: str, line: int) -> Section | None:
     return section and Section(line, section.level, [(line, text) for _, text in section.lines])
 
 
-def _locate_all(states: Iterable[Entry], prose: Prose) -> tuple[list[Located], list[Line]]:
+def _locate_all(states: Iterable[YamlEntry], prose: Prose) -> tuple[list[LocatedStage], list[NumberedLine]]:
     """The stages that do work, and a mistake for each that has no section."""
-    located, mistakes = [], []
+    located, problems = [], []
     for state in (state for state in states if not state.values.get("terminal")):
         stage = state.values["name"]
         if section := prose.sections.get(stage) or _shipped_section(stage, state.line):
             located.append(_locate(state, section))
         else:
-            mistakes.append((state.line, f"The stage {stage} has no section. Add one under ### `{stage}`."))
-    return located, mistakes
+            problems.append((state.line, f"The stage {stage} has no section. Add one under ### `{stage}`."))
+    return located, problems
 
 
-def _locate(state: Entry, section: Section) -> Located:
+def _locate(state: YamlEntry, section: Section) -> LocatedStage:
     values = state.values
     inputs = {
         file: line for file, line in _files(state, section, "input").items() if not _GIVEN.fullmatch(file)
@@ -123,15 +123,15 @@ def _locate(state: Entry, section: Section) -> Located:
         inputs=tuple(inputs),
         outputs=tuple(outputs),
         feedback_to=values.get("feedback-to"),
-        max_cycles=values.get("max-cycles", CYCLES),
+        max_cycles=values.get("max-cycles", DEFAULT_CYCLES),
         tools=values.get("tools"),
         steps=values.get("steps"),
         max_tokens=values.get("max-tokens"),
     )
-    return Located(stage, state.line, inputs, outputs)
+    return LocatedStage(stage, state.line, inputs, outputs)
 
 
-def _files(state: Entry, section: Section, label: str) -> Mapping[str, int]:
+def _files(state: YamlEntry, section: Section, label: str) -> Mapping[str, int]:
     """A key in the front matter overrules the section's bullet."""
     key = f"{label}s"
     if key in state.values:

@@ -9,12 +9,12 @@ from typing import Any
 import yaml
 
 from wsb.surface.tool_specs import CATALOGUE
-from wsb.workflows.prose import Line
+from wsb.workflows.prose import NumberedLine
 
-MOST_STAGES = 20
-MOST_CYCLES = 10
-MOST_STEPS = 1000
-MOST_TOKENS = 100_000_000
+MAX_STAGES = 20
+MAX_CYCLES = 10
+MAX_STEPS = 1000
+MAX_TOKENS = 100_000_000
 
 # `python` is offered only on units that allow it.
 TOOLS = (*(tool.name for tool in CATALOGUE), "python")
@@ -27,7 +27,7 @@ _FIRST_LINE = 2  # of the YAML, after the opening dashes
 
 
 @dataclass
-class Entry:
+class YamlEntry:
     """A state or a transition. `lines` holds the line of each value."""
 
     line: int
@@ -37,12 +37,12 @@ class Entry:
 
 @dataclass
 class FrontMatter:
-    states: list[Entry] = field(default_factory=list)
-    transitions: list[Entry] = field(default_factory=list)
-    mistakes: list[Line] = field(default_factory=list)
+    states: list[YamlEntry] = field(default_factory=list)
+    transitions: list[YamlEntry] = field(default_factory=list)
+    problems: list[NumberedLine] = field(default_factory=list)
 
 
-Readers = dict[str, Callable[[yaml.Node], Any]]
+ValueReaders = dict[str, Callable[[yaml.Node], Any]]
 
 
 def read_front_matter(text: str) -> FrontMatter:
@@ -52,31 +52,29 @@ def read_front_matter(text: str) -> FrontMatter:
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or "it cannot be read"
-        front.mistakes.append((mark.line + _FIRST_LINE if mark else 1, f"This is not valid YAML: {problem}."))
+        front.problems.append((mark.line + _FIRST_LINE if mark else 1, f"This is not valid YAML: {problem}."))
         return front
     # Other top-level keys describe the workflow to Spacedock.
     stages = next((value for key, value in _pairs(root) if key.value == "stages"), None)
     if stages is None:
-        front.mistakes.append((1, "The front matter has no stages.states list."))
+        front.problems.append((1, "The front matter has no stages.states list."))
         return front
     parts = _entry(stages, {"defaults": _node, "states": _items, "transitions": _items}, front)
-    defaults = Entry(parts.line)
+    defaults = YamlEntry(parts.line)
     if "defaults" in parts.values:
         readers = {key: _STATE_READERS[key] for key in (*DEFAULT_KEYS, *IGNORED_KEYS)}
         defaults = _entry(parts.values["defaults"], readers, front)
     for node in parts.values.get("states", ()):
         state = _entry(node, _STATE_READERS, front, needed=["name"])
         if "name" in state.values:
-            front.states.append(Entry(state.line, defaults.values | state.values, state.lines))
+            front.states.append(YamlEntry(state.line, defaults.values | state.values, state.lines))
     for node in parts.values.get("transitions", ()):
         readers = {"from": _name, "to": _name, "label": _node}
         front.transitions.append(_entry(node, readers, front, needed=["from", "to"]))
-    if not front.states and not front.mistakes:
-        front.mistakes.append((parts.line, "stages.states lists no stage."))
-    if len(front.states) > MOST_STAGES:
-        front.mistakes.append(
-            (front.states[MOST_STAGES].line, f"A workflow has at most {MOST_STAGES} stages.")
-        )
+    if not front.states and not front.problems:
+        front.problems.append((parts.line, "stages.states lists no stage."))
+    if len(front.states) > MAX_STAGES:
+        front.problems.append((front.states[MAX_STAGES].line, f"A workflow has at most {MAX_STAGES} stages."))
         front.states.clear()
     return front
 
@@ -88,24 +86,26 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     return f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(options)}."
 
 
-def _entry(node: yaml.Node, readers: Readers, front: FrontMatter, needed: Iterable[str] = ()) -> Entry:
-    entry = Entry(_line(node))
+def _entry(
+    node: yaml.Node, readers: ValueReaders, front: FrontMatter, needed: Iterable[str] = ()
+) -> YamlEntry:
+    entry = YamlEntry(_line(node))
     if not isinstance(node, yaml.MappingNode):
-        front.mistakes.append((entry.line, f"Expected keys and values, such as {next(iter(readers))}: ..."))
+        front.problems.append((entry.line, f"Expected keys and values, such as {next(iter(readers))}: ..."))
         return entry
     for key_node, value in _pairs(node):
         key, line = key_node.value.casefold().replace("_", "-"), _line(key_node)
         if key in entry.lines:
-            front.mistakes.append((line, f"{key} is given twice."))
+            front.problems.append((line, f"{key} is given twice."))
         entry.lines[key] = line
         if key not in readers:
-            front.mistakes.append((line, f"Unknown key {key}. {suggest(key, readers)}"))
+            front.problems.append((line, f"Unknown key {key}. {suggest(key, readers)}"))
             continue
         try:
             entry.values[key] = readers[key](value)
         except ValueError as error:
-            front.mistakes.append((line, f"{key} {error}"))
-    front.mistakes += [(entry.line, f"This entry needs {key}.") for key in needed if key not in entry.lines]
+            front.problems.append((line, f"{key} {error}"))
+    front.problems += [(entry.line, f"This entry needs {key}.") for key in needed if key not in entry.lines]
     return entry
 
 
@@ -167,16 +167,16 @@ def _count(most: int, why: str = "") -> Callable[[yaml.Node], int]:
     return read
 
 
-_STATE_READERS: Readers = {
+_STATE_READERS: ValueReaders = {
     "name": _name,
     "initial": _flag,
     "terminal": _flag,
     "feedback-to": _name,
-    "max-cycles": _count(MOST_CYCLES, ": a loop needs a bound"),
+    "max-cycles": _count(MAX_CYCLES, ": a loop needs a bound"),
     "tools": _tools,
     "inputs": _words,
     "outputs": _words,
-    "steps": _count(MOST_STEPS),
-    "max-tokens": _count(MOST_TOKENS),
+    "steps": _count(MAX_STEPS),
+    "max-tokens": _count(MAX_TOKENS),
     **dict.fromkeys(IGNORED_KEYS, _node),
 }

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from wsb.agents.loop import Agent, Limits, Outcome
+from wsb.agents.loop import Agent, AgentResult, Limits
 from wsb.builders.adaptive import choose_plan
 from wsb.builders.options import SHARE_OF_BUDGET, chosen_embedder, chosen_tool_calls
 from wsb.builders.steps.assemble import build_surface
@@ -34,17 +34,17 @@ LIMITS = Limits(steps=30, tokens=400_000)
 def build(workspace: Path, out: Path, unit: UnitSpec) -> None:
     agent = _agent(unit)
     manifest = build_surface(workspace, out, unit, lambda surveys: _plan(surveys, unit))
-    outcomes = _explore(agent, out, unit)
-    steps = (step for outcome in outcomes.values() for step in outcome.steps)
+    results = _explore(agent, out, unit)
+    steps = (step for result in results.values() for step in result.steps)
     (out / TRACE_NAME).write_text("".join(f"{step.model_dump_json()}\n" for step in steps), encoding="utf-8")
-    if all(outcome.ending != "finished" for outcome in outcomes.values()):
-        endings = ", ".join(sorted({outcome.ending for outcome in outcomes.values()}))
+    if all(result.ending != "finished" for result in results.values()):
+        endings = ", ".join(sorted({result.ending for result in results.values()}))
         raise WsbError(
             f"{agent.chat.model} wrote no {CONTEXT} ({endings}). Try another --builder-model, "
             "more --build-tokens, or --builder-option tool_calls=json."
         )
     artifacts = [
-        _with_context(out, each, outcomes) if each.kind == "notes" else each for each in manifest.artifacts
+        _with_context(out, each, results) if each.kind == "notes" else each for each in manifest.artifacts
     ]
     manifest.but(artifacts=tuple(artifacts)).write(out / MANIFEST_NAME)
 
@@ -65,26 +65,26 @@ def _plan(surveys: Sequence[Survey], unit: UnitSpec) -> Plan:
     return plan.but(map=Choice(build=True, why=f"The model stage starts from it, and {CONTEXT} replaces it."))
 
 
-def _explore(agent: Agent, out: Path, unit: UnitSpec) -> dict[Path, Outcome]:
+def _explore(agent: Agent, out: Path, unit: UnitSpec) -> dict[Path, AgentResult]:
     """One run for each source workspace, by its folder, with the tools that a Worker will have."""
     embedder = chosen_embedder(unit.options)
-    outcomes = {}
+    results = {}
     with open_surface(out, files=unit.files, embedders=[embedder] if embedder else []) as surface:
         for source in unit.workspaces:
             toolbox = surface.within(source.folder)
             task = TASK.format(map=toolbox.notes, role=unit.role, file=CONTEXT)
-            outcomes[Path(source.folder)] = agent.run(task, toolbox, source.id)
-    return outcomes
+            results[Path(source.folder)] = agent.run(task, toolbox, source.id)
+    return results
 
 
-def _with_context(out: Path, notes: Artifact, outcomes: dict[Path, Outcome]) -> Artifact:
+def _with_context(out: Path, notes: Artifact, results: dict[Path, AgentResult]) -> Artifact:
     """Put a workspace's context document in the place of its map."""
     map_path = Path(notes.path)
-    outcome = outcomes[map_path.parent]
-    if outcome.ending != "finished":
-        log.warning("No %s was written for %s (%s): its map stays.", CONTEXT, map_path.parent, outcome.ending)
+    result = results[map_path.parent]
+    if result.ending != "finished":
+        log.warning("No %s was written for %s (%s): its map stays.", CONTEXT, map_path.parent, result.ending)
         return notes
     path = map_path.with_name(CONTEXT)
-    (out / path).write_text(written_files([CONTEXT], outcome.arguments)[CONTEXT] + "\n", encoding="utf-8")
+    (out / path).write_text(written_files([CONTEXT], result.arguments)[CONTEXT] + "\n", encoding="utf-8")
     (out / map_path).unlink()
     return notes.but(path=path.as_posix())

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-Line = tuple[int, str]  # its number from 1, and its text
+NumberedLine = tuple[int, str]  # its number from 1, and its text
 
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
 _QUOTED_NAME = re.compile(r"(?:stage:?\s*|\d+\.\s*)?`([\w-]+)`", re.IGNORECASE)
@@ -18,7 +18,7 @@ _PLAIN_SUFFIXES = (".md", ".json", ".txt", ".csv", ".sql", ".yaml", ".yml")
 class Section:
     line: int
     level: int
-    lines: list[Line] = field(default_factory=list)
+    lines: list[NumberedLine] = field(default_factory=list)
 
     @property
     def text(self) -> str:
@@ -28,7 +28,7 @@ class Section:
         """The files that the `input` or `output` bullet names, each with its line."""
         return {name: number for number, text in self._bullet(label) for name in _files_in(text)}
 
-    def _bullet(self, label: str) -> Iterator[Line]:
+    def _bullet(self, label: str) -> Iterator[NumberedLine]:
         indent: int | None = None  # of the bullet, while we are in it
         for number, text in self.lines:
             if start := _BULLET.match(text):
@@ -46,10 +46,10 @@ class Section:
 class Prose:
     rules: str
     sections: dict[str, Section]
-    mistakes: list[Line]
+    problems: list[NumberedLine]
 
 
-def read_prose(lines: Sequence[Line], stages: Collection[str]) -> Prose:
+def read_prose(lines: Sequence[NumberedLine], stages: Collection[str]) -> Prose:
     """A section runs from a heading that names a stage to the next heading that is no deeper."""
     rules: list[str] = []
     prose = Prose("", {}, [])
@@ -61,12 +61,12 @@ def read_prose(lines: Sequence[Line], stages: Collection[str]) -> Prose:
         name = (quoted[1] if quoted else title.strip("*_ :")).casefold()
         if name in stages and (quoted or level > 1):
             if name in prose.sections:
-                prose.mistakes.append((number, f"The stage {name} already has a section."))
+                prose.problems.append((number, f"The stage {name} already has a section."))
             section = prose.sections[name] = Section(number, level)
         elif section:
             section.lines.append((number, text))
         elif quoted:
-            prose.mistakes.append((number, f"Unknown stage {name}: it is not in stages.states."))
+            prose.problems.append((number, f"Unknown stage {name}: it is not in stages.states."))
             section = Section(number, level)
         else:
             rules.append(text)
@@ -78,7 +78,7 @@ def file_name(path: str) -> str:
     return PurePosixPath(path.strip()).name.casefold()
 
 
-def _with_headings(lines: Sequence[Line]) -> Iterator[tuple[int, str, int, str]]:
+def _with_headings(lines: Sequence[NumberedLine]) -> Iterator[tuple[int, str, int, str]]:
     """Each line with its heading's level and title; 0 and nothing if it is no heading."""
     in_code = False
     for number, text in lines:

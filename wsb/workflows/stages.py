@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from wsb.agents.loop import Agent, Arguments, Finish
+from wsb.agents.loop import Agent, Arguments, FinishTool
 from wsb.models.loose_json import compact
 from wsb.protocol.tools import ToolSpec
 from wsb.workflows.workflow import Stage, Workflow, argument_for
@@ -37,7 +37,7 @@ def stage_agent(template: Agent, workflow: Workflow, stage: Stage) -> Agent:
     )
 
 
-def briefing(inputs: Mapping[str, str], task: str) -> str:
+def task_with_inputs(inputs: Mapping[str, str], task: str) -> str:
     # A file cannot end its own quotation.
     quoted = {name: re.sub(r"(?i)</(?=input)", r"<\\/", content) for name, content in inputs.items()}
     return "\n\n".join([*(INPUT.format(name=name, content=text) for name, text in quoted.items()), task])
@@ -57,22 +57,24 @@ def written_files(outputs: Sequence[str], arguments: Arguments) -> dict[str, str
     }
 
 
-def write_finish(outputs: Sequence[str]) -> Finish:
+def write_finish(outputs: Sequence[str]) -> FinishTool:
     """The call that ends a stage which only writes files. A plain reply is its first file."""
     properties = text_arguments(outputs)
     parameters = {"type": "object", "properties": properties, "required": list(properties)}
     tool = ToolSpec("write", f"Hand over the text of {', '.join(outputs)}.", parameters)
-    return Finish(tool, lambda text: {argument_for(outputs[0]): text})
+    return FinishTool(tool, lambda text: {argument_for(outputs[0]): text})
 
 
-def verdict_finish(outputs: Sequence[str]) -> Finish:
+def verdict_finish(outputs: Sequence[str]) -> FinishTool:
     """The call that ends a review."""
     properties = text_arguments(outputs) | {
         "verdict": {"type": "string", "enum": [PASSED, REJECTED]},
         "findings": {"type": "array", "items": _TEXT},
     }
     parameters = {"type": "object", "properties": properties, "required": ["verdict"]}
-    return Finish(ToolSpec("verdict", f"{PASSED}, or {REJECTED} with findings.", parameters), _plain_verdict)
+    return FinishTool(
+        ToolSpec("verdict", f"{PASSED}, or {REJECTED} with findings.", parameters), _plain_verdict
+    )
 
 
 def verdict_of(arguments: Arguments) -> str | None:

@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import asdict, replace
 
-from wsb.agents.conversation import ToolCalls
-from wsb.agents.loop import STEPS, TOKEN_CAP, WORDING, Agent, Limits, Outcome
+from wsb.agents.conversation import ToolCallMode
+from wsb.agents.loop import STEPS, TOKEN_CAP, WORDING, Agent, AgentResult, Limits
 from wsb.agents.python_tool import without_variables
 from wsb.models.chat import REPLY_TOKENS, Chat
 from wsb.models.loose_json import compact
@@ -14,7 +14,14 @@ from wsb.protocol.questions import Question
 from wsb.protocol.tools import Fallback, Toolbox
 from wsb.protocol.usage import Usage
 from wsb.surface.tool_specs import catalogue_digest
-from wsb.worker.answering import ANSWER_FORMAT, QUESTION, answer_finish, ask, named_files, predict
+from wsb.worker.answering import (
+    ANSWER_FORMAT,
+    QUESTION,
+    answer_finish,
+    named_files,
+    predict,
+    question_message,
+)
 from wsb.workflows import stages
 from wsb.workflows.workflow import ANSWERS, CONTEXT, FINDINGS, Stage, Workflow
 
@@ -32,7 +39,7 @@ class StagedWorker:
         reply_tokens: int = REPLY_TOKENS,
         temperature: float = 0,
         fallback: Fallback = "allow",
-        tool_calls: ToolCalls = "native",
+        tool_calls: ToolCallMode = "native",
     ) -> None:
         template = Agent(
             chat, "", answer_finish(), Limits(steps, max_tokens, reply_tokens), tool_calls, temperature
@@ -55,12 +62,12 @@ class StagedWorker:
         """The most that one question can take: every review rejects, and every stage reaches its cap."""
         total = Usage()
         for stage in self._workflow.question_stages:
-            for _ in range(self._workflow.most_runs(stage)):
+            for _ in range(self._workflow.max_runs(stage)):
                 total += self._agents[stage.name].limits.worst_case
         return total
 
     def answer(self, question: Question, toolbox: Toolbox, scope: str) -> Prediction:
-        return _Passage(self._workflow, self._agents, question, toolbox, scope).predict()
+        return _WorkflowRun(self._workflow, self._agents, question, toolbox, scope).predict()
 
 
 def _agent(template: Agent, workflow: Workflow, stage: Stage) -> Agent:
@@ -74,7 +81,7 @@ def _agent(template: Agent, workflow: Workflow, stage: Stage) -> Agent:
     return stages.stage_agent(template, workflow, stage)
 
 
-class _Passage:
+class _WorkflowRun:
     """One question's way through the stages."""
 
     def __init__(
@@ -87,8 +94,8 @@ class _Passage:
         self.scope = scope
         self.files = {CONTEXT: toolbox.notes} if toolbox.notes else {}
         self.findings = ""  # for the next stage to run, and for it alone
-        self.runs: list[Outcome] = []
-        self.answering: Outcome | None = None  # the run whose answer stands
+        self.runs: list[AgentResult] = []
+        self.answering: AgentResult | None = None  # the run whose answer stands
         self.rejections: Counter[str] = Counter()
         self.not_passed = {stage.name for stage in self.stages if stage.feedback_to}
         self.flags = {"no_context"} if workflow.build_stage and not toolbox.notes else set()
@@ -104,35 +111,37 @@ class _Passage:
     def _advance(self, position: int) -> int:
         """Run one stage, and return the position of the next."""
         stage = self.stages[position]
-        outcome = self._run(stage)
-        if outcome.ending != "finished":
+        result = self._run(stage)
+        if result.ending != "finished":
             self.flags.add("stage_failed")
             return len(self.stages) if ANSWERS in stage.outputs else position + 1
-        self.files |= stages.written_files(stage.outputs, outcome.arguments)
+        self.files |= stages.written_files(stage.outputs, result.arguments)
         if ANSWERS in stage.outputs:
-            self.answering = outcome
-            answer = {"answer": outcome.arguments["answer"], "files": named_files(outcome.arguments)}
+            self.answering = result
+            answer = {"answer": result.arguments["answer"], "files": named_files(result.arguments)}
             self.files[ANSWERS] = compact(answer)
-        if stage.feedback_to and self._sends_back(stage, outcome):
+        if stage.feedback_to and self._sends_back(stage, result):
             target = [other.name for other in self.stages].index(stage.feedback_to)
             # A review that was passed before must be passed again by the new work.
             self.not_passed |= {other.name for other in self.stages[target:] if other.feedback_to}
             return target
         return position + 1
 
-    def _run(self, stage: Stage) -> Outcome:
+    def _run(self, stage: Stage) -> AgentResult:
         inputs = {name: self.files[name] for name in stage.inputs if name in self.files}
         if self.findings:
             inputs[FINDINGS], self.findings = self.findings, ""
         # A stage that gets the same inputs twice is still asked twice.
         scope = f"{self.scope}/{len(self.runs)}"
-        outcome = self.agents[stage.name].run(
-            stages.briefing(inputs, ask(self.question)), without_variables(self.toolbox), scope
+        result = self.agents[stage.name].run(
+            stages.task_with_inputs(inputs, question_message(self.question)),
+            without_variables(self.toolbox),
+            scope,
         )
-        self.runs.append(outcome)
-        return outcome
+        self.runs.append(result)
+        return result
 
-    def _sends_back(self, reviewer: Stage, review: Outcome) -> bool:
+    def _sends_back(self, reviewer: Stage, review: AgentResult) -> bool:
         verdict = stages.verdict_of(review.arguments)
         if verdict == stages.PASSED:
             self.not_passed.discard(reviewer.name)

@@ -12,7 +12,7 @@ CONTEXT = "context.md"
 ANSWERS = "answers.json"
 FINDINGS = "findings.md"
 
-CYCLES = 3
+DEFAULT_CYCLES = 3
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Stage:
     inputs: tuple[str, ...] = ()
     outputs: tuple[str, ...] = ()
     feedback_to: str | None = None
-    max_cycles: int = CYCLES
+    max_cycles: int = DEFAULT_CYCLES
     tools: tuple[str, ...] | None = None  # None means all that the surface offers
     steps: int | None = None
     max_tokens: int | None = None
@@ -61,7 +61,7 @@ class Workflow:
         earlier = self.stages[: self.position(reviewer.name) + 1]
         return tuple(dropwhile(lambda stage: stage.name != reviewer.feedback_to, earlier))
 
-    def most_runs(self, stage: Stage) -> int:
+    def max_runs(self, stage: Stage) -> int:
         """How often a stage can run for one question."""
         return 1 + sum(other.max_cycles - 1 for other in self.stages if stage in self.loop_of(other))
 

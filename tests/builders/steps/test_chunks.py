@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wsb.builders.steps.chunks import Chunk, even_chunks, gists, split_text, structured_chunks
+from wsb.builders.steps.chunks import Chunk, condense, even_chunks, split_text, structured_chunks
 from wsb.builders.steps.index import embed_chunks
 from wsb.models.embedding import load_embedder
 from wsb.models.weights import DEFAULT_EMBEDDER
@@ -39,7 +39,7 @@ def test_every_part_of_a_long_section_carries_its_heading():
 
 
 def test_a_gist_drops_figures_grammar_and_repeats():
-    assert gists(PAGE) == ["statement cash flows purchases equipment came year"]
+    assert condense(PAGE) == ["statement cash flows purchases equipment came year"]
 
 
 def embedded_rows(chunks, data_files=(), max_vectors=100):

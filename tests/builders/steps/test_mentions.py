@@ -1,6 +1,6 @@
 import pytest
 
-from wsb.builders.steps.mentions import MAX_NAMESAKES, Gazetteer, is_distinctive
+from wsb.builders.steps.mentions import MAX_TARGETS_PER_NAME, NameFinder, is_distinctive
 
 
 @pytest.mark.parametrize(
@@ -12,7 +12,7 @@ def test_only_phrases_and_codes_are_worth_looking_for(name, distinctive):
 
 
 def test_names_match_as_whole_words_in_any_case_and_punctuation():
-    names = Gazetteer()
+    names = NameFinder()
     for name in ("ship_mode", "D-9", "上海仓库"):
         names.add(name, name)
 
@@ -23,8 +23,8 @@ def test_names_match_as_whole_words_in_any_case_and_punctuation():
 
 
 def test_a_name_that_many_things_share_points_at_none():
-    names = Gazetteer()
-    for number in range(MAX_NAMESAKES + 1):
+    names = NameFinder()
+    for number in range(MAX_TARGETS_PER_NAME + 1):
         names.add("README.md", number)
 
     assert list(names.find("See README.md.")) == []

@@ -6,9 +6,9 @@ import pytest
 from wsb.builders.steps.cards import table_cards
 from wsb.builders.steps.database import new_database
 from wsb.builders.steps.joins import find_joins
-from wsb.builders.steps.overview import MAX_MAP_CHARACTERS, draw_map
 from wsb.builders.steps.survey import Survey
-from wsb.builders.steps.unions import families, unite
+from wsb.builders.steps.unions import union_groups, unite
+from wsb.builders.steps.workspace_map import MAX_MAP_CHARACTERS, draw_map
 from wsb.readers.records import Document, Grid, Table
 
 
@@ -66,7 +66,7 @@ def test_a_view_unites_columns_in_any_order_case_and_type(database):
         },
     )
 
-    (union,) = (unite(database, family) for family in families(tables))
+    (union,) = (unite(database, group) for group in union_groups(tables))
 
     assert union.name == "all_sales"
     assert rows(database, "SELECT item, kg, _source_file FROM all_sales ORDER BY kg") == [
@@ -102,7 +102,7 @@ def test_a_column_of_years_in_one_file_and_dates_in_another_is_text_in_the_view(
 def test_parallel_folders_get_a_view_each(database, paths, views):
     tables = store(database, {path: {"item": ["nut"], "kg": [1]} for path in paths})
 
-    assert [unite(database, family).name for family in families(tables)] == views
+    assert [unite(database, group).name for group in union_groups(tables)] == views
 
 
 def test_joins_need_shared_values_and_for_integers_a_fitting_name(database):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.support.scripted import ScriptedServer
-from wsb.questions.generated.documents import LONGEST_EXCERPT, document_questions
+from wsb.questions.generated.documents import MAX_EXCERPT_CHARS, document_questions
 from wsb.readers.records import Document, Passage
 
 TEXT = "The Kestrel agreement of 2015 renews unless either party gives 90 days' notice "
@@ -62,7 +62,7 @@ def test_a_useless_model_costs_three_calls_a_question_spread_over_the_files():
 
     assert made == []
     assert sorted(request.last.splitlines()[0] for request in requests) == [f"File: {n}.md" for n in range(6)]
-    assert max(len(request.last) for request in requests) < LONGEST_EXCERPT + 100
+    assert max(len(request.last) for request in requests) < MAX_EXCERPT_CHARS + 100
 
 
 def test_text_that_two_files_share_is_not_asked_about():

@@ -5,7 +5,7 @@ from tests.support.research import researcher, role_of
 from tests.support.scripted import ScriptedServer, call, fault
 from wsb.models.loose_json import compact
 from wsb.protocol.usage import estimate_tokens
-from wsb.research.explorer.explore import Subject, explore
+from wsb.research.explorer.explore import Topic, explore
 from wsb.research.explorer.schema import Schema
 from wsb.research.explorer.tools import ExplorerTools
 from wsb.research.records import Explorer
@@ -29,7 +29,7 @@ def surface(tmp_path_factory):
 
 @pytest.fixture
 def run(surface):
-    subject = Subject("7", "Analyze depot 7.", Schema.of(surface))
+    subject = Topic("7", "Analyze depot 7.", Schema.of(surface))
 
     def run(script, tokens=10**9, **limits):
         tools = ExplorerTools(surface, ProcessSandbox, "scope")

@@ -6,14 +6,14 @@ from pathlib import Path
 from wsb.builders.options import chosen_embedder, chosen_max_vectors
 from wsb.builders.steps.cards import table_cards
 from wsb.builders.steps.chunks import Chunk, even_chunks, structured_chunks
-from wsb.builders.steps.database import DATABASE_NAME, Database, new_database
-from wsb.builders.steps.graph import GRAPH_NAME, Graph
+from wsb.builders.steps.database import DATABASE_NAME, DatabaseWriter, new_database
+from wsb.builders.steps.graph import GRAPH_NAME, GraphWriter
 from wsb.builders.steps.index import INDEX_NAME, embed_chunks, write_index
 from wsb.builders.steps.joins import find_joins
-from wsb.builders.steps.overview import draw_map
 from wsb.builders.steps.plan import PLAN_NAME, Plan
 from wsb.builders.steps.survey import Survey, survey_unit
-from wsb.builders.steps.unions import families, unite
+from wsb.builders.steps.unions import union_groups, unite
+from wsb.builders.steps.workspace_map import draw_map
 from wsb.models.embedding import load_embedder
 from wsb.models.weights import weights_name
 from wsb.protocol.builds import UnitSpec
@@ -39,19 +39,21 @@ def build_surface(workspace: Path, out: Path, unit: UnitSpec, planner: Plan | Pl
         *_graph(out, surveys, plan),
         *_maps(out, surveys, plan),
     ]
-    manifest = Manifest(artifacts=tuple(artifacts), report=tuple(gap for s in surveys for gap in s.gaps))
-    for gap in manifest.report:
-        log.warning("%s (%s): %s", gap.file, gap.status, gap.reason)
+    manifest = Manifest(
+        artifacts=tuple(artifacts), report=tuple(problem for s in surveys for problem in s.problems)
+    )
+    for problem in manifest.report:
+        log.warning("%s (%s): %s", problem.file, problem.status, problem.reason)
     (out / PLAN_NAME).write_text(plan.model_dump_json(indent=1) + "\n", encoding="utf-8")
     manifest.write(out / MANIFEST_NAME)
     return manifest
 
 
-def _relate_tables(survey: Survey, plan: Plan, database: Database) -> None:
+def _relate_tables(survey: Survey, plan: Plan, database: DatabaseWriter) -> None:
     if not plan.tables.build:
         survey.tables.clear()
     if plan.unions.build:
-        survey.unions = [unite(database, family) for family in families(survey.tables)]
+        survey.unions = [unite(database, group) for group in union_groups(survey.tables)]
     if plan.joins.build:
         survey.joins = find_joins(database, survey.tables, survey.unions)
 
@@ -102,7 +104,7 @@ def _described_tables(survey: Survey) -> Iterator[Table]:
 
 def _graph(out: Path, surveys: Sequence[Survey], plan: Plan) -> Iterator[Artifact]:
     if plan.graph.build:
-        graph = Graph()
+        graph = GraphWriter()
         for survey in surveys:
             graph.add_workspace(survey)
         graph.write(out)

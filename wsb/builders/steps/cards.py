@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from wsb.builders.steps.chunks import CHUNK_CHARACTERS, Chunk
-from wsb.builders.steps.columns import Column
+from wsb.builders.steps.columns import ColumnProfile
 from wsb.builders.steps.survey import Survey
 from wsb.builders.steps.unions import SOURCE_FILE
 
@@ -36,7 +36,7 @@ def table_cards(survey: Survey) -> Iterator[Chunk]:
         yield Chunk(text, table.file, table.page, table.sheet, heading, card=True, condensed=True)
 
 
-def _columns(columns: Sequence[Column], room: int) -> str:
+def _columns(columns: Sequence[ColumnProfile], room: int) -> str:
     """As many columns as fit, with their values if there is room for those."""
     detailed = "; ".join(f"{column.name} ({_contents(column)})" for column in columns)
     if len(detailed) <= room:
@@ -51,6 +51,6 @@ def _columns(columns: Sequence[Column], room: int) -> str:
     return "; ".join(shown)
 
 
-def _contents(column: Column) -> str:
+def _contents(column: ColumnProfile) -> str:
     samples = ", ".join(column.values[:SAMPLE_VALUES]) + (", ..." if column.values[SAMPLE_VALUES:] else "")
     return ": ".join(filter(None, [column.kind, column.span or samples]))

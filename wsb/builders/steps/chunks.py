@@ -10,7 +10,7 @@ from wsb.surface.search.words import STOP_WORDS
 
 CHUNK_CHARACTERS = 1000
 PAGE_CHARACTERS = 6000  # a page is ranked whole: its title and its figures belong together
-GIST_WORDS = 70
+CONDENSED_WORDS = 70
 MAX_TITLE_CHARACTERS = 70
 
 _BREAKS = ("\n\n", "\n", ". ", "。", " ", "，", ",")
@@ -31,13 +31,13 @@ class Chunk:
     """True if its gist is embedded in place of its text."""
 
     def texts_to_embed(self) -> list[str]:
-        return gists(self.text) if self.condensed else [self.text]
+        return condense(self.text) if self.condensed else [self.text]
 
 
 def even_chunks(file: str, passages: tuple[Passage, ...]) -> Iterator[Chunk]:
     """Chunks of about one size, as a usual RAG pipeline cuts them. None spans two pages or sheets."""
     for (page, sheet), run in groupby(passages, lambda passage: (passage.page, passage.sheet)):
-        for text in split_text("".join(_closed(passage.text) for passage in run), CHUNK_CHARACTERS):
+        for text in split_text("".join(_with_newline(passage.text) for passage in run), CHUNK_CHARACTERS):
             yield Chunk(text, file, page, sheet)
 
 
@@ -45,7 +45,7 @@ def structured_chunks(file: str, passages: tuple[Passage, ...]) -> Iterator[Chun
     """A chunk for each page, slide or section, which carries its headings."""
     for passage in passages:
         paged = passage.page is not None
-        for text in split_text(_closed(passage.text), PAGE_CHARACTERS if paged else CHUNK_CHARACTERS):
+        for text in split_text(_with_newline(passage.text), PAGE_CHARACTERS if paged else CHUNK_CHARACTERS):
             heading = passage.heading or (_title_lines(text) if paged else passage.sheet or "")
             yield Chunk(text, file, passage.page, passage.sheet, heading, condensed=True)
 
@@ -65,7 +65,7 @@ def split_text(text: str, size: int) -> Iterator[str]:
         yield text[start:]
 
 
-def gists(text: str) -> list[str]:
+def condense(text: str) -> list[str]:
     """The text's distinct words, in runs that are short enough to embed well.
 
     Figures, grammar and repeats are most of a long text's tokens and little of its subject, so
@@ -75,12 +75,12 @@ def gists(text: str) -> list[str]:
     words = [word for word in distinct if word not in STOP_WORDS]
     if not words or len(text) <= CHUNK_CHARACTERS // 3:
         return [text[: CHUNK_CHARACTERS // 3]]
-    runs = -(-len(words) // GIST_WORDS)
+    runs = -(-len(words) // CONDENSED_WORDS)
     length = -(-len(words) // runs)
     return [" ".join(words[start : start + length]) for start in range(0, len(words), length)]
 
 
-def _closed(text: str) -> str:
+def _with_newline(text: str) -> str:
     return text if text.endswith("\n") else text + "\n"
 
 

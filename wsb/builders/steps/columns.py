@@ -6,16 +6,16 @@ from typing import Literal
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Kind = Literal["text", "integer", "number", "date", "boolean", "nested", "other"]
+ColumnType = Literal["text", "integer", "number", "date", "boolean", "nested", "other"]
 
 MAX_KEPT_VALUES = 2000
 MAX_VALUE_CHARACTERS = 60
 
 
 @dataclass(frozen=True)
-class Column:
+class ColumnProfile:
     name: str
-    kind: Kind
+    kind: ColumnType
     span: str = ""
     """The least and the greatest value of numbers and dates."""
     values: tuple[str, ...] = ()
@@ -23,20 +23,20 @@ class Column:
     is_blank: bool = False
 
 
-def profile_column(name: str, cells: pa.ChunkedArray) -> Column:
+def profile_column(name: str, cells: pa.ChunkedArray) -> ColumnProfile:
     kind = _kind(cells.type)
     if cells.null_count == len(cells):
-        return Column(name, kind, is_blank=True)
+        return ColumnProfile(name, kind, is_blank=True)
     if kind in ("boolean", "nested", "other"):
-        return Column(name, kind)
+        return ColumnProfile(name, kind)
     if kind == "text":
-        return Column(name, kind, values=_frequent_values(cells))
+        return ColumnProfile(name, kind, values=_frequent_values(cells))
     extremes = pc.min_max(cells)
     least, greatest = (extremes[end].cast(pa.string()).as_py() for end in ("min", "max"))
-    return Column(name, kind, span=least if least == greatest else f"{least} to {greatest}")
+    return ColumnProfile(name, kind, span=least if least == greatest else f"{least} to {greatest}")
 
 
-def _kind(arrow: pa.DataType) -> Kind:
+def _kind(arrow: pa.DataType) -> ColumnType:
     if pa.types.is_string(arrow) or pa.types.is_large_string(arrow):
         return "text"
     if pa.types.is_integer(arrow):

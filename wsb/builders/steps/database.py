@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 import duckdb
 import pyarrow as pa
 
-from wsb.builders.steps.columns import Column, profile_column
+from wsb.builders.steps.columns import ColumnProfile, profile_column
 from wsb.models.threads import thread_count
 from wsb.readers.pool import read_batches
 from wsb.readers.records import Document, Grid, Problem, Source, Table
@@ -32,14 +32,14 @@ class StoredTable:
     title: str
     notes: tuple[str, ...]
     rows: int
-    columns: tuple[Column, ...]
+    columns: tuple[ColumnProfile, ...]
     grid: str | None = None
     grid_rows: int | None = None
     cut: str = ""
     """Why the file's table may have more rows."""
 
 
-class Database:
+class DatabaseWriter:
     """The tables of a surface. Their names need no quoting."""
 
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
@@ -56,7 +56,7 @@ class Database:
         for table in tables:
             stored = self._store_table(document.path, table, several_sheets)
             if table.grid is not None and table.grid not in grids:
-                cells = _under_first_row(document.grids[table.grid])
+                cells = _first_row_as_header(document.grids[table.grid])
                 grid_name = self._create(self.new_name(stored.name, "grid"), cells)
                 grids[table.grid] = grid_name, cells.num_rows
             grid, grid_rows = grids.get(table.grid, (None, None))
@@ -78,9 +78,9 @@ class Database:
         stored = StoredTable(
             name, file, table.sheet, table.page, table.title, table.notes, table.data.num_rows, columns
         )
-        return self._filled(stored, table.source) if table.source else stored
+        return self._load_rows(stored, table.source) if table.source else stored
 
-    def _filled(self, table: StoredTable, source: Source) -> StoredTable:
+    def _load_rows(self, table: StoredTable, source: Source) -> StoredTable:
         """Load a large table piece by piece. Only its frequent values are still those of its first rows."""
         rows, cut = 0, ""
         with closing(read_batches(source)) as batches:
@@ -94,7 +94,7 @@ class Database:
         columns = tuple(self._with_whole_span(table.name, column) for column in table.columns)
         return replace(table, rows=rows, columns=columns, cut=cut)
 
-    def _with_whole_span(self, table: str, column: Column) -> Column:
+    def _with_whole_span(self, table: str, column: ColumnProfile) -> ColumnProfile:
         if column.kind not in ("integer", "number", "date"):
             return column
         name = quoted(column.name)
@@ -116,7 +116,7 @@ class Database:
 
 
 @contextmanager
-def new_database(out: Path) -> Iterator[Database]:
+def new_database(out: Path) -> Iterator[DatabaseWriter]:
     with tempfile.TemporaryDirectory() as spill:
         settings: dict[str, str | bool | int | float | list[str]] = {
             "threads": thread_count(),
@@ -127,7 +127,7 @@ def new_database(out: Path) -> Iterator[Database]:
             "default_block_size": 16384,
         }
         with duckdb.connect(out / DATABASE_NAME, config=settings) as connection:
-            yield Database(connection)
+            yield DatabaseWriter(connection)
 
 
 def free_name(base: str, taken: set[str]) -> str:
@@ -166,10 +166,10 @@ def _sheets_without_tables(document: Document) -> Iterator[Table]:
     with_tables = {table.grid for table in document.tables}
     for number, grid in enumerate(document.grids):
         if number not in with_tables and grid.data.num_columns:
-            yield Table(grid.sheet, None, "", ("As saved: no table was found.",), _under_first_row(grid))
+            yield Table(grid.sheet, None, "", ("As saved: no table was found.",), _first_row_as_header(grid))
 
 
-def _under_first_row(grid: Grid) -> pa.Table:
+def _first_row_as_header(grid: Grid) -> pa.Table:
     """The grid's text cells, named by its first row, or by their letters where that is blank."""
     names: list[str] = []
     taken: set[str] = set()

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import networkx as nx
 
 from wsb.builders.steps.database import StoredTable
-from wsb.builders.steps.mentions import Gazetteer, is_distinctive
+from wsb.builders.steps.mentions import NameFinder, is_distinctive
 from wsb.builders.steps.survey import Survey
 
 GRAPH_NAME = "graph.json"
-MAX_COLUMNS_OF_A_TABLE = 200
+MAX_COLUMNS_PER_TABLE = 200
 MAX_VALUES = 200_000  # that are looked for in one source workspace
-MAX_MENTIONS_OF_A_KIND = 50  # from one document
+MAX_MENTIONS_PER_KIND = 50  # from one document
 
 
 class _Mention(NamedTuple):
@@ -22,7 +22,7 @@ class _Mention(NamedTuple):
     value: str | None = None  # set if the text names one of the column's values, not the column
 
 
-class Graph:
+class GraphWriter:
     """Node ids are paths for files, and start with their type for the rest."""
 
     def __init__(self) -> None:
@@ -34,7 +34,7 @@ class Graph:
         for table in survey.tables:
             self._add_table(table)
         self._add_relations(survey)
-        names = _gazetteer(survey)
+        names = _names_in(survey)
         for file, passages in survey.passages.items():
             if file not in survey.data_files:
                 self._add_mentions(file, "\n".join(passage.text for passage in passages), names)
@@ -57,18 +57,18 @@ class Graph:
         place = {key: value for key, value in place.items() if value is not None}
         self._graph.add_node(_table_id(table.name), type="table", label=table.name, **place)
         self._graph.add_edge(table.file, _table_id(table.name), relation="contains")
-        for column in table.columns[:MAX_COLUMNS_OF_A_TABLE]:
+        for column in table.columns[:MAX_COLUMNS_PER_TABLE]:
             node = _column_id(table.name, column.name)
             self._graph.add_node(node, type="column", label=f"{table.name}.{column.name}", **place)
             self._graph.add_edge(_table_id(table.name), node, relation="has column")
 
-    def _add_mentions(self, file: str, text: str, names: Gazetteer[_Mention]) -> None:
+    def _add_mentions(self, file: str, text: str, names: NameFinder[_Mention]) -> None:
         counts: Counter[str] = Counter()
         for node, value in names.find(text):
             facts = self._graph.nodes[node]
             kind = "value" if value else facts["type"]
             counts[kind] += facts["file"] != file
-            if facts["file"] == file or (kind != "file" and counts[kind] > MAX_MENTIONS_OF_A_KIND):
+            if facts["file"] == file or (kind != "file" and counts[kind] > MAX_MENTIONS_PER_KIND):
                 continue
             if value is None:
                 self._graph.add_edge(file, node, relation="mentions")
@@ -79,14 +79,14 @@ class Graph:
             self._graph.add_edge(value_node, node, relation="value of")
 
 
-def _gazetteer(survey: Survey) -> Gazetteer[_Mention]:
-    names: Gazetteer[_Mention] = Gazetteer()
+def _names_in(survey: Survey) -> NameFinder[_Mention]:
+    names: NameFinder[_Mention] = NameFinder()
     for file in survey.passages:
         path = PurePosixPath(file)
         names.add(path.stem if is_distinctive(path.stem) else path.name, _Mention(file))
     room = MAX_VALUES
     for table in survey.tables:
-        for column in table.columns[:MAX_COLUMNS_OF_A_TABLE]:
+        for column in table.columns[:MAX_COLUMNS_PER_TABLE]:
             node = _column_id(table.name, column.name)
             if is_distinctive(column.name):
                 names.add(column.name, _Mention(node))

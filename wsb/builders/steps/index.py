@@ -17,8 +17,8 @@ from wsb.surface.search.tables import index_words
 from wsb.util.progress import log, progress
 
 INDEX_NAME = "documents.lance"
-EMBEDDED_CHUNKS_OF_A_TABLE = 3  # further rows mean the same as the first ones; words still find them
-TEXTS_AT_ONCE = 128
+EMBEDDED_CHUNKS_PER_TABLE = 3  # further rows mean the same as the first ones; words still find them
+BATCH_SIZE = 128
 
 
 def write_index(out: Path, chunks: Sequence[Chunk], vectors: pa.Array | None) -> None:
@@ -62,7 +62,7 @@ def _choose_texts(
     for row, chunk in enumerate(chunks):
         turn = 0 if chunk.card else seen[chunk.file, chunk.sheet]
         seen[chunk.file, chunk.sheet] += not chunk.card
-        if chunk.file not in data_files or turn < EMBEDDED_CHUNKS_OF_A_TABLE:
+        if chunk.file not in data_files or turn < EMBEDDED_CHUNKS_PER_TABLE:
             queue.append((turn, row))
     chosen: dict[int, list[str]] = {}
     count = 0
@@ -77,7 +77,7 @@ def _choose_texts(
 
 def _embed_each_once(texts: Sequence[str], embedder: Embedder) -> dict[str, Vectors]:
     distinct = list(dict.fromkeys(texts))
-    batches = [distinct[start : start + TEXTS_AT_ONCE] for start in range(0, len(distinct), TEXTS_AT_ONCE)]
+    batches = [distinct[start : start + BATCH_SIZE] for start in range(0, len(distinct), BATCH_SIZE)]
     by_text: dict[str, Vectors] = {}
     with progress("Embedding", len(batches)) as advance:
         for batch in batches:

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from wsb.builders.steps.columns import Column
-from wsb.builders.steps.database import Database, StoredTable
-from wsb.builders.steps.unions import Union
+from wsb.builders.steps.columns import ColumnProfile
+from wsb.builders.steps.database import DatabaseWriter, StoredTable
+from wsb.builders.steps.unions import UnionView
 from wsb.surface.engines.statements import identifier, quoted
 from wsb.surface.search.words import singular_words
 
 MAX_COLUMNS_COMPARED = 1000
 MAX_ROWS_COMPARED = 1_000_000  # of each table
-MAX_COLUMNS_OF_A_VALUE = 50  # a value that is in more, such as "Total", ties nothing together
+MAX_COLUMNS_PER_VALUE = 50  # a value that is in more, such as "Total", ties nothing together
 MIN_UNIQUE_SHARE = 0.9
 MIN_MATCHED_SHARE = 0.5
 KEY_WORDS = frozenset({"id", "key", "code", "number", "year", "sku"})
@@ -19,7 +19,7 @@ KEY_WORDS = frozenset({"id", "key", "code", "number", "year", "sku"})
 _OVERLAPS = f"""
 WITH sizes AS (SELECT id, count(*) AS distinct_values, sum(cells) AS cells FROM _seen GROUP BY id),
 telling AS (SELECT id, value FROM _seen QUALIFY count(*) OVER (PARTITION BY value)
-            BETWEEN 2 AND {MAX_COLUMNS_OF_A_VALUE}),
+            BETWEEN 2 AND {MAX_COLUMNS_PER_VALUE}),
 keys AS (SELECT * FROM telling
          WHERE id IN (SELECT id FROM sizes WHERE distinct_values >= {MIN_UNIQUE_SHARE} * cells))
 SELECT telling.id, keys.id, count(*) / any_value(distinct_values) AS matched
@@ -39,44 +39,50 @@ class Join:
     column: str
     key_table: str
     key: str
-    matched: float
 
     def __str__(self) -> str:
         return f"{self.table}.{identifier(self.column)} = {self.key_table}.{identifier(self.key)}"
 
 
-def find_joins(database: Database, tables: Sequence[StoredTable], unions: Sequence[Union]) -> list[Join]:
+def find_joins(
+    database: DatabaseWriter, tables: Sequence[StoredTable], unions: Sequence[UnionView]
+) -> list[Join]:
     """The best key for each column. A union stands for its members."""
     united = {member.name for union in unions for member in union.members}
-    relations: list[StoredTable | Union] = [*unions, *(table for table in tables if table.name not in united)]
+    relations: list[StoredTable | UnionView] = [
+        *unions,
+        *(table for table in tables if table.name not in united),
+    ]
     columns = [(table.name, column) for table in relations for column in table.columns if _may_join(column)]
     columns = columns[:MAX_COLUMNS_COMPARED]
     if len({table for table, _ in columns}) < 2:
         return []
     joins: dict[tuple[str, str], Join] = {}
-    for left, right, matched in _overlaps(database, columns):
+    for left, right, _ in _overlaps(database, columns):
         (table, column), (key_table, key) = columns[left], columns[right]
         mirror = joins.get((key_table, key.name))
         if table == key_table or (mirror and mirror.key_table == table):
             continue
-        if column.kind == key.kind == "text" or _named_for(column, key_table, key):
-            joins.setdefault((table, column.name), Join(table, column.name, key_table, key.name, matched))
+        if column.kind == key.kind == "text" or _names_agree(column, key_table, key):
+            joins.setdefault((table, column.name), Join(table, column.name, key_table, key.name))
     return list(joins.values())
 
 
-def _may_join(column: Column) -> bool:
+def _may_join(column: ColumnProfile) -> bool:
     if column.kind == "integer":
         return not KEY_WORDS.isdisjoint(singular_words(column.name))
     return bool(column.values)
 
 
-def _named_for(column: Column, key_table: str, key: Column) -> bool:
+def _names_agree(column: ColumnProfile, key_table: str, key: ColumnProfile) -> bool:
     """Small integers overlap by chance, so the names must agree too: `customer_id` and `customers.id`."""
     words = singular_words(column.name)
     return words != {"id"} and words <= singular_words(f"{key_table} {key.name}")
 
 
-def _overlaps(database: Database, columns: Sequence[tuple[str, Column]]) -> list[tuple[int, int, float]]:
+def _overlaps(
+    database: DatabaseWriter, columns: Sequence[tuple[str, ColumnProfile]]
+) -> list[tuple[int, int, float]]:
     connection = database.connection
     connection.execute("CREATE OR REPLACE TEMP TABLE _seen (id INTEGER, value UBIGINT, cells BIGINT)")
     for number, (table, column) in enumerate(columns):

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 Target = TypeVar("Target")
 
 MAX_NAME_WORDS = 12
-MAX_NAMESAKES = 25  # a name that stands for more things than this points at none of them
+MAX_TARGETS_PER_NAME = 25  # a name that stands for more things than this points at none of them
 
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
 
@@ -25,7 +25,7 @@ def is_distinctive(name: str) -> bool:
     return len(words) > 1 or not words[0].isalpha()
 
 
-class Gazetteer(Generic[Target]):
+class NameFinder(Generic[Target]):
     """Names match as whole words, whatever their case and the punctuation between them."""
 
     def __init__(self) -> None:
@@ -48,5 +48,5 @@ class Gazetteer(Generic[Target]):
             for length in sorted(self._lengths[word])
         )
         for name in dict.fromkeys(name for name in names if name in self._targets):
-            if len(self._targets[name]) <= MAX_NAMESAKES:
+            if len(self._targets[name]) <= MAX_TARGETS_PER_NAME:
                 yield from self._targets[name]

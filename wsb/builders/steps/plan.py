@@ -28,9 +28,9 @@ class Plan(Record):
 
     @model_validator(mode="after")
     def _tables_come_first(self) -> Self:
-        stranded = [step for step in ("cards", "unions", "joins") if getattr(self, step).build]
-        if stranded and not self.tables.build:
-            raise ValueError(f"{' and '.join(stranded)} cannot be built without tables")
+        dependent = [step for step in ("cards", "unions", "joins") if getattr(self, step).build]
+        if dependent and not self.tables.build:
+            raise ValueError(f"{' and '.join(dependent)} cannot be built without tables")
         return self
 
     @classmethod

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from wsb.builders.steps.survey import Survey
-from wsb.builders.steps.unions import families
+from wsb.builders.steps.unions import union_groups
 from wsb.protocol.record import Record
 
 EXAMPLE_FILES = 20
@@ -43,7 +43,7 @@ def profile_unit(surveys: Sequence[Survey]) -> Profile:
         sections=sum(1 for passage in passages if passage.heading),
         tables=len(tables),
         rows=sum(table.rows for table in tables),
-        tables_with_a_twin=sum(len(family) for survey in surveys for family in families(survey.tables)),
+        tables_with_a_twin=sum(len(group) for survey in surveys for group in union_groups(survey.tables)),
     )
 
 

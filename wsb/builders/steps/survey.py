@@ -7,9 +7,9 @@ from pathlib import Path, PurePosixPath
 import duckdb
 import pyarrow as pa
 
-from wsb.builders.steps.database import Database, StoredTable
+from wsb.builders.steps.database import DatabaseWriter, StoredTable
 from wsb.builders.steps.joins import Join
-from wsb.builders.steps.unions import Union
+from wsb.builders.steps.unions import UnionView
 from wsb.protocol.builds import UnitSpec
 from wsb.readers.pool import read_files
 from wsb.readers.records import Document, Passage
@@ -29,8 +29,8 @@ class Survey:
     tables: list[StoredTable] = field(default_factory=list)
     data_files: set[str] = field(default_factory=set)
     """Files whose text is rows of a table rather than prose."""
-    gaps: list[Gap] = field(default_factory=list)
-    unions: list[Union] = field(default_factory=list)
+    problems: list[Gap] = field(default_factory=list)
+    unions: list[UnionView] = field(default_factory=list)
     joins: list[Join] = field(default_factory=list)
 
     def short(self, file: str) -> str:
@@ -40,7 +40,7 @@ class Survey:
         return Counter(PurePosixPath(file).suffix.lower().lstrip(".") or "other" for file in self.passages)
 
 
-def survey_unit(workspace: Path, unit: UnitSpec, database: Database | None) -> list[Survey]:
+def survey_unit(workspace: Path, unit: UnitSpec, database: DatabaseWriter | None) -> list[Survey]:
     """A survey for each source workspace. With no database, tables are kept as text only."""
     folders = sorted((source.folder for source in unit.workspaces), key=len, reverse=True)
     surveys: dict[str, Survey] = {}
@@ -53,10 +53,12 @@ def survey_unit(workspace: Path, unit: UnitSpec, database: Database | None) -> l
     return list(surveys.values())
 
 
-def _add(survey: Survey, document: Document, database: Database | None) -> None:
+def _add(survey: Survey, document: Document, database: DatabaseWriter | None) -> None:
     file = document.path
     survey.passages[file] = document.passages
-    survey.gaps += [Gap(file=file, status=fault.kind, reason=fault.reason) for fault in document.problems]
+    survey.problems += [
+        Gap(file=file, status=problem.kind, reason=problem.reason) for problem in document.problems
+    ]
     paged = any(passage.page for passage in document.passages)
     rows = sum(table.data.num_rows for table in document.tables)
     if document.grids or (rows >= DATA_FILE_ROWS and not paged):
@@ -67,7 +69,7 @@ def _add(survey: Survey, document: Document, database: Database | None) -> None:
         for table in database.store(document):
             survey.tables.append(table)
             if table.cut:
-                survey.gaps.append(Gap(file=file, status="cut", reason=table.cut))
+                survey.problems.append(Gap(file=file, status="cut", reason=table.cut))
     except (duckdb.Error, pa.ArrowException) as error:
         cause = str(error).partition("\n")[0]
-        survey.gaps.append(Gap(file=file, status="cut", reason=f"A table could not be stored: {cause}"))
+        survey.problems.append(Gap(file=file, status="cut", reason=f"A table could not be stored: {cause}"))

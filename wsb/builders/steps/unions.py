@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from wsb.builders.steps.columns import Column
-from wsb.builders.steps.database import Database, StoredTable
+from wsb.builders.steps.columns import ColumnProfile
+from wsb.builders.steps.database import DatabaseWriter, StoredTable
 from wsb.surface.engines.statements import literal, quoted
 
 SOURCE_FILE = "_source_file"
@@ -16,24 +16,20 @@ MAX_MEMBERS = 500  # DuckDB plans a view anew for each query
 
 
 @dataclass(frozen=True)
-class Union:
+class UnionView:
     name: str
     members: tuple[StoredTable, ...]
 
     @property
-    def columns(self) -> tuple[Column, ...]:
+    def columns(self) -> tuple[ColumnProfile, ...]:
         return self.members[0].columns
 
     @property
     def files(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(member.file for member in self.members))
 
-    @property
-    def rows(self) -> int:
-        return sum(member.rows for member in self.members)
 
-
-def families(tables: Iterable[StoredTable]) -> list[list[StoredTable]]:
+def union_groups(tables: Iterable[StoredTable]) -> list[list[StoredTable]]:
     """Groups of tables with the same column names, in any order and case, from several files or sheets."""
     by_header: dict[frozenset[str], list[StoredTable]] = defaultdict(list)
     for table in tables:
@@ -43,14 +39,14 @@ def families(tables: Iterable[StoredTable]) -> list[list[StoredTable]]:
         if len(header) > 1 and plain and header.isdisjoint((SOURCE_FILE, SOURCE_TABLE)):
             by_header[header].append(table)
     return [
-        family
+        group
         for alike in by_header.values()
-        for family in _by_series(alike)
-        if len({(table.file, table.sheet) for table in family}) > 1 and len(family) <= MAX_MEMBERS
+        for group in _split_by_folder(alike)
+        if len({(table.file, table.sheet) for table in group}) > 1 and len(group) <= MAX_MEMBERS
     ]
 
 
-def _by_series(tables: list[StoredTable]) -> list[list[StoredTable]]:
+def _split_by_folder(tables: list[StoredTable]) -> list[list[StoredTable]]:
     """Folders that each hold a set of the same file names, such as `sales/` and `returns/`, stay apart."""
     by_folder: dict[PurePosixPath, list[StoredTable]] = defaultdict(list)
     for table in tables:
@@ -59,12 +55,12 @@ def _by_series(tables: list[StoredTable]) -> list[list[StoredTable]]:
     return list(by_folder.values()) if len(set.intersection(*names)) > 1 else [tables]
 
 
-def unite(database: Database, family: Sequence[StoredTable]) -> Union:
-    union = Union(database.new_name(f"all_{_shared_name(family)}"), tuple(family))
-    one_for_each_file = len(union.files) == len(family)
-    mixed = _of_mixed_kinds(family)
+def unite(database: DatabaseWriter, group: Sequence[StoredTable]) -> UnionView:
+    union = UnionView(database.new_name(f"all_{_shared_name(group)}"), tuple(group))
+    one_for_each_file = len(union.files) == len(group)
+    mixed = _mixed_type_columns(group)
     selects = []
-    for table in family:
+    for table in group:
         origin = f"{literal(table.file)} AS {SOURCE_FILE}"
         if not one_for_each_file:
             origin += f", {literal(table.name)} AS {SOURCE_TABLE}"
@@ -74,17 +70,17 @@ def unite(database: Database, family: Sequence[StoredTable]) -> Union:
     return union
 
 
-def _of_mixed_kinds(family: Sequence[StoredTable]) -> set[str]:
+def _mixed_type_columns(group: Sequence[StoredTable]) -> set[str]:
     """The columns that only text can hold, such as one with dates in one table and years in another."""
     kinds: dict[str, set[str]] = defaultdict(set)
-    for table in family:
+    for table in group:
         for column in table.columns:
             if not column.is_blank:
                 kinds[column.name.lower()].add("number" if column.kind == "integer" else column.kind)
     return {name for name, found in kinds.items() if len(found) > 1}
 
 
-def _selected(column: Column, mixed: set[str]) -> str:
+def _selected(column: ColumnProfile, mixed: set[str]) -> str:
     """A blank column is stored as text, and would turn the other tables' numbers into text too."""
     name = quoted(column.name)
     if column.is_blank:
@@ -100,11 +96,11 @@ def _union_of(selects: Sequence[str]) -> str:
     return f"({_union_of(selects[:half])}) UNION ALL BY NAME ({_union_of(selects[half:])})"
 
 
-def _shared_name(family: Sequence[StoredTable]) -> str:
+def _shared_name(group: Sequence[StoredTable]) -> str:
     """The words that all the files' names share; else their folders' words; else the first column."""
-    paths = [PurePosixPath(table.file.lower()) for table in family]
+    paths = [PurePosixPath(table.file.lower()) for table in group]
     for names in ([path.stem for path in paths], [path.parent.name for path in paths]):
         first, *others = (re.findall(r"[^\W_]+", name) for name in names)
         if shared := [word for word in first if all(word in words for words in others)]:
             return "_".join(shared)
-    return family[0].columns[0].name
+    return group[0].columns[0].name

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
+from wsb.datasets.walk import refuse_lfs_pointer
 from wsb.protocol.errors import InputError
 from wsb.protocol.questions import Gold
 from wsb.readers.text import read_text
 
 CONFIG = "db_config.yaml"
 
-_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _SCAFFOLD_IMPORT = re.compile(r"\b(common_scaffold(?:\.\w+)*)(?:\s+import\s+(\w+))?")
 _LEVENSHTEIN = {
     "common_scaffold/validate/levenshtein.py": (
@@ -23,7 +23,7 @@ _LEVENSHTEIN = {
 
 
 @dataclass(frozen=True)
-class Query:
+class DabQuery:
     folder: Path
 
     @property
@@ -57,7 +57,7 @@ class Query:
         details: dict[str, JsonValue] = {"query": self.number}
         if validator is None:
             return Gold(id=self.id, answer=answer.strip(), details=details)
-        if modules := _scaffold(validator, self.folder.parents[1]):
+        if modules := _scaffold_modules(validator, self.folder.parents[1]):
             details["modules"] = dict(modules)
         return Gold(id=self.id, answer=answer, answer_type="freeform", validator=validator, details=details)
 
@@ -81,20 +81,18 @@ def dataset_folders(root: Path) -> list[Path]:
     return sorted(folders, key=lambda folder: folder.name.lower())
 
 
-def queries_in(dataset: Path) -> list[Query]:
+def queries_in(dataset: Path) -> list[DabQuery]:
     folders = (path for path in dataset.glob("query*") if re.fullmatch("query[0-9]+", path.name))
-    return sorted((Query(folder) for folder in folders if folder.is_dir()), key=lambda query: query.number)
+    return sorted((DabQuery(folder) for folder in folders if folder.is_dir()), key=lambda query: query.number)
 
 
 def first_bytes(path: Path) -> bytes:
     """Of a file that must be there, and be more than a placeholder."""
     if not path.is_file():
         raise InputError(f"{path} is missing. Fetch it, or give the folder of another dataset.")
+    refuse_lfs_pointer(path)
     with path.open("rb") as stream:
-        start = stream.read(512)
-    if start.startswith(_LFS_POINTER):
-        raise InputError(f"{path} is a Git LFS pointer, not the file itself. Run `git lfs pull` there.")
-    return start
+        return stream.read(512)
 
 
 def text_of(path: Path) -> str:
@@ -109,7 +107,7 @@ def _is_dataset(folder: Path) -> bool:
     return (folder / CONFIG).exists() or bool(queries_in(folder))
 
 
-def _scaffold(validator: str, root: Path) -> dict[str, str]:
+def _scaffold_modules(validator: str, root: Path) -> dict[str, str]:
     """The modules that it imports from the checkout, with those beside them, which they may import."""
     modules: dict[str, str] = {}
     for dotted, name in _SCAFFOLD_IMPORT.findall(validator):

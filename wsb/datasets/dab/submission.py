@@ -16,7 +16,7 @@ _KEYS = ("dataset", "query", "run", "answer")
 
 
 @dataclass(frozen=True)
-class Entry:
+class SubmissionEntry:
     dataset: str
     query: int
     run: int  # from 0
@@ -27,7 +27,7 @@ class Entry:
         return query_id(self.dataset, self.query)
 
 
-def submission_bytes(entries: Iterable[Entry]) -> bytes:
+def submission_bytes(entries: Iterable[SubmissionEntry]) -> bytes:
     listed = [
         {"dataset": entry.dataset, "query": str(entry.query), "run": str(entry.run), "answer": entry.answer}
         for entry in entries
@@ -35,7 +35,7 @@ def submission_bytes(entries: Iterable[Entry]) -> bytes:
     return f"{json.dumps(listed, indent=2)}\n".encode()
 
 
-def read_submission(path: Path) -> list[Entry]:
+def read_submission(path: Path) -> list[SubmissionEntry]:
     if not path.is_file():
         raise InputError(f"{path} is not a file.")
     try:
@@ -44,7 +44,7 @@ def read_submission(path: Path) -> list[Entry]:
         raise InputError(f"{path} is not JSON: {error}.") from None
     if not listed or not isinstance(listed, list):
         raise InputError(f"{path} holds no answers. It should be a list of {{{', '.join(_KEYS)}}}.")
-    entries: dict[tuple[str, int], Entry] = {}
+    entries: dict[tuple[str, int], SubmissionEntry] = {}
     for position, given in enumerate(listed, 1):
         entry = _entry(given, f"{path}: entry {position}")
         if entries.setdefault((entry.query_id, entry.run), entry) is not entry:
@@ -52,12 +52,14 @@ def read_submission(path: Path) -> list[Entry]:
     return list(entries.values())
 
 
-def _entry(given: Any, place: str) -> Entry:
+def _entry(given: Any, place: str) -> SubmissionEntry:
     fields = {key.strip().lower(): value for key, value in given.items()} if isinstance(given, dict) else {}
     if missing := [key for key in _KEYS if key not in fields]:
         raise InputError(f"{place} has no {', '.join(missing)}.")
     dataset = str(fields["dataset"]).strip().lower().removeprefix("query_")
-    return Entry(dataset, _number(fields, "query", place), _number(fields, "run", place), fields["answer"])
+    return SubmissionEntry(
+        dataset, _number(fields, "query", place), _number(fields, "run", place), fields["answer"]
+    )
 
 
 def _number(fields: dict[str, Any], key: str, place: str) -> int:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from wsb.datasets.entries import read_entries
-from wsb.datasets.evidence import bind
+from wsb.datasets.evidence import with_questions
 from wsb.datasets.walk import list_files
 from wsb.protocol.drafts import UnitDraft
 from wsb.protocol.units import Workspace
@@ -17,16 +17,12 @@ def demo_drafts() -> list[UnitDraft]:
 
 def _draft(name: str, role: str) -> UnitDraft:
     folder = Path(__file__).parent / name
-    workspace = Workspace(id=f"demo_{name}", persona=role)
-    files = list_files(folder / "workspace").files
-    bound = bind(read_entries(folder / "questions.jsonl"), workspace, files)
-    return UnitDraft(
-        id=workspace.id,
+    draft = UnitDraft(
+        id=f"demo_{name}",
         track="demo",
         role=role,
-        files=files,
-        workspaces=[workspace],
-        questions=bound.questions,
-        gold=bound.gold,
+        files=list_files(folder / "workspace").files,
+        workspaces=[Workspace(id=f"demo_{name}", persona=role)],
         facts={"source": "demo"},
     )
+    return with_questions(draft, read_entries(folder / "questions.jsonl"))

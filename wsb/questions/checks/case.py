@@ -7,17 +7,17 @@ from typing import Any, Literal, NamedTuple
 
 from wsb.datasets.entries import EVIDENCE
 from wsb.datasets.evidence import raw_files
-from wsb.datasets.spans import folded
 from wsb.protocol.questions import Gold, Question
+from wsb.questions.spans import fold_text
 from wsb.readers.records import Document
 from wsb.surface.file_names import FileNames
 
 # Worst first. `unchecked` is no fault of the question: the audit could not read a file or run a query.
-Kind = Literal["wrong", "evidence", "form", "ambiguous", "wording", "unchecked"]
+FlagKind = Literal["wrong", "evidence", "form", "ambiguous", "wording", "unchecked"]
 
 
 class Flag(NamedTuple):
-    kind: Kind
+    kind: FlagKind
     reason: str
 
 
@@ -32,7 +32,7 @@ class RawFiles:
     def text(self, path: str) -> str:
         if path not in self._texts:
             passages = self.documents[path].passages
-            self._texts[path] = folded(
+            self._texts[path] = fold_text(
                 "\n".join(f"{passage.heading}\n{passage.text}" for passage in passages)
             )
         return self._texts[path]
@@ -47,7 +47,7 @@ class RawFiles:
 
 
 @dataclass(frozen=True)
-class Case:
+class AuditCase:
     question: Question
     gold: Gold
     raw: RawFiles

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from wsb.datasets.evidence import raw_files
-from wsb.datasets.spans import folded, holds
-from wsb.questions.checks.case import Case, Flag
+from wsb.questions.checks.case import AuditCase, Flag
+from wsb.questions.spans import contains_span, fold_text
 from wsb.scoring.answers import parse_number
 from wsb.util.text import some_of
 
@@ -16,7 +16,7 @@ _COUNTS_FILES = re.compile(
 )
 
 
-def file_sets(case: Case) -> Iterator[Flag]:
+def file_sets(case: AuditCase) -> Iterator[Flag]:
     """Evidence that claims to list every file."""
     for item in case.evidence:
         members = item.get("verified_complete_set")
@@ -32,7 +32,7 @@ def file_sets(case: Case) -> Iterator[Flag]:
             yield Flag("wrong", f"The gold leaves out {some_of(left_out)}.")
 
 
-def file_count(case: Case) -> Iterator[Flag]:
+def file_count(case: AuditCase) -> Iterator[Flag]:
     if not (asked := _COUNTS_FILES.fullmatch(case.question.text)):
         return
     suffix = f".{asked[1].lower()}" if asked[1] else ""
@@ -41,21 +41,23 @@ def file_count(case: Case) -> Iterator[Flag]:
         yield Flag("wrong", f"The gold counts {case.gold.answer} files; the workspace has {count}.")
 
 
-def absent_files(case: Case) -> Iterator[Flag]:
+def absent_files(case: AuditCase) -> Iterator[Flag]:
     """A name that a raw file mentions may be the right answer without being a file here."""
     names = [part for part in case.parts if _IS_FILE_NAME.fullmatch(part) and not case.raw.has(part)]
     texts = case.raw.documents if names else ()
-    if absent := [name for name in names if not any(holds(case.raw.text(path), name) for path in texts)]:
+    if absent := [
+        name for name in names if not any(contains_span(case.raw.text(path), name) for path in texts)
+    ]:
         yield Flag("wrong", f"The gold names {some_of(absent)}, which the workspace does not have.")
 
 
-def spans(case: Case) -> Iterator[Flag]:
+def spans(case: AuditCase) -> Iterator[Flag]:
     for item in case.evidence:
         span, path = str(item.get("span") or ""), case.file_of(item)
         if not span or not path:
             continue
         if _letters(span) in _letters(case.raw.text(path)):
-            yield from _other_holders(case, span, path)
+            yield from _span_in_other_files(case, span, path)
         elif case.raw.is_whole(path):
             yield Flag("wrong", f"The quoted text {span!r} is not in {path}.")
         else:
@@ -64,14 +66,16 @@ def spans(case: Case) -> Iterator[Flag]:
 
 def _letters(text: str) -> str:
     """Converters differ in spaces, hyphens and table rules, so these are not compared."""
-    return re.sub(r"[\s|*_#`\-]", "", folded(text))
+    return re.sub(r"[\s|*_#`\-]", "", fold_text(text))
 
 
-def _other_holders(case: Case, span: str, path: str) -> Iterator[Flag]:
+def _span_in_other_files(case: AuditCase, span: str, path: str) -> Iterator[Flag]:
     """When the answer is the file that holds a quoted value, no other file may hold it."""
-    if case.raw.names.resolve(str(case.gold.answer)) != path or not holds(folded(case.question.text), span):
+    if case.raw.names.resolve(str(case.gold.answer)) != path or not contains_span(
+        fold_text(case.question.text), span
+    ):
         return
     if others := [
-        other for other in case.raw.documents if other != path and holds(case.raw.text(other), span)
+        other for other in case.raw.documents if other != path and contains_span(case.raw.text(other), span)
     ]:
         yield Flag("ambiguous", f"{span!r} is also in {some_of(others)}.")

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from wsb.datasets.answer_types import MAX_EXACT_WORDS
-from wsb.datasets.spans import holds
-from wsb.questions.checks.case import Case, Flag
+from wsb.questions.checks.case import AuditCase, Flag
+from wsb.questions.spans import contains_span
 from wsb.scoring.answers import score_answer
 
 _ANNOUNCES = re.compile(
@@ -22,18 +22,18 @@ _FORMS = {
 _FILE_NAME = re.compile(r"[\w.-]+\.(?:md|txt|csv|json|xlsx?|docx?|pptx?|pdf|html)\b")
 
 
-def unmapped_evidence(case: Case) -> Iterator[Flag]:
+def unmapped_evidence(case: AuditCase) -> Iterator[Flag]:
     if case.gold.unmapped:
         yield Flag("evidence", f"No single raw file answers to {', '.join(case.gold.unmapped)}.")
 
 
-def unscorable_gold(case: Case) -> Iterator[Flag]:
+def unscorable_gold(case: AuditCase) -> Iterator[Flag]:
     gold = case.gold
     if score_answer(gold.answer_type, gold.answer, gold.answer) < 1:
         yield Flag("wrong", f"The gold does not score as its own answer under the type {gold.answer_type}.")
 
 
-def unannounced_form(case: Case) -> Iterator[Flag]:
+def unannounced_form(case: AuditCase) -> Iterator[Flag]:
     """Text must match exactly, so a shape that is neither asked for nor in a file can only be guessed."""
     if case.gold.answer_type != "string" or _ANNOUNCES.search(case.question.text):
         return
@@ -41,19 +41,19 @@ def unannounced_form(case: Case) -> Iterator[Flag]:
         form = next((name for name, shape in _FORMS.items() if shape.fullmatch(part)), None)
         if len(part.split()) > MAX_EXACT_WORDS:
             form = "a whole sentence"
-        if form and not _is_given(case, part):
+        if form and not _appears_in_files(case, part):
             yield Flag("form", f"Only this exact text scores, and the question does not ask for {form}.")
             return
 
 
-def renamed_file(case: Case) -> Iterator[Flag]:
+def renamed_file(case: AuditCase) -> Iterator[Flag]:
     for name in dict.fromkeys(_FILE_NAME.findall(case.question.text)):
         path = case.raw.names.resolve(name)
         if path and not case.raw.has(name):
             yield Flag("wording", f"The question says {name}; the file is called {path}.")
 
 
-def distinct_rows(case: Case) -> Iterator[Flag]:
+def distinct_rows(case: AuditCase) -> Iterator[Flag]:
     counts_values = any(
         re.search(r"(?i)count\(\s*distinct", str(item.get("query"))) for item in case.evidence
     )
@@ -61,5 +61,5 @@ def distinct_rows(case: Case) -> Iterator[Flag]:
         yield Flag("wording", "The question asks for a number of rows; the gold counts distinct values.")
 
 
-def _is_given(case: Case, part: str) -> bool:
-    return case.raw.has(part) or any(holds(case.raw.text(path), part) for path in case.raw.documents)
+def _appears_in_files(case: AuditCase, part: str) -> bool:
+    return case.raw.has(part) or any(contains_span(case.raw.text(path), part) for path in case.raw.documents)

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from wsb.datasets.spans import folded, holds
 from wsb.protocol.tools import ToolResult
-from wsb.questions.checks.case import Case, Flag
-from wsb.questions.checks.views import Sheet, column_name, sheet_of
+from wsb.questions.checks.case import AuditCase, Flag
+from wsb.questions.checks.sheets import RawSheet, column_name, sheet_of
+from wsb.questions.spans import contains_span, fold_text
 from wsb.scoring.answers import normalise, parse_number, score_answer
 from wsb.surface.surface import open_surface
 from wsb.util.text import some_of
@@ -22,7 +22,7 @@ _ASKS_ROW_COUNT = re.compile(
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 
-def run_queries(cases: Sequence[Case]) -> dict[str, ToolResult]:
+def run_queries(cases: Sequence[AuditCase]) -> dict[str, ToolResult]:
     """They come from a file that anyone may have written, so they run under the `sql` tool's limits."""
     recorded = [(case, item) for case in cases for item in case.evidence if item.get("query")]
     if not recorded:
@@ -39,7 +39,7 @@ def run_queries(cases: Sequence[Case]) -> dict[str, ToolResult]:
             return {query: surface.call("sql", query=query) for query in sorted(queries)}
 
 
-def recorded_queries(case: Case, results: Mapping[str, ToolResult]) -> Iterator[Flag]:
+def recorded_queries(case: AuditCase, results: Mapping[str, ToolResult]) -> Iterator[Flag]:
     for item in case.evidence:
         if not item.get("query") or not case.file_of(item):
             continue
@@ -49,10 +49,10 @@ def recorded_queries(case: Case, results: Mapping[str, ToolResult]) -> Iterator[
             continue
         rows: Any = result.data["rows"]
         if not result.data["more"]:
-            yield from _compared(case, item, [cell for row in rows for cell in row])
+            yield from _check_query_result(case, item, [cell for row in rows for cell in row])
 
 
-def _compared(case: Case, item: Mapping[str, Any], cells: list[Any]) -> Iterator[Flag]:
+def _check_query_result(case: AuditCase, item: Mapping[str, Any], cells: list[Any]) -> Iterator[Flag]:
     shown = some_of(map(str, cells)) or "nothing"
     recorded, gold = item.get("verified_result"), case.gold
     if isinstance(recorded, str | int | float) and not any(_same(recorded, cell) for cell in cells):
@@ -69,23 +69,27 @@ def _same(recorded: Any, found: Any) -> bool:
     return math.isclose(expected, given, rel_tol=1e-9, abs_tol=0.00501)
 
 
-def row_counts(case: Case) -> Iterator[Flag]:
+def row_counts(case: AuditCase) -> Iterator[Flag]:
     """A sheet has two row counts when it has titles, blank rows or totals."""
     for item in case.evidence:
         sheet = sheet_of(case, item)
         counts_rows = _COUNTS_ALL_ROWS.fullmatch(str(item.get("query")).strip())
-        if sheet and counts_rows and holds(folded(str(case.gold.answer)), str(sheet.grid.rows_below_first)):
-            yield from _two_counts(sheet)
+        if (
+            sheet
+            and counts_rows
+            and contains_span(fold_text(str(case.gold.answer)), str(sheet.grid.rows_below_first))
+        ):
+            yield from _ambiguous_row_count(sheet)
     asked = _ASKS_ROW_COUNT.fullmatch(case.question.text)
     if asked and (sheet := sheet_of(case, {"file": asked[1]})):
         yield from _asked_count(sheet, parse_number(case.gold.answer))
 
 
-def _data_rows(sheet: Sheet) -> int:
+def _data_rows(sheet: RawSheet) -> int:
     return sum(table.data.num_rows for table in sheet.tables)
 
 
-def _two_counts(sheet: Sheet) -> Iterator[Flag]:
+def _ambiguous_row_count(sheet: RawSheet) -> Iterator[Flag]:
     saved, data = sheet.grid.rows_below_first, _data_rows(sheet)
     if saved != data:
         other = f"Without titles, blank rows and totals there are {data}" if data else "They form no table"
@@ -93,30 +97,30 @@ def _two_counts(sheet: Sheet) -> Iterator[Flag]:
         yield Flag("ambiguous", f"The gold counts {counted}. {other}.")
 
 
-def _asked_count(sheet: Sheet, count: float | None) -> Iterator[Flag]:
+def _asked_count(sheet: RawSheet, count: float | None) -> Iterator[Flag]:
     if count == sheet.grid.rows_below_first:
-        yield from _two_counts(sheet)
+        yield from _ambiguous_row_count(sheet)
     elif count not in (None, _data_rows(sheet)) and sheet.tables and sheet.document.is_whole:
         yield Flag(
             "wrong", f"The gold counts {count:.0f} rows; {sheet.document.path} has {_data_rows(sheet)}."
         )
 
 
-def shared_values(case: Case) -> Iterator[Flag]:
+def shared_values(case: AuditCase) -> Iterator[Flag]:
     """The gold is "the value" that a document and a column share, so they may share only one."""
     quoted = [item for item in case.evidence if str(item.get("span")) in case.parts and case.file_of(item)]
     for item in quoted:
         span, text = str(item["span"]), case.raw.text(case.file_of(item) or "")
-        if holds(folded(case.question.text), span):
+        if contains_span(fold_text(case.question.text), span):
             continue
         in_column = _filtered_numbers(case, span) - {parse_number(span)}
         shared = {number for number in _NUMBER.findall(text) if float(number) in in_column}
-        if others := {float(number) for number in shared if holds(text, number)}:
+        if others := {float(number) for number in shared if contains_span(text, number)}:
             shown = some_of(f"{number:g}" for number in sorted(others))
             yield Flag("ambiguous", f"Read as numbers, the document and the column also share {shown}.")
 
 
-def _filtered_numbers(case: Case, span: str) -> set[float | None]:
+def _filtered_numbers(case: AuditCase, span: str) -> set[float | None]:
     """The numbers in each column that a recorded query searches for `span`."""
     numbers: set[float | None] = set()
     for item in case.evidence:

@@ -8,13 +8,13 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from wsb.datasets.answer_types import parse_number
+from wsb.datasets.answer_types import parse_written_number
 from wsb.readers.records import Document, Table
 
 MAX_COLUMNS = 40
-MAX_LABEL = 80
+MAX_LABEL_CHARS = 80
 MAX_CATEGORIES = 60
-SAMPLE = 1000
+SAMPLE_SIZE = 1000
 
 _UNNAMED = re.compile(r"(?i)(?:column|unnamed)[\W_]*\w{1,3}|.*(?:_\d| \(\d\))|[\W\d]*")
 _NOT_A_QUANTITY = re.compile(r"(?i)\b(?:id|code|zip|rank|year|month|no|phone|index|key)\b|\wnumber$| number$")
@@ -25,7 +25,7 @@ _WRITTEN_NUMBER = re.compile(r"-?\d[\d,.]*\d|-?\d")
 
 
 @dataclass(frozen=True)
-class Column:
+class SourceColumn:
     name: str
     values: list[Any]
 
@@ -53,12 +53,12 @@ class Column:
         distinct = set(self.filled)
         if not all(isinstance(value, str) and _can_be_quoted(value) for value in distinct):
             return False
-        sample = self.filled[:SAMPLE]
-        mostly_numbers = sum(parse_number(value) is not None for value in sample) > len(sample) / 2
+        sample = self.filled[:SAMPLE_SIZE]
+        mostly_numbers = sum(parse_written_number(value) is not None for value in sample) > len(sample) / 2
         return not mostly_numbers and len({" ".join(v.casefold().split()) for v in distinct}) == len(distinct)
 
 
-class Askable:
+class SourceTable:
     """One table. Its cells become Python values only when a question is tried on it."""
 
     def __init__(self, document: Document, table: Table, place: str) -> None:
@@ -67,37 +67,37 @@ class Askable:
         self.place = place  # how a question names it, such as `the sheet "Q3" of costs.xlsx`
 
     @cached_property
-    def columns(self) -> list[Column]:
+    def columns(self) -> list[SourceColumn]:
         data = self.table.data
         names = [name for name in data.column_names[:MAX_COLUMNS] if _is_real_name(name)]
-        columns = [Column(name, [_plain(value) for value in data[name].to_pylist()]) for name in names]
+        columns = [SourceColumn(name, [_plain(value) for value in data[name].to_pylist()]) for name in names]
         return [column for column in columns if len(column.filled) >= 2]
 
     @cached_property
-    def keys(self) -> list[Column]:
+    def keys(self) -> list[SourceColumn]:
         """Columns that name each row."""
         labels = [column for column in self.columns if column.is_label]
         keys = [column for column in labels if len(set(column.filled)) == len(column.values)]
         return [key for key in keys if not key.is_numeric] or keys
 
     @cached_property
-    def categories(self) -> list[Column]:
+    def categories(self) -> list[SourceColumn]:
         most = min(MAX_CATEGORIES, self.table.data.num_rows // 2)
         return [column for column in self.columns if column.is_label and 2 <= len(set(column.filled)) <= most]
 
     @cached_property
-    def measures(self) -> list[Column]:
+    def measures(self) -> list[SourceColumn]:
         """Quantities that stand in the file as we hold them: `$1.2M` could be answered in two ways."""
         quantities = [column for column in self.columns if column.is_quantity and len(set(column.filled)) > 1]
         written = self._written_numbers() if quantities else set()
         return [column for column in quantities if written.issuperset(column.filled)]
 
     @property
-    def additive(self) -> list[Column]:
+    def additive(self) -> list[SourceColumn]:
         return [column for column in self.measures if not _NOT_ADDITIVE.search(column.words)]
 
     @cached_property
-    def hides_a_total(self) -> bool:
+    def may_contain_total(self) -> bool:
         """Whether a row may sum up others, which leaves sums, counts and extremes open to argument."""
         texts = {value for column in self.columns for value in column.filled if isinstance(value, str)}
         return any(map(_TOTAL.search, texts)) or any(map(_holds_own_sum, self.measures))
@@ -113,7 +113,7 @@ class Askable:
         else:
             grid = self.document.grids[self.table.grid].data
             cells = {cell for column in grid.columns for cell in column.drop_null().unique().to_pylist()}
-        return {float(cell) if _PLAIN.fullmatch(cell) else parse_number(cell) for cell in cells}
+        return {float(cell) if _PLAIN.fullmatch(cell) else parse_written_number(cell) for cell in cells}
 
 
 def _plain(value: Any) -> Any:
@@ -121,7 +121,7 @@ def _plain(value: Any) -> Any:
 
 
 def _can_be_quoted(text: str) -> bool:
-    return 0 < len(text) <= MAX_LABEL and not re.search(r'[\n";]', text)
+    return 0 < len(text) <= MAX_LABEL_CHARS and not re.search(r'[\n";]', text)
 
 
 def _is_real_name(name: str) -> bool:
@@ -130,7 +130,7 @@ def _is_real_name(name: str) -> bool:
     return _can_be_quoted(name) and bool(is_year or not _UNNAMED.fullmatch(name))
 
 
-def _holds_own_sum(column: Column) -> bool:
+def _holds_own_sum(column: SourceColumn) -> bool:
     largest = max(column.filled)
     is_sum = math.isclose(2 * largest, math.fsum(column.filled), rel_tol=1e-3)
     return is_sum and len(column.filled) > 3 and Counter(column.filled)[largest] == 1

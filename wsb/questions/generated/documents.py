@@ -11,17 +11,17 @@ from typing import NamedTuple
 from pydantic import JsonValue
 
 from wsb.datasets.answer_types import MAX_EXACT_WORDS, infer_type, typed_answer
-from wsb.datasets.spans import folded, holds
 from wsb.models.chat import Chat
-from wsb.models.loose_json import json_value_at
-from wsb.questions.generated.made import Made
+from wsb.models.loose_json import first_json_object
+from wsb.questions.generated.question import GeneratedQuestion
+from wsb.questions.spans import contains_span, fold_text
 from wsb.readers.records import Document
 from wsb.util.progress import log, progress
 
-SHORTEST_EXCERPT, LONGEST_EXCERPT = 80, 1600
-CALLS_FOR_A_QUESTION = 3
-CALLS_AT_ONCE = 4
-LONGEST_ANSWER = 80
+MIN_EXCERPT_CHARS, MAX_EXCERPT_CHARS = 80, 1600
+CALLS_PER_QUESTION = 3
+PARALLEL_CALLS = 4
+MAX_ANSWER_CHARS = 80
 
 INSTRUCTIONS = """\
 You write test questions for a search tool over a team's files. From the excerpt, write one question that a \
@@ -35,7 +35,7 @@ SCHEMA = {
     "required": ["question", "answer"],
     "additionalProperties": False,
 }
-_LEANS_ON_EXCERPT = re.compile(
+_REFERS_TO_EXCERPT = re.compile(
     r"(?i)\b(?:the|this) (?:excerpt|passage|text)\b|\bthis (?:document|file|page)\b"
 )
 
@@ -47,29 +47,31 @@ class Excerpt(NamedTuple):
     text: str
 
 
-def document_questions(documents: Sequence[Document], count: int, seed: int, chat: Chat) -> list[Made]:
-    excerpts = itertools.islice(_excerpts_in_turn(documents, Random(seed)), count * CALLS_FOR_A_QUESTION)
-    made: dict[str, Made] = {}
+def document_questions(
+    documents: Sequence[Document], count: int, seed: int, chat: Chat
+) -> list[GeneratedQuestion]:
+    excerpts = itertools.islice(_excerpts_in_turn(documents, Random(seed)), count * CALLS_PER_QUESTION)
+    questions: dict[str, GeneratedQuestion] = {}
     calls = 0
-    with ThreadPoolExecutor(CALLS_AT_ONCE) as pool, progress("Writing questions", count) as advance:
-        while batch := list(itertools.islice(excerpts, count - len(made))):
+    with ThreadPoolExecutor(PARALLEL_CALLS) as pool, progress("Writing questions", count) as advance:
+        while batch := list(itertools.islice(excerpts, count - len(questions))):
             calls += len(batch)
             for question in filter(None, pool.map(partial(_ask, chat, seed), batch)):
-                if made.setdefault(folded(question.text), question) is question:
+                if questions.setdefault(fold_text(question.text), question) is question:
                     advance()
-    log.info("%d of the %d replies from %s passed the checks", len(made), calls, chat.model)
-    return list(made.values())
+    log.info("%d of the %d replies from %s passed the checks", len(questions), calls, chat.model)
+    return list(questions.values())
 
 
-def _excerpts_in_turn(documents: Sequence[Document], draw: Random) -> Iterator[Excerpt]:
+def _excerpts_in_turn(documents: Sequence[Document], rng: Random) -> Iterator[Excerpt]:
     """One from each file before a second from any. Text that two files share has no one source."""
     by_file = [list(_excerpts(document)) for document in documents if not document.grids]
     sources: dict[str, set[str]] = {}
     for excerpt in itertools.chain.from_iterable(by_file):
         sources.setdefault(excerpt.text, set()).add(excerpt.file)
-    draw.shuffle(by_file)
+    rng.shuffle(by_file)
     for excerpts in by_file:
-        draw.shuffle(excerpts)
+        rng.shuffle(excerpts)
     in_turn = itertools.chain.from_iterable(itertools.zip_longest(*by_file))
     return (excerpt for excerpt in in_turn if excerpt and len(sources[excerpt.text]) == 1)
 
@@ -77,33 +79,37 @@ def _excerpts_in_turn(documents: Sequence[Document], draw: Random) -> Iterator[E
 def _excerpts(document: Document) -> Iterator[Excerpt]:
     for passage in document.passages:
         for piece in re.findall(
-            rf"(?s)\S.{{0,{LONGEST_EXCERPT}}}(?:(?=\s)|$)|\S{{{LONGEST_EXCERPT}}}", passage.text
+            rf"(?s)\S.{{0,{MAX_EXCERPT_CHARS}}}(?:(?=\s)|$)|\S{{{MAX_EXCERPT_CHARS}}}", passage.text
         ):
-            if len(piece) >= SHORTEST_EXCERPT:
+            if len(piece) >= MIN_EXCERPT_CHARS:
                 yield Excerpt(document.path, passage.page, passage.heading, piece)
 
 
-def _ask(chat: Chat, seed: int, excerpt: Excerpt) -> Made | None:
+def _ask(chat: Chat, seed: int, excerpt: Excerpt) -> GeneratedQuestion | None:
     shown = f"File: {excerpt.file}\nSection: {excerpt.heading}\nExcerpt:\n{excerpt.text}"
     messages = [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": shown}]
     text = chat.complete(messages, schema=SCHEMA, scope=f"questions/{seed}").text
-    found = json_value_at(text, text.find("{")) if "{" in text else None
-    written = found[0] if found else {}
+    written = first_json_object(text) or {}
     question, span = (" ".join(str(written.get(key) or "").split()) for key in ("question", "answer"))
     span = span.rstrip(".")
-    if not _is_sound(question, span, excerpt):
+    if not _is_usable(question, span, excerpt):
         return None
     answer_type = "number" if infer_type(question, span) == "number" else "string"
     evidence: dict[str, JsonValue] = {"file": excerpt.file, "page": excerpt.page, "span": span}
     recipe: dict[str, JsonValue] = {"kind": "span", "model": chat.model}
     if answer_type == "string":
         question += " Answer with the exact words of the file, and no others."
-    return Made(question, typed_answer(span, answer_type), answer_type, "rag_only", [evidence], recipe)
+    return GeneratedQuestion(
+        question, typed_answer(span, answer_type), answer_type, "rag_only", [evidence], recipe
+    )
 
 
-def _is_sound(question: str, span: str, excerpt: Excerpt) -> bool:
-    is_short = len(span) <= LONGEST_ANSWER and len(span.split()) <= MAX_EXACT_WORDS
-    stands_alone = question.endswith(("?", "？")) and not _LEANS_ON_EXCERPT.search(question)
+def _is_usable(question: str, span: str, excerpt: Excerpt) -> bool:
+    is_short = len(span) <= MAX_ANSWER_CHARS and len(span.split()) <= MAX_EXACT_WORDS
+    stands_alone = question.endswith(("?", "？")) and not _REFERS_TO_EXCERPT.search(question)
     return (
-        is_short and stands_alone and holds(folded(excerpt.text), span) and not holds(folded(question), span)
+        is_short
+        and stands_alone
+        and contains_span(fold_text(excerpt.text), span)
+        and not contains_span(fold_text(question), span)
     )

@@ -2,37 +2,39 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any
 
 from pydantic import JsonValue
 
-from wsb.questions.generated.columns import Askable, Column
-from wsb.questions.generated.made import Made
+from wsb.questions.generated.columns import SourceColumn, SourceTable
+from wsb.questions.generated.question import GeneratedQuestion
 
-LONGEST_LIST = 5
+MAX_LIST_ITEMS = 5
 
-Kind = Callable[[Askable, Random], Made | None]
+QuestionKind = Callable[[SourceTable, Random], GeneratedQuestion | None]
 
 
-def look_up(table: Askable, draw: Random) -> Made | None:
+def look_up(table: SourceTable, rng: Random) -> GeneratedQuestion | None:
     if not (table.keys and table.measures):
         return None
-    key, measure = draw.choice(table.keys), draw.choice(table.measures)
-    label, value = draw.choice(_pairs(key, measure))
+    key, measure = rng.choice(table.keys), rng.choice(table.measures)
+    label, value = rng.choice(_pairs(key, measure))
     wordings = [
         f'what is the "{measure.name}" where "{key.name}" is "{label}"?',
         f'what "{measure.name}" is recorded for the "{key.name}" "{label}"?',
     ]
-    return _made(table, draw, wordings, value, kind="look_up", column=measure.name, by=key.name, value=label)
+    return _question(
+        table, rng, wordings, value, kind="look_up", column=measure.name, by=key.name, value=label
+    )
 
 
-def difference(table: Askable, draw: Random) -> Made | None:
+def difference(table: SourceTable, rng: Random) -> GeneratedQuestion | None:
     if not (table.keys and table.additive):
         return None
-    key, measure = draw.choice(table.keys), draw.choice(table.additive)
-    (low, least), (high, most) = sorted(draw.sample(_pairs(key, measure), 2), key=lambda pair: pair[1])
+    key, measure = rng.choice(table.keys), rng.choice(table.additive)
+    (low, least), (high, most) = sorted(rng.sample(_pairs(key, measure), 2), key=lambda pair: pair[1])
     if least <= 0.1 * most or least == most:  # or the larger value alone would be close enough
         return None
     wordings = [
@@ -40,14 +42,14 @@ def difference(table: Askable, draw: Random) -> Made | None:
         f'what is the "{measure.name}" of "{high}" minus that of "{low}"?',
     ]
     recipe = {"kind": "difference", "column": measure.name, "by": key.name, "value": [high, low]}
-    return _made(table, draw, wordings, round(most - least, 9), **recipe)
+    return _question(table, rng, wordings, round(most - least, 9), **recipe)
 
 
-def extreme(table: Askable, draw: Random) -> Made | None:
-    if not (table.keys and table.measures) or table.hides_a_total:
+def extreme(table: SourceTable, rng: Random) -> GeneratedQuestion | None:
+    if not (table.keys and table.measures) or table.may_contain_total:
         return None
-    key, measure = draw.choice(table.keys), draw.choice(table.measures)
-    end = draw.choice(["highest", "lowest"])
+    key, measure = rng.choice(table.keys), rng.choice(table.measures)
+    end = rng.choice(["highest", "lowest"])
     first, second, *_ = sorted(_pairs(key, measure), key=lambda pair: pair[1], reverse=end == "highest")
     if first[1] == second[1]:
         return None
@@ -55,30 +57,30 @@ def extreme(table: Askable, draw: Random) -> Made | None:
         f'which "{key.name}" has the {end} "{measure.name}"? Give it as written there.',
         f'the {end} "{measure.name}" belongs to which "{key.name}"? Give it as written there.',
     ]
-    return _made(table, draw, wordings, str(first[0]), kind=end, column=measure.name, by=key.name)
+    return _question(table, rng, wordings, str(first[0]), kind=end, column=measure.name, by=key.name)
 
 
-def count_above(table: Askable, draw: Random) -> Made | None:
-    if not table.measures or table.hides_a_total:
+def count_above(table: SourceTable, rng: Random) -> GeneratedQuestion | None:
+    if not table.measures or table.may_contain_total:
         return None
-    measure = draw.choice(table.measures)
+    measure = rng.choice(table.measures)
     levels = sorted(set(measure.filled))
-    step = draw.randrange(len(levels) - 1)
+    step = rng.randrange(len(levels) - 1)
     limit = _round_number_between(levels[step], levels[step + 1])
     wordings = [
         f'how many rows have "{measure.name}" above {limit}?',
         f'in how many rows is "{measure.name}" greater than {limit}?',
     ]
     count = sum(value > limit for value in measure.filled)
-    return _made(table, draw, wordings, count, kind="count_above", column=measure.name, value=limit)
+    return _question(table, rng, wordings, count, kind="count_above", column=measure.name, value=limit)
 
 
-def list_above(table: Askable, draw: Random) -> Made | None:
-    if not (table.keys and table.measures) or table.hides_a_total:
+def list_above(table: SourceTable, rng: Random) -> GeneratedQuestion | None:
+    if not (table.keys and table.measures) or table.may_contain_total:
         return None
-    key, measure = draw.choice(table.keys), draw.choice(table.measures)
+    key, measure = rng.choice(table.keys), rng.choice(table.measures)
     ranked = sorted(_pairs(key, measure), key=lambda pair: pair[1], reverse=True)
-    length = draw.randint(2, LONGEST_LIST)
+    length = rng.randint(2, MAX_LIST_ITEMS)
     labels: list[JsonValue] = [str(label) for label, _ in ranked[:length]]
     if (
         len(ranked) <= length
@@ -91,44 +93,44 @@ def list_above(table: Askable, draw: Random) -> Made | None:
         f'list every "{key.name}" whose "{measure.name}" is above {limit}.',
         f'which values of "{key.name}" have "{measure.name}" over {limit}? List them all.',
     ]
-    return _made(
-        table, draw, wordings, labels, kind="list_above", column=measure.name, by=key.name, value=limit
+    return _question(
+        table, rng, wordings, labels, kind="list_above", column=measure.name, by=key.name, value=limit
     )
 
 
-def count_in_category(table: Askable, draw: Random) -> Made | None:
-    if not table.categories or table.hides_a_total:
+def count_in_category(table: SourceTable, rng: Random) -> GeneratedQuestion | None:
+    if not table.categories or table.may_contain_total:
         return None
-    category = draw.choice(table.categories)
-    label = draw.choice(category.filled)
+    category = rng.choice(table.categories)
+    label = rng.choice(category.filled)
     wordings = [
         f'how many rows have "{label}" as their "{category.name}"?',
         f'how often is "{category.name}" exactly "{label}"?',
     ]
     count = category.filled.count(label)
-    return _made(table, draw, wordings, count, kind="count", by=category.name, value=label)
+    return _question(table, rng, wordings, count, kind="count", by=category.name, value=label)
 
 
-def count_distinct(table: Askable, draw: Random) -> Made | None:
-    if not table.categories or table.hides_a_total:
+def count_distinct(table: SourceTable, rng: Random) -> GeneratedQuestion | None:
+    if not table.categories or table.may_contain_total:
         return None
-    category = draw.choice(table.categories)
+    category = rng.choice(table.categories)
     wordings = [
         f'how many different values does "{category.name}" take, not counting blanks?',
         f'how many distinct non-blank values are in the column "{category.name}"?',
     ]
-    return _made(table, draw, wordings, len(set(category.filled)), kind="distinct", by=category.name)
+    return _question(table, rng, wordings, len(set(category.filled)), kind="distinct", by=category.name)
 
 
-def aggregate(table: Askable, draw: Random) -> Made | None:
+def aggregate(table: SourceTable, rng: Random) -> GeneratedQuestion | None:
     """A sum or an average, of one category's rows if the table has categories."""
-    if not table.additive or table.hides_a_total:
+    if not table.additive or table.may_contain_total:
         return None
-    measure, operation = draw.choice(table.additive), draw.choice(["sum", "average"])
+    measure, operation = rng.choice(table.additive), rng.choice(["sum", "average"])
     values, rows, recipe = measure.filled, "all rows", {}
     if table.categories:
-        category = draw.choice(table.categories)
-        label = draw.choice(category.filled)
+        category = rng.choice(table.categories)
+        label = rng.choice(category.filled)
         values = [value for other, value in _pairs(category, measure) if other == label]
         rows, recipe = f'the rows where "{category.name}" is "{label}"', {"by": category.name, "value": label}
     if len(values) < 2:
@@ -138,13 +140,13 @@ def aggregate(table: Askable, draw: Random) -> Made | None:
         f'what is the {operation} of "{measure.name}" over {rows}?',
         f'taking {rows}, what does the {operation} of "{measure.name}" come to?',
     ]
-    return _made(table, draw, wordings, result, kind=operation, column=measure.name, **recipe)
+    return _question(table, rng, wordings, result, kind=operation, column=measure.name, **recipe)
 
 
-def largest_group(table: Askable, draw: Random) -> Made | None:
-    if not (table.categories and table.additive) or table.hides_a_total:
+def largest_group(table: SourceTable, rng: Random) -> GeneratedQuestion | None:
+    if not (table.categories and table.additive) or table.may_contain_total:
         return None
-    category, measure = draw.choice(table.categories), draw.choice(table.additive)
+    category, measure = rng.choice(table.categories), rng.choice(table.additive)
     sums: dict[Any, float] = defaultdict(float)
     for label, value in _pairs(category, measure):
         sums[label] += value
@@ -153,10 +155,10 @@ def largest_group(table: Askable, draw: Random) -> Made | None:
         return None
     wordings = [f'which "{category.name}" has the largest sum of "{measure.name}"? Give it as written there.']
     recipe = {"kind": "largest_group", "column": measure.name, "by": category.name}
-    return _made(table, draw, wordings, str(ranked[0]), **recipe)
+    return _question(table, rng, wordings, str(ranked[0]), **recipe)
 
 
-KINDS: tuple[Kind, ...] = (
+KINDS: tuple[QuestionKind, ...] = (
     look_up,
     aggregate,
     extreme,
@@ -169,11 +171,58 @@ KINDS: tuple[Kind, ...] = (
 )
 
 
-def source(table: Askable) -> dict[str, JsonValue]:
+class JoinKind:
+    """A row of one file names a row of another, which holds the answer."""
+
+    def __init__(self, tables: Sequence[SourceTable]) -> None:
+        self._by_column = defaultdict(list)
+        for table in tables:
+            for name in table.table.data.column_names:
+                self._by_column[name.casefold()].append(table)
+
+    def __call__(self, table: SourceTable, rng: Random) -> GeneratedQuestion | None:
+        if not (table.keys and table.categories):
+            return None
+        key, link = rng.choice(table.keys), rng.choice(table.categories)
+        other = rng.choice(self._by_column[link.name.casefold()])
+        other_key = next((c for c in other.keys if c.name.casefold() == link.name.casefold()), None)
+        row = rng.randrange(len(key.values))
+        if other.document is table.document or not other_key or link.values[row] not in other_key.values:
+            return None
+        if not (wanted := _answer_columns(other_key, other)):
+            return None
+        fact = rng.choice(wanted)
+        answer = fact.values[other_key.values.index(link.values[row])]
+        text = (
+            f'Take the "{link.name}" of the "{key.name}" "{key.values[row]}" in {table.place}. '
+            f'What is its "{fact.name}" in {other.place}?'
+        )
+        recipe = {
+            "kind": "join",
+            "column": fact.name,
+            "by": key.name,
+            "value": key.values[row],
+            "on": link.name,
+        }
+        answer_type = "string" if isinstance(answer, str) else "number"
+        evidence = [_evidence(table), _evidence(other)]
+        return (
+            None
+            if answer is None
+            else GeneratedQuestion(text, answer, answer_type, "cross_surface", evidence, recipe)
+        )
+
+
+def _answer_columns(key: SourceColumn, table: SourceTable) -> list[SourceColumn]:
+    texts = [column for column in table.columns if column.is_label and not column.is_numeric]
+    return [column for column in table.measures + texts if column is not key]
+
+
+def _evidence(table: SourceTable) -> dict[str, JsonValue]:
     return {"file": table.document.path, "sheet": table.table.sheet}
 
 
-def _pairs(labels: Column, measure: Column) -> list[tuple[Any, Any]]:
+def _pairs(labels: SourceColumn, measure: SourceColumn) -> list[tuple[Any, Any]]:
     return [pair for pair in zip(labels.values, measure.values, strict=True) if None not in pair]
 
 
@@ -184,12 +233,14 @@ def _round_number_between(low: float, high: float) -> int | float:
     return int(limit) if limit == int(limit) else limit
 
 
-def _made(table: Askable, draw: Random, wordings: list[str], answer: Any, **recipe: Any) -> Made:
-    text = f"{draw.choice(['In', 'According to'])} {table.place}, {draw.choice(wordings)}"
+def _question(
+    table: SourceTable, rng: Random, wordings: list[str], answer: Any, **recipe: Any
+) -> GeneratedQuestion:
+    text = f"{rng.choice(['In', 'According to'])} {table.place}, {rng.choice(wordings)}"
     is_of_named_rows = recipe["kind"] in ("look_up", "difference")
     if table.had_totals and not is_of_named_rows:
         text += " Leave out rows of totals."
     if isinstance(answer, float) and answer.is_integer():
         answer = int(answer)
     answer_type = "list" if isinstance(answer, list) else "string" if isinstance(answer, str) else "number"
-    return Made(text, answer, answer_type, "table_only", [source(table)], recipe)
+    return GeneratedQuestion(text, answer, answer_type, "table_only", [_evidence(table)], recipe)

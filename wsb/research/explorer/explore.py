@@ -5,16 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from wsb.agents.loop import Agent, Arguments, Finish, Limits, Outcome
+from wsb.agents.loop import Agent, AgentResult, Arguments, FinishTool, Limits
 from wsb.models.chat import Chat
 from wsb.protocol.answers import Step
 from wsb.protocol.tools import Toolbox, ToolSpec
-from wsb.research.explorer.insights import Notebook
+from wsb.research.explorer.insights import InsightWriter
+from wsb.research.explorer.prompts import INSTRUCTIONS
 from wsb.research.explorer.schema import Schema
 from wsb.research.explorer.tools import TOOL_NAMES
-from wsb.research.explorer.wording import INSTRUCTIONS
 from wsb.research.records import NO_ENTITY, Explorer, Findings, Stop
-from wsb.workflows.stages import briefing, text_arguments, written_files
+from wsb.workflows.stages import task_with_inputs, text_arguments, written_files
 
 NO_CAP = 10**12
 SHARE_FOR_ROUNDS = 0.7  # of a token cap; the rest is for writing insights
@@ -25,7 +25,7 @@ _FINISH_MARK = re.compile(r"[\s*#_`]*FINISH[*_`]*\s*:[*_`]*")
 
 
 @dataclass(frozen=True)
-class Subject:
+class Topic:
     """What is to be explored."""
 
     entity: str
@@ -34,14 +34,14 @@ class Subject:
 
 
 def task_for(entity: str, role: str, noun: str = "") -> str:
-    subject = "these tables" if entity == NO_ENTITY else f"{noun or 'the entity'} {entity}"
-    return f"Analyze {subject}." + (f" The data's owner: {role}" if role else "")
+    topic = "these tables" if entity == NO_ENTITY else f"{noun or 'the entity'} {entity}"
+    return f"Analyze {topic}." + (f" The data's owner: {role}" if role else "")
 
 
 def explore(
     chat: Chat,
     explorer: Explorer,
-    subject: Subject,
+    topic: Topic,
     toolbox: Toolbox,
     scope: str,
     *,
@@ -50,40 +50,42 @@ def explore(
 ) -> tuple[Findings, list[Step]]:
     """The findings and the trace. `on_step` is called after each result, and again after its insight."""
     agent = _agent(chat, explorer, max(1, int(tokens * SHARE_FOR_ROUNDS)))
-    opening = briefing({"tables": subject.schema.listing}, subject.task)
-    outcome = agent.run(opening, toolbox, scope, lambda _: on_step())
-    rounds = _rounds(outcome)
+    opening = task_with_inputs({"tables": topic.schema.listing}, topic.task)
+    result = agent.run(opening, toolbox, scope, lambda _: on_step())
+    rounds = _rounds(result)
 
-    notebook = Notebook(chat, explorer, subject.task, scope, tokens - outcome.usage.tokens)
-    notebook.shown.add(opening)
+    writer = InsightWriter(chat, explorer, topic.task, scope, tokens - result.usage.tokens)
+    writer.shown.add(opening)
     costs = []
     for number, steps in enumerate(rounds, 1):
-        before = notebook.usage.tokens
+        before = writer.usage.tokens
         for step in steps:
-            notebook.note(step.but(said=steps[0].said), number)
+            writer.note(step.but(said=steps[0].said), number)
             on_step()
-        costs.append(steps[0].usage.tokens + notebook.usage.tokens - before)
-    summary = _own_summary(outcome) or notebook.summary()
+        costs.append(steps[0].usage.tokens + writer.usage.tokens - before)
+    summary = _own_summary(result) or writer.summary()
 
     calls = [step for steps in rounds for step in steps if step.tool]
     findings = Findings(
-        entity=subject.entity,
-        insights=tuple(notebook.insights),
+        entity=topic.entity,
+        insights=tuple(writer.insights),
         summary=summary,
-        summary_unsupported=notebook.shown.missing_from(summary),
-        stop=_stop(outcome, rounds, explorer),
+        summary_unsupported=writer.shown.missing_from(summary),
+        stop=_stop(result, rounds, explorer),
         tokens_by_round=tuple(accumulate(costs)),
         failed_calls=sum(step.error for step in calls),
-        coverage=subject.schema.coverage(calls),
-        usage=outcome.usage + notebook.usage,
-        models=tuple(sorted(outcome.models)),
+        coverage=topic.schema.coverage(calls),
+        usage=result.usage + writer.usage,
+        models=tuple(sorted(result.models)),
     )
-    return findings, outcome.steps
+    return findings, result.steps
 
 
 def _agent(chat: Chat, explorer: Explorer, tokens: int) -> Agent:
     parameters = {"type": "object", "properties": text_arguments([_SUMMARY]), "required": ["summary"]}
-    finish = Finish(ToolSpec("finish", "End with one paragraph of all findings.", parameters), _plain_finish)
+    finish = FinishTool(
+        ToolSpec("finish", "End with one paragraph of all findings.", parameters), _plain_finish
+    )
     # One more turn than there are rounds, for the summary.
     limits = Limits(explorer.rounds + 1, tokens, explorer.reply_tokens, explorer.context_tokens)
     instructions = INSTRUCTIONS.format(rounds=explorer.rounds)
@@ -95,34 +97,34 @@ def _plain_finish(text: str) -> Arguments | None:
     return {"summary": text[mark.end() :]} if mark else None
 
 
-def _rounds(outcome: Outcome) -> list[list[Step]]:
+def _rounds(result: AgentResult) -> list[list[Step]]:
     """The steps of each turn, apart from the one that ended the conversation."""
     turns: list[list[Step]] = []
-    for step in outcome.steps[:-1] if _had_last_turn(outcome) else outcome.steps:
+    for step in result.steps[:-1] if _had_last_turn(result) else result.steps:
         if step.usage.calls or not turns:
             turns.append([])
         turns[-1].append(step)
     return turns
 
 
-def _had_last_turn(outcome: Outcome) -> bool:
-    return outcome.ending != "overflow" and "token_cap" not in outcome.flags
+def _had_last_turn(result: AgentResult) -> bool:
+    return result.ending != "overflow" and "token_cap" not in result.flags
 
 
-def _own_summary(outcome: Outcome) -> str:
+def _own_summary(result: AgentResult) -> str:
     """A model that is told to finish may simply write its paragraph."""
-    if outcome.ending == "finished":
-        return written_files([_SUMMARY], outcome.arguments)[_SUMMARY].strip()
-    if outcome.ending == "no_answer" and outcome.steps[-1].tool is None:
-        return outcome.steps[-1].said.rpartition("</think>")[2].strip()
+    if result.ending == "finished":
+        return written_files([_SUMMARY], result.arguments)[_SUMMARY].strip()
+    if result.ending == "no_answer" and result.steps[-1].tool is None:
+        return result.steps[-1].said.rpartition("</think>")[2].strip()
     return ""
 
 
-def _stop(outcome: Outcome, rounds: Sequence[Sequence[Step]], explorer: Explorer) -> Stop:
-    if outcome.ending == "overflow":
+def _stop(result: AgentResult, rounds: Sequence[Sequence[Step]], explorer: Explorer) -> Stop:
+    if result.ending == "overflow":
         return "overflow"
-    if not outcome.forced:
-        return "itself" if outcome.ending == "finished" else "stalled"
+    if not result.forced:
+        return "itself" if result.ending == "finished" else "stalled"
     if len(rounds) == explorer.rounds:
         return "round_limit"
     return "stalled" if rounds and rounds[-1][0].tool is None else "token_limit"

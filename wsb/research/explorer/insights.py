@@ -8,16 +8,16 @@ from wsb.models.chat import Chat
 from wsb.protocol.answers import Step
 from wsb.protocol.usage import Usage, estimate_tokens
 from wsb.research.explorer.numbers import ShownNumbers
-from wsb.research.explorer.wording import INSIGHT_PROMPT, REPEATED, SUMMARY_PROMPT
+from wsb.research.explorer.prompts import INSIGHT_PROMPT, REPEATED, SUMMARY_PROMPT
 from wsb.research.records import Explorer, Insight
-from wsb.workflows.stages import briefing
+from wsb.workflows.stages import task_with_inputs
 
-LONGEST_INSIGHT = LONGEST_REASONING = 2_000
-CHARACTERS_A_TOKEN = 3
+MAX_INSIGHT_CHARS = MAX_REASONING_CHARS = 2_000
+CHARS_PER_TOKEN = 3
 _NOTHING = re.compile(r"\W*no[ _]insights?\b", re.IGNORECASE)
 
 
-class Notebook:
+class InsightWriter:
     """The insights of one exploration. It makes no call that could take it past `tokens`."""
 
     def __init__(self, chat: Chat, explorer: Explorer, task: str, scope: str, tokens: int) -> None:
@@ -36,11 +36,11 @@ class Notebook:
         if step.tool == "tables":
             return
         query = self._query_of(step)
-        inputs = {"reasoning": step.said[-LONGEST_REASONING:], str(step.tool): query, "result": step.result}
+        inputs = {"reasoning": step.said[-MAX_REASONING_CHARS:], str(step.tool): query, "result": step.result}
         text = self._write(INSIGHT_PROMPT, inputs)
         if not text or _NOTHING.match(text):
             return
-        text = text[:LONGEST_INSIGHT]
+        text = text[:MAX_INSIGHT_CHARS]
         self.insights.append(
             Insight(
                 round=round_number,
@@ -56,7 +56,9 @@ class Notebook:
     def summary(self) -> str:
         """For a model whose own conversation ended without one."""
         texts = [insight.text for insight in self.insights]
-        return self._write(SUMMARY_PROMPT, {"insights": _within(texts, self._explorer)}) if texts else ""
+        return (
+            self._write(SUMMARY_PROMPT, {"insights": _fit_to_context(texts, self._explorer)}) if texts else ""
+        )
 
     def _query_of(self, step: Step) -> str:
         """Python is quoted below the queries whose results it names, so that it can be read alone."""
@@ -69,7 +71,7 @@ class Notebook:
         return "\n".join([*(f"# {name}: {' '.join(self._queries[name].split())}" for name in named), code])
 
     def _write(self, prompt: str, inputs: dict[str, str]) -> str:
-        content = briefing(inputs, f"The analyst's task: {self._task}")
+        content = task_with_inputs(inputs, f"The analyst's task: {self._task}")
         room = self._tokens - self.usage.tokens - estimate_tokens(prompt + content)
         if room < 1:
             return ""
@@ -82,7 +84,7 @@ class Notebook:
         return reply.text.strip()
 
 
-def _within(texts: Sequence[str], explorer: Explorer) -> str:
+def _fit_to_context(texts: Sequence[str], explorer: Explorer) -> str:
     """All insights, each cut to an equal share of the context."""
-    share = max(1, CHARACTERS_A_TOKEN * explorer.context_tokens // len(texts))
+    share = max(1, CHARS_PER_TOKEN * explorer.context_tokens // len(texts))
     return "\n".join(text[:share] for text in texts)

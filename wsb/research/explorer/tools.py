@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
-from wsb.agents.python_tool import PythonToolbox, Runner
+from wsb.agents.python_tool import PythonToolbox, SandboxProvider
 from wsb.models.recorded import RecordedReplies, Recording
 from wsb.protocol.digests import key_of
 from wsb.protocol.tools import ToolResult
-from wsb.research.explorer.wording import REPEATED
+from wsb.research.explorer.prompts import REPEATED
 from wsb.surface.surface import Surface
 from wsb.surface.tool_specs import PYTHON
 
@@ -16,9 +16,13 @@ TOOL_NAMES = ("tables", "sql", PYTHON.name)
 
 class ExplorerTools(PythonToolbox):
     def __init__(
-        self, surface: Surface, runner: Runner, scope: str, recorded: RecordedReplies | None = None
+        self,
+        surface: Surface,
+        get_sandbox: SandboxProvider,
+        scope: str,
+        recorded: RecordedReplies | None = None,
     ) -> None:
-        super().__init__(surface, runner)
+        super().__init__(surface, get_sandbox)
         self._scope = scope
         self._recorded = recorded
         self._earlier: dict[str, ToolResult] = {}
@@ -30,11 +34,11 @@ class ExplorerTools(PythonToolbox):
         key = key_of(tool, args)
         earlier = self._earlier.get(key)
         if earlier is None or tool == PYTHON.name:
-            self._earlier[key] = self._as_first_shown(tool, args)
+            self._earlier[key] = self._call_or_replay(tool, args)
         result = self._earlier[key]
         return replace(result, text=f"{result.text}\n{REPEATED}") if result == earlier else result
 
-    def _as_first_shown(self, tool: str, args: dict[str, Any]) -> ToolResult:
+    def _call_or_replay(self, tool: str, args: dict[str, Any]) -> ToolResult:
         """A resumed run repeats its calls, to get its variables back, but is shown what it was at first.
 
         A random sample would read differently, and no recorded reply after it could be used.

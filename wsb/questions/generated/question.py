@@ -13,7 +13,7 @@ BUDGET_TOKENS = {"rag_only": 3000, "table_only": 5000, "cross_surface": 8000}
 
 
 @dataclass(frozen=True)
-class Made:
+class GeneratedQuestion:
     text: str
     answer: JsonValue
     answer_type: str

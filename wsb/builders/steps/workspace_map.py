@@ -2,7 +2,7 @@
 
 from wsb.builders.steps.database import StoredTable
 from wsb.builders.steps.survey import Survey
-from wsb.builders.steps.unions import SOURCE_FILE, Union
+from wsb.builders.steps.unions import SOURCE_FILE, UnionView
 
 MAX_MAP_CHARACTERS = 1200
 MAX_JOINS = 3
@@ -44,11 +44,11 @@ def _summary(survey: Survey) -> str:
     return text
 
 
-def _view(union: Union, columns: int) -> str:
+def _view(union: UnionView, columns: int) -> str:
     return f"View {union.name}{_header(union, columns)} unites {len(union.members)} tables by {SOURCE_FILE}"
 
 
-def _header(table: StoredTable | Union, limit: int) -> str:
+def _header(table: StoredTable | UnionView, limit: int) -> str:
     names = [column.name for column in table.columns]
     shown = names if len(names) <= limit else [*names[:limit], "..."]
     return f"({', '.join(shown)})" if limit else ""

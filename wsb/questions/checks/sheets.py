@@ -4,14 +4,14 @@ import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from wsb.questions.checks.case import Case
+from wsb.questions.checks.case import AuditCase
 from wsb.readers.records import Document, Grid, Table
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 
-class Sheet(NamedTuple):
+class RawSheet(NamedTuple):
     document: Document
     number: int  # among the document's grids
 
@@ -36,12 +36,12 @@ def column_name(heading: str) -> str:
     return re.sub(r"[^a-z0-9]+", "_", heading.lower()).strip("_")
 
 
-def sheet_of(case: Case, item: Mapping[str, Any]) -> Sheet | None:
+def sheet_of(case: AuditCase, item: Mapping[str, Any]) -> RawSheet | None:
     """The one sheet that an evidence item names, by `source_sheet` or by the end of its view's name."""
     if not (path := case.file_of(item)):
         return None
     document = case.raw.documents[path]
-    sheets = [Sheet(document, number) for number, grid in enumerate(document.grids) if grid.data.num_rows]
+    sheets = [RawSheet(document, number) for number, grid in enumerate(document.grids) if grid.data.num_rows]
     if len(sheets) > 1 and item.get("source_sheet"):
         sheets = [sheet for sheet in sheets if sheet.grid.sheet == item["source_sheet"]]
     elif len(sheets) > 1:

@@ -4,25 +4,25 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from wsb.questions.generated.columns import MAX_LABEL, Askable
+from wsb.questions.generated.columns import MAX_LABEL_CHARS, SourceTable
 from wsb.readers.records import Document, Table
 from wsb.readers.tables.lines import ONLY_TEXT_WAS_CUT
 
 MAX_CELLS = 2_000_000
-FEWEST_ROWS = 3
+MIN_ROWS = 3
 
 
-def askable_tables(documents: Sequence[Document]) -> list[Askable]:
+def source_tables(documents: Sequence[Document]) -> list[SourceTable]:
     file_names = short_names([document.path for document in documents])
     titles = Counter(table.title.casefold() for document in documents for table in document.tables)
     tables = []
-    for document in filter(_has_sure_tables, documents):
-        for table in filter(_has_askable_size, document.tables):
-            if _has_telling_title(table) and titles[table.title.casefold()] == 1:
+    for document in filter(_has_reliable_tables, documents):
+        for table in filter(_has_usable_size, document.tables):
+            if _has_distinctive_title(table) and titles[table.title.casefold()] == 1:
                 # With no file named, the Worker has to find the table first.
-                tables.append(Askable(document, table, f'the table "{table.title}"'))
+                tables.append(SourceTable(document, table, f'the table "{table.title}"'))
             elif place := _place_in_file(document, table, file_names[document.path]):
-                tables.append(Askable(document, table, place))
+                tables.append(SourceTable(document, table, place))
     return tables
 
 
@@ -33,25 +33,25 @@ def short_names(paths: Sequence[str]) -> dict[str, str]:
     return {path: name if uses[name.casefold()] == 1 else path for path, name in names.items()}
 
 
-def _has_sure_tables(document: Document) -> bool:
+def _has_reliable_tables(document: Document) -> bool:
     """A PDF has no cells, only a guess at them. A cut loses rows, unless it is only in their text."""
     cuts = [problem.reason for problem in document.problems if problem.kind == "cut"]
     is_whole = all(reason.endswith(ONLY_TEXT_WAS_CUT) for reason in cuts)
     return is_whole and not document.path.lower().endswith(".pdf")
 
 
-def _has_askable_size(table: Table) -> bool:
+def _has_usable_size(table: Table) -> bool:
     rows, columns = table.data.shape
-    return table.source is None and bool(rows >= FEWEST_ROWS and rows * columns <= MAX_CELLS)
+    return table.source is None and bool(rows >= MIN_ROWS and rows * columns <= MAX_CELLS)
 
 
 def _own_title(table: Table) -> str:
     """The line just above the table, which a question can quote. The reader puts outer titles before it."""
     title = table.title.rpartition(" > ")[2]
-    return title if len(title) <= MAX_LABEL and "\n" not in title else ""
+    return title if len(title) <= MAX_LABEL_CHARS and "\n" not in title else ""
 
 
-def _has_telling_title(table: Table) -> bool:
+def _has_distinctive_title(table: Table) -> bool:
     return table.title == _own_title(table) and len(table.title.split()) > 2
 
 

@@ -4,13 +4,13 @@ import re
 import unicodedata
 
 
-def folded(text: str) -> str:
+def fold_text(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def holds(folded_text: str, span: str) -> bool:
+def contains_span(folded_text: str, span: str) -> bool:
     """Whether the span stands there by itself: `15` is not in `2015`, `15.5` or `A15`."""
-    span = folded(span)
+    span = fold_text(span)
     if not span:
         return False
     before = r"(?<![a-z\d])(?<!\d[.,])" if re.match(r"[a-z\d]", span) else ""
