@@ -42,7 +42,7 @@ def test_the_model_sees_role_and_profile_and_its_plan_is_carried_out(workspace, 
 
 
 @pytest.mark.parametrize(
-    ("bad", "fault"),
+    ("bad", "problem"),
     [
         ("I would build everything.", "not a JSON object"),
         ('{"structure": {"why": "Pages.", "build": true}}', "vectors: Field required"),
@@ -52,7 +52,7 @@ def test_the_model_sees_role_and_profile_and_its_plan_is_carried_out(workspace, 
         ),
     ],
 )
-def test_a_bad_plan_gets_one_repair_that_names_its_fault(bad, problem):
+def test_a_bad_plan_gets_one_repair_that_names_its_problem(bad, problem):
     with ScriptedServer([bad, f"Here it is:\n```json\n{GOOD}\n```"]) as server:
         plan = ask_for_plan(server.chat(), "Analyst", PROFILE)
 
