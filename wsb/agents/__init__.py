@@ -1,1 +1,1 @@
-"""The tool-calling loop, and workflows of such loops."""
+"""The tool-calling loop, and the `python` tool."""

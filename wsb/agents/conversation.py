@@ -1,4 +1,4 @@
-"""What a model is sent, for servers with native tool calls and for those without."""
+"""Build the messages that a model is sent, with native tool calls or with calls written as JSON."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -21,11 +21,14 @@ class Conversation:
     instructions: str
     task: str
     tool_calls: ToolCallMode
-    # Each turn is what the model said, then what it was told.
+    # Each turn is the model's message, then the replies to it.
     _turns: list[list[EditableMessage]] = field(default_factory=list)
 
     def messages(self, tools: Sequence[ToolSpec], notice: str = "") -> list[EditableMessage]:
-        """`notice` joins the last message, since some chat templates refuse a user's turn after a tool's."""
+        """List the messages to send, with `notice` added to the last one.
+
+        It is not a message of its own, since some chat templates refuse a user message after a tool result.
+        """
         system = self.instructions
         if self.tool_calls == "json":
             system = "\n".join([system, JSON_CALLS, *map(_signature, tools)])
@@ -54,7 +57,7 @@ class Conversation:
         )
 
     def shrink_to(self, tokens: int) -> bool:
-        """Drop the oldest results, then the oldest turns but the newest. Say whether anything went."""
+        """Fit within `tokens` by dropping old results, then old turns. Return whether any were dropped."""
         excess = at_first = _size([self.instructions, self.task, self._turns]) - tokens
         for message in (message for turn in self._turns[:-1] for message in turn[1:]):
             if excess > 0 and len(message["content"]) > len(DROPPED):

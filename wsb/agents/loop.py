@@ -22,7 +22,7 @@ STEPS = 8
 TOKEN_CAP = 64_000
 MAX_CALLS_PER_TURN = 10
 MAX_WASTED_TURNS = 3
-# A turn is the last unless the cap has room for its prompt and for a longer one in which to finish.
+# A turn is made the last when the tokens left would not cover its prompt and a longer one after it.
 PROMPTS_OF_ROOM = 2.5
 
 LAST_TURN = "No turns are left. Call {finish} now."
@@ -40,10 +40,10 @@ WORDING = (JSON_CALLS, LAST_TURN, NO_CALL, BROKEN_CALL, CUT_SHORT, MISSING, TOO_
 
 @dataclass(frozen=True)
 class FinishTool:
-    """The call that ends the loop. Its first required argument is the one that it cannot do without."""
+    """The tool whose call ends the loop. A call counts only if its first required argument is given."""
 
     tool: ToolSpec
-    from_text: Callable[[str], Arguments | None]  # its arguments, if a plain reply may stand for the call
+    from_text: Callable[[str], Arguments | None]  # reads a plain reply as the call, or gives None
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Limits:
 
     @property
     def worst_case(self) -> Usage:
-        """The dearest way to reach the cap: completion tokens cost more than prompt tokens."""
+        """The most expensive usage within the limits. Completion tokens cost more than prompt tokens."""
         completion = min(self.tokens, self.steps * self.reply_tokens)
         return Usage(prompt_tokens=self.tokens - completion, completion_tokens=completion, calls=self.steps)
 
@@ -67,8 +67,8 @@ class Limits:
 @dataclass
 class AgentResult:
     ending: Ending = "out_of_steps"
-    arguments: Arguments = field(default_factory=dict)  # of the finishing call
-    forced: bool = False  # its last turn had to be the last
+    arguments: Arguments = field(default_factory=dict)  # of the call to the finish tool
+    forced: bool = False  # a limit made its last turn the last
     steps: list[Step] = field(default_factory=list)
     models: set[str] = field(default_factory=set)
     flags: set[str] = field(default_factory=set)
@@ -89,11 +89,11 @@ class Agent:
     tool_calls: ToolCallMode = "native"
     temperature: float = 0
     stage: str = ""  # labels its steps
-    only_tools: Sequence[str] | None = None  # of those that the toolbox offers
+    only_tools: Sequence[str] | None = None  # None allows all that the toolbox offers
 
     @property
     def settings(self) -> dict[str, Any]:
-        """What decides its behaviour besides its words, for a Worker's fingerprint."""
+        """The settings, other than prompts, that go into a Worker's fingerprint."""
         return {
             "steps": self.limits.steps,
             "max_tokens": self.limits.tokens,
@@ -105,7 +105,10 @@ class Agent:
     def run(
         self, task: str, toolbox: Toolbox, scope: str, after_result: Callable[[Step], None] | None = None
     ) -> AgentResult:
-        """`after_result` is given each step that ran a tool, with all that the model said in that turn."""
+        """Work on a task until the model finishes or a limit is reached.
+
+        `after_result` is called with each step that ran a tool, holding all that the model said in that turn.
+        """
         return _Run(self, task, toolbox, scope, after_result).run()
 
 
@@ -161,7 +164,7 @@ class _Run:
         return "out_of_steps"
 
     def _ask(self, must_finish: bool) -> tuple[Reply | None, bool]:
-        """The next reply, unless the cap leaves no room for one, and whether it had to be the last."""
+        """Get the next reply (None at the token cap), and whether this turn must be the last."""
         if self.history_tokens:
             self.conversation.shrink_to(self.history_tokens)
         messages, tools, estimate = self._request(is_last=False)
@@ -188,14 +191,14 @@ class _Run:
         return reply, is_last
 
     def _shortens_history(self, refused_tokens: int) -> bool:
-        """Where history may be dropped, a server that refuses a prompt as too long is sent half as much."""
+        """Halve the history after a prompt was refused as too long. Return whether it got shorter."""
         if not self.history_tokens:
             return False
         self.history_tokens = max(1, min(self.history_tokens, refused_tokens) // 2)
         return self.conversation.shrink_to(self.history_tokens)
 
     def _request(self, *, is_last: bool) -> tuple[list[dict[str, Any]], list[ToolSpec], int]:
-        """The messages, the tools that are offered natively, and an estimate of their tokens."""
+        """Give the messages, the tools to offer natively, and an estimate of their tokens."""
         tools = [self.finish] if is_last else [*self.tools, self.finish]
         notice = LAST_TURN.format(finish=self.finish.name) if is_last else ""
         messages = self.conversation.messages(tools, notice)
@@ -213,7 +216,7 @@ class _Run:
     def _finished(self, reply: Reply, calls: Sequence[ToolCall], is_last: bool) -> bool:
         if calls:
             finishing = [call for call in calls if self._can_finish(call)]
-            # A conclusion that comes with other calls was reached without their results.
+            # Do not accept a finish that comes with other calls: the model has not seen their results.
             if not finishing or (not is_last and any(call.name != self.finish.name for call in calls)):
                 return False
             call, arguments = finishing[-1], finishing[-1].arguments
@@ -266,7 +269,7 @@ class _Run:
         self.wasted_turns = 0
 
     def _problem_with(self, call: ToolCall, index: int) -> str | None:
-        """Why a call is not run."""
+        """Say why a call cannot be run; None if it can."""
         names = [tool.name for tool in (*self.tools, self.finish)]
         if call.name not in names:
             return NO_SUCH_TOOL.format(tools=", ".join(names))
@@ -279,7 +282,7 @@ class _Run:
         return TOO_MANY if index >= MAX_CALLS_PER_TURN else None
 
     def _record(self, reply: Reply, call: ToolCall | None, result: ToolResult, seconds: float = 0) -> Step:
-        """A turn's words, tokens and seconds go on its first step, so that steps add up."""
+        """Add a step to the trace. A turn's text and tokens go on its first step only, so steps add up."""
         thinking = f"<think>{reply.thinking}</think>" if reply.thinking else ""
         broken = call.written if call and call.arguments is None else ""
         step = Step(

@@ -1,4 +1,4 @@
-"""What the `python` tool runs in its sandbox: one piece of code, as a notebook runs a cell.
+"""Run one piece of a model's code inside the sandbox, as a notebook runs a cell.
 
 Variables go from one cell to the next as pickles, which only the next cell ever opens.
 """
@@ -27,8 +27,8 @@ Namespace = dict[str, Any]
 
 
 def main(given: str, earlier: str, *results: str) -> int:
-    """`given` holds the code and the SQL results; `earlier` is what the cell before left."""
-    os.dup2(1, 2)  # Docker keeps no order between two streams, and a recorded reply needs the same text
+    """Run the cell. The folder `given` holds its code and SQL results, and `earlier` the saved variables."""
+    os.dup2(1, 2)  # one stream, so that the output's order repeats and recorded replies still match
     os.umask(0o022)  # the next cell may run as another user
     pd.set_option("display.width", 200, "display.max_columns", 50, "display.max_colwidth", 200)
     namespace: Namespace = {"__name__": "__main__", "pd": pd, "np": np}
@@ -48,7 +48,7 @@ def main(given: str, earlier: str, *results: str) -> int:
 
 
 def _data_frame(path: Path) -> Any:
-    """Through DuckDB, which gives sums and decimals as numbers where Arrow gives objects."""
+    """Load a SQL result through DuckDB, which gives sums and decimals as numbers. Arrow gives objects."""
     with pa.ipc.open_stream(pa.memory_map(str(path))) as stream, duckdb.connect() as connection:
         connection.execute("SET TimeZone = 'UTC'")
         return connection.from_arrow(stream).df()
@@ -68,14 +68,14 @@ def _run(code: str, namespace: Namespace, definitions: list[str]) -> None:
 
 
 def _explained(error: BaseException) -> str:
-    """Without the frames of libraries, which a model would pay for and could not mend."""
+    """Describe an error by its line and message. Library frames would only cost the model tokens."""
     lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == _CODE]
     place = f"Line {lines[-1]}: " if lines else ""
     return place + "".join(traceback.format_exception_only(error)).strip()
 
 
 def _restore(path: Path, namespace: Namespace) -> list[str]:
-    """Imports and functions cannot be pickled, so their statements are run again."""
+    """Load the saved variables. Imports and definitions cannot be pickled, so they are run again."""
     if not path.exists():
         return []
     definitions, pickles = pickle.loads(path.read_bytes())

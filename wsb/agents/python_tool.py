@@ -25,7 +25,7 @@ BUDGET = BuildBudget(seconds=120, memory=4 * 10**9, bytes=10**9, files=1000, log
 MAX_PRINTED_CHARS = 8_000
 
 SandboxProvider = Callable[[], Sandbox]
-"""Asked when code is to be run. In a Builder, which is isolated already, it is `ProcessSandbox`."""
+"""Called only when there is code to run. A Builder, already isolated, passes `ProcessSandbox`."""
 
 _CELL = "import sys\nfrom wsb.agents.python_cell import main\nsys.exit(main(*sys.argv[1:]))"
 RESULT_NAME = re.compile(r"\bsql\d+\b")
@@ -45,7 +45,7 @@ class PythonToolbox:
         self._get_sandbox = get_sandbox
         self._budget = budget
         self._queries: dict[str, _SqlCall] = {}
-        self._loaded: dict[str, _SqlCall] = {}  # those that any code has named
+        self._loaded: dict[str, _SqlCall] = {}  # the queries that code has used so far
 
     @property
     def tools(self) -> Sequence[ToolSpec]:
@@ -80,7 +80,7 @@ class PythonToolbox:
 
     @cached_property
     def _scratch(self) -> Path:
-        """Made when first needed, and removed with this toolbox."""
+        """A temporary folder, made when first needed and removed with this toolbox."""
         stack = ExitStack()
         weakref.finalize(self, stack.close)
         folder = stack.enter_context(scratch_folder())
@@ -97,14 +97,14 @@ class PythonToolbox:
         text = _shortened(ran.printed.strip())
         if not ran.outcome.ok:
             return ToolResult(f"{text}\n{self._ending(ran)}".strip(), error=True)
-        # Variables are kept, so whatever was loaded may lie behind what is printed now.
+        # Variables outlive a call, so every result loaded so far counts as a source of this output.
         behind = [query.result for query in self._loaded.values()]
         sources: dict[Source, None] = dict.fromkeys(source for result in behind for source in result.sources)
         fallback = any(result.fallback for result in behind)
         return ToolResult(text or "(nothing was printed)", tuple(sources), text, fallback)
 
     def _load(self, name: str) -> None:
-        """The query is run again for all its rows, and only if code asks for them."""
+        """Run a query again and save all its rows for the code to read, unless that was done before."""
         if name in self._loaded:
             return
         path = self._scratch / "given" / f"{name}.arrows"
@@ -145,7 +145,7 @@ class PythonToolbox:
 
 
 def without_variables(toolbox: Toolbox) -> Toolbox:
-    """The same tools for another conversation, which must learn nothing of the first through them."""
+    """Give the same tools with no Python variables, so that one conversation cannot leak into another."""
     return toolbox.fresh() if isinstance(toolbox, PythonToolbox) else toolbox
 
 

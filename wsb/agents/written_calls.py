@@ -1,4 +1,4 @@
-"""Tool calls that a model wrote in its text, on request or because its server did not parse them."""
+"""Find tool calls in a reply's text: in JSON mode, or when a server failed to parse a native call."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,7 +22,7 @@ _CALL_MARKUP = re.compile(
 
 
 def written_calls(text: str, tools: Sequence[ToolSpec], finish: ToolSpec) -> list[ToolCall]:
-    """The calls that are whole JSON. The bare arguments of `finish` stand for a call to it."""
+    """Parse the calls that are valid JSON. An object with only the arguments of `finish` is a call to it."""
     names = {tool.name for tool in (*tools, finish)}
     return [call for value in _objects(text) for call in _calls_in(value, names, finish)]
 

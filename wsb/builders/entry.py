@@ -1,4 +1,4 @@
-"""What a sandbox runs for a Python Builder: `python -m wsb.builders.entry MODULE:FUNCTION`."""
+"""Run a Python Builder inside its sandbox: `python -m wsb.builders.entry MODULE:FUNCTION`."""
 
 import os
 import sys
@@ -10,7 +10,7 @@ from wsb.util.startup import start_lean
 
 
 def main(target: str) -> None:
-    if target.startswith("wsb."):  # Anyone else's code gets Python as it comes.
+    if target.startswith("wsb."):  # Only built-in Builders: other code gets an unchanged Python.
         start_lean()
     unit = UnitSpec.read(Path(os.environ["WSB_SPEC"]))
     build = resolve_name(target)

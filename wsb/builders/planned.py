@@ -29,7 +29,7 @@ def build(workspace: Path, out: Path, unit: UnitSpec) -> None:
 
 
 def ask_for_plan(chat: Chat, role: str, profile: Profile) -> Plan:
-    """The model's plan. It is told what is wrong with a bad one, once."""
+    """Ask the model for a plan. If it is not valid, say why and ask once more."""
     steps = "\n".join(f"- {step}: {field.description}" for step, field in Plan.model_fields.items())
     messages = [
         {"role": "system", "content": INSTRUCTIONS.format(steps=steps)},
@@ -53,7 +53,7 @@ def ask_for_plan(chat: Chat, role: str, profile: Profile) -> Plan:
 
 
 def _read_plan(reply: str) -> Plan:
-    """Servers that ignore the schema let a model put words or a code fence around the object."""
+    """Parse a reply's plan. Servers that ignore the schema may put words or a code fence around it."""
     found = first_json_object(reply)
     if found is None:
         raise ValueError("the reply is not a JSON object")

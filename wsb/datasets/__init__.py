@@ -1,1 +1,1 @@
-"""Bring units and questions in."""
+"""Import workspaces and their questions as units."""

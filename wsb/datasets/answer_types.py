@@ -1,4 +1,4 @@
-"""The type and value of an answer as a person typed it."""
+"""Infer the type and value of an answer from how a person typed it."""
 
 import json
 import re
@@ -41,7 +41,7 @@ def known_type(spelling: str) -> str | None:
 
 
 def parse_written_number(text: str) -> int | float | None:
-    """A comma before exactly three digits groups thousands, as it does for the scorer."""
+    """Parse a number in any common notation. A comma before three digits groups thousands, as in scoring."""
     if len(text) > MAX_NUMBER_CHARS:
         return None
     text = text.replace("−", "-").replace("%", "").strip()
@@ -73,7 +73,7 @@ def infer_type(question: str, answer: JsonValue) -> str:
 
 
 def typed_answer(answer: JsonValue, answer_type: str) -> JsonValue:
-    """The same value whichever file format it came in."""
+    """Convert an answer to its type, so that every file format gives the same value."""
     text = str(answer).strip()
     if answer_type == "abstain":
         return ABSTAIN
@@ -94,7 +94,7 @@ def typed_answer(answer: JsonValue, answer_type: str) -> JsonValue:
 
 
 def split_list(value: Any, separators: str) -> list[str]:
-    """A JSON array, else one item a line, else items between the last of `separators` that occurs."""
+    """Split a value into items: as a JSON array, else by line, else by the last of `separators` in it."""
     items = value if isinstance(value, list) else _json_list(str(value))
     if items is None:
         text = str(value).strip()
@@ -116,7 +116,7 @@ def _are_short(items: list[str]) -> bool:
 
 
 def _is_label(question: str, text: str) -> bool:
-    """Years and ids must match exactly: as a number, 2024 would pass for 2023."""
+    """Whether digits are a year or an id, which must match exactly. As a number, 2024 would pass for 2023."""
     if re.fullmatch(r"0\d+|\d{12,}", text):
         return True
     if _ASKS_AMOUNT.search(question) or not text.isdecimal():

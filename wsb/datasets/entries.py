@@ -1,4 +1,4 @@
-"""Questions as read from a file, checked but not yet tied to a workspace."""
+"""Check the rows of a questions file, and turn each into a question with its gold."""
 
 import itertools
 import re
@@ -26,7 +26,7 @@ EVIDENCE = "evidence"  # the key in `Gold.details`
 
 @dataclass(frozen=True)
 class QuestionEntry:
-    place: str
+    place: str  # for messages, such as "questions.csv, row 4"
     text: str
     gold: Gold  # with no files yet
     evidence: Sequence[dict[str, JsonValue]]
@@ -54,7 +54,7 @@ def _text(value: Any) -> str:
 
 
 def _ids(rows: Sequence[QuestionRow]) -> Iterator[str]:
-    """Ids are compared as text. A question without one gets the first of q1, q2, ... that is free."""
+    """Give each row's id as text, refusing duplicates. A row with none gets the first free of q1, q2, ..."""
     places: dict[str, str] = {}
     given = [_text(row.fields.get("id")) for row in rows]
     for row, name in zip(rows, given, strict=True):
@@ -87,7 +87,7 @@ def _entry(row: QuestionRow, question_id: str) -> QuestionEntry:
 
 
 def _upstream_answer(fields: dict[str, Any]) -> tuple[JsonValue, str]:
-    """The benchmark's gold is scored unchanged, and its default type is string."""
+    """Read a benchmark record's answer and type. The gold is kept unchanged, and is a string by default."""
     if "gold_answer" not in fields:
         raise InputError("`gold_answer` is missing")
     return fields["gold_answer"], _text(fields.get("answer_type")) or "string"
@@ -109,7 +109,7 @@ def _user_answer(fields: dict[str, Any], question: str) -> tuple[JsonValue, str]
 
 
 def _task_type(fields: dict[str, Any]) -> str:
-    """A column called just `type` holds either the answer's type or the user's own category."""
+    """Read the question's category. A plain `type` column gives it, unless that names an answer type."""
     category = _text(fields.get("type"))
     return _text(fields.get("task_type")) or ("" if known_type(category) else category)
 

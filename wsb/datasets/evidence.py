@@ -1,4 +1,4 @@
-"""Ties questions to a workspace, and their evidence to its raw files."""
+"""Attach questions to a workspace, and map their evidence to its raw files."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -37,7 +37,7 @@ def _gold_with_files(entry: QuestionEntry, names: FileNames) -> Gold:
 
 
 def raw_files(item: Mapping[str, JsonValue], names: FileNames) -> Iterator[tuple[str, str | None]]:
-    """Each name in an evidence item, with the raw file that it stands for, if any."""
+    """Yield each name in an evidence item, with the raw file that it stands for, or None."""
     members, path = item.get("verified_complete_set"), item.get("graph_path")
     name = item.get("source_file") or item.get("file") or item.get("table")
     if isinstance(members, list):
@@ -52,14 +52,14 @@ def raw_files(item: Mapping[str, JsonValue], names: FileNames) -> Iterator[tuple
 
 
 def _graph_file(node: str, names: FileNames) -> str | None:
-    """The graph spells names in full, so the output `report.md` is not the input `report.xlsx`."""
+    """Find a graph node's raw file. The suffix must match too: `report.md` is not `report.xlsx`."""
     name = _GRAPH_NODE.sub("", node)
     path = names.resolve(name)
     return path if path and path.casefold().endswith(name.casefold()) else None
 
 
 def _named_files(text: str, names: FileNames) -> list[tuple[str, str | None]]:
-    """A comma parts names only when the whole is not a file's name."""
+    """Find the files in a text. It is split at commas only if the whole text is not a file's name."""
     if path := _file(text, names):
         return [(text, path)]
     parts = [part.strip() for part in _PAGE.sub("", text).split(",")]
@@ -67,7 +67,7 @@ def _named_files(text: str, names: FileNames) -> list[tuple[str, str | None]]:
 
 
 def _file(name: str, names: FileNames) -> str | None:
-    """People paste paths that start above the workspace, and with either slash."""
+    """Find the one file that a path names. It may start above the workspace, and use either slash."""
     parts = name.replace("\\", "/").split("/")
     for start in range(len(parts)):
         if candidates := names.candidates("/".join(parts[start:])):

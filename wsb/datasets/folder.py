@@ -1,4 +1,4 @@
-"""A user's own folder as a unit."""
+"""Import a user's own folder as a unit, leaving out any file that would give the answers away."""
 
 import filecmp
 import re
@@ -25,7 +25,7 @@ _GOLD_COLUMN = re.compile(rb"(?i)(?:^|[,;\t])\W{0,4}gold[_ ]answer\W{0,2}(?:[,;\
 def folder_draft(
     folder: Path, name: str, *, questions: Path | None = None, role: str = "", exclude: Sequence[Path] = ()
 ) -> UnitDraft:
-    """`exclude` names the store and its key, which stay out of the workspace even if they lie in it."""
+    """Draft a unit from a folder. `exclude` lists paths to keep out of it: the store and its key."""
     private = {path.resolve() for path in exclude}
     root = _checked_root(folder, private)
     entries = read_entries(questions) if questions else []
@@ -47,7 +47,7 @@ def folder_draft(
 
 
 def still_withheld(draft: UnitDraft, earlier: Unit) -> UnitDraft:
-    """An import that keeps the earlier questions must keep out the files that they came from."""
+    """Leave out the questions files that the earlier import left out, when its questions are kept."""
     withheld = earlier.facts.get("withheld")
     listing = Listing(dict(draft.files))
     for name in draft.files:
@@ -77,7 +77,7 @@ def _leave_out_answers(listing: Listing, questions: Path | None, entries: Sequen
 
 
 def _is_version_of(path: Path, questions: Path, entries: Sequence[QuestionEntry]) -> bool:
-    """The file itself, a copy under any name, or a namesake such as a backup or an export."""
+    """Whether a file is the questions file, or a copy, backup or export of it."""
     is_backup = questions.suffix and re.fullmatch(rf"{re.escape(questions.name)}[.~].*", path.name)
     if is_backup or filecmp.cmp(path, questions, shallow=False):
         return True
@@ -112,7 +112,7 @@ def _head(path: Path) -> bytes:
 
 
 def _leave_out_stray_links(listing: Listing) -> None:
-    """A link is only a second name for a file that is imported anyway."""
+    """Leave out every link whose target is not itself one of the imported files."""
     imported = {path for path in listing.files.values() if not path.is_symlink()}
     for name, path in list(listing.files.items()):
         if path not in imported and path.resolve() not in imported:

@@ -1,4 +1,4 @@
-"""The two folder layouts in which WorkSurface's workspaces are published."""
+"""Read WorkSurface's workspaces in either published layout: the release's, or the `lite` one."""
 
 import filecmp
 import json
@@ -26,7 +26,7 @@ class _ManifestItem(BaseModel):
 
 
 class _Metadata(BaseModel):
-    """The only fields that are read. Questions were made from the others."""
+    """The only fields of `metadata.json` that are read. The others could give the questions away."""
 
     persona: str = ""
     data_manifest: list[_ManifestItem]
@@ -37,7 +37,7 @@ def unit_id(task_id: str) -> str:
 
 
 def task_folders(root: Path) -> dict[str, Path]:
-    """By unit id. `root` is a whole download, its folder of tasks, or one task."""
+    """Find each task's folder, by unit id. `root` is a whole download, its folder of tasks, or one task."""
     if not root.is_dir():
         raise InputError(f"The workspaces folder {root} does not exist.")
     patterns = ("task_units/*", "task_lite_clean_en/*", "*")

@@ -1,4 +1,4 @@
-"""Persona units: all the workspaces of one role, split whole into calibration and evaluation."""
+"""Make persona units: all the workspaces of one role, each used for either calibration or evaluation."""
 
 import re
 from collections import Counter
@@ -52,12 +52,12 @@ def _in_folder(gold: Gold, folder: str) -> Gold:
 
 
 def _shuffle_key(name: str) -> str:
-    """A place in a seeded order that no Python version changes."""
+    """A sort key that gives the same shuffled order on every Python version."""
     return sha256(canonical([SPLIT_SEED, name]))
 
 
 def _calibration_tasks(tasks: Sequence[UnitDraft]) -> list[UnitDraft]:
-    """Workspaces that share no file come first: an episode about a shared file could give an answer away."""
+    """Choose the calibration tasks, preferring those that share no file, which could give answers away."""
     asked = [task for task in tasks if task.questions]
     if len(asked) < 2:
         return []
@@ -75,7 +75,7 @@ def _signatures(task: UnitDraft) -> set[tuple[str, int]]:
 
 
 def _episodes(tasks: Sequence[UnitDraft]) -> list[Episode]:
-    """One of each type of question before a second of any."""
+    """Choose the example questions that a Builder is shown: one of each type before a second of any."""
     asked = [pair for task in tasks for pair in zip(task.questions, task.gold, strict=True)]
     seen: Counter[str] = Counter()
     ranked = []

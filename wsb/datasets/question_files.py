@@ -1,4 +1,4 @@
-"""The records in a file of questions: JSON Lines, JSON, CSV or a workbook, under any usual headings."""
+"""Read the rows of a questions file: JSON Lines, JSON, CSV or a workbook, under any usual headings."""
 
 import functools
 import json
@@ -69,7 +69,7 @@ def _spelling(heading: str) -> str:
 
 
 def _columns(headings: Iterable[str]) -> dict[str, int]:
-    """The position of each field that has a heading."""
+    """Map each field that has a heading to that heading's position."""
     spelt = [_spelling(heading) for heading in headings]
     columns = {}
     for name, spellings in SPELLINGS.items():
@@ -90,7 +90,7 @@ def _json_rows(text: str, path: Path) -> Iterator[QuestionRow]:
 
 
 def _json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
-    """The values in a file, or in the one array that it holds, each with the line that it starts on."""
+    """Yield each JSON value in a file, or in the one array that it holds, with its first line's number."""
     text = _NOT_DATA.sub("", text).rstrip()
     position = len(text) - len(text.lstrip())
     if text.startswith("[", position) and text.endswith("]"):
@@ -112,7 +112,7 @@ def _after(pattern: re.Pattern[str], text: str, position: int) -> int:
 
 
 def _check_json(value: Any, place: str, depth: int = 0) -> None:
-    """Refuse what Python's parser allows and a sealed record cannot hold."""
+    """Refuse JSON that Python's parser accepts but a sealed record cannot hold."""
     if depth > MAX_DEPTH:
         raise InputError(f"{place}: nested more than {MAX_DEPTH} deep.")
     if isinstance(value, str) and re.search("[\ud800-\udfff]", value):
@@ -125,7 +125,7 @@ def _check_json(value: Any, place: str, depth: int = 0) -> None:
 
 
 def _wrapped_records(value: Any) -> list[Any] | None:
-    """The list in an object such as {"questions": [...]}."""
+    """Find the list in an object such as {"questions": [...]}. None if there is none."""
     if not isinstance(value, dict) or "gold_answer" in _columns(value):
         return None
     lists = (member for member in value.values() if isinstance(member, list) and member)

@@ -1,4 +1,4 @@
-"""Which files of a folder make a workspace, and why the others do not."""
+"""List the files of a folder that belong in a workspace, and say why the others are left out."""
 
 import os
 from collections.abc import Collection
@@ -37,7 +37,7 @@ def refuse_lfs_pointer(path: Path) -> None:
 
 
 def list_files(root: Path, private: Collection[Path] = ()) -> Listing:
-    """Links to files are listed and links to folders are not. The rules see no name above `root`."""
+    """List the files under `root`. Links to files are kept, and links to folders are skipped."""
     listing = Listing()
     pending = [root]
     while pending:

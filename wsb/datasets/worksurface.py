@@ -1,4 +1,4 @@
-"""WorkSurface-Build's workspaces joined with WorkSurface-Bench's questions."""
+"""Import WorkSurface-Build's workspaces, with WorkSurface-Bench's questions."""
 
 import glob
 from collections import defaultdict
@@ -24,7 +24,7 @@ REMEDY = "Check the network, or import local copies: `wsb import worksurface --w
 def worksurface_drafts(
     workspaces: Path | None, tasks: Path | None, *, only: Collection[str] = ()
 ) -> list[UnitDraft]:
-    """Task units, then persona units. What is not given comes from the Hub; `only` limits it to some ids."""
+    """Draft the task units, then the persona units, or `only` some. A path that is None is downloaded."""
     folders = task_folders(workspaces) if workspaces else None
     asked = _entries_by_unit(tasks or _download(QUESTIONS_DATASET, [QUESTIONS_FILE]) / QUESTIONS_FILE)
     wanted = _tasks_needed_for(only, asked)
@@ -62,7 +62,7 @@ def _tasks_needed_for(only: Collection[str], asked: Mapping[str, Sequence[Questi
 
 
 def _download(dataset: str, patterns: Sequence[str]) -> Path:
-    """The folder of a snapshot that holds the matching files. With no network, a complete cache will do."""
+    """Download a Hub dataset's matching files and return their folder. Offline, a complete cache will do."""
     import httpx2
     from huggingface_hub import snapshot_download
 

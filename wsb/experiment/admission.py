@@ -1,4 +1,4 @@
-"""May a hypothesis be tried? Deciding that calls no model."""
+"""Decide whether a hypothesis may be tried: it must change one thing and hold no gold. No model is called."""
 
 import re
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ _FILES_BULLET = re.compile(r"^\W*(?:in|out)puts?\W*:.*", re.IGNORECASE | re.MULT
 
 @dataclass(frozen=True)
 class Admission:
-    workflow: Workflow | None  # with the change, unless it is refused
+    workflow: Workflow | None  # the changed workflow, or None if the change is refused
     diff: str = ""
     problem: str = ""
 
@@ -44,7 +44,11 @@ def admit(hypothesis: Hypothesis, current: Workflow, guard: GoldGuard) -> Admiss
 
 
 def _changes(before: Workflow, after: Workflow) -> list[str]:
-    """One setting is one thing, for however many stages. A stage may come or go with its handoffs."""
+    """List what differs between two workflows.
+
+    A setting is one change, however many stages it changes in. Adding or removing a stage is one change,
+    together with the inputs and outputs that connect it.
+    """
     old, new = ({stage.name: stage for stage in workflow.stages} for workflow in (before, after))
     pairs = [(old[name], new[name]) for name in old if name in new]
     changes = ["the shared rules"] if before.rules.split() != after.rules.split() else []
@@ -66,6 +70,6 @@ def _prose_differs(a: Stage, b: Stage) -> bool:
 
 
 def _with_gold_masked(diff: str, gold: set[Words]) -> str:
-    """Only in added lines: a hunk's line numbers are no answers."""
+    """Mask gold in a diff's added lines only, so that line numbers are not taken for answers."""
     added = iter(masked(added_text(diff), gold).split("\n"))
     return "\n".join(f"+{next(added)}" if line.startswith("+") else line for line in diff.split("\n"))

@@ -14,7 +14,7 @@ from wsb.workflows.workflow import Workflow
 
 @dataclass(frozen=True)
 class Addition:
-    """A paragraph at the end of a stage's section or, with no stage, of the shared rules."""
+    """Adds a paragraph to the end of a stage's section or, with no stage, of the shared rules."""
 
     stage: str
     text: str
@@ -31,7 +31,7 @@ class Addition:
 
 @dataclass(frozen=True)
 class Replacement:
-    """Of words in a stage's section or, with no stage, anywhere in the file. Line breaks do not matter."""
+    """Replaces words in a stage's section or, with no stage, anywhere. Line breaks are ignored."""
 
     stage: str
     old: str
@@ -49,7 +49,7 @@ class Replacement:
 
 @dataclass(frozen=True)
 class Rewrite:
-    """An edited copy of the baseline. Its edits are merged, word by word, with those kept since."""
+    """An edited copy of the baseline. Its edits are merged, word by word, with the changes kept so far."""
 
     baseline: str
     copy: str
@@ -60,7 +60,7 @@ class Rewrite:
         own = [splice for splice in own if splice not in kept]
         if any(a.start < b.end and b.start < a.end for a, b in product(kept, own)):
             raise InputError("It edits words that a kept hypothesis has changed too.")
-        # From the end, so that positions hold. Where both add words at one place, the kept ones come first.
+        # Work from the end, so that positions stay valid. At one place, the kept words go first.
         for splice in sorted([*own, *kept], key=lambda splice: (splice.start, splice.end), reverse=True):
             words[splice.start : splice.end] = splice.words
         return "".join(words)
@@ -86,12 +86,12 @@ class _Splice(NamedTuple):
 
 
 def _words(text: str) -> list[str]:
-    """Each with the white space before it, so that adding to the end of a line leaves the line alone."""
+    """Split text into words, each with the white space before it, so that appending changes no old word."""
     return re.findall(r"\s*\S+|\s+", text)
 
 
 def _splices(old: Sequence[str], new: Sequence[str]) -> list[_Splice]:
-    """Spaces at the end of a line, which editors add and remove, are no edit."""
+    """List the edits that turn `old` into `new`, ignoring spaces at the ends of lines."""
     a, b = ([re.sub(r"[^\S\n]+\n", "\n", word) for word in words] for words in (old, new))
     opcodes = SequenceMatcher(None, a, b, autojunk=False).get_opcodes()
     return [_Splice(start, end, b[low:high]) for tag, start, end, low, high in opcodes if tag != "equal"]
@@ -103,14 +103,14 @@ def _sections(workflow: Workflow) -> dict[str, Section]:
 
 
 def _split_at_section(workflow: Workflow, name: str) -> tuple[str, str, str]:
-    """The text before a stage's section, the section, and the text after it."""
+    """Split a workflow's text into what is before a stage's section, the section, and what is after."""
     if not name:
         return "", workflow.text, ""
     stages = {stage.name: stage for stage in workflow.stages}
     if name not in stages:
         raise InputError(f"The workflow has no stage {name}. Its stages: {', '.join(stages)}.")
     section = _sections(workflow).get(name)
-    if section is None:  # it uses the shipped one, which must now be written out
+    if section is None:  # the stage uses the shipped section, which must be written out to be edited
         return f"{workflow.text.rstrip()}\n\n### `{name}`\n\n", f"{stages[name].text}\n", ""
     lines = re.split(r"(?<=\n)", workflow.text)
     start, end = section.line, section.line + len(section.lines)

@@ -1,4 +1,4 @@
-"""The classes of a missed answer: its cause, and what else its trace shows."""
+"""Put each missed answer in failure classes: its cause, and what else its trace shows."""
 
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ class Miss:
 
 
 def misses_of(part: UnitResult, *, has_reviewer: bool) -> list[Miss]:
-    """`part` must have been loaded with its details."""
+    """List a unit's missed answers. `part` must have been loaded with its details."""
     questions = {question.id: question for question in part.questions}
     predictions = {(each.question, each.trial): each for each in part.predictions}
     misses = []

@@ -1,4 +1,4 @@
-"""Is the changed workflow better? The keep rule."""
+"""Measure a changed workflow's gain, and decide whether to keep the change."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,7 +12,7 @@ QuestionKey = tuple[str, str]  # a workspace, and the id of a question about it
 
 
 def marks_of(scores: Iterable[Score]) -> dict[QuestionKey, float]:
-    """An experiment is decided by answer marks alone."""
+    """Give each question's mean answer mark, the only metric that decides an experiment."""
     return marks_by_question(scores, "answer")
 
 
@@ -50,9 +50,9 @@ def is_worth_keeping(gain: Gain) -> bool:
 
 
 def _as_separate_samples(scores: Sequence[Score], average: Average) -> list[Score]:
-    """Each question as a sample of its own, weighted as the average weighs it.
+    """Put each question in a group of its own, with the weight that `average` gives it.
 
-    Trials are never samples: at temperature 0 any new wording can flip all of a question's at once.
+    Trials are never separate samples: at temperature 0, new wording can flip all of a question's at once.
     """
     sizes = Counter(score.workspace for score in scores)
     typical = len(scores) / len(sizes)

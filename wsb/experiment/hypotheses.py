@@ -1,4 +1,4 @@
-"""Hypotheses as people write them: an edited copy of the workflow, or a list of edits in YAML."""
+"""Read hypotheses from files: an edited copy of the workflow, or a list of edits in YAML."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
@@ -33,7 +33,7 @@ class Hypothesis:
 
 
 class _Loader(yaml.BaseLoader):  # type: ignore[misc]
-    """Keeps every value as typed, so that `with: no` stays a word, and lets no key overwrite another."""
+    """A YAML loader that keeps every value as text, so `with: no` stays a word, and refuses repeated keys."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         seen = set()
@@ -45,7 +45,7 @@ class _Loader(yaml.BaseLoader):  # type: ignore[misc]
 
 
 def read_hypotheses(paths: Sequence[Path], baseline: Workflow) -> list[Hypothesis]:
-    """In the order given. A folder stands for its files, by name."""
+    """Read hypotheses in the order given. A folder's files are read in the order of their names."""
     by_key: dict[str, Hypothesis] = {}
     for file in dict.fromkeys(file for path in paths for file in _files(path.expanduser())):
         for hypothesis in _read(file, baseline):
@@ -56,7 +56,7 @@ def read_hypotheses(paths: Sequence[Path], baseline: Workflow) -> list[Hypothesi
 
 
 def hypothesis_of(entry: object, default_name: str) -> Hypothesis:
-    """From one entry of a list, or from a model's proposal."""
+    """Make a hypothesis from one entry of a list, or from a model's proposal."""
     fields = _fields(entry)
     targets = fields.get("targets", "").casefold().replace(" ", "_").replace("-", "_")
     if targets and targets not in FAILURE_CLASSES:

@@ -17,7 +17,7 @@ MASK = "[gold]"
 DISTINCTIVE_DIGITS = 3
 DISTINCTIVE_LETTERS = 4
 DISTINCTIVE_WORDS = 3
-# A word helps to point at a question if no more than this share of the questions use it.
+# A word is rare, and so helps to identify a question, if no more than this share of the questions use it.
 RARE_SHARE = 0.25
 MIN_RARE_WORDS = 2
 # After one of these, even a small number is being given as an answer.
@@ -32,13 +32,17 @@ Words = tuple[str, ...]
 
 @dataclass(frozen=True)
 class _GoldValues:
-    distinctive: set[Words]  # values that no text holds by chance
+    distinctive: set[Words]  # values that would not occur in a text by chance
     common: set[Words]  # such as `3` or `yes`, which give something away only beside their question
-    rare_words: set[str]  # the question's rare words
+    rare_words: set[str]  # of the question
 
 
 class GoldGuard:
-    """What the baseline or a tool's description says already counts as common: every stage reads it."""
+    """Finds gold answers that were copied into a text.
+
+    A distinctive value counts wherever it is. A common one, such as `3`, counts only beside rare words of its
+    question. A value that the baseline or a tool's description already has is treated as common.
+    """
 
     def __init__(self, cases: Sequence[tuple[Question, Gold]], baseline: str) -> None:
         tools = (f"{tool.name} {tool.description}" for tool in (*CATALOGUE, PYTHON))
@@ -91,7 +95,7 @@ def masked(text: str, values: set[Words]) -> str:
 
 
 def _usual_words(questions: Sequence[Question]) -> set[str]:
-    """Those that point at no question: they are short, or many questions use them."""
+    """Find the words that identify no question: short ones, and those that many questions use."""
     uses = Counter(word for question in questions for word in set(_words(question.text)))
     short = {word for word in uses if word.isalpha() and _letters((word,)) < DISTINCTIVE_LETTERS}
     return short | {word for word, count in uses.items() if count > max(1, RARE_SHARE * len(questions))}
@@ -104,7 +108,7 @@ def _gold_values(question: Question, gold: Gold, known: str, usual: set[str]) ->
 
 
 def _values(gold: Gold) -> tuple[set[Words], set[Words]]:
-    """The whole answer, its items and its long numbers: those that are telling, and those that are not."""
+    """Split an answer, its items and its long numbers into the distinctive values and the common ones."""
     text = _as_text(gold.answer)
     whole = _words(text)
     items = [*gold.anchors, *([] if gold.answer_type == "freeform" else _BETWEEN_ITEMS.split(text))]
@@ -121,7 +125,7 @@ def _synonyms(value: Words) -> set[Words]:
 
 
 def _is_distinctive(value: Words, *, is_whole: bool) -> bool:
-    """One word among several items is often a column's heading, such as `name`."""
+    """Whether a value is unlikely to occur by chance. One word of a longer answer, such as `name`, is not."""
     if " ".join(value) in TRUTH_VALUES:
         return False
     if any(map(_is_long_number, value)) or len(value) >= DISTINCTIVE_WORDS:
@@ -134,7 +138,7 @@ def _is_long_number(word: str) -> bool:
 
 
 def _letters(value: Words) -> int:
-    """In bytes, as one Chinese character says as much as three letters."""
+    """Count letters in bytes, since one Chinese character says as much as three Latin letters."""
     return sum(len(word.encode()) for word in value if word.isalpha())
 
 
@@ -151,7 +155,7 @@ def _leaves(value: object) -> Iterator[str]:
 
 
 def _words(text: str) -> Words:
-    """Without case, punctuation, or the ways in which one number can be written."""
+    """Split text into lower-case words, with each number written in one standard way."""
     words = (unicodedata.normalize("NFKC", word).casefold().replace(",", "") for word in _WORD.findall(text))
     return tuple(word.rstrip("0").rstrip(".") if "." in word else word for word in words)
 

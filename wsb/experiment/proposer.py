@@ -35,7 +35,7 @@ Reply with one JSON object, in one of these forms:
 def propose(
     chat: Chat, workflow: Workflow, misses: Sequence[Miss], attempts: Sequence[Attempt], guard: GoldGuard
 ) -> str:
-    """What the model says."""
+    """Ask the model for the next hypothesis, and return the text of its reply."""
     number = 1 + sum(attempt.proposed for attempt in attempts)
     parts = {
         "workflow": workflow.text,
@@ -49,7 +49,7 @@ def propose(
 
 
 def read_proposal(said: str) -> Hypothesis:
-    """Raises `InputError` if it is no hypothesis."""
+    """Parse the model's reply as a hypothesis, or raise `InputError`."""
     found = first_json_object(said)
     if found is None:
         raise InputError("The model's reply held no JSON object.")
@@ -62,7 +62,7 @@ def _classes(misses: Sequence[Miss]) -> str:
 
 
 def _examples(misses: Sequence[Miss], number: int) -> list[Miss]:
-    """Each round is shown the next few."""
+    """Choose the misses to show in round `number`. Each round gets the next few."""
     by_question = {(miss.question.workspace, miss.question.id): miss for miss in misses}
     order = interleave_workspaces(by_question)
     start = (number - 1) * MISSES_SHOWN % len(order)
@@ -75,7 +75,7 @@ def _miss(miss: Miss, guard: GoldGuard) -> str:
 
 
 def _call(step: Step, guard: GoldGuard) -> str:
-    """A result often holds the answer, so only errors are shown."""
+    """Describe a tool call. Its result often holds the answer, so that is shown only if it is an error."""
     details = compact(step.args) + (f" failed: {step.result}" if step.error else "")
     # JSON's `\n` would hide the word that follows it.
     shown = "" if guard.found_in(details.replace("\\n", " ")) else details[:MAX_LINE_CHARS]
@@ -83,7 +83,7 @@ def _call(step: Step, guard: GoldGuard) -> str:
 
 
 def _attempt(attempt: Attempt) -> str:
-    """Where a refused change is masked would tell the model which of its words is gold."""
+    """Describe an earlier attempt. A refused one has no diff, since its masks would show what is gold."""
     if attempt.fate == "refused":
         return f"A change was refused. {attempt.reason}"
     return f"{attempt.name}: {attempt.fate}. {attempt.reason}\n{attempt.diff}"

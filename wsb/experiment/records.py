@@ -1,4 +1,4 @@
-"""An experiment's notebook. It holds no question or gold text, so it can be published."""
+"""The record of an experiment. It holds no question or gold text, so it can be published."""
 
 from typing import Literal
 
@@ -33,7 +33,7 @@ class Gain(Record):
     lost: tuple[str, ...]
     by_question: PairedTest
     by_workspace: PairedTest
-    new_builds: bool = Field(description="A build's luck is shared by its questions, so workspaces decide.")
+    new_builds: bool = Field(description="If the change needed new builds, `by_workspace` decides.")
 
     @property
     def deciding(self) -> PairedTest:
@@ -46,20 +46,20 @@ class FullRun(Record):
     score: float
     missed: int = Field(description="Questions that were not right in every trial.")
     failures: dict[str, int] = Field(description="Missed answers by failure class. One may be in several.")
-    usage: Usage = Field(description="Of the answers.")
+    usage: Usage = Field(description="What the answers used.")
 
 
 class Attempt(Record):
     """One hypothesis, and what became of it."""
 
     name: str
-    key: str = Field(description="Of the change as it was given.")
-    proposed: bool = Field(description="By the model.")
+    key: str = Field(description="A hash of the change as it was given.")
+    proposed: bool = Field(description="Whether the model proposed it.")
     why: str
     fate: Fate
     reason: str
     diff: str = Field(default="", description="Against what was kept until then, with any gold masked.")
-    usage: Usage = Field(default=Usage(), description="Of its answers and of any new builds.")
+    usage: Usage = Field(default=Usage(), description="What its answers and any new builds used.")
     run: FullRun | None = None
     gain: Gain | None = None
     workflow: str | None = Field(default=None, description="The whole file, if the change was kept.")
@@ -73,7 +73,7 @@ class Experiment(Stored):
     model: str
     measure: Literal["answer", "pass_at_1"]
     trials: int
-    units: tuple[str, ...] = Field(description="Those that the loop works on.")
+    units: tuple[str, ...] = Field(description="The units that the loop works on.")
     questions: int
     held_out_units: tuple[str, ...]
     groups: int = Field(description="Sets of units that share no file, held out or not.")

@@ -12,7 +12,7 @@ from wsb.protocol.results import Score
 from wsb.report.figures import plural
 from wsb.scoring.compare import TIE
 
-# Of a full run's answers. A canary, its second chance and one target are always allowed.
+# The gate's budget, as a share of a full run's answers. One canary, its retry and one target always fit.
 SHARE_OF_A_FULL_RUN = 1 / 6
 MAX_CANARIES = 8
 MAX_TARGETS = 60
@@ -27,14 +27,18 @@ class SmokeResult:
 
 
 def smoke_test(sample: Sampler, current: Measurement, failure_class: str) -> SmokeResult:
-    """Canaries were right in every trial and must stay so. Of the targets, which missed, one must improve."""
+    """Try a change on a few questions.
+
+    Canaries are questions that were right in every trial, and must stay right. Targets are questions that
+    were missed, and at least one must improve.
+    """
     marks = marks_of(current.scores)
     canaries, targets = _choose(current, failure_class)
     if not targets:
         return SmokeResult([], "No question is missed, so there is nothing to gain.")
     scores = sample(canaries, 1)
     for canary in [asked for asked, mark in marks_of(scores).items() if mark < 1]:
-        (again,) = sample([canary], 2)  # one slip may be chance
+        (again,) = sample([canary], 2)  # one miss may be chance
         scores.append(again)
         if again.answer < 1:
             return SmokeResult(
@@ -59,7 +63,7 @@ def _choose(current: Measurement, failure_class: str) -> tuple[list[QuestionKey]
 
 
 def interleave_workspaces(questions: Iterable[QuestionKey]) -> list[QuestionKey]:
-    """In a fixed shuffled order that takes one from each workspace before a second from any."""
+    """Shuffle questions in a fixed order that takes one from each workspace before a second from any."""
     by_workspace: dict[str, list[QuestionKey]] = defaultdict(list)
     for asked in sorted(questions, key=key_of):
         by_workspace[asked[0]].append(asked)

@@ -1,4 +1,4 @@
-"""Which units the loop works on, and which it never touches."""
+"""Split units into those that the loop works on and those that are held out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ def split_units(units: Sequence[Unit], share: float) -> Split:
 
 
 def _sharing_files(units: Sequence[Unit]) -> list[list[Unit]]:
-    """A unit is built as a whole, so it ties together the groups of all its workspaces."""
+    """Group the units that share files, directly or through other units."""
     group_of = workspace_groups(units)
     sets: list[tuple[set[str], list[Unit]]] = []
     for unit in units:

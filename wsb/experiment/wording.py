@@ -1,4 +1,4 @@
-"""What an experiment's report says, the same in every format."""
+"""The sentences and tables of an experiment's report, the same in every format."""
 
 from collections.abc import Iterator
 
@@ -49,7 +49,7 @@ def conclusion(experiment: Experiment) -> str:
 
 
 def gain_in_words(gain: Gain) -> str:
-    """No more than the tests can claim."""
+    """Describe a gain, claiming no more than its tests support."""
     change = (
         f"{figures.percent(gain.before)} to {figures.percent(gain.after)}, "
         f"with {figures.plural(len(gain.won), 'question')} won and {len(gain.lost)} lost"
@@ -133,7 +133,7 @@ def tables_of(experiment: Experiment) -> list[ReportTable]:
 
 
 def attempt_lines(attempt: Attempt) -> Iterator[str]:
-    """The lines under a hypothesis's name."""
+    """Yield the lines that a report shows under a hypothesis's name."""
     if attempt.why or attempt.proposed:
         yield f"{'Proposed by the model. ' if attempt.proposed else ''}{attempt.why}".strip()
     yield attempt.reason

@@ -1,4 +1,4 @@
-"""Finding a quoted span in a file's text, however the text was wrapped."""
+"""Find a quoted span in a file's text, whatever its case and line breaks."""
 
 import re
 import unicodedata
@@ -9,7 +9,7 @@ def fold_text(text: str) -> str:
 
 
 def contains_span(folded_text: str, span: str) -> bool:
-    """Whether the span stands there by itself: `15` is not in `2015`, `15.5` or `A15`."""
+    """Whether the span occurs as a whole word or number: `15` is not in `2015`, `15.5` or `A15`."""
     span = fold_text(span)
     if not span:
         return False

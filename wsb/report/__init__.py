@@ -1,1 +1,1 @@
-"""Tables, pages and leaderboards."""
+"""Show results in the terminal, and write them as Markdown, HTML, CSV and Parquet."""

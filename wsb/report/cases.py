@@ -1,4 +1,4 @@
-"""Each score, joined with its question, gold and prediction."""
+"""Join each score with its question, gold and prediction."""
 
 import json
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ class Case:
 
 
 def cases_of(result: Result) -> Iterator[Case]:
-    """`result` must have been loaded with its details."""
+    """Yield a case for each score. `result` must have been loaded with its details."""
     for part in result.units:
         questions = {question.id: question for question in part.questions}
         golds = {gold.id: gold for gold in part.gold}
@@ -35,7 +35,7 @@ def cases_of(result: Result) -> Iterator[Case]:
 
 
 def as_text(value: object) -> str:
-    """An answer as it was written: text as it is, anything else as JSON."""
+    """Show an answer: text as it is, anything else as JSON."""
     if value is None:
         return ""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -40,7 +40,7 @@ _CONDITIONS: tuple[tuple[Callable[[Summary], object], str], ...] = (
 
 
 def caveats(summaries: Sequence[Summary]) -> list[str]:
-    """For results that stand side by side, the gravest first. Runs are named unless a note fits them all."""
+    """List the caveats of comparable results, most serious first. Each names its runs, unless it fits all."""
     named = list(zip(names(summaries), summaries, strict=True))
     notes = [_incomplete(name, summary) for name, summary in named if not summary.complete]
     notes += [

@@ -13,7 +13,7 @@ MAX_LABEL_CHARS = 22
 
 @dataclass(frozen=True)
 class Axis:
-    """It runs from its first tick to its last."""
+    """A chart's axis, which runs from its first tick to its last."""
 
     label: str
     ticks: tuple[float, ...]
@@ -21,7 +21,7 @@ class Axis:
 
     @classmethod
     def linear(cls, label: str, values: Iterable[float]) -> "Axis":
-        """Round ticks that cover the values and zero."""
+        """Make an axis with round ticks that cover the values and zero."""
         values = [0, *values]
         low, high = min(values), max(values)
         rough = (high - low or 1) / TICKS
@@ -33,7 +33,7 @@ class Axis:
 
     @classmethod
     def log(cls, label: str, values: Iterable[float]) -> "Axis":
-        """Powers of ten that cover the positive values."""
+        """Make an axis with powers of ten that cover the positive values."""
         exponents = [math.log10(value) for value in values if value > 0] or [0]
         first = math.floor(min(exponents))
         last = max(math.ceil(max(exponents)), first + 1)
@@ -107,7 +107,7 @@ class Chart:
         return " ".join(f"{self.across(x)},{self.down(y)}" for x, y in points)
 
     def labels(self) -> list[Label]:
-        """Each dot's name, beside it, and moved up where it would cover another."""
+        """Place each dot's name beside it, moved up where it would cover another."""
         placed: list[Label] = []
         for dot in sorted(self.dots, key=lambda dot: dot.y):
             text = dot.name if len(dot.name) <= MAX_LABEL_CHARS else f"{dot.name[: MAX_LABEL_CHARS - 1]}…"

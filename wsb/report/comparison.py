@@ -1,4 +1,4 @@
-"""A comparison of two results, in the terminal."""
+"""Print a comparison of two results in the terminal."""
 
 from collections.abc import Sequence
 

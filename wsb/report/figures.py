@@ -1,4 +1,4 @@
-"""How numbers are written, the same in every report."""
+"""Format numbers, the same way in every report."""
 
 import math
 
@@ -13,7 +13,7 @@ def percent(share: float | None) -> str:
 
 
 def points(difference: float | None) -> str:
-    """A difference between two shares, in percentage points."""
+    """Format a difference between two fractions in percentage points."""
     return ABSENT if difference is None else f"{100 * difference:+z.1f}"
 
 
@@ -57,7 +57,7 @@ def duration(seconds: float) -> str:
 
 
 def money(amount: float) -> str:
-    """In the currency of the user's prices, which has no name here."""
+    """Format an amount with no currency sign, since the user's prices name no currency."""
     decimals = 2 - math.floor(math.log10(amount)) if 0 < amount < 1 else 2
     return f"{amount:,.{decimals}f}"
 
@@ -75,5 +75,5 @@ def plural(number: int, noun: str, nouns: str = "") -> str:
 
 
 def one_line(text: str) -> str:
-    """Line ends and other control characters become spaces."""
+    """Replace line ends and other control characters with spaces."""
     return "".join(char if char.isprintable() else " " for char in text)

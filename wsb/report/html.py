@@ -1,4 +1,4 @@
-"""The report to look at: one page that works offline. It shows questions and gold."""
+"""The HTML report: one page that works offline. It shows questions and gold."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class HeatRow:
 
 
 def results_html(standings: Sequence[Standings]) -> str:
-    """The results must have been loaded with their details."""
+    """Render the report. The results must have been loaded with their details."""
     return render(
         "results.html",
         "Which Builder helped?",

@@ -30,12 +30,12 @@ def document(title: str, blocks: Iterable[str]) -> str:
 
 
 def escape(text: str) -> str:
-    """Text that stays text in a line or a table cell."""
+    """Escape text for use inside a line or a table cell."""
     return html.escape(_MARKUP.sub(r"\\\g<0>", one_line(text)), quote=False)
 
 
 def paragraph(text: str) -> str:
-    """Text that stays text at the start of a line too."""
+    """Escape text for use at the start of a line, where it could also be read as a list item."""
     return _LIST_MARKER.sub(r"\1\\\2", escape(text).strip())
 
 
@@ -44,7 +44,7 @@ def bullets(lines: Iterable[str]) -> str:
 
 
 def fenced(text: str, language: str) -> str:
-    """The fence is longer than any in the text, so the text cannot close it."""
+    """Put text in a code block, with a fence too long for the text to close."""
     fence = "`" + max(["``", *re.findall("`+", text)], key=len)
     return f"{fence}{language}\n{text}\n{fence}"
 

@@ -1,6 +1,6 @@
 """The data behind the page's list of questions.
 
-The list needs only a small index. Each question's answers and traces are compressed apart and unpacked
+The list needs only a small index. Each question's answers and traces are compressed separately, and unpacked
 when it is opened, so the page opens quickly however long the traces are.
 """
 
@@ -22,7 +22,7 @@ from wsb.util.text import natural_order
 
 MAX_TEXT_CHARS = 20_000
 
-# One question's cases: for each entrant, its trials.
+# One question's cases: a list of trials for each entrant.
 Answers = Sequence[Sequence[Case]]
 
 

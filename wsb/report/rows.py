@@ -71,7 +71,7 @@ def write_parquet(results: Sequence[Result], path: Path) -> None:
 
 
 def spreadsheet_text(value: object) -> object:
-    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     if isinstance(value, str) and _FORMULA.match(value) and not _NEGATIVE_NUMBER.fullmatch(value):
         return f"'{value}"
     return value

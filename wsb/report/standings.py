@@ -16,6 +16,8 @@ from wsb.scoring.summary import Summary
 
 @dataclass(frozen=True)
 class Entrant:
+    """One result, and its place among those that it can be compared with."""
+
     name: str
     result: Result
     summary: Summary
@@ -29,7 +31,7 @@ class Entrant:
 
 @dataclass(frozen=True)
 class Standings:
-    """The best first, and incomplete results last."""
+    """Comparable results in rank order: the best first, and incomplete ones last."""
 
     entrants: tuple[Entrant, ...]
 
@@ -43,7 +45,7 @@ class Standings:
 
     @property
     def measures(self) -> list[Measure]:
-        """Those in which the costs of every ranked result are known."""
+        """The measures in which every ranked result's cost is known."""
         totals = [entrant.summary.costs.total(1) for entrant in self.ranked]
         return [m for m in MEASURES if totals and all(total.of(m) is not None for total in totals)]
 
@@ -79,10 +81,10 @@ class Standings:
         return ReportTable("Ranking", ("Utility", "Gap to first", "95% interval", "p"), tuple(rows))
 
     def break_even_table(self) -> ReportTable:
-        """When each Builder's total cost is below that of the one that is quickest to build."""
+        """Show when each Builder's total cost falls below that of the one that is quickest to build."""
         if len(self.ranked) < 2:
             return ReportTable("", (), ())
-        # A Builder that crashed was quick too.
+        # Fewest failed builds first, since a Builder that crashed was quick too.
         baseline = min(
             self.ranked, key=lambda each: (each.summary.failed_builds, each.summary.costs.build.seconds)
         )
@@ -98,7 +100,7 @@ class Standings:
 
 
 def standings_of(results: Sequence[Result], summaries: Sequence[Summary]) -> list[Standings]:
-    """One for each set of comparable results. `summaries` are those of `results`, in the same order."""
+    """Rank each set of comparable results. `summaries` are those of `results`, in the same order."""
     standings = []
     for positions in comparable_sets(summaries):
         positions.sort(key=lambda position: rank_order(summaries[position]))
@@ -111,7 +113,7 @@ def rank_order(summary: Summary) -> tuple[bool, float]:
 
 
 def rank_among(summary: Summary, summaries: Sequence[Summary]) -> int | None:
-    """Equal utilities share a rank."""
+    """Give a summary's rank from 1, or None if it has no utility. Equal utilities share a rank."""
     if summary.micro.utility is None:
         return None
     return 1 + sum(rank_order(other) < rank_order(summary) for other in summaries)
@@ -128,7 +130,7 @@ def difference_cells(difference: Difference | None) -> tuple[str, str, str]:
 
 
 def when_cheaper(crossing: BreakEven) -> str:
-    """When side A costs less in total than side B."""
+    """Say in words when side A costs less in total than side B."""
     if crossing.cheaper is None:
         return "same cost"
     if crossing.questions is None:

@@ -25,8 +25,8 @@ MEASURE_NAMES: dict[Measure, str] = {"tokens": "Tokens", "seconds": "Time", "mon
 class ReportRow:
     label: str
     cells: tuple[str, ...]
-    minor: bool = False  # it qualifies the row above
-    best: tuple[int, ...] = ()  # the cells to stress
+    minor: bool = False  # a detail of the row above
+    best: tuple[int, ...] = ()  # the positions of the cells to highlight
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class ReportTable:
 
 
 def comparable_sets(summaries: Sequence[Summary]) -> list[list[int]]:
-    """Positions of the results that belong side by side: one track, Worker, question set and scorer."""
+    """Group the positions of results that have the same track, Worker, question set and scorer."""
     sets: list[list[int]] = []
     for position, summary in sorted(
         enumerate(summaries), key=lambda item: _completeness(item[1]), reverse=True
@@ -55,9 +55,10 @@ def _completeness(summary: Summary) -> tuple[bool, bool]:
 
 
 def _belongs_with(summary: Summary, first: Summary) -> bool:
-    """A result that is incomplete, or whose every build failed, has not shown its whole fingerprint.
+    """Whether a result can stand in the same table as `first`.
 
-    It has no means or only zeros, so it can safely join results that were asked for in the same way.
+    One that is incomplete, or whose every build failed, lacks a full fingerprint. It has no means or only
+    zeros, so it is safe to match it by the Worker's label instead.
     """
     if not summary.complete:
         facts = ["worker_label", "questions"]
@@ -67,7 +68,7 @@ def _belongs_with(summary: Summary, first: Summary) -> bool:
 
 
 def names(summaries: Sequence[Summary]) -> tuple[str, ...]:
-    """Run names, with the revision and the Worker where those are what tells two apart."""
+    """Name each result by its run, adding the revision or the Worker where two would have the same name."""
     revisions, workers = defaultdict(set), defaultdict(set)
     for summary in summaries:
         revisions[summary.run].add(summary.revision)
@@ -92,7 +93,7 @@ def heading(summaries: Sequence[Summary]) -> str:
 
 
 def provenance(summaries: Sequence[Summary]) -> str:
-    """What makes these results comparable, in short digests."""
+    """State the Worker fingerprint, question set and scorer that these results share."""
     first = max(summaries, key=_completeness)
     if not first.complete:
         return ""

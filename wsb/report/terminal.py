@@ -1,4 +1,4 @@
-"""Results in the terminal, Builders side by side."""
+"""Print results in the terminal, with Builders side by side."""
 
 from collections.abc import Iterator, Sequence
 
@@ -21,7 +21,7 @@ MAX_LABEL_WIDTH = 30
 
 
 def print_results(summaries: Sequence[Summary], console: Console) -> None:
-    """One table for each set of comparable results."""
+    """Print one table for each set of comparable results."""
     for positions in tables.comparable_sets(summaries):
         together = [summaries[position] for position in positions]
         _print_heading(together, console)
@@ -30,7 +30,7 @@ def print_results(summaries: Sequence[Summary], console: Console) -> None:
 
 
 def print_standings(standings: Sequence[Standings], console: Console) -> None:
-    """The same in rank order, with the conclusion, breakdowns, causes of misses and break-even."""
+    """Print results in rank order, with the conclusion, breakdowns, causes of misses and break-even."""
     for each in standings:
         summaries = each.summaries
         _print_heading(summaries, console)
@@ -43,7 +43,7 @@ def print_standings(standings: Sequence[Standings], console: Console) -> None:
 
 
 def print_tables(sections: Sequence[ReportTable], console: Console) -> None:
-    """Tables with the same columns, as one grid. Columns that do not fit go to a second grid below."""
+    """Print tables that share their columns as one grid. Columns that do not fit go to another below."""
     sections = [section for section in sections if section.rows]
     if not sections:
         return
@@ -60,7 +60,7 @@ def print_notes(notes: Sequence[str], console: Console) -> None:
 
 
 def plain(text: str, style: str = "") -> Text:
-    """Text that is neither markup nor a command to the terminal."""
+    """Wrap text so that it is read neither as Rich markup nor as terminal control codes."""
     return Text(one_line(text), style)
 
 

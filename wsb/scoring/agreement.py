@@ -1,4 +1,4 @@
-"""How often a judge agrees with labelled answers."""
+"""Measure how often a judge agrees with answers that are already labelled right or wrong."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ WORD_OVERLAP_TO_PASS = 0.5
 
 
 class Confusion(Record):
-    """Answers by label (right or wrong) and by verdict."""
+    """Counts of answers by their label (right or wrong) and the judge's verdict (passed or failed)."""
 
     right_passed: int
     right_failed: int
@@ -35,7 +35,7 @@ class Confusion(Record):
 
     @property
     def kappa(self) -> float | None:
-        """Cohen's. It has no value when every label and verdict is the same."""
+        """Cohen's kappa, or None when every label and verdict is the same."""
         right = (self.right_passed + self.right_failed) / self.total
         passed = (self.right_passed + self.wrong_passed) / self.total
         by_chance = right * passed + (1 - right) * (1 - passed)
@@ -48,13 +48,13 @@ class Agreement(Record):
     accuracy: float | None = Field(description="Null unless every answer has a verdict; so is kappa.")
     kappa: float | None
     confusion: Confusion
-    disagreements: tuple[str, ...] = Field(description="Their places in the file.")
+    disagreements: tuple[str, ...] = Field(description="Where in the file each disagreement is.")
     usage: Usage
     problems: tuple[str, ...]
 
 
 def measure_agreement(labelled: Sequence[LabelledAnswer], judge: Judge | None) -> Agreement:
-    """With no judge, measure the shared-words rule that scores unjudged answers."""
+    """Compare a judge's verdicts with the labels. With no judge, measure the word-overlap rule instead."""
     verdicts, problems = _ask(judge, labelled) if judge else ([*map(_judge_by_word_overlap, labelled)], [])
     judged = [(item, verdict) for item, verdict in zip(labelled, verdicts, strict=True) if verdict]
     counts = Counter((item.correct, all(verdict.anchors_met)) for item, verdict in judged)
@@ -85,7 +85,7 @@ def _judge_by_word_overlap(item: LabelledAnswer) -> Judgement | None:
 
 
 def _ask(judge: Judge, labelled: Sequence[LabelledAnswer]) -> tuple[list[Judgement | None], list[str]]:
-    """An unusable verdict costs one answer. After an outage or the spending limit, nothing more is asked."""
+    """Judge every answer, and list the problems. An outage or the spending limit stops all further calls."""
     unusable: list[str] = []
     stops: list[str] = []
 

@@ -20,7 +20,7 @@ _DIGIT_RUN = re.compile(r"\d+")
 
 
 def score_answer(answer_type: str, gold: object, prediction: object) -> float:
-    """How right a prediction is, from 0 to 1, with no judge.
+    """Score a prediction from 0 to 1, with no judge.
 
     >>> score_answer("list", ["a.csv", "b.md"], "b.md, a.csv")
     1.0
@@ -31,7 +31,7 @@ def score_answer(answer_type: str, gold: object, prediction: object) -> float:
 
 
 def score_efficiency(tokens: float, budget: float | None) -> float:
-    """1 for no tokens, 0.5 at the budget, 0 at twice the budget. Always 1 with no budget."""
+    """Score token use: 1 for none, 0.5 at the budget, 0 at twice the budget. With no budget it is 1."""
     if budget is None or budget <= 0:
         return 1.0
     return round(max(0.0, 1 - max(tokens, 0) / (2 * budget)), 4)
@@ -50,7 +50,7 @@ def normalise(value: object) -> str:
 
 
 def parse_number(value: object) -> float | None:
-    """The finite number that a value spells, if it spells one."""
+    """Read a value as a finite number, ignoring commas, `$` and `%`. None if it is not one."""
     try:
         number = float(_NUMBER_DECORATION.sub("", str(value)))
     except ValueError:
@@ -127,7 +127,7 @@ def _parts_match(gold_part: object, given_part: object) -> bool:
 
 
 def _as_array(value: object) -> list[object] | None:
-    """A list, or a string that is a JSON array."""
+    """Read a value as a list, if it is one or is the JSON text of one."""
     if isinstance(value, str):
         try:
             value = json.loads(value)

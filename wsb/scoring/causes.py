@@ -1,4 +1,4 @@
-"""Why an answer missed. A cause explains a score and never changes it."""
+"""Find the cause of a missed answer. A cause explains a score and never changes it."""
 
 import math
 import re
@@ -11,7 +11,7 @@ from wsb.protocol.questions import Gold
 from wsb.protocol.results import Cause
 from wsb.scoring.answers import TRUTH_VALUES, is_unanswerable, parse_number, score_answer
 
-# A short sentence around the value is a matter of form. A page that happens to hold it is not.
+# The right value inside a short sentence counts as the wrong form. Inside a longer text, it may be luck.
 MAX_EXTRA_WORDS = 8
 
 _TERM = re.compile(r"(?:(?<![\w.])-)?\d+(?:,\d{3})*(?:\.\d+)?|[^\W\d_]+")
@@ -21,7 +21,7 @@ Term = float | str
 
 
 def cause_of_miss(gold: Gold, prediction: Prediction, unread: Collection[str]) -> Cause:
-    """The first thing that went wrong on the way from the raw file to the answer."""
+    """Name the first thing that went wrong on the way from the raw file to the answer."""
     if prediction.status == "no_surface":
         return "no_surface"
     if prediction.status == "answered" and is_wrong_form(gold, prediction.answer):
@@ -36,7 +36,7 @@ def cause_of_miss(gold: Gold, prediction: Prediction, unread: Collection[str]) -
 
 
 def is_wrong_form(gold: Gold, answer: object) -> bool:
-    """Whether an answer that missed holds the gold's value, with other punctuation, units or words."""
+    """Whether a missed answer has the gold's value, but with other punctuation, units or words."""
     if answer is None or gold.answer_type == "freeform":
         return False
     expected, given = _terms(gold.answer), _terms(answer)
@@ -57,7 +57,7 @@ def _holds_number(gold: object, numbers: list[float]) -> bool:
     expected = parse_number(gold)
     if expected is None or len(numbers) != 1:
         return False
-    # A share written as a percentage, or the reverse. Whole numbers are counts, which have no such twin.
+    # Allow a fraction written as a percentage, or the reverse, unless the gold is a whole number (a count).
     twins = [] if expected.is_integer() else [numbers[0] * 100, numbers[0] / 100]
     is_twin = any(math.isclose(twin, expected, rel_tol=1e-3) for twin in twins)
     return is_twin or score_answer("number", expected, numbers[0]) == 1
@@ -70,7 +70,7 @@ def _contains(given: list[Term], expected: list[Term]) -> bool:
 
 
 def _drops_only_units(given: list[Term], expected: list[Term]) -> bool:
-    """`4; 20` for `4 files; 20 rows each`, but not `529` for `product_info.csv: 529`."""
+    """Whether only the units are missing: `4; 20` for `4 files; 20 rows`, but not `529` for `a.csv: 529`."""
     return isinstance(expected[0], float) and given == _numbers(expected)
 
 

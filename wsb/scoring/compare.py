@@ -1,4 +1,4 @@
-"""Is A better than B? Both answered the same questions, so the differences are paired."""
+"""Compare two results, A and B, by their paired differences on the same questions."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -20,7 +20,7 @@ from wsb.scoring.summary import METRICS, Metric, Summary, summarize
 
 ComparisonVerdict = Literal["better", "worse", "unclear", "too_few_workspaces"]
 
-# Means over trials may differ in their last bits.
+# A smaller difference is only floating-point error from averaging trials.
 TIE = 1e-9
 
 
@@ -30,9 +30,7 @@ class Difference(Record):
     mean: float | None
     interval: Interval | None
     p_value: float | None = Field(description="Two-sided, from swapping A and B within whole groups.")
-    verdict: ComparisonVerdict = Field(
-        description="On A. `better` and `worse` need both the interval and the p-value."
-    )
+    verdict: ComparisonVerdict = Field(description="How A did. The interval and the p-value must agree.")
     groups: int
     won: int
     lost: int
@@ -50,10 +48,10 @@ class QuestionDifference(Record):
 class Comparison(Record):
     a: Summary
     b: Summary
-    verdict: ComparisonVerdict = Field(description="That of micro utility.")
+    verdict: ComparisonVerdict = Field(description="The verdict on micro utility.")
     micro: dict[Metric, Difference]
     macro: dict[Metric, Difference]
-    won: tuple[QuestionDifference, ...] = Field(description="By A, the largest difference first.")
+    won: tuple[QuestionDifference, ...] = Field(description="Questions that A won, the largest win first.")
     lost: tuple[QuestionDifference, ...]
     break_even: tuple[BreakEven, ...]
     left_out: tuple[str, ...] = Field(description="Units that only one has, or has in another version.")
@@ -66,7 +64,10 @@ def paired_difference(
     metric: Metric = "utility",
     average: Average = "micro",
 ) -> Difference:
-    """Trials are averaged within each question first. A workspace missing from `groups` is its own group."""
+    """Test A minus B on one metric, after averaging each question's trials.
+
+    `groups` maps each workspace to its independent group. One that it leaves out is a group of its own.
+    """
     differences = _differences(a, b, metric)
     sample = Sample.of(((workspace, delta) for (workspace, _), delta in differences.items()), groups, average)
     interval, p_value = sample.interval(lowest=-1), sample.p_value()
@@ -89,7 +90,7 @@ def paired_difference(
 def compare(
     a: Result, b: Result, price: Price | None = None, builder_price: Price | None = None
 ) -> Comparison:
-    """Scores and costs both cover only the units on which the two had the same files, questions and gold."""
+    """Compare scores and costs, over the units on which both had the same files, questions and gold."""
     _require_comparable(a, b)
     units = {part.unit.id for part in a.units + b.units if part.unit.questions}
     a, b = _shared_with(a, b), _shared_with(b, a)
@@ -122,7 +123,7 @@ def compare(
 
 
 def choose_pair(a: Sequence[Result], b: Sequence[Result], track: str | None = None) -> tuple[Result, Result]:
-    """The one pair to compare among two runs' results: on one track, and under one Worker if there is one."""
+    """Pick the pair to compare from two runs' results: on the same track, and with one Worker if possible."""
     pairs = [(x, y) for x, y in product(a, b) if x.track == y.track and track in (None, x.track)]
     if not pairs:
         ran = (f"{side[0].run} ran on {', '.join(sorted({each.track for each in side}))}" for side in (a, b))
@@ -171,7 +172,7 @@ def _differences(a: Iterable[Score], b: Iterable[Score], metric: Metric) -> dict
 
 
 def marks_by_question(scores: Iterable[Score], metric: Metric) -> dict[tuple[str, str], float]:
-    """The mean over each question's trials, by its workspace and id."""
+    """Average a metric over each question's trials. The keys are (workspace, question id)."""
     trials = defaultdict(list)
     for score in scores:
         if (mark := getattr(score, metric)) is not None:

@@ -1,4 +1,4 @@
-"""What a surface cost to build and to ask, and how the first is spread over the second."""
+"""The costs of building a surface and of answering from it, and when a costlier build pays off."""
 
 import math
 from statistics import fmean
@@ -24,14 +24,14 @@ class Cost(Record):
 
 
 class Costs(Record):
-    build: Cost = Field(description="Of all units together.")
+    build: Cost = Field(description="The sum over all units.")
     build_bytes: int
     question: Cost = Field(description="The mean of one question in one trial.")
     median_seconds: float
     p95_seconds: float
     build_usage: Usage
-    worker_usage: Usage = Field(description="Of all questions and trials.")
-    judge_usage: Usage = Field(description="Part of no other cost.")
+    worker_usage: Usage = Field(description="The sum over all questions and trials.")
+    judge_usage: Usage = Field(description="Not counted in any other cost.")
 
     def total(self, questions: int) -> Cost:
         """The cost of building once and then answering this many questions."""
@@ -53,7 +53,7 @@ class BreakEven(Record):
 
 
 def costs_of(result: Result, price: Price | None, builder_price: Price | None) -> Costs:
-    """The Builder's tokens cost the Worker's price unless they have their own."""
+    """Add up a result's costs. The Builder's tokens are charged at `builder_price`, or else at `price`."""
     builds, scores = [part.build for part in result.units], result.scores
     build_usage = _sum([build.usage for build in builds])
     worker_usage = _sum([score.usage for score in scores])
@@ -80,7 +80,7 @@ def costs_of(result: Result, price: Price | None, builder_price: Price | None) -
 
 
 def break_even(a: Costs, b: Costs, measure: Measure) -> BreakEven | None:
-    """Where the two total costs cross. None for money without prices."""
+    """Find after how many questions two total costs cross. None if the measure is money with no prices."""
     build_a, build_b = a.build.of(measure), b.build.of(measure)
     each_a, each_b = a.question.of(measure), b.question.of(measure)
     if build_a is None or build_b is None or each_a is None or each_b is None:

@@ -1,4 +1,4 @@
-"""Workspaces that share a file are not independent samples, so statistics treat them as one."""
+"""Group the workspaces that share a file. They are not independent, so statistics treat them as one."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -7,7 +7,7 @@ from wsb.protocol.units import Unit
 
 
 def workspace_groups(units: Iterable[Unit]) -> dict[str, str]:
-    """Each workspace's group, named after its first member. Sharing is transitive."""
+    """Map each workspace to its group, which is named after its first member. Sharing is transitive."""
     leaders: dict[str, str] = {}
 
     def leader(workspace: str) -> str:
@@ -27,7 +27,7 @@ def workspace_groups(units: Iterable[Unit]) -> dict[str, str]:
 
 
 def _file_hashes(unit: Unit) -> Iterator[tuple[str, str]]:
-    """Pairs of a workspace and the hash of one of its files. Empty files are equal by accident."""
+    """Yield (workspace, file hash) pairs. Empty files are skipped, since they all have the same hash."""
     by_folder = defaultdict(list)
     for workspace in unit.workspaces:
         by_folder[workspace.folder].append(workspace.id)

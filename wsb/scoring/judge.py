@@ -1,4 +1,4 @@
-"""A model's verdicts on a freeform answer."""
+"""Ask a model to grade freeform answers."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -32,13 +32,13 @@ Decision = TypeVar("Decision")
 
 
 class UnusableVerdictError(TransportError):
-    """The judge replied, but not with a verdict. Like an outage, that leaves the answer unscored."""
+    """The judge's reply held no verdict. As after an outage, the answer stays unscored."""
 
 
 @dataclass(frozen=True)
 class Judgement:
     anchors_met: tuple[bool, ...]
-    usage: Usage  # of every attempt
+    usage: Usage  # summed over every attempt
 
 
 @dataclass(frozen=True)
@@ -46,24 +46,27 @@ class JudgePrompt(Generic[Decision]):
     """What a judge is asked for, and how its reply is read."""
 
     instructions: str
-    reminder: str  # joins the prompt after a reply that could not be read
+    reminder: str  # added to the instructions after a reply that could not be read
     schema: Mapping[str, object]
     read: Callable[[str], Decision | None]
 
 
 class Judge:
-    """It is never told the Builder, and equal answers share one recorded verdict. Safe between threads."""
+    """A model that grades answers. It is safe to share between threads.
+
+    It is never told the Builder, and equal answers share one recorded verdict.
+    """
 
     def __init__(self, chat: Chat) -> None:
         self._chat = chat
         self._takes_schema = True
 
     def verdict(self, question: Question, gold: Gold, prediction: Prediction) -> Judgement:
-        """Raises `TransportError` when there is no usable verdict, which leaves the answer unscored."""
+        """Grade a prediction. Raises `TransportError` if there is no usable verdict."""
         return self.check(question.text, gold.answer, prediction.answer, gold.anchors)
 
     def check(self, question: str, gold: object, answer: object, anchors: Sequence[str] = ()) -> Judgement:
-        """With no anchors, the gold answer is the one anchor."""
+        """Grade an answer against each anchor (a fact that it must state), or else against the gold."""
         criteria: Sequence[object] = anchors or [gold]
         case = {"question": question, "reference": gold, "criteria": criteria, "answer": answer}
         reminder = REMINDER.format(criteria=len(criteria))
@@ -73,7 +76,7 @@ class Judge:
         return Judgement(*self.decide(prompt, case))
 
     def decide(self, prompt: JudgePrompt[Decision], case: Mapping[str, object]) -> tuple[Decision, Usage]:
-        """Ask until a reply can be read, and give the tokens of every attempt."""
+        """Ask until a reply can be read. Return the decision, and the usage of all attempts."""
         content = json.dumps(case, ensure_ascii=False)
         usage, new_calls = Usage(), 0
         for attempt in count():
@@ -112,7 +115,7 @@ def _schema(criteria: int) -> dict[str, object]:
 
 
 def reply_object(text: str) -> dict[str, Any]:
-    """Only a whole reply counts: an object inside prose may be a quotation from the answer."""
+    """Parse a reply that is one JSON object, else give {}. An object inside prose may be a quotation."""
     return json_object(text.strip("`").removeprefix("json")) or {}
 
 

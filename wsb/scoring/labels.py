@@ -1,4 +1,4 @@
-"""A file of answers that are already labelled right or wrong."""
+"""Read a file of answers that are already labelled right or wrong."""
 
 import json
 import re
@@ -31,7 +31,7 @@ class LabelledAnswer:
 
 
 def read_labelled(path: Path) -> list[LabelledAnswer]:
-    """From JSON Lines, CSV or a workbook."""
+    """Read labelled answers from JSON Lines, CSV or a workbook."""
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
     if path.stat().st_size > MAX_BYTES:

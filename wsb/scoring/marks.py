@@ -1,4 +1,4 @@
-"""One prediction's marks. Nothing here reads a file or calls a model, so anyone can repeat them."""
+"""Score one prediction. Nothing here reads a file or calls a model, so anyone can repeat a score."""
 
 from collections.abc import Collection, Sequence
 
@@ -28,7 +28,7 @@ def needs_judge(gold: Gold, prediction: Prediction) -> bool:
 
 
 def is_attempt(gold: Gold, prediction: Prediction) -> bool:
-    """Abstaining is an answer only where the workspace has none. Elsewhere it is giving up."""
+    """Whether the Worker gave an answer. Abstaining counts only if the question is unanswerable."""
     if prediction.status not in ("answered", "abstained"):
         return False
     return is_unanswerable(gold.answer_type, gold.answer) or not is_abstention(_answer_of(prediction))
@@ -43,10 +43,10 @@ def score_prediction(
     anchors_met: Sequence[bool] | None = None,
     passed: bool | None = None,
 ) -> Score:
-    """Mark one prediction.
+    """Score one prediction. Without an attempt every mark is 0, so giving up early earns no efficiency.
 
-    `unread` are the files that the Builder reported unread, `anchors_met` a judge's verdicts, and `passed`
-    a validator's. Without an attempt every part is 0, so that giving up early earns no efficiency.
+    `unread` lists the files that the Builder reported unread. `anchors_met` comes from a judge, and `passed`
+    from a validator.
     """
     attempted = is_attempt(gold, prediction)
     answer = _answer_mark(gold, prediction, anchors_met, passed) if attempted else 0.0
@@ -99,7 +99,7 @@ def _answer_mark(
 
 
 def _evidence_marks(gold_files: set[str], cited: set[str]) -> tuple[float | None, float | None]:
-    """The evidence mark, which citing everything does not raise, and plain recall."""
+    """Give the evidence mark and plain recall. Citing every file raises recall, but not the mark."""
     if not gold_files:
         return None, None
     found = len(gold_files & cited)

@@ -17,7 +17,7 @@ MAX_GROUPS_TO_ENUMERATE = 14
 # With n groups no p-value is below 2 / 2**n, which first falls under ALPHA at six.
 MIN_GROUPS_FOR_VERDICT = 6
 
-# When a few groups hold all the variation, some resamples have none, and would make the interval endless.
+# A floor for a resample's standard error. One with no variation would make the interval infinite.
 _MIN_SHARE_OF_ERROR = 0.5
 _ROUNDING = 1e-12
 
@@ -32,7 +32,7 @@ class Interval(Record):
 
 @dataclass(frozen=True)
 class Sample:
-    """A mean in the making: one total and one weight for each independent group."""
+    """The data behind a mean: one total and one weight for each independent group."""
 
     totals: tuple[float, ...]
     weights: tuple[float, ...]
@@ -60,10 +60,10 @@ class Sample:
         return math.fsum(self.totals) / math.fsum(self.weights) if self.totals else None
 
     def interval(self, lowest: float = 0) -> Interval | None:
-        """The wider of a studentised bootstrap and a jackknife interval; absent with under two groups.
+        """The 95% interval of the mean, or None with fewer than two groups.
 
-        The bootstrap follows skewed marks. It is too narrow for few or very unequal groups, which the
-        jackknife allows for.
+        It is the wider of a studentised bootstrap interval, which suits skewed marks, and a jackknife
+        interval, which suits few or very unequal groups.
         """
         mean = self.mean
         if mean is None or self.groups < 2:
@@ -73,7 +73,7 @@ class Sample:
         return Interval(low=max(lowest, mean - margin), high=min(1, mean + margin))
 
     def p_value(self) -> float | None:
-        """For differences: how often swapping the two sides within whole groups gives as large a mean."""
+        """Test a sample of differences: how often flipping the signs of groups gives as large a mean."""
         if self.groups < 2:
             return None
         import numpy as np
@@ -103,7 +103,7 @@ def _bootstrap_margin(residuals: Sequence[float], weights: Sequence[float]) -> f
 
 
 def _jackknife_margin(residuals: Sequence[float], weights: Sequence[float]) -> float:
-    """From how far the mean moves without each group, at Kish's effective number of groups."""
+    """Estimate the margin by leaving out each group in turn, at Kish's effective number of groups."""
     count, size = len(weights), sum(weights)
     shifts = [residual / (size - weight) for residual, weight in zip(residuals, weights, strict=True)]
     error = math.hypot(*shifts) * math.sqrt((count - 1) / count)

@@ -1,4 +1,4 @@
-"""A result in figures. It holds no question or gold text, so it can be published."""
+"""Summarise a result in figures. A summary holds no question or gold text, so it can be published."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -45,16 +45,16 @@ class Spread(Record):
     """Micro utility from trial to trial."""
 
     utilities: tuple[float, ...]
-    deviation: float = Field(description="Their sample standard deviation.")
+    deviation: float = Field(description="The sample standard deviation of `utilities`.")
 
 
 class Amortised(Record):
     questions: int
-    total: Cost = Field(description="Of the build and that many questions.")
+    total: Cost = Field(description="The cost of the build plus that many questions.")
 
 
 class Summary(Record):
-    """One entry of `results`. An incomplete result has costs and counts, but no means."""
+    """The scores and costs of one result. An incomplete result has costs and counts, but no means."""
 
     run: str
     revision: int
@@ -65,7 +65,7 @@ class Summary(Record):
     track: Track
     questions: int
     trials: int
-    scored: int = Field(description="Of questions times trials.")
+    scored: int = Field(description="Answers scored, out of questions times trials.")
     complete: bool
     problems: tuple[str, ...]
 
@@ -78,7 +78,7 @@ class Summary(Record):
     isolated: bool
     post_release: bool
     workspaces: int
-    groups: int = Field(description="Of workspaces that share no file with another group.")
+    groups: int = Field(description="Independent groups of workspaces: no two groups share a file.")
     fallback_rate: float | None
     flags: dict[str, int] = Field(description="How many scores carry each flag.")
     causes: dict[Cause, int] = Field(description="How many misses have each cause.")
@@ -89,7 +89,7 @@ class Summary(Record):
     macro: Means = Means()
     recall: float | None = None
     pass_at_1: float | None = Field(default=None, description="On the `dab` track: stratified by dataset.")
-    intervals: dict[Average, dict[Metric, Interval | None]] = Field(default={}, description="95%.")
+    intervals: dict[Average, dict[Metric, Interval | None]] = Field(default={}, description="95% intervals.")
     by_type: dict[str, Slice] = Field(default={})
     by_persona: dict[str, Slice] = Field(default={})
     by_workspace: dict[str, Slice] = Field(default={})

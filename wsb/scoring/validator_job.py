@@ -1,4 +1,4 @@
-"""What runs in the sandbox: each validator in a process of its own, and one line of JSON for each."""
+"""Run validators inside the sandbox, each in its own process, and print one line of JSON for each."""
 
 import json
 import multiprocessing
@@ -16,7 +16,7 @@ MEMORY = 2 * 10**9
 MAX_PROBLEM_CHARS = 200
 
 ValidatorResult = bool | str
-"""Whether the answer passed, or what kept the validator from saying."""
+"""Whether the answer passed, or the problem that kept the validator from deciding."""
 
 
 def main(cases: str, seconds: str) -> None:
@@ -25,7 +25,7 @@ def main(cases: str, seconds: str) -> None:
 
 
 def _verdicts(case: dict[str, Any], seconds: float) -> list[ValidatorResult]:
-    """A validator that hangs or dies is not asked about its remaining answers."""
+    """Run one validator on all its answers. If it hangs or dies, the remaining ones get that problem."""
     processes = multiprocessing.get_context("fork")
     receiver, sender = processes.Pipe(duplex=False)
     verdicts: list[ValidatorResult] = []

@@ -1,4 +1,4 @@
-"""Answers that are decided by a dataset's own code, which runs in a sandbox."""
+"""Score answers with a dataset's own validator code, which runs in a sandbox."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -18,15 +18,15 @@ SECONDS_PER_ANSWER = 30.0
 SECONDS_TO_START = 60.0
 
 ValidatorResults = Mapping[tuple[str, str], ValidatorResult]
-"""By the gold's id and the answer."""
+"""Keyed by (the gold's id, the answer)."""
 
-# As deep as in DAB's checkout, whose root some validators find from their own path.
+# Two levels deep, as in DAB's checkout, because some validators find its root from their own path.
 _FOLDER = "dataset/query"
 _JOB = "import sys\nfrom wsb.scoring.validator_job import main\nmain(*sys.argv[1:])"
 
 
 def answer_text(answer: JsonValue) -> str:
-    """Validators look for words and numbers, which JSON's quotes and escapes would only hide."""
+    """Write an answer as plain text. JSON's quotes and escapes would hide words from a validator."""
     if isinstance(answer, list):
         return ", ".join(map(answer_text, answer))
     if isinstance(answer, dict):
@@ -37,7 +37,7 @@ def answer_text(answer: JsonValue) -> str:
 def validate(
     sandbox: Sandbox, answers: Iterable[tuple[Gold, str]], seconds: float = SECONDS_PER_ANSWER
 ) -> ValidatorResults:
-    """Judge all the answers in one job. A blank answer fails, and no validator is asked about it."""
+    """Run each answer's validator, all in one sandbox job. A blank answer fails without being run."""
     verdicts: dict[tuple[str, str], ValidatorResult] = {}
     cases: dict[str, dict[str, Any]] = {}
     for gold, answer in answers:
@@ -54,7 +54,7 @@ def validate(
 
 
 def validator_problems(verdicts: ValidatorResults, keys: Iterable[tuple[str, str]]) -> list[str]:
-    """One message for each validator that gave no verdict on one of these."""
+    """Give one message for each validator that could not decide one of the answers in `keys`."""
     failed = {key[0]: verdicts[key] for key in keys if isinstance(verdicts[key], str)}
     return [f"The validator of {gold_id} {problem}." for gold_id, problem in failed.items()]
 
@@ -71,7 +71,7 @@ def _case(gold: Gold) -> dict[str, Any]:
 
 
 def _run(sandbox: Sandbox, cases: Sequence[dict[str, Any]], seconds: float) -> list[list[ValidatorResult]]:
-    """The verdicts of the first cases. If the whole job died, the case that it died in is the last."""
+    """Run one job, and return each case's results. If the job dies, the case that it died in is the last."""
     answers = sum(len(case["answers"]) for case in cases)
     budget = BuildBudget(seconds=SECONDS_TO_START + seconds * answers, memory=2 * MEMORY, bytes=10**6)
     with scratch_folder() as folder:
@@ -83,7 +83,7 @@ def _run(sandbox: Sandbox, cases: Sequence[dict[str, Any]], seconds: float) -> l
     judged = []
     lines = TypeAdapter(list[ValidatorResult])
     for line in ran.printed.splitlines():
-        with suppress(ValidationError):  # a warning, or the last words of a job that died
+        with suppress(ValidationError):  # a warning, or the last output of a job that died
             judged.append(lines.validate_json(line, strict=True))
     if len(judged) < len(cases):
         limit, code = ran.outcome.limit, ran.outcome.exit_code

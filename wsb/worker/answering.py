@@ -1,4 +1,4 @@
-"""How a model is asked for an answer, and how that answer becomes a prediction."""
+"""Ask a model for its answer, and turn that answer into a prediction."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -24,7 +24,7 @@ _SOURCES_LABEL = re.compile(r"\n[*# ]*(?:sources?|files?)\**\s*[:：]\**", re.IG
 
 
 def answer_finish(more: Iterable[str] = ()) -> FinishTool:
-    """The call that gives an answer, with `more` text arguments beside it."""
+    """Make the `answer` tool. `more` names any extra text arguments."""
     text = {"type": "string"}
     properties = {"answer": text, "files": {"type": "array", "items": text}} | dict.fromkeys(more, text)
     parameters = {"type": "object", "properties": properties, "required": list(properties)}
@@ -52,7 +52,7 @@ def predict(
     runs: Sequence[AgentResult],
     flags: Iterable[str] = (),
 ) -> Prediction:
-    """`answering` is the run whose answer stands. All `runs` are paid for, and are in the trace."""
+    """Make a prediction from the answer in `answering`, with the usage and trace of all the `runs`."""
     trace = [step for run in runs for step in run.steps]
     status = _status(answering)
     named = named_files(answering.arguments)
@@ -79,6 +79,6 @@ def _status(result: AgentResult) -> AnswerStatus:
 
 
 def _plain_answer(text: str) -> Arguments | None:
-    """The text after any `Answer:` label and before any `Sources:` line."""
+    """Read a plain reply as an answer: the text after any `Answer:` and before any `Sources:` line."""
     answer, *sources = _SOURCES_LABEL.split(_ANSWER_LABEL.split(text)[-1], maxsplit=1)
     return {"answer": answer.strip(), "files": "".join(sources).strip()} if answer.strip() else None

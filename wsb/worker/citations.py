@@ -10,7 +10,7 @@ from wsb.surface.file_names import FileNames
 
 
 def cite(named: Iterable[str], steps: Iterable[Step], toolbox: Toolbox) -> tuple[str, ...]:
-    """Paths in the raw workspace, each once, in the order named."""
+    """List the named files that a tool result showed, as paths in the raw workspace, in the order named."""
     shown = sorted({source.file for step in steps for source in step.sources})
     files = (file for name in named for file in _files_meant(name, shown, toolbox))
     return tuple(dict.fromkeys(file for file in files if file in shown))

@@ -44,7 +44,7 @@ class ModelWorker:
 
     @property
     def worst_case(self) -> Usage:
-        """The most that one question can take."""
+        """The most that one question can use."""
         return self._agent.limits.worst_case
 
     def answer(self, question: Question, toolbox: Toolbox, scope: str) -> Prediction:

@@ -1,4 +1,4 @@
-"""Mistakes in how a workflow's stages fit together."""
+"""Find problems in how a workflow's stages fit together."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,7 +12,7 @@ from wsb.workflows.workflow import ANSWERS, CONTEXT, Stage, Workflow, argument_f
 
 @dataclass(frozen=True)
 class LocatedStage:
-    """A stage, and where the file declares it, its inputs and its outputs."""
+    """A stage, with the line numbers of its declaration, inputs and outputs."""
 
     stage: Stage
     line: int

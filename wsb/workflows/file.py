@@ -1,4 +1,4 @@
-"""Workflow files in Spacedock's form: YAML front matter, shared rules, and a heading for each stage."""
+"""Read workflow files in Spacedock's format: YAML front matter, shared rules, and a section per stage."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -15,14 +15,14 @@ SHIPPED = Path(__file__).with_name("shipped")
 DEFAULT_WORKFLOW = "model-analyze-verify"
 MAX_BYTES = 200_000
 
-# No stage need write these inputs: the question and findings are handed over, and tools reach the data.
+# Inputs that no stage has to write: the harness supplies the question and findings, and tools reach the data.
 _GIVEN = re.compile(
     rf"{re.escape(FINDINGS)}|(query|queries|question).*|connections\.yaml|db_(config|description).*|readme\.md"
 )
 
 
 class WorkflowError(InputError):
-    """All that is wrong with a workflow file, a line each."""
+    """Every problem in a workflow file, each with its line number."""
 
     def __init__(self, origin: str, problems: Iterable[NumberedLine]) -> None:
         self.problems = sorted(set(problems))
@@ -34,7 +34,7 @@ def shipped_workflows() -> list[str]:
 
 
 def load_workflow(name_or_path: str | Path) -> Workflow:
-    """A shipped workflow by name, a file, or a folder that holds a README.md."""
+    """Load a shipped workflow by name, a file, or a folder's README.md."""
     if str(name_or_path) in shipped_workflows():
         return parse_workflow(_read(SHIPPED / f"{name_or_path}.md"), str(name_or_path))
     path = Path(name_or_path).expanduser()
@@ -45,7 +45,7 @@ def load_workflow(name_or_path: str | Path) -> Workflow:
 
 
 def parse_workflow(text: str, name: str = "workflow", *, origin: str | None = None) -> Workflow:
-    """`origin` is what messages call the text. Raises `WorkflowError`."""
+    """Parse and check a workflow, or raise `WorkflowError`. `origin` names the text in its messages."""
     origin = origin or name
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
     front_text, body = _split(text, origin)
@@ -56,7 +56,7 @@ def parse_workflow(text: str, name: str = "workflow", *, origin: str | None = No
     located, sectionless = _locate_all(front.states, prose)
     workflow = Workflow(name, text, prose.rules, tuple(each.stage for each in located))
     problems = [*front.problems, *order_problems(front.states, front.transitions), *sectionless]
-    # Each check waits for what it rests on, so that one slip does not raise several false alarms.
+    # Skip a check when one that it depends on has failed, so that one problem is not reported as several.
     if not problems:
         problems += role_problems(workflow, located)
     if not sectionless:
@@ -81,7 +81,7 @@ def _read(path: Path) -> str:
 
 
 def _split(text: str, origin: str) -> tuple[str, list[NumberedLine]]:
-    """The front matter, whose first line is the file's second, and the numbered lines after it."""
+    """Split a file into its front matter (padded to start at line 2) and the numbered lines after it."""
     lines = text.split("\n")
     fences = [index for index, line in enumerate(lines) if line.rstrip() == "---"]
     if not fences or "".join(lines[: fences[0]]).strip():
@@ -93,14 +93,14 @@ def _split(text: str, origin: str) -> tuple[str, list[NumberedLine]]:
 
 
 def _shipped_section(stage: str, line: int) -> Section | None:
-    """A file may leave out the sections of `model`, `analyze` and `verify` to get ours."""
+    """Give the default workflow's section for a stage. A file may omit `model`, `analyze` and `verify`."""
     _, body = _split(_read(SHIPPED / f"{DEFAULT_WORKFLOW}.md"), DEFAULT_WORKFLOW)
     section = read_prose(body, [stage]).sections.get(stage)
     return section and Section(line, section.level, [(line, text) for _, text in section.lines])
 
 
 def _locate_all(states: Iterable[YamlEntry], prose: Prose) -> tuple[list[LocatedStage], list[NumberedLine]]:
-    """The stages that do work, and a mistake for each that has no section."""
+    """Make a stage of each state that is not terminal, and list a problem for each that has no section."""
     located, problems = [], []
     for state in (state for state in states if not state.values.get("terminal")):
         stage = state.values["name"]
@@ -132,7 +132,7 @@ def _locate(state: YamlEntry, section: Section) -> LocatedStage:
 
 
 def _files(state: YamlEntry, section: Section, label: str) -> Mapping[str, int]:
-    """A key in the front matter overrules the section's bullet."""
+    """Give a stage's input or output files with their lines. The front matter overrides the section."""
     key = f"{label}s"
     if key in state.values:
         return {file_name(path): state.lines[key] for path in state.values[key]}

@@ -1,4 +1,4 @@
-"""The front matter of a workflow file, read from YAML nodes so that each value keeps its line."""
+"""Read a workflow's front matter. It is read as YAML nodes, so that each value keeps its line number."""
 
 import difflib
 import re
@@ -80,7 +80,7 @@ def read_front_matter(text: str) -> FrontMatter:
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
-    """What to write in place of an unknown word."""
+    """Suggest what to write in place of an unknown word."""
     options = list(choices)
     close = difflib.get_close_matches(word, options, n=1)
     return f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(options)}."

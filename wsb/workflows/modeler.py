@@ -66,7 +66,7 @@ def _plan(surveys: Sequence[Survey], unit: UnitSpec) -> Plan:
 
 
 def _explore(agent: Agent, out: Path, unit: UnitSpec) -> dict[Path, AgentResult]:
-    """One run for each source workspace, by its folder, with the tools that a Worker will have."""
+    """Run the model stage on each source workspace, with a Worker's tools. The keys are their folders."""
     embedder = chosen_embedder(unit.options)
     results = {}
     with open_surface(out, files=unit.files, embedders=[embedder] if embedder else []) as surface:
@@ -78,7 +78,7 @@ def _explore(agent: Agent, out: Path, unit: UnitSpec) -> dict[Path, AgentResult]
 
 
 def _with_context(out: Path, notes: Artifact, results: dict[Path, AgentResult]) -> Artifact:
-    """Put a workspace's context document in the place of its map."""
+    """Replace a workspace's map with its context document, if the model wrote one."""
     map_path = Path(notes.path)
     result = results[map_path.parent]
     if result.ending != "finished":

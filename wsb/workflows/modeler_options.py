@@ -8,13 +8,13 @@ from wsb.workflows.workflow import CONTEXT, Stage, Workflow
 
 
 def pinned_options(options: Mapping[str, str]) -> dict[str, str]:
-    """Checked, and with a workflow file's text in place of its path, which a sandbox could not open."""
+    """Check the options, and replace a workflow's path with its text, since a sandbox cannot open it."""
     workflow, _ = chosen_stage(options)
     return {**options, "workflow": workflow.text} if "workflow" in options else dict(options)
 
 
 def chosen_stage(options: Mapping[str, str]) -> tuple[Workflow, Stage]:
-    """The option `workflow` is a shipped name, a path, or the text itself."""
+    """Load the `workflow` option (a shipped name, a path or the text itself) and find its model stage."""
     given = options.get("workflow", DEFAULT_WORKFLOW)
     workflow = parse_workflow(given) if "\n" in given else load_workflow(given)
     if workflow.build_stage is None:

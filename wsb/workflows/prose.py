@@ -1,4 +1,4 @@
-"""The Markdown of a workflow file: shared rules, and a section for each stage."""
+"""Read the Markdown of a workflow file: shared rules, and a section for each stage."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -50,7 +50,7 @@ class Prose:
 
 
 def read_prose(lines: Sequence[NumberedLine], stages: Collection[str]) -> Prose:
-    """A section runs from a heading that names a stage to the next heading that is no deeper."""
+    """Split lines into rules and sections. A stage's section ends at a heading of its level or higher."""
     rules: list[str] = []
     prose = Prose("", {}, [])
     section: Section | None = None
@@ -79,7 +79,7 @@ def file_name(path: str) -> str:
 
 
 def _with_headings(lines: Sequence[NumberedLine]) -> Iterator[tuple[int, str, int, str]]:
-    """Each line with its heading's level and title; 0 and nothing if it is no heading."""
+    """Yield each line with its heading level and title, which are 0 and "" if it is not a heading."""
     in_code = False
     for number, text in lines:
         if text.lstrip().startswith(("```", "~~~")):
@@ -89,7 +89,7 @@ def _with_headings(lines: Sequence[NumberedLine]) -> Iterator[tuple[int, str, in
 
 
 def _files_in(text: str) -> list[str]:
-    """Any name with a suffix counts between backticks; outside them, only one with a usual suffix."""
+    """Find file names in a line: any between backticks, and others only if they have a common suffix."""
     paths = _FILE.findall(text)
     files = [path for path in paths if f"`{path}`" in text or path.lower().endswith(_PLAIN_SUFFIXES)]
     return [file_name(path.lstrip("*")) for path in files]

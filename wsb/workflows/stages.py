@@ -1,4 +1,4 @@
-"""A workflow's stage as an agent. It is given its declared inputs, and nothing else of other stages."""
+"""Turn a workflow's stage into an agent, which sees its declared inputs and nothing else of other stages."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -23,7 +23,7 @@ _VERDICT_LINE = re.compile(
 
 
 def stage_agent(template: Agent, workflow: Workflow, stage: Stage) -> Agent:
-    """`template` gives the model, the finishing call, closing instructions, and any limit that is not set."""
+    """Make a stage's agent. `template` gives the model, finish tool, closing words and default limits."""
     role = ROLE.format(stage=stage.name, finish=template.finish.tool.name)
     parts = (workflow.rules, role, stage.text, template.instructions)
     limits = replace(
@@ -38,13 +38,13 @@ def stage_agent(template: Agent, workflow: Workflow, stage: Stage) -> Agent:
 
 
 def task_with_inputs(inputs: Mapping[str, str], task: str) -> str:
-    # A file cannot end its own quotation.
+    # Escape `</input`, so that a file's content cannot close its own tag.
     quoted = {name: re.sub(r"(?i)</(?=input)", r"<\\/", content) for name, content in inputs.items()}
     return "\n\n".join([*(INPUT.format(name=name, content=text) for name, text in quoted.items()), task])
 
 
 def text_arguments(outputs: Sequence[str]) -> dict[str, dict[str, str]]:
-    """The arguments of a finishing call that hold these files."""
+    """Give the schema of one text argument for each output file."""
     return {argument_for(file): _TEXT for file in outputs}
 
 
@@ -58,7 +58,7 @@ def written_files(outputs: Sequence[str], arguments: Arguments) -> dict[str, str
 
 
 def write_finish(outputs: Sequence[str]) -> FinishTool:
-    """The call that ends a stage which only writes files. A plain reply is its first file."""
+    """Make the finish tool of a stage that only writes files. A plain reply counts as its first file."""
     properties = text_arguments(outputs)
     parameters = {"type": "object", "properties": properties, "required": list(properties)}
     tool = ToolSpec("write", f"Hand over the text of {', '.join(outputs)}.", parameters)
@@ -66,7 +66,7 @@ def write_finish(outputs: Sequence[str]) -> FinishTool:
 
 
 def verdict_finish(outputs: Sequence[str]) -> FinishTool:
-    """The call that ends a review."""
+    """Make the finish tool of a review stage."""
     properties = text_arguments(outputs) | {
         "verdict": {"type": "string", "enum": [PASSED, REJECTED]},
         "findings": {"type": "array", "items": _TEXT},

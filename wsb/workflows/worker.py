@@ -27,7 +27,7 @@ from wsb.workflows.workflow import ANSWERS, CONTEXT, FINDINGS, Stage, Workflow
 
 
 class StagedWorker:
-    """`steps` and `max_tokens` limit each run of a stage that sets none of its own."""
+    """Answers through a workflow. `steps` and `max_tokens` apply to each stage that sets no limit itself."""
 
     def __init__(
         self,
@@ -59,7 +59,7 @@ class StagedWorker:
 
     @property
     def worst_case(self) -> Usage:
-        """The most that one question can take: every review rejects, and every stage reaches its cap."""
+        """The most that one question can use: every review rejects, and every stage reaches its cap."""
         total = Usage()
         for stage in self._workflow.question_stages:
             for _ in range(self._workflow.max_runs(stage)):
@@ -82,7 +82,7 @@ def _agent(template: Agent, workflow: Workflow, stage: Stage) -> Agent:
 
 
 class _WorkflowRun:
-    """One question's way through the stages."""
+    """The state of one question as it goes through the stages."""
 
     def __init__(
         self, workflow: Workflow, agents: dict[str, Agent], question: Question, toolbox: Toolbox, scope: str
@@ -93,7 +93,7 @@ class _WorkflowRun:
         self.toolbox = toolbox
         self.scope = scope
         self.files = {CONTEXT: toolbox.notes} if toolbox.notes else {}
-        self.findings = ""  # for the next stage to run, and for it alone
+        self.findings = ""  # a reviewer's findings, shown only to the next stage that runs
         self.runs: list[AgentResult] = []
         self.answering: AgentResult | None = None  # the run whose answer stands
         self.rejections: Counter[str] = Counter()
@@ -131,7 +131,7 @@ class _WorkflowRun:
         inputs = {name: self.files[name] for name in stage.inputs if name in self.files}
         if self.findings:
             inputs[FINDINGS], self.findings = self.findings, ""
-        # A stage that gets the same inputs twice is still asked twice.
+        # A new scope for each run, so that the same inputs do not replay a recorded reply.
         scope = f"{self.scope}/{len(self.runs)}"
         result = self.agents[stage.name].run(
             stages.task_with_inputs(inputs, question_message(self.question)),

@@ -29,7 +29,7 @@ class Stage:
 
     @property
     def builds(self) -> bool:
-        """The stage that writes the context document runs in the Builder, before any question is released."""
+        """Whether it writes the context document, and so runs in the Builder, before any release."""
         return CONTEXT in self.outputs
 
 
@@ -38,7 +38,7 @@ class Workflow:
     name: str
     text: str  # the whole file
     rules: str  # the prose outside the stages' sections, which every stage is given
-    stages: tuple[Stage, ...]  # those that do work, in order
+    stages: tuple[Stage, ...]  # in order, without the terminal state
 
     @property
     def build_stage(self) -> Stage | None:
@@ -50,7 +50,7 @@ class Workflow:
 
     @property
     def digest(self) -> str:
-        """Of all that decides how a question is answered."""
+        """A hash of everything in the workflow that decides how a question is answered."""
         return sha256(canonical([self.rules, [asdict(stage) for stage in self.question_stages]]))
 
     def position(self, name: str) -> int:
@@ -67,5 +67,5 @@ class Workflow:
 
 
 def argument_for(file: str) -> str:
-    """The argument of a stage's finishing call that holds this output."""
+    """Name the finish tool's argument that holds this output file."""
     return re.sub(r"\W", "_", PurePosixPath(file).stem, flags=re.ASCII)

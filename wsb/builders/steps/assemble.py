@@ -1,4 +1,4 @@
-"""Carry out a plan over a surveyed unit, and describe the result in `surface.json`."""
+"""Carry out a plan's steps on a unit, and describe the result in `surface.json`."""
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -26,7 +26,7 @@ MAX_DESCRIPTION_CHARACTERS = 200
 
 
 def build_surface(workspace: Path, out: Path, unit: UnitSpec, planner: Plan | Planner) -> Manifest:
-    """Read the workspace, and take the steps of a plan, or those that a planner finds to suit it."""
+    """Read the workspace and build a surface. `planner` is a plan, or chooses one from what was read."""
     with new_database(out) as database:
         without_tables = isinstance(planner, Plan) and not planner.tables.build
         surveys = survey_unit(workspace, unit, None if without_tables else database)
@@ -112,7 +112,7 @@ def _graph(out: Path, surveys: Sequence[Survey], plan: Plan) -> Iterator[Artifac
 
 
 def _maps(out: Path, surveys: Sequence[Survey], plan: Plan) -> Iterator[Artifact]:
-    """A map lies in its source workspace's folder, and is shown with that workspace's questions."""
+    """Write a map into each source workspace's folder. It is shown with that workspace's questions."""
     for survey in surveys if plan.map.build else ():
         path = Path(survey.folder) / "map.md"
         (out / path).parent.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Cards: descriptions of SQL tables that search can find, with enough to write the query."""
+"""Write a card for each SQL table: a searchable description, with enough detail to write a query."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -37,7 +37,7 @@ def table_cards(survey: Survey) -> Iterator[Chunk]:
 
 
 def _columns(columns: Sequence[ColumnProfile], room: int) -> str:
-    """As many columns as fit, with their values if there is room for those."""
+    """Describe as many columns as fit in `room` characters, with sample values if those fit too."""
     detailed = "; ".join(f"{column.name} ({_contents(column)})" for column in columns)
     if len(detailed) <= room:
         return detailed

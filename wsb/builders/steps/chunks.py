@@ -24,25 +24,25 @@ class Chunk:
     page: int | None = None
     sheet: str | None = None
     heading: str = ""
-    """What the text stands under. It has an index of its own, so its words count more."""
+    """The heading above the text. It has an index of its own, so its words count more."""
     card: bool = False
     """True if the text describes a table and is not the file's own."""
     condensed: bool = False
-    """True if its gist is embedded in place of its text."""
+    """True if only its distinct words are embedded (see `condense`)."""
 
     def texts_to_embed(self) -> list[str]:
         return condense(self.text) if self.condensed else [self.text]
 
 
 def even_chunks(file: str, passages: tuple[Passage, ...]) -> Iterator[Chunk]:
-    """Chunks of about one size, as a usual RAG pipeline cuts them. None spans two pages or sheets."""
+    """Cut chunks of about one size, as a usual RAG pipeline does. None spans two pages or sheets."""
     for (page, sheet), run in groupby(passages, lambda passage: (passage.page, passage.sheet)):
         for text in split_text("".join(_with_newline(passage.text) for passage in run), CHUNK_CHARACTERS):
             yield Chunk(text, file, page, sheet)
 
 
 def structured_chunks(file: str, passages: tuple[Passage, ...]) -> Iterator[Chunk]:
-    """A chunk for each page, slide or section, which carries its headings."""
+    """Cut a chunk for each page, slide or section, with its headings."""
     for passage in passages:
         paged = passage.page is not None
         for text in split_text(_with_newline(passage.text), PAGE_CHARACTERS if paged else CHUNK_CHARACTERS):
@@ -51,7 +51,7 @@ def structured_chunks(file: str, passages: tuple[Passage, ...]) -> Iterator[Chun
 
 
 def split_text(text: str, size: int) -> Iterator[str]:
-    """Pieces of at most `size` characters, each ending at the strongest break in its second half."""
+    """Cut text into pieces of up to `size` characters, each at the strongest break in its second half."""
     start = 0
     while len(text) - start > size:
         end = start + size
@@ -66,7 +66,7 @@ def split_text(text: str, size: int) -> Iterator[str]:
 
 
 def condense(text: str) -> list[str]:
-    """The text's distinct words, in runs that are short enough to embed well.
+    """Reduce a text to its distinct words, in runs that are short enough to embed well.
 
     Figures, grammar and repeats are most of a long text's tokens and little of its subject, so
     leaving them out makes embedding several times cheaper. A short text is kept as it is.
@@ -85,7 +85,7 @@ def _with_newline(text: str) -> str:
 
 
 def _title_lines(page: str) -> str:
-    """A PDF does not mark its headings. They are the short lines in title case, without figures."""
+    """Guess a page's headings, which a PDF does not mark: short lines in title case, with no digits."""
     return "\n".join(line for line in map(str.strip, page.splitlines()) if _is_title(line))
 
 

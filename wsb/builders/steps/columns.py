@@ -1,4 +1,4 @@
-"""What a column holds, in a form short enough to show."""
+"""Profile a column: its type, and its range or its most frequent values."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -19,7 +19,7 @@ class ColumnProfile:
     span: str = ""
     """The least and the greatest value of numbers and dates."""
     values: tuple[str, ...] = ()
-    """The most frequent short values of text, in that order."""
+    """A text column's short values, the most frequent first."""
     is_blank: bool = False
 
 

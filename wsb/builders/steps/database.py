@@ -1,4 +1,4 @@
-"""Store tables in DuckDB, each beside the grid that it was cleaned from."""
+"""Store tables in DuckDB, each beside its grid: the sheet's cells as saved, before cleaning."""
 
 import re
 import tempfile
@@ -20,7 +20,7 @@ DATABASE_NAME = "tables.duckdb"
 DATABASE_SUFFIXES = (".db", ".duckdb", ".pgdump", ".sql", ".sqlite", ".sqlite3")
 MAX_NAME_CHARACTERS = 60
 MEMORY_LIMIT = "768MB"
-INSERT_BYTES = 64_000_000  # in one statement, DuckDB would spill a table of long texts to /tmp
+INSERT_BYTES = 64_000_000  # per statement: with more, DuckDB spills a table of long texts to /tmp
 
 
 @dataclass(frozen=True)
@@ -36,11 +36,11 @@ class StoredTable:
     grid: str | None = None
     grid_rows: int | None = None
     cut: str = ""
-    """Why the file's table may have more rows."""
+    """Why only some of the rows were stored; empty if all were."""
 
 
 class DatabaseWriter:
-    """The tables of a surface. Their names need no quoting."""
+    """Writes a surface's tables, under names that need no quoting in SQL."""
 
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self.connection = connection
@@ -49,7 +49,7 @@ class DatabaseWriter:
         self._taken: set[str] = set()
 
     def store(self, document: Document) -> Iterator[StoredTable]:
-        """Store a document's tables, and once each, the grids that they were found in."""
+        """Store a document's tables, and one copy of each grid that they were found in."""
         tables = [*document.tables, *_sheets_without_tables(document)]
         several_sheets = len({table.sheet for table in tables}) > 1
         grids: dict[int | None, tuple[str, int]] = {}
@@ -63,7 +63,7 @@ class DatabaseWriter:
             yield replace(stored, grid=grid, grid_rows=grid_rows)
 
     def new_name(self, stem: str, part: str = "") -> str:
-        """A free name that is made of the words of `stem`, and then of `part`."""
+        """Reserve an unused table name, made of the words of `stem` and then of `part`."""
         base = "__".join(filter(None, [_snake_case(stem) or "t", _snake_case(part)]))
         if base[0].isdigit() or base in self._keywords:
             base = f"t_{base}"
@@ -81,7 +81,7 @@ class DatabaseWriter:
         return self._load_rows(stored, table.source) if table.source else stored
 
     def _load_rows(self, table: StoredTable, source: Source) -> StoredTable:
-        """Load a large table piece by piece. Only its frequent values are still those of its first rows."""
+        """Load a large table in pieces. Its frequent values still come from its first rows only."""
         rows, cut = 0, ""
         with closing(read_batches(source)) as batches:
             for piece in _pieces(batches):
@@ -103,7 +103,7 @@ class DatabaseWriter:
         return replace(column, span=profile_column("", self.connection.sql(ends).to_arrow_table()[0]).span)
 
     def _table_name(self, file: str, sheet: str | None, several_sheets: bool) -> str:
-        """A database's table keeps the name that its users know, if that is free."""
+        """Name a table after its file and sheet. One from a database keeps its own name, if that is free."""
         path = PurePosixPath(file)
         if sheet and path.suffix.lower() in DATABASE_SUFFIXES:
             taken = _snake_case(sheet) in self._taken
@@ -131,7 +131,7 @@ def new_database(out: Path) -> Iterator[DatabaseWriter]:
 
 
 def free_name(base: str, taken: set[str]) -> str:
-    """`base`, numbered if it is among the lower-case names in `taken`."""
+    """Return `base`, with a number added if it is among the lower-case names in `taken`."""
     name, number = base, 1
     while name.lower() in taken:
         number += 1
@@ -140,7 +140,7 @@ def free_name(base: str, taken: set[str]) -> str:
 
 
 def _pieces(batches: Iterable[pa.RecordBatch | Problem]) -> Iterator[pa.Table | Problem]:
-    """The batches, gathered into tables of about `INSERT_BYTES`, and then the problem that ended them."""
+    """Gather batches into tables of about `INSERT_BYTES`, then yield any problem that ended them."""
     held: list[pa.RecordBatch] = []
     problems: list[Problem] = []
     size = 0
@@ -170,7 +170,7 @@ def _sheets_without_tables(document: Document) -> Iterator[Table]:
 
 
 def _first_row_as_header(grid: Grid) -> pa.Table:
-    """The grid's text cells, named by its first row, or by their letters where that is blank."""
+    """Make a table of a grid, named by its first row. A blank heading becomes the column's letter."""
     names: list[str] = []
     taken: set[str] = set()
     for letter, cells in zip(grid.data.column_names, grid.data.columns, strict=True):

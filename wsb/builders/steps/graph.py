@@ -13,7 +13,7 @@ from wsb.builders.steps.survey import Survey
 
 GRAPH_NAME = "graph.json"
 MAX_COLUMNS_PER_TABLE = 200
-MAX_VALUES = 200_000  # that are looked for in one source workspace
+MAX_VALUES = 200_000  # cell values to look for in one source workspace's documents
 MAX_MENTIONS_PER_KIND = 50  # from one document
 
 
@@ -23,7 +23,7 @@ class _Mention(NamedTuple):
 
 
 class GraphWriter:
-    """Node ids are paths for files, and start with their type for the rest."""
+    """Builds and writes the graph. A file's node id is its path; other ids start with their type."""
 
     def __init__(self) -> None:
         self._graph = nx.DiGraph()

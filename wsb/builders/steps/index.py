@@ -17,12 +17,12 @@ from wsb.surface.search.tables import index_words
 from wsb.util.progress import log, progress
 
 INDEX_NAME = "documents.lance"
-EMBEDDED_CHUNKS_PER_TABLE = 3  # further rows mean the same as the first ones; words still find them
+EMBEDDED_CHUNKS_PER_TABLE = 3  # later rows embed much like the first; word search still finds them
 BATCH_SIZE = 128
 
 
 def write_index(out: Path, chunks: Sequence[Chunk], vectors: pa.Array | None) -> None:
-    """The chunks keep their order, which is the order in which `read` gives them back."""
+    """Write the chunks and index their words. They keep their order, in which `read` gives them back."""
     os.environ.setdefault("LANCE_CPU_THREADS", str(thread_count()))
     columns = {field.name: pa.array([getattr(c, field.name) for c in chunks], field.type) for field in SCHEMA}
     if any(chunk.heading for chunk in chunks):
@@ -31,7 +31,7 @@ def write_index(out: Path, chunks: Sequence[Chunk], vectors: pa.Array | None) ->
         columns["card"] = pa.array([chunk.card for chunk in chunks])
     if vectors is not None:
         columns["vector"] = vectors
-    # LanceDB takes a missing vector for a bad one.
+    # LanceDB treats a missing vector as a bad one, so tell it to store null.
     table = lancedb.connect(out).create_table(Path(INDEX_NAME).stem, pa.table(columns), on_bad_vectors="null")
     for column in ("text", "heading"):
         if column in columns:
@@ -41,7 +41,7 @@ def write_index(out: Path, chunks: Sequence[Chunk], vectors: pa.Array | None) ->
 def embed_chunks(
     chunks: Sequence[Chunk], embedder: Embedder, data_files: Collection[str], max_vectors: int
 ) -> pa.Array:
-    """The vector column: null for a chunk that is left out, and a list of vectors if any has several."""
+    """Make the vector column. A skipped chunk is null; if any has several vectors, each row is a list."""
     chosen = _choose_texts(chunks, data_files, max_vectors)
     by_text = _embed_each_once([text for texts in chosen.values() for text in texts], embedder)
     stacked = np.stack([by_text[text] for texts in chosen.values() for text in texts])
@@ -56,7 +56,7 @@ def embed_chunks(
 def _choose_texts(
     chunks: Sequence[Chunk], data_files: Collection[str], max_vectors: int
 ) -> dict[int, list[str]]:
-    """What to embed for each row. Files take turns, so that a long one cannot use up the limit."""
+    """Choose the texts to embed for each row. Files take turns, so a long one cannot use up the limit."""
     seen: Counter[tuple[str, str | None]] = Counter()
     queue = []
     for row, chunk in enumerate(chunks):

@@ -1,4 +1,4 @@
-"""Join keys, found by the values that columns share."""
+"""Find join keys from the values that columns share."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from wsb.surface.search.words import singular_words
 
 MAX_COLUMNS_COMPARED = 1000
 MAX_ROWS_COMPARED = 1_000_000  # of each table
-MAX_COLUMNS_PER_VALUE = 50  # a value that is in more, such as "Total", ties nothing together
+MAX_COLUMNS_PER_VALUE = 50  # a value in more columns, such as "Total", is no sign of a join
 MIN_UNIQUE_SHARE = 0.9
 MIN_MATCHED_SHARE = 0.5
 KEY_WORDS = frozenset({"id", "key", "code", "number", "year", "sku"})
@@ -33,7 +33,7 @@ ORDER BY matched DESC, telling.id, keys.id
 
 @dataclass(frozen=True)
 class Join:
-    """The values of `column` are found in `key`, which has each of them about once."""
+    """A foreign key: the values of `column` are found in `key`, whose values are nearly unique."""
 
     table: str
     column: str
@@ -47,7 +47,7 @@ class Join:
 def find_joins(
     database: DatabaseWriter, tables: Sequence[StoredTable], unions: Sequence[UnionView]
 ) -> list[Join]:
-    """The best key for each column. A union stands for its members."""
+    """Find the best key for each column. A union view is compared in place of its member tables."""
     united = {member.name for union in unions for member in union.members}
     relations: list[StoredTable | UnionView] = [
         *unions,
@@ -75,7 +75,7 @@ def _may_join(column: ColumnProfile) -> bool:
 
 
 def _names_agree(column: ColumnProfile, key_table: str, key: ColumnProfile) -> bool:
-    """Small integers overlap by chance, so the names must agree too: `customer_id` and `customers.id`."""
+    """Whether the names match, as `customer_id` and `customers.id` do. Integers alone overlap by chance."""
     words = singular_words(column.name)
     return words != {"id"} and words <= singular_words(f"{key_table} {key.name}")
 

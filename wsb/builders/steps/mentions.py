@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 Target = TypeVar("Target")
 
 MAX_NAME_WORDS = 12
-MAX_TARGETS_PER_NAME = 25  # a name that stands for more things than this points at none of them
+MAX_TARGETS_PER_NAME = 25  # a name shared by more targets is too common to link
 
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
 
@@ -18,7 +18,7 @@ def _words(text: str) -> tuple[str, ...]:
 
 
 def is_distinctive(name: str) -> bool:
-    """Whether meeting `name` in prose means something: a phrase or a code, not one word or a number."""
+    """Whether a name is unlikely to occur in prose by chance: a phrase or a code, not a word or number."""
     words = _words(name)
     if len(name) < 3 or not any(character.isalpha() for character in name):
         return False
@@ -26,7 +26,7 @@ def is_distinctive(name: str) -> bool:
 
 
 class NameFinder(Generic[Target]):
-    """Names match as whole words, whatever their case and the punctuation between them."""
+    """Finds known names in text as whole words, ignoring case and the punctuation between words."""
 
     def __init__(self) -> None:
         self._targets: dict[tuple[str, ...], list[Target]] = defaultdict(list)
@@ -39,7 +39,7 @@ class NameFinder(Generic[Target]):
             self._lengths[words[0]].add(len(words))
 
     def find(self, text: str) -> Iterator[Target]:
-        """What each name in the text stands for, once, in the order of first mention."""
+        """Yield the targets of each name in the text, once, in the order of first mention."""
         words = _words(text)
         names = (
             words[start : start + length]

@@ -35,6 +35,6 @@ class Plan(Record):
 
     @classmethod
     def always(cls, *steps: str) -> Self:
-        """The plan of a Builder that does not look at the workspace."""
+        """Make a plan with exactly these steps, for a Builder that does not look at the workspace."""
         why = "The same for every workspace."
         return cls(**{step: Choice(why=why, build=step in steps) for step in cls.model_fields})

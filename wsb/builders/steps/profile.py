@@ -15,16 +15,16 @@ class Profile(Record):
     file_types: dict[str, int]
     example_files: tuple[str, ...]
     documents: int
-    """Files of prose, code or slides."""
+    """The number of files of prose, code or slides."""
     characters: int
     latin_share: float
-    """Of the letters in a sample of each file."""
+    """The share of Latin letters in a sample of each file."""
     pages: int
     sections: int
     tables: int
     rows: int
     tables_with_a_twin: int
-    """Those that have the same columns as another."""
+    """The number of tables that have the same columns as another."""
 
 
 def profile_unit(surveys: Sequence[Survey]) -> Profile:

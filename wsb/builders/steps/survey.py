@@ -21,11 +21,11 @@ DATA_FILE_ROWS = 200  # with this many rows in its tables, a file is data whatev
 
 @dataclass
 class Survey:
-    """What one source workspace holds. Nothing is united, joined or linked across two of them."""
+    """The text and tables of one source workspace. Unions, joins and links never cross workspaces."""
 
     folder: str
     passages: dict[str, tuple[Passage, ...]] = field(default_factory=dict)
-    """For every file, read or not."""
+    """By file. Every file has an entry, even one that could not be read."""
     tables: list[StoredTable] = field(default_factory=list)
     data_files: set[str] = field(default_factory=set)
     """Files whose text is rows of a table rather than prose."""
@@ -41,7 +41,7 @@ class Survey:
 
 
 def survey_unit(workspace: Path, unit: UnitSpec, database: DatabaseWriter | None) -> list[Survey]:
-    """A survey for each source workspace. With no database, tables are kept as text only."""
+    """Read each source workspace into a survey. With no database, tables are kept as text only."""
     folders = sorted((source.folder for source in unit.workspaces), key=len, reverse=True)
     surveys: dict[str, Survey] = {}
     files = sorted(file.path for file in unit.files)

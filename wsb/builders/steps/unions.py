@@ -1,4 +1,4 @@
-"""One view over the tables that have the same columns, such as a file for each month."""
+"""Create one SQL view over tables that have the same columns, such as a file for each month."""
 
 import re
 from collections import defaultdict
@@ -30,11 +30,11 @@ class UnionView:
 
 
 def union_groups(tables: Iterable[StoredTable]) -> list[list[StoredTable]]:
-    """Groups of tables with the same column names, in any order and case, from several files or sheets."""
+    """Group tables from different files or sheets that have the same column names, in any order or case."""
     by_header: dict[frozenset[str], list[StoredTable]] = defaultdict(list)
     for table in tables:
         header = frozenset(column.name.lower() for column in table.columns)
-        # Lists and structures of one name may still have no common type.
+        # Nested columns are left out, since two of the same name may have no common type.
         plain = all(column.kind != "nested" for column in table.columns)
         if len(header) > 1 and plain and header.isdisjoint((SOURCE_FILE, SOURCE_TABLE)):
             by_header[header].append(table)
@@ -47,7 +47,7 @@ def union_groups(tables: Iterable[StoredTable]) -> list[list[StoredTable]]:
 
 
 def _split_by_folder(tables: list[StoredTable]) -> list[list[StoredTable]]:
-    """Folders that each hold a set of the same file names, such as `sales/` and `returns/`, stay apart."""
+    """Split tables by folder when the folders repeat the same file names, as `sales/` and `returns/` may."""
     by_folder: dict[PurePosixPath, list[StoredTable]] = defaultdict(list)
     for table in tables:
         by_folder[PurePosixPath(table.file).parent].append(table)
@@ -71,7 +71,7 @@ def unite(database: DatabaseWriter, group: Sequence[StoredTable]) -> UnionView:
 
 
 def _mixed_type_columns(group: Sequence[StoredTable]) -> set[str]:
-    """The columns that only text can hold, such as one with dates in one table and years in another."""
+    """Find the columns whose type differs between tables, such as dates and years. They become text."""
     kinds: dict[str, set[str]] = defaultdict(set)
     for table in group:
         for column in table.columns:
@@ -81,7 +81,7 @@ def _mixed_type_columns(group: Sequence[StoredTable]) -> set[str]:
 
 
 def _selected(column: ColumnProfile, mixed: set[str]) -> str:
-    """A blank column is stored as text, and would turn the other tables' numbers into text too."""
+    """Give a column's SELECT expression. A blank one is NULL, or it would turn others' numbers into text."""
     name = quoted(column.name)
     if column.is_blank:
         return f"NULL AS {name}"
@@ -89,7 +89,7 @@ def _selected(column: ColumnProfile, mixed: set[str]) -> str:
 
 
 def _union_of(selects: Sequence[str]) -> str:
-    """A balanced tree, because a chain of hundreds is deeper than DuckDB lets a query be."""
+    """Join SELECTs in a balanced tree, because a chain of hundreds is deeper than DuckDB allows."""
     if len(selects) == 1:
         return selects[0]
     half = len(selects) // 2
@@ -97,7 +97,7 @@ def _union_of(selects: Sequence[str]) -> str:
 
 
 def _shared_name(group: Sequence[StoredTable]) -> str:
-    """The words that all the files' names share; else their folders' words; else the first column."""
+    """Name a group by the words that its files' names share, else its folders', else by its first column."""
     paths = [PurePosixPath(table.file.lower()) for table in group]
     for names in ([path.stem for path in paths], [path.parent.name for path in paths]):
         first, *others = (re.findall(r"[^\W_]+", name) for name in names)

@@ -1,4 +1,4 @@
-"""The map of a workspace. A Worker pays for it on every turn, so it is short or it is not there."""
+"""Write the map of a workspace. It is kept short, since a Worker pays for it on every turn."""
 
 from wsb.builders.steps.database import StoredTable
 from wsb.builders.steps.survey import Survey
@@ -6,11 +6,11 @@ from wsb.builders.steps.unions import SOURCE_FILE, UnionView
 
 MAX_MAP_CHARACTERS = 1200
 MAX_JOINS = 3
-COLUMNS_SHOWN = (30, 12, 6, 0)  # the first of these that fits
+COLUMNS_SHOWN = (30, 12, 6, 0)  # per table: the first of these with which the map fits
 
 
 def draw_map(survey: Survey) -> str:
-    """What spares a Worker its first call: which files there are, and how to query their tables."""
+    """List the files and their SQL tables, which saves a Worker its first tool call."""
     for columns in COLUMNS_SHOWN:
         lines = [f"{len(survey.passages)} files.", *_files(survey, columns)]
         lines += [f"Join {join}" for join in survey.joins[:MAX_JOINS]]
@@ -32,7 +32,7 @@ def _files(survey: Survey, columns: int) -> list[str]:
 
 
 def _summary(survey: Survey) -> str:
-    """For a workspace with too many tables to name: its files or their types, and its largest views."""
+    """Summarise a workspace with too many tables to name: its files or their types, and its largest views."""
     types = ", ".join(f"{count} {suffix}" for suffix, count in survey.file_types().most_common(8))
     names = ", ".join(map(survey.short, survey.passages))
     files = names if len(names) <= MAX_MAP_CHARACTERS // 4 else types

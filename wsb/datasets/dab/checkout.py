@@ -1,4 +1,4 @@
-"""Where DAB keeps its datasets and queries, and what decides each query."""
+"""Read the datasets, queries and validators in a checkout of DAB."""
 
 import json
 import re
@@ -50,7 +50,7 @@ class DabQuery:
         return text.strip()
 
     def gold(self) -> Gold:
-        """With all that its validator needs, so that it can be scored without the checkout."""
+        """Read the query's gold, with its validator's code, so that it can be scored without the checkout."""
         script, truth = self.folder / "validate.py", self.folder / "ground_truth.csv"
         validator = text_of(script) if script.exists() else None
         answer = text_of(truth) if truth.exists() else ""
@@ -71,7 +71,7 @@ def dataset_name(folder: Path) -> str:
 
 
 def dataset_folders(root: Path) -> list[Path]:
-    """Those of a checkout, or the one that `root` is."""
+    """List a checkout's dataset folders. `root` may also be one such folder."""
     if not root.is_dir():
         raise InputError(f"{root} is not a folder. Give a checkout of DAB, or one query_<dataset> in it.")
     root = root.resolve()
@@ -87,7 +87,7 @@ def queries_in(dataset: Path) -> list[DabQuery]:
 
 
 def first_bytes(path: Path) -> bytes:
-    """Of a file that must be there, and be more than a placeholder."""
+    """Read the start of a file, refusing one that is missing or is a Git LFS pointer."""
     if not path.is_file():
         raise InputError(f"{path} is missing. Fetch it, or give the folder of another dataset.")
     refuse_lfs_pointer(path)
@@ -108,7 +108,7 @@ def _is_dataset(folder: Path) -> bool:
 
 
 def _scaffold_modules(validator: str, root: Path) -> dict[str, str]:
-    """The modules that it imports from the checkout, with those beside them, which they may import."""
+    """Collect the checkout's modules that a validator imports, and their siblings, which those may import."""
     modules: dict[str, str] = {}
     for dotted, name in _SCAFFOLD_IMPORT.findall(validator):
         imported = root.joinpath(*dotted.split("."), name)

@@ -1,4 +1,4 @@
-"""The leaderboard's file: one JSON list, with an entry for each trial of each query."""
+"""Read and write DAB's submission file: a JSON list, with an entry for each trial of each query."""
 
 import json
 import re
@@ -63,7 +63,7 @@ def _entry(given: Any, place: str) -> SubmissionEntry:
 
 
 def _number(fields: dict[str, Any], key: str, place: str) -> int:
-    """From 1, 1.0, "1", "q1" or "query1"."""
+    """Read a whole number that is written as 1, 1.0, "1", "q1" or "query1"."""
     spelled = re.fullmatch(
         rf"(?:{key}|{key[0]})?[ _]?([0-9]{{1,9}})(?:\.0)?", str(fields[key]).strip().lower()
     )

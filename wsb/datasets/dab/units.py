@@ -1,4 +1,4 @@
-"""A dataset as a unit. Only its databases and their description go into the workspace."""
+"""Import each DAB dataset as a unit. Only its databases and their description go into the workspace."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -74,7 +74,7 @@ def _warnings(files: Mapping[str, Path], unchecked: Sequence[str]) -> Iterator[s
 
 
 def _databases(config: Path) -> dict[str, Path]:
-    """Each file or folder gets the name that its database has in the description."""
+    """Find the databases in a config, each under the name that the dataset's description uses."""
     try:
         document = yaml.safe_load(text_of(config))
     except yaml.YAMLError as error:
@@ -113,7 +113,7 @@ def _collections(dump: Path, database: str) -> list[Path]:
     files = sorted((dump / database).glob("*.bson")) or sorted(dump.glob("*.bson"))
     if not files:
         raise InputError(f"{dump / database} is missing, or holds no .bson file of mongodump's.")
-    # mongodump writes a description beside each collection, which tells when the collection is gone.
+    # mongodump writes a metadata file beside each collection, so a missing collection can be noticed.
     described = files[0].parent.glob("*.metadata.json")
     expected = [path for path in described if '"viewOn"' not in text_of(path)]
     for file in files + [path.with_name(path.name.replace(".metadata.json", ".bson")) for path in expected]:

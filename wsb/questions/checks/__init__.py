@@ -1,1 +1,1 @@
-"""Checks of gold answers against the raw files. They flag, and change no score."""
+"""Checks of gold answers against the raw files. They flag questions, and change no score."""

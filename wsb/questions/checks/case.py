@@ -12,7 +12,7 @@ from wsb.questions.spans import fold_text
 from wsb.readers.records import Document
 from wsb.surface.file_names import FileNames
 
-# Worst first. `unchecked` is no fault of the question: the audit could not read a file or run a query.
+# Worst first. `unchecked` says only that the audit could not read a file or run a query.
 FlagKind = Literal["wrong", "evidence", "form", "ambiguous", "wording", "unchecked"]
 
 
@@ -22,7 +22,7 @@ class Flag(NamedTuple):
 
 
 class RawFiles:
-    """One source workspace as read, by paths relative to it."""
+    """The parsed files of one source workspace, by their paths in it."""
 
     def __init__(self, documents: Mapping[str, Document]) -> None:
         self.documents = documents
@@ -41,7 +41,7 @@ class RawFiles:
         return self.documents[path].is_whole
 
     def has(self, name: str) -> bool:
-        """Under its real name, not a canonical one."""
+        """Whether a file has exactly this name. The benchmark's own aliases for it do not count."""
         wanted = PurePosixPath(name).name.casefold()
         return any(PurePosixPath(path).name.casefold() == wanted for path in self.names.candidates(name))
 

@@ -1,4 +1,4 @@
-"""Gold about which files there are, and about what they say."""
+"""Check gold about which files there are, and about what they say."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _COUNTS_FILES = re.compile(
 
 
 def file_sets(case: AuditCase) -> Iterator[Flag]:
-    """Evidence that claims to list every file."""
+    """Flag gold that claims to count or list every file, but does not."""
     for item in case.evidence:
         members = item.get("verified_complete_set")
         if not isinstance(members, list):
@@ -42,7 +42,7 @@ def file_count(case: AuditCase) -> Iterator[Flag]:
 
 
 def absent_files(case: AuditCase) -> Iterator[Flag]:
-    """A name that a raw file mentions may be the right answer without being a file here."""
+    """Flag gold that names a file which neither exists nor is mentioned in any file."""
     names = [part for part in case.parts if _IS_FILE_NAME.fullmatch(part) and not case.raw.has(part)]
     texts = case.raw.documents if names else ()
     if absent := [
@@ -52,6 +52,7 @@ def absent_files(case: AuditCase) -> Iterator[Flag]:
 
 
 def spans(case: AuditCase) -> Iterator[Flag]:
+    """Flag evidence whose quoted text is not in its file."""
     for item in case.evidence:
         span, path = str(item.get("span") or ""), case.file_of(item)
         if not span or not path:
@@ -65,12 +66,12 @@ def spans(case: AuditCase) -> Iterator[Flag]:
 
 
 def _letters(text: str) -> str:
-    """Converters differ in spaces, hyphens and table rules, so these are not compared."""
+    """Strip spaces, hyphens and Markdown marks, in which file converters differ."""
     return re.sub(r"[\s|*_#`\-]", "", fold_text(text))
 
 
 def _span_in_other_files(case: AuditCase, span: str, path: str) -> Iterator[Flag]:
-    """When the answer is the file that holds a quoted value, no other file may hold it."""
+    """Flag a question that asks which file has a quoted value, when another file has it too."""
     if case.raw.names.resolve(str(case.gold.answer)) != path or not contains_span(
         fold_text(case.question.text), span
     ):

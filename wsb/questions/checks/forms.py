@@ -1,4 +1,4 @@
-"""Faults that show in a question and its gold alone."""
+"""Check the form of a question and its gold: wording, answer type and evidence."""
 
 import re
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ def unscorable_gold(case: AuditCase) -> Iterator[Flag]:
 
 
 def unannounced_form(case: AuditCase) -> Iterator[Flag]:
-    """Text must match exactly, so a shape that is neither asked for nor in a file can only be guessed."""
+    """Flag a text answer in a format that neither the question nor any file shows. It must be guessed."""
     if case.gold.answer_type != "string" or _ANNOUNCES.search(case.question.text):
         return
     for part in case.parts:

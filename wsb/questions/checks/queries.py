@@ -1,4 +1,4 @@
-"""Gold about tables: recorded queries are run again on the raw cells."""
+"""Check gold about tables, by running its recorded queries again on the raw cells."""
 
 import math
 import re
@@ -23,7 +23,7 @@ _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 
 def run_queries(cases: Sequence[AuditCase]) -> dict[str, ToolResult]:
-    """They come from a file that anyone may have written, so they run under the `sql` tool's limits."""
+    """Run each recorded query. Anyone may have written them, so they run under the `sql` tool's limits."""
     recorded = [(case, item) for case in cases for item in case.evidence if item.get("query")]
     if not recorded:
         return {}
@@ -62,7 +62,7 @@ def _check_query_result(case: AuditCase, item: Mapping[str, Any], cells: list[An
 
 
 def _same(recorded: Any, found: Any) -> bool:
-    """Recorded numbers are often rounded to two places."""
+    """Whether a recorded value equals a cell, allowing for rounding to two places."""
     expected, given = parse_number(recorded), parse_number(found)
     if expected is None or given is None:
         return normalise(recorded) == normalise(found)
@@ -70,7 +70,7 @@ def _same(recorded: Any, found: Any) -> bool:
 
 
 def row_counts(case: AuditCase) -> Iterator[Flag]:
-    """A sheet has two row counts when it has titles, blank rows or totals."""
+    """Flag a row count that is wrong, or ambiguous because the sheet has titles, blank rows or totals."""
     for item in case.evidence:
         sheet = sheet_of(case, item)
         counts_rows = _COUNTS_ALL_ROWS.fullmatch(str(item.get("query")).strip())
@@ -107,7 +107,7 @@ def _asked_count(sheet: RawSheet, count: float | None) -> Iterator[Flag]:
 
 
 def shared_values(case: AuditCase) -> Iterator[Flag]:
-    """The gold is "the value" that a document and a column share, so they may share only one."""
+    """Flag gold that is "the value" which a document and a column share, when they share others too."""
     quoted = [item for item in case.evidence if str(item.get("span")) in case.parts and case.file_of(item)]
     for item in quoted:
         span, text = str(item["span"]), case.raw.text(case.file_of(item) or "")

@@ -37,7 +37,7 @@ def column_name(heading: str) -> str:
 
 
 def sheet_of(case: AuditCase, item: Mapping[str, Any]) -> RawSheet | None:
-    """The one sheet that an evidence item names, by `source_sheet` or by the end of its view's name."""
+    """Find the one sheet that an evidence item names, by `source_sheet` or by the end of its view's name."""
     if not (path := case.file_of(item)):
         return None
     document = case.raw.documents[path]

@@ -1,1 +1,1 @@
-"""Questions made from a workspace's own files, for those who have none."""
+"""Generate questions from a workspace's own files, for users who have none."""

@@ -1,4 +1,4 @@
-"""A table's columns, sorted by what can be asked about them with only one right answer."""
+"""Classify a table's columns as keys, categories or measures, so that questions have one right answer."""
 
 import math
 import re
@@ -47,7 +47,7 @@ class SourceColumn:
 
     @cached_property
     def is_label(self) -> bool:
-        """Short text or whole-number ids, with no two spellings of one value."""
+        """Whether it holds short text or whole-number ids, with no two spellings of one value."""
         if self.is_numeric:
             return not self.is_quantity and all(isinstance(value, int) for value in self.filled)
         distinct = set(self.filled)
@@ -59,7 +59,7 @@ class SourceColumn:
 
 
 class SourceTable:
-    """One table. Its cells become Python values only when a question is tried on it."""
+    """A table to ask about. Its cells become Python values only when a question is tried on it."""
 
     def __init__(self, document: Document, table: Table, place: str) -> None:
         self.document = document
@@ -75,7 +75,7 @@ class SourceTable:
 
     @cached_property
     def keys(self) -> list[SourceColumn]:
-        """Columns that name each row."""
+        """The columns whose values identify each row."""
         labels = [column for column in self.columns if column.is_label]
         keys = [column for column in labels if len(set(column.filled)) == len(column.values)]
         return [key for key in keys if not key.is_numeric] or keys
@@ -87,7 +87,7 @@ class SourceTable:
 
     @cached_property
     def measures(self) -> list[SourceColumn]:
-        """Quantities that stand in the file as we hold them: `$1.2M` could be answered in two ways."""
+        """The quantities that the file writes as plain numbers. `$1.2M` could be answered in two ways."""
         quantities = [column for column in self.columns if column.is_quantity and len(set(column.filled)) > 1]
         written = self._written_numbers() if quantities else set()
         return [column for column in quantities if written.issuperset(column.filled)]
@@ -98,7 +98,7 @@ class SourceTable:
 
     @cached_property
     def may_contain_total(self) -> bool:
-        """Whether a row may sum up others, which leaves sums, counts and extremes open to argument."""
+        """Whether a row may be a total of others, which would make sums, counts and extremes ambiguous."""
         texts = {value for column in self.columns for value in column.filled if isinstance(value, str)}
         return any(map(_TOTAL.search, texts)) or any(map(_holds_own_sum, self.measures))
 
@@ -125,7 +125,7 @@ def _can_be_quoted(text: str) -> bool:
 
 
 def _is_real_name(name: str) -> bool:
-    """Not one that the reader made up for a blank or repeated heading."""
+    """Whether a column's name is the file's own, not made up for a blank or repeated heading."""
     is_year = re.fullmatch(r"(?:19|20)\d\d", name)
     return _can_be_quoted(name) and bool(is_year or not _UNNAMED.fullmatch(name))
 

@@ -1,4 +1,4 @@
-"""Questions that a model writes about excerpts. One is kept only if its answer stands in the excerpt."""
+"""Have a model write questions about excerpts. One is kept only if its answer is in the excerpt."""
 
 import itertools
 import re
@@ -64,7 +64,7 @@ def document_questions(
 
 
 def _excerpts_in_turn(documents: Sequence[Document], rng: Random) -> Iterator[Excerpt]:
-    """One from each file before a second from any. Text that two files share has no one source."""
+    """Shuffle the excerpts, one from each file before a second from any. Text in two files is skipped."""
     by_file = [list(_excerpts(document)) for document in documents if not document.grids]
     sources: dict[str, set[str]] = {}
     for excerpt in itertools.chain.from_iterable(by_file):

@@ -1,4 +1,4 @@
-"""The kinds of question about one table. Each gives None when its draw has no single right answer."""
+"""The kinds of table question. Each returns None when its random choice has no single right answer."""
 
 import math
 from collections import defaultdict
@@ -35,7 +35,7 @@ def difference(table: SourceTable, rng: Random) -> GeneratedQuestion | None:
         return None
     key, measure = rng.choice(table.keys), rng.choice(table.additive)
     (low, least), (high, most) = sorted(rng.sample(_pairs(key, measure), 2), key=lambda pair: pair[1])
-    if least <= 0.1 * most or least == most:  # or the larger value alone would be close enough
+    if least <= 0.1 * most or least == most:  # the larger value alone must not score as right
         return None
     wordings = [
         f'by how much does the "{measure.name}" of "{high}" exceed that of "{low}"?',
@@ -123,7 +123,7 @@ def count_distinct(table: SourceTable, rng: Random) -> GeneratedQuestion | None:
 
 
 def aggregate(table: SourceTable, rng: Random) -> GeneratedQuestion | None:
-    """A sum or an average, of one category's rows if the table has categories."""
+    """Ask for a sum or an average, over one category's rows if the table has categories."""
     if not table.additive or table.may_contain_total:
         return None
     measure, operation = rng.choice(table.additive), rng.choice(["sum", "average"])
@@ -172,7 +172,7 @@ KINDS: tuple[QuestionKind, ...] = (
 
 
 class JoinKind:
-    """A row of one file names a row of another, which holds the answer."""
+    """Asks across two files: a row in one names a row in the other, which holds the answer."""
 
     def __init__(self, tables: Sequence[SourceTable]) -> None:
         self._by_column = defaultdict(list)
@@ -227,7 +227,7 @@ def _pairs(labels: SourceColumn, measure: SourceColumn) -> list[tuple[Any, Any]]
 
 
 def _round_number_between(low: float, high: float) -> int | float:
-    """Strictly between, so that "above" and "at least" agree."""
+    """Pick a round number strictly between the two, so that "above" and "at least" give the same answer."""
     middle = (low + high) / 2
     limit = next((near for places in range(-12, 12) if low < (near := round(middle, places)) < high), low)
     return int(limit) if limit == int(limit) else limit

@@ -1,4 +1,4 @@
-"""The tables of a workspace, each with words that single it out."""
+"""Choose the tables to ask about, and the words with which a question names each."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -27,14 +27,14 @@ def source_tables(documents: Sequence[Document]) -> list[SourceTable]:
 
 
 def short_names(paths: Sequence[str]) -> dict[str, str]:
-    """A file's name, or its whole path when another file has that name."""
+    """Map each path to its file's name, or to the whole path when another file has that name."""
     names = {path: PurePosixPath(path).name for path in paths}
     uses = Counter(name.casefold() for name in names.values())
     return {path: name if uses[name.casefold()] == 1 else path for path, name in names.items()}
 
 
 def _has_reliable_tables(document: Document) -> bool:
-    """A PDF has no cells, only a guess at them. A cut loses rows, unless it is only in their text."""
+    """Whether a file's tables are complete and exact. A PDF's are a guess, and a cut may lose rows."""
     cuts = [problem.reason for problem in document.problems if problem.kind == "cut"]
     is_whole = all(reason.endswith(ONLY_TEXT_WAS_CUT) for reason in cuts)
     return is_whole and not document.path.lower().endswith(".pdf")
@@ -46,7 +46,7 @@ def _has_usable_size(table: Table) -> bool:
 
 
 def _own_title(table: Table) -> str:
-    """The line just above the table, which a question can quote. The reader puts outer titles before it."""
+    """Give the title just above a table, without the outer titles. Empty if a question cannot quote it."""
     title = table.title.rpartition(" > ")[2]
     return title if len(title) <= MAX_LABEL_CHARS and "\n" not in title else ""
 

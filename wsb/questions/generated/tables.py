@@ -1,4 +1,4 @@
-"""A varied set of table questions, with gold computed from the cells."""
+"""Generate a varied set of table questions, with gold computed from the cells."""
 
 import itertools
 from collections import defaultdict
@@ -16,7 +16,7 @@ TRIES_PER_KIND = 60
 
 
 def table_questions(documents: Sequence[Document], count: int, seed: int) -> list[GeneratedQuestion]:
-    """Up to `count`. The kinds take turns, each until it finds nothing new."""
+    """Generate up to `count` questions. The kinds take turns, each until it finds nothing new."""
     rng = Random(seed)
     tables = source_tables(documents)
     if not tables:
@@ -33,7 +33,7 @@ def table_questions(documents: Sequence[Document], count: int, seed: int) -> lis
 
 
 def _tables_in_turn(tables: Sequence[SourceTable], rng: Random) -> Iterator[SourceTable]:
-    """Tables with the same columns share one turn, so that a hundred monthly exports crowd out nothing."""
+    """Cycle through the tables. Those with the same columns share a turn, so many alike do not dominate."""
     alike = defaultdict(list)
     for table in tables:
         alike[tuple(table.table.data.column_names)].append(table)

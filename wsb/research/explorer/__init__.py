@@ -1,1 +1,1 @@
-"""A model that explores tables with no question, and what is kept of its work."""
+"""The explorer: a model that investigates tables with no question, and the insights that it writes."""

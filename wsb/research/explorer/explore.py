@@ -1,4 +1,4 @@
-"""One exploration: reason, call a tool and observe, until the model stops or is made to."""
+"""Run one exploration: the model reasons, calls a tool and observes, until it stops or hits a limit."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -20,7 +20,7 @@ NO_CAP = 10**12
 SHARE_FOR_ROUNDS = 0.7  # of a token cap; the rest is for writing insights
 
 _SUMMARY = "summary.md"
-# Only at the start, and in capitals: "I will finish: ..." stops nothing.
+# Matches only at the start of a reply and in capitals, so "I will finish: ..." does not end the run.
 _FINISH_MARK = re.compile(r"[\s*#_`]*FINISH[*_`]*\s*:[*_`]*")
 
 
@@ -48,7 +48,10 @@ def explore(
     tokens: int = NO_CAP,
     on_step: Callable[[], None] = lambda: None,
 ) -> tuple[Findings, list[Step]]:
-    """The findings and the trace. `on_step` is called after each result, and again after its insight."""
+    """Explore a topic, and return the findings and the trace.
+
+    `on_step` is called after each tool result, and again after its insight is written.
+    """
     agent = _agent(chat, explorer, max(1, int(tokens * SHARE_FOR_ROUNDS)))
     opening = task_with_inputs({"tables": topic.schema.listing}, topic.task)
     result = agent.run(opening, toolbox, scope, lambda _: on_step())
@@ -98,7 +101,7 @@ def _plain_finish(text: str) -> Arguments | None:
 
 
 def _rounds(result: AgentResult) -> list[list[Step]]:
-    """The steps of each turn, apart from the one that ended the conversation."""
+    """Group the steps by turn, leaving out the turn that ended the conversation."""
     turns: list[list[Step]] = []
     for step in result.steps[:-1] if _had_last_turn(result) else result.steps:
         if step.usage.calls or not turns:
@@ -112,7 +115,7 @@ def _had_last_turn(result: AgentResult) -> bool:
 
 
 def _own_summary(result: AgentResult) -> str:
-    """A model that is told to finish may simply write its paragraph."""
+    """Get the model's closing paragraph, from its finish call or a plain last reply. Empty if it has none."""
     if result.ending == "finished":
         return written_files([_SUMMARY], result.arguments)[_SUMMARY].strip()
     if result.ending == "no_answer" and result.steps[-1].tool is None:

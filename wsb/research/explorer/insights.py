@@ -18,7 +18,7 @@ _NOTHING = re.compile(r"\W*no[ _]insights?\b", re.IGNORECASE)
 
 
 class InsightWriter:
-    """The insights of one exploration. It makes no call that could take it past `tokens`."""
+    """Writes the insights of one exploration. It makes no call that could take it past `tokens`."""
 
     def __init__(self, chat: Chat, explorer: Explorer, task: str, scope: str, tokens: int) -> None:
         self._chat, self._explorer, self._task, self._scope = chat, explorer, task, scope
@@ -29,7 +29,7 @@ class InsightWriter:
         self._queries: dict[str, str] = {}  # by the name that its result has in Python
 
     def note(self, step: Step, round_number: int) -> None:
-        """Errors, listings of tables and repeats give no insight, and cost no call."""
+        """Write an insight from a step's result. Errors, table listings and repeats are skipped."""
         if step.error or step.result.endswith(REPEATED):
             return
         self.shown.add(step.result)
@@ -54,14 +54,14 @@ class InsightWriter:
         )
 
     def summary(self) -> str:
-        """For a model whose own conversation ended without one."""
+        """Summarise the insights, for an exploration that ended without a summary of its own."""
         texts = [insight.text for insight in self.insights]
         return (
             self._write(SUMMARY_PROMPT, {"insights": _fit_to_context(texts, self._explorer)}) if texts else ""
         )
 
     def _query_of(self, step: Step) -> str:
-        """Python is quoted below the queries whose results it names, so that it can be read alone."""
+        """Give a step's SQL or Python. Python gets the queries that it uses as comments above it."""
         if step.tool == "sql":
             query = str(step.args["query"])
             self._queries[RESULT_NAME.findall(step.result)[-1]] = query
@@ -85,6 +85,6 @@ class InsightWriter:
 
 
 def _fit_to_context(texts: Sequence[str], explorer: Explorer) -> str:
-    """All insights, each cut to an equal share of the context."""
+    """Join the insights, each cut to an equal share of the context."""
     share = max(1, CHARS_PER_TOKEN * explorer.context_tokens // len(texts))
     return "\n".join(text[:share] for text in texts)

@@ -1,4 +1,4 @@
-"""Which numbers in an insight no result has shown. Rounding and words such as `billion` are allowed for."""
+"""Find the numbers in an insight that no result showed, allowing for rounding and words like `billion`."""
 
 import re
 from bisect import bisect_left
@@ -22,7 +22,7 @@ _CLAIM = re.compile(
     """,
     re.VERBOSE,
 )
-# Digits in a name such as col12 are no number, unless they may be a year, as in FY2020.
+# Digits in a name such as col12 are not a number, unless they may be a year, as in FY2020.
 _SHOWN = re.compile(rf"(?<![A-Za-z0-9_]){_DIGITS}|(?<![0-9])[0-9]{{4}}(?![0-9])")
 _LIST_MARKER = re.compile(r"^\s*[0-9]{1,2}[.)]\s|\([0-9]\)", re.MULTILINE)
 

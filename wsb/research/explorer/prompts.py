@@ -1,4 +1,4 @@
-"""All that the explorer says to a model, besides what the loop says."""
+"""The explorer's prompts. The loop's own are in `wsb.agents.loop`."""
 
 INSTRUCTIONS = """\
 You are an analyst with a database and no question. Decide for yourself what is worth knowing about the \

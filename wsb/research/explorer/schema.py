@@ -25,7 +25,7 @@ class Schema:
         return cls(toolbox.call("tables").text, columns, any(rows != 0 for _, rows in tables))
 
     def may_hold(self, toolbox: Toolbox, text: str) -> bool:
-        """False only if no cell has this text in it. A table too slow to search may have it."""
+        """Whether any cell may contain this text. A table that is too slow to search is assumed to."""
         for table, columns in self.columns.items():
             cells = f"concat_ws(' ', {', '.join(map(quoted, columns))})"
             query = f"SELECT 1 FROM {table} WHERE contains(lower({cells}), lower({literal(text)})) LIMIT 1"
@@ -35,7 +35,7 @@ class Schema:
         return False
 
     def coverage(self, steps: Iterable[Step]) -> Coverage:
-        """A column is touched when a query on its table names it, or returns it, as `SELECT *` does."""
+        """Count the tables and columns that queries touched, by naming them or by returning them."""
         touched: dict[str, set[str]] = {}
         for step in steps:
             if step.tool != "sql" or step.error:
@@ -64,7 +64,7 @@ def _listed_tables(toolbox: Toolbox) -> Iterator[tuple[str, int | None]]:
 
 
 def _columns(toolbox: Toolbox, table: str) -> list[str]:
-    """All of them: `tables` lists only the first of a wide table."""
+    """List all of a table's columns. The `tables` tool shows only the first ones of a wide table."""
     query = (
         f"SELECT column_name FROM duckdb_columns() WHERE table_name = {literal(table)} ORDER BY column_index"
     )

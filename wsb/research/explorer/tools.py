@@ -29,7 +29,7 @@ class ExplorerTools(PythonToolbox):
         self._calls = 0
 
     def call(self, tool: str, /, **args: Any) -> ToolResult:
-        """A repeated query is not run again. Python is, as its variables may have changed."""
+        """Run a tool, and mark a repeated result. Only Python runs again, as its variables may change."""
         self._calls += 1
         key = key_of(tool, args)
         earlier = self._earlier.get(key)
@@ -39,9 +39,10 @@ class ExplorerTools(PythonToolbox):
         return replace(result, text=f"{result.text}\n{REPEATED}") if result == earlier else result
 
     def _call_or_replay(self, tool: str, args: dict[str, Any]) -> ToolResult:
-        """A resumed run repeats its calls, to get its variables back, but is shown what it was at first.
+        """Run a call, but in a resumed run show the result that was recorded the first time.
 
-        A random sample would read differently, and no recorded reply after it could be used.
+        The call still runs, to restore variables. A different result, such as a new random sample, would make
+        every recorded reply after it unusable.
         """
         if self._recorded is None:
             return super().call(tool, **args)
