@@ -2,6 +2,7 @@
 
 import json
 import socket
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from tests.support.scripted import KEY, ScriptedServer, call, fault, say
 from wsb.models.spending import Spending
 from wsb.protocol.errors import CostLimitError, TransportError
 from wsb.protocol.usage import Price
+from wsb.sandbox.gateway import routes
+from wsb.sandbox.gateway import server as gateway_server
 from wsb.sandbox.gateway.gateway import Gateway
 from wsb.sandbox.scratch import scratch_folder
 
@@ -196,9 +199,76 @@ def test_a_request_past_the_size_limit_is_refused_unread(connect):
     link = connect()
     with socket.socket(socket.AF_UNIX) as connection:
         connection.connect(link.address)
-        connection.sendall(b"POST /v1/embeddings HTTP/1.1\r\nContent-Length: 8000001\r\n\r\n")
+        connection.sendall(b"POST /v1/embeddings HTTP/1.1\r\nHost: a\r\nContent-Length: 8000001\r\n\r\n")
 
         assert connection.recv(100).startswith(b"HTTP/1.1 413")
+
+
+def test_a_body_in_chunks_has_the_same_size_limit(connect, monkeypatch):
+    monkeypatch.setattr(routes, "MAX_REQUEST_BYTES", 100)
+
+    response = connect().http.post("/chat/completions", content=iter([b" " * 60] * 2))
+
+    assert response.status_code == 413
+
+
+def send_hello(connection, address):
+    body = json.dumps({"messages": HELLO}).encode()
+    connection.connect(str(address))
+    connection.sendall(
+        b"POST /v1/chat/completions HTTP/1.0\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
+    )
+
+
+def test_a_client_that_closes_its_sending_half_gets_its_reply_however_long_the_model_takes(
+    connect, monkeypatch
+):
+    monkeypatch.setattr(gateway_server, "TRANSFER_SECONDS", 0.2)
+    with socket.socket(socket.AF_UNIX) as connection:
+        send_hello(connection, connect(delay=0.6).address)
+        connection.shutdown(socket.SHUT_WR)
+
+        assert connection.recv(100).startswith(b"HTTP/1.1 200")
+
+
+def test_a_call_waits_for_a_slot_until_a_silent_connection_is_dropped(connect, monkeypatch):
+    monkeypatch.setattr(gateway_server, "CALLS_AT_ONCE", 1)
+    monkeypatch.setattr(gateway_server, "TRANSFER_SECONDS", 0.5)
+    link = connect()
+    with socket.socket(socket.AF_UNIX) as silent:
+        silent.connect(link.address)
+
+        link.ask()
+
+        assert silent.recv(1, socket.MSG_DONTWAIT) == b""
+
+
+def test_closing_the_gateway_does_not_wait_for_a_call_in_flight():
+    asked, may_reply = threading.Event(), threading.Event()
+
+    def script(request):
+        asked.set()
+        may_reply.wait(60)
+        return say("late")
+
+    with ScriptedServer(script) as server, scratch_folder() as folder, socket.socket(socket.AF_UNIX) as job:
+        gateway = Gateway(server.chat(), tokens=10_000, scope="test")
+        with gateway.listening(folder / "socket"):
+            send_hello(job, folder / "socket")
+            assert asked.wait(60)
+
+        assert job.recv(100) == b""
+        assert gateway.usage.estimated
+        may_reply.set()
+
+
+def test_a_malformed_request_is_refused_and_logs_nothing_on_the_host(connect, caplog):
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(connect().address)
+        connection.sendall(b"hello\r\n\r\n")
+
+        assert connection.recv(100).startswith(b"HTTP/1.1 400")
+    assert caplog.records == []
 
 
 def test_a_body_may_come_in_chunks(connect):

@@ -22,7 +22,7 @@ _SYSTEM = (
 _PREFIX_PARTS = ("bin", "sbin", "lib", "lib64", "libexec", "share")
 # What the built-in Builders and the readers import.
 _LIBRARIES = (
-    *("annotated_types", "charset_normalizer", "dateutil", "duckdb", "lance_namespace"),
+    *("annotated_types", "charset_normalizer", "dateutil", "duckdb", "google", "lance_namespace"),
     *("lance_namespace_urllib3_client", "lancedb", "lxml", "markdown_it", "networkx", "numpy"),
     *("onnxruntime", "openpyxl", "overrides", "packaging", "psutil", "pyarrow", "pydantic", "pydantic_core"),
     *("pypdfium2", "pypdfium2_raw", "tokenizers", "tqdm", "typing_inspection", "urllib3"),

@@ -17,6 +17,7 @@ from wsb.protocol.digests import key_of
 from wsb.protocol.errors import WsbError
 from wsb.protocol.usage import Usage, estimate_tokens
 from wsb.sandbox.gateway.allowance import Allowance
+from wsb.sandbox.gateway.routes import gateway_app
 from wsb.sandbox.gateway.rules import Refusal, permitted
 from wsb.sandbox.gateway.server import serving
 
@@ -51,7 +52,7 @@ class Gateway:
 
     @contextmanager
     def listening(self, socket: Path) -> Iterator[None]:
-        with serving(socket, self.answer):
+        with serving(socket, gateway_app(self.answer)):
             try:
                 yield
             finally:

@@ -1,142 +1,100 @@
-"""The gateway's HTTP side, on a unix socket that is mounted into the sandbox."""
+"""Serve the gateway with Uvicorn, on a unix socket that is mounted into the sandbox."""
 
-import json
+import asyncio
+import logging
 import socket
-import socketserver
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler
 from pathlib import Path
-from typing import Any
+
+from starlette.types import ASGIApp
+from uvicorn import Config
+from uvicorn.protocols.http.h11_impl import H11Protocol
+from uvicorn.server import ServerState
 
 from wsb.protocol.errors import WsbError
-from wsb.sandbox.gateway.rules import Refusal, parse
 
-MAX_REQUEST_BYTES = 8 * 10**6
 CALLS_AT_ONCE = 16
+TRANSFER_SECONDS = 60.0
 
-Answer = Callable[[str, Mapping[str, Any]], dict[str, Any]]
+# Each connection takes one request, so an idle client holds no slot. The host has retried already.
+_HEADERS = [(b"connection", b"close"), (b"x-should-retry", b"false")]
 
 
 @contextmanager
-def serving(path: Path, answer: Answer) -> Iterator[None]:
-    try:
-        server = _Server(path, answer)
-    except OSError as error:
-        raise WsbError(f"The model gateway cannot listen at {path} ({error}). Set TMPDIR to /tmp.") from None
-    with server:
-        path.chmod(0o666)  # the job is another user; the folder above keeps the rest out
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+def serving(path: Path, app: ASGIApp) -> Iterator[None]:
+    """Serve in a background thread. Leaving the block drops every connection, without waiting for calls."""
+    config = Config(app, log_config=None, ws="none", proxy_headers=False)
+    with socket.socket(socket.AF_UNIX) as listener:
+        try:
+            listener.bind(str(path))
+        except OSError as error:
+            message = f"The model gateway cannot listen at {path} ({error}). Set TMPDIR to /tmp."
+            raise WsbError(message) from None
+        path.chmod(0o666)  # The job is another user. The folder above keeps everyone else out.
+        listener.listen(1024)
+        listener.setblocking(False)
+        loop = asyncio.new_event_loop()
+        loop.set_exception_handler(lambda *_: None)  # A job must not write to the host's terminal.
+        accepting = loop.create_task(_accept(listener, config))
+        thread = threading.Thread(target=loop.run_until_complete, args=[accepting], daemon=True)
+        thread.start()
         try:
             yield
         finally:
-            server.shutdown()
+            loop.call_soon_threadsafe(accepting.cancel)
+            thread.join()
+            loop.close()
 
 
-class _Server(socketserver.ThreadingUnixStreamServer):
-    daemon_threads = True
-    request_queue_size = 1024
-
-    def __init__(self, path: Path, answer: Answer) -> None:
-        super().__init__(str(path), _Handler)
-        self.answer = answer
-        self.free = threading.Semaphore(CALLS_AT_ONCE)
-
-    def get_request(self) -> tuple[socket.socket, Any]:
-        # Further connections wait in the kernel, where they cost the host no thread and no memory.
-        if not self.free.acquire(timeout=0.05):
-            raise BlockingIOError
-        return super().get_request()
-
-    def shutdown_request(self, request: Any) -> None:
-        super().shutdown_request(request)
-        self.free.release()
+async def _accept(listener: socket.socket, config: Config) -> None:
+    """Accept only while a slot is free. Uvicorn's own loop accepts any number of connections."""
+    loop = asyncio.get_running_loop()
+    slots = asyncio.Semaphore(CALLS_AT_ONCE)
+    with suppress(asyncio.CancelledError):
+        async with asyncio.TaskGroup() as connections:
+            while await slots.acquire():
+                try:
+                    client, _ = await loop.sock_accept(listener)
+                except OSError:  # The client gave up, or the host is out of files for now.
+                    loop.call_later(0.05, slots.release)
+                else:
+                    connections.create_task(_Connection(config).serve(client, slots))
 
 
-class _Handler(BaseHTTPRequestHandler):
-    """One request for each connection, so that idle connections hold nothing."""
+class _Connection(H11Protocol):
+    """One request, with `TRANSFER_SECONDS` to send it and as long again to read the reply."""
 
-    server: _Server
-    protocol_version = "HTTP/1.1"
-    timeout = 60
+    def __init__(self, config: Config) -> None:
+        state = ServerState()
+        state.default_headers = _HEADERS
+        super().__init__(config, state, {})
+        self.logger, self.access_log = logging.Logger("silent", logging.CRITICAL), False
+        self._closed = self.loop.create_future()
 
-    def handle(self) -> None:
-        with suppress(OSError):  # the job hung up or was killed
-            self.handle_one_request()
-
-    def do_POST(self) -> None:
+    async def serve(self, client: socket.socket, slots: asyncio.Semaphore) -> None:
+        await self.loop.connect_accepted_socket(lambda: self, client)
         try:
-            body = parse(self._read_body())
-            reply = self.server.answer(self.path.partition("?")[0].removeprefix("/v1/").strip("/"), body)
-        except Refusal as refusal:
-            self._send_refusal(refusal)
-        except RecursionError:
-            self._send_refusal(Refusal("The request is nested too deeply."))
-        else:
-            if body.get("stream") and "choices" in reply:
-                self._send(HTTPStatus.OK, "text/event-stream", _as_events(reply, body.get("stream_options")))
-            else:
-                self._send(HTTPStatus.OK, "application/json", json.dumps(reply))
+            await asyncio.wait([self._closed], timeout=TRANSFER_SECONDS)
+            if self._has_request():
+                while self.tasks:  # A call keeps its slot even if the job hangs up.
+                    await asyncio.wait(self.tasks)
+                await asyncio.wait([self._closed], timeout=TRANSFER_SECONDS)
+        finally:
+            self.transport.abort()
+            for task in self.tasks:
+                task.cancel()
+            await asyncio.wait([self._closed, *self.tasks])
+            slots.release()
 
-    def do_GET(self) -> None:
-        message = "The gateway passes only POST to /v1/chat/completions and /v1/embeddings."
-        self._send_refusal(Refusal(message, HTTPStatus.NOT_FOUND))
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        self._closed.set_result(None)
 
-    def log_message(self, format: str, *args: Any) -> None:
-        """A job must not write to the host's terminal."""
+    def eof_received(self) -> bool:  # type: ignore[override]
+        """Stay open for a client that closes its sending half after the request, as `nc` does."""
+        return self._has_request()
 
-    def _read_body(self) -> bytes:
-        try:
-            if self.headers.get("Transfer-Encoding", "").lower() != "chunked":
-                return self._read(int(self.headers.get("Content-Length", "")), MAX_REQUEST_BYTES)
-            body = bytearray()
-            while size := int(self.rfile.readline(100), 16):
-                body += self._read(size, MAX_REQUEST_BYTES - len(body))
-                self.rfile.readline(2)
-            return bytes(body)
-        except ValueError:
-            raise Refusal("The request does not say how long it is.", HTTPStatus.LENGTH_REQUIRED) from None
-
-    def _read(self, size: int, room: int) -> bytes:
-        if not 0 <= size <= room:
-            message = f"The gateway passes requests of up to {MAX_REQUEST_BYTES:,} bytes."
-            raise Refusal(message, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
-        return self.rfile.read(size)
-
-    def _send_refusal(self, refusal: Refusal) -> None:
-        error = {"message": str(refusal), "type": "gateway_error", "code": refusal.code}
-        self._send(refusal.status, "application/json", json.dumps({"error": error}))
-
-    def _send(self, status: int, content_type: str, text: str) -> None:
-        data = text.encode()
-        self.send_response(status)
-        self.send_header("Content-Type", content_type)
-        self.send_header("Content-Length", str(len(data)))
-        self.send_header("Connection", "close")
-        self.send_header("X-Should-Retry", "false")  # the host has retried already
-        self.end_headers()
-        self.wfile.write(data)
-
-
-def _as_events(reply: Mapping[str, Any], options: object) -> str:
-    """A whole reply as a stream. It is counted before any of it is shown."""
-    head = {name: reply.get(name) for name in ("id", "created", "model")} | {
-        "object": "chat.completion.chunk"
-    }
-    chunks = []
-    for choice in reply["choices"]:
-        delta = dict(choice.get("message") or {})
-        if calls := delta.get("tool_calls"):
-            delta["tool_calls"] = [call | {"index": index} for index, call in enumerate(calls)]
-        said = {"index": 0, "delta": delta, "logprobs": choice.get("logprobs"), "finish_reason": None}
-        finished: dict[str, Any] = {
-            "index": 0,
-            "delta": {},
-            "finish_reason": choice.get("finish_reason") or "stop",
-        }
-        chunks += [head | {"choices": [said]}, head | {"choices": [finished]}]
-    if isinstance(options, dict) and options.get("include_usage"):
-        chunks.append(head | {"choices": [], "usage": reply["usage"]})
-    return "".join(f"data: {event}\n\n" for event in [*map(json.dumps, chunks), "[DONE]"])
+    def _has_request(self) -> bool:
+        return self.cycle is not None and not self.cycle.more_body

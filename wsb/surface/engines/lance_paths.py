@@ -1,8 +1,10 @@
 """Check that a LanceDB table refers to nothing outside its own folder, before LanceDB opens it."""
 
 import struct
-from collections.abc import Iterator
 from pathlib import Path
+
+from google.protobuf.empty_pb2 import Empty
+from google.protobuf.unknown_fields import UnknownFieldSet
 
 from wsb.protocol.errors import ArtifactError
 
@@ -16,8 +18,7 @@ _FOOTER = struct.Struct("<Q4x4s")
 
 def check_paths(table: Path) -> None:
     for path in table.rglob("*.manifest"):
-        fields = list(_fields(_manifest_message(path.read_bytes())))
-        for number, value in fields:
+        for number, value in _fields(_manifest_message(path.read_bytes())):
             if number == _BASE_PATHS:
                 raise ArtifactError("keeps data outside its folder, as a shallow clone does")
             if number == _READER_FLAGS and isinstance(value, int) and value & ~_HARMLESS_FLAGS:
@@ -50,25 +51,6 @@ def _nested(message: bytes, wanted: int) -> list[bytes]:
     return [value for number, value in _fields(message) if number == wanted and isinstance(value, bytes)]
 
 
-def _fields(message: bytes) -> Iterator[tuple[int, int | bytes]]:
-    """The numbers and values of a protocol buffer's fields."""
-    at = 0
-    while at < len(message):
-        tag, at = _varint(message, at)
-        number, wire_type = divmod(tag, 8)
-        if wire_type == 0:
-            value, at = _varint(message, at)
-            yield number, value
-            continue
-        length, at = _varint(message, at) if wire_type == 2 else ({1: 8, 5: 4}[wire_type], at)
-        yield number, message[at : at + length]
-        at += length
-
-
-def _varint(message: bytes, at: int) -> tuple[int, int]:
-    value = 0
-    for index, byte in enumerate(message[at : at + 10]):
-        value |= (byte & 0x7F) << (7 * index)
-        if byte < 0x80:
-            return value, at + index + 1
-    raise ValueError("a manifest is cut short")
+def _fields(message: bytes) -> list[tuple[int, object]]:
+    """List the number and value of each field. Parsed as `Empty`, a message has only unknown fields."""
+    return [(field.field_number, field.data) for field in UnknownFieldSet(Empty.FromString(message))]
