@@ -1,9 +1,14 @@
+import os
 from concurrent.futures import ThreadPoolExecutor
 
+import bson
 import psutil
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
-from wsb.readers.pool import MAX_CHILDREN, MEMORY, Spares, read_files
+from wsb.readers.pool import MAX_CHILDREN, MEMORY, read_files, reader_pool
+from wsb.readers.read import read_file
 
 
 @pytest.fixture
@@ -15,7 +20,7 @@ def notes(tmp_path):
 
 
 def children(memory=MEMORY):
-    """Those with this limit, which leaves out the spares of other tests."""
+    """Those with this limit, which leaves out the idle children of other tests."""
     words = {"wsb.readers.child", str(memory)}
     return [child for child in psutil.Process().children() if words <= set(child.cmdline())]
 
@@ -40,11 +45,11 @@ def test_children_are_reused_and_none_outlives_a_caller_that_stops_early(tmp_pat
     assert children() == []
 
 
-def test_a_spare_child_reads_for_the_next_call_and_is_replaced_if_it_has_died(tmp_path, notes):
-    spares = Spares()
+def test_an_idle_child_reads_for_the_next_call_and_is_replaced_if_it_has_died(tmp_path, notes):
+    pool = reader_pool(memory=10**9)
 
     def read_one():
-        assert texts(read_files(tmp_path, ["0.txt"], memory=10**9, spares=spares)) == ["note 0.txt"]
+        assert texts(read_files(tmp_path, ["0.txt"], pool=pool)) == ["note 0.txt"]
         (child,) = children(memory=10**9)
         return child
 
@@ -53,6 +58,7 @@ def test_a_spare_child_reads_for_the_next_call_and_is_replaced_if_it_has_died(tm
     first.kill()
     first.wait()
     assert read_one() != first
+    pool.shut_down()
 
 
 def test_a_file_that_takes_too_long_is_unread_and_the_next_is_read(tmp_path, notes):
@@ -89,7 +95,18 @@ def test_a_child_that_dies_costs_one_file(tmp_path, notes):
 
 
 def test_modules_in_the_current_folder_are_not_imported(tmp_path, notes, monkeypatch):
-    (tmp_path / "pickle.py").write_text("raise SystemExit(1)")
+    (tmp_path / "json.py").write_text("raise SystemExit(1)")
     monkeypatch.chdir(tmp_path)
 
     assert texts(read_files(tmp_path, notes[:1])) == ["note 0.txt"]
+
+
+def test_a_child_gives_the_same_document_as_reading_in_this_process(tmp_path):
+    odd_name = os.fsdecode(b"caf\xe9.md")
+    (tmp_path / odd_name).write_text("# 运费\n\n| port | kg |\n|-|-|\n| Bergen | 4 |\n")
+    (tmp_path / "a.csv").write_text("Orders\n\nday,fee\n2031-01-05,1.50\n2031-01-06,2\nTotal,3.50\n")
+    (tmp_path / "a.bson").write_bytes(bson.encode({"tags": ["a"], "owner": {"name": "b"}}))
+    pq.write_table(pa.table({"port": pa.array([], pa.string()).dictionary_encode()}), tmp_path / "a.parquet")
+    names = [odd_name, "a.csv", "a.bson", "a.parquet", "missing.txt"]
+
+    assert list(read_files(tmp_path, names)) == [read_file(tmp_path / name, name) for name in names]

@@ -1,52 +1,43 @@
-"""The process in which `wsb.readers.pool` has files read: requests on stdin, answers on stdout."""
+"""The child process that reads files for `wsb.readers.pool`."""
 
-import os
-import pickle
-import resource
-import signal
-import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from wsb.readers.read import read_file, reason_for
-from wsb.readers.records import Problem, Source
-from wsb.util.startup import start_lean
+from wsb.children.messages import ChildMessage
+from wsb.children.serving import serve_requests
+from wsb.readers.read import read_file, reason_for, table_batches
+from wsb.readers.records import TableSource
+from wsb.readers.transfer import document_to_message
 
-
-def serve(memory: int) -> None:
-    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # What a library prints must not reach the answers.
-    with suppress(ValueError):  # A lower limit is already in force.
-        resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    # Left to the kernel, the alarm ends even a loop in native code, and even if the parent has died.
-    signal.signal(signal.SIGALRM, signal.SIG_DFL)
-    start_lean()
-    while sys.stdin.buffer.peek():  # type: ignore[union-attr]
-        request, seconds = pickle.load(sys.stdin.buffer)
-        signal.setitimer(signal.ITIMER_REAL, seconds)
-        for answer in _answers(request):
-            signal.setitimer(signal.ITIMER_REAL, 0)  # The caller may take its time to listen.
-            pickle.dump(answer, answers, protocol=pickle.HIGHEST_PROTOCOL)
-            answers.flush()
-            del answer
-            signal.setitimer(signal.ITIMER_REAL, seconds)
-        signal.setitimer(signal.ITIMER_REAL, 0)
+MESSAGE_BYTES = 10**6  # A message for each small batch would be slower.
 
 
-def _answers(request: tuple[Path, str] | Source) -> Iterator[object]:
-    """A file's document; or a table's batches, and then None or the problem that ended them."""
-    if isinstance(request, tuple):
-        yield read_file(*request)
-        return
-    try:
-        yield from request()
-    except Exception as error:
-        yield Problem("cut", reason_for(error))
+def _replies(request: dict[str, Any]) -> Iterator[ChildMessage]:
+    if "source" in request:
+        yield from _row_messages(TableSource(*request["source"]))
     else:
-        yield None
+        yield document_to_message(read_file(Path(request["path"]), request["relative"]))
+
+
+def _row_messages(source: TableSource) -> Iterator[ChildMessage]:
+    """Yield a table's rows, then a message with no table that says why they ended early, if they did."""
+    import pyarrow as pa
+
+    batches, size, reason = [], 0, None
+    try:
+        for batch in table_batches(source):
+            batches.append(batch)
+            size += batch.get_total_buffer_size()
+            if size >= MESSAGE_BYTES:
+                yield ChildMessage(None, [pa.Table.from_batches(batches)])
+                batches, size = [], 0
+    except Exception as error:
+        reason = reason_for(error)
+    if batches:
+        yield ChildMessage(None, [pa.Table.from_batches(batches)])
+    yield ChildMessage(reason)
 
 
 if __name__ == "__main__":
-    serve(int(sys.argv[1]))
+    serve_requests(_replies)

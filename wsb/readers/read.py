@@ -6,9 +6,13 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any
 
 from wsb.protocol.errors import InputError
-from wsb.readers.records import Document, Grid, Part, Passage, Problem, Table
+from wsb.readers.records import Document, Grid, Part, Passage, Problem, Table, TableSource
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 MAX_CHARACTERS = 50_000_000
 WORKBOOK_SUFFIXES = ".xlsx .xlsm .xlsb .xls .ods"
@@ -60,7 +64,15 @@ def _parts(path: Path, suffix: str) -> Iterator[Part]:
     with path.open("rb") as stream:
         start = stream.read(512)
     if start:
-        yield from pkgutil.resolve_name(f"wsb.readers.formats.{_reader(start, suffix)}")(path)
+        yield from _format_function(_reader(start, suffix))(path)
+
+
+def table_batches(source: TableSource) -> Iterator["pa.RecordBatch"]:
+    yield from _format_function(source.function)(Path(source.path), **source.arguments)
+
+
+def _format_function(name: str) -> Any:
+    return pkgutil.resolve_name(f"wsb.readers.formats.{name}")
 
 
 def _reader(start: bytes, suffix: str) -> str:

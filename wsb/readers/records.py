@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-Source = Callable[[], Iterator["pa.RecordBatch"]]
-"""Reads a stored table from its first row, in one batch or more. It can be pickled."""
+
+class TableSource(NamedTuple):
+    """Says how to read a stored table from its first row, in terms that can be sent to a child as JSON."""
+
+    function: str
+    """A function among the formats, as "module:name". It yields one batch of rows or more."""
+    path: str
+    arguments: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,7 @@ class Table:
     data: pa.Table
     grid: int | None = None
     """The index in `Document.grids` of the grid that it was found in."""
-    source: Source | None = None
+    source: TableSource | None = None
     """Set if `data` holds only the first rows of a large table. `pool.read_batches` then gives all."""
 
 

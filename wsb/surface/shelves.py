@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Protocol, cast
 
 from wsb.protocol.tools import Source
-from wsb.readers.pool import Spares, read_files
+from wsb.readers.pool import read_files, reader_pool
 from wsb.surface import passages
 from wsb.surface.engines.pool import CALL_SECONDS, Engine
 from wsb.surface.faults import CallError
@@ -17,7 +17,8 @@ from wsb.surface.provenance import Provenance
 
 MAX_KEPT_CHARS = 200 * 10**6
 
-_SPARE_READERS = Spares()
+_READERS = reader_pool()
+_READERS.keep_until_exit()
 
 
 class Shelf(Protocol):
@@ -110,7 +111,7 @@ class FileShelf:
 
     def _parse(self, paths: list[str]) -> None:
         deadline = time.monotonic() + CALL_SECONDS
-        for document in read_files(self._root, paths, seconds=CALL_SECONDS, spares=_SPARE_READERS):
+        for document in read_files(self._root, paths, seconds=CALL_SECONDS, pool=_READERS):
             file = self._names[document.path]
             if document.problems:
                 self._problems[file] = document.problems[0].reason

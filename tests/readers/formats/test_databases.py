@@ -1,15 +1,17 @@
-import signal
+import os
 import sqlite3
 from contextlib import closing
 from datetime import date
 from decimal import Decimal
 
+import bson
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from wsb.readers.pool import read_batches, read_files
 from wsb.readers.read import read_file
+from wsb.readers.records import TableSource
 from wsb.readers.tables import stored
 
 
@@ -76,7 +78,20 @@ def test_a_large_table_has_its_first_rows_and_a_source_for_all(tmp_path, monkeyp
     assert "query the table for the rest" in document.problems[0].reason
 
 
-def test_a_table_that_stalls_ends_in_a_problem():
-    (problem,) = read_batches(signal.pause, seconds=0.1)
+def test_a_table_that_stalls_ends_in_a_problem(tmp_path):
+    os.mkfifo(tmp_path / "a.parquet")
+    source = TableSource("databases:parquet_rows", str(tmp_path / "a.parquet"), {})
+
+    (problem,) = read_batches(source, seconds=0.1)
 
     assert "more than 0.1 seconds" in problem.reason
+
+
+def test_the_rows_before_the_damage_in_a_large_table_are_kept(tmp_path):
+    (tmp_path / "a.bson").write_bytes(bson.encode({"n": 1}) * stored.BATCH_ROWS + b"damage")
+    source = TableSource("mongo:rows", str(tmp_path / "a.bson"), {"types": {"n": "integer long"}})
+
+    *batches, problem = read_batches(source)
+
+    assert sum(batch.num_rows for batch in batches) == stored.BATCH_ROWS
+    assert problem.kind == "cut"

@@ -13,7 +13,7 @@ import pyarrow as pa
 from wsb.builders.steps.columns import ColumnProfile, profile_column
 from wsb.models.threads import thread_count
 from wsb.readers.pool import read_batches
-from wsb.readers.records import Document, Grid, Problem, Source, Table
+from wsb.readers.records import Document, Grid, Problem, Table, TableSource
 from wsb.surface.engines.statements import quoted
 
 DATABASE_NAME = "tables.duckdb"
@@ -80,7 +80,7 @@ class DatabaseWriter:
         )
         return self._load_rows(stored, table.source) if table.source else stored
 
-    def _load_rows(self, table: StoredTable, source: Source) -> StoredTable:
+    def _load_rows(self, table: StoredTable, source: TableSource) -> StoredTable:
         """Load a large table in pieces. Its frequent values still come from its first rows only."""
         rows, cut = 0, ""
         with closing(read_batches(source)) as batches:

@@ -5,12 +5,11 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
 
-from wsb.readers.records import Part
+from wsb.readers.records import Part, TableSource
 from wsb.readers.tables.stored import read_stored
 
 BATCH_ROWS = 2048  # few, because a row may hold a whole document
@@ -30,10 +29,10 @@ _open_sqlite: dict[Path, sqlite3.Connection] = {}
 
 
 def read_parquet(path: Path) -> Iterator[Part]:
-    return read_stored([(None, partial(_parquet_rows, path))])
+    return read_stored([(None, TableSource("databases:parquet_rows", str(path), {}))])
 
 
-def _parquet_rows(path: Path) -> Iterator[pa.RecordBatch]:
+def parquet_rows(path: Path) -> Iterator[pa.RecordBatch]:
     from pyarrow.parquet import ParquetFile
 
     # With these settings, a row group need not fit in memory.
@@ -52,13 +51,13 @@ def read_duckdb(path: Path) -> Iterator[Part]:
         yield from read_stored(
             (
                 table if schema == "main" else f"{schema}.{table}",
-                partial(_duckdb_rows, path, _quoted(catalog, schema, table)),
+                TableSource("databases:duckdb_rows", str(path), {"table": _quoted(catalog, schema, table)}),
             )
             for catalog, schema, table in database.execute(listing).fetchall()
         )
 
 
-def _duckdb_rows(path: Path, table: str) -> Iterator[pa.RecordBatch]:
+def duckdb_rows(path: Path, table: str) -> Iterator[pa.RecordBatch]:
     import duckdb
 
     with duckdb.connect(path, read_only=True, config=DUCKDB_SETTINGS) as database:
@@ -70,8 +69,10 @@ def _duckdb_rows(path: Path, table: str) -> Iterator[pa.RecordBatch]:
 def read_sqlite(path: Path) -> Iterator[Part]:
     with _sqlite(path) as database:
         names = [name for (name,) in database.execute(_SQLITE_TABLES)]
+        tables = ({"table": name, "types": _sqlite_types(database, name)} for name in names)
         yield from read_stored(
-            (name, partial(_sqlite_rows, path, name, _sqlite_types(database, name))) for name in names
+            (name, TableSource("databases:sqlite_rows", str(path), table))
+            for name, table in zip(names, tables, strict=True)
         )
 
 
@@ -103,7 +104,7 @@ def _sqlite_address(path: Path) -> Iterator[str]:
         yield Path(scratch, path.name).as_uri()
 
 
-def _sqlite_rows(path: Path, table: str, types: dict[str, str]) -> Iterator[pa.RecordBatch]:
+def sqlite_rows(path: Path, table: str, types: dict[str, str]) -> Iterator[pa.RecordBatch]:
     schema = pa.schema((name, _ARROW_TYPES[kind]) for name, kind in types.items())
     casts = ", ".join(f"CAST({_quoted(name)} AS {kind})" for name, kind in types.items())
     with _sqlite(path) as database:

@@ -4,7 +4,6 @@ import datetime
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from bson import json_util
 from bson.codec_options import CodecOptions, DatetimeConversion
 
 from wsb.readers.formats.casts import MAX_DECIMAL_DIGITS
-from wsb.readers.records import Part, Problem
+from wsb.readers.records import Part, Problem, TableSource
 from wsb.readers.tables.grids import MAX_COLUMNS
 from wsb.readers.tables.stored import BATCH_ROWS, read_stored
 
@@ -37,7 +36,7 @@ _KINDS = {
 
 
 @dataclass(frozen=True)
-class _Column:
+class _Converter:
     type: pa.DataType
     convert: Callable[[Any], Any] = lambda value: value
 
@@ -49,17 +48,27 @@ def _json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=json_util.default)
 
 
-_JSON = _Column(pa.json_(), _json)
-_COLUMNS = [
-    ({"text"}, _Column(pa.string())),
-    ({"boolean"}, _Column(pa.bool_())),
-    ({"integer", "long"}, _Column(pa.int64())),
-    ({"integer", "double"}, _Column(pa.float64(), float)),
-    ({"bytes"}, _Column(pa.binary())),
-    ({"id"}, _Column(pa.string(), str)),
-    ({"time"}, _Column(pa.timestamp("us"))),
-]
-"""A field gets the first of these that holds every kind of value that it has."""
+_COLUMNS = {
+    "text": _Converter(pa.string()),
+    "boolean": _Converter(pa.bool_()),
+    "integer long": _Converter(pa.int64()),
+    "integer double": _Converter(pa.float64(), float),
+    "bytes": _Converter(pa.binary()),
+    "id": _Converter(pa.string(), str),
+    "time": _Converter(pa.timestamp("us")),
+    "json": _Converter(pa.json_(), _json),
+}
+"""Column types, named by the kinds of value that they hold. A field gets the first that holds all of its."""
+
+
+def _column(type_name: str) -> _Converter:
+    kind, _, detail = type_name.partition(":")
+    if kind == "decimal":
+        return _Converter(pa.decimal128(MAX_DECIMAL_DIGITS, int(detail)), bson.Decimal128.to_decimal)
+    if kind == "list":
+        item = _column(detail)
+        return _Converter(pa.list_(item.type), lambda values: list(map(item.cell, values)))
+    return _COLUMNS[kind]
 
 
 class _Field:
@@ -86,13 +95,13 @@ class _Field:
             self._fraction_digits = max(self._fraction_digits, -int(number.as_tuple().exponent))
         self._kinds.add(kind)
 
-    def column(self) -> _Column:
+    def type_name(self) -> str:
+        """Name its column's type: a key of `_COLUMNS`, "decimal:<scale>" or "list:<type name>"."""
         if self._kinds == {"decimal"} and self._whole_digits + self._fraction_digits <= MAX_DECIMAL_DIGITS:
-            exact = pa.decimal128(MAX_DECIMAL_DIGITS, self._fraction_digits)
-            return _Column(exact, bson.Decimal128.to_decimal)
-        if self._items and self._kinds == {"list"} and (item := self._items.column()) is not _JSON:
-            return _Column(pa.list_(item.type), lambda values: list(map(item.cell, values)))
-        return next((column for kinds, column in _COLUMNS if self._kinds <= kinds), _JSON)
+            return f"decimal:{self._fraction_digits}"
+        if self._items and self._kinds == {"list"} and (item := self._items.type_name()) != "json":
+            return f"list:{item}"
+        return next((name for name in _COLUMNS if self._kinds <= set(name.split())), "json")
 
 
 def read(path: Path) -> Iterator[Part]:
@@ -105,11 +114,12 @@ def read(path: Path) -> Iterator[Part]:
             fields[name].see(value)
     if len(fields) > MAX_COLUMNS:
         yield Problem("cut", f"the table holds only {MAX_COLUMNS:,} of {len(fields):,} fields")
-    yield from read_stored([(None, partial(_rows, path, dict(islice(fields.items(), MAX_COLUMNS))))])
+    types = {name: field.type_name() for name, field in islice(fields.items(), MAX_COLUMNS)}
+    yield from read_stored([(None, TableSource("mongo:rows", str(path), {"types": types}))])
 
 
-def _rows(path: Path, fields: dict[str, _Field]) -> Iterator[pa.RecordBatch]:
-    columns = {name: field.column() for name, field in fields.items()}
+def rows(path: Path, types: dict[str, str]) -> Iterator[pa.RecordBatch]:
+    columns = {name: _column(type_name) for name, type_name in types.items()}
     schema = pa.schema((name, column.type) for name, column in columns.items())
     for documents in _batches(path):
         yield pa.record_batch(

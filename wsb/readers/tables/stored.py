@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 
-from wsb.readers.read import MAX_CHARACTERS
-from wsb.readers.records import Part, Passage, Source, Table
+from wsb.readers.read import MAX_CHARACTERS, table_batches
+from wsb.readers.records import Part, Passage, Table, TableSource
 from wsb.readers.tables.columns import unique_names
 from wsb.readers.tables.lines import RowText
 
@@ -14,13 +14,13 @@ TABLE_SHARE = 0.25  # of the room that is left, so that the tables after a large
 BATCH_ROWS = 10_000
 
 
-def read_stored(sources: Iterable[tuple[str | None, Source]]) -> Iterator[Part]:
+def read_stored(sources: Iterable[tuple[str | None, TableSource]]) -> Iterator[Part]:
     """The file's tables together stay within a limit: a large one has its first rows, and its source."""
     return with_text(_within_limit(sources))
 
 
 def stored_table(
-    name: str | None, data: pa.Table, notes: tuple[str, ...] = (), source: Source | None = None
+    name: str | None, data: pa.Table, notes: tuple[str, ...] = (), source: TableSource | None = None
 ) -> Table:
     data = data.rename_columns(unique_names(data.column_names))
     return Table(sheet=name, page=None, title="", notes=notes, data=data, source=source)
@@ -36,7 +36,7 @@ def with_text(tables: Iterable[Table]) -> Iterator[Part]:
                 yield part
 
 
-def _within_limit(sources: Iterable[tuple[str | None, Source]]) -> Iterator[Table]:
+def _within_limit(sources: Iterable[tuple[str | None, TableSource]]) -> Iterator[Table]:
     room = MAX_BYTES
     for name, source in sources:
         data, is_whole = _first_rows(source, room * TABLE_SHARE)
@@ -44,10 +44,10 @@ def _within_limit(sources: Iterable[tuple[str | None, Source]]) -> Iterator[Tabl
         yield stored_table(name, data, source=None if is_whole else source)
 
 
-def _first_rows(source: Source, room: float) -> tuple[pa.Table, bool]:
+def _first_rows(source: TableSource, room: float) -> tuple[pa.Table, bool]:
     """As many as fill `room` bytes, and whether those are all."""
     kept: list[pa.RecordBatch] = []
-    for batch in source():
+    for batch in table_batches(source):
         if room <= 0 and batch.num_rows:
             return pa.Table.from_batches(kept, batch.schema), False
         kept.append(batch)

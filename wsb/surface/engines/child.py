@@ -1,70 +1,45 @@
-"""The process that opens artifacts. It answers one line of JSON with one line of JSON."""
+"""The child process that opens artifacts and runs an engine's methods on them."""
 
 import importlib
-import json
-import math
-import os
-import resource
-import shutil
-import signal
-import sys
-from contextlib import suppress
+from collections.abc import Iterator
 from typing import Any
 
+from wsb.children.messages import ChildMessage
+from wsb.children.serving import serve_requests
 from wsb.protocol.errors import ArtifactError, WsbError
 from wsb.surface.faults import CallError, one_line
-from wsb.util.startup import start_lean
 
-# The host's clock comes first. This one ends a query whose host was killed.
-GRACE_SECONDS = 5
-
-_ENGINES = {"documents": "Library", "database": "Database", "graph": "Graph"}
+_ENGINE_CLASSES = {"documents": "Library", "database": "Database", "graph": "Graph"}
+_open_engines: dict[int, Any] = {}
 
 
-def _perform(request: dict[str, Any], engines: dict[int, Any]) -> Any:
-    key, method, arguments = request["key"], request["method"], request["arguments"]
+def _perform(key: int, method: str, arguments: dict[str, Any]) -> Any:
     if method == "open":
-        module = importlib.import_module(f"wsb.surface.engines.{request['engine']}")
-        engines[key] = getattr(module, _ENGINES[request["engine"]])(**arguments)
+        name = arguments.pop("engine")
+        module = importlib.import_module(f"wsb.surface.engines.{name}")
+        _open_engines[key] = getattr(module, _ENGINE_CLASSES[name])(**arguments)
         return None
     if method == "close":
-        return engines.pop(key).close()
-    return getattr(engines[key], method)(**arguments)
+        return _open_engines.pop(key).close()
+    return getattr(_open_engines[key], method)(**arguments)
 
 
-def _reply(request: dict[str, Any], engines: dict[int, Any]) -> dict[str, Any]:
+def _replies(request: list[Any]) -> Iterator[ChildMessage]:
+    """Yield one pair: no error and the result, or the kind of error and its message."""
     try:
-        return {"value": _perform(request, engines)}
+        reply: tuple[str | None, Any] = None, _perform(*request)
     except CallError as error:
-        return {"fault": "call", "message": str(error)}
+        reply = "call", str(error)
     except ArtifactError as error:
-        return {"fault": "artifact", "message": str(error)}
+        reply = "artifact", str(error)
     except (WsbError, ImportError) as error:
-        return {"fault": "host", "message": str(error)}
+        reply = "host", str(error)
     except MemoryError:
-        return {"fault": "crash", "message": "it needs more memory than is allowed"}
+        reply = "crash", "it needs more memory than is allowed"
     except Exception as error:
-        return {"fault": "crash", "message": one_line(error)}
-
-
-def main(memory: int, scratch: str) -> None:
-    os.environ["TMPDIR"] = scratch
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    with suppress(ValueError):  # macOS refuses, and so does a stricter limit that is already in force
-        resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
-    # A library that prints must not garble the replies.
-    replies = os.fdopen(os.dup(sys.stdout.fileno()), "w")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    start_lean()
-    print("{}", file=replies, flush=True)
-    engines: dict[int, Any] = {}
-    for line in sys.stdin:
-        request = json.loads(line)
-        signal.alarm(math.ceil(request["seconds"]) + GRACE_SECONDS)
-        print(json.dumps(_reply(request, engines)), file=replies, flush=True)
-        signal.alarm(0)
-    shutil.rmtree(scratch, ignore_errors=True)  # the host has gone without tidying up
+        reply = "crash", one_line(error)
+    yield ChildMessage(reply)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), sys.argv[2])
+    serve_requests(_replies)

@@ -1,86 +1,86 @@
-"""A few children, started when first needed and shared by all the surfaces of a process."""
+"""Call engines in child processes, which all the surfaces of a process share."""
 
-import atexit
 import itertools
+import json
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
+from wsb.children.pool import ChildPool
+from wsb.children.process import Child, ChildSpec, CrashError
 from wsb.protocol.errors import ArtifactError, WsbError
-from wsb.surface.engines.process import Child, CrashError
 from wsb.surface.faults import CallError
 
 OPEN_SECONDS = 120.0
 SQL_SECONDS = 10.0
 CALL_SECONDS = 60.0
+MAX_REPLY_BYTES = 64 * 10**6
 
+# Thread stacks and allocators' reserves count against the memory limit, and would grow with the cores.
+_CHILD_ENVIRONMENT = {
+    "OMP_NUM_THREADS": "2",
+    "OPENBLAS_NUM_THREADS": "2",
+    "LANCE_CPU_THREADS": "2",
+    "TOKIO_WORKER_THREADS": "2",
+    "RAYON_NUM_THREADS": "2",
+    "MALLOC_ARENA_MAX": "2",
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+}
+_ERRORS = {"call": CallError, "artifact": ArtifactError, "host": WsbError, "crash": CrashError}
 _keys = itertools.count()
 
 
-class Pool:
-    def __init__(self, size: int, memory: int) -> None:
-        self._size, self._memory = size, memory
-        self._start_empty()
-        atexit.register(self.shut_down)
-        os.register_at_fork(after_in_child=self._start_empty)
+class EnginePool(ChildPool):
+    """Runs at most `size` children, and tracks which engines, each known by a key, are open in which."""
 
-    def _start_empty(self) -> None:
-        self._slots = threading.Semaphore(self._size)
-        self._lock = threading.Lock()
-        self._idle: list[Child] = []
+    def __init__(self, size: int, memory: int) -> None:
+        # In its own session, or Ctrl-C would look like an artifact that crashed its parser.
+        spec = ChildSpec(
+            "wsb.surface.engines.child", memory, _CHILD_ENVIRONMENT, MAX_REPLY_BYTES, own_session=True
+        )
+        super().__init__(spec, size)
+        self.keep_until_exit()
+
+    def _reset(self) -> None:
+        super()._reset()
+        self._slots = threading.Semaphore(self.size)
+        self._opened: WeakKeyDictionary[Child, set[int]] = WeakKeyDictionary()
         self.live_keys: set[int] = set()
 
-    @contextmanager
-    def child(self, key: int, *, fresh: bool) -> Iterator[Child]:
-        with self._slots:
-            child = self._take(key)
-            if child and (fresh or not child.alive):
-                child.kill()
-                child = None
-            child = child or Child(self._memory)
-            try:
-                yield child
-            finally:
-                with self._lock:
-                    self._close_unused(child)
-                    if child.alive:
-                        self._idle.append(child)
+    def open_keys(self, child: Child) -> set[int]:
+        return self._opened.setdefault(child, set())
 
-    def _take(self, key: int) -> Child | None:
-        """An idle child, and one that has these artifacts open if there is such a one."""
-        with self._lock:
-            self._idle.sort(key=lambda child: key in child.opened)
-            return self._idle.pop() if self._idle else None
+    @contextmanager
+    def child_for(self, key: int, *, fresh: bool) -> Iterator[Child]:
+        """Lend a child, if possible one in which this engine is open already."""
+        try:
+            with self._slots, self.child(lambda idle: key in self.open_keys(idle), fresh=fresh) as child:
+                yield child
+        finally:
+            self.for_each_idle(self._close_unused)
 
     def forget(self, key: int) -> None:
-        with self._lock:
-            self.live_keys.discard(key)
-            for child in self._idle:
-                self._close_unused(child)
+        self.live_keys.discard(key)
+        self.for_each_idle(self._close_unused)
 
     def _close_unused(self, child: Child) -> None:
-        for key in child.opened - self.live_keys:
-            child.opened.remove(key)
-            if child.alive:
-                with suppress(CrashError, TimeoutError):
-                    child.ask(SQL_SECONDS, key=key, method="close", arguments={})
-
-    def shut_down(self) -> None:
-        with self._lock:
-            while self._idle:
-                self._idle.pop().kill()
+        with suppress(CrashError, TimeoutError):
+            for key in self.open_keys(child) - self.live_keys:
+                self.open_keys(child).remove(key)
+                _call_in(child, SQL_SECONDS, key, "close", {})
 
 
-# Apart, so that killing a query does not cost the import of LanceDB and the load of an embedder.
-SEARCH_POOL = Pool(size=2, memory=4 * 10**9)
-QUERY_POOL = Pool(size=4 if (os.cpu_count() or 1) > 2 else 2, memory=2 * 10**9)
+# Two pools, so that killing a query does not cost the import of LanceDB and the load of an embedder.
+SEARCH_POOL = EnginePool(size=2, memory=4 * 10**9)
+QUERY_POOL = EnginePool(size=4 if (os.cpu_count() or 1) > 2 else 2, memory=2 * 10**9)
 
 
 class Engine:
-    """Artifacts of one kind, open in whichever child takes the call."""
+    """The host's handle on artifacts of one kind. They are opened in whichever child takes a call."""
 
     def __init__(self, name: str, root: Path, artifacts: list[dict[str, Any]]) -> None:
         self._name, self._root, self._artifacts = name, root, artifacts
@@ -89,7 +89,7 @@ class Engine:
         self._pool.live_keys.add(self._key)
 
     def describe(self) -> Any:
-        """Open the artifacts for the first time. Here a fault is a breach of the contract."""
+        """Open the artifacts and say what they hold. A crash or a timeout here is blamed on them."""
         try:
             return self._ask("describe", OPEN_SECONDS, {})
         except ArtifactError as error:
@@ -112,23 +112,32 @@ class Engine:
     def _ask(self, method: str, seconds: float, arguments: dict[str, Any], *, fresh: bool = False) -> Any:
         if self._key not in self._pool.live_keys:
             raise CallError("The surface is closed.")
-        with self._pool.child(self._key, fresh=fresh) as child:
-            shared = bool(child.opened - {self._key})
+        with self._pool.child_for(self._key, fresh=fresh) as child:
+            opened = self._pool.open_keys(child)
+            shared = bool(opened - {self._key})
             try:
-                self._open_in(child)
-                return child.ask(seconds, key=self._key, method=method, arguments=arguments)
+                if self._key not in opened:
+                    engine = {"engine": self._name, "root": str(self._root), "artifacts": self._artifacts}
+                    _call_in(child, OPEN_SECONDS, self._key, "open", engine)
+                    opened.add(self._key)
+                return _call_in(child, seconds, self._key, method, arguments)
             except CrashError:
                 if not shared:
                     raise
         # Another surface may have used up that child's memory, which must not cost this one its score.
         return self._ask(method, seconds, arguments, fresh=True)
 
-    def _open_in(self, child: Child) -> None:
-        if self._key not in child.opened:
-            arguments = {"root": str(self._root), "artifacts": self._artifacts}
-            child.ask(OPEN_SECONDS, key=self._key, method="open", engine=self._name, arguments=arguments)
-            child.opened.add(self._key)
-
     def _without_root(self, error: Exception) -> str:
-        """A model is not told the host's paths, and a recorded reply does not depend on them."""
+        """Strip the host's paths from a message, so that neither a model nor a recorded reply has them."""
         return str(error).replace(f"{self._root}/", "").replace(f"{self._root}/"[1:], "")
+
+
+def _call_in(child: Child, seconds: float, key: int, method: str, arguments: dict[str, Any]) -> Any:
+    reply = child.ask([key, method, arguments], seconds).value
+    # Half a surrogate pair is legal in JSON, but could be neither stored nor sent to a model.
+    error, result = json.loads(json.dumps(reply, ensure_ascii=False).encode(errors="replace"))
+    if error == "crash":
+        child.close()
+    if error:
+        raise _ERRORS[error](result)
+    return result

@@ -1,0 +1,42 @@
+"""The child's side: set the limits, then answer the requests on stdin."""
+
+import os
+import resource
+import shutil
+import signal
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any
+
+from wsb.children.messages import ChildMessage, read_message, write_message
+from wsb.util.startup import start_lean
+
+# The parent enforces the time limit. The child's own alarm, a little later, ends it if the parent has died.
+GRACE_SECONDS = 5
+
+
+def serve_requests(replies_to: Callable[[Any], Iterable[ChildMessage]]) -> None:
+    """Run until the parent closes stdin. A request's time limit applies to each of its replies."""
+    memory, scratch = int(sys.argv[1]), sys.argv[2]
+    os.environ["TMPDIR"] = scratch
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with suppress(ValueError):  # macOS refuses, and so does a stricter limit that is already in force.
+        resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)  # The default action ends even a loop in native code.
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # A library that prints must not garble the replies.
+    start_lean()
+    try:
+        write_message(replies, ChildMessage("ready"))
+        while sys.stdin.buffer.peek():  # type: ignore[union-attr]
+            request, seconds = read_message(sys.stdin.buffer).value
+            signal.setitimer(signal.ITIMER_REAL, seconds + GRACE_SECONDS)
+            for reply in replies_to(request):
+                signal.alarm(0)  # The parent may take its time to read.
+                write_message(replies, reply)
+                del reply  # Free a large table before the next one is read.
+                signal.setitimer(signal.ITIMER_REAL, seconds + GRACE_SECONDS)
+            signal.alarm(0)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)  # A parent that has died cannot remove it.
