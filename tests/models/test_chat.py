@@ -8,7 +8,7 @@ import pytest
 from tests.support.scripted import KEY, Raw, ScriptedServer, call, fault, say
 from wsb.models.chat import Chat
 from wsb.models.endpoint import Endpoint
-from wsb.models.faults import RefusedError
+from wsb.models.errors import RefusedError
 from wsb.models.spending import Spending
 from wsb.protocol.errors import CostLimitError, TransportError
 from wsb.protocol.usage import Price

@@ -9,7 +9,7 @@ import pytest
 from tests.support.scripted import HANG_UP, KEY, Raw, ScriptedServer, fault
 from wsb.models.chat import Chat
 from wsb.models.endpoint import Endpoint
-from wsb.models.faults import read_fault
+from wsb.models.errors import read_failure
 from wsb.models.transport import ATTEMPTS
 from wsb.protocol.errors import TransportError
 
@@ -52,7 +52,7 @@ def test_retry_after_is_waited_out():
 
 def test_retry_after_may_be_a_date():
     def wait_asked(header):
-        return read_fault(429, "", header).retry_after
+        return read_failure(429, "", header).retry_after
 
     in_an_hour = format_datetime(datetime.now(UTC) + timedelta(hours=1), usegmt=True)
     assert wait_asked(in_an_hour) == pytest.approx(3600, abs=60)

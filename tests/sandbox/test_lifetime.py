@@ -10,8 +10,8 @@ import pytest
 
 from tests.support.jobs import eventually, is_sleeping, python_job, unique_sleep
 from wsb.sandbox import containers
-from wsb.sandbox.running import StoppedError, stop_all
 from wsb.sandbox.scratch import scratch_folder
+from wsb.sandbox.stopping import StoppedError, stop_all
 
 HOST = """
 import sys
@@ -39,7 +39,9 @@ def test_a_job_dies_with_the_process_that_started_it(sandbox, tmp_path, number):
     assert started
     assert eventually(lambda: not is_sleeping(duration), seconds=20)
     if sandbox.name == "docker":
-        assert eventually(lambda: all(folder.parent != tmp_path for folder in containers.ours().values()))
+        assert eventually(
+            lambda: all(folder.parent != tmp_path for folder in containers.own_containers().values())
+        )
 
 
 def test_stop_all_kills_the_jobs_of_other_threads_and_refuses_their_next(sandbox, tmp_path):

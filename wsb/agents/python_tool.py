@@ -15,7 +15,7 @@ from wsb.sandbox.base import Sandbox
 from wsb.sandbox.on_demand import NoSandboxError
 from wsb.sandbox.scratch import make_public_folder, scratch_folder, write_public
 from wsb.sandbox.script import ScriptResult, run_script
-from wsb.surface.faults import CallError
+from wsb.surface.errors import CallError
 from wsb.surface.surface import Surface
 from wsb.surface.tool_specs import PYTHON
 from wsb.surface.tools.arguments import checked

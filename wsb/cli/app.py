@@ -136,7 +136,7 @@ class _Notices(logging.Handler):
 
 def _stop(signal_number: int, _frame: object) -> NoReturn:
     """Every record is written atomically, so once the sandboxes are dead it is safe to leave at once."""
-    from wsb.sandbox.running import stop_all
+    from wsb.sandbox.stopping import stop_all
 
     stop_all()
     os.write(2, b"\nStopped. The same command resumes the work.\n")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wsb.models.endpoint import Endpoint
-from wsb.models.faults import Fault, RefusedError
+from wsb.models.errors import RefusedError, RequestFailure
 from wsb.models.loose_json import compact
 from wsb.models.recorded import RecordedReplies, Recording
 from wsb.models.reply import Reply, read_reply
@@ -89,13 +89,13 @@ class Chat:
         try:
             return self.post(COMPLETIONS, request, scope)
         except RefusedError as error:
-            if error.fault.kind == "refused":
+            if error.failure.kind == "refused":
                 raise
-            self._warn_of(error.fault.kind)
+            self._warn_of(error.failure.kind)
             # The model did run before its server failed to parse its call, so that turn is not free.
             unparsed = Usage(prompt_tokens=estimate_tokens(compact(request)), calls=1, estimated=True)
-            usage = unparsed if error.fault.kind == "broken_call" else Usage()
-            return Reply(usage=usage, flags=(error.fault.kind,))
+            usage = unparsed if error.failure.kind == "broken_call" else Usage()
+            return Reply(usage=usage, flags=(error.failure.kind,))
 
     def post(self, path: str, body: Mapping[str, Any], scope: str = "") -> Reply:
         """Send any request that is not for a stream to a path below the base, such as `embeddings`.
@@ -129,7 +129,7 @@ class Chat:
             try:
                 body, seconds = self._connected().send(path, sent)
             except RefusedError as error:
-                refused = {name for name in _SUBSTITUTES if name in sent and _refuses(error.fault, name)}
+                refused = {name for name in _SUBSTITUTES if name in sent and _refuses(error.failure, name)}
                 if not refused:
                     raise
                 self._refused_settings.update(refused)
@@ -168,9 +168,9 @@ def _as_function(tool: ToolSpec) -> dict[str, Any]:
     return {"type": "function", "function": function}
 
 
-def _refuses(fault: Fault, setting: str) -> bool:
+def _refuses(failure: RequestFailure, setting: str) -> bool:
     # A limit that is merely too large names `max_tokens` too, but not its substitute.
-    return fault.kind == "refused" and (_SUBSTITUTES[setting] or setting) in fault.detail.lower()
+    return failure.kind == "refused" and (_SUBSTITUTES[setting] or setting) in failure.detail.lower()
 
 
 def _reply_limit(request: Mapping[str, Any]) -> int:

@@ -123,12 +123,12 @@ def _usage(request: Mapping[str, Any], reported: Mapping[str, Any], message: Map
     if prompt:
         # Some servers count reasoning in the total alone.
         completion = max(completion, _count(reported, "total_tokens") - prompt)
-    said = [value for name, value in message.items() if value and name != "role"]
-    estimated = not prompt or (bool(said) and not completion)
+    generated = [value for name, value in message.items() if value and name != "role"]
+    estimated = not prompt or (bool(generated) and not completion)
     if not prompt:
         prompt = estimate_tokens(compact(request))
-    if said and not completion:
-        completion = estimate_tokens(compact(said))
+    if generated and not completion:
+        completion = estimate_tokens(compact(generated))
     return Usage(prompt_tokens=prompt, completion_tokens=completion, calls=1, estimated=estimated)
 
 

@@ -12,9 +12,9 @@ from wsb.protocol.usage import Price, Usage
 
 
 @dataclass
-class _Purse:
+class _Balance:
     spent: float = 0
-    set_aside: list[float] = field(default_factory=list)
+    reserved: list[float] = field(default_factory=list)
     changed: threading.Condition = field(default_factory=threading.Condition)
 
 
@@ -24,11 +24,11 @@ class Spending:
     def __init__(self, price: Price, limit: float) -> None:
         self.price = price
         self.limit = limit
-        self._purse = _Purse()
+        self._balance = _Balance()
 
     @property
     def spent(self) -> float:
-        return self._purse.spent
+        return self._balance.spent
 
     def at(self, price: Price) -> Self:
         """The same limit and total, for a model with another price."""
@@ -39,27 +39,27 @@ class Spending:
     @contextmanager
     def allowing(self, most: Usage) -> Iterator[Callable[[Usage], None]]:
         """Yield a function to call with what was really used."""
-        purse, cost = self._purse, self.price.of(most)
-        with purse.changed:
+        balance, cost = self._balance, self.price.of(most)
+        with balance.changed:
             # Calls under way mostly cost far less than they set aside, so wait for them before refusing.
-            purse.changed.wait_for(lambda: self._fits(cost) or not purse.set_aside)
+            balance.changed.wait_for(lambda: self._fits(cost) or not balance.reserved)
             if not self._fits(cost):
                 raise CostLimitError(
                     f"The next model call could pass the cost limit of {self.limit:g} "
                     f"({self.spent:.4g} spent, and it may cost {cost:.4g}). "
                     "Run the same command again, or with a higher limit, to go on from here."
                 )
-            purse.set_aside.append(cost)
+            balance.reserved.append(cost)
         try:
             yield self._charge
         finally:
-            with purse.changed:
-                purse.set_aside.remove(cost)
-                purse.changed.notify_all()
+            with balance.changed:
+                balance.reserved.remove(cost)
+                balance.changed.notify_all()
 
     def _fits(self, cost: float) -> bool:
-        return self.spent + sum(self._purse.set_aside) + cost <= self.limit
+        return self.spent + sum(self._balance.reserved) + cost <= self.limit
 
     def _charge(self, usage: Usage) -> None:
-        with self._purse.changed:
-            self._purse.spent += self.price.of(usage)
+        with self._balance.changed:
+            self._balance.spent += self.price.of(usage)

@@ -14,12 +14,12 @@ from typing import Any
 import httpx2
 
 from wsb.models.endpoint import Endpoint
-from wsb.models.faults import Fault, Kind, RefusedError, read_fault
+from wsb.models.errors import FailureKind, RefusedError, RequestFailure, read_failure
 from wsb.models.loose_json import compact, json_object
 from wsb.protocol.errors import InputError, TransportError
 from wsb.util.progress import log
 
-ATTEMPTS: dict[Kind, int] = {"busy": 8, "server": 6, "unreachable": 6, "timeout": 2, "key": 1}
+ATTEMPTS: dict[FailureKind, int] = {"busy": 8, "server": 6, "unreachable": 6, "timeout": 2, "key": 1}
 # An endpoint that has never answered is more likely mistyped than restarting.
 ATTEMPTS_AT_FIRST_CONTACT = 2
 FIRST_WAIT = 0.5
@@ -54,39 +54,39 @@ class Transport:
     def send(self, path: str, request: Mapping[str, Any]) -> tuple[dict[str, Any], float]:
         """The reply's body, and the seconds that the successful attempt took."""
         content = compact(request).encode(errors="replace")
-        failures: Counter[Kind] = Counter()
+        failed: Counter[FailureKind] = Counter()
         while True:
             self._wait_for_turn()
             replies_before, started = self._replies, time.perf_counter()
             outcome = self._attempt(path, content)
-            if not isinstance(outcome, Fault):
+            if not isinstance(outcome, RequestFailure):
                 self._note_reply()
                 return outcome, time.perf_counter() - started
             if outcome.kind not in ATTEMPTS:
                 raise RefusedError(self._describe(outcome), outcome)
-            failures[outcome.kind] += 1
-            if self._is_hopeless(outcome, failures[outcome.kind]):
+            failed[outcome.kind] += 1
+            if self._is_hopeless(outcome, failed[outcome.kind]):
                 raise self._give_up(outcome)
-            self._back_off(outcome, failures[outcome.kind])
+            self._back_off(outcome, failed[outcome.kind])
             if outcome.kind == "busy" and self._replies > replies_before:
                 # Others get through, so this is a queue and not an outage.
-                del failures["busy"]
+                del failed["busy"]
 
-    def _attempt(self, path: str, content: bytes) -> dict[str, Any] | Fault:
+    def _attempt(self, path: str, content: bytes) -> dict[str, Any] | RequestFailure:
         try:
             response = self._client.post(self._endpoint.url(path), content=content)
         except (httpx2.ReadTimeout, httpx2.WriteTimeout):
-            return Fault("timeout", f"no reply within {self._endpoint.timeout:g} s")
+            return RequestFailure("timeout", f"no reply within {self._endpoint.timeout:g} s")
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.InvalidURL) as error:
-            return Fault("unreachable", str(error))
+            return RequestFailure("unreachable", str(error))
         except httpx2.RequestError as error:
-            return Fault("server", str(error) or type(error).__name__)
+            return RequestFailure("server", str(error) or type(error).__name__)
         self._contacted = True
         body = json_object(self._endpoint.hide_key(response.text)) if response.status_code == 200 else None
         if body and _holds_a_result(body):
             return body
         text = self._endpoint.hide_key(response.text, however_short=True)
-        return read_fault(response.status_code, text, response.headers.get("retry-after"))
+        return read_failure(response.status_code, text, response.headers.get("retry-after"))
 
     def _note_reply(self) -> None:
         with self._lock:
@@ -99,40 +99,40 @@ class Transport:
         while (pause := self._paused_until - time.monotonic()) > 0:
             time.sleep(pause)
 
-    def _is_hopeless(self, fault: Fault, failures: int) -> bool:
-        if self._failing or _asks_too_long_a_wait(fault):
+    def _is_hopeless(self, failure: RequestFailure, failed: int) -> bool:
+        if self._failing or _asks_too_long_a_wait(failure):
             return True
-        return failures >= (ATTEMPTS[fault.kind] if self._contacted else ATTEMPTS_AT_FIRST_CONTACT)
+        return failed >= (ATTEMPTS[failure.kind] if self._contacted else ATTEMPTS_AT_FIRST_CONTACT)
 
-    def _back_off(self, fault: Fault, failures: int) -> None:
-        wait = fault.retry_after
+    def _back_off(self, failure: RequestFailure, failed: int) -> None:
+        wait = failure.retry_after
         if wait is None:
-            wait = FIRST_WAIT * 2 ** (failures - 1) * random.uniform(0.75, 1.25)
+            wait = FIRST_WAIT * 2 ** (failed - 1) * random.uniform(0.75, 1.25)
         with self._lock:
             is_news = time.monotonic() >= self._paused_until
-            if fault.kind == "busy" or fault.retry_after is not None:
+            if failure.kind == "busy" or failure.retry_after is not None:
                 self._paused_until = max(self._paused_until, time.monotonic() + wait)
         if is_news and wait >= SHORTEST_WAIT_LOGGED:
-            log.info("%s %s. Trying again in %.0f s.", self._endpoint.address, _what_happened(fault), wait)
+            log.info("%s %s. Trying again in %.0f s.", self._endpoint.address, _what_happened(failure), wait)
         time.sleep(wait)
 
-    def _give_up(self, fault: Fault) -> TransportError:
-        message = self._describe(fault)
+    def _give_up(self, failure: RequestFailure) -> TransportError:
+        message = self._describe(failure)
         with self._lock:
             self._failing = True
-            if self._is_about_every_request(fault):
+            if self._is_about_every_request(failure):
                 self._why_closed, self._closed_until = message, time.monotonic() + SECONDS_CLOSED
         return TransportError(message)
 
-    def _is_about_every_request(self, fault: Fault) -> bool:
+    def _is_about_every_request(self, failure: RequestFailure) -> bool:
         """Any other fault may be down to one request, so the others still get a try each."""
-        if fault.status in _STATUSES_THAT_QUOTE:
+        if failure.status in _STATUSES_THAT_QUOTE:
             return False
-        silent = fault.kind == "timeout" and not self._contacted
-        return silent or fault.kind in ("key", "unreachable") or _asks_too_long_a_wait(fault)
+        silent = failure.kind == "timeout" and not self._contacted
+        return silent or failure.kind in ("key", "unreachable") or _asks_too_long_a_wait(failure)
 
-    def _describe(self, fault: Fault) -> str:
-        message = f"The model endpoint {self._endpoint.address} {_what_happened(fault)}. {_remedy(fault)}"
+    def _describe(self, failure: RequestFailure) -> str:
+        message = f"The model endpoint {self._endpoint.address} {_what_happened(failure)}. {_remedy(failure)}"
         return self._endpoint.hide_key(message).strip()
 
 
@@ -158,27 +158,27 @@ def _holds_a_result(body: Mapping[str, Any]) -> bool:
     return bool(body.get("data"))
 
 
-def _asks_too_long_a_wait(fault: Fault) -> bool:
-    return (fault.retry_after or 0) > LONGEST_WAIT
+def _asks_too_long_a_wait(failure: RequestFailure) -> bool:
+    return (failure.retry_after or 0) > LONGEST_WAIT
 
 
-def _what_happened(fault: Fault) -> str:
-    detail = fault.detail.rstrip(".")
-    if not fault.status:
-        return f"{'cannot be reached' if fault.kind == 'unreachable' else 'failed'}: {detail}"
-    answered = "sent no completion" if fault.status == 200 else f"answered {fault.status}"
+def _what_happened(failure: RequestFailure) -> str:
+    detail = failure.detail.rstrip(".")
+    if not failure.status:
+        return f"{'cannot be reached' if failure.kind == 'unreachable' else 'failed'}: {detail}"
+    answered = "sent no completion" if failure.status == 200 else f"answered {failure.status}"
     return f"{answered}: {detail}" if detail else answered
 
 
-def _remedy(fault: Fault) -> str:
-    if fault.status in _REMEDY_OF_STATUS:
-        return _REMEDY_OF_STATUS[fault.status]
-    if _asks_too_long_a_wait(fault):
-        return f"It asks for a wait of {fault.retry_after:.0f} s: run the same command again after that."
-    if fault.kind == "key":
+def _remedy(failure: RequestFailure) -> str:
+    if failure.status in _REMEDY_OF_STATUS:
+        return _REMEDY_OF_STATUS[failure.status]
+    if _asks_too_long_a_wait(failure):
+        return f"It asks for a wait of {failure.retry_after:.0f} s: run the same command again after that."
+    if failure.kind == "key":
         return "Add credit or use another key, then run the same command again."
-    if fault.kind == "timeout":
+    if failure.kind == "timeout":
         return "If the model is just slow, raise WSB_API_TIMEOUT."
-    if fault.kind == "unreachable" or 200 <= fault.status < 400:
+    if failure.kind == "unreachable" or 200 <= failure.status < 400:
         return "Check WSB_API_BASE, and that the server is running."
-    return "Run the same command again to ask only what is missing." if fault.kind in ATTEMPTS else ""
+    return "Run the same command again to ask only what is missing." if failure.kind in ATTEMPTS else ""

@@ -15,8 +15,8 @@ from wsb.sandbox.logs import last_lines
 from wsb.sandbox.scratch import scratch_folder
 from wsb.store.paths import Store
 from wsb.store.runs import StoredBuild
-from wsb.surface.assembly import Assembly
-from wsb.surface.layout import survey
+from wsb.surface.discovery import find_artifacts
+from wsb.surface.open_artifacts import OpenArtifacts
 from wsb.surface.provenance import Provenance
 from wsb.surface.surface import check_artifacts
 from wsb.util.text import some_of
@@ -75,9 +75,9 @@ def _examine(build: StoredBuild) -> Finding:
     embedders = builder_weights(record.builder)
     finding.breaches += check_artifacts(build.folder.artifacts, embedders=embedders)
     if not finding.breaches:
-        entries, _ = survey(build.folder.artifacts, build.unit.files, embedders)
+        entries, _ = find_artifacts(build.folder.artifacts, build.unit.files, embedders)
         with ExitStack() as stack:
-            opened = Assembly(build.folder.artifacts, entries, Provenance(()), stack)
+            opened = OpenArtifacts(build.folder.artifacts, entries, Provenance(()), stack)
         finding.tools += sorted(opened.handlers)
         if entries:
             raw = {file.path for file in build.unit.files}

@@ -15,8 +15,8 @@ MAX_BYTES = 300_000_000
 # Offered every code page, the detector often takes a Western file for a Baltic or Central European one.
 _UNICODE = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32"]
 _LEGACY = ["cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"]
-_BYTES_WEIGHED = 1_000_000
-_MOST_MESS = 1.0
+_SAMPLE_BYTES = 1_000_000
+_MAX_CHAOS = 1.0
 
 
 class Decoded(NamedTuple):
@@ -56,10 +56,10 @@ def text_of(path: Path) -> Generator[Problem, None, str]:
 
 def _decoded(data: bytes) -> Decoded:
     encodings = _UNICODE + _LEGACY
-    matches = from_bytes(data, steps=1, chunk_size=_BYTES_WEIGHED, threshold=inf, cp_isolation=encodings)
+    matches = from_bytes(data, steps=1, chunk_size=_SAMPLE_BYTES, threshold=inf, cp_isolation=encodings)
     # Text rich in symbols ranks low as UTF-8, yet other encodings are hardly ever valid UTF-8 by chance.
     as_utf8 = [match for match in matches if "utf_8" in match.could_be_from_charset]
-    plausible = as_utf8 or [match for match in matches if match.chaos <= _MOST_MESS]
+    plausible = as_utf8 or [match for match in matches if match.chaos <= _MAX_CHAOS]
     if not plausible:
         raise InputError("it is not text in a known encoding, nor a format that can be read")
     best = plausible[0]

@@ -12,20 +12,20 @@ from wsb.protocol.errors import WsbError
 from wsb.protocol.usage import Usage
 from wsb.sandbox import output
 from wsb.sandbox.job import OUT, Job, Outcome
-from wsb.sandbox.logs import Log, last_lines
+from wsb.sandbox.logs import JobLog, last_lines
 from wsb.sandbox.process_usage import Processes, bytes_held_open
-from wsb.sandbox.running import StoppedError, raise_if_stopped, stoppable
 from wsb.sandbox.scratch import make_public_folder, remove_abandoned, scratch_folder
+from wsb.sandbox.stopping import StoppedError, raise_if_stopped, stoppable
 from wsb.sandbox.view import GATEWAY_FOLDER, GATEWAY_SOCKET
 
-SECONDS_BETWEEN_LOOKS = 0.05
+POLL_SECONDS = 0.05
 LONGEST_PAUSE = 1.0
 # The kernel refuses a little past a limit, so that the watch sees the breach and can name it.
 SPARE_PROCESSES = 512
 SPARE_BYTES = 2**29
 
 
-class Running(Protocol):
+class RunningJob(Protocol):
     """A job that a backend has started."""
 
     def wait(self, seconds: float) -> bool:
@@ -52,7 +52,7 @@ class Sandbox(ABC):
         """Why it cannot run here and how to mend that; None if it can."""
 
     @abstractmethod
-    def _started(self, job: Job, scratch: Path, log: Log) -> AbstractContextManager[Running]:
+    def _started(self, job: Job, scratch: Path, log: JobLog) -> AbstractContextManager[RunningJob]:
         """Start the job. However the block ends, nothing of the job outlives it."""
 
     def clean(self) -> list[str]:
@@ -62,7 +62,7 @@ class Sandbox(ABC):
     def run(self, job: Job) -> Outcome:
         """Return only when every process of the job is dead. Output past its limit is discarded."""
         job = replace(job, out=job.out.resolve())
-        log = Log(job.log, job.budget.log_bytes)
+        log = JobLog(job.log, job.budget.log_bytes)
         with stoppable(), scratch_folder() as scratch, ExitStack() as stack:
             self.clean()
             if job.gateway:
@@ -103,8 +103,8 @@ def largest_file(budget: BuildBudget) -> int:
     return max(budget.bytes, budget.memory) + SPARE_BYTES
 
 
-def _watch(job: Job, running: Running, log: Log, deadline: float) -> Limit | None:
-    pause = SECONDS_BETWEEN_LOOKS
+def _watch(job: Job, running: RunningJob, log: JobLog, deadline: float) -> Limit | None:
+    pause = POLL_SECONDS
     while not running.wait(min(pause, max(0.0, deadline - time.monotonic()))):
         raise_if_stopped()
         if time.monotonic() >= deadline:
@@ -114,11 +114,11 @@ def _watch(job: Job, running: Running, log: Log, deadline: float) -> Limit | Non
         if limit := running.exceeded(processes) or _exceeded_on_host(job, log, processes):
             return limit
         # Watching takes about a twentieth of a core, however much there is to count.
-        pause = min(LONGEST_PAUSE, max(SECONDS_BETWEEN_LOOKS, 20 * (time.thread_time() - before)))
+        pause = min(LONGEST_PAUSE, max(POLL_SECONDS, 20 * (time.thread_time() - before)))
     return None
 
 
-def _exceeded_on_host(job: Job, log: Log, processes: Processes) -> Limit | None:
+def _exceeded_on_host(job: Job, log: JobLog, processes: Processes) -> Limit | None:
     if job.gateway:
         job.gateway.raise_host_failure()
         if job.gateway.exhausted:

@@ -8,12 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from wsb.sandbox import output
-from wsb.sandbox.base import SPARE_BYTES, SPARE_PROCESSES, Running, Sandbox, largest_file
+from wsb.sandbox.base import SPARE_BYTES, SPARE_PROCESSES, RunningJob, Sandbox, largest_file
 from wsb.sandbox.job import OUT, TMP, Job
-from wsb.sandbox.local import Supervised, command_of, supervised
-from wsb.sandbox.logs import Log
+from wsb.sandbox.local import SupervisedJob, command_of, supervised
+from wsb.sandbox.logs import JobLog
 from wsb.sandbox.process_usage import Processes
-from wsb.sandbox.view import View, host_python_view
+from wsb.sandbox.view import JobView, host_python_view
 
 _MEMORY_FOLDERS = (TMP, "/dev/shm")
 _PROGRAM_FOLDERS = ("/usr", "/bin", "/lib", "/lib64", "/etc")
@@ -39,19 +39,19 @@ class BubblewrapSandbox(Sandbox):
         return None
 
     @contextmanager
-    def _started(self, job: Job, scratch: Path, log: Log) -> Iterator[Running]:
+    def _started(self, job: Job, scratch: Path, log: JobLog) -> Iterator[RunningJob]:
         view = host_python_view(job, scratch)
         output.lend(job.out)
         command = _as_nobody(job, view) if os.getuid() == 0 else _sandboxed(job, view)
         with supervised(command, {"PATH": os.defpath}, scratch, log) as supervisor:
-            yield Supervised(supervisor, job.budget, _bytes_in_memory_folders)
+            yield SupervisedJob(supervisor, job.budget, _bytes_in_memory_folders)
 
 
 def _bwrap() -> str:
     return os.path.realpath(shutil.which("bwrap") or "/usr/bin/bwrap")
 
 
-def _sandboxed(job: Job, view: View) -> list[str]:
+def _sandboxed(job: Job, view: JobView) -> list[str]:
     command = [_bwrap(), *_ISOLATION]
     for folder in _MEMORY_FOLDERS:
         command += ["--size", str(job.budget.memory + SPARE_BYTES), "--tmpfs", folder]
@@ -68,7 +68,7 @@ def _sandboxed(job: Job, view: View) -> list[str]:
     return [*command, "--", "prlimit", "--core=0", *limits, "--", *command_of(job)]
 
 
-def _as_nobody(job: Job, view: View) -> list[str]:
+def _as_nobody(job: Job, view: JobView) -> list[str]:
     """The same for root, who would still be root to the kernel under another number in a namespace.
 
     An outer bubblewrap puts the sources where `nobody` can reach them, and that user starts the real one.

@@ -17,8 +17,8 @@ from wsb.sandbox.daemon import client
 from wsb.sandbox.job import OUT, TMP
 from wsb.sandbox.logs import whole_lines
 from wsb.sandbox.output import job_user
-from wsb.sandbox.process_usage import Processes, count_threads, family_of
-from wsb.sandbox.view import View
+from wsb.sandbox.process_usage import Processes, count_threads, process_tree
+from wsb.sandbox.view import JobView
 
 OWNER_LABEL = "wsb.owner"
 SCRATCH_LABEL = "wsb.scratch"
@@ -31,7 +31,7 @@ def owner() -> str:
 
 
 def settings(
-    image: str, command: Sequence[str], view: View, budget: BuildBudget, *, out: Path | None, scratch: Path
+    image: str, command: Sequence[str], view: JobView, budget: BuildBudget, *, out: Path | None, scratch: Path
 ) -> dict[str, Any]:
     """The request that creates a container. It overrides all that an image could say about the contract."""
     binds = {target: (source, True) for target, source in view.mounts.items()}
@@ -107,7 +107,7 @@ class Container:
         return self._ended.wait(seconds)
 
     def processes(self) -> Processes:
-        return family_of(self._pid) if self._pid else []
+        return process_tree(self._pid) if self._pid else []
 
     def exceeded(self, processes: Processes) -> Limit | None:
         if self._ended.is_set():
@@ -143,7 +143,7 @@ def _is_visible(container: str, pid: int) -> bool:
         return False
 
 
-def ours() -> dict[str, Path]:
+def own_containers() -> dict[str, Path]:
     """This user's containers on this machine, each with the scratch folder of its job."""
     found = client().containers(all=True, filters={"label": [f"{OWNER_LABEL}={owner()}", SCRATCH_LABEL]})
     return {container["Id"]: Path(container["Labels"][SCRATCH_LABEL]) for container in found}

@@ -14,10 +14,10 @@ from docker.errors import APIError
 from wsb.protocol.builds import BuildBudget, Limit
 from wsb.protocol.errors import WsbError
 from wsb.sandbox import containers, daemon, output, runtime
-from wsb.sandbox.base import Running, Sandbox
+from wsb.sandbox.base import RunningJob, Sandbox
 from wsb.sandbox.containers import Container
 from wsb.sandbox.job import OUT, Job
-from wsb.sandbox.logs import Log
+from wsb.sandbox.logs import JobLog
 from wsb.sandbox.process_usage import Processes
 from wsb.sandbox.scratch import is_abandoned
 from wsb.sandbox.supervisor import NOT_STARTED
@@ -48,13 +48,17 @@ class DockerSandbox(Sandbox):
 
     def clean(self) -> list[str]:
         with daemon.explained("remove leftover containers"):
-            dead = [container for container, scratch in containers.ours().items() if is_abandoned(scratch)]
+            dead = [
+                container
+                for container, scratch in containers.own_containers().items()
+                if is_abandoned(scratch)
+            ]
             for container in dead:
                 containers.remove(container)
         return [f"container {container[:12]}" for container in dead] + super().clean()
 
     @contextmanager
-    def _started(self, job: Job, scratch: Path, log: Log) -> Iterator[Running]:
+    def _started(self, job: Job, scratch: Path, log: JobLog) -> Iterator[RunningJob]:
         with daemon.explained("run the job"), _guarded(), ExitStack() as stack:
             stack.callback(_remove_containers_of, scratch)
             output.lend(job.out)
@@ -141,7 +145,7 @@ def _helper(command: Sequence[str], out: Path) -> Job:
 
 def _remove_containers_of(scratch: Path) -> None:
     # Found by label, so that an interrupt between creating one and noting its id loses nothing.
-    for container, its_scratch in containers.ours().items():
+    for container, its_scratch in containers.own_containers().items():
         if its_scratch == scratch:
             containers.remove(container)
 

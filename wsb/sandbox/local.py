@@ -8,15 +8,15 @@ from pathlib import Path
 from wsb.protocol.builds import BuildBudget, Limit
 from wsb.protocol.errors import InputError
 from wsb.sandbox.job import Job
-from wsb.sandbox.logs import Log
-from wsb.sandbox.process_usage import Processes, count_threads, family_of, use_more_memory
+from wsb.sandbox.logs import JobLog
+from wsb.sandbox.process_usage import Processes, count_threads, process_tree, use_more_memory
 from wsb.sandbox.runtime import PACKAGE
 from wsb.sandbox.view import RELAY
 
 ScratchBytes = Callable[[Processes], int]
 
 
-class Supervised:
+class SupervisedJob:
     """A command under the supervisor script. Its memory includes the files in its /tmp."""
 
     def __init__(
@@ -32,7 +32,7 @@ class Supervised:
         return self._supervisor.returncode is not None
 
     def processes(self) -> Processes:
-        return family_of(self._supervisor.pid)[1:] if self._supervisor.returncode is None else []
+        return process_tree(self._supervisor.pid)[1:] if self._supervisor.returncode is None else []
 
     def exceeded(self, processes: Processes) -> Limit | None:
         if count_threads(processes) > self._budget.processes:
@@ -47,7 +47,7 @@ class Supervised:
 
 @contextmanager
 def supervised(
-    command: Sequence[str], env: Mapping[str, str], scratch: Path, log: Log
+    command: Sequence[str], env: Mapping[str, str], scratch: Path, log: JobLog
 ) -> Iterator[subprocess.Popen[bytes]]:
     supervisor = subprocess.Popen(
         [scratch / "python/bin/python", "-I", PACKAGE / "sandbox/supervisor.py", *command],

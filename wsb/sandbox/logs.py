@@ -11,7 +11,7 @@ LONGEST_HELD_LINE = 2**16
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-class Log:
+class JobLog:
     """Counts all that a job prints, and keeps the start and the end of it."""
 
     def __init__(self, path: Path, limit: int) -> None:

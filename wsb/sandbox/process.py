@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from wsb.sandbox import output, runtime
-from wsb.sandbox.base import Running, Sandbox
+from wsb.sandbox.base import RunningJob, Sandbox
 from wsb.sandbox.job import OUT, TMP, Job
-from wsb.sandbox.local import Supervised, command_of, supervised
-from wsb.sandbox.logs import Log
+from wsb.sandbox.local import SupervisedJob, command_of, supervised
+from wsb.sandbox.logs import JobLog
 from wsb.sandbox.view import own_env, own_mounts
 
 
@@ -21,21 +21,19 @@ class ProcessSandbox(Sandbox):
         return None
 
     @contextmanager
-    def _started(self, job: Job, scratch: Path, log: Log) -> Iterator[Running]:
+    def _started(self, job: Job, scratch: Path, log: JobLog) -> Iterator[RunningJob]:
         runtime.stage_venv(scratch / "python")
         tmp = scratch / "tmp"
         tmp.mkdir()
-        places = _Places(own_mounts(job, scratch) | {OUT: job.out}, scratch / "root")
+        links = _MountLinks(own_mounts(job, scratch) | {OUT: job.out}, scratch / "root")
         env = {"PATH": f"{scratch}/python/bin:{os.environ.get('PATH', os.defpath)}", "PYTHONUTF8": "1"}
-        env |= {
-            name: str(tmp) if value == TMP else places.real(value) for name, value in own_env(job).items()
-        }
-        command = [places.real(argument) for argument in command_of(job)]
+        env |= {name: str(tmp) if value == TMP else links.real(value) for name, value in own_env(job).items()}
+        command = [links.real(argument) for argument in command_of(job)]
         with supervised(command, env, scratch, log) as supervisor:
-            yield Supervised(supervisor, job.budget, lambda _: output.size_of(tmp))
+            yield SupervisedJob(supervisor, job.budget, lambda _: output.size_of(tmp))
 
 
-class _Places:
+class _MountLinks:
     """Stands in for mounts. A folder above several of them is a folder of links."""
 
     def __init__(self, mounts: Mapping[str, Path], root: Path) -> None:

@@ -10,7 +10,7 @@ import psutil
 Processes = Sequence[psutil.Process]
 
 
-def family_of(pid: int) -> list[psutil.Process]:
+def process_tree(pid: int) -> list[psutil.Process]:
     """A process, then all its descendants."""
     try:
         head = psutil.Process(pid)

@@ -15,7 +15,7 @@ SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 
 
 @dataclass(frozen=True)
-class View:
+class JobView:
     mounts: Mapping[str, Path]  # read-only
     masks: Mapping[str, Path]  # path inside -> what is hidden there
     env: Mapping[str, str]
@@ -37,17 +37,17 @@ def own_env(job: Job) -> dict[str, str]:
     return env | dict(job.env)
 
 
-def view_of(mounts: Mapping[str, Path], env: Mapping[str, str], hidden: Iterable[Path]) -> View:
+def view_of(mounts: Mapping[str, Path], env: Mapping[str, str], hidden: Iterable[Path]) -> JobView:
     secrets = {path.resolve() for path in (*hidden, *runtime.question_folders()) if path.exists()}
     masks: dict[str, Path] = {}
     for target, source in mounts.items():
         within = {path for path in secrets if source in path.parents}
         outermost = (path for path in within if within.isdisjoint(path.parents))
         masks |= {f"{target}/{path.relative_to(source)}": path for path in outermost}
-    return View(dict(sorted(mounts.items())), masks, env)
+    return JobView(dict(sorted(mounts.items())), masks, env)
 
 
-def host_python_view(job: Job, scratch: Path) -> View:
+def host_python_view(job: Job, scratch: Path) -> JobView:
     """The view of a job that has no image."""
     venv = scratch / "python"
     if not venv.exists():

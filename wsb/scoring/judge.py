@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any, Generic, TypeVar
 
 from wsb.models.chat import Chat, Message
-from wsb.models.faults import RefusedError
+from wsb.models.errors import RefusedError
 from wsb.models.loose_json import json_object
 from wsb.models.reply import Reply
 from wsb.protocol.answers import Prediction

@@ -11,7 +11,7 @@ from wsb.protocol.record import Record, Stored, first_fault
 MANIFEST_NAME = "surface.json"
 MAX_MANIFEST_BYTES = 16 * 10**6
 
-Kind = Literal["documents", "sql", "graph", "notes", "files"]
+ArtifactKind = Literal["documents", "sql", "graph", "notes", "files"]
 
 
 def _as_list(value: Any) -> Any:
@@ -22,7 +22,7 @@ RawPaths = Annotated[tuple[Annotated[str, Field(max_length=1_000)], ...], Before
 _SOURCES = AliasChoices("sources", "provenance", "source", "files", "file")
 
 
-class Table(Record):
+class DeclaredTable(Record):
     """What a Builder says about one table or view of a `sql` artifact."""
 
     model_config = ConfigDict(extra="ignore")
@@ -44,11 +44,11 @@ class Artifact(Record):
 
     model_config = ConfigDict(extra="ignore")
 
-    kind: Kind | None = Field(default=None, description="Recognised by type when it is left out.")
+    kind: ArtifactKind | None = Field(default=None, description="Recognised by type when it is left out.")
     path: str = Field(description="Relative to /out. A folder stands for all that it holds.")
     sources: RawPaths = Field(default=(), validation_alias=_SOURCES, description="Paths in the workspace.")
     embedder: str | None = Field(default=None, description="The model behind a LanceDB table's vectors.")
-    tables: tuple[Table, ...] = ()
+    tables: tuple[DeclaredTable, ...] = ()
 
     @model_validator(mode="before")
     @classmethod
@@ -67,7 +67,7 @@ def _named(name: str, facts: Any) -> dict[str, Any]:
     return {**facts, "name": name} if isinstance(facts, dict) else {"name": name, "sources": facts}
 
 
-class Gap(Record):
+class FileProblem(Record):
     """A raw file that the artifacts do not hold in full, or whose encoding was guessed."""
 
     model_config = ConfigDict(extra="ignore")
@@ -87,7 +87,7 @@ class Manifest(Stored):
         max_length=100_000,
         description="When it is left out, all of /out is recognised by type.",
     )
-    report: tuple[Gap, ...] = ()
+    report: tuple[FileProblem, ...] = ()
 
     @model_validator(mode="before")
     @classmethod
@@ -110,6 +110,10 @@ def read_manifest(artifacts: Path) -> Manifest:
 def unread_files(artifacts: Path) -> set[str]:
     """The raw files from which the Builder says that it got nothing. A broken manifest says nothing."""
     try:
-        return {gap.file for gap in read_manifest(artifacts).report if gap.status in ("unread", "empty")}
+        return {
+            problem.file
+            for problem in read_manifest(artifacts).report
+            if problem.status in ("unread", "empty")
+        }
     except ArtifactError:
         return set()

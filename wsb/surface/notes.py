@@ -4,22 +4,22 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from wsb.surface.layout import Entry
-from wsb.surface.provenance import is_nearby, tidy
+from wsb.surface.discovery import FoundArtifact
+from wsb.surface.provenance import is_in_folder, workspace_path
 
 MAX_NOTES_CHARS = 4_000
 MAX_NOTES_FILES = 1_000
 
 
 class Notes:
-    def __init__(self, root: Path, entries: Sequence[Entry]) -> None:
+    def __init__(self, root: Path, entries: Sequence[FoundArtifact]) -> None:
         self._notes = [(entry, _head(root / entry.path)) for entry in entries[:MAX_NOTES_FILES]]
         everything = "\n".join(text for _, text in self._notes)
         self.are_cut = len(everything) > MAX_NOTES_CHARS or len(entries) > MAX_NOTES_FILES
 
     def quoted(self, folder: str) -> str:
         """One JSON string on one line: no text in it can close the quotation or pose as another speaker."""
-        text = "\n".join(text for entry, text in self._notes if _bears_on(entry, folder))
+        text = "\n".join(text for entry, text in self._notes if _is_relevant(entry, folder))
         if not text.strip():
             return ""
         cut = "; cut, find reaches the rest" if len(text) > MAX_NOTES_CHARS else ""
@@ -34,7 +34,7 @@ def _head(path: Path) -> str:
         return stream.read(MAX_NOTES_CHARS + 1)
 
 
-def _bears_on(entry: Entry, folder: str) -> bool:
+def _is_relevant(entry: FoundArtifact, folder: str) -> bool:
     """A question about one folder does not pay for notes whose sources all lie in others."""
-    sources = entry.said.sources
-    return not folder or not sources or any(is_nearby(tidy(file), folder) for file in sources)
+    sources = entry.declaration.sources
+    return not folder or not sources or any(is_in_folder(workspace_path(file), folder) for file in sources)

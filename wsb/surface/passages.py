@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import islice, pairwise
 from typing import TypedDict
 
-from wsb.surface.faults import CallError
+from wsb.surface.errors import CallError
 
 PART_CHARS = 4_000
 CONTEXT_CHARS = 100
@@ -21,13 +21,13 @@ class Hit(TypedDict):
     text: str
 
 
-class Found(TypedDict):
+class Matches(TypedDict):
     hits: list[Hit]
     matches: int
     files: list[str]
 
 
-class Part(TypedDict):
+class PagePart(TypedDict):
     """What one call of `read` shows. Text with no pages of its own is cut into numbered ones."""
 
     hit: Hit
@@ -73,7 +73,7 @@ def _continuation(before: str, after: str) -> str:
     return after[len(tail) - start :] if start >= 0 else f"\n{after}"
 
 
-def find(pages: Iterable[Page], text: str, k: int) -> Found:
+def find(pages: Iterable[Page], text: str, k: int) -> Matches:
     """Snippets around `text`, whatever its case and white space. Whole words come before parts of words."""
     pattern, needle = _pattern(text), _squeeze(text)
     spans: dict[str, list[tuple[bool, Page, int, int]]] = {}
@@ -84,17 +84,17 @@ def find(pages: Iterable[Page], text: str, k: int) -> Found:
             continue
         found = [match.span() for match in islice(pattern.finditer(page.text), max(1, MAX_COUNTED - matches))]
         matches += len(found)
-        for inside_word, start, end in _apart(page.text, found, k):
+        for inside_word, start, end in _distinct_matches(page.text, found, k):
             spans.setdefault(page.file, []).append((inside_word, page, start, end))
     ranked = []
     for of_file in spans.values():
         for turn, (inside_word, page, start, end) in enumerate(sorted(of_file, key=lambda span: span[0])[:k]):
             ranked.append(((turn, inside_word), (page, start, end)))
     ranked.sort(key=lambda item: item[0])
-    return Found(hits=[_snippet(*place) for _, place in ranked[:k]], matches=matches, files=list(spans))
+    return Matches(hits=[_snippet(*place) for _, place in ranked[:k]], matches=matches, files=list(spans))
 
 
-def _apart(text: str, spans: list[tuple[int, int]], k: int) -> list[tuple[bool, int, int]]:
+def _distinct_matches(text: str, spans: list[tuple[int, int]], k: int) -> list[tuple[bool, int, int]]:
     """The best `k` matches that no better one's snippet already shows."""
     chosen: list[tuple[bool, int, int]] = []
     for inside_word, start, end in sorted((_inside_word(text, *span), *span) for span in spans):
@@ -140,7 +140,7 @@ def compact(text: str) -> str:
     return "\n".join(" ".join(line.split()) for line in text.splitlines() if line.strip())
 
 
-def read(pages: Sequence[Page], page: int | None, part: int) -> Part:
+def read(pages: Sequence[Page], page: int | None, part: int) -> PagePart:
     numbered = _numbered(pages)
     if not numbered:
         raise CallError("The file has no text.")
@@ -156,7 +156,7 @@ def read(pages: Sequence[Page], page: int | None, part: int) -> Part:
     onward = {"page": following} if following else None
     if part < len(parts):
         onward = {"page": page, "part": part + 1}
-    return Part(hit=parts[part - 1], page=page, pages=numbers[-1], next=onward)
+    return PagePart(hit=parts[part - 1], page=page, pages=numbers[-1], next=onward)
 
 
 def _numbered(pages: Sequence[Page]) -> dict[int, list[Hit]]:

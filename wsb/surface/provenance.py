@@ -6,7 +6,7 @@ from functools import cached_property
 
 from wsb.protocol.errors import ArtifactError
 from wsb.protocol.tools import Source
-from wsb.surface.faults import unknown
+from wsb.surface.errors import unknown_name
 from wsb.surface.file_names import FileNames
 
 MAX_NAMES = 200_000
@@ -14,7 +14,7 @@ MAX_INDEX_CHARS = 100 * 10**6
 MAX_CLAIMS = 1_000_000
 
 
-def tidy(name: str) -> str:
+def workspace_path(name: str) -> str:
     """A path as the workspace lists it, whether or not the Builder wrote the mount point before it."""
     return posixpath.normpath(name.removeprefix("/workspace/")) if name else name
 
@@ -33,7 +33,11 @@ class Provenance:
     def sources(
         self, files: Iterable[str], page: int | None = None, sheet: str | None = None
     ) -> list[Source]:
-        return [Source(file, page, sheet) for file in dict.fromkeys(map(tidy, files)) if self.is_raw(file)]
+        return [
+            Source(file, page, sheet)
+            for file in dict.fromkeys(map(workspace_path, files))
+            if self.is_raw(file)
+        ]
 
 
 class FileIndex:
@@ -53,20 +57,20 @@ class FileIndex:
     def select(self, name: str, folder: str) -> list[str]:
         if files := self.matching(name, folder):
             return files
-        raise unknown("file", name, self.nearby(folder) or self.files)
+        raise unknown_name("file", name, self.in_folder(folder) or self.files)
 
-    def nearby(self, folder: str) -> list[str]:
-        return [file for file in self.files if is_nearby(file, folder)]
+    def in_folder(self, folder: str) -> list[str]:
+        return [file for file in self.files if is_in_folder(file, folder)]
 
     def scopes(self, name: str, folder: str) -> list[list[str] | None]:
         """Where to look, until something is found: in the named files, or in `folder` and then everywhere."""
         if name:
             return [self.select(name, folder)]
-        nearby = self.nearby(folder)
-        return [nearby, None] if nearby else [None]
+        in_folder = self.in_folder(folder)
+        return [in_folder, None] if in_folder else [None]
 
     def _under(self, name: str, folder: str) -> list[str]:
-        place = tidy(name.strip()).casefold()
+        place = workspace_path(name.strip()).casefold()
         if place in (".", "/", "/workspace"):
             return list(self.files)
         for prefix in (f"{folder.casefold()}/{place}/", f"{place}/"):
@@ -75,7 +79,7 @@ class FileIndex:
         return []
 
 
-def is_nearby(file: str, folder: str) -> bool:
+def is_in_folder(file: str, folder: str) -> bool:
     return bool(folder) and file.startswith(f"{folder}/")
 
 

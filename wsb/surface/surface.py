@@ -11,11 +11,11 @@ from wsb.protocol.errors import ArtifactError, InputError
 from wsb.protocol.freeze import freeze
 from wsb.protocol.tools import Fallback, ToolResult, ToolSpec
 from wsb.protocol.units import HashedFile
-from wsb.surface.assembly import Assembly, Handler
+from wsb.surface.discovery import FoundArtifact, find_artifacts
 from wsb.surface.engines.pool import Engine
-from wsb.surface.faults import CallError
-from wsb.surface.layout import Entry, survey
+from wsb.surface.errors import CallError
 from wsb.surface.notes import Notes
+from wsb.surface.open_artifacts import OpenArtifacts, ToolHandler
 from wsb.surface.provenance import FileIndex, Provenance
 from wsb.surface.tool_specs import CATALOGUE
 from wsb.surface.tools.arguments import checked
@@ -27,7 +27,7 @@ MAX_TEXT_CHARS = 50_000
 class Surface:
     """A toolbox that many threads may use at once."""
 
-    _handlers: Mapping[str, Handler]
+    _handlers: Mapping[str, ToolHandler]
     _notes: Notes
     _raw_files: FileIndex
     _database: Engine | None
@@ -87,33 +87,33 @@ def open_surface(
     root = _folder(artifacts_dir)
     if workspace is not None and not files:
         files = freeze(_folder(workspace)).files
-    entries, breaches = survey(root, files, embedders)
-    if breaches:
-        raise ArtifactError(breaches[0])
+    entries, problems = find_artifacts(root, files, embedders)
+    if problems:
+        raise ArtifactError(problems[0])
     if fallback == "deny":
         entries = [entry for entry in entries if not entry.copy_of]
     paths = [file.path for file in files]
     with ExitStack() as stack:
-        assembly = Assembly(root, entries, Provenance(paths), stack)
+        opened = OpenArtifacts(root, entries, Provenance(paths), stack)
         if workspace is not None and fallback == "allow":
-            assembly.add_workspace(_folder(workspace), paths)
-        raw_files = FileIndex(paths or assembly.covered)
-        yield Surface(assembly.handlers, assembly.notes, raw_files, assembly.database)
+            opened.add_workspace(_folder(workspace), paths)
+        raw_files = FileIndex(paths or opened.covered)
+        yield Surface(opened.handlers, opened.notes, raw_files, opened.database)
 
 
 def check_artifacts(artifacts_dir: str | PathLike[str], *, embedders: Sequence[str] = ()) -> list[str]:
     """One line for each breach that would stop `open_surface`; none if it would open."""
     root = _folder(artifacts_dir)
-    entries, breaches = survey(root, (), embedders)
-    if together := _breaches_of(root, entries):
-        breaches += [line for entry in entries for line in _breaches_of(root, [entry])] or together
-    return breaches
+    entries, problems = find_artifacts(root, (), embedders)
+    if together := _problems_of(root, entries):
+        problems += [line for entry in entries for line in _problems_of(root, [entry])] or together
+    return problems
 
 
-def _breaches_of(root: Path, entries: list[Entry]) -> list[str]:
+def _problems_of(root: Path, entries: list[FoundArtifact]) -> list[str]:
     try:
         with ExitStack() as stack:
-            Assembly(root, entries, Provenance(()), stack)
+            OpenArtifacts(root, entries, Provenance(()), stack)
     except ArtifactError as error:
         return [str(error)]
     return []

@@ -17,7 +17,7 @@ from wsb.builders.steps.workspace_map import draw_map
 from wsb.models.embedding import load_embedder
 from wsb.models.weights import weights_name
 from wsb.protocol.builds import UnitSpec
-from wsb.surface.manifest import MANIFEST_NAME, Artifact, Manifest, Table
+from wsb.surface.manifest import MANIFEST_NAME, Artifact, DeclaredTable, Manifest
 from wsb.util.progress import log
 
 Planner = Callable[[Sequence[Survey]], Plan]
@@ -87,9 +87,9 @@ def _sql(out: Path, surveys: Sequence[Survey]) -> Iterator[Artifact]:
         (out / DATABASE_NAME).unlink()
 
 
-def _described_tables(survey: Survey) -> Iterator[Table]:
+def _described_tables(survey: Survey) -> Iterator[DeclaredTable]:
     for table in survey.tables:
-        yield Table(
+        yield DeclaredTable(
             name=table.name,
             sources=(table.file,),
             sheet=table.sheet,
@@ -99,7 +99,9 @@ def _described_tables(survey: Survey) -> Iterator[Table]:
             grid_rows=table.grid_rows,
         )
     for union in survey.unions:
-        yield Table(name=union.name, sources=union.files, description=f"Unites {len(union.members)} tables.")
+        yield DeclaredTable(
+            name=union.name, sources=union.files, description=f"Unites {len(union.members)} tables."
+        )
 
 
 def _graph(out: Path, surveys: Sequence[Survey], plan: Plan) -> Iterator[Artifact]:

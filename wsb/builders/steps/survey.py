@@ -13,7 +13,7 @@ from wsb.builders.steps.unions import UnionView
 from wsb.protocol.builds import UnitSpec
 from wsb.readers.pool import read_files
 from wsb.readers.records import Document, Passage
-from wsb.surface.manifest import Gap
+from wsb.surface.manifest import FileProblem
 from wsb.util.progress import progress
 
 DATA_FILE_ROWS = 200  # with this many rows in its tables, a file is data whatever its format
@@ -29,7 +29,7 @@ class Survey:
     tables: list[StoredTable] = field(default_factory=list)
     data_files: set[str] = field(default_factory=set)
     """Files whose text is rows of a table rather than prose."""
-    problems: list[Gap] = field(default_factory=list)
+    problems: list[FileProblem] = field(default_factory=list)
     unions: list[UnionView] = field(default_factory=list)
     joins: list[Join] = field(default_factory=list)
 
@@ -57,7 +57,7 @@ def _add(survey: Survey, document: Document, database: DatabaseWriter | None) ->
     file = document.path
     survey.passages[file] = document.passages
     survey.problems += [
-        Gap(file=file, status=problem.kind, reason=problem.reason) for problem in document.problems
+        FileProblem(file=file, status=problem.kind, reason=problem.reason) for problem in document.problems
     ]
     paged = any(passage.page for passage in document.passages)
     rows = sum(table.data.num_rows for table in document.tables)
@@ -69,7 +69,9 @@ def _add(survey: Survey, document: Document, database: DatabaseWriter | None) ->
         for table in database.store(document):
             survey.tables.append(table)
             if table.cut:
-                survey.problems.append(Gap(file=file, status="cut", reason=table.cut))
+                survey.problems.append(FileProblem(file=file, status="cut", reason=table.cut))
     except (duckdb.Error, pa.ArrowException) as error:
         cause = str(error).partition("\n")[0]
-        survey.problems.append(Gap(file=file, status="cut", reason=f"A table could not be stored: {cause}"))
+        survey.problems.append(
+            FileProblem(file=file, status="cut", reason=f"A table could not be stored: {cause}")
+        )

@@ -8,7 +8,7 @@ from itertools import groupby, islice
 from pathlib import Path
 
 from wsb.readers.records import Part, Problem
-from wsb.readers.tables.finding import Hints
+from wsb.readers.tables.detection import FormatHints
 from wsb.readers.tables.sheets import Sheet, read_sheet
 from wsb.readers.text import read_decoded
 
@@ -39,7 +39,7 @@ def sheet(path: Path) -> Sheet:
         separator = _separator(lines[: 5 * _SAMPLE_ROWS])
     # Semicolons are the custom where the comma is the decimal mark, but not only there.
     usual_mark = None if separator == ";" else "."
-    return Sheet(None, _rows(lines, separator), Hints(usual_mark=usual_mark, note=decoded.warning))
+    return Sheet(None, _rows(lines, separator), FormatHints(usual_mark=usual_mark, note=decoded.warning))
 
 
 def _rows(lines: list[bytes], separator: str) -> Iterator[list[str]]:

@@ -13,19 +13,19 @@ _DECODER = json.JSONDecoder(strict=False)
 _VALUE_START = re.compile(r"\S")
 _RECORD_LINE = re.compile(r"[\r\n]\{")
 _ESCAPES = re.compile(r"\\\\|(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")
-_MOST_FAULTS = 100
+_MOST_PROBLEMS = 100
 
 
 def read(path: Path) -> Iterator[Part]:
     text = yield from text_of(path)
     yield Passage(_ESCAPES.sub(_unescaped, text))
-    values, faults = _values(text)
+    values, problems = _values(text)
     if values:
         yield from tables_in_data(values[0] if len(values) == 1 else values)
-    if faults:
-        more = f" (and {len(faults) - 1} more faults)" if len(faults) > 1 else ""
+    if problems:
+        more = f" (and {len(problems) - 1} more faults)" if len(problems) > 1 else ""
         yield Problem(
-            "cut", f"it is kept as text, but no table holds what is not valid JSON: {faults[0]}{more}"
+            "cut", f"it is kept as text, but no table holds what is not valid JSON: {problems[0]}{more}"
         )
 
 
@@ -39,14 +39,14 @@ def _unescaped(escapes: re.Match[str]) -> str:
 def _values(text: str) -> tuple[list[object], list[str]]:
     """One value or many, whichever the suffix promised. After a fault, go on at the next record."""
     values: list[object] = []
-    faults: list[str] = []
+    problems: list[str] = []
     position = 0
-    while (start := _VALUE_START.search(text, position)) and len(faults) < _MOST_FAULTS:
+    while (start := _VALUE_START.search(text, position)) and len(problems) < _MOST_PROBLEMS:
         try:
             value, position = _DECODER.raw_decode(text, start.start())
             values.append(value)
         except json.JSONDecodeError as error:
-            faults.append(f"line {error.lineno}, column {error.colno}: {error.msg}")
+            problems.append(f"line {error.lineno}, column {error.colno}: {error.msg}")
             record = _RECORD_LINE.search(text, start.end())
             position = record.start() if record else len(text)
-    return values, faults
+    return values, problems

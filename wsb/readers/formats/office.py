@@ -9,7 +9,7 @@ from office_oxide import Document
 from wsb.readers.formats.outline import Cell, Outline
 from wsb.readers.records import Part, Problem
 
-Node = dict[str, Any]
+OfficeNode = dict[str, Any]
 
 
 def read_word(path: Path) -> Iterator[Part]:
@@ -40,14 +40,14 @@ def read_slides(path: Path) -> Iterator[Part]:
         yield Problem("cut", f"slides with only pictures were not read: {', '.join(textless)}")
 
 
-def _sections(path: Path, zipped: Literal["docx", "pptx"], binary: Literal["doc", "ppt"]) -> list[Node]:
+def _sections(path: Path, zipped: Literal["docx", "pptx"], binary: Literal["doc", "ppt"]) -> list[OfficeNode]:
     data = path.read_bytes()
     with Document.from_bytes(data, zipped if data.startswith(b"PK") else binary) as document:
-        sections: list[Node] = document.to_ir()["sections"]
+        sections: list[OfficeNode] = document.to_ir()["sections"]
     return sections
 
 
-def _children(node: Node) -> Iterator[Node]:
+def _children(node: OfficeNode) -> Iterator[OfficeNode]:
     """Whatever a node holds, under any key: headers, notes and text boxes each have their own."""
     for value in node.values():
         if isinstance(value, dict):
@@ -56,7 +56,7 @@ def _children(node: Node) -> Iterator[Node]:
             yield from (item for item in value if isinstance(item, dict))
 
 
-def _blocks(node: Node) -> Iterator[Node]:
+def _blocks(node: OfficeNode) -> Iterator[OfficeNode]:
     for child in _children(node):
         if child.get("type") in ("heading", "paragraph", "table", "list", "image", "code_block"):
             yield child
@@ -64,7 +64,7 @@ def _blocks(node: Node) -> Iterator[Node]:
             yield from _blocks(child)
 
 
-def _add(outline: Outline, node: Node) -> None:
+def _add(outline: Outline, node: OfficeNode) -> None:
     if node["type"] == "table":
         rows = [row["cells"] for row in node["rows"]]
         outline.table(
@@ -74,7 +74,7 @@ def _add(outline: Outline, node: Node) -> None:
         outline.text(_text(node))
 
 
-def _text(node: Node) -> str:
+def _text(node: OfficeNode) -> str:
     match node.get("type"):
         case "text":
             return str(node["text"])

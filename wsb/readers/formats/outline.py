@@ -56,10 +56,10 @@ class Outline:
             return
         # Imported late, because most documents have no table and Arrow takes a while to load.
         from wsb.readers.tables.cells import Merge
-        from wsb.readers.tables.finding import Hints
+        from wsb.readers.tables.detection import FormatHints
         from wsb.readers.tables.sheets import tables_in
 
-        hints = Hints([Merge(*merge) for merge in merges], headed=headed)
+        hints = FormatHints([Merge(*merge) for merge in merges], headed=headed)
         for part in tables_in(rows, hints, title=caption or self._path()):
             if not isinstance(part, Table):
                 self._parts.append(part)

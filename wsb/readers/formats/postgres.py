@@ -35,7 +35,7 @@ def read_dump(path: Path) -> Iterator[Part]:
     with path.open(encoding="utf-8-sig" if encoding == "utf-8" else encoding, newline="\n") as lines:
         dump.load(lines)
     yield Passage("".join(f"{statement};\n" for statement in dump.other_statements))
-    yield from (Problem("cut", fault) for fault in dump.faults)
+    yield from (Problem("cut", reason) for reason in dump.problems)
     yield from with_text(_typed_table(name, table) for name, table in dump.tables.items() if table.types)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-Row = list[str | None]
+DumpRow = list[str | None]
 
 _OPENING = re.compile(r"""--|/\*|(?<!\w)[Ee]'|['";]|(?<![\w$])\$(?:[^\W\d]\w*)?\$""")
 _TOKEN = re.compile(
@@ -62,7 +62,7 @@ def _end_of(quote: str, line: str, position: int) -> int:
     return found + len(closing) if found >= 0 else -1
 
 
-def copied_rows(lines: Iterator[str], encoding: str) -> Iterator[Row]:
+def copied_rows(lines: Iterator[str], encoding: str) -> Iterator[DumpRow]:
     for ended_line in lines:
         line = ended_line.rstrip("\r\n")
         if line == "\\.":

@@ -7,7 +7,7 @@ from itertools import takewhile
 import pyarrow as pa
 
 from wsb.readers.formats import postgres_script as script
-from wsb.readers.formats.postgres_script import BrokenScriptError, Row, bracketed, identifier
+from wsb.readers.formats.postgres_script import BrokenScriptError, DumpRow, bracketed, identifier
 from wsb.readers.tables.stored import BATCH_ROWS, MAX_BYTES
 
 BATCH_CHARACTERS = 20_000_000
@@ -54,11 +54,11 @@ class Dump:
     def __init__(self, encoding: str) -> None:
         self.tables: dict[str, TextTable] = {}
         self.other_statements: list[str] = []
-        self.faults: dict[str, None] = {}
+        self.problems: dict[str, None] = {}
         self._encoding = encoding
         self._room = MAX_BYTES
         self._target: tuple[str, Sequence[str]] = ("", ())
-        self._rows: list[Row] = []
+        self._rows: list[DumpRow] = []
         self._characters = 0
 
     def load(self, lines: Iterator[str]) -> None:
@@ -67,9 +67,9 @@ class Dump:
             for statement in script.statements(lines):
                 self._take(statement, lines)
         except BrokenScriptError as error:
-            self.faults[str(error)] = None
+            self.problems[str(error)] = None
         except UnicodeDecodeError:
-            self.faults[f"some of it is not {self._encoding}, and nothing after that was read"] = None
+            self.problems[f"some of it is not {self._encoding}, and nothing after that was read"] = None
         self._store_rows()
 
     def _take(self, statement: str, lines: Iterator[str]) -> None:
@@ -86,12 +86,12 @@ class Dump:
         elif start[:2] == ["alter", "table"]:
             self._attach_partition(words)
         elif start[:1] in (["update"], ["delete"], ["truncate"]):
-            self.faults[f"its {start[0].upper()} statements were not applied"] = None
+            self.problems[f"its {start[0].upper()} statements were not applied"] = None
 
     def _create(self, words: Sequence[str]) -> None:
         name, position = _table_name(words)
         if words[position : position + 1] != ["("]:
-            self.faults[f"{name} is defined without a list of columns, and was left out"] = None
+            self.problems[f"{name} is defined without a list of columns, and was left out"] = None
             return
         definitions, position = bracketed(words, position)
         table = self.tables[name] = TextTable({})
@@ -123,7 +123,7 @@ class Dump:
                 values, position = bracketed(words, position + 1)
                 self._add(name, columns, [[script.constant(value, self._encoding) for value in values]])
         except ValueError:
-            self.faults[f"rows of {name} that an INSERT computes were left out"] = None
+            self.problems[f"rows of {name} that an INSERT computes were left out"] = None
 
     def _destination(self, words: Sequence[str]) -> tuple[str, list[str], int]:
         name, position = _table_name(words)
@@ -141,7 +141,7 @@ class Dump:
             raise BrokenScriptError(f"it uses the table {name} without defining it")
         return self.tables[name]
 
-    def _add(self, name: str, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    def _add(self, name: str, columns: Sequence[str], rows: Iterable[DumpRow]) -> None:
         if self._target != (name, columns):
             self._store_rows()
             self._target = (name, columns)

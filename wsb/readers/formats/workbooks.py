@@ -9,13 +9,13 @@ from pathlib import Path
 from wsb.readers.formats.xlsx_xml import formatted_numbers, largest_area
 from wsb.readers.records import Part
 from wsb.readers.tables.cells import Merge
-from wsb.readers.tables.finding import Hints
-from wsb.readers.tables.lines import Formatted
+from wsb.readers.tables.detection import FormatHints
+from wsb.readers.tables.lines import FormattedText
 from wsb.readers.tables.sheets import Sheet, read_sheet
 
 MAX_DENSE_CELLS = 15_000_000
 
-_TELLING_FORMAT = re.compile(r"00+$|[#,]*0(?:\.0+)?%")
+_SIGNIFICANT_FORMAT = re.compile(r"00+$|[#,]*0(?:\.0+)?%")
 _PLAIN_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 
 
@@ -44,7 +44,7 @@ def _loaded(path: Path) -> Iterator[Sheet]:
             # The rows come from the first, but the cells only from the first filled column.
             margin = [""] * sheet.start[1]
             rows = (margin + _texts(row) for row in sheet.iter_rows())
-            yield Sheet(entry.name, _as_shown(rows, path, entry.name), Hints(merges))
+            yield Sheet(entry.name, _as_shown(rows, path, entry.name), FormatHints(merges))
 
 
 def _streamed(path: Path) -> Iterator[Sheet]:
@@ -55,12 +55,12 @@ def _streamed(path: Path) -> Iterator[Sheet]:
         for sheet in load_workbook(stream, read_only=True, data_only=True).worksheets:
             sheet.reset_dimensions()
             rows = map(_texts, sheet.iter_rows(values_only=True))
-            yield Sheet(sheet.title, _as_shown(rows, path, sheet.title), Hints())
+            yield Sheet(sheet.title, _as_shown(rows, path, sheet.title), FormatHints())
 
 
 def _as_shown(rows: Iterable[list[str]], path: Path, sheet: str) -> Iterator[list[str]]:
     """The two formats that change what a number says: a code's leading zeros, and a percentage."""
-    cells = formatted_numbers(path, sheet, _TELLING_FORMAT)
+    cells = formatted_numbers(path, sheet, _SIGNIFICANT_FORMAT)
     cell = next(cells, None)
     for number, row in enumerate(rows):
         while cell and cell.row <= number:
@@ -77,7 +77,7 @@ def _formatted(stored: str, number_format: str) -> str:
         return stored
     places = number_format.partition("%")[0].partition(".")[2]
     with localcontext(rounding=ROUND_HALF_UP):
-        return Formatted(stored, shown=f"{Decimal(stored):.{len(places)}%}")
+        return FormattedText(stored, shown=f"{Decimal(stored):.{len(places)}%}")
 
 
 def _texts(row: Iterable[object]) -> list[str]:

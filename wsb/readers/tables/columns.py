@@ -25,12 +25,12 @@ _SAMPLE = 100
 _Parsed = TypeVar("_Parsed")
 
 
-class _StaysText(Exception):
+class _StaysTextError(Exception):
     """Its message completes the sentence "The column is text because ..."."""
 
 
 @dataclass
-class _Habits:
+class _Conventions:
     """What the columns of one table show about how its author writes."""
 
     usual_mark: str | None
@@ -46,15 +46,15 @@ def typed_table(
     A value such as 1.234 or 01/02/2024 is decided by its column, then by the other columns. Failing
     that, `usual_mark` is the decimal mark; if it is None, and for dates, the column stays text.
     """
-    habits = _Habits(usual_mark)
+    conventions = _Conventions(usual_mark)
     for column in columns:
-        _learn(habits, column.slice(0, 10 * _SAMPLE).drop_null().unique().to_pylist())
+        _learn(conventions, column.slice(0, 10 * _SAMPLE).drop_null().unique().to_pylist())
     names = unique_names(names)
     arrays, notes = [], []
     for name, column in zip(names, columns, strict=True):
         try:
-            array, remarks = _typed(column, habits)
-        except _StaysText as cause:
+            array, remarks = _typed(column, conventions)
+        except _StaysTextError as cause:
             array, remarks = column, [f"is text because {cause}"]
         if _holds_day_numbers(name, array):
             array = pc.subtract(array, _DAY_NUMBER_OF_1970).cast(pa.int32()).cast(pa.date32())
@@ -81,18 +81,18 @@ def matches(texts: pa.Array, pattern: str) -> pa.Array:
     return pc.match_substring_regex(texts, f"^(?:{pattern})$")
 
 
-def _learn(habits: _Habits, texts: list[str]) -> None:
+def _learn(conventions: _Conventions, texts: list[str]) -> None:
     if not texts:
         return
     if parse_number(texts[0]):
         numbers = [parse_number(text) for text in texts]
         marks = decimal_marks(filter(None, numbers))
         if len(marks) == 1 and all(numbers):
-            habits.marks |= marks
+            conventions.marks |= marks
     elif _as_any_date(texts[0]):
         orders = _date_orders(texts)
         if len(orders) == 1:
-            habits.orders.update(orders)
+            conventions.orders.update(orders)
 
 
 def _holds_day_numbers(name: str, array: pa.Array) -> bool:
@@ -102,12 +102,12 @@ def _holds_day_numbers(name: str, array: pa.Array) -> bool:
     return bool(pc.min(array).as_py() >= _DAY_NUMBER_OF_1970 and pc.max(array).as_py() < _DAY_NUMBER_OF_2064)
 
 
-def _typed(column: pa.Array, habits: _Habits) -> tuple[pa.Array, list[str]]:
+def _typed(column: pa.Array, conventions: _Conventions) -> tuple[pa.Array, list[str]]:
     """Each distinct value is parsed once."""
     distinct = column.drop_null().unique()
     missing = matches(distinct, MISSING)
     values = distinct.filter(pc.invert(missing))
-    converted = _converted(values, habits) if len(values) else None
+    converted = _converted(values, conventions) if len(values) else None
     if converted is None:
         return column, []
     array, remarks = converted
@@ -116,21 +116,21 @@ def _typed(column: pa.Array, habits: _Habits) -> tuple[pa.Array, list[str]]:
     return array.take(pc.index_in(column, value_set=values)), remarks
 
 
-def _converted(values: pa.Array, habits: _Habits) -> tuple[pa.Array, list[str]] | None:
+def _converted(values: pa.Array, conventions: _Conventions) -> tuple[pa.Array, list[str]] | None:
     def all_match(pattern: str) -> bool:
         return bool(pc.all(matches(values, pattern)).as_py())
 
     # The two commonest kinds of column need no loop in Python.
     if all_match(_PLAIN_WHOLE):
         return values.cast(pa.int64()), []
-    if all_match(_PLAIN_DECIMAL) and habits.marks == {"."} and not all_match(r"[^.]*(?:\.0+)?"):
+    if all_match(_PLAIN_DECIMAL) and conventions.marks == {"."} and not all_match(r"[^.]*(?:\.0+)?"):
         return values.cast(pa.float64()), []
     if all_match("(?i:true|false)"):
         return pc.equal(pc.utf8_lower(values), "true"), []
     if numbers := _parse_all(values, parse_number, "a plain number"):
-        return _numbers(numbers, habits)
+        return _numbers(numbers, conventions)
     if dates := _parse_all(values, _as_any_date, "a date"):
-        return _dates(dates, habits), []
+        return _dates(dates, conventions), []
     return None
 
 
@@ -143,25 +143,25 @@ def _parse_all(values: pa.Array, parse: Callable[[str], _Parsed | None], kind: s
     for text in values.to_pylist():
         value = parse(text)
         if value is None:
-            raise _StaysText(f'"{text[:40]}" is not {kind}')
+            raise _StaysTextError(f'"{text[:40]}" is not {kind}')
         parsed.append(value)
     return parsed
 
 
-def _numbers(numbers: list[WrittenNumber], habits: _Habits) -> tuple[pa.Array, list[str]]:
+def _numbers(numbers: list[WrittenNumber], conventions: _Conventions) -> tuple[pa.Array, list[str]]:
     units = sorted({number.unit for number in numbers if number.digits.strip("0.,")})
     named = [unit for unit in units if unit]
     if len(named) > 1 or units == ["", "%"]:
-        raise _StaysText(f"it mixes units: {', '.join(unit or 'none' for unit in units)}")
-    mark, remarks = _decimal_mark(numbers, habits)
+        raise _StaysTextError(f"it mixes units: {', '.join(unit or 'none' for unit in units)}")
+    mark, remarks = _decimal_mark(numbers, conventions)
     remarks += [f"is in {unit}" if len(units) == 1 else f"is partly in {unit}" for unit in named]
     return _number_array([number.value(mark) for number in numbers]), remarks
 
 
-def _decimal_mark(numbers: list[WrittenNumber], habits: _Habits) -> tuple[str, list[str]]:
+def _decimal_mark(numbers: list[WrittenNumber], conventions: _Conventions) -> tuple[str, list[str]]:
     marks = decimal_marks(numbers)
     if not marks:
-        raise _StaysText("it mixes decimal points and decimal commas")
+        raise _StaysTextError("it mixes decimal points and decimal commas")
     if len(marks) == 1:
         return marks.pop(), []
     doubtful = next((number.digits for number in numbers if number.value(".") != number.value(",")), None)
@@ -169,11 +169,13 @@ def _decimal_mark(numbers: list[WrittenNumber], habits: _Habits) -> tuple[str, l
         return ".", []
     # A workbook or a JSON file stores 1.234 with a point in any country, and never stores 1.230.
     may_be_stored = "." in doubtful and not any(re.search(r"\.\d\d0$", each.digits) for each in numbers)
-    if habits.marks == {"."} or (habits.marks == {","} and not (may_be_stored and habits.usual_mark)):
-        return next(iter(habits.marks)), []
-    if habits.usual_mark is None:
-        raise _StaysText(f"the mark in {doubtful} may stand for decimals or for thousands")
-    return habits.usual_mark, [f"takes the point in {doubtful} for a decimal point"] * ("." in doubtful)
+    if conventions.marks == {"."} or (
+        conventions.marks == {","} and not (may_be_stored and conventions.usual_mark)
+    ):
+        return next(iter(conventions.marks)), []
+    if conventions.usual_mark is None:
+        raise _StaysTextError(f"the mark in {doubtful} may stand for decimals or for thousands")
+    return conventions.usual_mark, [f"takes the point in {doubtful} for a decimal point"] * ("." in doubtful)
 
 
 def _number_array(values: list[Decimal]) -> pa.Array:
@@ -182,7 +184,7 @@ def _number_array(values: list[Decimal]) -> pa.Array:
         return pa.array([int(value) for value in values], pa.int64())
     for value in values:
         if value.copy_abs() > 2**53 and Decimal(repr(float(value))) != value:
-            raise _StaysText(f"{str(value)[:40]} has more digits than a number can keep")
+            raise _StaysTextError(f"{str(value)[:40]} has more digits than a number can keep")
     return pa.array([float(value) for value in values], pa.float64())
 
 
@@ -194,12 +196,12 @@ def _date_orders(texts: list[str]) -> list[Order]:
     return [order for order in get_args(Order) if all(parse_date(text, order) for text in texts)]
 
 
-def _dates(texts: list[str], habits: _Habits) -> pa.Array:
-    order = _date_order(texts, habits)
+def _dates(texts: list[str], conventions: _Conventions) -> pa.Array:
+    order = _date_order(texts, conventions)
     moments = [moment for text in texts if (moment := parse_date(text, order))]
     zoned = {moment.tzinfo is not None for moment in moments}
     if len(zoned) > 1:
-        raise _StaysText("only some of its times have a time zone")
+        raise _StaysTextError("only some of its times have a time zone")
     if zoned == {True}:
         return pa.array(moments, pa.timestamp("us", "UTC"))
     if all(moment.time() == time.min for moment in moments):
@@ -207,15 +209,15 @@ def _dates(texts: list[str], habits: _Habits) -> pa.Array:
     return pa.array(moments, pa.timestamp("us"))
 
 
-def _date_order(texts: list[str], habits: _Habits) -> Order:
+def _date_order(texts: list[str], conventions: _Conventions) -> Order:
     doubtful = next((text for text in texts if parse_date(text, "day") != parse_date(text, "month")), None)
     if doubtful is None:
         return "day"
     orders = _date_orders(texts)
     if not orders:
-        raise _StaysText("it mixes day-first and month-first dates")
+        raise _StaysTextError("it mixes day-first and month-first dates")
     if len(orders) == 1:
         return orders[0]
-    if len(habits.orders) == 1:
-        return next(iter(habits.orders))
-    raise _StaysText(f"{doubtful} may have the day or the month first")
+    if len(conventions.orders) == 1:
+        return next(iter(conventions.orders))
+    raise _StaysTextError(f"{doubtful} may have the day or the month first")

@@ -19,23 +19,23 @@ _NOTE = re.compile(
 )
 
 
-class Piece(NamedTuple):
+class Region(NamedTuple):
     block: Block
     is_table: bool
 
 
-def pieces(block: Block) -> Iterator[Piece]:
+def regions(block: Block) -> Iterator[Region]:
     """From top to bottom, and where tables stand side by side, from left to right."""
-    strips = _strips(block)
-    if len(strips) > 1:
-        for strip in strips:
-            yield from pieces(strip)
+    parts = _side_by_side(block)
+    if len(parts) > 1:
+        for part in parts:
+            yield from regions(part)
         return
-    for piece in _stacked(block):
-        if piece.is_table and 0 < len(piece.block) < len(block):
-            yield from pieces(piece.block.trimmed())
-        elif len(piece.block):
-            yield piece
+    for region in _stacked(block):
+        if region.is_table and 0 < len(region.block) < len(block):
+            yield from regions(region.block.trimmed())
+        elif len(region.block):
+            yield region
 
 
 def reads_as_note(line: str) -> bool:
@@ -43,20 +43,20 @@ def reads_as_note(line: str) -> bool:
     return bool(_NOTE.match(line)) or is_sentence or len(line) > 120
 
 
-def _strips(block: Block) -> list[Block]:
+def _side_by_side(block: Block) -> list[Block]:
     """Split at the blank columns that part two tables, and not at those that only space out one."""
     positions = np.array(block.cells.positions)[block.columns]
     edges = [0, *(np.flatnonzero(np.diff(positions) > 1) + 1), len(positions)]
     starts = [0]
     for start, end in pairwise(edges[1:]):
-        if _stand_apart(block.kinds[:, starts[-1] : start], block.kinds[:, start:end]):
+        if _are_separate_tables(block.kinds[:, starts[-1] : start], block.kinds[:, start:end]):
             starts.append(start)
     if len(starts) == 1:
         return [block]
     return [block.trimmed(slice(start, end)) for start, end in pairwise([*starts, len(positions)])]
 
 
-def _stand_apart(left: np.ndarray, right: np.ndarray) -> bool:
+def _are_separate_tables(left: np.ndarray, right: np.ndarray) -> bool:
     left_rows, right_rows = left.any(axis=1), right.any(axis=1)
     if 2 * (left_rows & right_rows).sum() <= (left_rows | right_rows).sum():
         return True
@@ -68,7 +68,7 @@ def _stand_apart(left: np.ndarray, right: np.ndarray) -> bool:
     return bool(has_own_labels and (both_have_amounts or end_apart))
 
 
-def _stacked(block: Block) -> Iterator[Piece]:
+def _stacked(block: Block) -> Iterator[Region]:
     start = end = 0  # The rows of the table that is being gathered.
     for band_start, band_end in _bands(block):
         top = band_start + rows_above_header(block[band_start:band_end])
@@ -76,13 +76,13 @@ def _stacked(block: Block) -> Iterator[Piece]:
             continue
         if start == end or not _continues(block[start:end], block[top:band_end], captioned=top > end):
             end = _without_footnotes(block, start, end)
-            yield Piece(block[start:end], is_table=True)
-            yield Piece(block[end:top], is_table=False)
+            yield Region(block[start:end], is_table=True)
+            yield Region(block[end:top], is_table=False)
             start = top
         end = band_end
     end = _without_footnotes(block, start, end)
-    yield Piece(block[start:end], is_table=True)
-    yield Piece(block[end:], is_table=False)
+    yield Region(block[start:end], is_table=True)
+    yield Region(block[end:], is_table=False)
 
 
 def _bands(block: Block) -> Iterator[tuple[int, int]]:
@@ -93,11 +93,13 @@ def _bands(block: Block) -> Iterator[tuple[int, int]]:
     has_values = block.kinds.max(axis=1) >= NUMBER
     counts = block.counts()
     captions = has_values[:-3] & (counts[1:-2] == 1) & ~has_values[1:-2] & ~has_values[2:-1] & has_values[3:]
-    new_tables = [at + 1 for at in np.flatnonzero(captions).tolist() if _covers(block[at + 2 : at + 4])]
+    new_tables = [
+        at + 1 for at in np.flatnonzero(captions).tolist() if _is_header_over_row(block[at + 2 : at + 4])
+    ]
     return pairwise(sorted({0, *starts.tolist(), *new_tables, len(block)}))
 
 
-def _covers(pair: Block) -> bool:
+def _is_header_over_row(pair: Block) -> bool:
     return bool(pair.counts()[0] > 1 and (pair.kinds[0][pair.kinds[1] != BLANK] == TEXT).all())
 
 

@@ -14,7 +14,7 @@ _LINE_BREAK = re.compile(r"[\r\n]+")
 _LONG_GAP = re.compile(r"(?:\|  ){20,}")
 
 
-class Formatted(str):
+class FormattedText(str):
     """A cell that is shown otherwise than it is stored. Tables take what is stored, and text gives both."""
 
     shown: str
@@ -47,7 +47,9 @@ class RowText:
         if self._characters >= MAX_CHARACTERS:
             self.is_cut = self.is_cut or any(row)
             return
-        line = row_line([f"{cell} ({cell.shown})" if isinstance(cell, Formatted) else cell for cell in row])
+        line = row_line(
+            [f"{cell} ({cell.shown})" if isinstance(cell, FormattedText) else cell for cell in row]
+        )
         if line or (self._lines and self._lines[-1]):
             self._lines.append(line)
             self._characters += len(line) + 1

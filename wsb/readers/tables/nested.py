@@ -10,11 +10,11 @@ import pyarrow as pa
 from wsb.readers.records import Part, Problem, Table
 from wsb.readers.tables.cells import tidy
 from wsb.readers.tables.columns import typed_table
-from wsb.readers.tables.finding import MAX_TABLES, Hints
+from wsb.readers.tables.detection import MAX_TABLES, FormatHints
 from wsb.readers.tables.grids import MAX_CELLS, MAX_COLUMNS
 from wsb.readers.tables.sheets import tables_in
 
-Record = dict[str, Any]
+JsonObject = dict[str, Any]
 
 
 def tables_in_data(data: object, name: str = "") -> Iterator[Part]:
@@ -34,13 +34,15 @@ def _search(data: object, name: str) -> Iterator[Part]:
         for key, value in data.items():
             yield from _search(value, _joined(name, key))
     elif isinstance(data, list) and len(data) > 1 and all(map(_is_plain_list, data)):
-        yield from tables_in(([_text(cell) for cell in row] for row in data), Hints(), sheet=name or None)
+        yield from tables_in(
+            ([_text(cell) for cell in row] for row in data), FormatHints(), sheet=name or None
+        )
     elif isinstance(data, list):
         for position, item in enumerate(data):
             yield from _search(item, _joined(name, str(position)))
 
 
-def _as_records(data: object) -> list[Record]:
+def _as_records(data: object) -> list[JsonObject]:
     """Records come as a list of objects, as like objects under their keys, or as columns."""
     if isinstance(data, list):
         items = [item for item in data if item is not None]
@@ -56,7 +58,7 @@ def _as_records(data: object) -> list[Record]:
     return []
 
 
-def _record_tables(records: list[Record], name: str) -> Iterator[Part]:
+def _record_tables(records: list[JsonObject], name: str) -> Iterator[Part]:
     """Lists of records inside the records make further tables, which name their parent by its first field."""
     rows = [dict(_flattened(record)) for record in records]
     keys = list(dict.fromkeys(key for row in rows for key in row))
@@ -81,7 +83,7 @@ def _record_tables(records: list[Record], name: str) -> Iterator[Part]:
             yield from _record_tables(children, _joined(name, key))
 
 
-def _flattened(record: Record, prefix: str = "") -> Iterator[tuple[str, object]]:
+def _flattened(record: JsonObject, prefix: str = "") -> Iterator[tuple[str, object]]:
     for key, value in record.items():
         if isinstance(value, dict):
             yield from _flattened(value, _joined(prefix, key))

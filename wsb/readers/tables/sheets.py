@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from wsb.readers.records import Part, Table
-from wsb.readers.tables.finding import Hints, find_tables
+from wsb.readers.tables.detection import FormatHints, find_tables
 from wsb.readers.tables.grids import Row, as_grid, gather
 from wsb.readers.tables.lines import RowText
 
@@ -13,7 +13,7 @@ from wsb.readers.tables.lines import RowText
 class Sheet(NamedTuple):
     name: str | None
     rows: Iterable[Row]
-    hints: Hints
+    hints: FormatHints
 
 
 def read_sheet(sheet: Sheet) -> Iterator[Part]:
@@ -28,7 +28,9 @@ def read_sheet(sheet: Sheet) -> Iterator[Part]:
         yield replace(part, sheet=name) if isinstance(part, Table) else part
 
 
-def tables_in(rows: Iterable[Row], hints: Hints, title: str = "", sheet: str | None = None) -> Iterator[Part]:
+def tables_in(
+    rows: Iterable[Row], hints: FormatHints, title: str = "", sheet: str | None = None
+) -> Iterator[Part]:
     """The tables in rows that are part of a document, and so have no grid of their own."""
     columns, cuts = gather(rows)
     yield from cuts

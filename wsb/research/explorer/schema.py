@@ -9,7 +9,7 @@ from wsb.protocol.answers import Step
 from wsb.protocol.tools import Toolbox
 from wsb.research.records import Coverage
 from wsb.surface.engines.statements import SOURCE_COLUMN, literal, quoted
-from wsb.surface.provenance import is_nearby
+from wsb.surface.provenance import is_in_folder
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def _listed_tables(toolbox: Toolbox) -> Iterator[tuple[str, int | None]]:
             return
         # For a folder with no tables, the tool lists those of other folders.
         for table in tables:
-            if not toolbox.folder or any(is_nearby(file, toolbox.folder) for file in table["files"]):
+            if not toolbox.folder or any(is_in_folder(file, toolbox.folder) for file in table["files"]):
                 yield table["name"], table["rows"]
 
 

@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from wsb.models.chat import COMPLETIONS, REPLY_TOKENS, Chat
-from wsb.models.faults import RefusedError
+from wsb.models.errors import RefusedError
 from wsb.models.loose_json import compact
 from wsb.models.reply import Reply
 from wsb.protocol.digests import key_of
 from wsb.protocol.errors import WsbError
 from wsb.protocol.usage import Usage, estimate_tokens
-from wsb.sandbox.gateway.allowance import Allowance
+from wsb.sandbox.gateway.budget import TokenBudget
 from wsb.sandbox.gateway.routes import gateway_app
-from wsb.sandbox.gateway.rules import Refusal, permitted
+from wsb.sandbox.gateway.rules import GatewayError, permitted
 from wsb.sandbox.gateway.server import serving
 
 TOKENS_OF_INLINE_DATA = 1500
@@ -32,18 +32,18 @@ class Gateway:
         self._chat = chat
         self._scope = scope
         self._embedding_model = embedding_model or chat.model
-        self._allowance = Allowance(tokens)
+        self._budget = TokenBudget(tokens)
         self._times_asked: Counter[str] = Counter()
         self._lock = threading.Lock()
         self._host_failure: Exception | None = None
 
     @property
     def usage(self) -> Usage:
-        return self._allowance.usage
+        return self._budget.usage
 
     @property
     def exhausted(self) -> bool:
-        return self._allowance.exhausted
+        return self._budget.exhausted
 
     def raise_host_failure(self) -> None:
         """An outage, a full disk or the user's spending limit is no fault of the job."""
@@ -56,7 +56,7 @@ class Gateway:
             try:
                 yield
             finally:
-                self._allowance.close()
+                self._budget.close()
 
     def answer(self, path: str, body: Mapping[str, Any]) -> dict[str, Any]:
         request = permitted(path, body)
@@ -64,14 +64,14 @@ class Gateway:
         request["model"] = self._chat.model if is_chat else self._embedding_model
         field = "max_completion_tokens" if "max_completion_tokens" in request else "max_tokens"
         wanted = request.get(field, REPLY_TOKENS) if is_chat else 0
-        with self._allowance.reserving(_prompt_tokens(request), wanted) as granted:
+        with self._budget.reserving(_prompt_tokens(request), wanted) as granted:
             if is_chat:
                 request.pop("max_tokens", None)
                 request[field] = granted
             reply = self._post(path, request)
-            self._allowance.charge(reply.usage)
+            self._budget.charge(reply.usage)
             if granted < wanted and "reply_cut" in reply.flags:
-                raise self._allowance.exhaust()
+                raise self._budget.exhaust()
         return reply.body | {"usage": _as_reported(reply.usage)}
 
     def _post(self, path: str, request: Mapping[str, Any]) -> Reply:
@@ -83,11 +83,13 @@ class Gateway:
         try:
             return self._chat.post(path, request, scope)
         except RefusedError as error:
-            status = max(error.fault.status, HTTPStatus.BAD_REQUEST)
-            raise Refusal(error.fault.detail, status, error.fault.kind) from None
+            status = max(error.failure.status, HTTPStatus.BAD_REQUEST)
+            raise GatewayError(error.failure.detail, status, error.failure.kind) from None
         except (WsbError, OSError) as error:
             self._host_failure = self._host_failure or error
-            raise Refusal("The host cannot reach the model.", HTTPStatus.BAD_GATEWAY, "unavailable") from None
+            raise GatewayError(
+                "The host cannot reach the model.", HTTPStatus.BAD_GATEWAY, "unavailable"
+            ) from None
 
 
 def _prompt_tokens(request: Mapping[str, Any]) -> int:

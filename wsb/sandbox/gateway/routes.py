@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from wsb.sandbox.gateway.rules import Refusal, parse
+from wsb.sandbox.gateway.rules import GatewayError, parse
 
 MAX_REQUEST_BYTES = 8 * 10**6
 
@@ -30,14 +30,14 @@ def gateway_app(answer: Callable[[str, Mapping[str, Any]], dict[str, Any]]) -> S
         return Response(json.dumps(reply), media_type="application/json")
 
     handlers = dict.fromkeys(
-        (Refusal, RecursionError, HTTPStatus.METHOD_NOT_ALLOWED, Exception), _error_reply
+        (GatewayError, RecursionError, HTTPStatus.METHOD_NOT_ALLOWED, Exception), _error_reply
     )
     return Starlette(routes=[Route("/{path:path}", post, methods=["POST"])], exception_handlers=handlers)
 
 
 async def _read_body(request: Request) -> bytes:
     message = f"The gateway passes requests of up to {MAX_REQUEST_BYTES:,} bytes."
-    too_large = Refusal(message, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+    too_large = GatewayError(message, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
     if int(request.headers.get("Content-Length", 0)) > MAX_REQUEST_BYTES:
         raise too_large
     body = bytearray()
@@ -66,11 +66,11 @@ async def _in_daemon_thread(call: Callable[[], dict[str, Any]]) -> dict[str, Any
 async def _error_reply(request: Request, error: Exception) -> Response:
     if request.method != "POST":
         message = "The gateway passes only POST to /v1/chat/completions and /v1/embeddings."
-        error = Refusal(message, HTTPStatus.NOT_FOUND)
+        error = GatewayError(message, HTTPStatus.NOT_FOUND)
     elif isinstance(error, RecursionError):
-        error = Refusal("The request is nested too deeply.")
-    elif not isinstance(error, Refusal):
-        error = Refusal(f"The gateway failed: {type(error).__name__}.", HTTPStatus.INTERNAL_SERVER_ERROR)
+        error = GatewayError("The request is nested too deeply.")
+    elif not isinstance(error, GatewayError):
+        error = GatewayError(f"The gateway failed: {type(error).__name__}.", HTTPStatus.INTERNAL_SERVER_ERROR)
     fields = {"message": str(error), "type": "gateway_error", "code": error.code}
     return Response(json.dumps({"error": fields}), error.status, media_type="application/json")
 

@@ -31,7 +31,7 @@ _INLINE_PARTS = {
 }
 
 
-class Refusal(Exception):
+class GatewayError(Exception):
     """An error for the job, worded as a provider would."""
 
     def __init__(self, message: str, status: int = HTTPStatus.BAD_REQUEST, code: str = "refused") -> None:
@@ -47,14 +47,14 @@ def parse(data: bytes) -> dict[str, Any]:
             body, allow_nan=False, ensure_ascii=False
         ).encode()  # NaN and half characters cannot be sent
     except ValueError as error:
-        raise Refusal(f"The request is not valid JSON: {error}") from None
+        raise GatewayError(f"The request is not valid JSON: {error}") from None
     return dict(_object(body, "The request"))
 
 
 def permitted(path: str, body: Mapping[str, Any]) -> dict[str, Any]:
     """The request to send on, still without a model."""
     if path not in _FIELDS:
-        raise Refusal(
+        raise GatewayError(
             "The gateway passes only /v1/chat/completions and /v1/embeddings.", HTTPStatus.NOT_FOUND
         )
     request = {
@@ -73,7 +73,7 @@ def _check_chat(request: Mapping[str, Any]) -> None:
         _refuse("n other than 1")
     for name in ("max_tokens", "max_completion_tokens"):
         if type(request.get(name, 1)) is not int or request.get(name, 1) < 1:
-            raise Refusal(f"{name} must be a whole number above 0.")
+            raise GatewayError(f"{name} must be a whole number above 0.")
     for tool in _list(request.get("tools", []), "tools"):
         if _object(tool, "A tool").get("type") != "function":
             _refuse(f"tools of the type {tool.get('type')!r}, only function tools")
@@ -82,7 +82,7 @@ def _check_chat(request: Mapping[str, Any]) -> None:
     if isinstance(choice, dict) and choice.get("type") != "function":
         _refuse("a tool_choice that is not a function")
     if not _list(request.get("messages"), "messages"):
-        raise Refusal("messages must not be empty.")
+        raise GatewayError("messages must not be empty.")
     for message in request["messages"]:
         _only(_object(message, "A message"), _MESSAGE_FIELDS, "the message field")
         if not isinstance(message.get("content"), str | None):
@@ -130,15 +130,15 @@ def _only(value: Mapping[str, Any], known: Collection[str], what: str) -> None:
 
 def _object(value: object, what: str) -> Mapping[str, Any]:
     if not isinstance(value, dict):
-        raise Refusal(f"{what} must be a JSON object.")
+        raise GatewayError(f"{what} must be a JSON object.")
     return value
 
 
 def _list(value: object, what: str) -> list[Any]:
     if not isinstance(value, list):
-        raise Refusal(f"{what} must be a list.")
+        raise GatewayError(f"{what} must be a list.")
     return value
 
 
 def _refuse(what: str) -> NoReturn:
-    raise Refusal(f"The gateway does not pass {what}.")
+    raise GatewayError(f"The gateway does not pass {what}.")

@@ -10,10 +10,10 @@ from typing import Any
 import duckdb
 
 from wsb.protocol.errors import ArtifactError, WsbError
-from wsb.surface.engines.logs import check_log
 from wsb.surface.engines.sqlite import read_tables
 from wsb.surface.engines.statements import Reference, literal, quoted, references, view_body
-from wsb.surface.faults import CallError, blaming
+from wsb.surface.engines.write_ahead_logs import check_log
+from wsb.surface.errors import CallError, as_artifact_error
 
 _SETTINGS: dict[str, Any] = {
     "threads": 1,  # with more, rows that tie come back in any order
@@ -65,7 +65,7 @@ class Attacher:
     def attach(self, artifact: dict[str, Any]) -> list[Relation]:
         path = artifact["path"]
         try:
-            with blaming(path):
+            with as_artifact_error(path):
                 if artifact["format"] == "duckdb":
                     return self._duckdb(path)
                 if artifact["format"] == "sqlite":

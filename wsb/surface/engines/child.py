@@ -7,9 +7,9 @@ from typing import Any
 from wsb.children.messages import ChildMessage
 from wsb.children.serving import serve_requests
 from wsb.protocol.errors import ArtifactError, WsbError
-from wsb.surface.faults import CallError, one_line
+from wsb.surface.errors import CallError, one_line
 
-_ENGINE_CLASSES = {"documents": "Library", "database": "Database", "graph": "Graph"}
+_ENGINE_CLASSES = {"documents": "DocumentsEngine", "database": "DatabaseEngine", "graph": "GraphEngine"}
 _open_engines: dict[int, Any] = {}
 
 

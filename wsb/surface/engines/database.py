@@ -18,7 +18,7 @@ from wsb.protocol.errors import ArtifactError
 from wsb.surface.engines.attach import Attacher, Relation, connect
 from wsb.surface.engines.fields import MAX_NAME_CHARS
 from wsb.surface.engines.statements import SOURCE_COLUMN, Reference, identifier, literal, quoted, references
-from wsb.surface.faults import CallError, blaming, one_line, unknown
+from wsb.surface.errors import CallError, as_artifact_error, one_line, unknown_name
 
 MAX_ROWS = 50
 MAX_COLUMNS = 100
@@ -33,7 +33,7 @@ VIEW_SECONDS, ALL_VIEWS_SECONDS = 2, 20
 _CATALOGUE = re.compile(r"information_schema|sqlite_master|sqlite_schema|duckdb_(tables|views|columns)")
 
 
-class Database:
+class DatabaseEngine:
     def __init__(self, root: str, artifacts: list[dict[str, Any]]) -> None:
         self._scratch = tempfile.TemporaryDirectory()
         self._connection = connect(Path(root), self._scratch.name)
@@ -95,7 +95,7 @@ class Database:
         deadline = time.monotonic() + ALL_VIEWS_SECONDS
         described = []
         for index, relation in enumerate(self._relations):
-            with blaming(relation.artifact):
+            with as_artifact_error(relation.artifact):
                 count = (
                     self._scan(relation, "count(*)")
                     if not relation.is_view or time.monotonic() < deadline
@@ -200,7 +200,9 @@ class Database:
     def _resolve(self, reference: Reference) -> list[int]:
         matches = self._lookup(reference)
         if not matches and not _is_catalogue(reference):
-            raise unknown("table", ".".join(reference.path), map(self._name, range(len(self._relations))))
+            raise unknown_name(
+                "table", ".".join(reference.path), map(self._name, range(len(self._relations)))
+            )
         return matches[:1]
 
     def _explained(self, error: duckdb.Error, read: list[int]) -> str:
@@ -210,7 +212,7 @@ class Database:
         if not missing or not names:
             return message
         if len(names) > FEW_COLUMNS:
-            return str(unknown("column", missing[1], names))
+            return str(unknown_name("column", missing[1], names))
         return f"No column {missing[1]!r}. There are: {', '.join(names)}"
 
     def close(self) -> None:

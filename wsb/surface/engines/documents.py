@@ -10,11 +10,11 @@ from typing import Any
 
 from wsb.protocol.errors import ArtifactError
 from wsb.surface import passages
-from wsb.surface.engines.fields import name_of, page_of
+from wsb.surface.engines.fields import parse_name, parse_page
 from wsb.surface.engines.lance_paths import check_paths
-from wsb.surface.faults import blaming
-from wsb.surface.passages import Found, Hit, Page, Part
-from wsb.surface.provenance import tidy
+from wsb.surface.errors import as_artifact_error
+from wsb.surface.passages import Hit, Matches, Page, PagePart
+from wsb.surface.provenance import workspace_path
 from wsb.surface.search.ranking import Ranker
 from wsb.surface.search.words import search_terms
 
@@ -24,9 +24,9 @@ STEP_CHARS = 200
 
 def _hit(row: Mapping[str, Any], default_file: str) -> Hit:
     return Hit(
-        file=tidy(name_of(row.get("file")) or default_file),
-        page=page_of(row.get("page")),
-        sheet=name_of(row.get("sheet")),
+        file=workspace_path(parse_name(row.get("file")) or default_file),
+        page=parse_page(row.get("page")),
+        sheet=parse_name(row.get("sheet")),
         text=row["text"] or "",
     )
 
@@ -79,7 +79,7 @@ def _read_lines(path: Path, default_file: str) -> Iterator[Hit]:
             yield _hit(row, default_file)
 
 
-class Library:
+class DocumentsEngine:
     """All the `documents` artifacts of a surface."""
 
     def __init__(self, root: str, artifacts: list[dict[str, Any]]) -> None:
@@ -87,7 +87,7 @@ class Library:
         self._lines: list[Hit] = []
         for artifact in artifacts:
             path = Path(root, artifact["path"])
-            with blaming(artifact["path"]):
+            with as_artifact_error(artifact["path"]):
                 if artifact["format"] == "lance":
                     self._tables.append(_LanceTable(path, artifact["embedder"], artifact["default_file"]))
                 else:
@@ -118,11 +118,11 @@ class Library:
         distinct = {tuple(hit.values()): hit for turn in zip_longest(*rankings) for hit in turn if hit}
         return [_best_window(hit, query) for hit in list(distinct.values())[:k]]
 
-    def find(self, text: str, k: int, files: list[str] | None) -> Found:
+    def find(self, text: str, k: int, files: list[str] | None) -> Matches:
         chosen = self._pages if files is None else files
         return passages.find((page for file in chosen for page in self._pages.get(file, [])), text, k)
 
-    def read(self, file: str, page: int | None, part: int) -> Part:
+    def read(self, file: str, page: int | None, part: int) -> PagePart:
         return passages.read(self._pages.get(file, []), page, part)
 
     def close(self) -> None:

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from wsb.protocol.errors import ArtifactError
-from wsb.surface.engines.fields import name_of, page_of
+from wsb.surface.engines.fields import parse_name, parse_page
 from wsb.surface.engines.graph_files import Attributes, read_graphml, read_node_link
-from wsb.surface.faults import blaming, unknown
-from wsb.surface.provenance import is_nearby, tidy
+from wsb.surface.errors import as_artifact_error, unknown_name
+from wsb.surface.provenance import is_in_folder, workspace_path
 
 EDGES_ON_A_PAGE = 40
 MAX_LABEL_CHARS = 200
@@ -22,7 +22,7 @@ _KNOWN_KEYS = {"id", "label", "file", "page", "sheet"}
 
 
 @dataclass(frozen=True)
-class Node:
+class GraphNode:
     label: str
     files: list[str]
     page: int | None
@@ -37,29 +37,31 @@ class Edge(NamedTuple):
 
 
 def _first(attributes: Attributes, *keys: str) -> str | None:
-    value = next((attributes[key] for key in keys if name_of(attributes.get(key))), None)
+    value = next((attributes[key] for key in keys if parse_name(attributes.get(key))), None)
     return None if value is None else " ".join(str(value).split())[:MAX_LABEL_CHARS]
 
 
-def _node(attributes: Attributes, default_files: list[str]) -> Node:
+def _node(attributes: Attributes, default_files: list[str]) -> GraphNode:
     files = attributes.get("file") or default_files
     plain = [key for key, value in attributes.items() if isinstance(value, str | int | float)]
     details = {str(key)[:40]: _first(attributes, key) for key in plain if key not in _KNOWN_KEYS}
-    return Node(
+    return GraphNode(
         label=_first(attributes, "label", "name", "id") or "",
-        files=[tidy(name_of(file) or "") for file in (files if isinstance(files, list) else [files])],
-        page=page_of(attributes.get("page")),
-        sheet=name_of(attributes.get("sheet")),
+        files=[
+            workspace_path(parse_name(file) or "") for file in (files if isinstance(files, list) else [files])
+        ],
+        page=parse_page(attributes.get("page")),
+        sheet=parse_name(attributes.get("sheet")),
         details=dict([(key, value) for key, value in details.items() if value][:MAX_DETAILS]),
     )
 
 
-class Graph:
+class GraphEngine:
     def __init__(self, root: str, artifacts: list[dict[str, Any]]) -> None:
-        self._nodes: dict[str, Node] = {}
+        self._nodes: dict[str, GraphNode] = {}
         self._edges: dict[Edge, None] = {}
         for artifact in artifacts:
-            with blaming(artifact["path"]):
+            with as_artifact_error(artifact["path"]):
                 read = read_graphml if artifact["format"] == "graphml" else read_node_link
                 self._add(*read(Path(root, artifact["path"])), artifact["sources"])
         self._edges_at: dict[str, list[Edge]] = {key: [] for key in self._nodes}
@@ -87,13 +89,13 @@ class Graph:
 
     def overview(self, folder: str) -> dict[str, Any]:
         """Counts, the best-connected nodes, and all the edges if they are few, else a few examples."""
-        edges = self._nearby_first(self._edges, folder)
+        edges = self._folder_first(self._edges, folder)
         relations = Counter(edge.relation for edge in edges).most_common(SHOWN_IN_OVERVIEW)
         if len(edges) > SHOWN_IN_OVERVIEW:
             edges = [next(edge for edge in edges if edge.relation == name) for name, _ in relations[:5]]
         types = Counter(node.details.get("type") or node.details.get("kind") for node in self._nodes.values())
         hubs = sorted(
-            self._nodes, key=lambda key: (not self._is_nearby(key, folder), -len(self._edges_at[key]))
+            self._nodes, key=lambda key: (not self._is_in_folder(key, folder), -len(self._edges_at[key]))
         )
         return self._page([], edges, 1) | {
             "node_count": len(self._nodes),
@@ -109,7 +111,7 @@ class Graph:
         relations = self._relations_like(relation)
         if not name:
             edges = [edge for edge in self._edges if edge.relation in relations]
-            return self._page([], self._nearby_first(edges, folder), page)
+            return self._page([], self._folder_first(edges, folder), page)
         starts = self._starts(name, files, folder)
         reached: dict[Edge, None] = {}
         seen, frontier = set(starts), starts
@@ -127,7 +129,7 @@ class Graph:
         matching = {name for name in known if name.casefold() == wanted}
         matching = matching or {name for name in known if wanted in name.casefold()}
         if relation and not matching:
-            raise unknown("relation", relation, known)
+            raise unknown_name("relation", relation, known)
         return matching
 
     def _starts(self, name: str, files: list[str], folder: str) -> list[str]:
@@ -146,14 +148,14 @@ class Graph:
         )
         for test in tests:
             if keys := [key for key, node in self._nodes.items() if test(key, node)]:
-                return ([key for key in keys if self._is_nearby(key, folder)] or keys)[:MAX_STARTS]
-        raise unknown("node", name, (node.label for node in self._nodes.values()))
+                return ([key for key in keys if self._is_in_folder(key, folder)] or keys)[:MAX_STARTS]
+        raise unknown_name("node", name, (node.label for node in self._nodes.values()))
 
-    def _is_nearby(self, key: str, folder: str) -> bool:
-        return any(is_nearby(file, folder) for file in self._nodes[key].files)
+    def _is_in_folder(self, key: str, folder: str) -> bool:
+        return any(is_in_folder(file, folder) for file in self._nodes[key].files)
 
-    def _nearby_first(self, edges: Iterable[Edge], folder: str) -> list[Edge]:
-        return sorted(edges, key=lambda edge: not any(self._is_nearby(end, folder) for end in edge[::2]))
+    def _folder_first(self, edges: Iterable[Edge], folder: str) -> list[Edge]:
+        return sorted(edges, key=lambda edge: not any(self._is_in_folder(end, folder) for end in edge[::2]))
 
     def _page(self, starts: list[str], edges: list[Edge], page: int) -> dict[str, Any]:
         shown = edges[(page - 1) * EDGES_ON_A_PAGE : page * EDGES_ON_A_PAGE]

@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 from wsb.children.pool import ChildPool
 from wsb.children.process import Child, ChildSpec, CrashError
 from wsb.protocol.errors import ArtifactError, WsbError
-from wsb.surface.faults import CallError
+from wsb.surface.errors import CallError
 
 OPEN_SECONDS = 120.0
 SQL_SECONDS = 10.0

@@ -8,8 +8,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from wsb.surface.engines.logs import check_log
 from wsb.surface.engines.statements import quoted
+from wsb.surface.engines.write_ahead_logs import check_log
 
 _WAL_HEADERS = (b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83")
 # Only a journal that is done with is accepted: rolling one back can delete any file that it names.

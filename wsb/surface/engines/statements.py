@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-from wsb.surface.faults import CallError
+from wsb.surface.errors import CallError
 
 SOURCE_COLUMN = "_source_file"
 
@@ -19,7 +19,7 @@ _TABLE_FUNCTIONS = {
 _READING_NODES = {"SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE", "CTE_NODE"}
 _ONE_SELECT = "Only one SELECT can be run; the tables are read-only. DESCRIBE name shows a table's columns."
 
-Node = Mapping[str, Any]
+SyntaxNode = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Reference:
     """A table in a FROM clause, with the tests of `_source_file` that all its rows must pass."""
 
     path: tuple[str, ...]
-    conditions: tuple[Node, ...] = ()
+    conditions: tuple[SyntaxNode, ...] = ()
 
     def admits(self, file: str) -> bool:
         return all(_passes(condition, file) for condition in self.conditions)
@@ -55,7 +55,7 @@ def references(connection: Any, query: str) -> list[Reference]:
     if parsed["error"] or len(parsed["statements"]) != 1:
         raise CallError(_ONE_SELECT)
     _refuse_side_effects(parsed["statements"])
-    return list(_Reading().walk(parsed["statements"], {}))
+    return list(_ReferenceFinder().walk(parsed["statements"], {}))
 
 
 def view_body(definition: str) -> str:
@@ -84,14 +84,14 @@ def _refuse_side_effects(tree: Any) -> None:
         _refuse_side_effects(child)
 
 
-class _Reading:
+class _ReferenceFinder:
     """Follows a WITH clause only when it is used, and only once."""
 
     def __init__(self) -> None:
         self._followed: set[int] = set()
 
     def walk(
-        self, tree: Any, scope: Mapping[str, Any], conditions: tuple[Node, ...] = ()
+        self, tree: Any, scope: Mapping[str, Any], conditions: tuple[SyntaxNode, ...] = ()
     ) -> Iterator[Reference]:
         if _type(tree) == "BASE_TABLE":
             yield from self._table(tree, scope, conditions)
@@ -106,7 +106,7 @@ class _Reading:
             yield from self.walk(child, scope, conditions)
 
     def _table(
-        self, table: Node, scope: Mapping[str, Any], conditions: tuple[Node, ...]
+        self, table: SyntaxNode, scope: Mapping[str, Any], conditions: tuple[SyntaxNode, ...]
     ) -> Iterator[Reference]:
         path = tuple(table["qualified_name"]["path"])
         if len(path) > 1 or path[0].lower() not in scope:
@@ -119,7 +119,7 @@ class _Reading:
             yield from self.walk(clause, clause_scope)
 
 
-def _with_clauses(node: Node, outer: Mapping[str, Any]) -> dict[str, Any]:
+def _with_clauses(node: SyntaxNode, outer: Mapping[str, Any]) -> dict[str, Any]:
     """Each clause sees those before it, and itself only if it is recursive."""
     scope = dict(outer)
     if node.get("cte_name"):
@@ -129,7 +129,7 @@ def _with_clauses(node: Node, outer: Mapping[str, Any]) -> dict[str, Any]:
     return scope
 
 
-def _conjuncts(condition: Node | None) -> Iterator[Node]:
+def _conjuncts(condition: SyntaxNode | None) -> Iterator[SyntaxNode]:
     if condition and condition["type"] == "CONJUNCTION_AND":
         for child in condition["children"]:
             yield from _conjuncts(child)
@@ -137,7 +137,7 @@ def _conjuncts(condition: Node | None) -> Iterator[Node]:
         yield condition
 
 
-def _operands(condition: Node) -> list[Node]:
+def _operands(condition: SyntaxNode) -> list[SyntaxNode]:
     """Those of `=`, IN, LIKE or ILIKE; none for any other test."""
     if condition["type"] == "COMPARE_EQUAL":
         return sorted((condition["left"], condition["right"]), key=lambda side: side["type"] != "COLUMN_REF")
@@ -148,7 +148,7 @@ def _operands(condition: Node) -> list[Node]:
     return []
 
 
-def _tests_source_of(condition: Node, alias: str) -> bool:
+def _tests_source_of(condition: SyntaxNode, alias: str) -> bool:
     operands = _operands(condition)
     if not operands or any(operand["type"] != "VALUE_CONSTANT" for operand in operands[1:]):
         return False
@@ -156,7 +156,7 @@ def _tests_source_of(condition: Node, alias: str) -> bool:
     return column in ([SOURCE_COLUMN], [alias, SOURCE_COLUMN])
 
 
-def _passes(condition: Node, file: str) -> bool:
+def _passes(condition: SyntaxNode, file: str) -> bool:
     values = [operand["literal"].get("text", "") for operand in _operands(condition)[1:]]
     if condition["type"] != "FUNCTION":
         return file in values

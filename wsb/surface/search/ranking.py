@@ -11,7 +11,7 @@ from lancedb import col
 from wsb.surface.search.tables import VectorColumn, indexed_columns, indexed_copy, vector_column
 from wsb.surface.search.words import MAX_QUERY_CHARACTERS, FileNameIndex, has_ideographs, search_terms
 
-Row = dict[str, Any]
+PassageRow = dict[str, Any]
 Scores = dict[int, float]  # by row id
 
 SCHEMA = pa.schema({"text": pa.string(), "file": pa.string(), "page": pa.int64(), "sheet": pa.string()})
@@ -46,7 +46,7 @@ class Ranker:
         """A ranker by words alone, for passages that are in memory."""
         return cls(indexed_copy(pa.Table.from_pylist(list(passages), SCHEMA)), None)
 
-    def search(self, query: str, k: int, files: Collection[str] | None = None) -> list[Row]:
+    def search(self, query: str, k: int, files: Collection[str] | None = None) -> list[PassageRow]:
         """The best `k` rows, from `files` if they are given. The query is plain text."""
         query = query[:MAX_QUERY_CHARACTERS].encode(errors="replace").decode()
         terms = search_terms(query)
@@ -63,7 +63,7 @@ class Ranker:
         if self._vectors:
             _add(scores, search.by_meaning(query, self._vectors), MEANING_WEIGHT)
         _add(scores, search.by_file_name(self._names.scores(query, files)), FILE_NAME_WEIGHT)
-        return _spread(scores, search.rows)[:k]
+        return _diversified(scores, search.rows)[:k]
 
     @cached_property
     def _chinese_ranker(self) -> "Ranker | None":
@@ -78,7 +78,7 @@ class _Search:
 
     def __init__(self, table: Any, fields: list[str], files: Collection[str] | None, depth: int) -> None:
         self._table, self._fields, self._files, self._depth = table, fields, files, depth
-        self.rows: dict[int, Row] = {}
+        self.rows: dict[int, PassageRow] = {}
 
     def by_words(self, terms: str, column: str) -> Scores:
         return _scaled(self._run(self._table.search(terms, query_type="fts", fts_columns=column), "_score"))
@@ -101,10 +101,10 @@ class _Search:
         hits = self._keep(search.select([*self._fields, measure]).limit(self._depth), self._files)
         return {hit["_rowid"]: hit[measure] for hit in hits}
 
-    def _keep(self, search: Any, files: Collection[str] | None) -> list[Row]:
+    def _keep(self, search: Any, files: Collection[str] | None) -> list[PassageRow]:
         if files is not None:
             search = search.where(col("file").isin(list(files)))
-        hits: list[Row] = search.with_row_id(True).to_list()
+        hits: list[PassageRow] = search.with_row_id(True).to_list()
         self.rows |= {hit["_rowid"]: {name: hit.get(name) for name in SCHEMA.names} for hit in hits}
         return hits
 
@@ -119,7 +119,7 @@ def _add(scores: Scores, signal: Scores, weight: float) -> None:
         scores[row_id] += weight * score
 
 
-def _spread(scores: Scores, rows: Mapping[int, Row]) -> list[Row]:
+def _diversified(scores: Scores, rows: Mapping[int, PassageRow]) -> list[PassageRow]:
     """The rows in rank order, once repeats from one place are discounted."""
     repeats: Counter[tuple[Any, ...]] = Counter()
     discounted = {}

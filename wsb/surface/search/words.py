@@ -10,12 +10,14 @@ MAX_QUERY_CHARACTERS = 2000
 
 # Full-text indexes keep the words with which questions are asked. Documents seldom use them, so
 # they would count as rare and weigh more than the subject of the question.
-_ASKING = (
+_QUESTION_WORDS = (
     "what which who whom whose when where why how do does did has have had were been can could should "
     "would i me we us our you your its any about from so than please"
 )
-_GRAMMAR = "a an and are as at be but by for if in into is it no not of on or that the their this to was with"
-STOP_WORDS = frozenset(f"{_ASKING} {_GRAMMAR}".split())
+_FUNCTION_WORDS = (
+    "a an and are as at be but by for if in into is it no not of on or that the their this to was with"
+)
+STOP_WORDS = frozenset(f"{_QUESTION_WORDS} {_FUNCTION_WORDS}".split())
 
 _IDEOGRAPHS = "\u3400-\u9fff"
 _PART = re.compile(rf"[{_IDEOGRAPHS}]|[^\W\d_{_IDEOGRAPHS}]+|\d+")
@@ -33,11 +35,11 @@ def split_words(text: str) -> list[str]:
 
 
 def search_terms(query: str) -> str:
-    """The query's telling words, each once, and the parts of those that run words together."""
+    """The query's significant words, each once, and the parts of those that run words together."""
     words = _WORD.findall(query)
-    telling = [word for word in words if word.isupper() or word.lower() not in STOP_WORDS] or words
-    terms = [word.lower() for word in telling]
-    terms += [part for word in telling if not has_ideographs(word) for part in split_words(word)]
+    significant = [word for word in words if word.isupper() or word.lower() not in STOP_WORDS] or words
+    terms = [word.lower() for word in significant]
+    terms += [part for word in significant if not has_ideographs(word) for part in split_words(word)]
     return " ".join(dict.fromkeys(terms))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from wsb.protocol.tools import ToolSpec
-from wsb.surface.faults import CallError
+from wsb.surface.errors import CallError
 
 MAX_ARGUMENT_CHARS = 20_000
 

@@ -6,7 +6,7 @@ from typing import Any
 from wsb.protocol.tools import ToolResult
 from wsb.surface.engines.pool import Engine
 from wsb.surface.provenance import FileIndex, Provenance
-from wsb.surface.tools.wording import counted, more, some
+from wsb.surface.tools.formatting import counted, join_first, next_page_hint
 
 MAX_DEPTH = 3
 MAX_DESCRIBED_NODES = 5
@@ -58,11 +58,11 @@ class GraphTool:
         )
         shown = "\n".join(lines)
         if unnamed := list(dict.fromkeys(source.file for source in sources if source.file not in shown)):
-            lines.append(f"[from {some(unnamed, 20)}]")
+            lines.append(f"[from {join_first(unnamed, 20)}]")
         data = [
             {"source": source, "relation": relation, "target": target} for source, relation, target in edges
         ]
-        return ToolResult("\n".join(lines + more(found["left"], page)), tuple(sources), data)
+        return ToolResult("\n".join(lines + next_page_hint(found["left"], page)), tuple(sources), data)
 
 
 def _overview(found: dict[str, Any]) -> list[str]:

@@ -6,8 +6,8 @@ from typing import Any
 
 from wsb.protocol.tools import Source, ToolResult
 from wsb.surface.engines.statements import SOURCE_COLUMN, identifier
-from wsb.surface.tables import KnownTable
-from wsb.surface.tools.wording import LISTING_CHARS, counted, page_of, some
+from wsb.surface.table_sources import TracedTable
+from wsb.surface.tools.formatting import LISTING_CHARS, counted, join_first, listing_page
 
 MAX_LISTED_COLUMNS = 60
 MAX_LISTED_FILES = 8
@@ -16,13 +16,17 @@ SHORTEST_ENTRY_CHARS = 10
 
 
 @dataclass(frozen=True)
-class _Entry:
-    table: KnownTable
+class _ListedTable:
+    table: TracedTable
     columns: list[tuple[str, str]]  # none in a brief listing
 
     @property
     def description(self) -> str:
-        return " ".join(self.table.said.description.split())[:MAX_DESCRIPTION_CHARS] if self.columns else ""
+        return (
+            " ".join(self.table.declaration.description.split())[:MAX_DESCRIPTION_CHARS]
+            if self.columns
+            else ""
+        )
 
     @property
     def sources(self) -> list[Source]:
@@ -30,15 +34,15 @@ class _Entry:
         return [source for source in self.table.sources if source.file in files]
 
     def headline(self, *, with_files: bool = True) -> str:
-        table, said = self.table, self.table.said
+        table, declaration = self.table, self.table.declaration
         facts = ["view" if table.rows is None else counted(table.rows, "row")]
-        if said.grid_rows not in (None, table.rows):
-            facts.append(f"{said.grid_rows} as saved")
-        if said.grid and self.columns:
-            facts.append(f"cells in {said.grid[:MAX_DESCRIPTION_CHARS]}")
+        if declaration.grid_rows not in (None, table.rows):
+            facts.append(f"{declaration.grid_rows} as saved")
+        if declaration.grid and self.columns:
+            facts.append(f"cells in {declaration.grid[:MAX_DESCRIPTION_CHARS]}")
         if table.files and with_files:
-            sheet = f" sheet {said.sheet[:MAX_DESCRIPTION_CHARS]}" if said.sheet else ""
-            facts.append(some(table.files, MAX_LISTED_FILES) + sheet)
+            sheet = f" sheet {declaration.sheet[:MAX_DESCRIPTION_CHARS]}" if declaration.sheet else ""
+            facts.append(join_first(table.files, MAX_LISTED_FILES) + sheet)
         return f"{table.name} ({'; '.join(facts)}) {self.description}".rstrip()
 
     def column_line(self) -> str:
@@ -55,19 +59,19 @@ class _Entry:
         return {
             "name": table.name,
             "files": table.files[:MAX_LISTED_FILES],
-            "sheet": table.said.sheet if table.files else None,
+            "sheet": table.declaration.sheet if table.files else None,
             "rows": table.rows,
-            "grid_rows": table.said.grid_rows,
-            "grid": table.said.grid if self.columns else None,
+            "grid_rows": table.declaration.grid_rows,
+            "grid": table.declaration.grid if self.columns else None,
             "description": self.description,
             "columns": [{"name": name, "type": kind} for name, kind in self.columns],
         }
 
 
-def list_tables(tables: Sequence[KnownTable], filter: str, page: int) -> ToolResult:
+def list_tables(tables: Sequence[TracedTable], filter: str, page: int) -> ToolResult:
     if not tables:
         return ToolResult("No tables.", data=[])
-    entries = [_Entry(table, _listed_columns(table, filter)) for table in tables]
+    entries = [_ListedTable(table, _listed_columns(table, filter)) for table in tables]
     could_fit = len(entries) * SHORTEST_ENTRY_CHARS <= LISTING_CHARS
     if could_fit and len(text := _on_one_page(entries)) <= LISTING_CHARS:
         return _result(text, entries) if page == 1 else _result("Nothing more.", [])
@@ -75,12 +79,12 @@ def list_tables(tables: Sequence[KnownTable], filter: str, page: int) -> ToolRes
     if not filter:
         heading = f"{counted(len(tables), 'table')}; give a filter to see columns\n"
         united_first = sorted(tables, key=lambda table: -len(table.files))
-        entries = [_Entry(table, []) for table in united_first]
-    shown, text = page_of([entry.block() for entry in entries], page)
+        entries = [_ListedTable(table, []) for table in united_first]
+    shown, text = listing_page([entry.block() for entry in entries], page)
     return _result(heading + text, entries[shown])
 
 
-def _result(text: str, entries: Sequence[_Entry]) -> ToolResult:
+def _result(text: str, entries: Sequence[_ListedTable]) -> ToolResult:
     return ToolResult(
         text=text,
         sources=tuple(source for entry in entries for source in entry.sources),
@@ -89,9 +93,9 @@ def _result(text: str, entries: Sequence[_Entry]) -> ToolResult:
     )
 
 
-def _on_one_page(entries: Sequence[_Entry]) -> str:
+def _on_one_page(entries: Sequence[_ListedTable]) -> str:
     """The tables that a view unites stand under it. Any other repeat of columns names their first table."""
-    parts = {view.table.name: [entry for entry in entries if _unites(view, entry)] for view in entries}
+    parts = {view.table.name: [entry for entry in entries if _is_union_over(view, entry)] for view in entries}
     under_a_view = {part.table.name for found in parts.values() for part in found}
     first_with: dict[str, str] = {}
     lines = []
@@ -106,7 +110,7 @@ def _on_one_page(entries: Sequence[_Entry]) -> str:
     return "\n".join(lines)
 
 
-def _unites(view: _Entry, part: _Entry) -> bool:
+def _is_union_over(view: _ListedTable, part: _ListedTable) -> bool:
     if not view.table.has_row_files or part.table.has_row_files:
         return False
     own_columns = [column for column in view.columns if column[0].lower() != SOURCE_COLUMN]
@@ -114,7 +118,7 @@ def _unites(view: _Entry, part: _Entry) -> bool:
     return same_columns and bool(part.table.files) and set(part.table.files) <= set(view.table.files)
 
 
-def _listed_columns(table: KnownTable, text: str) -> list[tuple[str, str]]:
+def _listed_columns(table: TracedTable, text: str) -> list[tuple[str, str]]:
     """The first columns, and any later ones that the filter names."""
     later = table.columns[MAX_LISTED_COLUMNS:] if text else []
     named = [column for column in later if text.casefold() in column[0].casefold()]

@@ -6,7 +6,7 @@ MAX_RESULT_CHARS = 24_000
 LISTING_CHARS = 6_000
 
 
-def fitting(blocks: Sequence[str], chars: int = MAX_RESULT_CHARS) -> int:
+def count_fitting(blocks: Sequence[str], chars: int = MAX_RESULT_CHARS) -> int:
     """How many of the first blocks fit. The first one always does."""
     used = 0
     for count, block in enumerate(blocks):
@@ -16,20 +16,20 @@ def fitting(blocks: Sequence[str], chars: int = MAX_RESULT_CHARS) -> int:
     return len(blocks)
 
 
-def page_of(blocks: Sequence[str], page: int) -> tuple[slice, str]:
+def listing_page(blocks: Sequence[str], page: int) -> tuple[slice, str]:
     """The blocks on one page of a listing, and its text."""
     start = end = 0
     for _ in range(min(page, len(blocks) + 1)):
-        start, end = end, end + fitting(blocks[end : end + LISTING_CHARS], LISTING_CHARS)
-    lines = [*blocks[start:end], *more(len(blocks) - end, page)]
+        start, end = end, end + count_fitting(blocks[end : end + LISTING_CHARS], LISTING_CHARS)
+    lines = [*blocks[start:end], *next_page_hint(len(blocks) - end, page)]
     return slice(start, end), "\n".join(lines) or "Nothing more."
 
 
-def more(left: int, page: int) -> list[str]:
+def next_page_hint(left: int, page: int) -> list[str]:
     return [f"{left} more: page={page + 1}"] if left else []
 
 
-def some(names: Sequence[str], limit: int) -> str:
+def join_first(names: Sequence[str], limit: int) -> str:
     rest = [f"+{len(names) - limit} more"] if len(names) > limit else []
     return ", ".join([*names[:limit], *rest])
 

@@ -11,7 +11,7 @@ from wsb.readers.records import Problem, Table
 from wsb.readers.tables.cells import NUMBER, Block, Merge, whole_block
 from wsb.readers.tables.columns import typed_table
 from wsb.readers.tables.headers import read_header, starts_with_header
-from wsb.readers.tables.layout import Piece, pieces, reads_as_note
+from wsb.readers.tables.layout import Region, reads_as_note, regions
 from wsb.readers.tables.totals import total_rows
 
 MAX_TABLES = 200
@@ -20,7 +20,7 @@ _MOST_DETAIL_ROWS = 6
 
 
 @dataclass(frozen=True)
-class Hints:
+class FormatHints:
     """What a file's format says about its cells."""
 
     merges: Iterable[Merge] = ()
@@ -31,7 +31,7 @@ class Hints:
     note: str = ""
 
 
-def find_tables(columns: dict[int, pa.Array], hints: Hints) -> Iterator[Table | Problem]:
+def find_tables(columns: dict[int, pa.Array], hints: FormatHints) -> Iterator[Table | Problem]:
     """The tables do not yet say which sheet or page they are on."""
     block = whole_block(columns, hints.merges) if columns else None
     if not block:
@@ -39,9 +39,9 @@ def find_tables(columns: dict[int, pa.Array], hints: Hints) -> Iterator[Table | 
     if hints.headed:
         yield _table(block, replace(hints, headed=block.rows[0] == 0))
         return
-    found = _demote_details(list(pieces(block)))
+    found = _demote_details(list(regions(block)))
     titles, remarks = _titles_and_remarks(found)
-    blocks = [piece.block for piece in found if piece.is_table]
+    blocks = [region.block for region in found if region.is_table]
     for title, each in zip(titles[:MAX_TABLES], blocks, strict=False):
         table = _table(each, hints)
         yield replace(table, title=title, notes=table.notes + _bounded(remarks))
@@ -49,14 +49,14 @@ def find_tables(columns: dict[int, pa.Array], hints: Hints) -> Iterator[Table | 
         yield Problem("cut", f"only the first {MAX_TABLES} of a sheet's {len(blocks):,} tables were typed")
 
 
-def _demote_details(found: list[Piece]) -> list[Piece]:
+def _demote_details(found: list[Region]) -> list[Region]:
     """Beside a real table, a few rows of names and values are remarks on it."""
-    tables = [piece.block for piece in found if piece.is_table]
+    tables = [region.block for region in found if region.is_table]
     if len(tables) < 2:
         return found
     main = max(tables, key=lambda block: (len(block) > 1 and starts_with_header(block), block.kinds.size))
     return [
-        Piece(block, is_table and (block is main or not _is_details(block, main)))
+        Region(block, is_table and (block is main or not _is_details(block, main)))
         for block, is_table in found
     ]
 
@@ -71,7 +71,7 @@ def _is_details(block: Block, main: Block) -> bool:
     return bool(above_wider_table and not has_amounts) or block.texts(0)[0].endswith((":", "："))
 
 
-def _titles_and_remarks(found: list[Piece]) -> tuple[list[str], list[str]]:
+def _titles_and_remarks(found: list[Region]) -> tuple[list[str], list[str]]:
     """A table's title is the sheet's first line and the caption just above it. Other text is a remark."""
     titles: list[str] = []
     remarks: list[str] = []
@@ -94,7 +94,7 @@ def _titles_and_remarks(found: list[Piece]) -> tuple[list[str], list[str]]:
     return titles, [line for line in dict.fromkeys([*remarks, caption]) if line]
 
 
-def _table(block: Block, hints: Hints) -> Table:
+def _table(block: Block, hints: FormatHints) -> Table:
     header = read_header(block, known=hints.headed)
     body = block[header.height :]
     if header.height:

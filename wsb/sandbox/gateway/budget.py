@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from http import HTTPStatus
 
 from wsb.protocol.usage import Usage
-from wsb.sandbox.gateway.rules import Refusal
+from wsb.sandbox.gateway.rules import GatewayError
 
 
-class Allowance:
+class TokenBudget:
     def __init__(self, tokens: int) -> None:
         self.exhausted = False
         self._tokens = tokens
@@ -34,7 +34,7 @@ class Allowance:
         with self._changed:
             self._changed.wait_for(lambda: prompt + reply <= self._left() or not self._prompts_in_flight)
             if self._closed:
-                raise Refusal("The job has ended.", HTTPStatus.GONE)
+                raise GatewayError("The job has ended.", HTTPStatus.GONE)
             if self.exhausted or prompt + min(reply, 1) > self._left():
                 raise self.exhaust()
             granted = min(reply, self._left() - prompt)
@@ -54,10 +54,10 @@ class Allowance:
             if self._spent.tokens > self._tokens:
                 raise self.exhaust()
 
-    def exhaust(self) -> Refusal:
+    def exhaust(self) -> GatewayError:
         self.exhausted = True
         message = f"The build's budget of {self._tokens:,} tokens is spent."
-        return Refusal(message, HTTPStatus.TOO_MANY_REQUESTS, "insufficient_quota")
+        return GatewayError(message, HTTPStatus.TOO_MANY_REQUESTS, "insufficient_quota")
 
     def close(self) -> None:
         """Calls that are still waiting are never sent."""

@@ -10,12 +10,12 @@ from wsb.models.loose_json import json_object
 from wsb.protocol.errors import TransportError
 
 # The first three are down to one conversation, and would recur: they are results, not outages.
-Kind = Literal[
+FailureKind = Literal[
     "overflow", "filtered", "broken_call", "refused", "key", "busy", "server", "timeout", "unreachable"
 ]
 
 # Servers agree on no status or code for these, so their wording is all there is to go by.
-_KIND_OF_WORDING: dict[Kind, str] = {
+_KIND_OF_WORDING: dict[FailureKind, str] = {
     "overflow": r"context[ _](length|size|window)|(prompt|input) is too long|maximum prompt length"
     r"|exceeds? the max\w* (number of tokens|model len)|longer than the maximum model"
     r"|reduce the length of the messages|too many (input )?tokens|tokens must be <=",
@@ -28,8 +28,8 @@ LONGEST_QUOTE = 300
 
 
 @dataclass(frozen=True)
-class Fault:
-    kind: Kind
+class RequestFailure:
+    kind: FailureKind
     detail: str
     status: int = 0
     retry_after: float | None = None
@@ -38,19 +38,19 @@ class Fault:
 class RefusedError(TransportError):
     """The endpoint works, but will not take this request."""
 
-    def __init__(self, message: str, fault: Fault) -> None:
+    def __init__(self, message: str, failure: RequestFailure) -> None:
         super().__init__(message)
-        self.fault = fault
+        self.failure = failure
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (str(self), self.fault)
+        return type(self), (str(self), self.failure)
 
 
-def read_fault(status: int, text: str, retry_after: str | None) -> Fault:
-    return Fault(_kind(status, text.lower()), _detail(text), status, _seconds_to_wait(retry_after))
+def read_failure(status: int, text: str, retry_after: str | None) -> RequestFailure:
+    return RequestFailure(_kind(status, text.lower()), _detail(text), status, _seconds_to_wait(retry_after))
 
 
-def _kind(status: int, text: str) -> Kind:
+def _kind(status: int, text: str) -> FailureKind:
     if status in (401, 402) or re.search(_SPENT_KEY, text):
         return "key"
     if status == 429:

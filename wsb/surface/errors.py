@@ -16,7 +16,7 @@ class CallError(Exception):
 
 
 @contextmanager
-def blaming(path: str) -> Iterator[None]:
+def as_artifact_error(path: str) -> Iterator[None]:
     """Report whatever a parser raises as a breach by the artifact at `path`."""
     try:
         yield
@@ -32,7 +32,7 @@ def one_line(error: BaseException) -> str:
     return " ".join(str(error).split())[:MAX_MESSAGE_CHARS] or type(error).__name__
 
 
-def unknown(what: str, name: str, known: Iterable[str]) -> CallError:
+def unknown_name(what: str, name: str, known: Iterable[str]) -> CallError:
     """The error for a name that is not among `known`, with the closest that are."""
     wanted = name.casefold()[:200]
     spellings = {other.casefold()[:200]: other[:200] for other in islice(known, MAX_NAMES_COMPARED)}

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.support.needs import need_data
 from wsb.readers.read import read_file
 from wsb.readers.records import Problem
-from wsb.readers.tables.finding import Hints
+from wsb.readers.tables.detection import FormatHints
 from wsb.readers.tables.sheets import Sheet, read_sheet
 
 HEADER = "Port,Ships,Tonnes\n"
@@ -184,7 +184,7 @@ CELLS = st.sampled_from(
 @settings(max_examples=100, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.lists(CELLS, max_size=5), max_size=9))
 def test_any_grid_is_read_without_a_fault(rows):
-    assert not [part for part in read_sheet(Sheet(None, rows, Hints())) if isinstance(part, Problem)]
+    assert not [part for part in read_sheet(Sheet(None, rows, FormatHints())) if isinstance(part, Problem)]
 
 
 def is_amount(text):

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from wsb.protocol.tools import Source
-from wsb.surface.layout import Entry
-from wsb.surface.manifest import Table
+from wsb.surface.discovery import FoundArtifact
+from wsb.surface.manifest import DeclaredTable
 from wsb.surface.provenance import Provenance, check_claims
 
 MAX_VIEW_DEPTH = 50
 
 
 @dataclass(frozen=True)
-class KnownTable:
+class TracedTable:
     name: str
     columns: list[tuple[str, str]]
     rows: int | None
-    said: Table
+    declaration: DeclaredTable
     sources: list[Source]
     has_row_files: bool
     is_grid: bool
@@ -30,60 +30,64 @@ class KnownTable:
 
 class _Tracer:
     def __init__(
-        self, described: list[dict[str, Any]], entries: Sequence[Entry], provenance: Provenance
+        self, described: list[dict[str, Any]], entries: Sequence[FoundArtifact], provenance: Provenance
     ) -> None:
         self._described, self._provenance = described, provenance
         self._entries = {entry.path: entry for entry in entries}
-        self._indexes: dict[int, tuple[dict[str, Table], dict[str, Table]]] = {}
+        self._indexes: dict[int, tuple[dict[str, DeclaredTable], dict[str, DeclaredTable]]] = {}
         self._claims = 0
-        self._known: dict[int, KnownTable] = {}
+        self._known: dict[int, TracedTable] = {}
 
-    def table(self, index: int, through: tuple[int, ...] = ()) -> KnownTable:
+    def table(self, index: int, through: tuple[int, ...] = ()) -> TracedTable:
         if index not in self._known:
             self._known[index] = self._trace(index, (*through, index))
         return self._known[index]
 
-    def _trace(self, index: int, through: tuple[int, ...]) -> KnownTable:
+    def _trace(self, index: int, through: tuple[int, ...]) -> TracedTable:
         found = self._described[index]
         entry = self._entries[found["artifact"]]
-        said, is_grid = self._said_of(found["own_name"], entry)
+        declaration, is_grid = self._declaration_of(found["own_name"], entry)
         reads = [
             other
             for other in dict.fromkeys(found["reads"])
             if other not in through and len(through) < MAX_VIEW_DEPTH
         ]
         inherited = [source for other in reads for source in self.table(other, through).sources]
-        own_files = entry.copy_of or found["row_files"] or said.sources
+        own_files = entry.copy_of or found["row_files"] or declaration.sources
         if inherited and not own_files:
             sources = inherited
         else:
-            sources = self._provenance.sources(own_files or entry.said.sources, said.page, said.sheet)
+            sources = self._provenance.sources(
+                own_files or entry.declaration.sources, declaration.page, declaration.sheet
+            )
             sources = _with_sheets(sources, inherited)
-        self._claims += len(own_files or entry.said.sources) + len(inherited)
+        self._claims += len(own_files or entry.declaration.sources) + len(inherited)
         check_claims(self._claims)
-        return KnownTable(
+        return TracedTable(
             name=found["name"],
             columns=[(name, kind) for name, kind in found["columns"]],
             rows=found["rows"],
-            said=said,
+            declaration=declaration,
             sources=list(dict.fromkeys(sources)),
             has_row_files=bool(found["row_files"]),
             is_grid=is_grid,
             is_copy=bool(entry.copy_of),
         )
 
-    def _said_of(self, name: str, entry: Entry) -> tuple[Table, bool]:
+    def _declaration_of(self, name: str, entry: FoundArtifact) -> tuple[DeclaredTable, bool]:
         """What the manifest says of a table, and whether it is the grid behind another."""
-        if id(entry.said) not in self._indexes:
-            tables = entry.said.tables
-            self._indexes[id(entry.said)] = (
+        if id(entry.declaration) not in self._indexes:
+            tables = entry.declaration.tables
+            self._indexes[id(entry.declaration)] = (
                 {table.name.lower(): table for table in tables},
                 {table.grid.lower(): table for table in tables if table.grid and table.grid != table.name},
             )
-        by_name, by_grid = self._indexes[id(entry.said)]
+        by_name, by_grid = self._indexes[id(entry.declaration)]
         if cleaned := by_grid.get(name.lower()):
-            return Table(name=name, sources=cleaned.sources, sheet=cleaned.sheet, page=cleaned.page), True
-        return by_name.get(name.lower()) or Table(name=name), False
+            return DeclaredTable(
+                name=name, sources=cleaned.sources, sheet=cleaned.sheet, page=cleaned.page
+            ), True
+        return by_name.get(name.lower()) or DeclaredTable(name=name), False
 
 
 def _with_sheets(own: list[Source], inherited: list[Source]) -> list[Source]:
@@ -95,7 +99,7 @@ def _with_sheets(own: list[Source], inherited: list[Source]) -> list[Source]:
 
 
 def trace_tables(
-    described: list[dict[str, Any]], entries: Sequence[Entry], provenance: Provenance
-) -> list[KnownTable]:
+    described: list[dict[str, Any]], entries: Sequence[FoundArtifact], provenance: Provenance
+) -> list[TracedTable]:
     tracer = _Tracer(described, entries, provenance)
     return [tracer.table(index) for index in range(len(described))]

@@ -11,8 +11,8 @@ from wsb.protocol.tools import Source
 from wsb.readers.pool import read_files, reader_pool
 from wsb.surface import passages
 from wsb.surface.engines.pool import CALL_SECONDS, Engine
-from wsb.surface.faults import CallError
-from wsb.surface.passages import Found, Hit, Page, Part
+from wsb.surface.errors import CallError
+from wsb.surface.passages import Hit, Matches, Page, PagePart
 from wsb.surface.provenance import Provenance
 
 MAX_KEPT_CHARS = 200 * 10**6
@@ -21,39 +21,39 @@ _READERS = reader_pool()
 _READERS.keep_until_exit()
 
 
-class Shelf(Protocol):
+class Corpus(Protocol):
     @property
     def files(self) -> Collection[str]: ...
 
-    def find(self, text: str, k: int, files: list[str] | None) -> Found: ...
+    def find(self, text: str, k: int, files: list[str] | None) -> Matches: ...
 
-    def read(self, file: str, page: int | None, part: int) -> Part: ...
+    def read(self, file: str, page: int | None, part: int) -> PagePart: ...
 
     def sources(self, hit: Hit) -> list[Source]: ...
 
     def is_fallback(self, file: str) -> bool: ...
 
 
-class PassageShelf:
-    """`stand_ins` gives the declared sources of artifacts whose passages name no file of their own."""
+class PassageCorpus:
+    """`declared_sources` gives the declared sources of artifacts whose passages name no file of their own."""
 
     def __init__(
-        self, engine: Engine, provenance: Provenance, stand_ins: Mapping[str, Sequence[str]]
+        self, engine: Engine, provenance: Provenance, declared_sources: Mapping[str, Sequence[str]]
     ) -> None:
-        self._engine, self._provenance, self._stand_ins = engine, provenance, stand_ins
+        self._engine, self._provenance, self._declared_sources = engine, provenance, declared_sources
         self.files = frozenset[str](engine.describe())
 
     def search(self, query: str, k: int, files: list[str] | None) -> list[Hit]:
         return cast(list[Hit], self._engine.call("search", query=query, k=k, files=files))
 
-    def find(self, text: str, k: int, files: list[str] | None) -> Found:
-        return cast(Found, self._engine.call("find", text=text, k=k, files=files))
+    def find(self, text: str, k: int, files: list[str] | None) -> Matches:
+        return cast(Matches, self._engine.call("find", text=text, k=k, files=files))
 
-    def read(self, file: str, page: int | None, part: int) -> Part:
-        return cast(Part, self._engine.call("read", file=file, page=page, part=part))
+    def read(self, file: str, page: int | None, part: int) -> PagePart:
+        return cast(PagePart, self._engine.call("read", file=file, page=page, part=part))
 
     def sources(self, hit: Hit) -> list[Source]:
-        files = self._stand_ins.get(hit["file"], [hit["file"]])
+        files = self._declared_sources.get(hit["file"], [hit["file"]])
         return self._provenance.sources(files, hit["page"], hit["sheet"])
 
     def is_fallback(self, file: str) -> bool:
@@ -61,8 +61,8 @@ class PassageShelf:
 
 
 @dataclass(frozen=True)
-class Item:
-    """What one name on a `FileShelf` stands for."""
+class CorpusFile:
+    """What one name on a `FileCorpus` stands for."""
 
     paths: tuple[str, ...]
     sources: tuple[str, ...]
@@ -70,10 +70,10 @@ class Item:
     """It has a raw file's bytes, so its pages are that file's, and reading it is a fallback."""
 
 
-class FileShelf:
+class FileCorpus:
     """Reads each file when it is first needed."""
 
-    def __init__(self, root: Path, items: Mapping[str, Item]) -> None:
+    def __init__(self, root: Path, items: Mapping[str, CorpusFile]) -> None:
         self._root, self._items = root, items
         self._names = {path: file for file, item in items.items() for path in item.paths}
         self._lock = threading.Lock()
@@ -82,11 +82,11 @@ class FileShelf:
         self._problems: dict[str, str] = {}
         self.files = items.keys()
 
-    def find(self, text: str, k: int, files: list[str] | None) -> Found:
+    def find(self, text: str, k: int, files: list[str] | None) -> Matches:
         chosen = [file for file in (self._items if files is None else files) if file in self._items]
         return passages.find(self._pages(chosen), text, k)
 
-    def read(self, file: str, page: int | None, part: int) -> Part:
+    def read(self, file: str, page: int | None, part: int) -> PagePart:
         pages = self._pages([file])
         if not pages and file in self._problems:
             raise CallError(f"{file} has no text: {self._problems[file]}")

@@ -12,12 +12,12 @@ from wsb.models.weights import DEFAULT_EMBEDDER
 from wsb.protocol.errors import ArtifactError
 from wsb.protocol.freeze import freeze
 from wsb.protocol.units import HashedFile
-from wsb.surface.manifest import MANIFEST_NAME, Artifact, Kind, read_manifest
+from wsb.surface.manifest import MANIFEST_NAME, Artifact, ArtifactKind, read_manifest
 
 HEAD_BYTES = 2**20
 
 # Each kind's formats, by suffix. Databases are known by their first bytes, whatever they are called.
-_FORMATS: dict[Kind, dict[str, str]] = {
+_FORMATS: dict[ArtifactKind, dict[str, str]] = {
     "documents": {".jsonl": "jsonl", ".ndjson": "jsonl"},
     "sql": {
         ".duckdb": "duckdb",
@@ -38,22 +38,22 @@ _DEFAULT_SPELLINGS = {owner + DEFAULT_EMBEDDER for owner in ("", "sentence-trans
 
 
 @dataclass(frozen=True)
-class Entry:
+class FoundArtifact:
     """One file, or one LanceDB table, and what the manifest says about it."""
 
     path: str
-    kind: Kind
+    kind: ArtifactKind
     format: str
-    said: Artifact
+    declaration: Artifact
     embedder: str | None = None
     copy_of: tuple[str, ...] = ()
     """The raw files that have the same bytes."""
 
 
-def survey(
+def find_artifacts(
     root: Path, raw_files: Sequence[HashedFile], embedders: Collection[str]
-) -> tuple[list[Entry], list[str]]:
-    """The artifacts, and the breaches that show without parsing them."""
+) -> tuple[list[FoundArtifact], list[str]]:
+    """The artifacts, and the problems that show without parsing them."""
     try:
         stored = {file.path: file for file in freeze(root).files}
         manifest = read_manifest(root)
@@ -64,27 +64,27 @@ def survey(
     for file in raw_files:
         originals.setdefault(file.sha256, []).append(file.path)
 
-    entries: dict[tuple[str, Kind], Entry] = {}
-    breaches = []
-    for said in _first_mentions(manifest.artifacts):
+    entries: dict[tuple[str, ArtifactKind], FoundArtifact] = {}
+    problems = []
+    for declaration in _first_mentions(manifest.artifacts):
         try:
-            for entry in _expand(root, said, paths, embedders):
+            for entry in _expand(root, declaration, paths, embedders):
                 if entry.path in stored and stored[entry.path].size:
                     entry = _as_copy(entry, originals.get(stored[entry.path].sha256, []))
                 entries.setdefault((entry.path, entry.kind), entry)
         except ArtifactError as error:
-            breaches.append(f"{MANIFEST_NAME}: {error}")
-    return list(entries.values()), breaches
+            problems.append(f"{MANIFEST_NAME}: {error}")
+    return list(entries.values()), problems
 
 
-def _place(said: Artifact) -> str:
-    return posixpath.normpath(re.sub(r"^/out(/|$)", "", said.path))
+def _place(declaration: Artifact) -> str:
+    return posixpath.normpath(re.sub(r"^/out(/|$)", "", declaration.path))
 
 
 def _first_mentions(artifacts: Sequence[Artifact]) -> list[Artifact]:
-    first: dict[tuple[str, Kind | None], Artifact] = {}
-    for said in artifacts:
-        first.setdefault((_place(said), said.kind), said)
+    first: dict[tuple[str, ArtifactKind | None], Artifact] = {}
+    for declaration in artifacts:
+        first.setdefault((_place(declaration), declaration.kind), declaration)
     return list(first.values())
 
 
@@ -103,25 +103,25 @@ def _artifact_paths(stored: Collection[str]) -> dict[str, list[str]]:
 
 
 def _expand(
-    root: Path, said: Artifact, paths: Mapping[str, list[str]], embedders: Collection[str]
-) -> Iterator[Entry]:
-    place = _place(said)
-    if place.startswith("/") or ".." in place.split("/") or "://" in said.path:
-        raise ArtifactError(f"the path {said.path[:200]!r} leaves the artifacts' folder")
+    root: Path, declaration: Artifact, paths: Mapping[str, list[str]], embedders: Collection[str]
+) -> Iterator[FoundArtifact]:
+    place = _place(declaration)
+    if place.startswith("/") or ".." in place.split("/") or "://" in declaration.path:
+        raise ArtifactError(f"the path {declaration.path[:200]!r} leaves the artifacts' folder")
     if place not in paths and not os.path.isdir(root / place):  # noqa: PTH112 (it never raises)
-        raise ArtifactError(f"there is no artifact at {said.path[:200]!r}")
-    embedder = _allowed_embedder(said.embedder, embedders)
+        raise ArtifactError(f"there is no artifact at {declaration.path[:200]!r}")
+    embedder = _allowed_embedder(declaration.embedder, embedders)
     for path in paths.get(place, []):
-        kind, form = _recognise(root / path, said.kind)
-        if said.kind in (None, kind):
-            yield Entry(path, kind, form, said, embedder)
-        elif said.kind in ("notes", "files"):
+        kind, form = _recognise(root / path, declaration.kind)
+        if declaration.kind in (None, kind):
+            yield FoundArtifact(path, kind, form, declaration, embedder)
+        elif declaration.kind in ("notes", "files"):
             if form != "lance":
-                yield Entry(path, said.kind, "text", said)
+                yield FoundArtifact(path, declaration.kind, "text", declaration)
         elif path == place:
             if kind != "files":
-                raise ArtifactError(f"{path!r} is declared as {said.kind}, but is of the kind {kind}")
-            yield Entry(path, said.kind, _DECLARED_DEFAULT[said.kind], said)
+                raise ArtifactError(f"{path!r} is declared as {declaration.kind}, but is of the kind {kind}")
+            yield FoundArtifact(path, declaration.kind, _DECLARED_DEFAULT[declaration.kind], declaration)
 
 
 def _allowed_embedder(name: str | None, allowed: Collection[str]) -> str | None:
@@ -137,7 +137,7 @@ def _allowed_embedder(name: str | None, allowed: Collection[str]) -> str | None:
     return name
 
 
-def _recognise(path: Path, declared: Kind | None) -> tuple[Kind, str]:
+def _recognise(path: Path, declared: ArtifactKind | None) -> tuple[ArtifactKind, str]:
     if path.is_dir():
         return "documents", "lance"
     with path.open("rb") as stream:
@@ -169,12 +169,14 @@ def _looks_like(form: str, path: Path) -> bool:
     return isinstance(first, dict) and isinstance(first.get("text"), str)
 
 
-def _as_copy(entry: Entry, originals: list[str]) -> Entry:
+def _as_copy(entry: FoundArtifact, originals: list[str]) -> FoundArtifact:
     """A copy of a raw file can be queried or read, and that is a fallback. It is never shown as notes."""
     if not originals:
         return entry
     named = [
-        path for path in originals if path in entry.said.sources or f"/{entry.path}".endswith(f"/{path}")
+        path
+        for path in originals
+        if path in entry.declaration.sources or f"/{entry.path}".endswith(f"/{path}")
     ]
-    kind: Kind = "sql" if entry.kind == "sql" else "files"
+    kind: ArtifactKind = "sql" if entry.kind == "sql" else "files"
     return replace(entry, kind=kind, copy_of=tuple(named or originals))
