@@ -1,16 +1,22 @@
 """The manual is true to the product.
 
-Each `wsb` line of an `sh` block runs, in its page's order, in a folder where `wsb run demo` has been run.
-A command that needs what no test has (an image, a cluster) goes in a `console` block, and must parse.
+A page's `sh` and Python blocks run in order, in a folder where `wsb run demo` has been run. A `text` block
+directly below one is its output, perhaps with lines left out. A command that needs what no test has
+(an image, a cluster) goes in a `console` block, and must parse.
 """
 
+import doctest
+import io
 import json
+import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
+from contextlib import chdir, redirect_stdout
 from pathlib import Path
+from unittest.mock import patch
 from urllib.parse import urlsplit
 
 import pytest
@@ -38,8 +44,10 @@ TASK = {
     "gold_answer": 412,
 }
 LABEL = {"question": "Who sold most?", "gold_answer": "North", "prediction": "North", "correct": True}
-# The files that a page prints in full, by the language of their block.
-PRINTED_FILES = {"python": "mine.py", "csv": "quiz.csv"}
+# The files that a page prints in full, by a text that marks their block.
+PRINTED_FILES = {"def build(": "mine.py", "Question,Answer": "quiz.csv"}
+DOWNLOADS = re.compile(r"\b(task_300|worksurface)\b")
+SHELL_SYNTAX = re.compile(r"[>|$;]|^(?!(uv run )?wsb ).", re.MULTILINE)
 LAST_CALLS = {
     "answer": answer("412", reasoning="It is in the table."),
     "verdict": call("verdict", verdict="PASSED"),
@@ -77,31 +85,69 @@ def write_what_the_reader_has(folder, page):
     write(folder / "bench" / QUESTIONS_FILE, json.dumps(TASK))
     write(folder / "tasks.jsonl", json.dumps(TASK))
     write(folder / "labels.jsonl", json.dumps(LABEL))
-    for language, name in PRINTED_FILES.items():
-        write(folder / name, "".join(page.blocks(language)[:1]))
+    for mark, name in PRINTED_FILES.items():
+        write(folder / name, next((block.code for block in page.blocks if mark in block.code), ""))
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page.commands("sh")], ids=str)
-def test_the_commands_of_a_page_run_in_order(page, demo_store, wsb):
+def run_shell(block, wsb, variables):
+    """Run a block in this process if it is only `wsb` commands, and return what it printed."""
+    if not SHELL_SYNTAX.search(block.code):
+        lines = (shlex.split(line.replace(" ~/", " ./"), comments=True) for line in block.commands)
+        return "".join(
+            done.stderr + done.stdout for done in (wsb(*line[1:], env=variables) for line in lines)
+        )
+    programs = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    done = subprocess.run(
+        [need_program("bash"), "-ec", block.code],
+        cwd=wsb.folder,
+        env=wsb.environment | variables | programs,
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert done.returncode == 0, f"{block.code}\n{done.stdout}\n{done.stderr}"
+    return done.stderr + done.stdout
+
+
+def run_python(block, wsb, variables, names):
+    with (
+        chdir(wsb.folder),
+        patch.dict(os.environ, wsb.environment | variables, clear=True),
+        redirect_stdout(io.StringIO()) as printed,
+    ):
+        if block.language == "pycon":
+            session = doctest.DocTestParser().get_doctest(block.code, names, "the block", None, 0)
+            assert not doctest.DocTestRunner().run(session).failed, printed.getvalue()
+        else:
+            exec(block.code, names)
+    return printed.getvalue()
+
+
+def lines_of(text, page):
+    """Ignore spacing and rules. The demo's figures rest on embeddings, which differ between processors."""
+    text = re.sub(r"\d[\d,.]*", "0", text) if str(page) == "README.md" else text
+    return {" ".join(line.strip("─").split()) for line in text.splitlines()} - {""}
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if any(each.runs for each in page.blocks)], ids=str)
+def test_the_code_of_a_page_runs_in_order_and_prints_what_is_shown(page, wsb, request):
     need_sandbox("docker")
-    shutil.copytree(demo_store, wsb.home)
+    if page.path.name != "tutorial.md":  # which starts from nothing
+        shutil.copytree(request.getfixturevalue("demo_store"), wsb.home)
     write_what_the_reader_has(wsb.folder, page)
     datasets = {WORKSPACES_DATASET: wsb.folder / "release", QUESTIONS_DATASET: wsb.folder / "bench"}
-    program = shlex.quote(str(Path(sys.executable).with_name("wsb")))
+    names = {}
 
     with ScriptedServer(hasty_model) as model, HubServer(datasets) as hub:
-        environment = wsb.environment | model.environment | hub.environment(wsb.folder / "cache")
-        for command in page.commands("sh"):
-            line = program + command.removeprefix("wsb").replace(" ~/", " ./")
-            done = subprocess.run(
-                [need_program("bash"), "-c", line],
-                cwd=wsb.folder,
-                env=environment,
-                capture_output=True,
-                text=True,
-                timeout=600,
-            )
-            assert done.returncode == 0, f"{command}\n{done.stdout}\n{done.stderr}"
+        for block in (block for block in page.blocks if block.runs):
+            if block.language != "sh":
+                printed = run_python(block, wsb, model.environment, names)
+            elif DOWNLOADS.search(block.code):
+                printed = run_shell(block, wsb, model.environment | hub.environment(wsb.folder / "cache"))
+            else:
+                printed = run_shell(block, wsb, model.environment)
+
+            assert lines_of(block.output, page) <= lines_of(printed, page), f"{block.code}\n{printed}"
 
 
 def find_command(words):
@@ -117,29 +163,39 @@ def flags_of(command):
     return own.union({"--help"}, *map(flags_of, getattr(command, "commands", {}).values()))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=str)
-def test_commands_that_are_only_shown_parse(page):
-    for line in set(page.commands()) - set(page.commands("sh")):
+BENCHMARKS = "".join(path.read_text() for path in CHECKOUT.glob("benchmarks/**/*.py"))
+ALL_FLAGS = flags_of(COMMAND_LINE) | set(re.findall(r'"(--[\w-]+)"', BENCHMARKS))
+
+
+def on_each_page(find):
+    """Give a test what `find` finds on a page. A page on which it finds nothing is no case."""
+    cases = [pytest.param(page, found, id=str(page)) for page in PAGES if (found := find(page))]
+    assert cases
+    return pytest.mark.parametrize(("page", "found"), cases)
+
+
+@on_each_page(lambda page: [line for block in page.blocks if not block.runs for line in block.commands])
+def test_commands_that_are_only_shown_parse(page, found):
+    for line in found:
         command, arguments = find_command(shlex.split(line, comments=True)[1:])
 
         assert not hasattr(command, "commands"), line
         command.make_context("wsb", arguments)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=str)
-def test_flags_in_the_prose_exist(page):
-    for quote in page.quoted:
-        if quote.startswith("wsb "):
-            command, _ = find_command(quote.split()[1:])
+@on_each_page(lambda page: [quote for quote in page.quoted if re.match(r"wsb .*--|--\w", quote)])
+def test_flags_in_the_prose_exist(page, found):
+    for quote in found:
+        alone = quote.startswith("--")
+        known = ALL_FLAGS if alone else flags_of(find_command(quote.split()[1:])[0])
 
-            assert set(re.findall(r"--[\w-]+(?![\w*-])", quote)) <= flags_of(command), quote
+        assert set(re.findall(r"--[\w-]+(?![\w*-])", quote)) <= known, quote
 
 
-@pytest.mark.parametrize("page", PAGES, ids=str)
-def test_relative_links_lead_somewhere(page):
-    for link in map(urlsplit, page.links):
-        if not link.scheme:
-            target = page.path.parent / link.path if link.path else page.path
+@on_each_page(lambda page: [link for link in map(urlsplit, page.links) if not link.scheme])
+def test_relative_links_lead_somewhere(page, found):
+    for link in found:
+        target = page.path.parent / link.path if link.path else page.path
 
-            assert target.exists(), link.geturl()
-            assert not link.fragment or link.fragment in Page(target).anchors, link.geturl()
+        assert target.exists(), link.geturl()
+        assert not link.fragment or link.fragment in Page(target).anchors, link.geturl()

@@ -1,15 +1,31 @@
-"""The manual's pages, and the commands and links in them."""
+"""The manual's pages, and the code, commands and links in them."""
 
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 from markdown_it import MarkdownIt
 
 from tests.support.needs import CHECKOUT
 
-_COMMAND = re.compile(r"^(?:\$ )?(?:uv run |\w+=\S+ )*(wsb(?: .*)?)$", re.MULTILINE)
+_COMMAND = re.compile(r"^ *(?:\$ )?(?:uv run |\w+=\S+ )*(wsb(?: .*)?)$", re.MULTILINE)
+
+
+@dataclass
+class Block:
+    language: str
+    code: str
+    output: str  # the `text` block directly below it, if there is one
+
+    @property
+    def commands(self):
+        return _COMMAND.findall(self.code)
+
+    @property
+    def runs(self):
+        return self.language in ("python", "pycon") or (self.language == "sh" and bool(self.commands))
 
 
 @dataclass
@@ -26,12 +42,13 @@ class Page:
     def _inline(self, *kinds):
         return [child for token in self._tokens for child in token.children or [] if child.type in kinds]
 
-    def blocks(self, language=None):
-        fences = [token for token in self._tokens if token.type == "fence"]
-        return [fence.content for fence in fences if language in (None, fence.info)]
-
-    def commands(self, language=None):
-        return _COMMAND.findall("".join(self.blocks(language)))
+    @property
+    def blocks(self):
+        return [
+            Block(token.info, token.content, below.content if below and below.info == "text" else "")
+            for token, below in pairwise([*self._tokens, None])
+            if token.type == "fence"
+        ]
 
     @property
     def quoted(self):
@@ -44,8 +61,9 @@ class Page:
     @property
     def anchors(self):
         """As GitHub spells them."""
-        pairs = zip(self._tokens, self._tokens[1:], strict=False)
-        headings = [text.content for opening, text in pairs if opening.type == "heading_open"]
+        headings = [
+            text.content for opening, text in pairwise(self._tokens) if opening.type == "heading_open"
+        ]
         return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
