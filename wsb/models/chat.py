@@ -1,4 +1,4 @@
-"""The chat client: metered, retried, and replayed."""
+"""The chat client. It counts tokens, retries failed calls and replays recorded replies."""
 
 import threading
 from collections.abc import Mapping, Sequence
@@ -59,7 +59,7 @@ class Chat:
 
     @property
     def identity(self) -> str:
-        """A key of the endpoint and the model. No secret goes into it."""
+        """A hash of the endpoint and the model. No secret goes into it."""
         return key_of(self.endpoint.address, self.model)
 
     def complete(
@@ -72,7 +72,7 @@ class Chat:
         max_tokens: int = REPLY_TOKENS,
         temperature: float | None = 0,
     ) -> Reply:
-        """One turn. `schema` asks for JSON of that shape; calls with different `scope` never share a reply.
+        """Ask for one turn. `schema` asks for JSON of that shape; each `scope` records its own replies.
 
         A conversation that the server cannot take gives an empty reply with a flag that says why.
         """
@@ -98,9 +98,9 @@ class Chat:
             return Reply(usage=usage, flags=(error.failure.kind,))
 
     def post(self, path: str, body: Mapping[str, Any], scope: str = "") -> Reply:
-        """Send any request that is not for a stream to a path below the base, such as `embeddings`.
+        """Send a non-streaming request to a path below the base URL, such as `embeddings`.
 
-        `RefusedError` means that this request is at fault; any other `TransportError`, the endpoint.
+        Raises `RefusedError` if this request is the cause, or another `TransportError` if the endpoint is.
         """
         path = path.strip("/")
         key = key_of(self.endpoint.address, path, body, scope)

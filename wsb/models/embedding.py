@@ -1,4 +1,4 @@
-"""Text to unit vectors: MiniLM through ONNX Runtime, or any model through sentence-transformers."""
+"""Embed text as unit vectors, with MiniLM on ONNX Runtime or any model on sentence-transformers."""
 
 import functools
 import os
@@ -21,14 +21,14 @@ MAX_TOKENS = 256  # where sentence-transformers cuts this model's input too
 
 class Embedder(Protocol):
     def embed(self, texts: Sequence[str]) -> Vectors:
-        """One row of length 1 for each of at least one text."""
+        """Return one unit vector for each text. `texts` must not be empty."""
 
 
 class OnnxEmbedder:
-    """Runs one text at a time on each core.
+    """Embeds with the default model, one text at a time on each core.
 
-    Nothing is padded, and a text's vector does not depend on its neighbours, as it would in a
-    batch: the quantized model scales each batch by its largest activation.
+    Texts are not batched: the quantized model scales a batch by its largest activation, so a text's vector
+    would depend on its neighbours.
     """
 
     def __init__(self, folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""Where a model is served, and the key that must stay out of everything we write."""
+"""A model server's address and key. The key must never appear in anything that wsb writes."""
 
 import os
 import re
@@ -11,7 +11,7 @@ from wsb.protocol.errors import InputError
 OPENAI = "https://api.openai.com/v1"
 SECONDS_FOR_A_REPLY = 600.0
 
-# A shorter key is a placeholder, such as "EMPTY" or "ollama", that an answer may hold by chance.
+# A shorter key is a placeholder, such as "EMPTY" or "ollama", which an answer may contain by chance.
 SHORTEST_REAL_KEY = 12
 
 
@@ -56,7 +56,7 @@ class Endpoint:
         return urlunsplit(parts._replace(path=f"{_base_path(parts.path)}/{path.lstrip('/')}"))
 
     def hide_key(self, text: str, *, however_short: bool = False) -> str:
-        """Servers quote a key that they refuse, and a proxy may echo it anywhere."""
+        """Mask the key in `text`. Servers quote a key that they refuse, and a proxy may echo it anywhere."""
         if not self.key:
             return text
         if len(self.key) >= SHORTEST_REAL_KEY:

@@ -1,4 +1,4 @@
-"""What an error from a model server means, and so whether to ask again."""
+"""Classify a model server's errors, which decides whether a request is retried."""
 
 import re
 from dataclasses import dataclass
@@ -9,12 +9,12 @@ from typing import Any, Literal
 from wsb.models.loose_json import json_object
 from wsb.protocol.errors import TransportError
 
-# The first three are down to one conversation, and would recur: they are results, not outages.
+# The first three are caused by one conversation and would recur, so they count as results, not outages.
 FailureKind = Literal[
     "overflow", "filtered", "broken_call", "refused", "key", "busy", "server", "timeout", "unreachable"
 ]
 
-# Servers agree on no status or code for these, so their wording is all there is to go by.
+# Servers use no common status or code for these, so they are recognised by their wording.
 _KIND_OF_WORDING: dict[FailureKind, str] = {
     "overflow": r"context[ _](length|size|window)|(prompt|input) is too long|maximum prompt length"
     r"|exceeds? the max\w* (number of tokens|model len)|longer than the maximum model"

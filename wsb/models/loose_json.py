@@ -1,4 +1,4 @@
-"""JSON as models and their servers write it, read into values that a record can hold."""
+"""Parse the imperfect JSON that models and their servers write."""
 
 import json
 from typing import Any
@@ -10,7 +10,7 @@ _DECODER = json.JSONDecoder(strict=False, parse_constant=str)
 
 
 def json_object(text: str) -> dict[str, Any] | None:
-    """The object that `text` is, apart from white space; None if it is anything else."""
+    """Parse `text` as one JSON object; None if it is anything else."""
     text = text.strip()
     found = json_value_at(text, 0)
     return found[0] if found and found[1] == len(text) and isinstance(found[0], dict) else None
@@ -23,7 +23,7 @@ def first_json_object(text: str) -> dict[str, Any] | None:
 
 
 def json_value_at(text: str, start: int) -> tuple[Any, int] | None:
-    """The value that begins at `start`, and where it ends; None if it is broken."""
+    """Parse the value that begins at `start`, and return it with its end; None if it is broken."""
     try:
         value, end = _DECODER.raw_decode(text, start)
         # The round trip replaces half of a surrogate pair, and refuses infinity and deep nesting.
@@ -34,5 +34,5 @@ def json_value_at(text: str, start: int) -> tuple[Any, int] | None:
 
 
 def compact(value: object) -> str:
-    """The spelling that costs the fewest tokens."""
+    """Write JSON without spaces or needless escapes, which costs the fewest tokens."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

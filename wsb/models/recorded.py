@@ -10,7 +10,7 @@ from wsb.util.files import replacing
 
 
 class Recording(Stored):
-    """What a server sent back. The request is not kept: it holds a sealed question."""
+    """A server's reply. The request is not kept, because it holds a sealed question."""
 
     body: dict[str, Any]
     seconds: float
@@ -18,7 +18,7 @@ class Recording(Stored):
 
 
 class RecordedReplies:
-    """One file for each reply, put in place by a rename, so processes need no lock to share the folder."""
+    """Stores each reply in its own file. Writes are atomic, so processes need no lock to share them."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

@@ -1,4 +1,4 @@
-"""One shape for what different servers send back."""
+"""Read the replies of different servers into one `Reply` record."""
 
 import re
 from collections.abc import Mapping
@@ -21,7 +21,7 @@ _REASONING_FIELDS = ("reasoning_content", "reasoning_details")
 
 _FLAG_OF_FINISH = {"length": "reply_cut", "content_filter": "filtered"}
 
-# A short prompt says little about a server: an estimate of it may be off by half.
+# Shorter prompts are not checked for truncation, because their token estimate may be off by half.
 SHORTEST_PROMPT_CHECKED = 1000
 
 
@@ -36,7 +36,7 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class Reply:
-    """One turn of a model, or the body of any other reply. docs/workers.md lists the flags."""
+    """One turn of a model, or another kind of reply in `body`. docs/workers.md lists the flags."""
 
     text: str = ""  # what follows any thinking block
     thinking: str = ""
@@ -74,7 +74,7 @@ def read_reply(request: Mapping[str, Any], recording: Recording, *, replayed: bo
 
 
 def read_call(name: object, arguments: object, id: str = "", signature: object = None) -> ToolCall:
-    """Servers send arguments as JSON text, as an object, or as nothing when there are none."""
+    """Build a tool call. Servers send its arguments as JSON text, as an object, or not at all."""
     if arguments in (None, []):
         arguments = {}
     written = arguments if isinstance(arguments, str) else compact(arguments)
@@ -109,7 +109,7 @@ def _text_of(content: object) -> str:
 
 
 def _split_thinking(content: str) -> tuple[str, str]:
-    """The thinking, and what follows it. A block that is never closed leaves nothing to follow."""
+    """Split into the thinking and the text after it. An unclosed thinking block leaves no text."""
     # The opening tag may be in the chat template, so the closing one is enough.
     *blocks, text = _THINKING_ENDS.split(content)
     if _THINKING_STARTS.search(text):

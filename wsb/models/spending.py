@@ -1,4 +1,4 @@
-"""A limit on money that holds however many calls are under way."""
+"""Enforce a cost limit across concurrent model calls."""
 
 import copy
 import threading
@@ -19,7 +19,7 @@ class _Balance:
 
 
 class Spending:
-    """Each call first sets aside the most that it could cost. One object may serve several chats."""
+    """A cost limit that several chats may share. Each call first reserves the most that it could cost."""
 
     def __init__(self, price: Price, limit: float) -> None:
         self.price = price
@@ -31,17 +31,17 @@ class Spending:
         return self._balance.spent
 
     def at(self, price: Price) -> Self:
-        """The same limit and total, for a model with another price."""
+        """Return a view of the same limit and total for a model with another price."""
         other = copy.copy(self)
         other.price = price
         return other
 
     @contextmanager
     def allowing(self, most: Usage) -> Iterator[Callable[[Usage], None]]:
-        """Yield a function to call with what was really used."""
+        """Reserve the cost of `most`, and yield a function to call with what was really used."""
         balance, cost = self._balance, self.price.of(most)
         with balance.changed:
-            # Calls under way mostly cost far less than they set aside, so wait for them before refusing.
+            # Running calls mostly cost far less than they reserved, so wait for them before refusing.
             balance.changed.wait_for(lambda: self._fits(cost) or not balance.reserved)
             if not self._fits(cost):
                 raise CostLimitError(

@@ -4,7 +4,7 @@ import os
 
 
 def thread_count() -> int:
-    """The threads that this process may keep busy: OMP_NUM_THREADS, or else one for each core."""
+    """Return OMP_NUM_THREADS if it is set, or else the number of usable cores."""
     limit = os.environ.get("OMP_NUM_THREADS", "")
     if limit.isdecimal() and int(limit) > 0:
         return int(limit)

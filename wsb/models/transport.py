@@ -1,7 +1,6 @@
-"""HTTP to one endpoint: patient with a passing fault, quick to give up on a lasting one.
+"""Send HTTP requests to one model endpoint, and retry those that may succeed later.
 
-The OpenAI SDK is not used. Requests and replies are plain JSON here, and the SDK takes longer to import
-than a short run takes.
+The OpenAI SDK is not used: plain JSON is enough, and the SDK takes longer to import than a short run takes.
 """
 
 import random
@@ -26,9 +25,9 @@ FIRST_WAIT = 0.5
 LONGEST_WAIT = 300.0
 SHORTEST_WAIT_LOGGED = 4.0
 SECONDS_TO_CONNECT = 10.0
-SECONDS_CLOSED = 60.0
+SECONDS_CLOSED = 60.0  # how long requests fail at once after the endpoint has proved unusable
 
-# These may quote the request, so a Builder could put the words of a spent key into them.
+# These errors may quote the request, so a Builder could make one look like an exhausted key.
 _STATUSES_THAT_QUOTE = (400, 422)
 _REMEDY_OF_STATUS = {
     401: "Check WSB_API_KEY.",
@@ -38,7 +37,7 @@ _REMEDY_OF_STATUS = {
 
 
 class Transport:
-    """Threads share what each learns, so that an outage is waited out once and not once for each question."""
+    """Sends requests for many threads. They share their back-off, so an outage is waited out only once."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
@@ -52,7 +51,7 @@ class Transport:
         self._why_closed = ""
 
     def send(self, path: str, request: Mapping[str, Any]) -> tuple[dict[str, Any], float]:
-        """The reply's body, and the seconds that the successful attempt took."""
+        """Return the reply's body, and the seconds that the successful attempt took."""
         content = compact(request).encode(errors="replace")
         failed: Counter[FailureKind] = Counter()
         while True:
@@ -125,7 +124,7 @@ class Transport:
         return TransportError(message)
 
     def _is_about_every_request(self, failure: RequestFailure) -> bool:
-        """Any other fault may be down to one request, so the others still get a try each."""
+        """Tell whether the other requests would fail in the same way, and so need not be tried."""
         if failure.status in _STATUSES_THAT_QUOTE:
             return False
         silent = failure.kind == "timeout" and not self._contacted

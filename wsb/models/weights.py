@@ -1,4 +1,4 @@
-"""Model weights as plain folders, so that a sandbox can be given one model and nothing else."""
+"""Download model weights into plain folders, so that a sandbox can be given one model and nothing else."""
 
 import os
 import re
@@ -38,7 +38,7 @@ def weights_folder(name: str) -> Path:
 
 
 def fetch_weights(name: str) -> Path:
-    """A folder of real files that holds this model alone. It is downloaded the first time."""
+    """Return the model's folder, downloading it the first time. It holds real files, not links."""
     folder = weights_folder(name)
     if folder.is_dir():
         return folder
@@ -57,7 +57,7 @@ def fetch_weights(name: str) -> Path:
 
 
 def _download(name: str) -> dict[str, Path]:
-    """The model's files in the Hugging Face cache, by their paths within the model."""
+    """Download into the Hugging Face cache. Map each path within the model to its cached file."""
     from huggingface_hub import hf_hub_download, is_offline_mode, model_info, snapshot_download
 
     repository = _DEFAULT_REPOSITORY if name == DEFAULT_EMBEDDER else name.replace("--", "/")

@@ -1,1 +1,1 @@
-"""One raw file to passages and tables."""
+"""Read raw files into passages and tables."""

@@ -115,7 +115,7 @@ def _problem(error: Exception, child: Child, seconds: float, memory: int) -> Pro
 
 
 def _kill_if_grown(child: Child) -> None:
-    """A child that has grown would hold that memory while idle, and leave less for its next file."""
+    """Kill a child that has grown. It would hold that memory while idle, and leave less for its next file."""
     import psutil
 
     if psutil.Process(child.process.pid).memory_info().rss >= MAX_IDLE_BYTES:

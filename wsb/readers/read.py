@@ -33,7 +33,7 @@ READERS_BY_SUFFIX = {
     ".pptx .pptm .ppt": "office:read_slides",
     ".png .jpg .jpeg .tif .tiff .bmp .gif .webp": "ocr:read_image",
 }
-# How a file starts counts for more than its name.
+# A file's first bytes take precedence over its suffix.
 READERS_BY_CONTENT = {
     rb"SQLite format 3\x00": "databases:read_sqlite",
     rb".{8}DUCK..\x00\x00": "databases:read_duckdb",
@@ -46,11 +46,11 @@ _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f\ufeff]")
 
 
 def read_file(path: Path, relative: str) -> Document:
-    """Never raises for a bad file: it keeps what could be read, and says what could not."""
+    """Read a file. A bad one never raises: the document keeps what could be read, and lists the problems."""
     parts: list[Part] = []
     try:
         for part in _parts(path, PurePosixPath(relative).suffix.lower()):
-            parts.append(part)  # One at a time, so that a fault keeps those before it
+            parts.append(part)  # One at a time, so that an error keeps the earlier parts.
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in a Rust library is no Exception.
@@ -92,7 +92,7 @@ def _reader(start: bytes, suffix: str) -> str:
 
 
 def reason_for(error: BaseException) -> str:
-    """Why a file could not be read, in a user's terms."""
+    """Explain to a user why a file could not be read."""
     match error:
         case InputError():
             return str(error)
@@ -136,6 +136,6 @@ def _within_limit(passages: list[Passage]) -> tuple[list[Passage], list[Problem]
 
 
 def _tidy(text: str) -> str:
-    """One kind of line end and one spelling of each accent, whichever system saved the file."""
+    """Normalise line ends, accents and spaces, and remove control characters."""
     text = _CONTROL.sub("", text).replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
     return unicodedata.normalize("NFC", text).lstrip("\n").rstrip()

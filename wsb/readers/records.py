@@ -1,4 +1,4 @@
-"""What reading one raw file gives."""
+"""The records that reading a raw file produces."""
 
 from __future__ import annotations
 

@@ -8,7 +8,7 @@ from wsb.readers.read import WORKBOOK_SUFFIXES, reason_for
 
 
 def read_rows(path: Path) -> dict[str | None, list[list[str]]]:
-    """All cells of a CSV file or of each sheet of a workbook, as saved. A CSV file's key is None."""
+    """Return the cells of each sheet as saved, by the sheet's name. A CSV file's key is None."""
     from wsb.readers.formats import delimited, workbooks
 
     is_workbook = path.suffix.lower() in WORKBOOK_SUFFIXES.split()

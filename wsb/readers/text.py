@@ -12,7 +12,7 @@ from wsb.readers.records import Problem
 
 MAX_BYTES = 300_000_000
 
-# Offered every code page, the detector often takes a Western file for a Baltic or Central European one.
+# Only these are tried. Given all code pages, the detector often takes a Western file for a Baltic one.
 _UNICODE = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32"]
 _LEGACY = ["cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"]
 _SAMPLE_BYTES = 1_000_000
@@ -32,7 +32,7 @@ class Decoded(NamedTuple):
 
 
 def decode(data: bytes) -> str:
-    """The text of a whole file, without its byte order mark."""
+    """Decode a whole file, and drop its byte order mark."""
     return _decoded(data).text
 
 
@@ -47,7 +47,7 @@ def read_text(path: Path) -> str:
 
 
 def text_of(path: Path) -> Generator[Problem, None, str]:
-    """For a format's reader: `text = yield from text_of(path)` also reports a guessed encoding."""
+    """Read a file's text for a reader, as `text = yield from text_of(path)`. It yields a guessed encoding."""
     decoded = read_decoded(path)
     if decoded.guessed:
         yield Problem("guessed", decoded.warning)

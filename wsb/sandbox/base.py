@@ -1,4 +1,4 @@
-"""What all backends share: our own clock, the watch over limits, and the tidying up."""
+"""The base class of all sandboxes. It times a job, enforces its limits and cleans up after it."""
 
 import time
 from abc import ABC, abstractmethod
@@ -20,7 +20,7 @@ from wsb.sandbox.view import GATEWAY_FOLDER, GATEWAY_SOCKET
 
 POLL_SECONDS = 0.05
 LONGEST_PAUSE = 1.0
-# The kernel refuses a little past a limit, so that the watch sees the breach and can name it.
+# The kernel's limits are a little above the budget, so that `_watch` sees the excess first and can name it.
 SPARE_PROCESSES = 512
 SPARE_BYTES = 2**29
 
@@ -29,38 +29,38 @@ class RunningJob(Protocol):
     """A job that a backend has started."""
 
     def wait(self, seconds: float) -> bool:
-        """Whether it ended within this time."""
+        """Wait up to `seconds`, and return whether the job has ended."""
 
     def processes(self) -> Processes:
-        """Those of its processes that the host can see."""
+        """List the job's processes that the host can see."""
 
     def exceeded(self, processes: Processes) -> Limit | None:
-        """The limit on memory or processes that it is past."""
+        """Return the limit on memory or processes that the job has exceeded, if any."""
 
     def stop(self) -> int:
-        """Its exit code, once every process of it is dead."""
+        """Kill every process of the job, and return its exit code."""
 
 
 class Sandbox(ABC):
-    """Runs one command at a time for each thread that calls it."""
+    """Runs jobs. Several threads may each run one at the same time."""
 
     name: ClassVar[str]
     isolated: ClassVar[bool]
 
     @abstractmethod
     def problem(self) -> str | None:
-        """Why it cannot run here and how to mend that; None if it can."""
+        """Say why this sandbox cannot run here and how to mend that; None if it can."""
 
     @abstractmethod
     def _started(self, job: Job, scratch: Path, log: JobLog) -> AbstractContextManager[RunningJob]:
         """Start the job. However the block ends, nothing of the job outlives it."""
 
     def clean(self) -> list[str]:
-        """Remove what jobs of a dead wsb left behind, and say what that was."""
+        """Remove what the jobs of a killed wsb left behind, and list what was removed."""
         return remove_abandoned()
 
     def run(self, job: Job) -> Outcome:
-        """Return only when every process of the job is dead. Output past its limit is discarded."""
+        """Run a job until all its processes are dead. Output that exceeds the budget is discarded."""
         job = replace(job, out=job.out.resolve())
         log = JobLog(job.log, job.budget.log_bytes)
         with stoppable(), scratch_folder() as scratch, ExitStack() as stack:
@@ -84,7 +84,7 @@ class Sandbox(ABC):
         return Outcome(exit_code, limit, seconds, job.gateway.usage if job.gateway else Usage())
 
     def _trial_failure(self) -> str | None:
-        """What went wrong in a real job that uses the host's packages."""
+        """Run a trial job that imports the host's packages, and say what went wrong, if anything."""
         with scratch_folder() as folder:
             make_public_folder(folder / "out")
             command = ("python", "-c", "import wsb.sandbox, blake3")
@@ -113,7 +113,7 @@ def _watch(job: Job, running: RunningJob, log: JobLog, deadline: float) -> Limit
         processes = running.processes()
         if limit := running.exceeded(processes) or _exceeded_on_host(job, log, processes):
             return limit
-        # Watching takes about a twentieth of a core, however much there is to count.
+        # Poll less often when counting is slow, so that it takes about a twentieth of a core.
         pause = min(LONGEST_PAUSE, max(POLL_SECONDS, 20 * (time.thread_time() - before)))
     return None
 

@@ -1,4 +1,4 @@
-"""The backend for Linux machines with no Docker: namespaces through bubblewrap."""
+"""The sandbox for Linux without Docker, which isolates a job in namespaces through bubblewrap."""
 
 import os
 import shutil
@@ -69,9 +69,9 @@ def _sandboxed(job: Job, view: JobView) -> list[str]:
 
 
 def _as_nobody(job: Job, view: JobView) -> list[str]:
-    """The same for root, who would still be root to the kernel under another number in a namespace.
+    """Build the command that runs the job as `nobody`, since root stays root inside a user namespace.
 
-    An outer bubblewrap puts the sources where `nobody` can reach them, and that user starts the real one.
+    An outer bubblewrap mounts the sources where `nobody` can reach them, and that user starts the real one.
     """
     command = [_bwrap(), "--die-with-parent", "--bind", "/proc", "/proc", "--dev", "/dev", "--tmpfs", TMP]
     # Not all of /: bubblewrap fails if a mount below it, such as a container's, goes away as it starts.
@@ -88,7 +88,7 @@ def _as_nobody(job: Job, view: JobView) -> list[str]:
 
 
 def _bytes_in_memory_folders(processes: Processes) -> int:
-    """Read through the deepest process that is inside; the outer ones see other folders."""
+    """Measure the job's /tmp and /dev/shm through a process inside. The outer ones see other folders."""
     for process in reversed(processes):
         root = Path(f"/proc/{process.pid}/root")
         with suppress(OSError):

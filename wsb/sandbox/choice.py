@@ -1,4 +1,4 @@
-"""Choosing a backend. Each is imported only when it is asked for."""
+"""Choose a sandbox by name. Each backend is imported only when it is asked for."""
 
 from wsb.protocol.errors import InputError
 from wsb.sandbox.base import Sandbox
@@ -25,7 +25,7 @@ def backend(name: str) -> Sandbox:
 
 
 def choose(name: str) -> Sandbox:
-    """A backend that has just run a trial job. Only `auto` falls back from one to the next."""
+    """Return a sandbox that has just passed a trial job. Only `auto` falls back from one to the next."""
     if name == "auto":
         sandbox = next(sandbox for sandbox in map(backend, NAMES) if sandbox.problem() is None)
     else:

@@ -1,4 +1,4 @@
-"""Containers of ours: how they are locked down, watched, labelled and removed."""
+"""Create, watch and remove the Docker containers of jobs."""
 
 import os
 import posixpath
@@ -33,7 +33,7 @@ def owner() -> str:
 def settings(
     image: str, command: Sequence[str], view: JobView, budget: BuildBudget, *, out: Path | None, scratch: Path
 ) -> dict[str, Any]:
-    """The request that creates a container. It overrides all that an image could say about the contract."""
+    """Build the request that creates a container. It overrides any image setting that affects isolation."""
     binds = {target: (source, True) for target, source in view.mounts.items()}
     binds |= {target: (Path(os.devnull), True) for target, path in view.masks.items() if not path.is_dir()}
     binds |= {OUT: (out, False)} if out else {}
@@ -72,13 +72,13 @@ def settings(
 
 
 def _volumes(image: str) -> list[str]:
-    """Each VOLUME of an image would be writable disk that no limit covers."""
+    """List an image's VOLUME folders. They must be masked, or they would be writable disk with no limit."""
     config = client().inspect_image(image)["Config"] or {}
     return [posixpath.normpath("/" + volume.lstrip("/")) for volume in config.get("Volumes") or ()]
 
 
 def _blank(folder: str, targets: Iterable[str]) -> str:
-    """An empty folder. It cannot be read-only if Docker has yet to make a mount point in it."""
+    """Return the tmpfs options of an empty folder. It is writable only if Docker must mount in it."""
     holds_a_mount = any(target.startswith(f"{folder}/") for target in targets)
     return f"{'rw' if holds_a_mount else 'ro'},size=4k,mode=755"
 
@@ -124,7 +124,7 @@ class Container:
         return int(exit_code)
 
     def _await_end(self) -> None:
-        with suppress(OSError):  # `stop` meets the same fault, and reports it
+        with suppress(OSError):  # `stop` meets the same error, and reports it
             client().wait(self.id)
         self._ended.set()
 
@@ -136,7 +136,7 @@ class Container:
 
 
 def _is_visible(container: str, pid: int) -> bool:
-    """A process id means nothing here if the daemon runs in a virtual machine."""
+    """Tell whether `pid` is the container's on this host. It is not if the daemon runs in a VM."""
     try:
         return container in Path(f"/proc/{pid}/cgroup").read_text()
     except OSError:
@@ -144,7 +144,7 @@ def _is_visible(container: str, pid: int) -> bool:
 
 
 def own_containers() -> dict[str, Path]:
-    """This user's containers on this machine, each with the scratch folder of its job."""
+    """Map this user's containers on this machine to the scratch folders of their jobs."""
     found = client().containers(all=True, filters={"label": [f"{OWNER_LABEL}={owner()}", SCRATCH_LABEL]})
     return {container["Id"]: Path(container["Labels"][SCRATCH_LABEL]) for container in found}
 

@@ -1,4 +1,4 @@
-"""The Docker daemon: reaching it, and the images that jobs run in."""
+"""Connect to the Docker daemon, and provide the images in which Python jobs run."""
 
 import functools
 import io
@@ -20,7 +20,7 @@ _making_empty_image = threading.Lock()
 
 
 def client() -> docker.APIClient:
-    """A connection that follows DOCKER_HOST, then the active context."""
+    """Return a client for the daemon at DOCKER_HOST, or else for that of the active context."""
     return _connect(*(os.environ.get(name) for name in ("DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG")))
 
 
@@ -36,7 +36,7 @@ def _connect(*_settings: str | None) -> docker.APIClient:
 
 
 def address() -> str:
-    """Where the daemon is looked for, and why there."""
+    """Describe where the daemon is looked for, and which setting chose that place."""
     if host := os.environ.get("DOCKER_HOST"):
         return f"DOCKER_HOST={host}"
     try:
@@ -56,7 +56,7 @@ def _cause(error: BaseException) -> str:
 
 @contextmanager
 def explained(what: str, kind: type[WsbError] = WsbError) -> Iterator[None]:
-    """Turn the library's errors into one of ours."""
+    """Turn Docker's errors into a `WsbError` that says what could not be done."""
     try:
         yield
     except (DockerException, OSError) as error:
@@ -69,7 +69,7 @@ def is_rootless() -> bool:
 
 
 def runtime_image() -> str | None:
-    """The image made from the Dockerfile, where the host's own Python cannot be mounted."""
+    """Name the image built from wsb's Dockerfile; None where the host's own Python can be mounted."""
     return os.environ.get("WSB_RUNTIME_IMAGE") or (None if sys.platform == "linux" else RUNTIME_IMAGE)
 
 

@@ -1,4 +1,4 @@
-"""The backend for submissions: one locked-down container for each job."""
+"""The Docker sandbox, which runs each job in its own locked-down container."""
 
 import os
 import subprocess
@@ -96,7 +96,7 @@ class _NeverStarted:
 def _request(job: Job, scratch: Path, *, writes: bool = True) -> dict[str, Any]:
     image = job.image or daemon.runtime_image()
     if image:
-        # Our own code is laid over the image's, so that what runs is what was pinned.
+        # Mount the host's wsb over the image's copy, so that the code that runs is the code that was pinned.
         code = {} if job.image else {PACKAGE_IN_RUNTIME_IMAGE: runtime.PACKAGE}
         view = view_of(code | own_mounts(job, scratch), own_env(job), job.hidden)
     else:
@@ -106,7 +106,10 @@ def _request(job: Job, scratch: Path, *, writes: bool = True) -> dict[str, Any]:
 
 
 def _request_with_relay(job: Job, scratch: Path) -> dict[str, Any]:
-    """A job with a gateway shares a relay container's loopback, so its image needs nothing of ours."""
+    """Build the container request, and start a relay container if the job has a gateway.
+
+    The job shares the relay's loopback network, so its own image needs nothing from wsb.
+    """
     if job.gateway is None:
         return _request(job, scratch)
     mounts = dict(job.mounts)
@@ -122,9 +125,9 @@ def _request_with_relay(job: Job, scratch: Path) -> dict[str, Any]:
 
 
 def _claim_foreign_files(out: Path, scratch: Path) -> None:
-    """Only a container's root can give an ordinary user what another owns.
+    """Give the invoking user the output files that another user owns, using a root container.
 
-    That is all output under rootless Docker, and elsewhere the folders made for a WORKDIR or VOLUME in /out.
+    That is all output under rootless Docker, and otherwise the folders made for a WORKDIR or VOLUME in /out.
     """
     out.chmod(0o755)  # the job may have locked it
     if os.getuid() == 0 or all(path.lstat().st_uid == os.getuid() for path in out.iterdir()):
@@ -152,7 +155,7 @@ def _remove_containers_of(scratch: Path) -> None:
 
 @contextmanager
 def _guarded() -> Iterator[None]:
-    """Containers outlive their client. A shell waits on a pipe, and cleans up if we die without a word."""
+    """Remove our containers even if wsb is killed: a shell waits on a pipe and cleans up when it breaks."""
     script = 'read -r finished || { sleep 0.2; exec "$@"; }'
     with subprocess.Popen(
         ["/bin/sh", "-c", script, "guard", sys.executable, "-c", _CLEAN],

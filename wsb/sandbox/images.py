@@ -1,4 +1,4 @@
-"""A submission's image: found by reference or loaded from an archive, and pinned by its id."""
+"""Resolve a Builder's Docker image, given by reference or as an archive, to its id."""
 
 import io
 import json
@@ -59,7 +59,7 @@ def _load(archive: Path) -> str:
 
 
 def _copy_without_tags(archive: Path, copy: IO[bytes]) -> None:
-    """An archive's tags would take the place of the organiser's own, such as a rival submission's."""
+    """Copy an archive without its tags, which could replace local ones, such as a rival submission's."""
     with tarfile.open(archive) as source, tarfile.open(fileobj=copy, mode="w") as target:
         manifest = None
         for member in source:

@@ -17,10 +17,10 @@ TMP = "/tmp"
 
 @dataclass(frozen=True)
 class Job:
-    """One command, which can write to /out and /tmp and sees only what is named here.
+    """A command to run. It can write to /out and /tmp, and sees only what is named here.
 
-    Without an image, it has the host's Python (as `python`) and packages. The `process` backend
-    mounts nothing: there, an argument or a variable that is a path inside becomes a real path.
+    Without an image, it has the host's Python (as `python`) and packages. The `process` sandbox mounts
+    nothing, and instead replaces such paths in arguments and variables with real ones.
     """
 
     command: Sequence[str]  # empty for an image's own command

@@ -1,4 +1,4 @@
-"""Jobs that are processes of this machine, as with bubblewrap and `process`."""
+"""Run a job as local processes under `supervisor.py`, for the bubblewrap and process sandboxes."""
 
 import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -17,7 +17,7 @@ ScratchBytes = Callable[[Processes], int]
 
 
 class SupervisedJob:
-    """A command under the supervisor script. Its memory includes the files in its /tmp."""
+    """A job running under the supervisor. The files in its /tmp count as memory."""
 
     def __init__(
         self, supervisor: subprocess.Popen[bytes], budget: BuildBudget, in_tmp: ScratchBytes

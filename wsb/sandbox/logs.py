@@ -1,4 +1,4 @@
-"""A job's stdout and stderr: kept as bytes, capped, and decoded only for display."""
+"""Capture a job's stdout and stderr as bytes, up to a limit."""
 
 import re
 import threading
@@ -27,7 +27,7 @@ class JobLog:
         self._reader.start()
 
     def finish(self) -> None:
-        """Wait for the last words of a job that has ended."""
+        """Wait for the remaining output of a job that has ended."""
         if self._reader:
             self._reader.join(timeout=10)
 
@@ -51,13 +51,13 @@ class JobLog:
 
 
 def whole_lines(frames: Iterable[tuple[bytes | None, bytes | None]]) -> Iterator[bytes]:
-    """Merge stdout and stderr, which travelled apart, so that neither breaks into a line of the other."""
+    """Merge Docker's stdout and stderr frames, so that neither breaks into a line of the other."""
     unfinished = [b"", b""]
     for frame in frames:
         for stream, piece in enumerate(frame):
             text = unfinished[stream] + (piece or b"")
             end = text.rfind(b"\n") + 1
-            if len(text) - end > LONGEST_HELD_LINE:  # what is held is not yet counted towards the limit
+            if len(text) - end > LONGEST_HELD_LINE:  # held bytes do not count towards the log's limit yet
                 end = len(text)
             unfinished[stream] = text[end:]
             if end:

@@ -1,4 +1,4 @@
-"""The sandbox for code that nobody has read: a model's Python, or a dataset's validators."""
+"""Find a sandbox for unreviewed code, such as a model's Python or a dataset's validators."""
 
 import functools
 import threading
@@ -15,7 +15,7 @@ class NoSandboxError(WsbError):
 
 
 def sandbox_for_code(name: str) -> Sandbox:
-    """A backend that works, tried once for each process. Here `auto` never settles for `process`."""
+    """Return a sandbox that works, tested once per process. Here `auto` never falls back to `process`."""
     with _choosing:
         found = _first_that_works(name)
     if isinstance(found, str):

@@ -1,4 +1,4 @@
-"""A folder that a job writes to: measuring it meanwhile, and taking it back afterwards."""
+"""Measure a job's output folder while the job runs, and restore its ownership afterwards."""
 
 import os
 import stat
@@ -24,7 +24,7 @@ def job_user() -> tuple[int, int]:
 
 
 def exceeded_by(folder: Path, budget: BuildBudget, deleted_bytes: int = 0) -> Limit | None:
-    """The limit on output that the folder is past. Folders and links count as files."""
+    """Return the output limit that the folder exceeds, if any. Folders and links count as files."""
     size = deleted_bytes
     try:
         with closing(_sizes(str(folder))) as sizes:
@@ -46,7 +46,7 @@ def size_of(folder: Path) -> int:
 
 
 def _sizes(name: str, parent: int | None = None, path: str = "") -> Generator[int, None, None]:
-    """The size of each entry. The job is changing the tree, so this goes by descriptors, not paths."""
+    """Yield each entry's size. It walks by descriptors, as the job may be changing the paths."""
     with suppress(OSError), _opened(name, parent) as folder, os.scandir(folder) as entries:
         for entry in entries:
             inner_path = f"{path}/{entry.name}"
@@ -64,7 +64,7 @@ def _sizes(name: str, parent: int | None = None, path: str = "") -> Generator[in
 @contextmanager
 def _opened(name: str, parent: int | None) -> Iterator[int]:
     if not os.access(name, os.R_OK | os.X_OK, dir_fd=parent):
-        # Taking the modes off a folder must not hide what it holds.
+        # A job must not be able to hide files by making their folder unreadable.
         with suppress(NotImplementedError, ValueError):
             os.chmod(name, stat.S_IRWXU, dir_fd=parent, follow_symlinks=False)
     descriptor = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
@@ -81,7 +81,7 @@ def lend(folder: Path) -> None:
 
 
 def take_back(folder: Path) -> None:
-    """Make what a dead job left the invoking user's to read and delete, and nobody else's to change."""
+    """Make an ended job's output readable and removable by the invoking user, and writable by no other."""
     if os.getuid() == 0:
         _walk_with("chown", "-RhP", f"0:{os.getgid()}", str(folder))
     _walk_with("chmod", "-R", "u+rwX,go-w,ug-s", str(folder))
@@ -92,5 +92,5 @@ def empty(folder: Path) -> None:
 
 
 def _walk_with(*command: str) -> None:
-    # Unlike Python's, the system's tools walk trees of any depth. What they cannot mend, a freeze names.
+    # Unlike Python's, the system's tools walk trees of any depth. The freeze reports what they miss.
     subprocess.run(command, env={"PATH": os.defpath + ":/usr/sbin"}, capture_output=True, check=False)

@@ -1,4 +1,4 @@
-"""The backend for trusted code: an ordinary process, with limits and no isolation."""
+"""The sandbox for trusted code: an ordinary process, with limits and no isolation."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -34,7 +34,7 @@ class ProcessSandbox(Sandbox):
 
 
 class _MountLinks:
-    """Stands in for mounts. A folder above several of them is a folder of links."""
+    """Maps paths inside the job to real paths. The parent of a mount becomes a folder of links."""
 
     def __init__(self, mounts: Mapping[str, Path], root: Path) -> None:
         self._mounts = mounts

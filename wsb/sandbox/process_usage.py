@@ -1,4 +1,4 @@
-"""What a job's processes use, read from outside. Any of them may end while it is being read."""
+"""Measure what a job's processes use, from outside. Any of them may end while it is being read."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -29,7 +29,7 @@ def use_more_memory(processes: Processes, limit: int) -> bool:
 
 
 def bytes_held_open(processes: Processes, folders: tuple[str, ...]) -> int:
-    """The size of files that were deleted from these folders, but still take room. Linux only."""
+    """Sum the files that were deleted from these folders but are still open, and so use disk. Linux only."""
     sizes = {}
     for process in processes:
         with suppress(OSError):

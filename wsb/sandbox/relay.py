@@ -1,6 +1,6 @@
-"""Run as a script beside a job: relays a port on its loopback to the gateway's unix socket.
+"""A script that relays a port on the job's loopback to the gateway's unix socket.
 
-With a command, it runs that with OPENAI_BASE_URL set. Without one, it prints the URL and stays.
+Given a command, it runs that with OPENAI_BASE_URL set. Without one, it prints the URL and keeps running.
 """
 
 import asyncio

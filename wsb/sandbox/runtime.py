@@ -1,4 +1,4 @@
-"""The host's Python and packages, laid out so that a job can use them and see nothing else."""
+"""Give a job the host's Python and packages, without showing it anything else on the host."""
 
 import compileall
 import functools
@@ -31,7 +31,7 @@ _NEVER_IMPORTED = re.compile(r"-packages/.*/tests/|/onnxruntime/(quantization|to
 
 
 def host_mounts() -> dict[str, Path]:
-    """The system's programs and libraries, Python, its packages and wsb, each at its usual path."""
+    """List the mounts for the system's programs and libraries, Python, its packages and wsb."""
     prefixes = (Path("/usr"), Path(sys.base_prefix).resolve())
     wanted = [Path(path) for path in _SYSTEM]
     wanted += [prefix / part for prefix in prefixes for part in _PREFIX_PARTS]
@@ -42,7 +42,7 @@ def host_mounts() -> dict[str, Path]:
 
 @functools.cache
 def question_folders() -> tuple[Path, ...]:
-    """The folder with the demo's questions, in every copy of wsb that the mounts would show."""
+    """List the folders that hold the demo's questions, in every copy of wsb that a job could see."""
     homes = [PACKAGE.parent, *_package_folders()]
     for prefix in ("/usr", "/usr/local", sys.base_prefix):
         homes += Path(prefix).glob("lib*/python*/*-packages")
@@ -67,14 +67,14 @@ def _interpreter() -> Path:
 
 
 def _package_folders() -> list[Path]:
-    """Installed packages only. What PYTHONPATH or a .pth file adds may be a checkout's root."""
+    """List the site-packages folders. Other entries of `sys.path` could expose a whole checkout."""
     folders = [Path(entry).resolve() for entry in sys.path]
     return [path for path in folders if path.name in ("site-packages", "dist-packages") and path.is_dir()]
 
 
 @functools.cache
 def _compile_packages() -> None:
-    """A job cannot write bytecode and uv installs none, so each build would compile its imports anew."""
+    """Compile what builds import, once. uv installs no bytecode, and a job cannot write any."""
     libraries = [folder / name for folder in _package_folders() for name in _LIBRARIES]
     for package in (PACKAGE, *libraries):
         if os.access(package, os.W_OK):

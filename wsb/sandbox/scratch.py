@@ -1,4 +1,4 @@
-"""A job's private folder on the host. Its lock tells whether the job's owner is still alive."""
+"""A private temporary folder for each job. A lock in it shows whether its owner is still alive."""
 
 import fcntl
 import os
@@ -16,7 +16,7 @@ LOCK = "owner.lock"
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     folder = Path(tempfile.mkdtemp(prefix=PREFIX)).resolve()
-    # Locked before it gets its name, so that it is never taken for a leftover.
+    # Lock the file before giving it its name, or another process could take the folder for abandoned.
     unnamed = folder / f"{LOCK}.new"
     with unnamed.open("w") as lock:
         try:

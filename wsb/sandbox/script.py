@@ -1,4 +1,4 @@
-"""Running a piece of Python in a sandbox, with the host's packages."""
+"""Run a Python script in a sandbox, with the host's packages."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

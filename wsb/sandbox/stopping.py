@@ -1,4 +1,4 @@
-"""Stopping the jobs of all threads at once, for a main thread that has been interrupted."""
+"""Stop the jobs of all threads at once, when the main thread is interrupted."""
 
 import threading
 import weakref

@@ -1,4 +1,4 @@
-"""Run as a script: runs a command, and kills all that it started when it ends or our stdin closes.
+"""A script that runs a command, then kills all its descendants when it ends or stdin closes.
 
 Stdin is a pipe from wsb, so it also closes when wsb is killed outright.
 """

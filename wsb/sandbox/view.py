@@ -1,4 +1,4 @@
-"""All that a job can see: its mounts, what is masked within them, and its variables."""
+"""Work out what a job can see: its mounts, the paths masked within them, and its variables."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class JobView:
 
 
 def own_mounts(job: Job, scratch: Path) -> dict[str, Path]:
-    """The job's mounts, with its files written out."""
+    """Write out the job's files, and return them together with its mounts."""
     mounts = {target: source.resolve() for target, source in job.mounts.items()}
     for target, content in job.files.items():
         mounts[target] = scratch / "files" / target.lstrip("/")
@@ -48,7 +48,7 @@ def view_of(mounts: Mapping[str, Path], env: Mapping[str, str], hidden: Iterable
 
 
 def host_python_view(job: Job, scratch: Path) -> JobView:
-    """The view of a job that has no image."""
+    """Build the view of a job that has no image, and so uses the host's Python."""
     venv = scratch / "python"
     if not venv.exists():
         runtime.stage_venv(venv)

@@ -1,4 +1,4 @@
-"""The places where `find` and `read` look: passages in a child, and whole files through the readers."""
+"""The text that `find` and `read` look in: passages held by an engine, or files parsed by the readers."""
 
 import threading
 import time
@@ -35,7 +35,7 @@ class Corpus(Protocol):
 
 
 class PassageCorpus:
-    """`declared_sources` gives the declared sources of artifacts whose passages name no file of their own."""
+    """The passages of `documents` artifacts. Those that name no file are given `declared_sources`."""
 
     def __init__(
         self, engine: Engine, provenance: Provenance, declared_sources: Mapping[str, Sequence[str]]
@@ -62,16 +62,16 @@ class PassageCorpus:
 
 @dataclass(frozen=True)
 class CorpusFile:
-    """What one name on a `FileCorpus` stands for."""
+    """The artifact paths and raw files behind one name in a `FileCorpus`."""
 
     paths: tuple[str, ...]
     sources: tuple[str, ...]
     is_raw: bool
-    """It has a raw file's bytes, so its pages are that file's, and reading it is a fallback."""
+    """Whether it has a raw file's bytes. Its pages can then be cited, and reading it is a fallback."""
 
 
 class FileCorpus:
-    """Reads each file when it is first needed."""
+    """Whole files, each parsed when it is first needed."""
 
     def __init__(self, root: Path, items: Mapping[str, CorpusFile]) -> None:
         self._root, self._items = root, items

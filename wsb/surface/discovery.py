@@ -1,4 +1,4 @@
-"""Which artifacts a folder holds, and of what kind: as `surface.json` says, or else by type."""
+"""Find the artifacts in a folder and their kinds, from `surface.json` or else by file type."""
 
 import json
 import os
@@ -53,7 +53,7 @@ class FoundArtifact:
 def find_artifacts(
     root: Path, raw_files: Sequence[HashedFile], embedders: Collection[str]
 ) -> tuple[list[FoundArtifact], list[str]]:
-    """The artifacts, and the problems that show without parsing them."""
+    """List the artifacts, and the problems that can be seen without parsing them."""
     try:
         stored = {file.path: file for file in freeze(root).files}
         manifest = read_manifest(root)
@@ -89,7 +89,7 @@ def _first_mentions(artifacts: Sequence[Artifact]) -> list[Artifact]:
 
 
 def _artifact_paths(stored: Collection[str]) -> dict[str, list[str]]:
-    """For each file and folder, the artifacts at or under it. A LanceDB table counts as one."""
+    """Map each file and folder to the artifacts at or under it. A LanceDB table counts as one."""
     under: dict[str, list[str]] = {".": []}
     for path in stored:
         is_log = any(path.endswith(end) and path.removesuffix(end) in stored for end in _LOG_SUFFIXES)
@@ -154,7 +154,7 @@ def _recognise(path: Path, declared: ArtifactKind | None) -> tuple[ArtifactKind,
 
 
 def _looks_like(form: str, path: Path) -> bool:
-    """JSON holds all sorts of things, so its suffix alone is not enough."""
+    """Check that a JSON file's content fits the format, as its suffix alone does not tell."""
     if form not in ("jsonl", "node-link"):
         return True
     with path.open("rb") as stream:
@@ -170,7 +170,7 @@ def _looks_like(form: str, path: Path) -> bool:
 
 
 def _as_copy(entry: FoundArtifact, originals: list[str]) -> FoundArtifact:
-    """A copy of a raw file can be queried or read, and that is a fallback. It is never shown as notes."""
+    """Mark an artifact that is a copy of a raw file. Using it is a fallback, and it is never notes."""
     if not originals:
         return entry
     named = [

@@ -1,4 +1,4 @@
-"""Whose fault it is: the caller's, or an artifact's."""
+"""The errors of tool calls and of artifacts that cannot be read."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -17,7 +17,7 @@ class CallError(Exception):
 
 @contextmanager
 def as_artifact_error(path: str) -> Iterator[None]:
-    """Report whatever a parser raises as a breach by the artifact at `path`."""
+    """Turn whatever a parser raises into an `ArtifactError` that names `path`."""
     try:
         yield
     except ArtifactError as error:
@@ -33,7 +33,7 @@ def one_line(error: BaseException) -> str:
 
 
 def unknown_name(what: str, name: str, known: Iterable[str]) -> CallError:
-    """The error for a name that is not among `known`, with the closest that are."""
+    """Build the error for a name that is not among `known`, suggesting the closest ones."""
     wanted = name.casefold()[:200]
     spellings = {other.casefold()[:200]: other[:200] for other in islice(known, MAX_NAMES_COMPARED)}
     holding = [other for other in spellings if wanted in other]

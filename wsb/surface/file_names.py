@@ -1,4 +1,4 @@
-"""The names that WorkSurface-Bench's questions and evidence use for raw files."""
+"""Resolve the names that WorkSurface-Bench's questions and evidence use for raw files."""
 
 import re
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ _TASK_PREFIX = re.compile(r"^t\d+(?:__|::)")
 
 
 def view_stem(path: str) -> str:
-    """A file's stem as upstream spells it in the name of a SQL view."""
+    """Spell a file's stem as WorkSurface-Bench does in the name of a SQL view."""
     stem = re.sub(r"[^a-z0-9]+", "_", PurePosixPath(path).stem.lower()).strip("_")
     return f"t_{stem}" if stem[:1].isdigit() else stem
 
@@ -26,7 +26,7 @@ class FileNames:
                 self._by_spelling.setdefault(spelling, []).append(path)
 
     def candidates(self, name: str, folder: str = "") -> list[str]:
-        """The files that the closest spelling matches. Those in `folder` win over their namesakes."""
+        """List the files that the closest spelling matches, preferring those in `folder`."""
         name = name.strip().removeprefix("/workspace/").removeprefix("./")
         bare = _TASK_PREFIX.sub("", name.casefold())
         spellings = [

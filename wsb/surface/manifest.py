@@ -1,4 +1,4 @@
-"""`surface.json`: a Builder's optional account of what it wrote, and of the raw files behind it."""
+"""Read `surface.json`, in which a Builder may describe its artifacts and the raw files behind them."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -53,7 +53,7 @@ class Artifact(Record):
     @model_validator(mode="before")
     @classmethod
     def _spell_out_tables(cls, entry: Any) -> Any:
-        """Tables may be given as a mapping from name to sources, under `tables` or in place of `sources`."""
+        """Accept tables as a mapping from name to sources, under `tables` or in place of `sources`."""
         if not isinstance(entry, dict):
             return entry
         for key in ("tables", "sources", "provenance"):
@@ -108,7 +108,7 @@ def read_manifest(artifacts: Path) -> Manifest:
 
 
 def unread_files(artifacts: Path) -> set[str]:
-    """The raw files from which the Builder says that it got nothing. A broken manifest says nothing."""
+    """List the raw files that the Builder reports as unread or empty; none if the manifest is broken."""
     try:
         return {
             problem.file

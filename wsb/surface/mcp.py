@@ -1,4 +1,4 @@
-"""A toolbox as a Model Context Protocol server, under the same tool names."""
+"""Serve a toolbox over the Model Context Protocol, under the same tool names."""
 
 from dataclasses import asdict
 from functools import partial

@@ -1,4 +1,4 @@
-"""A Builder's notes: shown to the Worker before each question, as data and never as orders."""
+"""A Builder's notes, which the Worker is shown before each question as quoted data."""
 
 import json
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ class Notes:
         self.are_cut = len(everything) > MAX_NOTES_CHARS or len(entries) > MAX_NOTES_FILES
 
     def quoted(self, folder: str) -> str:
-        """One JSON string on one line: no text in it can close the quotation or pose as another speaker."""
+        """Quote the notes as one JSON string, so that they cannot end the quotation or pose as a speaker."""
         text = "\n".join(text for entry, text in self._notes if _is_relevant(entry, folder))
         if not text.strip():
             return ""
@@ -35,6 +35,6 @@ def _head(path: Path) -> str:
 
 
 def _is_relevant(entry: FoundArtifact, folder: str) -> bool:
-    """A question about one folder does not pay for notes whose sources all lie in others."""
+    """Tell whether to show notes for `folder`. They are left out if all their sources lie elsewhere."""
     sources = entry.declaration.sources
     return not folder or not sources or any(is_in_folder(workspace_path(file), folder) for file in sources)

@@ -1,4 +1,4 @@
-"""Open a surface's artifacts, kind by kind, and light up the tools that each one brings."""
+"""Open a surface's artifacts, kind by kind, and collect the tools that each kind provides."""
 
 import posixpath
 from collections.abc import Callable, Sequence
@@ -25,7 +25,7 @@ ToolHandler = Callable[..., ToolResult]
 
 
 class OpenArtifacts:
-    """The engines that it starts are closed with `stack`."""
+    """Opens the artifacts and holds their tools in `handlers`. Closing `stack` closes their engines."""
 
     def __init__(
         self, root: Path, entries: Sequence[FoundArtifact], provenance: Provenance, stack: ExitStack
@@ -71,14 +71,14 @@ class OpenArtifacts:
         )
 
     def _name(self, entry: FoundArtifact) -> str:
-        """An artifact goes by the name of its raw file, if it has just one."""
+        """Name an artifact after its raw file if it has just one, or else by its own path."""
         sources = self._sources(entry)
         return sources[0] if len(sources) == 1 else f"/out/{entry.path}"
 
     def _open_documents(self, entries: list[FoundArtifact]) -> None:
         if not entries:
             return
-        # Here and not in the child, so that a slow download is announced and is never an artifact's fault.
+        # Download here, not in the child, so that a slow download is announced and no artifact is blamed.
         for entry in entries:
             if entry.format == "lance" and entry.embedder and (weights := weights_name(entry.embedder)):
                 fetch_weights(weights)
@@ -93,7 +93,7 @@ class OpenArtifacts:
         self.handlers["search"] = SearchTool(corpus).search
 
     def _open_sql(self, entries: list[FoundArtifact]) -> list[FoundArtifact]:
-        """Returns the undeclared CSV files that turned out not to be tables."""
+        """Open the tables, and return the undeclared CSV files that turned out not to be tables."""
         if not entries:
             return []
         engine = self.database = self._engine("database", entries, _sql_facts)
@@ -114,7 +114,7 @@ class OpenArtifacts:
             self.handlers["graph"] = tool.graph
 
     def _open_files(self, entries: list[FoundArtifact]) -> None:
-        """Copies have the last corpus to themselves, so that they are read only when nothing else will do."""
+        """Open plain files. Copies of raw files go in the last corpus, so that they are a last resort."""
         for are_copies in (False, True):
             items: dict[str, CorpusFile] = {}
             for entry in entries:

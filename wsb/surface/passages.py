@@ -51,7 +51,7 @@ class Page:
 
 
 def pages_by_file(passages: Iterable[Hit]) -> dict[str, list[Page]]:
-    """Passages joined again, so that no phrase is lost at a border between two."""
+    """Join passages back into pages, so that a phrase can be found across the border between two."""
     grouped: dict[tuple[str, int | None, str | None], list[str]] = {}
     for passage in passages:
         grouped.setdefault((passage["file"], passage["page"], passage["sheet"]), []).append(passage["text"])
@@ -63,7 +63,7 @@ def pages_by_file(passages: Iterable[Hit]) -> dict[str, list[Page]]:
 
 
 def _continuation(before: str, after: str) -> str:
-    """What `after` adds. Chunks that end in white space were cut there; others may overlap."""
+    """Return `after` without its overlap with `before`. A chunk that ends in white space has none."""
     if before[-1:].isspace():
         return after
     tail = before[-LONGEST_OVERLAP:]
@@ -74,7 +74,7 @@ def _continuation(before: str, after: str) -> str:
 
 
 def find(pages: Iterable[Page], text: str, k: int) -> Matches:
-    """Snippets around `text`, whatever its case and white space. Whole words come before parts of words."""
+    """Find snippets around `text`, ignoring case and white space. Whole words rank above parts of words."""
     pattern, needle = _pattern(text), _squeeze(text)
     spans: dict[str, list[tuple[bool, Page, int, int]]] = {}
     matches = 0
@@ -95,7 +95,7 @@ def find(pages: Iterable[Page], text: str, k: int) -> Matches:
 
 
 def _distinct_matches(text: str, spans: list[tuple[int, int]], k: int) -> list[tuple[bool, int, int]]:
-    """The best `k` matches that no better one's snippet already shows."""
+    """Choose the best `k` matches, skipping any that a better one's snippet already shows."""
     chosen: list[tuple[bool, int, int]] = []
     for inside_word, start, end in sorted((_inside_word(text, *span), *span) for span in spans):
         if all(abs(start - other) > CONTEXT_CHARS for _, other, _ in chosen):
@@ -110,7 +110,7 @@ def _squeeze(text: str) -> str:
 
 
 def _pattern(text: str) -> re.Pattern[str]:
-    """White space may come and go anywhere but inside a Latin word, and between digits."""
+    """Match `text` with any white space, but none added in a Latin word and none dropped between digits."""
     pieces = re.findall(r"[A-Za-z0-9]+|\S", text)
     pattern = re.escape(pieces[0])
     for before, after in pairwise(pieces):
@@ -136,7 +136,7 @@ def _snippet(page: Page, start: int, end: int) -> Hit:
 
 
 def compact(text: str) -> str:
-    """Without padding and blank lines, which cost tokens and say nothing."""
+    """Remove padding and blank lines, which only cost tokens."""
     return "\n".join(" ".join(line.split()) for line in text.splitlines() if line.strip())
 
 
@@ -160,7 +160,7 @@ def read(pages: Sequence[Page], page: int | None, part: int) -> PagePart:
 
 
 def _numbered(pages: Sequence[Page]) -> dict[int, list[Hit]]:
-    """Real pages keep their numbers. Other text follows them, a part to a page."""
+    """Number the text for `read`. Real pages keep their numbers, and other text follows, one part a page."""
     numbered: dict[int, list[Hit]] = {}
     loose: list[Hit] = []
     for page in pages:

@@ -1,4 +1,4 @@
-"""From the names that artifacts give their sources to the raw files that a Worker may cite."""
+"""Map the sources that artifacts name to the raw files that a Worker may cite."""
 
 import posixpath
 from collections.abc import Collection, Iterable, Sequence
@@ -15,12 +15,12 @@ MAX_CLAIMS = 1_000_000
 
 
 def workspace_path(name: str) -> str:
-    """A path as the workspace lists it, whether or not the Builder wrote the mount point before it."""
+    """Normalise a path, and remove `/workspace/` if the Builder wrote that before it."""
     return posixpath.normpath(name.removeprefix("/workspace/")) if name else name
 
 
 class Provenance:
-    """Drops claims that cannot be true. With no list of raw files, only the form of a path is checked."""
+    """Keeps the claimed sources that are raw files. With no list of those, it checks only a path's form."""
 
     def __init__(self, raw_files: Iterable[str]) -> None:
         self._raw_files = frozenset(raw_files)
@@ -51,7 +51,7 @@ class FileIndex:
         return FileNames(self.files)
 
     def matching(self, name: str, folder: str) -> list[str]:
-        """Those of that name, or else those in the folder of that name."""
+        """List the files with that name, or else those in the folder with that name."""
         return self.names.candidates(name, folder) or self._under(name, folder)
 
     def select(self, name: str, folder: str) -> list[str]:
@@ -63,7 +63,7 @@ class FileIndex:
         return [file for file in self.files if is_in_folder(file, folder)]
 
     def scopes(self, name: str, folder: str) -> list[list[str] | None]:
-        """Where to look, until something is found: in the named files, or in `folder` and then everywhere."""
+        """List the sets of files to try in turn: the named ones, or those in `folder` and then all (None)."""
         if name:
             return [self.select(name, folder)]
         in_folder = self.in_folder(folder)
@@ -84,7 +84,7 @@ def is_in_folder(file: str, folder: str) -> bool:
 
 
 def check_names(files: Collection[str]) -> None:
-    """An index holds every ending of every path, so made-up names could otherwise fill the host's memory."""
+    """Refuse too many or too deep names. Every suffix of a path is indexed, which could fill the memory."""
     if len(files) > MAX_NAMES or sum(len(file) * (file.count("/") + 1) for file in files) > MAX_INDEX_CHARS:
         raise ArtifactError(f"The artifacts name too many files, or too deep ones ({len(files):,} in all).")
 

@@ -1,4 +1,4 @@
-"""Read-only tools over a Builder's artifacts."""
+"""Open a Builder's artifacts as a `Surface`, the set of tools that a Worker calls."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -25,7 +25,7 @@ MAX_TEXT_CHARS = 50_000
 
 @dataclass(frozen=True)
 class Surface:
-    """A toolbox that many threads may use at once."""
+    """The tools over one set of artifacts. Many threads may use them at once."""
 
     _handlers: Mapping[str, ToolHandler]
     _notes: Notes
@@ -42,7 +42,7 @@ class Surface:
         return self._notes.quoted(self.folder)
 
     def call(self, tool: str, /, **args: Any) -> ToolResult:
-        """A bad call gives a result with `error` set, never an exception."""
+        """Call a tool. A bad call gives a result with `error` set, never an exception."""
         specs = {spec.name: spec for spec in self.tools}
         if tool not in specs:
             return ToolResult(f"No tool {tool[:50]!r}. There are: {', '.join(specs) or 'none'}.", error=True)
@@ -63,7 +63,7 @@ class Surface:
         return self._raw_files.names.resolve(name, self.folder)
 
     def within(self, folder: str) -> "Surface":
-        """The same tools for a question about one folder: they look elsewhere only if it has nothing."""
+        """Return the same tools, set to look in one folder first and elsewhere only if it has nothing."""
         return replace(self, folder=folder.strip("/"))
 
 
@@ -102,7 +102,7 @@ def open_surface(
 
 
 def check_artifacts(artifacts_dir: str | PathLike[str], *, embedders: Sequence[str] = ()) -> list[str]:
-    """One line for each breach that would stop `open_surface`; none if it would open."""
+    """List the problems that would stop `open_surface`, one line each."""
     root = _folder(artifacts_dir)
     entries, problems = find_artifacts(root, (), embedders)
     if together := _problems_of(root, entries):

@@ -1,4 +1,4 @@
-"""Each SQL table with the raw files behind it: from its rows, the manifest, or the tables it reads."""
+"""Trace each SQL table to its raw files: by its rows, the manifest, or the tables that it reads."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -75,7 +75,7 @@ class _Tracer:
         )
 
     def _declaration_of(self, name: str, entry: FoundArtifact) -> tuple[DeclaredTable, bool]:
-        """What the manifest says of a table, and whether it is the grid behind another."""
+        """Return what the manifest says of a table, and whether it is the grid behind another table."""
         if id(entry.declaration) not in self._indexes:
             tables = entry.declaration.tables
             self._indexes[id(entry.declaration)] = (
@@ -91,7 +91,7 @@ class _Tracer:
 
 
 def _with_sheets(own: list[Source], inherited: list[Source]) -> list[Source]:
-    """A view's own list of files, with the sheets and pages of the tables that it reads."""
+    """Add to a view's declared files the sheets and pages of the tables that it reads."""
     places: dict[str, list[Source]] = {}
     for source in inherited:
         places.setdefault(source.file, []).append(source)

@@ -1,4 +1,4 @@
-"""The fixed tools. A Worker pays for these words on every turn, so there are few of them."""
+"""The names, descriptions and arguments of the tools. They are short because every turn pays for them."""
 
 from dataclasses import asdict
 
@@ -37,7 +37,7 @@ CATALOGUE = (
     _tool("raw_read", "Last resort: read a raw file.", ["file"], file=_TEXT, page=_COUNT, part=_COUNT),
     _tool("raw_find", "Last resort: find in raw files.", ["text"], text=_TEXT, k=_COUNT, file=_TEXT),
 )
-# No artifact lights this one up: `wsb.agents.python_tool` adds it.
+# This tool does not come from an artifact: `wsb.agents.python_tool` adds it.
 PYTHON = _tool(
     "python",
     "Run Python and show what it prints. All rows of earlier sql results are the DataFrames sql1, sql2... "
@@ -48,6 +48,6 @@ PYTHON = _tool(
 
 
 def catalogue_digest() -> str:
-    """Of all tools, whichever of them a surface lights up. It is part of a Worker's fingerprint."""
+    """Hash all the tools, whether or not a surface offers them. It is part of a Worker's fingerprint."""
     tools = [asdict(tool) for tool in (*CATALOGUE, PYTHON)]
     return sha256(canonical({"behaviour": BEHAVIOUR, "tools": tools}))

@@ -1,4 +1,4 @@
-"""Columns of text, as databases print their values, turned into the types that they had there."""
+"""Cast columns of text, as a database printed them, back to the types that they had there."""
 
 import duckdb
 import pyarrow as pa
@@ -10,7 +10,7 @@ MAX_DECIMAL_DIGITS = 38
 
 
 def computed(expression: str, cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A DuckDB expression of `cell`, for each cell. Raises `ValueError` if any has no such value."""
+    """Evaluate a DuckDB expression of `cell` for each cell. Raises `ValueError` if it fails for any."""
     with duckdb.connect(config=DUCKDB_SETTINGS) as connection:
         connection.execute("SET TimeZone = 'UTC'")
         try:
@@ -22,7 +22,7 @@ def computed(expression: str, cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def exact_decimal(numbers: pa.ChunkedArray) -> str:
-    """The DECIMAL type that holds every digit of these. Raises `ValueError` if there is none."""
+    """Name the DECIMAL type that holds every digit of these numbers. Raises `ValueError` if there is none."""
     digits = pc.extract_regex(numbers, r"^[-+]?0*(?P<whole>\d*)\.?(?P<fraction>\d*)$")
     whole, fraction = (
         pc.max(pc.utf8_length(pc.struct_field(digits, part))).as_py() or 0 for part in ("whole", "fraction")

@@ -78,7 +78,7 @@ def read_sqlite(path: Path) -> Iterator[Part]:
 
 @contextmanager
 def _sqlite(path: Path) -> Iterator[sqlite3.Connection]:
-    """Shared while it is open, so that a file is not copied anew for each of its tables."""
+    """Open a SQLite file, or reuse its open connection so that it is not copied again for each table."""
     if path in _open_sqlite:
         yield _open_sqlite[path]
         return
@@ -93,7 +93,7 @@ def _sqlite(path: Path) -> Iterator[sqlite3.Connection]:
 
 @contextmanager
 def _sqlite_address(path: Path) -> Iterator[str]:
-    """Nothing is written beside the file. Replaying a write-ahead log needs a copy."""
+    """Yield a URI that opens the file without writing beside it. One with a write-ahead log is copied."""
     log = Path(f"{path}-wal")
     if not log.exists() or not log.stat().st_size:
         yield f"{path.resolve().as_uri()}?immutable=1"
@@ -119,7 +119,7 @@ _ARROW_TYPES = {"blob": pa.binary(), "text": pa.string(), "real": pa.float64(), 
 
 
 def _sqlite_types(database: sqlite3.Connection, table: str) -> dict[str, str]:
-    """SQLite lets any column hold any value, so the values decide, and the declaration only without any."""
+    """Choose each column's type from its values, as SQLite allows any. An empty one has its declared type."""
     listing = database.execute("SELECT name, type FROM pragma_table_xinfo(?)", [table]).fetchall()
     kinds = ", ".join(f"group_concat(DISTINCT typeof({_quoted(name)}))" for name, _ in listing)
     found = database.execute(f"SELECT {kinds} FROM {_quoted(table)}").fetchone()
@@ -135,7 +135,7 @@ def _sqlite_type(held: str, declared: str) -> str:
 
 
 def _no_rows(schema: pa.Schema) -> pa.RecordBatch:
-    """A last batch, by which even an empty table has its columns."""
+    """Build an empty batch, so that even a table with no rows has its columns."""
     return pa.RecordBatch.from_pylist([], schema)
 
 

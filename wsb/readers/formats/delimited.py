@@ -43,7 +43,7 @@ def sheet(path: Path) -> Sheet:
 
 
 def _rows(lines: list[bytes], separator: str) -> Iterator[list[str]]:
-    """A stray quote spoils only its own line, and never swallows the rows after it."""
+    """Parse the rows. A stray quote spoils only its own line, and never swallows the rows after it."""
     done = 0
     while done < len(lines):
         start = done
@@ -65,7 +65,7 @@ def _loose_row(line: str, separator: str) -> list[str]:
 
 
 def _separator(lines: list[bytes]) -> str:
-    """The one that gives the most rows of one width. `csv.Sniffer` is misled by titles and footnotes."""
+    """Choose the separator that gives the most rows of one width. Titles and notes mislead `csv.Sniffer`."""
     widths = {each: [len(row) for row in islice(_rows(lines, each), _SAMPLE_ROWS)] for each in _SEPARATORS}
     best = max(_SEPARATORS, key=lambda each: _regularity(widths[each]))
     filled = [width for width in widths[best] if width]

@@ -48,7 +48,7 @@ def read(path: Path) -> Iterator[Part]:
 
 
 def _is_data_table(element: etree._Element) -> bool:
-    """A table that holds another one only lays out the page."""
+    """Whether an element is a table of data. One that holds another table only lays out the page."""
     return bool(element.tag == "table" and element.find(".//table") is None)
 
 

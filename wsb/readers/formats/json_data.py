@@ -23,21 +23,21 @@ def read(path: Path) -> Iterator[Part]:
     if values:
         yield from tables_in_data(values[0] if len(values) == 1 else values)
     if problems:
-        more = f" (and {len(problems) - 1} more faults)" if len(problems) > 1 else ""
+        more = f" (and {len(problems) - 1} more problems)" if len(problems) > 1 else ""
         yield Problem(
             "cut", f"it is kept as text, but no table holds what is not valid JSON: {problems[0]}{more}"
         )
 
 
 def _unescaped(escapes: re.Match[str]) -> str:
-    """Many programs save 运费 as \\u8fd0\\u8d39, which no search for the word would find."""
+    """Decode JSON escapes. Many programs save 运费 as \\u8fd0\\u8d39, which no search would find."""
     if escapes[0] == "\\\\":
         return escapes[0]
     return str(json.loads(f'"{escapes[0]}"').encode(errors="replace").decode())
 
 
 def _values(text: str) -> tuple[list[object], list[str]]:
-    """One value or many, whichever the suffix promised. After a fault, go on at the next record."""
+    """Parse one JSON value or many, whatever the suffix. After an error, resume at the next record."""
     values: list[object] = []
     problems: list[str] = []
     position = 0

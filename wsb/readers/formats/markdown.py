@@ -20,7 +20,7 @@ def read(path: Path) -> Iterator[Part]:
     text = yield from text_of(path)
     source = re.sub(r"\r\n?", "\n", text)
     lines = source.split("\n")
-    # Blanked for the parser, which would take its last line for a heading.
+    # Front matter is blanked, or the parser would take its last line for a heading.
     tokens = _BLOCKS.parse(_FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), source))
     outline = Outline()
     done = 0

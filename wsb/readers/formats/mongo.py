@@ -1,4 +1,4 @@
-"""A collection as mongodump saves it. Each field is a column, and what is nested or mixed is JSON."""
+"""MongoDB collections from mongodump. Each field is a column, and nested or mixed values become JSON."""
 
 import datetime
 import json
@@ -58,7 +58,7 @@ _COLUMNS = {
     "time": _Converter(pa.timestamp("us")),
     "json": _Converter(pa.json_(), _json),
 }
-"""Column types, named by the kinds of value that they hold. A field gets the first that holds all of its."""
+"""Column types, named by the kinds of value that they hold. A field gets the first that fits its values."""
 
 
 def _column(type_name: str) -> _Converter:
@@ -105,7 +105,7 @@ class _Field:
 
 
 def read(path: Path) -> Iterator[Part]:
-    """The file is read twice, so that the last document has a say in the types."""
+    """Read the file twice: first to choose types that fit every document, then for the rows."""
     fields: dict[str, _Field] = {}
     for documents in _batches(path):
         for name, value in (item for document in documents for item in document.items()):

@@ -13,7 +13,7 @@ from wsb.readers.records import Part, Passage
 HOW_TO_INSTALL = "reading pictures needs OCR; install it with `pip install 'worksurface-build[ocr]'`"
 LONGEST_SIDE = 1600
 SECONDS = 150
-"""For one file. Well under the time limit of reading, so that the pages done by then are kept."""
+"""The time for one file. It is well under the readers' limit, so that the finished pages are kept."""
 OUT_OF_TIME = f"OCR stops after {SECONDS} seconds for each file; split it"
 
 
@@ -39,7 +39,7 @@ def read_image(path: Path) -> Iterator[Part]:
 
 
 def recognise(image: Any) -> str:
-    """The text of a Pillow image. Pieces that stand side by side share a line."""
+    """Read the text of a Pillow image. Pieces that stand side by side share a line."""
     found = _engine()(image.convert("RGB"))
     if not getattr(found, "txts", None):
         return ""

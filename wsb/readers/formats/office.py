@@ -48,7 +48,7 @@ def _sections(path: Path, zipped: Literal["docx", "pptx"], binary: Literal["doc"
 
 
 def _children(node: OfficeNode) -> Iterator[OfficeNode]:
-    """Whatever a node holds, under any key: headers, notes and text boxes each have their own."""
+    """Yield a node's children under any key, as headers, notes and text boxes each have their own."""
     for value in node.values():
         if isinstance(value, dict):
             yield value

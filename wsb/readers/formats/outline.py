@@ -79,7 +79,7 @@ class Outline:
 
 
 def _laid_out(cells: Sequence[Sequence[Cell]]) -> tuple[list[list[str]], list[tuple[int, int, int, int]]]:
-    """Rows in which each cell is in its column, whatever is merged above it or to its left."""
+    """Place each cell in its column, allowing for merged cells. Return the rows and the merges."""
     rows, merges = [], []
     taken_until: dict[int, int] = {}
     for top, written in enumerate(cells):

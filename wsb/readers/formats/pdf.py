@@ -55,7 +55,7 @@ def _text(page: pdfium.PdfPage) -> str:
 
 
 def _is_picture(page: pdfium.PdfPage) -> bool:
-    """Whether pictures cover much of the page, as a logo does not."""
+    """Whether pictures cover more of the page than a logo would."""
     pictures = page.get_objects(filter=[pdfium.raw.FPDF_PAGEOBJ_IMAGE])
     bounds = [picture.get_bounds() for picture in pictures]
     covered = sum((right - left) * (top - bottom) for left, bottom, right, top in bounds)

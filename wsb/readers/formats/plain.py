@@ -13,7 +13,7 @@ def read(path: Path) -> Iterator[Part]:
 
 
 def read_txt(path: Path) -> Iterator[Part]:
-    """Spreadsheets save tab-separated tables under this suffix too."""
+    """Read a .txt file as text, or as a table if a spreadsheet saved it with tabs."""
     text = yield from text_of(path)
     lines = [line for line in text[:100_000].splitlines()[:-1] if line.strip()]
     tabs = {line.count("\t") for line in lines}

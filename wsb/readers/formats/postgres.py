@@ -22,7 +22,7 @@ _CLIENT_ENCODING = re.compile(rb"^SET client_encoding = '(\w+)'", re.MULTILINE)
 
 
 def read_sql(path: Path) -> Iterator[Part]:
-    """A script that is no dump is source code."""
+    """Read a .sql file as a dump if it is one, or else as plain text."""
     return read_dump(path) if _SIGN_OF_DUMP.search(_head(path)) else plain.read(path)
 
 

@@ -1,4 +1,4 @@
-"""A script for psql, taken apart as it is read: its statements, and the rows of its COPY blocks."""
+"""Parse a psql script, line by line, into its statements and the rows of its COPY blocks."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -20,11 +20,11 @@ _LETTER_ESCAPES = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "
 
 
 class BrokenScriptError(Exception):
-    """Nothing after this place can be trusted."""
+    """The script cannot be read beyond this point."""
 
 
 def statements(lines: Iterator[str]) -> Iterator[str]:
-    """Each statement, without its `;`. No line is read ahead, so a COPY's rows are next in `lines`."""
+    """Yield each statement without its `;`. Nothing is read ahead, so a COPY's rows are next in `lines`."""
     parts: list[str] = []
     quote = ""
     for line in lines:
@@ -96,7 +96,7 @@ def identifier(token: str) -> str:
 
 
 def bracketed(words: Sequence[str], start: int) -> tuple[list[list[str]], int]:
-    """The items between the commas of the bracket that opens at `start`, and the position after it."""
+    """Split the bracket that opens at `start` at its commas. Also return the position after it."""
     items: list[list[str]] = [[]]
     depth = 0
     for position in range(start + 1, len(words)):
@@ -112,7 +112,7 @@ def bracketed(words: Sequence[str], start: int) -> tuple[list[list[str]], int]:
 
 
 def constant(words: Sequence[str], encoding: str) -> str | None:
-    """A value of an INSERT, as COPY would give it. Raises `ValueError` for what would need a server."""
+    """Convert a value of an INSERT to the text that COPY gives. Raises `ValueError` for an expression."""
     first, *rest = words
     if rest and rest[0] != "::":
         raise ValueError(" ".join(words))

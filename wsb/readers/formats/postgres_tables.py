@@ -1,4 +1,4 @@
-"""The tables that a PostgreSQL script defines and fills, gathered statement by statement."""
+"""Collect the tables that a PostgreSQL script defines and fills, statement by statement."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -38,7 +38,7 @@ class TextTable:
     batches: list[pa.Table] = field(default_factory=list)
 
     def all_batches(self) -> list[pa.Table]:
-        """As in PostgreSQL, a table shows the rows of its partitions and heirs."""
+        """List the table's rows with those of its partitions and child tables, as PostgreSQL does."""
         return self.batches + [batch for child in self.children for batch in child.all_batches()]
 
     def column(self, name: str) -> pa.ChunkedArray:
@@ -62,7 +62,7 @@ class Dump:
         self._characters = 0
 
     def load(self, lines: Iterator[str]) -> None:
-        """After a fault, what came before it is kept."""
+        """Read the script. If it is broken, keep what came before and note the problem."""
         try:
             for statement in script.statements(lines):
                 self._take(statement, lines)

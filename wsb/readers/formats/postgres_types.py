@@ -1,4 +1,4 @@
-"""PostgreSQL's types, as DuckDB's. What has no exact counterpart stays as PostgreSQL prints it."""
+"""Convert PostgreSQL's types to DuckDB's. A type with no exact counterpart stays text."""
 
 import re
 from typing import Any
@@ -29,7 +29,7 @@ _ARRAY_PART = re.compile(r'[{}]|"(?:[^"\\]++|\\.)*+"|[^{},"\s](?:[^{},]*[^{},\s]
 
 
 def typed(texts: pa.ChunkedArray, declared: str) -> pa.ChunkedArray:
-    """`declared` has a space between its tokens. Raises `ValueError` if a value would be changed or lost."""
+    """Cast to the `declared` type (tokens joined by spaces). Raises `ValueError` if a value would change."""
     element, is_array, _ = declared.partition("[")
     name = " ".join(re.sub(r"\(.*\)", "", element).split())
     kind = next((kind for kind, names in _TYPES.items() if re.fullmatch(names, name)), "VARCHAR")
@@ -68,7 +68,7 @@ def _exact_type(texts: pa.ChunkedArray, kind: str, declared: str) -> str:
 
 
 def _arrays(texts: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Lists of text."""
+    """Parse array literals into lists of text."""
     filled = texts.filter(pc.not_equal(texts, "{}"))
     braces = pc.struct_field(pc.extract_regex(filled, r"^(?P<braces>\{*)"), "braces")
     dimensions = pc.unique(pc.utf8_length(braces)).to_pylist() or [1]

@@ -25,12 +25,12 @@ def read(path: Path) -> Iterator[Part]:
 
 
 def sheets(path: Path) -> Iterator[Sheet]:
-    """Take each sheet's rows before asking for the next sheet."""
+    """Yield the sheets. Read each one's rows before asking for the next."""
     return _streamed(path) if largest_area(path) > MAX_DENSE_CELLS else _loaded(path)
 
 
 def _loaded(path: Path) -> Iterator[Sheet]:
-    """Calamine is fast, but holds the whole rectangle around a sheet's cells in memory."""
+    """Read with calamine, which is fast but holds the whole rectangle around a sheet's cells in memory."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum
 
     with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
@@ -41,14 +41,14 @@ def _loaded(path: Path) -> Iterator[Sheet]:
             if sheet.start is None:
                 continue
             merges = [Merge(*first, *last) for first, last in sheet.merged_cell_ranges or ()]
-            # The rows come from the first, but the cells only from the first filled column.
+            # Calamine starts at the first row, but skips blank columns on the left.
             margin = [""] * sheet.start[1]
             rows = (margin + _texts(row) for row in sheet.iter_rows())
             yield Sheet(entry.name, _as_shown(rows, path, entry.name), FormatHints(merges))
 
 
 def _streamed(path: Path) -> Iterator[Sheet]:
-    """openpyxl is slow and does not see merged cells, but holds one row at a time."""
+    """Read with openpyxl, which is slow and does not see merged cells, but holds one row at a time."""
     from openpyxl import load_workbook
 
     with path.open("rb") as stream:
@@ -59,7 +59,7 @@ def _streamed(path: Path) -> Iterator[Sheet]:
 
 
 def _as_shown(rows: Iterable[list[str]], path: Path, sheet: str) -> Iterator[list[str]]:
-    """The two formats that change what a number says: a code's leading zeros, and a percentage."""
+    """Apply the two number formats that change meaning: a code's leading zeros, and a percentage."""
     cells = formatted_numbers(path, sheet, _SIGNIFICANT_FORMAT)
     cell = next(cells, None)
     for number, row in enumerate(rows):

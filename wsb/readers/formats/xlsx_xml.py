@@ -1,4 +1,4 @@
-"""What calamine does not tell of an xlsx file: how far its sheets reach, and their cells' number formats."""
+"""Read from an xlsx file's XML what calamine does not give: sheet sizes and number formats."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -13,7 +13,7 @@ _STYLES, _BOOK, _LINKS = "xl/styles.xml", "xl/workbook.xml", "xl/_rels/workbook.
 
 
 class FormattedCell(NamedTuple):
-    """Counted from 0."""
+    """A cell's position, counted from 0, and its number format."""
 
     row: int
     column: int
@@ -21,7 +21,7 @@ class FormattedCell(NamedTuple):
 
 
 def largest_area(path: Path) -> int:
-    """Of the rectangles around each sheet's cells. The size that a sheet declares is often wrong."""
+    """Return the area of the largest sheet, measured from its cells, as the declared size is often wrong."""
     if not is_zipfile(path):
         return 0
     with ZipFile(path) as archive:
@@ -30,7 +30,7 @@ def largest_area(path: Path) -> int:
 
 
 def formatted_numbers(path: Path, sheet: str, wanted: re.Pattern[str]) -> Iterator[FormattedCell]:
-    """A sheet's numbers whose format matches `wanted`, row by row. Other kinds of workbook give none."""
+    """Yield a sheet's numbers whose format matches `wanted`, in order. Only xlsx files give any."""
     if not is_zipfile(path):
         return
     with ZipFile(path) as archive:
@@ -56,7 +56,7 @@ def _area(archive: ZipFile, name: str) -> int:
 
 
 def _chunks(archive: ZipFile, name: str) -> Iterator[bytes]:
-    """No tag is split between two."""
+    """Yield a member's XML in chunks, never splitting a tag."""
     rest = b""
     with archive.open(name) as xml:
         while data := xml.read(2**20):
@@ -88,5 +88,5 @@ def _sheet_file(archive: ZipFile, sheet: str) -> str | None:
 
 
 def _link_id(attributes: Mapping[str, str]) -> str | None:
-    """Its namespace differs between the two flavours of the format."""
+    """Return a sheet's relationship id, whose namespace differs between strict and transitional files."""
     return next((value for key, value in attributes.items() if key.endswith("}id")), None)

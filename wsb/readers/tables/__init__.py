@@ -1,1 +1,1 @@
-"""From rows of text to cleaned, typed tables."""
+"""Turn rows of text into cleaned, typed tables."""

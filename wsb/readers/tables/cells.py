@@ -1,4 +1,4 @@
-"""A grid prepared for finding its tables: tidy text, and the kind of each cell."""
+"""Prepare a grid for table detection: tidy its text, and classify each cell."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -43,7 +43,7 @@ class Cells:
     """Where each column is on the sheet, since blank ones are left out."""
     kinds: Kinds
     spans: dict[int, dict[int, int]]
-    """For each row with cells merged across: the first position of each, and its last."""
+    """Horizontal merges, as {row: {first position: last position}}."""
 
     def texts(self, row: int, columns: Iterable[int]) -> list[str]:
         return [self.columns[column][row].as_py() or "" for column in columns]
@@ -65,7 +65,7 @@ class Block:
         return len(self.rows)
 
     def __getitem__(self, chosen: slice | Indexes | NDArray[np.bool_]) -> "Block":
-        """Some of its rows, with all of its columns, so that they can be compared with other rows."""
+        """Select rows. All columns are kept, so that the rows can be compared with others."""
         return Block(self.cells, self.rows[chosen], self.columns, self.kinds[chosen])
 
     def trimmed(self, columns: slice = slice(None)) -> "Block":
@@ -91,12 +91,12 @@ class Block:
         return self.cells.spans.get(int(self.rows[at]), {})
 
     def value_columns(self) -> NDArray[np.bool_]:
-        """Which columns hold more values than text."""
+        """Mark the columns that hold more numbers and dates than text."""
         return np.asarray((self.kinds >= NUMBER).sum(axis=0) > (self.kinds == TEXT).sum(axis=0))
 
 
 def whole_block(saved: dict[int, pa.Array], merges: Iterable[Merge]) -> Block:
-    """`saved` maps positions to columns of text, all of one length."""
+    """Build the block of a whole grid. `saved` maps positions to columns of text, all of one length."""
     positions = sorted(saved)
     columns = [tidy(saved[position]) for position in positions]
     kinds = _kinds(columns)
@@ -107,7 +107,7 @@ def whole_block(saved: dict[int, pa.Array], merges: Iterable[Merge]) -> Block:
 
 
 def tidy(column: pa.Array) -> pa.Array:
-    """Texts that look the same become the same, and blank ones become null."""
+    """Normalise Unicode and white space, so that texts that look alike are equal. Blanks become null."""
     if pc.any(pc.match_substring_regex(column, r"[^ -~]")).as_py():
         column = pc.utf8_normalize(column, "NFC")
         column = pc.replace_substring_regex(column, r"[\x00\x{200b}\x{feff}]", "")
@@ -118,7 +118,7 @@ def tidy(column: pa.Array) -> pa.Array:
 
 
 def _kinds(columns: list[pa.Array]) -> Kinds:
-    """The distinct texts of all columns are matched in one go, as compiling a pattern is the slow part."""
+    """Classify every cell. All distinct texts are matched in one go, as compiling a pattern is slow."""
     encoded = [column.fill_null("").dictionary_encode() for column in columns]
     distinct = pa.chunked_array([each.dictionary for each in encoded])
     found = [matches(distinct, pattern).to_numpy() for pattern in _PATTERNS.values()]
@@ -138,7 +138,7 @@ def _spans(merges: list[Merge]) -> dict[int, dict[int, int]]:
 
 
 def _repeat_merged_labels(cells: Cells, merges: list[Merge]) -> None:
-    """A label merged down several rows belongs to each. An amount does not: it would be summed twice."""
+    """Copy a vertically merged label into each of its rows. Amounts are not copied: they would sum twice."""
     column_at = {position: column for column, position in enumerate(cells.positions)}
     filled = np.count_nonzero(cells.kinds, axis=1) > 0
     sources: dict[int, Indexes] = {}

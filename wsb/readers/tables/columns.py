@@ -26,12 +26,12 @@ _Parsed = TypeVar("_Parsed")
 
 
 class _StaysTextError(Exception):
-    """Its message completes the sentence "The column is text because ..."."""
+    """A column cannot be typed. The message completes "The column is text because ..."."""
 
 
 @dataclass
 class _Conventions:
-    """What the columns of one table show about how its author writes."""
+    """The decimal marks and date orders that a table's unambiguous columns use."""
 
     usual_mark: str | None
     marks: set[str] = field(default_factory=set)
@@ -41,7 +41,7 @@ class _Conventions:
 def typed_table(
     names: Sequence[str], columns: Sequence[pa.Array], usual_mark: str | None = "."
 ) -> tuple[pa.Table, list[str]]:
-    """Type columns of text, and say what a reader of the result must know.
+    """Convert columns of text to a typed table, and return it with notes on the conversions.
 
     A value such as 1.234 or 01/02/2024 is decided by its column, then by the other columns. Failing
     that, `usual_mark` is the decimal mark; if it is None, and for dates, the column stays text.
@@ -65,7 +65,7 @@ def typed_table(
 
 
 def unique_names(names: Iterable[str]) -> list[str]:
-    """No name is blank, and none is repeated in any letter case, as SQL requires."""
+    """Fill in blank names and number repeated ones, ignoring case as SQL does."""
     unique: dict[str, str] = {}
     repeats: dict[str, int] = {}
     for position, written in enumerate(names, 1):
@@ -96,14 +96,14 @@ def _learn(conventions: _Conventions, texts: list[str]) -> None:
 
 
 def _holds_day_numbers(name: str, array: pa.Array) -> bool:
-    """A date that lost its format in a spreadsheet is a number such as 45322."""
+    """Whether a column holds dates that lost their format in a spreadsheet, such as 45322."""
     if array.type != pa.int64() or not _DATE_NAME.search(name):
         return False
     return bool(pc.min(array).as_py() >= _DAY_NUMBER_OF_1970 and pc.max(array).as_py() < _DAY_NUMBER_OF_2064)
 
 
 def _typed(column: pa.Array, conventions: _Conventions) -> tuple[pa.Array, list[str]]:
-    """Each distinct value is parsed once."""
+    """Type one column, parsing each distinct value once. Also return remarks about it."""
     distinct = column.drop_null().unique()
     missing = matches(distinct, MISSING)
     values = distinct.filter(pc.invert(missing))
@@ -135,7 +135,7 @@ def _converted(values: pa.Array, conventions: _Conventions) -> tuple[pa.Array, l
 
 
 def _parse_all(values: pa.Array, parse: Callable[[str], _Parsed | None], kind: str) -> list[_Parsed]:
-    """Nothing if most values are of another kind. A few such values are worth telling the user about."""
+    """Parse every value, or none if most are of another kind. A few odd values raise `_StaysTextError`."""
     sample = values.slice(0, _SAMPLE).to_pylist()
     if 2 * sum(parse(text) is not None for text in sample) <= len(sample):
         return []

@@ -1,4 +1,4 @@
-"""Dates as people write them: `2024-01-31`, `31/01/2024`, `31 Jan 2024`, `2024年1月31日`."""
+"""Parse dates as people write them: `2024-01-31`, `31/01/2024`, `31 Jan 2024`, `2024年1月31日`."""
 
 import re
 from datetime import UTC, datetime, time
@@ -31,7 +31,7 @@ PATTERN = "(?i:{})(?:,?[ T]\\d.*)?".format(re.sub(r"\?P<\w+>", "?:", "|".join(_S
 
 
 def parse_date(text: str, order: Order) -> datetime | None:
-    """A time with an offset is given in UTC."""
+    """Parse a date and any time; None if it is invalid. A time with an offset is converted to UTC."""
     try:
         if _ISO.fullmatch(text) and not text.lower().endswith("m"):
             moment = datetime.fromisoformat(text)

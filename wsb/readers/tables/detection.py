@@ -1,4 +1,4 @@
-"""The cleaned tables of one grid, each with its title and notes."""
+"""Detect and clean the tables in one grid, each with its title and notes."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -32,7 +32,7 @@ class FormatHints:
 
 
 def find_tables(columns: dict[int, pa.Array], hints: FormatHints) -> Iterator[Table | Problem]:
-    """The tables do not yet say which sheet or page they are on."""
+    """Yield the tables in a grid. The caller sets their sheet and page."""
     block = whole_block(columns, hints.merges) if columns else None
     if not block:
         return
@@ -50,7 +50,7 @@ def find_tables(columns: dict[int, pa.Array], hints: FormatHints) -> Iterator[Ta
 
 
 def _demote_details(found: list[Region]) -> list[Region]:
-    """Beside a real table, a few rows of names and values are remarks on it."""
+    """Treat small blocks of names and values beside a real table as remarks, not as tables."""
     tables = [region.block for region in found if region.is_table]
     if len(tables) < 2:
         return found
@@ -72,7 +72,7 @@ def _is_details(block: Block, main: Block) -> bool:
 
 
 def _titles_and_remarks(found: list[Region]) -> tuple[list[str], list[str]]:
-    """A table's title is the sheet's first line and the caption just above it. Other text is a remark."""
+    """Title each table with the sheet's first line and the caption above it. Other text becomes remarks."""
     titles: list[str] = []
     remarks: list[str] = []
     sheet_title = caption = ""
@@ -114,7 +114,7 @@ def _table(block: Block, hints: FormatHints) -> Table:
 
 
 def _repeats_of(header: list[str], body: Block) -> np.ndarray:
-    """Exports repeat the header on each page. In a single column, a value may be the column's name."""
+    """Mark the rows that repeat the header, as paged exports do. In one column, such a row may be data."""
     same = np.full(len(body), len(header) > 1)
     for at, name in enumerate(header):
         if same.any():

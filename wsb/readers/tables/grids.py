@@ -1,4 +1,4 @@
-"""Gather rows of text into columns, in memory that follows the filled cells."""
+"""Gather rows of text into columns, using memory only for columns that hold something."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
@@ -17,7 +17,7 @@ Row = Sequence[str]
 
 
 def gather(rows: Iterable[Row]) -> tuple[dict[int, pa.Array], list[Problem]]:
-    """The columns that hold anything, by position, down to the last filled row; and what was cut."""
+    """Return the non-blank columns by position, down to the last filled row, and what had to be cut."""
     chunks: dict[int, list[pa.Array]] = {}
     cuts: dict[str, Problem] = {}
     height = 0

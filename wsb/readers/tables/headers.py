@@ -42,7 +42,7 @@ def rows_above_header(block: Block) -> int:
 
 
 def starts_with_header(block: Block) -> bool:
-    """False when the first row holds values like those below it."""
+    """Whether the first row is a header. It is not if it holds values like those below it."""
     first, body = block.kinds[0], block[1:SAMPLE_ROWS]
     values = first >= NUMBER
     if not values.any():
@@ -58,7 +58,7 @@ def starts_with_header(block: Block) -> bool:
 
 
 def read_header(block: Block, known: bool) -> Header:
-    """`known` says that the file itself marks the first row as a header."""
+    """Read the header rows of a table. `known` means that the file marks its first row as a header."""
     block = block[:SAMPLE_ROWS]
     if not known and not starts_with_header(block):
         return Header([""] * len(block.columns), 0)
@@ -73,7 +73,7 @@ def read_header(block: Block, known: bool) -> Header:
 
 
 def _is_label(block: Block, at: int) -> bool:
-    """A row such as "Company: | Acme | Year: | 2021"."""
+    """Whether a row holds labels and values, such as "Company: | Acme | Year: | 2021"."""
     labels = [text.endswith((":", "：")) for text in block.texts(at) if text]
     return labels[0] and not all(labels)
 
@@ -85,7 +85,7 @@ def _is_detail(block: Block, at: int, width: float) -> bool:
 
 
 def _is_dated_title(block: Block, at: int) -> bool:
-    """A row such as "Sales report | 2024" or "Run: today | By: Kari", over a whole header."""
+    """Whether a row is a title such as "Sales report | 2024" or "Run: today | By: Kari", above a header."""
     kinds, below = block.kinds[at], block[at + 1 :]
     if np.count_nonzero(kinds) != 2 or kinds[0] != TEXT or len(below) < 2:
         return False
@@ -110,7 +110,7 @@ def _names_groups(block: Block, at: int) -> bool:
 
 
 def _counts_up(block: Block) -> bool:
-    """A header such as "Month | 1 | 2 | 3"."""
+    """Whether the first row numbers its columns, such as "Month | 1 | 2 | 3"."""
     texts = block.texts(0)[1:]
     if len(texts) < 3 or block.kinds[0, 0] >= NUMBER:
         return False
@@ -140,7 +140,7 @@ def _gives_units(block: Block, at: int) -> bool:
 
 
 def _names(header: Block) -> tuple[list[str], str]:
-    """A group's name is put before its columns' only where they need it. Otherwise a note gives it."""
+    """Return the column names and a note. Group names become prefixes if needed, or else go in the note."""
     levels = [_spread(header, at) for at in range(len(header))]
     paths = [list(dict.fromkeys(filter(None, parts))) or [""] for parts in zip(*levels, strict=True)]
     own = [path[-1] for path in paths]
@@ -154,7 +154,7 @@ def _names(header: Block) -> tuple[list[str], str]:
 
 
 def _spread(header: Block, at: int) -> list[str]:
-    """A group's name covers its merged cells or, where merges were not saved, the blanks to its right."""
+    """Repeat each group name over its merged cells or, if merges were not saved, the blanks to its right."""
     texts, spans = header.texts(at), header.spans(at)
     named_below = np.count_nonzero(header.kinds[at + 1 :], axis=0)
     group, group_end = "", -1

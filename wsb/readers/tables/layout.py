@@ -25,7 +25,7 @@ class Region(NamedTuple):
 
 
 def regions(block: Block) -> Iterator[Region]:
-    """From top to bottom, and where tables stand side by side, from left to right."""
+    """Yield the tables and text of a block from top to bottom, and side-by-side tables from left to right."""
     parts = _side_by_side(block)
     if len(parts) > 1:
         for part in parts:
@@ -44,7 +44,7 @@ def reads_as_note(line: str) -> bool:
 
 
 def _side_by_side(block: Block) -> list[Block]:
-    """Split at the blank columns that part two tables, and not at those that only space out one."""
+    """Split at the blank columns that separate two tables, but not at spacing within one."""
     positions = np.array(block.cells.positions)[block.columns]
     edges = [0, *(np.flatnonzero(np.diff(positions) > 1) + 1), len(positions)]
     starts = [0]
@@ -86,7 +86,7 @@ def _stacked(block: Block) -> Iterator[Region]:
 
 
 def _bands(block: Block) -> Iterator[tuple[int, int]]:
-    """Runs of rows between blank rows, also cut where a caption and a new header follow data at once."""
+    """Split into runs of rows: at blank rows, and where a caption and a new header directly follow data."""
     steps = np.diff(block.rows)
     double_spaced = len(steps) > 5 and np.mean(steps > 1) > 0.9
     starts = np.flatnonzero(steps > (2 if double_spaced else 1)) + 1
@@ -127,7 +127,7 @@ def _continues(table: Block, band: Block, captioned: bool) -> bool:
 
 
 def _without_footnotes(block: Block, start: int, end: int) -> int:
-    """Where the table ends, once the notes typed under its last row are set aside."""
+    """Return where the table ends, leaving out the notes under its last row."""
     table = block[start:end]
     is_list = not (table.counts() > 1).any()
     has_values = (table.kinds >= NUMBER).any()

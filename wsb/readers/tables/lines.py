@@ -1,4 +1,4 @@
-"""Rows as lines of text, so that a search finds each value as it was saved."""
+"""Write rows as lines of text, so that a search finds each value as it was saved."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,14 +8,14 @@ from wsb.readers.records import Passage, Problem
 
 MAX_CHARACTERS = 2_000_000
 ONLY_TEXT_WAS_CUT = "query the table for the rest"
-"""Ends the reason of the one cut that loses no rows, so that a stored report tells it from the others."""
+"""Ends the reason of a cut in a table's text copy. Callers use it to tell that no rows were lost."""
 
 _LINE_BREAK = re.compile(r"[\r\n]+")
 _LONG_GAP = re.compile(r"(?:\|  ){20,}")
 
 
 class FormattedText(str):
-    """A cell that is shown otherwise than it is stored. Tables take what is stored, and text gives both."""
+    """A cell whose display differs from its stored value. Tables use the stored value, and text has both."""
 
     shown: str
 
@@ -35,7 +35,7 @@ def row_line(row: Sequence[str]) -> str:
 
 
 class RowText:
-    """The text of a sheet's first rows, up to a limit."""
+    """Collects a sheet's first rows as text, up to a limit."""
 
     def __init__(self, sheet: str | None) -> None:
         self._sheet = sheet
@@ -55,7 +55,7 @@ class RowText:
             self._characters += len(line) + 1
 
     def noting(self, rows: Iterable[Sequence[str]]) -> Iterator[Sequence[str]]:
-        """Pass the rows on, adding each."""
+        """Yield the rows unchanged, adding each to the text."""
         for row in rows:
             self.add(row)
             yield row

@@ -1,4 +1,4 @@
-"""Tables in nested data, such as JSON's."""
+"""Find the tables in nested data, such as JSON."""
 
 import json
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ JsonObject = dict[str, Any]
 
 
 def tables_in_data(data: object, name: str = "") -> Iterator[Part]:
-    """Each table is named by the keys that lead to it. An object with no table in it is one row."""
+    """Yield each table, named by the keys that lead to it. An object with no table in it becomes one row."""
     parts = list(islice(_search(data, name), MAX_TABLES + 1))
     if not parts and isinstance(data, dict):
         parts = list(_record_tables([data], name))
@@ -43,7 +43,7 @@ def _search(data: object, name: str) -> Iterator[Part]:
 
 
 def _as_records(data: object) -> list[JsonObject]:
-    """Records come as a list of objects, as like objects under their keys, or as columns."""
+    """Read records from a list of objects, an object of similar objects, or an object of columns."""
     if isinstance(data, list):
         items = [item for item in data if item is not None]
         return items if all(isinstance(item, dict) for item in items) else []
@@ -59,7 +59,7 @@ def _as_records(data: object) -> list[JsonObject]:
 
 
 def _record_tables(records: list[JsonObject], name: str) -> Iterator[Part]:
-    """Lists of records inside the records make further tables, which name their parent by its first field."""
+    """Yield the records' table, then one for each nested list of records, linked by the first field."""
     rows = [dict(_flattened(record)) for record in records]
     keys = list(dict.fromkeys(key for row in rows for key in row))
     room = min(MAX_COLUMNS, MAX_CELLS // len(rows))

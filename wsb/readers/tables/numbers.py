@@ -1,4 +1,4 @@
-"""Numbers as people write them: `$1,234`, `12%`, `(500)`, `1.234,5`, `$1.2M`."""
+"""Parse numbers as people write them: `$1,234`, `12%`, `(500)`, `1.234,5`, `$1.2M`."""
 
 import re
 import unicodedata
@@ -49,7 +49,7 @@ class WrittenNumber(NamedTuple):
 
 
 def parse_number(text: str) -> WrittenNumber | None:
-    """None for anything else, such as a code with leading zeros or a telephone number."""
+    """Parse a number; None for anything else, such as a code with leading zeros or a telephone number."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
     if bracketed := _BRACKETED.fullmatch(text):

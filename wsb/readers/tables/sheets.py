@@ -1,4 +1,4 @@
-"""All that one sheet or CSV file gives: its text, its grid and its tables."""
+"""Read one sheet or CSV file into its text, its grid and its tables."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -31,7 +31,7 @@ def read_sheet(sheet: Sheet) -> Iterator[Part]:
 def tables_in(
     rows: Iterable[Row], hints: FormatHints, title: str = "", sheet: str | None = None
 ) -> Iterator[Part]:
-    """The tables in rows that are part of a document, and so have no grid of their own."""
+    """Yield the tables in rows from inside a document. Such rows have no grid of their own."""
     columns, cuts = gather(rows)
     yield from cuts
     for part in find_tables(columns, hints):

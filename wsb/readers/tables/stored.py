@@ -1,4 +1,4 @@
-"""Tables that already have names and types, as in a database."""
+"""Read tables that already have names and types, as in a database."""
 
 from collections.abc import Iterable, Iterator
 
@@ -15,7 +15,7 @@ BATCH_ROWS = 10_000
 
 
 def read_stored(sources: Iterable[tuple[str | None, TableSource]]) -> Iterator[Part]:
-    """The file's tables together stay within a limit: a large one has its first rows, and its source."""
+    """Read a file's tables within one memory limit. A large one keeps its first rows and its source."""
     return with_text(_within_limit(sources))
 
 
@@ -45,7 +45,7 @@ def _within_limit(sources: Iterable[tuple[str | None, TableSource]]) -> Iterator
 
 
 def _first_rows(source: TableSource, room: float) -> tuple[pa.Table, bool]:
-    """As many as fill `room` bytes, and whether those are all."""
+    """Read rows until they fill `room` bytes, and say whether those were all."""
     kept: list[pa.RecordBatch] = []
     for batch in table_batches(source):
         if room <= 0 and batch.num_rows:

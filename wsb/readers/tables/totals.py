@@ -23,9 +23,9 @@ Mask = NDArray[np.bool_]
 
 
 def total_rows(body: Block) -> Mask:
-    """A row is a total if it is labelled as one and either adds up or closes the table.
+    """Mark the total rows: those labelled as a total that either add up or end the table.
 
-    A company named Total is neither, and stays.
+    The row of a company named Total does neither, so it stays.
     """
     if len(body) < 2 or not (body.kinds >= NUMBER).any():
         return np.zeros(len(body), dtype=bool)
@@ -47,7 +47,7 @@ def is_total_label(text: str) -> bool:
 
 
 def _labelled(body: Block, pattern: str) -> Mask:
-    """The rows with a match in one of the first columns of text."""
+    """Mark the rows that match `pattern` in one of the first text columns."""
     found = np.zeros(len(body), dtype=bool)
     with_text = np.flatnonzero((body.kinds == TEXT).any(axis=0))
     for column in with_text[:_LABEL_COLUMNS].tolist():
@@ -56,7 +56,7 @@ def _labelled(body: Block, pattern: str) -> Mask:
 
 
 def _adding_up(body: Block, candidates: Mask) -> Mask:
-    """The candidates that, in most columns, hold the sum of the rows since the last, or of all rows."""
+    """Mark the candidates that, in most columns, hold the sum of all rows or of those since the last one."""
     amounts = np.flatnonzero(body.value_columns()[1:]) + 1  # Row numbers add up too: 1 and 2 make 3.
     typed, _ = typed_table([""] * len(amounts), [body.column(column) for column in amounts.tolist()])
     at = np.flatnonzero(candidates)

@@ -1,4 +1,4 @@
-"""A job's tokens. Each call reserves the most that it can cost, so that calls at once cannot overspend."""
+"""A job's token budget. Each call reserves its highest cost, so that concurrent calls cannot overspend."""
 
 import threading
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ class TokenBudget:
 
     @property
     def usage(self) -> Usage:
-        """A call that the job did not wait for still costs its prompt."""
+        """The tokens spent so far, with the prompts of calls that have not been answered."""
         with self._changed:
             unanswered = (
                 Usage(prompt_tokens=size, calls=1, estimated=True) for size in self._prompts_in_flight
@@ -30,7 +30,7 @@ class TokenBudget:
 
     @contextmanager
     def reserving(self, prompt: int, reply: int) -> Iterator[int]:
-        """Yield how many of the `reply` tokens are granted. It waits while other calls hold what it needs."""
+        """Reserve tokens, waiting for other calls if need be. Yield how many `reply` tokens are granted."""
         with self._changed:
             self._changed.wait_for(lambda: prompt + reply <= self._left() or not self._prompts_in_flight)
             if self._closed:
@@ -60,7 +60,7 @@ class TokenBudget:
         return GatewayError(message, HTTPStatus.TOO_MANY_REQUESTS, "insufficient_quota")
 
     def close(self) -> None:
-        """Calls that are still waiting are never sent."""
+        """Refuse all further calls, including those that are waiting."""
         self._closed = True
 
     def _left(self) -> int:

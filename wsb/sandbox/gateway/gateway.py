@@ -1,4 +1,4 @@
-"""One job's access to one model."""
+"""Forward a job's requests to the host's model, within the job's token budget."""
 
 import re
 import threading
@@ -26,7 +26,7 @@ _INLINE_DATA = re.compile(r'"(?:url|file_data|data)":"[^" ]*"')
 
 
 class Gateway:
-    """Whatever model a job names, it gets `chat`'s, or `embedding_model` for embeddings."""
+    """One job's access to `chat`'s model, or to `embedding_model`, whichever model the job names."""
 
     def __init__(self, chat: Chat, *, tokens: int, scope: str, embedding_model: str | None = None) -> None:
         self._chat = chat
@@ -46,7 +46,7 @@ class Gateway:
         return self._budget.exhausted
 
     def raise_host_failure(self) -> None:
-        """An outage, a full disk or the user's spending limit is no fault of the job."""
+        """Raise the host's own error, such as an outage or the cost limit, so that the job is not blamed."""
         if self._host_failure:
             raise self._host_failure
 
@@ -98,6 +98,6 @@ def _prompt_tokens(request: Mapping[str, Any]) -> int:
 
 
 def _as_reported(usage: Usage) -> dict[str, int]:
-    """What the host charged, so that a job can keep count even when the server does not."""
+    """Format the tokens that the host charged, so that a job can keep count even if the server does not."""
     counts = {"prompt_tokens": usage.prompt_tokens, "completion_tokens": usage.completion_tokens}
     return counts | {"total_tokens": usage.tokens}

@@ -19,7 +19,7 @@ MAX_REQUEST_BYTES = 8 * 10**6
 
 
 def gateway_app(answer: Callable[[str, Mapping[str, Any]], dict[str, Any]]) -> Starlette:
-    """`answer` takes a path below /v1 and a request, and blocks until it has the reply."""
+    """Build the app. `answer` takes a path below /v1 and a request, and blocks until it has the reply."""
 
     async def post(request: Request) -> Response:
         body = parse(await _read_body(request))
@@ -49,7 +49,7 @@ async def _read_body(request: Request) -> bytes:
 
 
 async def _in_daemon_thread(call: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-    """With a thread pool, wsb could not exit until a call that the job has abandoned returns."""
+    """Await a blocking call. A thread pool would stop wsb from exiting while an abandoned call runs."""
     result: Future[dict[str, Any]] = Future()
     result.set_running_or_notify_cancel()
 

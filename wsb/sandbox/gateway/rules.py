@@ -1,4 +1,4 @@
-"""Which requests may pass. A provider that searches or fetches for a job is a way out of the sandbox."""
+"""Check a job's requests. A provider that searches or fetches for a job would be a way out of the sandbox."""
 
 import json
 from collections.abc import Collection, Mapping
@@ -52,7 +52,7 @@ def parse(data: bytes) -> dict[str, Any]:
 
 
 def permitted(path: str, body: Mapping[str, Any]) -> dict[str, Any]:
-    """The request to send on, still without a model."""
+    """Check a request, and return the fields to forward. The caller adds the model."""
     if path not in _FIELDS:
         raise GatewayError(
             "The gateway passes only /v1/chat/completions and /v1/embeddings.", HTTPStatus.NOT_FOUND

@@ -1,1 +1,1 @@
-"""Parsers of untrusted artifacts, and the child processes that they run in."""
+"""The engines, which parse and query untrusted artifacts in child processes."""

@@ -56,7 +56,7 @@ def connect(root: Path, scratch: str) -> duckdb.DuckDBPyConnection:
 
 
 class Attacher:
-    """Gives each artifact a database of its own, named after its file."""
+    """Loads artifacts into the connection. Each database file keeps its own catalog, named after it."""
 
     def __init__(self, connection: duckdb.DuckDBPyConnection, root: Path) -> None:
         self._connection, self._root = connection, root

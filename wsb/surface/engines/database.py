@@ -1,4 +1,4 @@
-"""Queries over all the `sql` artifacts of a surface."""
+"""The engine for `sql` artifacts, which runs queries over all of them in DuckDB."""
 
 import datetime
 import decimal
@@ -91,7 +91,7 @@ class DatabaseEngine:
         return [columns.get(relation.path, []) for relation in self._relations]
 
     def describe(self) -> list[dict[str, Any]]:
-        """The tables, in the order by which `reads` and `query` refer to them."""
+        """List the tables. `reads` and the results of `query` refer to them by their index in this list."""
         deadline = time.monotonic() + ALL_VIEWS_SECONDS
         described = []
         for index, relation in enumerate(self._relations):
@@ -121,7 +121,7 @@ class DatabaseEngine:
         return ".".join(map(identifier, parts))
 
     def _scan(self, relation: Relation, selection: str) -> list[Any]:
-        """One column of values; none from a view that is slow or fails."""
+        """Select one column of values; none from a view that is slow or fails."""
         query = f"SELECT {selection} FROM {relation.sql} ORDER BY 1 LIMIT {MAX_ROW_SOURCES}"
         if not relation.is_view:
             return [value for (value,) in self._connection.execute(query).fetchall()]
@@ -145,7 +145,7 @@ class DatabaseEngine:
         return self._row_files[index]
 
     def query(self, query: str) -> dict[str, Any]:
-        """The first rows, and each table read with the files among its rows that its filter admits."""
+        """Return the first rows, and for each table read the source files that the query's filter allows."""
         read = [
             (index, reference)
             for reference in references(self._connection, query)
@@ -225,7 +225,7 @@ def _is_catalogue(reference: Reference) -> bool:
 
 
 def _plain(value: Any, chars: int) -> Any:
-    """A value that JSON can hold."""
+    """Convert a value to one that JSON can hold, cutting text at `chars`."""
     if isinstance(value, decimal.Decimal):
         value = int(value) if value == value.to_integral_value() else float(value)
     if isinstance(value, float) and math.isfinite(value):

@@ -1,4 +1,4 @@
-"""Passages in LanceDB tables and JSON Lines files."""
+"""The engine for `documents` artifacts: passages in LanceDB tables and JSON Lines files."""
 
 import json
 import re
@@ -80,8 +80,6 @@ def _read_lines(path: Path, default_file: str) -> Iterator[Hit]:
 
 
 class DocumentsEngine:
-    """All the `documents` artifacts of a surface."""
-
     def __init__(self, root: str, artifacts: list[dict[str, Any]]) -> None:
         self._tables: list[_LanceTable] = []
         self._lines: list[Hit] = []
@@ -95,7 +93,7 @@ class DocumentsEngine:
 
     @cached_property
     def _pages(self) -> dict[str, list[Page]]:
-        """Where two artifacts hold the same page, it is kept once."""
+        """Each file's pages. A page that two artifacts both hold is kept once."""
         merged: dict[str, dict[tuple[object, ...], Page]] = {}
         for group in (*(table.passages for table in self._tables), self._lines):
             for page in chain.from_iterable(passages.pages_by_file(group).values()):
@@ -114,7 +112,7 @@ class DocumentsEngine:
         rankings = [table.search(query, k, wanted) for table in self._tables]
         if self._lines:
             rankings.append([_hit(row, "") for row in self._line_ranker.search(query, k, files)])
-        # Scores from two indexes cannot be compared, so they take turns.
+        # Scores from two indexes cannot be compared, so their hits are interleaved.
         distinct = {tuple(hit.values()): hit for turn in zip_longest(*rankings) for hit in turn if hit}
         return [_best_window(hit, query) for hit in list(distinct.values())[:k]]
 
@@ -130,7 +128,7 @@ class DocumentsEngine:
 
 
 def _best_window(hit: Hit, query: str) -> Hit:
-    """A long passage, cut to the stretch that holds the most of the query."""
+    """Cut a long passage to the stretch that holds the most of the query."""
     text = passages.compact(hit["text"])
     if len(text) <= HIT_CHARS:
         return hit | {"text": text}

@@ -1,4 +1,4 @@
-"""Provenance fields, as Builders write them in passages and nodes."""
+"""Parse the file, sheet and page fields that Builders write in passages and nodes."""
 
 from typing import Any
 
@@ -10,6 +10,6 @@ def parse_name(value: Any) -> str | None:
 
 
 def parse_page(value: Any) -> int | None:
-    """Pages count from 1. Tables cannot always hold a null, so 0, -1 and NaN mean none too."""
+    """Parse a page number, counted from 1. Builders that cannot store a null write 0, -1 or NaN for none."""
     digits = str(value).removesuffix(".0")
     return int(digits) or None if digits.isdecimal() and len(digits) < 10 else None

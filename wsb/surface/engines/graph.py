@@ -1,4 +1,4 @@
-"""Neighbourhoods in the `graph` artifacts of a surface. Nodes with the same id are one node."""
+"""The engine for `graph` artifacts. It merges them, and nodes with the same id become one."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -70,7 +70,7 @@ class GraphEngine:
                 self._edges_at[end].append(edge)
 
     def _add(self, nodes: list[Attributes], edges: list[Attributes], sources: list[str]) -> None:
-        # Of several declared sources, nothing tells which one a node came from.
+        # If several sources are declared, there is no telling which one a node came from.
         default_files = sources if len(sources) == 1 else []
         for position, node in enumerate(nodes):
             self._nodes.setdefault(str(node.get("id", position)), _node(node, default_files))
@@ -88,7 +88,7 @@ class GraphEngine:
         return sorted({file for node in self._nodes.values() for file in node.files})
 
     def overview(self, folder: str) -> dict[str, Any]:
-        """Counts, the best-connected nodes, and all the edges if they are few, else a few examples."""
+        """Return counts, the best-connected nodes, and the edges (only examples if there are many)."""
         edges = self._folder_first(self._edges, folder)
         relations = Counter(edge.relation for edge in edges).most_common(SHOWN_IN_OVERVIEW)
         if len(edges) > SHOWN_IN_OVERVIEW:
@@ -107,7 +107,7 @@ class GraphEngine:
     def around(
         self, name: str, files: list[str], relation: str, depth: int, page: int, folder: str
     ) -> dict[str, Any]:
-        """Edges in both directions, nearest first. With no name, all the edges of the relation."""
+        """List the edges around a node, nearest first. With no name, list all edges of the relation."""
         relations = self._relations_like(relation)
         if not name:
             edges = [edge for edge in self._edges if edge.relation in relations]
@@ -133,7 +133,7 @@ class GraphEngine:
         return matching
 
     def _starts(self, name: str, files: list[str], folder: str) -> list[str]:
-        """The nodes that the closest spelling matches. Those in `folder` win over their namesakes."""
+        """Find the nodes that the closest spelling matches, preferring those in `folder`."""
         wanted, named_files = name.casefold(), set(files)
         words = wanted.split()
         tests = (
@@ -172,6 +172,6 @@ class GraphEngine:
 
 
 def _by_relation(edges: list[Edge]) -> list[Edge]:
-    """Rare relations first, so that a hundred columns do not push one reference off the page."""
+    """Sort rare relations first, so that a hundred column edges do not push one reference off the page."""
     counts = Counter(edge.relation for edge in edges)
     return sorted(edges, key=lambda edge: (counts[edge.relation], edge.relation))

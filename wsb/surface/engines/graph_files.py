@@ -1,4 +1,4 @@
-"""Nodes and edges from node-link JSON and GraphML."""
+"""Read nodes and edges from node-link JSON and GraphML."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""SQLite's tables and views as Arrow tables, so that one dialect can query and join every format."""
+"""Read SQLite's tables and views as Arrow tables, so that DuckDB can query and join every format."""
 
 import shutil
 import sqlite3
@@ -12,12 +12,12 @@ from wsb.surface.engines.statements import quoted
 from wsb.surface.engines.write_ahead_logs import check_log
 
 _WAL_HEADERS = (b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83")
-# Only a journal that is done with is accepted: rolling one back can delete any file that it names.
+# Only a committed journal (zeroed header) is accepted: rolling one back can delete any file that it names.
 _SPENT_JOURNAL = bytes(8)
 
 
 def read_tables(path: Path) -> Iterator[tuple[str, Any, list[str]]]:
-    """Each table's name and rows and, for a view, the tables that it reads."""
+    """Yield each table's name, its rows and, for a view, the tables that it reads."""
     with _opened(path) as connection:
         connection.text_factory = lambda data: data.decode(errors="replace")
         connection.execute("PRAGMA trusted_schema = OFF")
@@ -30,7 +30,7 @@ def read_tables(path: Path) -> Iterator[tuple[str, Any, list[str]]]:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[sqlite3.Connection]:
-    """Replaying a log writes, so a database that has one is opened as a copy."""
+    """Open a database without changing it. One with a log is copied first, as replaying the log writes."""
     check_log(Path(f"{path}-journal"), _SPENT_JOURNAL)
     log = Path(f"{path}-wal")
     if not check_log(log, *_WAL_HEADERS):
@@ -63,7 +63,7 @@ def _read_table(connection: sqlite3.Connection, name: str) -> tuple[Any, list[st
 
 
 def _column(values: Sequence[Any]) -> Any:
-    """SQLite types each value, not each column. A column of mixed types becomes text."""
+    """Convert a column to Arrow. SQLite allows mixed types in one column, and those become text."""
     import pyarrow as pa
 
     types = {type(value) for value in values if value is not None}

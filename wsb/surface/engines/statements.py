@@ -1,4 +1,4 @@
-"""SQL text: how names are written in it, and what a SELECT reads, from DuckDB's own parse tree."""
+"""Quote names for SQL, and find the tables that a SELECT reads from DuckDB's own parse tree."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from wsb.surface.errors import CallError
 
 SOURCE_COLUMN = "_source_file"
 
-# The others read files, run strings as SQL, or change settings.
+# The allowed table functions. The others read files, run strings as SQL, or change settings.
 _TABLE_FUNCTIONS = {
     *("range", "generate_series", "unnest", "repeat", "json_each", "json_tree"),
     *("pragma_table_info", "duckdb_tables", "duckdb_views", "duckdb_columns"),
@@ -24,7 +24,7 @@ SyntaxNode = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Reference:
-    """A table in a FROM clause, with the tests of `_source_file` that all its rows must pass."""
+    """A table in a FROM clause, with the query's conditions on its `_source_file` column."""
 
     path: tuple[str, ...]
     conditions: tuple[SyntaxNode, ...] = ()
@@ -38,17 +38,17 @@ def quoted(name: str) -> str:
 
 
 def identifier(name: str) -> str:
-    """A name as a model should write it: in quotes only if it needs them."""
+    """Quote a name only if it needs quotes, as a model should write it."""
     return name if name.isidentifier() else quoted(name)
 
 
 def literal(text: str) -> str:
-    """Without NUL, at which DuckDB's parser stops."""
+    """Quote a string. NUL is dropped, because DuckDB's parser stops at it."""
     return "'" + text.replace("'", "''").replace("\0", "") + "'"
 
 
 def references(connection: Any, query: str) -> list[Reference]:
-    """Raises `CallError` unless the query is one SELECT that reads nothing but tables."""
+    """List the tables that a query reads. Raises `CallError` unless it is one SELECT over tables alone."""
     parsed = json.loads(connection.execute("SELECT json_serialize_sql(?)", [query]).fetchone()[0])
     if parsed["error"] and parsed["error_type"] == "parser":
         raise CallError(f'{parsed["error_message"][:300]}. Put odd names in "double quotes".')
@@ -85,7 +85,7 @@ def _refuse_side_effects(tree: Any) -> None:
 
 
 class _ReferenceFinder:
-    """Follows a WITH clause only when it is used, and only once."""
+    """Walks a parse tree for its tables. It follows a WITH clause only if that is used, and only once."""
 
     def __init__(self) -> None:
         self._followed: set[int] = set()
@@ -120,7 +120,7 @@ class _ReferenceFinder:
 
 
 def _with_clauses(node: SyntaxNode, outer: Mapping[str, Any]) -> dict[str, Any]:
-    """Each clause sees those before it, and itself only if it is recursive."""
+    """Add a node's WITH clauses to the scope. Each sees the earlier ones, and itself only if recursive."""
     scope = dict(outer)
     if node.get("cte_name"):
         scope[node["cte_name"].lower()] = ([], {})
@@ -138,7 +138,7 @@ def _conjuncts(condition: SyntaxNode | None) -> Iterator[SyntaxNode]:
 
 
 def _operands(condition: SyntaxNode) -> list[SyntaxNode]:
-    """Those of `=`, IN, LIKE or ILIKE; none for any other test."""
+    """Return the operands of `=`, IN, LIKE or ILIKE; none for any other condition."""
     if condition["type"] == "COMPARE_EQUAL":
         return sorted((condition["left"], condition["right"]), key=lambda side: side["type"] != "COLUMN_REF")
     if condition["type"] == "COMPARE_IN":

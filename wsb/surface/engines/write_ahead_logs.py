@@ -6,7 +6,7 @@ from wsb.protocol.errors import ArtifactError
 
 
 def check_log(log: Path, *headers: bytes) -> bool:
-    """Whether there is a log. Both databases would skip one of another format in silence."""
+    """Tell whether there is a log. Refuse one of another format, which the database would silently skip."""
     if not log.is_file():
         return False
     with log.open("rb") as stream:

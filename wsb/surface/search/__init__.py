@@ -1,1 +1,1 @@
-"""Ranking passages for a query, in the same way for every Builder."""
+"""Rank passages for a query, in the same way for every Builder."""

@@ -15,9 +15,9 @@ PassageRow = dict[str, Any]
 Scores = dict[int, float]  # by row id
 
 SCHEMA = pa.schema({"text": pa.string(), "file": pa.string(), "page": pa.int64(), "sheet": pa.string()})
-CANDIDATES = 100  # rows that each signal puts forward
+CANDIDATES = 100  # rows that each kind of search returns
 
-# Each signal is scaled to 0..1 and weighed against the words of the text, which count 1.
+# Each kind of score is scaled to 0..1 and then weighted. Matching words in the text has the weight 1.
 MEANING_WEIGHT = 0.5
 CONTEXT_WEIGHT = 0.25
 FILE_NAME_WEIGHT = 0.3
@@ -67,14 +67,14 @@ class Ranker:
 
     @cached_property
     def _chinese_ranker(self) -> "Ranker | None":
-        """A stand-in for a table whose index, like LanceDB's default, takes a Chinese sentence for a word."""
+        """A re-indexed copy, if the table's index cannot split Chinese (as LanceDB's default cannot)."""
         if len(list(self._table.tokenize("今天下雨", column="text"))) > 1:
             return None
         return Ranker(indexed_copy(self._table.search().select(self._fields).limit(None).to_arrow()), None)
 
 
 class _Search:
-    """The signals for one query, and every row that any of them put forward."""
+    """Runs each kind of search for one query, and collects the rows that they return."""
 
     def __init__(self, table: Any, fields: list[str], files: Collection[str] | None, depth: int) -> None:
         self._table, self._fields, self._files, self._depth = table, fields, files, depth
@@ -91,7 +91,7 @@ class _Search:
         return _scaled({row_id: farthest - distance for row_id, distance in distances.items()})
 
     def by_file_name(self, names: Mapping[str, float]) -> Scores:
-        """Scores for the rows found so far, and for the start of the best-named file if it has none."""
+        """Score the rows found so far by file name. If the best-named file has none, add its first row."""
         best = max(sorted(names), key=names.__getitem__, default=None)
         if best is not None and all(row["file"] != best for row in self.rows.values()):
             self._keep(self._table.search().select(self._fields).limit(1), [best])
@@ -120,7 +120,7 @@ def _add(scores: Scores, signal: Scores, weight: float) -> None:
 
 
 def _diversified(scores: Scores, rows: Mapping[int, PassageRow]) -> list[PassageRow]:
-    """The rows in rank order, once repeats from one place are discounted."""
+    """Rank the rows, discounting each further hit from the same page or sheet."""
     repeats: Counter[tuple[Any, ...]] = Counter()
     discounted = {}
     for row_id in _best_first(scores):

@@ -1,4 +1,4 @@
-"""What a LanceDB table offers to a search: its full-text indexes and its vectors."""
+"""Find or build the full-text indexes and the vector column of a LanceDB table."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -28,14 +28,14 @@ def indexed_columns(table: Any) -> list[str]:
 
 
 def indexed_copy(rows: pa.Table) -> Any:
-    """A table in memory, for rows that came without a usable index: artifacts are never written to."""
+    """Index rows in an in-memory table. This is for artifacts with no usable index, which stay read-only."""
     table = lancedb.connect("memory://").create_table("passages", rows.replace_schema_metadata())
     index_words(table, "text")
     return table
 
 
 def vector_column(schema: pa.Schema, embedder_name: str | None) -> VectorColumn | None:
-    """The column that the named model's vectors fit, one or several to a row."""
+    """Find the column whose vectors fit the named model. A row may hold one vector or several."""
     widths = {field.name: width for field in schema if (width := _vector_width(field.type))}
     if not widths or not embedder_name:
         return None
@@ -57,7 +57,7 @@ def _vector_width(kind: pa.DataType) -> int | None:
 
 
 def _local_embedder(name: str) -> Embedder | None:
-    """An artifact chooses among the models that are here. It cannot have another downloaded."""
+    """Load the default embedder or one that is already on disk. An artifact cannot download another."""
     if name.rpartition("/")[2].lower() == DEFAULT_EMBEDDER.lower():
         return load_embedder(DEFAULT_EMBEDDER)
     weights = weights_name(name)

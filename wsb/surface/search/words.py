@@ -1,4 +1,4 @@
-"""The words of queries and of file names."""
+"""Split queries and file names into the words to search for."""
 
 import math
 import re
@@ -30,12 +30,12 @@ def has_ideographs(text: str) -> bool:
 
 
 def split_words(text: str) -> list[str]:
-    """Words, also where a name runs them together: `netSales_FY2024` is net, sales, fy and 2024."""
+    """Split into words, also inside a name: `netSales_FY2024` gives net, sales, fy and 2024."""
     return [part.lower() for part in _PART.findall(_CAMEL_JOINT.sub(" ", text))]
 
 
 def search_terms(query: str) -> str:
-    """The query's significant words, each once, and the parts of those that run words together."""
+    """Return the query's words without stop words or repeats, plus the parts of compound names."""
     words = _WORD.findall(query)
     significant = [word for word in words if word.isupper() or word.lower() not in STOP_WORDS] or words
     terms = [word.lower() for word in significant]

@@ -1,4 +1,4 @@
-"""Arguments as models send them: numbers in quotes, nulls and blanks for what is left out."""
+"""Check a tool's arguments, allowing for numbers in quotes, and for nulls and blanks in unused ones."""
 
 from collections.abc import Mapping
 from typing import Any

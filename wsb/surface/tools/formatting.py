@@ -1,4 +1,4 @@
-"""How results are kept short."""
+"""Shorten and paginate the text of tool results."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ LISTING_CHARS = 6_000
 
 
 def count_fitting(blocks: Sequence[str], chars: int = MAX_RESULT_CHARS) -> int:
-    """How many of the first blocks fit. The first one always does."""
+    """Count how many of the first blocks fit in `chars`. The first one always does."""
     used = 0
     for count, block in enumerate(blocks):
         used += len(block) + 1
@@ -17,7 +17,7 @@ def count_fitting(blocks: Sequence[str], chars: int = MAX_RESULT_CHARS) -> int:
 
 
 def listing_page(blocks: Sequence[str], page: int) -> tuple[slice, str]:
-    """The blocks on one page of a listing, and its text."""
+    """Return the slice of blocks on one page of a listing, and that page's text."""
     start = end = 0
     for _ in range(min(page, len(blocks) + 1)):
         start, end = end, end + count_fitting(blocks[end : end + LISTING_CHARS], LISTING_CHARS)

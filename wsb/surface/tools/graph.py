@@ -1,4 +1,4 @@
-"""`graph`."""
+"""The `graph` tool."""
 
 from itertools import groupby
 from typing import Any

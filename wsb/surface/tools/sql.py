@@ -1,4 +1,4 @@
-"""`tables` and `sql`."""
+"""The `tables` and `sql` tools."""
 
 import json
 import re
@@ -30,7 +30,7 @@ class SqlTools:
         return list_tables(tables, filter, page)
 
     def _matching(self, text: str, folder: str) -> list[TracedTable]:
-        """By the table's name, else by file, else by as many of the words as any table has."""
+        """Find tables by name or by file, or else those that contain the most of the words."""
         wanted = text.casefold().strip('"')
         files = set(self.index.matching(text, folder))
         named = [table for table in self._tables if table.name.casefold().strip('"') == wanted]
@@ -82,7 +82,7 @@ def _files_shown(columns: list[str], rows: list[list[Any]]) -> set[str]:
 
 
 def _cell(value: Any) -> str:
-    """Text is quoted only where it could be taken for a null, or for more than one cell."""
+    """Format a value. Text is quoted only where it could be taken for a null, or for several cells."""
     if value is None:
         return "NULL"
     if isinstance(value, str) and (value in ("", "NULL") or re.search(r"[|\n\r]|^\s|\s$", value)):

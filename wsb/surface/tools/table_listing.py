@@ -1,4 +1,4 @@
-"""What `tables` shows. Columns are most of it, so those that tables share are spelled once."""
+"""Format the result of the `tables` tool. Columns that several tables share are listed only once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -94,7 +94,7 @@ def _result(text: str, entries: Sequence[_ListedTable]) -> ToolResult:
 
 
 def _on_one_page(entries: Sequence[_ListedTable]) -> str:
-    """The tables that a view unites stand under it. Any other repeat of columns names their first table."""
+    """List all tables in full. A union view's tables stand under it, and repeated columns are referred to."""
     parts = {view.table.name: [entry for entry in entries if _is_union_over(view, entry)] for view in entries}
     under_a_view = {part.table.name for found in parts.values() for part in found}
     first_with: dict[str, str] = {}
@@ -119,7 +119,7 @@ def _is_union_over(view: _ListedTable, part: _ListedTable) -> bool:
 
 
 def _listed_columns(table: TracedTable, text: str) -> list[tuple[str, str]]:
-    """The first columns, and any later ones that the filter names."""
+    """Choose the first columns, and any later ones that the filter names."""
     later = table.columns[MAX_LISTED_COLUMNS:] if text else []
     named = [column for column in later if text.casefold() in column[0].casefold()]
     return table.columns[:MAX_LISTED_COLUMNS] + named[:MAX_LISTED_COLUMNS]

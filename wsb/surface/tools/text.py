@@ -1,4 +1,4 @@
-"""`search`, `find` and `read`, and their twins over the raw workspace."""
+"""The `search`, `find` and `read` tools, and the `raw_` tools over the workspace."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -27,9 +27,10 @@ class SearchTool:
 
 
 class TextTools:
-    """`raw_files` are all that the artifacts cover, also those of which only a table or a graph knows.
+    """Finds, reads and lists the files of some corpora.
 
-    `aliases` lead from an artifact's own path to the name that it goes by.
+    `raw_files` are all those that the artifacts cover, even if only in a table or a graph. `aliases` maps an
+    artifact's own path to the name under which it is listed.
     """
 
     def __init__(
@@ -91,7 +92,7 @@ class TextTools:
 
 
 def _interleaved(hits: list[tuple[Corpus, Hit]]) -> list[tuple[Corpus, Hit]]:
-    """Every file's first hit before any file's second."""
+    """Reorder hits so that every file's first comes before any file's second."""
     turns: Counter[str] = Counter()
     keys = []
     for _, hit in hits:
