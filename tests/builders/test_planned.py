@@ -7,8 +7,7 @@ from tests.support.llama import MODEL, llama_server
 from tests.support.scripted import ScriptedServer
 from wsb.builders.planned import ask_for_plan
 from wsb.builders.steps.plan import Plan
-from wsb.builders.steps.profile import profile_unit
-from wsb.builders.steps.survey import Survey
+from wsb.builders.steps.survey import Survey, profile_unit
 from wsb.models.chat import Chat
 from wsb.protocol.errors import InputError, WsbError
 from wsb.readers.records import Passage

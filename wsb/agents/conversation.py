@@ -25,10 +25,7 @@ class Conversation:
     _turns: list[list[EditableMessage]] = field(default_factory=list)
 
     def messages(self, tools: Sequence[ToolSpec], notice: str = "") -> list[EditableMessage]:
-        """List the messages to send, with `notice` added to the last one.
-
-        It is not a message of its own, since some chat templates refuse a user message after a tool result.
-        """
+        """List the messages. `notice` joins the last, as some templates refuse a user turn after a tool's."""
         system = self.instructions
         if self.tool_calls == "json":
             system = "\n".join([system, JSON_CALLS, *map(_signature, tools)])

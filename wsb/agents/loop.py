@@ -105,49 +105,41 @@ class Agent:
     def run(
         self, task: str, toolbox: Toolbox, scope: str, after_result: Callable[[Step], None] | None = None
     ) -> AgentResult:
-        """Work on a task until the model finishes or a limit is reached.
-
-        `after_result` is called with each step that ran a tool, holding all that the model said in that turn.
-        """
+        """Work on a task until it is finished or a limit is reached. `after_result` gets each tool step."""
         return _Run(self, task, toolbox, scope, after_result).run()
 
 
+@dataclass
 class _Run:
     """The state of one conversation."""
 
-    def __init__(
-        self,
-        agent: Agent,
-        task: str,
-        toolbox: Toolbox,
-        scope: str,
-        after_result: Callable[[Step], None] | None,
-    ) -> None:
-        self.agent = agent
-        self.toolbox = toolbox
-        self.scope = scope
-        self.after_result = after_result
+    agent: Agent
+    task: str
+    toolbox: Toolbox
+    scope: str
+    after_result: Callable[[Step], None] | None
+
+    def __post_init__(self) -> None:
+        agent, allowed = self.agent, self.agent.only_tools
         self.finish = agent.finish.tool
-        self.tools = [
-            tool for tool in toolbox.tools if agent.only_tools is None or tool.name in agent.only_tools
-        ]
-        self.conversation = Conversation(agent.instructions, task, agent.tool_calls)
-        self.outcome = AgentResult()
+        self.tools = [tool for tool in self.toolbox.tools if allowed is None or tool.name in allowed]
+        self.conversation = Conversation(agent.instructions, self.task, agent.tool_calls)
+        self.result = AgentResult()
         self.tokens_left = agent.limits.tokens
         self.tokens_per_estimate = 1.0
         self.wasted_turns = 0
         self.history_tokens = agent.limits.history_tokens
 
     def run(self) -> AgentResult:
-        self.outcome.ending = self._take_turns()
-        return self.outcome
+        self.result.ending = self._take_turns()
+        return self.result
 
     def _take_turns(self) -> Ending:
         for turns_left in reversed(range(self.agent.limits.steps)):
             reply, is_last = self._ask(turns_left == 0 or self.wasted_turns >= MAX_WASTED_TURNS)
-            self.outcome.forced = is_last
+            self.result.forced = is_last
             if reply is None:
-                self.outcome.flags.add("token_cap")
+                self.result.flags.add("token_cap")
                 break
             if "overflow" in reply.flags:
                 return "overflow"
@@ -185,9 +177,9 @@ class _Run:
             return self._ask(must_finish)
         self.tokens_left -= reply.usage.tokens
         self.tokens_per_estimate = max(1.0, reply.usage.prompt_tokens / estimate)
-        self.outcome.flags.update(reply.flags)
+        self.result.flags.update(reply.flags)
         if reply.model:
-            self.outcome.models.add(reply.model)
+            self.result.models.add(reply.model)
         return reply, is_last
 
     def _shortens_history(self, refused_tokens: int) -> bool:
@@ -210,7 +202,7 @@ class _Run:
             return reply.calls
         calls = written_calls(reply.text, self.tools, self.finish)
         if calls and self.agent.tool_calls == "native":
-            self.outcome.flags.add("written_call")
+            self.result.flags.add("written_call")
         return calls
 
     def _finished(self, reply: Reply, calls: Sequence[ToolCall], is_last: bool) -> bool:
@@ -224,7 +216,7 @@ class _Run:
             call, arguments = None, self._plain_finish(reply)
         if arguments is None:
             return False
-        self.outcome.arguments = arguments
+        self.result.arguments = arguments
         self._record(reply, call, ToolResult(""))
         return True
 
@@ -297,5 +289,5 @@ class _Run:
             usage=reply.usage,
             seconds=reply.seconds + seconds,
         )
-        self.outcome.steps.append(step)
+        self.result.steps.append(step)
         return step

@@ -5,7 +5,7 @@ from pathlib import Path
 from wsb.builders.options import chosen_embedder
 from wsb.builders.steps.assemble import build_surface
 from wsb.builders.steps.plan import Choice, Plan
-from wsb.builders.steps.profile import Profile, profile_unit
+from wsb.builders.steps.survey import Profile, profile_unit
 from wsb.models.weights import DEFAULT_EMBEDDER
 from wsb.protocol.builds import UnitSpec
 

@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from wsb.builders.steps.assemble import build_surface
 from wsb.builders.steps.plan import Plan
-from wsb.builders.steps.profile import Profile, profile_unit
+from wsb.builders.steps.survey import Profile, profile_unit
 from wsb.models.chat import Chat
 from wsb.models.loose_json import first_json_object
 from wsb.protocol.builds import UnitSpec

@@ -9,6 +9,7 @@ from pydantic import JsonValue
 
 from wsb.protocol.errors import InputError
 from wsb.protocol.questions import ABSTAIN
+from wsb.scoring.answers import TRUTH_VALUES
 
 MAX_EXACT_WORDS = 10
 MAX_NUMBER_CHARS = 40
@@ -20,8 +21,7 @@ TYPE_SPELLINGS = {
     "freeform": "freeform freetext open",
     "abstain": "abstain unanswerable",
 }
-TRUTH = {"true": True, "yes": True, "false": False, "no": False}
-SHORT_TRUTH = {"y": True, "1": True, "n": False, "0": False}
+TRUTH_WORDS = ("true", "yes", "false", "no")
 
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:(?:[,'’\s]\d{3})+|(?:,\d\d)+,\d{3})(?:\.\d+)?")
 _DECIMAL_COMMA = re.compile(r"-?(?:\d+|[1-9]\d{0,2}(?:[.\s]\d{3})+),\d+|-?[1-9]\d{0,2}(?:\.\d{3}){2,}")
@@ -63,7 +63,7 @@ def infer_type(question: str, answer: JsonValue) -> str:
         return "list"
     if text.upper() == ABSTAIN:
         return "abstain"
-    if text.casefold() in TRUTH:
+    if text.casefold() in TRUTH_WORDS:
         return "boolean"
     if parse_written_number(text) is not None and not _is_label(question, text):
         return "number"
@@ -80,11 +80,7 @@ def typed_answer(answer: JsonValue, answer_type: str) -> JsonValue:
     if answer_type == "list":
         return list(split_list(answer, ",;"))
     if answer_type in ("number", "boolean"):
-        value = (
-            parse_written_number(text)
-            if answer_type == "number"
-            else (TRUTH | SHORT_TRUTH).get(text.casefold())
-        )
+        value = parse_written_number(text) if answer_type == "number" else TRUTH_VALUES.get(text.casefold())
         if value is None:
             raise InputError(
                 f"the answer {text!r} is not a {answer_type}. Change it, or make its type string"

@@ -27,11 +27,7 @@ class SmokeResult:
 
 
 def smoke_test(sample: Sampler, current: Measurement, failure_class: str) -> SmokeResult:
-    """Try a change on a few questions.
-
-    Canaries are questions that were right in every trial, and must stay right. Targets are questions that
-    were missed, and at least one must improve.
-    """
+    """Try a change. Canaries (right in every trial) must stay right, and one missed question must improve."""
     marks = marks_of(current.scores)
     canaries, targets = _choose(current, failure_class)
     if not targets:
@@ -56,9 +52,8 @@ def _choose(current: Measurement, failure_class: str) -> tuple[list[QuestionKey]
     passing = interleave_workspaces(asked for asked, mark in marks.items() if mark == 1)
     canaries = passing[: max(1, min(MAX_CANARIES, allowance // 4))]
     aimed = {(m.question.workspace, m.question.id) for m in current.misses if failure_class in m.classes}
-    missed = interleave_workspaces(aimed) + interleave_workspaces(
-        asked for asked, mark in marks.items() if mark < 1 and asked not in aimed
-    )
+    others = (asked for asked, mark in marks.items() if mark < 1 and asked not in aimed)
+    missed = interleave_workspaces(aimed) + interleave_workspaces(others)
     return canaries, missed[: max(1, min(MAX_TARGETS, allowance - 2 * len(canaries)))]
 
 

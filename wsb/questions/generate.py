@@ -11,8 +11,7 @@ from wsb.protocol.questions import Gold, Question
 from wsb.protocol.units import Unit
 from wsb.questions.generated.documents import document_questions
 from wsb.questions.generated.question import GeneratedQuestion
-from wsb.questions.generated.source_tables import MAX_CELLS
-from wsb.questions.generated.tables import table_questions
+from wsb.questions.generated.tables import MAX_CELLS, table_questions
 from wsb.readers.pool import read_files
 from wsb.readers.records import Document
 from wsb.store.paths import Store

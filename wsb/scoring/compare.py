@@ -64,17 +64,12 @@ def paired_difference(
     metric: Metric = "utility",
     average: Average = "micro",
 ) -> Difference:
-    """Test A minus B on one metric, after averaging each question's trials.
-
-    `groups` maps each workspace to its independent group. One that it leaves out is a group of its own.
-    """
+    """Test A minus B, with each question's trials averaged. A workspace not in `groups` stands alone."""
     differences = _differences(a, b, metric)
     sample = Sample.of(((workspace, delta) for (workspace, _), delta in differences.items()), groups, average)
     interval, p_value = sample.interval(lowest=-1), sample.p_value()
-    won, lost = (
-        sum(delta > 0 for delta in differences.values()),
-        sum(delta < 0 for delta in differences.values()),
-    )
+    won = sum(delta > 0 for delta in differences.values())
+    lost = sum(delta < 0 for delta in differences.values())
     return Difference(
         mean=sample.mean,
         interval=interval,

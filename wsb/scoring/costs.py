@@ -55,8 +55,8 @@ class BreakEven(Record):
 def costs_of(result: Result, price: Price | None, builder_price: Price | None) -> Costs:
     """Add up a result's costs. The Builder's tokens are charged at `builder_price`, or else at `price`."""
     builds, scores = [part.build for part in result.units], result.scores
-    build_usage = _sum([build.usage for build in builds])
-    worker_usage = _sum([score.usage for score in scores])
+    build_usage = sum((build.usage for build in builds), Usage())
+    worker_usage = sum((score.usage for score in scores), Usage())
     builder_price = builder_price or price
     seconds = sorted(score.seconds for score in scores) or [0.0]
     return Costs(
@@ -75,7 +75,7 @@ def costs_of(result: Result, price: Price | None, builder_price: Price | None) -
         p95_seconds=_percentile(seconds, 0.95),
         build_usage=build_usage,
         worker_usage=worker_usage,
-        judge_usage=_sum([card.judge_usage for card in result.scorecards]),
+        judge_usage=sum((card.judge_usage for card in result.scorecards), Usage()),
     )
 
 
@@ -94,10 +94,6 @@ def break_even(a: Costs, b: Costs, measure: Measure) -> BreakEven | None:
         # Rounding first keeps an exact tie from slipping to the next question.
         questions=math.ceil(round(crossing, 9)) if crossing > 0 else None,
     )
-
-
-def _sum(usages: list[Usage]) -> Usage:
-    return sum(usages, Usage())
 
 
 def _percentile(ordered: list[float], share: float) -> float:

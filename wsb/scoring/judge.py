@@ -52,10 +52,7 @@ class JudgePrompt(Generic[Decision]):
 
 
 class Judge:
-    """A model that grades answers. It is safe to share between threads.
-
-    It is never told the Builder, and equal answers share one recorded verdict.
-    """
+    """A thread-safe grader. It is never told the Builder, and equal answers share one recorded verdict."""
 
     def __init__(self, chat: Chat) -> None:
         self._chat = chat

@@ -32,23 +32,23 @@ class ModelWorker:
         tool_calls: ToolCallMode = "native",
     ) -> None:
         limits = Limits(steps, max_tokens, reply_tokens)
-        self._agent = Agent(chat, INSTRUCTIONS, answer_finish(), limits, tool_calls, temperature)
+        self.agent = Agent(chat, INSTRUCTIONS, answer_finish(), limits, tool_calls, temperature)
         self.spec = WorkerSpec(
             kind="model",
             model=chat.model,
-            prompt=sha256(canonical([INSTRUCTIONS, QUESTION, asdict(self._agent.finish.tool), WORDING])),
+            prompt=sha256(canonical([INSTRUCTIONS, QUESTION, asdict(self.agent.finish.tool), WORDING])),
             tools=catalogue_digest(),
-            limits=self._agent.settings,
+            limits=self.agent.settings,
             fallback=fallback,
         )
 
     @property
     def worst_case(self) -> Usage:
         """The most that one question can use."""
-        return self._agent.limits.worst_case
+        return self.agent.limits.worst_case
 
     def answer(self, question: Question, toolbox: Toolbox, scope: str) -> Prediction:
         # Notes come first, so that a provider can cache them across questions.
         task = "\n\n".join(part for part in (toolbox.notes, question_message(question)) if part)
-        result = self._agent.run(task, toolbox, scope)
+        result = self.agent.run(task, toolbox, scope)
         return predict(question, toolbox, result, [result])

@@ -9,8 +9,7 @@ from wsb.builders.adaptive import choose_plan
 from wsb.builders.options import SHARE_OF_BUDGET, chosen_embedder, chosen_tool_calls
 from wsb.builders.steps.assemble import build_surface
 from wsb.builders.steps.plan import Choice, Plan
-from wsb.builders.steps.profile import profile_unit
-from wsb.builders.steps.survey import Survey
+from wsb.builders.steps.survey import Survey, profile_unit
 from wsb.models.chat import Chat
 from wsb.protocol.builds import UnitSpec
 from wsb.protocol.errors import InputError, WsbError

@@ -2,18 +2,17 @@
 
 from collections import Counter
 from dataclasses import asdict, replace
+from typing import Any
 
-from wsb.agents.conversation import ToolCallMode
-from wsb.agents.loop import STEPS, TOKEN_CAP, WORDING, Agent, AgentResult, Limits
+from wsb.agents.loop import WORDING, Agent, AgentResult
 from wsb.agents.python_tool import without_variables
-from wsb.models.chat import REPLY_TOKENS, Chat
+from wsb.models.chat import Chat
 from wsb.models.loose_json import compact
-from wsb.protocol.answers import Prediction, WorkerSpec
+from wsb.protocol.answers import Prediction
 from wsb.protocol.digests import canonical, sha256
 from wsb.protocol.questions import Question
-from wsb.protocol.tools import Fallback, Toolbox
+from wsb.protocol.tools import Toolbox
 from wsb.protocol.usage import Usage
-from wsb.surface.tool_specs import catalogue_digest
 from wsb.worker.answering import (
     ANSWER_FORMAT,
     QUESTION,
@@ -22,40 +21,22 @@ from wsb.worker.answering import (
     predict,
     question_message,
 )
+from wsb.worker.model import ModelWorker
 from wsb.workflows import stages
 from wsb.workflows.workflow import ANSWERS, CONTEXT, FINDINGS, Stage, Workflow
 
 
 class StagedWorker:
-    """Answers through a workflow. `steps` and `max_tokens` apply to each stage that sets no limit itself."""
+    """Answers through a workflow. It takes `ModelWorker`'s settings, as the defaults for each stage."""
 
-    def __init__(
-        self,
-        chat: Chat,
-        workflow: Workflow,
-        *,
-        steps: int = STEPS,
-        max_tokens: int = TOKEN_CAP,
-        reply_tokens: int = REPLY_TOKENS,
-        temperature: float = 0,
-        fallback: Fallback = "allow",
-        tool_calls: ToolCallMode = "native",
-    ) -> None:
-        template = Agent(
-            chat, "", answer_finish(), Limits(steps, max_tokens, reply_tokens), tool_calls, temperature
-        )
+    def __init__(self, chat: Chat, workflow: Workflow, **settings: Any) -> None:
+        single = ModelWorker(chat, **settings)
+        template = replace(single.agent, instructions="")
         self._workflow = workflow
         self._agents = {stage.name: _agent(template, workflow, stage) for stage in workflow.question_stages}
         prompts = [[agent.instructions, asdict(agent.finish.tool)] for agent in self._agents.values()]
-        self.spec = WorkerSpec(
-            kind="staged",
-            model=chat.model,
-            workflow=workflow.name,
-            prompt=sha256(canonical([workflow.digest, prompts, stages.INPUT, QUESTION, WORDING])),
-            tools=catalogue_digest(),
-            limits=template.settings,
-            fallback=fallback,
-        )
+        prompt = sha256(canonical([workflow.digest, prompts, stages.INPUT, QUESTION, WORDING]))
+        self.spec = single.spec.but(kind="staged", workflow=workflow.name, prompt=prompt)
 
     @property
     def worst_case(self) -> Usage:

@@ -49,10 +49,8 @@ def find_joins(
 ) -> list[Join]:
     """Find the best key for each column. A union view is compared in place of its member tables."""
     united = {member.name for union in unions for member in union.members}
-    relations: list[StoredTable | UnionView] = [
-        *unions,
-        *(table for table in tables if table.name not in united),
-    ]
+    alone = [table for table in tables if table.name not in united]
+    relations: list[StoredTable | UnionView] = [*unions, *alone]
     columns = [(table.name, column) for table in relations for column in table.columns if _may_join(column)]
     columns = columns[:MAX_COLUMNS_COMPARED]
     if len({table for table, _ in columns}) < 2:

@@ -1,6 +1,7 @@
-"""Read a workspace once. Tables go straight to the database, so that only text stays in memory."""
+"""Read a workspace once, and profile it. Tables go straight to the database, so only text stays in memory."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -9,13 +10,15 @@ import pyarrow as pa
 
 from wsb.builders.steps.database import DatabaseWriter, StoredTable
 from wsb.builders.steps.joins import Join
-from wsb.builders.steps.unions import UnionView
+from wsb.builders.steps.unions import UnionView, union_groups
 from wsb.protocol.builds import UnitSpec
+from wsb.protocol.record import Record
 from wsb.readers.pool import read_files
 from wsb.readers.records import Document, Passage
 from wsb.surface.manifest import FileProblem
 from wsb.util.progress import progress
 
+EXAMPLE_FILES = 20
 DATA_FILE_ROWS = 200  # with this many rows in its tables, a file is data whatever its format
 
 
@@ -38,6 +41,23 @@ class Survey:
 
     def file_types(self) -> Counter[str]:
         return Counter(PurePosixPath(file).suffix.lower().lstrip(".") or "other" for file in self.passages)
+
+
+class Profile(Record):
+    files: int
+    file_types: dict[str, int]
+    example_files: tuple[str, ...]
+    documents: int
+    """The number of files of prose, code or slides."""
+    characters: int
+    latin_share: float
+    """The share of Latin letters in a sample of each file."""
+    pages: int
+    sections: int
+    tables: int
+    rows: int
+    tables_with_a_twin: int
+    """The number of tables that have the same columns as another."""
 
 
 def survey_unit(workspace: Path, unit: UnitSpec, database: DatabaseWriter | None) -> list[Survey]:
@@ -75,3 +95,28 @@ def _add(survey: Survey, document: Document, database: DatabaseWriter | None) ->
         survey.problems.append(
             FileProblem(file=file, status="cut", reason=f"A table could not be stored: {cause}")
         )
+
+
+def profile_unit(surveys: Sequence[Survey]) -> Profile:
+    files = {file: passages for survey in surveys for file, passages in survey.passages.items()}
+    passages = [passage for held in files.values() for passage in held]
+    tables = [table for survey in surveys for table in survey.tables]
+    data_files = {file for survey in surveys for file in survey.data_files}
+    return Profile(
+        files=len(files),
+        file_types=dict(sum((survey.file_types() for survey in surveys), Counter[str]()).most_common(12)),
+        example_files=tuple(files)[:: -(-len(files) // EXAMPLE_FILES) or 1],
+        documents=sum(1 for file, held in files.items() if held and file not in data_files),
+        characters=sum(len(passage.text) for passage in passages),
+        latin_share=_latin_share("".join(held[0].text[:1000] for held in files.values() if held)),
+        pages=len({(file, p.page) for file, held in files.items() for p in held if p.page}),
+        sections=sum(1 for passage in passages if passage.heading),
+        tables=len(tables),
+        rows=sum(table.rows for table in tables),
+        tables_with_a_twin=sum(len(group) for survey in surveys for group in union_groups(survey.tables)),
+    )
+
+
+def _latin_share(text: str) -> float:
+    letters = [character for character in text if character.isalpha()]
+    return round(sum(letter <= "\u024f" for letter in letters) / len(letters), 2) if letters else 0.0

@@ -1,6 +1,6 @@
 """What a check is given, and what it gives back."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any, Literal, NamedTuple
@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from wsb.datasets.entries import EVIDENCE
 from wsb.datasets.evidence import raw_files
 from wsb.protocol.questions import Gold, Question
-from wsb.questions.spans import fold_text
+from wsb.questions.spans import contains_span, fold_text
 from wsb.readers.records import Document
 from wsb.surface.file_names import FileNames
 
@@ -45,6 +45,13 @@ class RawFiles:
         wanted = PurePosixPath(name).name.casefold()
         return any(PurePosixPath(path).name.casefold() == wanted for path in self.names.candidates(name))
 
+    def containing(self, span: str) -> Iterator[str]:
+        return (path for path in self.documents if contains_span(self.text(path), span))
+
+    def shows(self, text: str) -> bool:
+        """Whether the text is a file's name, or occurs in a file."""
+        return self.has(text) or any(self.containing(text))
+
 
 @dataclass(frozen=True)
 class AuditCase:
@@ -64,6 +71,9 @@ class AuditCase:
         return [
             str(part).strip() for part in (answer if isinstance(answer, list) else str(answer).split(";"))
         ]
+
+    def quotes(self, span: str) -> bool:
+        return contains_span(fold_text(self.question.text), span)
 
     def file_of(self, item: Mapping[str, Any]) -> str | None:
         return next((path for _, path in raw_files(item, self.raw.names)), None)

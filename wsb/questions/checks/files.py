@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from wsb.datasets.evidence import raw_files
 from wsb.questions.checks.case import AuditCase, Flag
-from wsb.questions.spans import contains_span, fold_text
+from wsb.questions.spans import fold_text
 from wsb.scoring.answers import parse_number
 from wsb.util.text import some_of
 
@@ -43,11 +43,8 @@ def file_count(case: AuditCase) -> Iterator[Flag]:
 
 def absent_files(case: AuditCase) -> Iterator[Flag]:
     """Flag gold that names a file which neither exists nor is mentioned in any file."""
-    names = [part for part in case.parts if _IS_FILE_NAME.fullmatch(part) and not case.raw.has(part)]
-    texts = case.raw.documents if names else ()
-    if absent := [
-        name for name in names if not any(contains_span(case.raw.text(path), name) for path in texts)
-    ]:
+    names = [part for part in case.parts if _IS_FILE_NAME.fullmatch(part)]
+    if absent := [name for name in names if not case.raw.shows(name)]:
         yield Flag("wrong", f"The gold names {some_of(absent)}, which the workspace does not have.")
 
 
@@ -72,11 +69,7 @@ def _letters(text: str) -> str:
 
 def _span_in_other_files(case: AuditCase, span: str, path: str) -> Iterator[Flag]:
     """Flag a question that asks which file has a quoted value, when another file has it too."""
-    if case.raw.names.resolve(str(case.gold.answer)) != path or not contains_span(
-        fold_text(case.question.text), span
-    ):
+    if case.raw.names.resolve(str(case.gold.answer)) != path or not case.quotes(span):
         return
-    if others := [
-        other for other in case.raw.documents if other != path and contains_span(case.raw.text(other), span)
-    ]:
+    if others := [other for other in case.raw.containing(span) if other != path]:
         yield Flag("ambiguous", f"{span!r} is also in {some_of(others)}.")

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from wsb.datasets.answer_types import MAX_EXACT_WORDS
 from wsb.questions.checks.case import AuditCase, Flag
-from wsb.questions.spans import contains_span
 from wsb.scoring.answers import score_answer
 
 _ANNOUNCES = re.compile(
@@ -41,7 +40,7 @@ def unannounced_form(case: AuditCase) -> Iterator[Flag]:
         form = next((name for name, shape in _FORMS.items() if shape.fullmatch(part)), None)
         if len(part.split()) > MAX_EXACT_WORDS:
             form = "a whole sentence"
-        if form and not _appears_in_files(case, part):
+        if form and not case.raw.shows(part):
             yield Flag("form", f"Only this exact text scores, and the question does not ask for {form}.")
             return
 
@@ -59,7 +58,3 @@ def distinct_rows(case: AuditCase) -> Iterator[Flag]:
     )
     if counts_values and re.search(r"(?i)how many (?:rows|records)", case.question.text):
         yield Flag("wording", "The question asks for a number of rows; the gold counts distinct values.")
-
-
-def _appears_in_files(case: AuditCase, part: str) -> bool:
-    return case.raw.has(part) or any(contains_span(case.raw.text(path), part) for path in case.raw.documents)

@@ -5,21 +5,68 @@ import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wsb.protocol.tools import ToolResult
 from wsb.questions.checks.case import AuditCase, Flag
-from wsb.questions.checks.sheets import RawSheet, column_name, sheet_of
 from wsb.questions.spans import contains_span, fold_text
+from wsb.readers.records import Document, Grid, Table
 from wsb.scoring.answers import normalise, parse_number, score_answer
 from wsb.surface.surface import open_surface
 from wsb.util.text import some_of
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _COUNTS_ALL_ROWS = re.compile(r'(?i)select count\(\*\)(?: as \w+)? from "?\w+"?;?')
 _ASKS_ROW_COUNT = re.compile(
     r"(?i)how many (?:data )?(?:rows|records) (?:are (?:there )?in|does) (.+?\.\w+)(?: have| contain)?\?"
 )
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
+
+
+class RawSheet(NamedTuple):
+    document: Document
+    number: int  # among the document's grids
+
+    @property
+    def grid(self) -> Grid:
+        return self.document.grids[self.number]
+
+    @property
+    def tables(self) -> list[Table]:
+        return [table for table in self.document.tables if table.grid == self.number]
+
+    def view(self) -> "pa.Table":
+        """The sheet as WorkSurface-Bench's queries see it: the first row is the header, and all is text."""
+        data = self.grid.data
+        names: list[str] = []
+        for column in data.columns:
+            name = _column_name(column[0].as_py() or "") or f"unnamed_{len(names)}"
+            names.append(f"{name}_{len(names)}" if name in names else name)
+        return data.slice(1).rename_columns(names)
+
+
+def _column_name(heading: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "_", heading.lower()).strip("_")
+
+
+def _sheet_of(case: AuditCase, item: Mapping[str, Any]) -> RawSheet | None:
+    """Find the one sheet that an evidence item names, by `source_sheet` or by the end of its view's name."""
+    if not (path := case.file_of(item)):
+        return None
+    document = case.raw.documents[path]
+    sheets = [RawSheet(document, number) for number, grid in enumerate(document.grids) if grid.data.num_rows]
+    if len(sheets) > 1 and item.get("source_sheet"):
+        sheets = [sheet for sheet in sheets if sheet.grid.sheet == item["source_sheet"]]
+    elif len(sheets) > 1:
+        wanted = _bare(str(item.get("table")).rpartition("__")[2])
+        sheets = [sheet for sheet in sheets if _bare(sheet.grid.sheet or "") == wanted]
+    return sheets[0] if len(sheets) == 1 else None
+
+
+def _bare(name: str) -> str:
+    return _column_name(name).replace("_", "")
 
 
 def run_queries(cases: Sequence[AuditCase]) -> dict[str, ToolResult]:
@@ -29,7 +76,7 @@ def run_queries(cases: Sequence[AuditCase]) -> dict[str, ToolResult]:
         return {}
     from pyarrow import parquet
 
-    sheets = {str(item.get("table")): sheet for case, item in recorded if (sheet := sheet_of(case, item))}
+    sheets = {str(item.get("table")): sheet for case, item in recorded if (sheet := _sheet_of(case, item))}
     with tempfile.TemporaryDirectory(prefix="wsb-audit-") as folder:
         for view, sheet in sheets.items():
             if re.fullmatch(r"\w{1,200}", view):
@@ -72,16 +119,13 @@ def _same(recorded: Any, found: Any) -> bool:
 def row_counts(case: AuditCase) -> Iterator[Flag]:
     """Flag a row count that is wrong, or ambiguous because the sheet has titles, blank rows or totals."""
     for item in case.evidence:
-        sheet = sheet_of(case, item)
-        counts_rows = _COUNTS_ALL_ROWS.fullmatch(str(item.get("query")).strip())
-        if (
-            sheet
-            and counts_rows
-            and contains_span(fold_text(str(case.gold.answer)), str(sheet.grid.rows_below_first))
-        ):
+        sheet = _sheet_of(case, item)
+        if not sheet or not _COUNTS_ALL_ROWS.fullmatch(str(item.get("query")).strip()):
+            continue
+        if contains_span(fold_text(str(case.gold.answer)), str(sheet.grid.rows_below_first)):
             yield from _ambiguous_row_count(sheet)
     asked = _ASKS_ROW_COUNT.fullmatch(case.question.text)
-    if asked and (sheet := sheet_of(case, {"file": asked[1]})):
+    if asked and (sheet := _sheet_of(case, {"file": asked[1]})):
         yield from _asked_count(sheet, parse_number(case.gold.answer))
 
 
@@ -111,7 +155,7 @@ def shared_values(case: AuditCase) -> Iterator[Flag]:
     quoted = [item for item in case.evidence if str(item.get("span")) in case.parts and case.file_of(item)]
     for item in quoted:
         span, text = str(item["span"]), case.raw.text(case.file_of(item) or "")
-        if contains_span(fold_text(case.question.text), span):
+        if case.quotes(span):
             continue
         in_column = _filtered_numbers(case, span) - {parse_number(span)}
         shared = {number for number in _NUMBER.findall(text) if float(number) in in_column}
@@ -124,10 +168,8 @@ def _filtered_numbers(case: AuditCase, span: str) -> set[float | None]:
     """The numbers in each column that a recorded query searches for `span`."""
     numbers: set[float | None] = set()
     for item in case.evidence:
-        if f"'{span}'" in str(item.get("query")) and (sheet := sheet_of(case, item)):
-            view = sheet.view()
-            for name in {column_name(str(name)) for name in item.get("columns") or []} & set(
-                view.column_names
-            ):
+        if f"'{span}'" in str(item.get("query")) and (sheet := _sheet_of(case, item)):
+            view, wanted = sheet.view(), {_column_name(str(name)) for name in item.get("columns") or []}
+            for name in wanted.intersection(view.column_names):
                 numbers |= set(map(parse_number, view[name].to_pylist()))
     return numbers

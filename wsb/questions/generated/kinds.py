@@ -25,9 +25,8 @@ def look_up(table: SourceTable, rng: Random) -> GeneratedQuestion | None:
         f'what is the "{measure.name}" where "{key.name}" is "{label}"?',
         f'what "{measure.name}" is recorded for the "{key.name}" "{label}"?',
     ]
-    return _question(
-        table, rng, wordings, value, kind="look_up", column=measure.name, by=key.name, value=label
-    )
+    recipe = {"kind": "look_up", "column": measure.name, "by": key.name, "value": label}
+    return _question(table, rng, wordings, value, **recipe)
 
 
 def difference(table: SourceTable, rng: Random) -> GeneratedQuestion | None:
@@ -82,20 +81,16 @@ def list_above(table: SourceTable, rng: Random) -> GeneratedQuestion | None:
     ranked = sorted(_pairs(key, measure), key=lambda pair: pair[1], reverse=True)
     length = rng.randint(2, MAX_LIST_ITEMS)
     labels: list[JsonValue] = [str(label) for label, _ in ranked[:length]]
-    if (
-        len(ranked) <= length
-        or ranked[length][1] == ranked[length - 1][1]
-        or "," in "".join(map(str, labels))
-    ):
+    has_comma = any("," in str(label) for label in labels)
+    if len(ranked) <= length or ranked[length][1] == ranked[length - 1][1] or has_comma:
         return None
     limit = _round_number_between(ranked[length][1], ranked[length - 1][1])
     wordings = [
         f'list every "{key.name}" whose "{measure.name}" is above {limit}.',
         f'which values of "{key.name}" have "{measure.name}" over {limit}? List them all.',
     ]
-    return _question(
-        table, rng, wordings, labels, kind="list_above", column=measure.name, by=key.name, value=limit
-    )
+    recipe = {"kind": "list_above", "column": measure.name, "by": key.name, "value": limit}
+    return _question(table, rng, wordings, labels, **recipe)
 
 
 def count_in_category(table: SourceTable, rng: Random) -> GeneratedQuestion | None:
@@ -193,6 +188,8 @@ class JoinKind:
             return None
         fact = rng.choice(wanted)
         answer = fact.values[other_key.values.index(link.values[row])]
+        if answer is None:
+            return None
         text = (
             f'Take the "{link.name}" of the "{key.name}" "{key.values[row]}" in {table.place}. '
             f'What is its "{fact.name}" in {other.place}?'
@@ -206,11 +203,7 @@ class JoinKind:
         }
         answer_type = "string" if isinstance(answer, str) else "number"
         evidence = [_evidence(table), _evidence(other)]
-        return (
-            None
-            if answer is None
-            else GeneratedQuestion(text, answer, answer_type, "cross_surface", evidence, recipe)
-        )
+        return GeneratedQuestion(text, answer, answer_type, "cross_surface", evidence, recipe)
 
 
 def _answer_columns(key: SourceColumn, table: SourceTable) -> list[SourceColumn]:

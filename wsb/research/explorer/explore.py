@@ -48,10 +48,7 @@ def explore(
     tokens: int = NO_CAP,
     on_step: Callable[[], None] = lambda: None,
 ) -> tuple[Findings, list[Step]]:
-    """Explore a topic, and return the findings and the trace.
-
-    `on_step` is called after each tool result, and again after its insight is written.
-    """
+    """Return a topic's findings and the trace. `on_step` is called after each result and each insight."""
     agent = _agent(chat, explorer, max(1, int(tokens * SHARE_FOR_ROUNDS)))
     opening = task_with_inputs({"tables": topic.schema.listing}, topic.task)
     result = agent.run(opening, toolbox, scope, lambda _: on_step())
@@ -86,9 +83,8 @@ def explore(
 
 def _agent(chat: Chat, explorer: Explorer, tokens: int) -> Agent:
     parameters = {"type": "object", "properties": text_arguments([_SUMMARY]), "required": ["summary"]}
-    finish = FinishTool(
-        ToolSpec("finish", "End with one paragraph of all findings.", parameters), _plain_finish
-    )
+    tool = ToolSpec("finish", "End with one paragraph of all findings.", parameters)
+    finish = FinishTool(tool, _plain_finish)
     # One more turn than there are rounds, for the summary.
     limits = Limits(explorer.rounds + 1, tokens, explorer.reply_tokens, explorer.context_tokens)
     instructions = INSTRUCTIONS.format(rounds=explorer.rounds)
