@@ -6,9 +6,9 @@ from tests.support.builders import run_builder
 from tests.support.needs import need_sandbox
 from tests.support.scripted import ScriptedServer, answer, by_turn, call
 from wsb.protocol.errors import InputError, WsbError
+from wsb.run.builders import choose_builders
 from wsb.surface.surface import open_surface
 from wsb.workflows.file import DEFAULT_WORKFLOW, load_workflow
-from wsb.workflows.modeler_options import pinned_options
 
 JOIN = "SELECT sum(kg) FROM orders JOIN depots ON 'D-' || orders.depot = depots.code WHERE city = 'Porto'"
 CONTEXT = "Join with 'D-' || orders.depot = depots.code."
@@ -76,7 +76,7 @@ def test_a_model_that_writes_nothing_fails_the_build(server, tmp_path):
 )
 def test_an_option_that_cannot_work_is_refused_on_the_host(options, message):
     with pytest.raises(InputError, match=message):
-        pinned_options(options)
+        choose_builders(["modeler"], [], options, "a-model", "run")
 
 
 def test_a_users_workflow_runs_from_the_sandboxed_model_stage_to_a_score(wsb, tmp_path):
