@@ -1,8 +1,12 @@
 import json
+import signal
 
 import pytest
 
 from tests.support.cli import Wsb
+
+# A shell's background job ignores SIGINT, and so would every process that a test interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -35,6 +35,7 @@ def test_a_job_dies_with_the_process_that_started_it(sandbox, tmp_path, number):
     with subprocess.Popen(command, env=variables, stderr=subprocess.DEVNULL, start_new_session=True) as host:
         started = eventually(lambda: is_sleeping(duration))
         os.killpg(host.pid, number)
+        host.wait(timeout=30)  # well before the job would end by itself
 
     assert started
     assert eventually(lambda: not is_sleeping(duration), seconds=20)
