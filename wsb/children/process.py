@@ -26,6 +26,10 @@ _POLL_SECONDS = 0.1
 class CrashError(Exception):
     """The child died, or can no longer be trusted."""
 
+    def __init__(self, message: str, exit_status: int = -signal.SIGKILL) -> None:
+        super().__init__(message)
+        self.exit_status = exit_status
+
 
 @dataclass(frozen=True)
 class ChildSpec:
@@ -88,9 +92,9 @@ class Child:
             with suppress(subprocess.TimeoutExpired):
                 self.process.wait(1)  # Killing it now could hide its own exit status.
             self.close()
-            if self.process.returncode == -signal.SIGALRM:
+            if (status := self.process.returncode) == -signal.SIGALRM:
                 raise _too_slow(seconds) from None
-            raise CrashError("it crashed its parser, or needs more memory than is allowed") from None
+            raise CrashError("it crashed its parser, or needs more memory than is allowed", status) from None
         except BaseException:  # The reply may still come, and would be taken for that of the next request.
             self.close()
             raise

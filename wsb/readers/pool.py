@@ -71,16 +71,16 @@ def read_files(
 
 def read_batches(source: TableSource, *, seconds: float = SECONDS) -> Generator[pa.RecordBatch | Problem]:
     """Yield all rows of a large table, with `seconds` for each batch. A problem ends them early."""
-    with closing(Child(reader_pool().spec)) as child:
-        try:
+    try:
+        with closing(Child(reader_pool().spec)) as child:
             reply = child.ask({"source": source}, seconds)
             while reply.tables:
                 yield from reply.tables[0].to_batches()
                 reply = child.receive(seconds)
-            if reply.value:
-                yield Problem("cut", reply.value)
-        except (CrashError, TimeoutError) as error:
-            yield _problem(error, child, seconds, MEMORY)
+        if reply.value:
+            yield Problem("cut", reply.value)
+    except (CrashError, TimeoutError, WsbError) as error:
+        yield _problem(error, seconds, MEMORY)
 
 
 def _read(
@@ -92,10 +92,8 @@ def _read(
         with pool.child() as child:
             request = {"path": str(path), "relative": relative}
             return document_from_message(child.ask(request, seconds, cancelled))
-    except (CrashError, TimeoutError) as error:
-        return Document(relative, problems=(_problem(error, child, seconds, pool.spec.memory),))
-    except WsbError as error:  # The child did not start.
-        return Document(relative, problems=(Problem("unread", str(error)),))
+    except (CrashError, TimeoutError, WsbError) as error:
+        return Document(relative, problems=(_problem(error, seconds, pool.spec.memory),))
 
 
 def _seconds_for(path: Path) -> float:
@@ -105,10 +103,12 @@ def _seconds_for(path: Path) -> float:
         return SECONDS
 
 
-def _problem(error: Exception, child: Child, seconds: float, memory: int) -> Problem:
+def _problem(error: Exception, seconds: float, memory: int) -> Problem:
     if isinstance(error, TimeoutError):
         return Problem("unread", f"reading it took more than {seconds:g} seconds; split it")
-    status = child.process.returncode
+    if not isinstance(error, CrashError):  # The child did not start.
+        return Problem("unread", str(error))
+    status = error.exit_status
     ending = signal.strsignal(-status) if status < 0 else f"exit code {status}"
     cause = f"it is damaged, or needs more than {memory / 1e9:g} GB of memory"
     return Problem("unread", f"its reader crashed ({ending}): {cause}")

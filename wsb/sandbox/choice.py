@@ -1,27 +1,25 @@
 """Choose a sandbox by name. Each backend is imported only when it is asked for."""
 
+import pkgutil
+
 from wsb.protocol.errors import InputError
 from wsb.sandbox.base import Sandbox
 from wsb.util.progress import log
 
-NAMES = ("docker", "bubblewrap", "process")
+_BACKENDS = {
+    "docker": "wsb.sandbox.docker:DockerSandbox",
+    "bubblewrap": "wsb.sandbox.bubblewrap:BubblewrapSandbox",
+    "process": "wsb.sandbox.process:ProcessSandbox",
+}
+NAMES = tuple(_BACKENDS)
 
 
 def backend(name: str) -> Sandbox:
-    """The backend of this name, whether or not it works here."""
-    if name == "docker":
-        from wsb.sandbox.docker import DockerSandbox
-
-        return DockerSandbox()
-    if name == "bubblewrap":
-        from wsb.sandbox.bubblewrap import BubblewrapSandbox
-
-        return BubblewrapSandbox()
-    if name == "process":
-        from wsb.sandbox.process import ProcessSandbox
-
-        return ProcessSandbox()
-    raise InputError(f"There is no sandbox {name!r}. Use auto, {', '.join(NAMES)}.")
+    """Return the sandbox of this name, whether or not it works here."""
+    if name not in _BACKENDS:
+        raise InputError(f"There is no sandbox {name!r}. Use auto, {', '.join(NAMES)}.")
+    sandbox: Sandbox = pkgutil.resolve_name(_BACKENDS[name])()
+    return sandbox
 
 
 def choose(name: str) -> Sandbox:

@@ -2,10 +2,10 @@
 
 import threading
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, cast
+from typing import cast
 
 from wsb.protocol.tools import Source
 from wsb.readers.pool import read_files, reader_pool
@@ -19,19 +19,6 @@ MAX_KEPT_CHARS = 200 * 10**6
 
 _READERS = reader_pool()
 _READERS.keep_until_exit()
-
-
-class Corpus(Protocol):
-    @property
-    def files(self) -> Collection[str]: ...
-
-    def find(self, text: str, k: int, files: list[str] | None) -> Matches: ...
-
-    def read(self, file: str, page: int | None, part: int) -> PagePart: ...
-
-    def sources(self, hit: Hit) -> list[Source]: ...
-
-    def is_fallback(self, file: str) -> bool: ...
 
 
 class PassageCorpus:
@@ -124,6 +111,9 @@ class FileCorpus:
                 time.monotonic() > deadline or self._kept_chars > MAX_KEPT_CHARS
             ):
                 raise CallError("Too much to read at once. Name a file or folder.")
+
+
+Corpus = PassageCorpus | FileCorpus
 
 
 def _as_lines(text: str) -> str:

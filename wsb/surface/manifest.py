@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AliasChoices, BeforeValidator, Field, ValidationError, model_validator
 
 from wsb.protocol.errors import ArtifactError
 from wsb.protocol.record import Record, Stored, first_fault
@@ -22,10 +22,8 @@ RawPaths = Annotated[tuple[Annotated[str, Field(max_length=1_000)], ...], Before
 _SOURCES = AliasChoices("sources", "provenance", "source", "files", "file")
 
 
-class DeclaredTable(Record):
+class DeclaredTable(Record, extra="ignore"):
     """What a Builder says about one table or view of a `sql` artifact."""
-
-    model_config = ConfigDict(extra="ignore")
 
     name: str
     sources: RawPaths = Field(default=(), validation_alias=_SOURCES, description="Paths in the workspace.")
@@ -39,10 +37,8 @@ class DeclaredTable(Record):
     )
 
 
-class Artifact(Record):
+class Artifact(Record, extra="ignore"):
     """One file or folder in /out."""
-
-    model_config = ConfigDict(extra="ignore")
 
     kind: ArtifactKind | None = Field(default=None, description="Recognised by type when it is left out.")
     path: str = Field(description="Relative to /out. A folder stands for all that it holds.")
@@ -67,20 +63,16 @@ def _named(name: str, facts: Any) -> dict[str, Any]:
     return {**facts, "name": name} if isinstance(facts, dict) else {"name": name, "sources": facts}
 
 
-class FileProblem(Record):
+class FileProblem(Record, extra="ignore"):
     """A raw file that the artifacts do not hold in full, or whose encoding was guessed."""
-
-    model_config = ConfigDict(extra="ignore")
 
     file: str
     status: Literal["unread", "empty", "cut", "guessed"] = "unread"
     reason: str = ""
 
 
-class Manifest(Stored):
+class Manifest(Stored, extra="ignore"):
     """`/out/surface.json`. A bare list stands for `artifacts`."""
-
-    model_config = ConfigDict(extra="ignore")
 
     artifacts: tuple[Artifact, ...] = Field(
         default=(Artifact(path="."),),

@@ -1,10 +1,10 @@
 """Open a surface's artifacts, kind by kind, and collect the tools that each kind provides."""
 
-import posixpath
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from posixpath import basename
 from typing import Any
 
 from wsb.models.weights import fetch_weights, weights_name
@@ -127,11 +127,7 @@ class OpenArtifacts:
 
 
 def _sql_facts(entry: FoundArtifact) -> dict[str, Any]:
-    declaration = entry.declaration
-    is_named = len(declaration.tables) == 1 and posixpath.basename(declaration.path) == posixpath.basename(
-        entry.path
-    )
-    return {
-        "table": declaration.tables[0].name if is_named else None,
-        "optional": entry.format == "csv" and declaration.kind is None,
-    }
+    declared = entry.declaration
+    is_named = len(declared.tables) == 1 and basename(declared.path) == basename(entry.path)
+    table = declared.tables[0].name if is_named else None
+    return {"table": table, "optional": entry.format == "csv" and declared.kind is None}

@@ -1,16 +1,15 @@
 """SQLite, DuckDB and Parquet files. Their tables keep their names and types."""
 
-import shutil
 import sqlite3
-import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import pyarrow as pa
 
 from wsb.readers.records import Part, TableSource
 from wsb.readers.tables.stored import read_stored
+from wsb.util.sqlite import open_sqlite
 
 BATCH_ROWS = 2048  # few, because a row may hold a whole document
 PARQUET_BUFFER_BYTES = 65_536
@@ -25,7 +24,7 @@ _SQLITE_TABLES = r"""
     SELECT name FROM sqlite_master
     WHERE type = 'table' AND name NOT LIKE 'sqlite\_%' ESCAPE '\' AND sql NOT LIKE 'CREATE VIRTUAL%'
 """
-_open_sqlite: dict[Path, sqlite3.Connection] = {}
+_connections: dict[Path, sqlite3.Connection] = {}
 
 
 def read_parquet(path: Path) -> Iterator[Part]:
@@ -79,29 +78,15 @@ def read_sqlite(path: Path) -> Iterator[Part]:
 @contextmanager
 def _sqlite(path: Path) -> Iterator[sqlite3.Connection]:
     """Open a SQLite file, or reuse its open connection so that it is not copied again for each table."""
-    if path in _open_sqlite:
-        yield _open_sqlite[path]
+    if path in _connections:
+        yield _connections[path]
         return
-    with _sqlite_address(path) as address, closing(sqlite3.connect(address, uri=True)) as database:
-        database.text_factory = lambda data: data.decode(errors="replace")
-        _open_sqlite[path] = database
+    with open_sqlite(path) as database:
+        _connections[path] = database
         try:
             yield database
         finally:
-            del _open_sqlite[path]
-
-
-@contextmanager
-def _sqlite_address(path: Path) -> Iterator[str]:
-    """Yield a URI that opens the file without writing beside it. One with a write-ahead log is copied."""
-    log = Path(f"{path}-wal")
-    if not log.exists() or not log.stat().st_size:
-        yield f"{path.resolve().as_uri()}?immutable=1"
-        return
-    with tempfile.TemporaryDirectory() as scratch:
-        for file in (path, log):
-            shutil.copyfile(file, Path(scratch, file.name))
-        yield Path(scratch, path.name).as_uri()
+            del _connections[path]
 
 
 def sqlite_rows(path: Path, table: str, types: dict[str, str]) -> Iterator[pa.RecordBatch]:

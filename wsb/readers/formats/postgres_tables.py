@@ -14,19 +14,8 @@ BATCH_CHARACTERS = 20_000_000
 
 _CONSTRAINTS = {"constraint", "primary", "unique", "check", "foreign"}
 _AFTER_TYPE = _CONSTRAINTS | {"not", "null", "default", "collate", "references", "generated"}
-_BEFORE_NAME = {
-    "create",
-    "unlogged",
-    "table",
-    "if",
-    "not",
-    "exists",
-    "copy",
-    "insert",
-    "into",
-    "alter",
-    "only",
-}
+_BEFORE_NAME = {"create", "unlogged", "table", "copy", "insert", "into", "alter"}
+_BEFORE_NAME |= {"if", "not", "exists", "only"}
 
 
 @dataclass

@@ -77,21 +77,17 @@ async def _error_reply(request: Request, error: Exception) -> Response:
 
 def _as_events(reply: Mapping[str, Any], options: object) -> str:
     """Format a whole reply as a stream of events. Its tokens were counted before the job sees any."""
-    head = {name: reply.get(name) for name in ("id", "created", "model")} | {
-        "object": "chat.completion.chunk"
-    }
+    head = {name: reply.get(name) for name in ("id", "created", "model")}
+    head["object"] = "chat.completion.chunk"
     chunks = []
     for choice in reply["choices"]:
         delta = dict(choice.get("message") or {})
         if calls := delta.get("tool_calls"):
             delta["tool_calls"] = [call | {"index": index} for index, call in enumerate(calls)]
-        said = {"index": 0, "delta": delta, "logprobs": choice.get("logprobs"), "finish_reason": None}
-        finished: dict[str, Any] = {
-            "index": 0,
-            "delta": {},
-            "finish_reason": choice.get("finish_reason") or "stop",
-        }
-        chunks += [head | {"choices": [said]}, head | {"choices": [finished]}]
+        content = {"index": 0, "delta": delta, "logprobs": choice.get("logprobs"), "finish_reason": None}
+        reason = choice.get("finish_reason") or "stop"
+        ending: dict[str, Any] = {"index": 0, "delta": {}, "finish_reason": reason}
+        chunks += [head | {"choices": [content]}, head | {"choices": [ending]}]
     if isinstance(options, dict) and options.get("include_usage"):
         chunks.append(head | {"choices": [], "usage": reply["usage"]})
     return "".join(f"data: {event}\n\n" for event in [*map(json.dumps, chunks), "[DONE]"])

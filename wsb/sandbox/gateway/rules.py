@@ -43,9 +43,8 @@ class GatewayError(Exception):
 def parse(data: bytes) -> dict[str, Any]:
     try:
         body = json.loads(data, object_hook=_without_remote_reference)
-        json.dumps(
-            body, allow_nan=False, ensure_ascii=False
-        ).encode()  # NaN and half characters cannot be sent
+        # NaN and half a surrogate pair cannot be sent on.
+        json.dumps(body, allow_nan=False, ensure_ascii=False).encode()
     except ValueError as error:
         raise GatewayError(f"The request is not valid JSON: {error}") from None
     return dict(_object(body, "The request"))

@@ -1,6 +1,6 @@
 """The child process that opens artifacts and runs an engine's methods on them."""
 
-import importlib
+import pkgutil
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,8 +16,8 @@ _open_engines: dict[int, Any] = {}
 def _perform(key: int, method: str, arguments: dict[str, Any]) -> Any:
     if method == "open":
         name = arguments.pop("engine")
-        module = importlib.import_module(f"wsb.surface.engines.{name}")
-        _open_engines[key] = getattr(module, _ENGINE_CLASSES[name])(**arguments)
+        engine = pkgutil.resolve_name(f"wsb.surface.engines.{name}:{_ENGINE_CLASSES[name]}")
+        _open_engines[key] = engine(**arguments)
         return None
     if method == "close":
         return _open_engines.pop(key).close()

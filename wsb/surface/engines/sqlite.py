@@ -1,47 +1,28 @@
 """Read SQLite's tables and views as Arrow tables, so that DuckDB can query and join every format."""
 
-import shutil
 import sqlite3
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from wsb.surface.engines.statements import quoted
 from wsb.surface.engines.write_ahead_logs import check_log
+from wsb.util.sqlite import open_sqlite
 
 _WAL_HEADERS = (b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83")
 # Only a committed journal (zeroed header) is accepted: rolling one back can delete any file that it names.
 _SPENT_JOURNAL = bytes(8)
+_LISTING = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
 
 
 def read_tables(path: Path) -> Iterator[tuple[str, Any, list[str]]]:
     """Yield each table's name, its rows and, for a view, the tables that it reads."""
-    with _opened(path) as connection:
-        connection.text_factory = lambda data: data.decode(errors="replace")
-        connection.execute("PRAGMA trusted_schema = OFF")
-        listing = (
-            "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
-        )
-        for (name,) in connection.execute(listing).fetchall():
-            yield name, *_read_table(connection, name)
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[sqlite3.Connection]:
-    """Open a database without changing it. One with a log is copied first, as replaying the log writes."""
     check_log(Path(f"{path}-journal"), _SPENT_JOURNAL)
-    log = Path(f"{path}-wal")
-    if not check_log(log, *_WAL_HEADERS):
-        with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as connection:
-            yield connection
-        return
-    with tempfile.TemporaryDirectory() as scratch:
-        for file in (path, log):
-            shutil.copyfile(file, Path(scratch, file.name))
-        with closing(sqlite3.connect(Path(scratch, path.name))) as connection:
-            yield connection
+    check_log(Path(f"{path}-wal"), *_WAL_HEADERS)
+    with open_sqlite(path) as connection:
+        connection.execute("PRAGMA trusted_schema = OFF")
+        for (name,) in connection.execute(_LISTING).fetchall():
+            yield name, *_read_table(connection, name)
 
 
 def _read_table(connection: sqlite3.Connection, name: str) -> tuple[Any, list[str]]:
