@@ -1,24 +1,22 @@
-"""Print each Builder's scores with the offline Worker, through the real `wsb` commands.
+"""Print how often the offline Worker answers, and is right, with each Builder, through the real commands.
 
-python -m benchmarks.builders                  # the WorkSurface development set
-python -m benchmarks.builders develop final    # the model-written folders, in both wordings
+python -m benchmarks.builders                                  # every set
+python -m benchmarks.builders generated --builder adaptive
 """
 
 import argparse
+import csv
 import json
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmarks.heldout.unpack import WORDINGS, unpack
-
-SETS = ("worksurface", "develop", "final")
+SETS = ("generated", "worksurface", "financebench", "kramabench")
 BUILDERS = ("raw", "rag", "fixed", "adaptive")
-MEASURES = ("answer", "evidence", "efficiency", "utility")
-WORKSURFACE = Path(__file__).resolve().parents[2] / "shared" / "data" / "worksurface"
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+GENERATED_FOR_A_FOLDER = 40
 
 
 def wsb(home: Path, *arguments: object) -> Any:
@@ -29,24 +27,34 @@ def wsb(home: Path, *arguments: object) -> Any:
     return json.loads(finished.stdout)
 
 
-def stores(name: str, data: Path, scratch: Path) -> Iterator[tuple[str, Path]]:
-    """Import a set, and give a label and a store for each of its wordings."""
+def import_set(name: str, data: Path, home: Path) -> None:
+    worksurface = data / "worksurface"
     if name == "worksurface":
-        wsb(scratch / name, "import", "worksurface", "--workspaces", data, "--tasks", data / "tasks.jsonl")
-        yield name, scratch / name
-        return
-    folders = unpack(name, scratch / f"{name}-files")
-    for wording in WORDINGS:
-        home = scratch / f"{name}-{wording}"
-        for folder in folders:
-            options = ("--name", folder.name, "--questions", folder / f"{wording}.jsonl")
-            wsb(home, "import", "folder", folder / "workspace", *options)
-        yield f"{name}, {wording}", home
+        wsb(
+            home, "import", "worksurface", "--workspaces", worksurface, "--tasks", worksurface / "tasks.jsonl"
+        )
+    elif name == "generated":
+        folders = [*worksurface.glob("task_lite_clean_en/*/data"), *data.glob("kramabench/*/workspace")]
+        for folder in filter(has_spreadsheets, sorted(folders)):
+            wsb(home, "import", "folder", folder, "--name", folder.parent.name)
+            wsb(home, "questions", folder.parent.name, "--count", GENERATED_FOR_A_FOLDER)
+    else:
+        for questions in sorted(data.glob(f"{name}/*/questions.jsonl")):
+            options = ("--name", questions.parent.name, "--questions", questions)
+            wsb(home, "import", "folder", questions.parent / "workspace", *options)
 
 
-def row(label: str, result: dict[str, Any]) -> str:
-    scores = [result["micro"][measure] for measure in MEASURES] + [result["fallback_rate"]]
-    return line(label, result["builder"], result["questions"], *(f"{score:.3f}" for score in scores))
+def has_spreadsheets(folder: Path) -> bool:
+    return any(path.suffix in (".csv", ".xlsx") for path in folder.rglob("*"))
+
+
+def measure(home: Path, builder: str) -> list[object]:
+    """The number of questions, of answers and of right answers, and the utility."""
+    (result,) = wsb(home, "run", "all", "--builder", builder)["results"]
+    wsb(home, "report", "--run", builder, "--csv", home / "answers.csv")
+    with (home / "answers.csv").open(encoding="utf-8-sig", newline="") as file:
+        scores = [float(row["answer"]) for row in csv.DictReader(file) if row["status"] == "answered"]
+    return [result["questions"], len(scores), scores.count(1), f"{result['micro']['utility']:.3f}"]
 
 
 def line(*cells: object) -> str:
@@ -55,21 +63,20 @@ def line(*cells: object) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("sets", nargs="*", metavar="SET", help=f"of {', '.join(SETS)}; default: {SETS[0]}")
+    parser.add_argument("sets", nargs="*", metavar="SET", help=f"default: {', '.join(SETS)}")
     parser.add_argument("--builder", action="append", help=f"default: {', '.join(BUILDERS)}")
-    parser.add_argument("--data", type=Path, default=WORKSURFACE, help="the WorkSurface development set")
+    parser.add_argument("--data", type=Path, default=DATA, help="a folder with a folder for each benchmark")
     arguments = parser.parse_args()
     if unknown := set(arguments.sets) - set(SETS):
         parser.error(f"no such set: {', '.join(sorted(unknown))}")
-    builders = [f"--builder={builder}" for builder in arguments.builder or BUILDERS]
 
-    heading = ("set", "Builder", "questions", *MEASURES, "fallback")
+    heading = ("set", "Builder", "questions", "answered", "right", "utility")
     print(line(*heading), line(*["---"] * len(heading)), sep="\n")
-    with tempfile.TemporaryDirectory() as scratch:
-        for name in arguments.sets or SETS[:1]:
-            for label, home in stores(name, arguments.data, Path(scratch)):
-                for result in wsb(home, "run", "all", *builders)["results"]:
-                    print(row(label, result), flush=True)
+    for name in arguments.sets or SETS:
+        with tempfile.TemporaryDirectory() as home:
+            import_set(name, arguments.data, Path(home))
+            for builder in arguments.builder or BUILDERS:
+                print(line(name, builder, *measure(Path(home), builder)), flush=True)
 
 
 if __name__ == "__main__":

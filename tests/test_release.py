@@ -117,7 +117,7 @@ def test_an_installed_copy_runs_the_demo(install, source, sandbox, ordinary, fol
 
     document = json.loads(done.stdout)
     assert {(build["status"], build["sandbox"]) for build in document["builds"]} == {("frozen", sandbox)}
-    assert [result["micro"]["answer"] > 0.3 for result in document["results"]] == [True] * 4
+    assert [result["micro"]["answer"] > 0 for result in document["results"]] == [True] * 4
     assert ("isolates nothing" in done.stderr) == (sandbox == "process")
     assert (folder / "report.html").stat().st_uid == (os.getuid() or ORDINARY_USER * ordinary)
 

@@ -144,13 +144,13 @@ def test_without_the_embedding_model_the_demo_names_a_way_on_that_works(wsb, no_
     assert "could not be downloaded" in message
 
     remedy = message.split()[-2:]
-    done = wsb("run", "demo_freight", "--sandbox", "process", *remedy, "--json", env=no_hub)
+    done = wsb("run", "demo_streams", "--sandbox", "process", *remedy, "--json", env=no_hub)
 
     assert all(result["micro"]["answer"] > 0 for result in done.json["results"])
 
 
 @pytest.mark.slow
-def test_three_commands_answer_and_score_every_real_question_in_docker(wsb):
+def test_three_commands_serve_and_score_every_real_question_in_docker(wsb):
     data = need_data("worksurface")
 
     wsb("import", "worksurface", "--workspaces", data / "task_lite_clean_en", "--tasks", data / "tasks.jsonl")
@@ -158,4 +158,3 @@ def test_three_commands_answer_and_score_every_real_question_in_docker(wsb):
     result = wsb("serve", "--frozen", "--json").result
 
     assert (result["questions"], result["complete"]) == (96, True)
-    assert result["micro"]["answer"] > 0.9

@@ -56,9 +56,14 @@ def write_library(folder):
     return folder
 
 
-def asker(surface, workspace="task_42"):
+def built(builder, workspace, out):
+    options = {} if builder == "raw" else {"embedder": "none"}
+    return open_surface(run_builder(builder, workspace, out, **options), workspace=workspace)
+
+
+def asker(surface):
     def ask(text):
-        return OfflineWorker().answer(Question(id="q", text=text, workspace=workspace), surface, "scope")
+        return OfflineWorker().answer(Question(id="q", text=text, workspace="library"), surface, "scope")
 
     return ask
 
@@ -76,9 +81,8 @@ def ask_with(library, tmp_path_factory):
 
         def ask_with(builder):
             if builder not in askers:
-                options = {} if builder == "raw" else {"embedder": "none"}
-                out = run_builder(builder, library, tmp_path_factory.mktemp(builder) / "out", **options)
-                askers[builder] = asker(stack.enter_context(open_surface(out, workspace=library)))
+                surface = built(builder, library, tmp_path_factory.mktemp(builder) / "out")
+                askers[builder] = asker(stack.enter_context(surface))
             return askers[builder]
 
         yield ask_with
@@ -87,6 +91,20 @@ def ask_with(library, tmp_path_factory):
 @pytest.fixture(scope="session")
 def ask(ask_with):
     return ask_with("adaptive")
+
+
+@pytest.fixture
+def ask_about(tmp_path):
+    """Like `ask_with`, for a test's own text files."""
+    with ExitStack() as stack:
+
+        def ask_about(builder, texts):
+            (tmp_path / "raw").mkdir()
+            for name, text in texts.items():
+                (tmp_path / "raw" / name).write_text(text)
+            return asker(stack.enter_context(built(builder, tmp_path / "raw", tmp_path / "out")))
+
+        yield ask_about
 
 
 @pytest.fixture

@@ -1,106 +1,143 @@
-"""Answers from tables, alone and joined with documents."""
+"""Aggregate one of the Builder's SQL tables."""
 
+import duckdb
 import pytest
 
+from wsb.protocol.questions import ABSTAIN
+from wsb.surface.surface import open_surface
 
-@pytest.mark.parametrize(
-    ("question", "answer"),
-    [
-        ("What is the maximum Days in loans.csv?", 35),
-        ("What is the highest Total Fine?", 5.6),
-        ("What is the total fine?", 8.8),
-        ("What is the average number of days at the Harbour branch? Round to 1 decimal place.", 23.3),
-        ("How many copies did Wren send?", 20),
-        ("How many different branches are there?", 3),
-        ("How many rows of loans.csv have a non-empty 'Remark'?", 2),
-        ("How many loans are missing a remark?", 3),
-        ("What percentage of loans are from Harbour?", 60),
-        ("What is the difference in days between L-3 and L-4?", 28),
+LOANS = {
+    "How many rows are in loans.csv?": 5,
+    "How many loans went to the Harbour branch?": 3,
+    "How many loans are not from Harbour?": 2,
+    "Count the rows where Branch is Hill or Market.": 2,
+    "How many loans have Days of at least 21 and a Total Fine under 3?": 2,
+    "How many loans have more than 21 days?": 2,
+    "How many loans have Days between 14 and 21?": 2,
+    "In loans.csv, how many rows have an empty Remark?": 3,
+    "In loans.csv, how many rows have a Remark that is not blank?": 2,
+    "How many different members are there?": 4,
+    "What is the sum of Total Fine for Ada O'Neil?": 5.6,
+    "What is the sum of the total fines of loans?": 8.8,
+    "On average, how many days does a Harbour loan take?": pytest.approx(70 / 3),
+    "What is the lowest Days, excluding Market?": 14,
+    "What is the branch of L-4?": "Market",
+    "What is the member where Days is 28?": "Ben Ito",
+    "Which member has the highest Total Fine?": "Ada O'Neil",
+    "Which branch has the highest average days?": "Hill",
+    "Which branch has the most rows?": "Harbour",
+    "List the branches.": ["Harbour", "Hill", "Market"],
+    "Which members have Days over 25?": ["Ada O'Neil", "Ben Ito"],
+    "What is the difference in days between L-1 and L-3?": 21,
+    "What are the days of L-1 minus those of L-3?": -21,
+    'Which file has a column "Remark"?': "loans.csv",
+    "How many columns does loans.csv have?": 7,
+}
+STOCK = {
+    "What columns does the Orders sheet of stock 2025.xlsx have?": [
+        "Title",
+        "Publisher",
+        "Copies",
+        "Received",
     ],
-)
-def test_a_column_is_summarised(ask, question, answer):
-    assert ask(question).answer == answer
+    'In the sheet "Top 3 shelves", what is the total of Books?': 523,
+    'How many rows does the table "Shelf survey" have?': 3,
+    "Which publisher has the highest total copies?": "Wren",
+    "How many orders are there?": 3,
+}
 
 
-@pytest.mark.parametrize(
-    ("question", "answer"),
-    [
-        ("How many loans ran for more than 21 days?", 2),
-        ("How many loans ran for 21 days or more?", 3),
-        ("How many loans ran between 14 and 28 days?", 3),
-        ("How many loans were taken in February 2025?", 2),
-        ("How many loans were taken after 2025-01-20?", 3),
-        ("How many loans are not from Harbour?", 2),
-        ("How many loans does Ada O'Neil have?", 2),
-        ("How many loans does Cleo have?", 1),
-        ("Which title has Received below Copies?", "Maps"),
-    ],
-)
-def test_rows_are_filtered(ask, question, answer):
-    assert ask(question).answer == answer
-
-
-@pytest.mark.parametrize(
-    ("question", "answer"),
-    [
-        ("Which publisher has the most copies?", "Wren"),
-        ("Which publisher has the highest average copies, and what is it?", "Folio; 15"),
-        ("What is the most common branch?", "Harbour"),
-        ("Which member was the last to have taken a loan?", "Dov Weiss"),
-        ("What are the top 2 titles by copies?", ["Salt", "Tides"]),
-        ("What is the branch of L-4?", "Market"),
-    ],
-)
-def test_rows_are_grouped_ranked_and_looked_up(ask, question, answer):
-    assert ask(question).answer == answer
-
-
-def test_rows_are_counted_as_saved_but_a_total_row_is_no_maximum(ask):
-    sheet = "the Top 3 shelves sheet of stock 2025.xlsx"
-
-    assert ask(f"How many data rows are in {sheet}?").answer == 6
-    assert ask(f"In {sheet}, how many rows have a non-empty 'Shelf survey'?").answer == 5
-    assert ask(f"What is the maximum Books in {sheet}?").answer == 310
-
-
-@pytest.mark.parametrize(
-    ("question", "answer"),
-    [
-        ("Which file has a 'Publisher' column, and how many rows does it have?", "stock 2025.xlsx; 3"),
-        ("Give the number of rows and the file of the table with a 'Member' column.", "5; loans.csv"),
-        ("Which sheet of stock 2025.xlsx has the most rows?", "Top 3 shelves"),
-        ("How many columns does loans.csv have?", 7),
-        ("What are the sheets in stock 2025.xlsx?", ["Orders", "Top 3 shelves"]),
-    ],
-)
-def test_tables_are_found_measured_and_compared(ask, question, answer):
-    assert ask(question).answer == answer
-
-
-@pytest.mark.parametrize(
-    ("question", "answer", "document"),
-    [
-        (
-            "Which value in loan_rules.md is also a 'Branch' in loans.csv, and in how many rows?",
-            "Harbour; 3",
-            "loan_rules.md",
-        ),
-        (
-            "Which document shares a value with 'Loan' in loans.csv? Give file, value and row count.",
-            "minutes.docx; L-3; 1",
-            "minutes.docx",
-        ),
-        ("What is the Total Fine of the loan that minutes.docx mentions?", 5.6, "minutes.docx"),
-        ("According to the rules, how many loans need a librarian's approval?", 3, "loan_rules.md"),
-        ("How much was the roof grant, and how many loans are from Harbour?", "$74,430; 3", "minutes.docx"),
-    ],
-)
-def test_a_document_and_a_table_are_joined_and_both_cited(ask, question, answer, document):
+@pytest.mark.parametrize("question", [*LOANS, *STOCK])
+def test_it_answers_from_the_table_that_accounts_for_every_word(ask, question):
     prediction = ask(question)
 
-    assert prediction.answer == answer
-    assert set(prediction.cited) == {document, "loans.csv"}
+    assert prediction.answer == (LOANS | STOCK)[question]
+    assert prediction.cited == ("loans.csv" if question in LOANS else "stock 2025.xlsx",)
 
 
-def test_a_name_outside_the_asking_sentence_is_no_filter(ask):
-    assert ask("I need this for Odile. In loans.csv, what is the maximum Days?").answer == 35
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What is the total fine of Zed Quill?",
+        "What is the average Days at the uptown branch?",
+        "What is the average Days in 2024?",
+        "What is the average Days of overdue loans?",
+        "What is the average Days for each branch?",
+        "What is the sum of Days by branch?",
+        "What is the second highest Days?",
+        "What is the median Days?",
+        "What % of loans are from Harbour?",
+        "How many loans are from Hill and Market?",
+        "How many loans are from Hill or have Days over 30?",
+        "How many loans are from the US?",
+        "How many members are there?",  # five rows, but four people
+        "Which branches have a sum of Days over 30?",
+        "Which publisher has the most copies?",  # Folio in one order, Wren in all
+        "Which has the highest Days?",
+        "Where is the highest Days?",
+        "What is the highest Days, and which member has it?",
+        "What are the Days of Harbour?",
+        "What is the sum of Member?",
+        "Is the branch of L-4 Market?",
+        "How many columns are in stock 2025.xlsx?",  # it has two sheets
+        "How many rows are in absent.csv?",
+        "How many rows are in loans.csv and stock 2025.xlsx?",
+    ],
+)
+def test_it_abstains_when_a_word_is_left_over_or_two_readings_differ(ask, question):
+    assert ask(question).answer == ABSTAIN
+
+
+def test_a_unit_may_be_left_out_of_a_column_s_name_but_no_other_word(ask_about):
+    ask = ask_about("fixed", {"crates.csv": "crate_id,weight_kg,unit cost\nc1,40,3\nc2,2,5\nc3,-7,9\n"})
+
+    assert ask("What is the total weight?").answer == 35
+    assert ask("How many crates have a weight below -5 kg?").answer == 1
+    assert ask("What is the highest unit cost with over 1 weight?").answer == 5
+    assert ask("What is the total cost?").answer == ABSTAIN
+
+
+def test_rows_are_not_counted_for_a_noun_that_a_column_counts(ask_about):
+    ask = ask_about("fixed", {"visitors.csv": "Year,Gate,Count\n2023,East,40\n2024,East,75\n2024,West,5\n"})
+
+    assert ask("How many visitors came in 2024?").answer == ABSTAIN
+    assert ask("How many rows does visitors.csv have for 2024?").answer == 2
+
+
+def test_tables_that_disagree_need_their_file_named(ask_about):
+    ask = ask_about("adaptive", {"may.csv": "Pier,Boats\na,1\nb,2\n", "june.csv": "Pier,Boats\na,10\nb,20\n"})
+
+    assert ask("What is the sum of Boats?").answer == ABSTAIN
+    assert ask("What is the sum of Boats in june.csv?").answer == 30
+
+
+def test_quotes_in_names_and_values_stay_text(ask_about):
+    ask = ask_about("fixed", {"odd.csv": "Team,\"Size \"\" big\"\nx' OR '1'='1,4\nplain,30\nother,500\n"})
+
+    prediction = ask("In odd.csv, what is the sum of Size big where Team is “x' OR '1'='1”?")
+
+    assert prediction.answer == 4
+    assert not any(step.error for step in prediction.trace)
+
+
+@pytest.mark.parametrize("name", ["well log", "2025", "order"])
+def test_a_builder_s_own_database_is_queried_whatever_its_tables_are_named(tmp_path, ask_on, name):
+    with duckdb.connect(tmp_path / "own.duckdb") as database:
+        rows = "(VALUES ('North', '40'), ('South', '175'), ('Total', '215')) t(well, depth)"
+        database.execute(f'CREATE TABLE "{name}" AS FROM {rows}')
+        database.execute("CREATE TABLE seen AS SELECT 'wells.csv' AS _source_file")
+
+    with open_surface(tmp_path) as surface:
+        ask = ask_on(surface)
+
+        assert ask("Which well has the greatest depth?").answer == "Total"
+        assert ask("Which well has the greatest depth, ignoring the total row?").answer == "South"
+
+
+def test_one_table_over_several_files_is_narrowed_to_the_file_that_is_named(tmp_path, ask_on):
+    (tmp_path / "all.csv").write_text("port,tonnes,_source_file\nOslo,412,q3.xlsx\nLyon,97,q4.xlsx\n")
+
+    with open_surface(tmp_path) as surface:
+        prediction = ask_on(surface)("What is the sum of tonnes in q4.xlsx?")
+
+    assert (prediction.answer, prediction.cited) == (97, ("q4.xlsx",))

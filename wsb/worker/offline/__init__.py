@@ -1,1 +1,1 @@
-"""The Worker that needs no model: it links a question to the workspace and runs one general operation."""
+"""The Worker that needs no model. It lists, locates, fills a blank or aggregates a table, or abstains."""

@@ -1,34 +1,28 @@
-"""Tables and columns as pieces of SQL. Names and values always go in quoted."""
+"""The SQL tables that a question may be about. Names and values always go into SQL quoted."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
-from typing import Any, Literal, NamedTuple
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
 
-from wsb.surface.engines.statements import quoted
+from wsb.surface.engines.statements import SOURCE_COLUMN, literal, quoted
+from wsb.surface.tools.table_listing import MAX_LISTED_COLUMNS
+from wsb.worker.offline.request import Request
+from wsb.worker.offline.tools import TracedTools
+from wsb.worker.offline.vocabulary import OPERATORS, SHEET
+from wsb.worker.offline.words import Word
 
-MAX_COLUMNS = 200
-
-Kind = Literal["number", "date", "text"]
-
-
-class Rows(NamedTuple):
-    rows: list[list[Any]]
-    more: bool = False
+_NUMERIC_TYPE = re.compile(r"INT(?!ERVAL)|DOUBLE|FLOAT|DECIMAL|REAL|NUMERIC")
 
 
 @dataclass(frozen=True)
-class Column:
+class SqlColumn:
     name: str
-    kind: Kind
-    typed: bool = True
-    """False when its cells are stored as text, whatever they look like."""
-    stored_as: str = ""
-    """Its name in SQL, where that is not its heading."""
+    is_numeric: bool
 
     @property
     def sql(self) -> str:
-        return quoted(self.stored_as or self.name)
+        return quoted(self.name)
 
     @property
     def text(self) -> str:
@@ -36,77 +30,69 @@ class Column:
 
     @property
     def number(self) -> str:
-        if self.typed and self.kind == "number":
-            return self.sql
-        return f"try_cast(translate({self.sql}::TEXT,'$€£¥%, ','') AS DOUBLE)"
-
-    @property
-    def date(self) -> str:
-        return f"try_cast({self.sql} AS DATE)"
-
-    @property
-    def value(self) -> str:
-        return self.number if self.kind == "number" else self.sql
+        """The query fails if a cell is no number, rather than leave that cell out."""
+        return f"{self.sql}::DOUBLE"
 
 
 @dataclass(frozen=True)
-class Table:
-    relation: str
-    """What follows FROM."""
+class SqlTable:
+    name: str
+    relation: str  # what follows FROM
     files: tuple[str, ...]
-    sheet: str | None
-    columns: tuple[Column, ...]
-    rows: int | None
-    saved_rows: int | None
-    """All rows below the first, titles and totals included, as the benchmark counts."""
-    grid: str | None = None
-    """The table of its cells as saved, if the Builder kept one."""
-    from_text: bool = False
-    description: str = ""
+    sheet: str
+    description: str
+    columns: tuple[SqlColumn, ...]
 
     @property
-    def file(self) -> str:
-        """Its first source; empty if the Builder named none."""
-        return self.files[0] if self.files else ""
-
-    @property
-    def names(self) -> list[str]:
-        """What people may call it."""
-        return [*(PurePosixPath(file).stem for file in self.files), self.sheet or "", self.description]
-
-    @property
-    def title(self) -> str:
-        return " ".join(self.names)
-
-    @property
-    def is_tidy(self) -> bool:
-        """Whether cleaning took no title, total or blank row out."""
-        return self.rows == self.saved_rows
-
-    def is_like(self, other: "Table") -> bool:
-        """Whether the two can be read as one. Neighbours on a sheet often count the same things twice."""
-        is_apart = self is other or (self.files, self.sheet) != (other.files, other.sheet)
-        return is_apart and self.columns == other.columns and self.from_text == other.from_text
-
-    @property
-    def key(self) -> Column:
-        """The column that names a row."""
-        return next((column for column in self.columns if column.kind == "text"), self.columns[0])
+    def is_whole(self) -> bool:
+        """Whether the listing surely showed all its columns."""
+        return len(self.columns) < MAX_LISTED_COLUMNS - 1  # one more may be the source column
 
 
-def united(tables: Sequence[Table]) -> Table:
-    """Tables with the same columns, as one."""
-    if len(tables) == 1:
-        return tables[0]
-    relation = "(" + " UNION ALL BY NAME ".join(f"FROM {table.relation}" for table in tables) + ")"
-    files = tuple(dict.fromkeys(file for table in tables for file in table.files))
-    return replace(
-        tables[0], relation=relation, files=files, sheet=None, rows=None, saved_rows=None, grid=None
-    )
+def tables_for(request: Request, tools: TracedTools) -> list[SqlTable]:
+    """The tables in the file and under the titles that the question names; else all that it may mean."""
+    titles = [title.text for title in quoted_titles(request)]
+    if request.file or titles:
+        items = tools.listing("tables", filter=request.file or titles[0])
+    else:
+        items = tools.call("tables").data or []
+        if items and not items[0]["columns"]:  # too many to be shown with their columns
+            content = request.content(*OPERATORS.values())
+            items = tools.listing("tables", filter=" ".join(word.root for word in content))
+    tables = [table for item in items if (table := _table(item, request.file))]
+    tables = [table for table in tables if all(file.startswith(tools.folder) for file in table.files)]
+    for title in titles:
+        tables = [table for table in tables if _is_titled(table, title)]
+    return tables
 
 
-def kind_of_type(sql_type: str) -> Kind:
-    sql_type = sql_type.upper()
-    if any(word in sql_type for word in ("INT", "DOUBLE", "FLOAT", "DECIMAL", "REAL", "NUM")):
-        return "number"
-    return "date" if sql_type.startswith(("DATE", "TIMESTAMP")) else "text"
+def quoted_titles(request: Request) -> list[Word]:
+    """The quotations that follow a word such as `sheet`."""
+    return [
+        word
+        for before, word in pairwise(request.words)
+        if word.is_quoted and before.plain in SHEET and request.text[before.end : word.start].isspace()
+    ]
+
+
+def _is_titled(table: SqlTable, title: str) -> bool:
+    """A description is headings, joined by `>`, and then sentences of notes."""
+    heading = rf"(?:^| > ){re.escape(title)}(?:$| [^a-z])"
+    return title in (table.name, table.sheet) or bool(re.search(heading, table.description))
+
+
+def _table(item: dict[str, Any], file: str | None) -> SqlTable | None:
+    """One entry of the listing. A table over several files is narrowed to the one that is named."""
+    types = {column["name"]: column["type"].upper() for column in item["columns"]}
+    # The listing spells an odd name as a query needs it. A plain one may still be a keyword.
+    relation = quoted(item["name"]) if item["name"].isidentifier() else item["name"]
+    files = tuple(item["files"])
+    if file and files != (file,):
+        if SOURCE_COLUMN not in types or file not in files:
+            return None
+        relation, files = f"(FROM {relation} WHERE {SOURCE_COLUMN}={literal(file)})", (file,)
+    types.pop(SOURCE_COLUMN, None)
+    columns = tuple(SqlColumn(name, bool(_NUMERIC_TYPE.search(kind))) for name, kind in types.items())
+    if not columns:
+        return None
+    return SqlTable(item["name"], relation, files, item["sheet"] or "", item["description"], columns)

@@ -1,1 +1,0 @@
-"""Operations on files' names and text."""

@@ -1,1 +1,0 @@
-"""Words, cues and values, and a question taken apart by them."""
