@@ -13,6 +13,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from wsb.questions.generated.tables import table_questions
+from wsb.readers.read import read_file
+
 SETS = ("generated", "worksurface", "financebench", "kramabench")
 BUILDERS = ("raw", "rag", "fixed", "adaptive")
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -35,7 +38,7 @@ def import_set(name: str, data: Path, home: Path) -> None:
         )
     elif name == "generated":
         folders = [*worksurface.glob("task_lite_clean_en/*/data"), *data.glob("kramabench/*/workspace")]
-        for folder in filter(has_spreadsheets, sorted(folders)):
+        for folder in filter(has_tables_to_ask_about, sorted(folders)):
             wsb(home, "import", "folder", folder, "--name", folder.parent.name)
             wsb(home, "questions", folder.parent.name, "--count", GENERATED_FOR_A_FOLDER)
     else:
@@ -44,8 +47,9 @@ def import_set(name: str, data: Path, home: Path) -> None:
             wsb(home, "import", "folder", questions.parent / "workspace", *options)
 
 
-def has_spreadsheets(folder: Path) -> bool:
-    return any(path.suffix in (".csv", ".xlsx") for path in folder.rglob("*"))
+def has_tables_to_ask_about(folder: Path) -> bool:
+    documents = [read_file(path, path.name) for path in folder.rglob("*") if path.is_file()]
+    return bool(table_questions(documents, count=1, seed=0))
 
 
 def measure(home: Path, builder: str) -> list[object]:

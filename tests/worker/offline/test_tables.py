@@ -104,6 +104,16 @@ def test_rows_are_not_counted_for_a_noun_that_a_column_counts(ask_about):
     assert ask("How many rows does visitors.csv have for 2024?").answer == 2
 
 
+def test_it_does_not_take_one_row_or_the_whole_table_for_a_part_of_it(ask_about):
+    rows = "Year,Town,Calls\n2023,Ayr,5\n2023,Ayr,5\n2024,Oban,7\n"
+    ask = ask_about("fixed", {"fire, flood and other call outs.csv": rows})
+
+    assert ask("What is the total of calls?").answer == 17
+    assert ask("What is the total of flood calls?").answer == ABSTAIN
+    assert ask("What are the calls for Ayr?").answer == ABSTAIN
+    assert ask("Which year had the most calls?").answer == ABSTAIN
+
+
 def test_tables_that_disagree_need_their_file_named(ask_about):
     ask = ask_about("adaptive", {"may.csv": "Pier,Boats\na,1\nb,2\n", "june.csv": "Pier,Boats\na,10\nb,20\n"})
 

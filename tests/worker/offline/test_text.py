@@ -58,6 +58,7 @@ def test_it_locates_a_text_and_fills_a_blank(ask, question, answer, source):
         "Which files are out of date?",
         "Which files do I need?",
         "Which files have the same owner?",
+        "List all names in the documents.",
         "How many video files are there?",
         'Which file contains "99,999"?',
         'Which file contains "4,430"?',  # only as part of a longer number

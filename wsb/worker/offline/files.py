@@ -26,6 +26,8 @@ def list_files(request: Request, tools: TracedTools) -> Solution | None:
     """
     if request.files or not request.says(FILES | {"file names"}) or request.says(MENTIONS):
         return None
+    if request.says({f"{word} {files}" for word in ("in", "in the", "from the") for files in FILES}):
+        return None  # it asks what is inside them
     counts = request.says(OPERATORS["count"])
     content = request.content(FILE, FILES, WORKSPACE, LISTING, _COUNTING if counts else ())
     files = [file for file in tools.files() if {word.stem for word in content} <= _folders_and_type(file)]

@@ -11,7 +11,7 @@ from wsb.worker.offline.request import Request
 from wsb.worker.offline.solution import Solution, agreed
 from wsb.worker.offline.tables.queries import TableQuery, query_for
 from wsb.worker.offline.tables.schema import SqlTable, quoted_titles, tables_for
-from wsb.worker.offline.tables.terms import Cells, link
+from wsb.worker.offline.tables.terms import CellValues, link
 from wsb.worker.offline.tools import TracedTools
 
 MAX_TABLES = 12  # that a question may fit
@@ -55,7 +55,7 @@ def _describe(request: Request, table: SqlTable) -> Solution | None:
     return Solution(answer, table.files, f"Read the columns of {table.name}.") if table.is_whole else None
 
 
-def _cells_in(request: Request, table: SqlTable, tools: TracedTools) -> Cells:
+def _cells_in(request: Request, table: SqlTable, tools: TracedTools) -> CellValues:
     """The table's values that occur in the question, by one query."""
     columns = {column.name: column for column in table.columns}
     numbers = ",".join(literal(word.text) for word in request.words if word.number is not None)

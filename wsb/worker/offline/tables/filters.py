@@ -5,18 +5,18 @@ from dataclasses import replace
 
 from wsb.surface.engines.statements import literal
 from wsb.worker.offline.tables.schema import SqlColumn, SqlTable
-from wsb.worker.offline.tables.terms import Term
+from wsb.worker.offline.tables.terms import LinkedTerm
 from wsb.worker.offline.words import stems_of
 
 _NEGATABLE = ("comparison", "value", "blank", "sum")
 
 
-def split_filters(terms: Sequence[Term], table: SqlTable) -> tuple[list[str], list[Term]]:
+def split_filters(terms: Sequence[LinkedTerm], table: SqlTable) -> tuple[list[str], list[LinkedTerm]]:
     """The conditions, and the terms that are part of none."""
     terms = _with_negations(terms)
     conditions: list[str] = []
     picked: set[SqlColumn] = set()
-    rest: list[Term] = []
+    rest: list[LinkedTerm] = []
     while terms:
         column, condition, length = _equality(terms)
         if column in picked:  # `Oslo and Lyon` asks for two answers, not for rows that are both
@@ -35,7 +35,7 @@ def split_filters(terms: Sequence[Term], table: SqlTable) -> tuple[list[str], li
     return conditions, rest
 
 
-def column_holding(value: Term) -> SqlColumn | None:
+def column_holding(value: LinkedTerm) -> SqlColumn | None:
     """The column that a value means by itself. A bare number may be in any, so it counts only as a year."""
     columns = value.columns
     if value.number is not None and not value.words[0].is_quoted:
@@ -43,9 +43,9 @@ def column_holding(value: Term) -> SqlColumn | None:
     return columns[0] if len(columns) == 1 else None
 
 
-def _with_negations(terms: Sequence[Term]) -> list[Term]:
+def _with_negations(terms: Sequence[LinkedTerm]) -> list[LinkedTerm]:
     """Fold each `not` into what it denies."""
-    folded: list[Term] = []
+    folded: list[LinkedTerm] = []
     for term in terms:
         kinds = [earlier.kind for earlier in folded[-2:]]
         if term.kind in _NEGATABLE and (kinds[-1:] == ["not"] or kinds == ["not", "rows"]):
@@ -56,7 +56,7 @@ def _with_negations(terms: Sequence[Term]) -> list[Term]:
     return folded
 
 
-def _equality(terms: Sequence[Term]) -> tuple[SqlColumn | None, str, int]:
+def _equality(terms: Sequence[LinkedTerm]) -> tuple[SqlColumn | None, str, int]:
     """Read `Port is Oslo or Lyon`, `the Oslo port` or just `Oslo`: the column, condition and terms used."""
     start = 1 if terms[0].kind == "column" else 0
     end = start + 1
@@ -79,7 +79,7 @@ def _equality(terms: Sequence[Term]) -> tuple[SqlColumn | None, str, int]:
     return column, f"({condition}) IS NOT TRUE" if values[0].is_negated else condition, end
 
 
-def _other_condition(terms: Sequence[Term], table: SqlTable) -> tuple[str, int]:
+def _other_condition(terms: Sequence[LinkedTerm], table: SqlTable) -> tuple[str, int]:
     """The condition that the first terms state, if any, and how many it uses."""
     # A number is a number here, even if it also is some cell's value or part of the table's name.
     kinds = ["number" if term.kind != "column" and term.number is not None else term.kind for term in terms]
@@ -105,13 +105,13 @@ def _other_condition(terms: Sequence[Term], table: SqlTable) -> tuple[str, int]:
     return "", 1
 
 
-def _compared(column: SqlColumn, comparison: Term, limit: Term) -> str:
+def _compared(column: SqlColumn, comparison: LinkedTerm, limit: LinkedTerm) -> str:
     return f"{'NOT ' * comparison.is_negated}{column.number}{comparison.text} {limit.number}"
 
 
-def _blank(column: SqlColumn, blank: Term) -> str:
+def _blank(column: SqlColumn, blank: LinkedTerm) -> str:
     return f"{column.text} IS {'NOT ' * blank.is_negated}NULL"
 
 
-def _adjoin(one: Term, other: Term) -> bool:
+def _adjoin(one: LinkedTerm, other: LinkedTerm) -> bool:
     return other.words[0].start - one.words[-1].end <= 1

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from wsb.surface.engines.statements import literal
 from wsb.worker.offline.tables.filters import column_holding, split_filters
 from wsb.worker.offline.tables.schema import SqlColumn, SqlTable
-from wsb.worker.offline.tables.terms import Term, names_of
+from wsb.worker.offline.tables.terms import LinkedTerm, names_of
 from wsb.worker.offline.words import stems_of
 
 _FUNCTIONS = {"sum": "sum", "mean": "avg", "max": "max", "min": "min"}
@@ -22,7 +22,7 @@ class TableQuery:
     may_list: bool = False  # whether several rows are a list, rather than a sign of doubt
 
 
-def query_for(terms: Sequence[Term], table: SqlTable) -> TableQuery | None:
+def query_for(terms: Sequence[LinkedTerm], table: SqlTable) -> TableQuery | None:
     """None unless every term has its part in the query."""
     if difference := _difference(terms, table):
         return difference
@@ -40,7 +40,7 @@ def query_for(terms: Sequence[Term], table: SqlTable) -> TableQuery | None:
     return None
 
 
-def _count(terms: Sequence[Term], rows: str) -> str | None:
+def _count(terms: Sequence[LinkedTerm], rows: str) -> str | None:
     match _kinds(terms):
         case ["count"] | ["count", "rows"] | ["sum", "count", "rows"] | ["count", "rows", "sum"]:
             return f"SELECT count(*) {rows}"
@@ -53,7 +53,7 @@ def _count(terms: Sequence[Term], rows: str) -> str | None:
     return None
 
 
-def _summary(terms: Sequence[Term], rows: str) -> str | None:
+def _summary(terms: Sequence[LinkedTerm], rows: str) -> str | None:
     match _kinds(terms):
         case [function, "column"] | [function, "count" | "amount", "column"] if function in _FUNCTIONS:
             column = terms[-1].column
@@ -64,14 +64,14 @@ def _summary(terms: Sequence[Term], rows: str) -> str | None:
     return f"SELECT {_FUNCTIONS[function]}({column.number}) {rows}"
 
 
-def _best(terms: Sequence[Term], rows: str) -> str | None:
+def _best(terms: Sequence[LinkedTerm], rows: str) -> str | None:
     """`Which port has the highest total weight?` Ties give several rows."""
     kinds = _kinds(terms)
     if kinds[-2:] == ["which", "column"]:
         terms = [*terms[-2:], *terms[:-2]]
     terms = terms[1:] if terms and terms[0].kind == "which" else terms
     match _kinds(terms):
-        case ["column", "max" | "min" as end, "column"] if terms[0].column.is_numeric:
+        case ["column", "max" | "min" as end, "column"] if _is_a_measure(terms[0].column):
             scores = [f"{end}({terms[2].column.number})"]
         case ["column", "max" | "min" as end, "column"]:  # its best row, or all its rows together?
             scores = [f"{end}({terms[2].column.number})", f"sum({terms[2].column.number})"]
@@ -86,19 +86,21 @@ def _best(terms: Sequence[Term], rows: str) -> str | None:
     return f"SELECT {label} {rows} AND {label} IS NOT NULL GROUP BY 1 QUALIFY {is_best}"
 
 
-def _values(terms: Sequence[Term], rows: str, *, wants_several: bool) -> TableQuery | None:
+def _values(terms: Sequence[LinkedTerm], rows: str, *, wants_several: bool) -> TableQuery | None:
     """Look one value up, or list a column's values."""
     match _kinds(terms):
         case ["column"] | ["which" | "distinct" | "amount", "column"] | ["which", "distinct", "column"]:
             column, said = terms[-1].column, terms[-1].words[-1]
         case _:
             return None
-    is_plural = said.lower.endswith("s") and not said.is_quoted and not _is_a_measure(column)
-    sql = f"SELECT DISTINCT {column.sql} {rows} AND {column.text} IS NOT NULL ORDER BY 1"
-    return TableQuery(sql, may_list=wants_several or is_plural)
+    cells = f"{column.sql} {rows} AND {column.text} IS NOT NULL"
+    if _is_a_measure(column) and not wants_several:  # of two rows that each say 5, the answer may be 10
+        return TableQuery(f"SELECT {cells} LIMIT 2")
+    is_plural = said.lower.endswith("s") and not said.is_quoted
+    return TableQuery(f"SELECT DISTINCT {cells} ORDER BY 1", may_list=wants_several or is_plural)
 
 
-def _difference(terms: Sequence[Term], table: SqlTable) -> TableQuery | None:
+def _difference(terms: Sequence[LinkedTerm], table: SqlTable) -> TableQuery | None:
     """One row's value less another's."""
     match _kinds(terms):
         case ["column", "value", "minus", "value"]:
@@ -121,25 +123,25 @@ def _difference(terms: Sequence[Term], table: SqlTable) -> TableQuery | None:
     return TableQuery(f"SELECT {form.format(*cells)}")
 
 
-def _without_asides(terms: Sequence[Term], table: SqlTable) -> list[Term]:
+def _without_asides(terms: Sequence[LinkedTerm], table: SqlTable) -> list[LinkedTerm]:
     """Drop the table's name and the word `rows`, except where they are what is asked for or counted."""
-    kept: list[Term] = []
+    kept: list[LinkedTerm] = []
     for term in terms:
         is_asked_for = bool(kept) and kept[-1].kind in ("which", "count", "max", "min")
         if term.kind not in ("title", "rows"):
             kept.append(term)
         elif is_asked_for:
-            kept.append(Term("rows", term.words) if _is_one_to_a_row(term, table) else term)
+            kept.append(LinkedTerm("rows", term.words) if _is_one_to_a_row(term, table) else term)
     return kept
 
 
-def _without_non_blank(terms: Sequence[Term]) -> list[Term]:
+def _without_non_blank(terms: Sequence[LinkedTerm]) -> list[LinkedTerm]:
     kinds = _kinds(terms)
     at = next((index for index in range(len(terms)) if kinds[index : index + 2] == ["not", "blank"]), None)
     return list(terms) if at is None else [*terms[:at], *terms[at + 2 :]]
 
 
-def _only_names_the_rows(term: Term, terms: Sequence[Term], table: SqlTable) -> bool:
+def _only_names_the_rows(term: LinkedTerm, terms: Sequence[LinkedTerm], table: SqlTable) -> bool:
     """In `the total weight of shipments`, the last word is not there as the column Shipment."""
     is_last_column = term is next((each for each in reversed(terms) if each.kind == "column"), None)
     has_others = _kinds(terms).count("column") > 1
@@ -147,7 +149,7 @@ def _only_names_the_rows(term: Term, terms: Sequence[Term], table: SqlTable) -> 
     return is_last_column and has_others and is_in_name and not _is_a_measure(term.column)
 
 
-def _is_one_to_a_row(term: Term, table: SqlTable) -> bool:
+def _is_one_to_a_row(term: LinkedTerm, table: SqlTable) -> bool:
     """Whether rows can be counted for it. `visitors.csv` may well hold a count of visitors in each row."""
     if term.kind == "rows":
         return True
@@ -162,5 +164,5 @@ def _is_a_measure(column: SqlColumn) -> bool:
     return column.is_numeric and {"id", "year"}.isdisjoint(stems_of(column.name))
 
 
-def _kinds(terms: Sequence[Term]) -> list[str]:
+def _kinds(terms: Sequence[LinkedTerm]) -> list[str]:
     return [term.kind for term in terms]

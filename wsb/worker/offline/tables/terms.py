@@ -18,13 +18,16 @@ from wsb.worker.offline.vocabulary import (
 )
 from wsb.worker.offline.words import Word, stems_of, words_of
 
-Cells = Mapping[str, Sequence[SqlColumn]]  # values that occur in the question, and the columns that hold them
+# The values that occur in the question, and the columns that hold each.
+CellValues = Mapping[str, Sequence[SqlColumn]]
+
+MAX_TITLE_WORDS = 4  # a longer name lists what is in the table, so one of its words may mean only a part
 
 _IN_BRACKETS = re.compile(r"\(.*?\)|\[.*?\]")
 
 
 @dataclass(frozen=True)
-class Term:
+class LinkedTerm:
     """Some words of the question, and what they stand for."""
 
     kind: str  # column, value, number, comparison, title, unknown, or a key of `OPERATORS`
@@ -42,13 +45,13 @@ class Term:
         return self.words[0].number if len(self.words) == 1 else None
 
 
-def link(request: Request, table: SqlTable, cells: Cells) -> list[Term]:
+def link(request: Request, table: SqlTable, cells: CellValues) -> list[LinkedTerm]:
     """The question as terms, without its fillers. The longest reading of each word wins."""
     titles = quoted_titles(request)
     places = {request.words[request.words.index(title) - 1] for title in titles} | set(titles)
     words = [word for word in request.words if word not in places]
     quotes_columns = any(word.is_quoted and _columns_called(word, table) for word in words)
-    terms: list[Term] = []
+    terms: list[LinkedTerm] = []
     while words:
         if words[0].is_quoted:
             term = _quotation(words[0], table, cells, terms[-1] if terms else None)
@@ -69,14 +72,14 @@ def names_of(table: SqlTable) -> list[str]:
     return [file, table.sheet]
 
 
-def _quotation(word: Word, table: SqlTable, cells: Cells, previous: Term | None) -> Term:
+def _quotation(word: Word, table: SqlTable, cells: CellValues, previous: LinkedTerm | None) -> LinkedTerm:
     spellings = [word.text] if word.text in cells else [cell for cell in cells if cell.lower() == word.lower]
-    value = Term("value", [word], cells[spellings[0]], spellings[0]) if len(spellings) == 1 else None
+    value = LinkedTerm("value", [word], cells[spellings[0]], spellings[0]) if len(spellings) == 1 else None
     if value and previous and previous.kind == "column" and previous.column in value.columns:
         return value
     if len(columns := _columns_called(word, table)) == 1:
-        return Term("column", [word], columns)
-    return value or Term("filler" if word.text == table.sheet else "unknown", [word])
+        return LinkedTerm("column", [word], columns)
+    return value or LinkedTerm("filler" if word.text == table.sheet else "unknown", [word])
 
 
 def _columns_called(word: Word, table: SqlTable) -> list[SqlColumn]:
@@ -84,47 +87,49 @@ def _columns_called(word: Word, table: SqlTable) -> list[SqlColumn]:
 
 
 def _readings(
-    words: Sequence[Word], table: SqlTable, cells: Cells, *, operators_first: bool
-) -> Iterator[Term]:
+    words: Sequence[Word], table: SqlTable, cells: CellValues, *, operators_first: bool
+) -> Iterator[LinkedTerm]:
     """What the first words may stand for, the likeliest first. The last reading is `unknown`."""
     first = words[0]
     if operators_first or first.plain in FUNCTION_WORDS:
         yield from _operators(words)
         if first.plain in FILLERS:
-            yield Term("filler", [first])
+            yield LinkedTerm("filler", [first])
     yield from _columns(words, {column: column.name for column in table.columns})
     yield from _operators(words)
     yield from _columns(words, {column: _short_name(column.name) for column in table.columns})
     yield from _values(words, cells)
     yield from _sheet(words, table)
     if first.plain in FILLERS:
-        yield Term("filler", [first])
-    if first.stem in stems_of(" ".join(names_of(table))):
-        yield Term("title", [first])
-    yield Term("unknown" if first.number is None else "number", [first])
+        yield LinkedTerm("filler", [first])
+    if any(first.stem in name and len(name) <= MAX_TITLE_WORDS for name in map(stems_of, names_of(table))):
+        yield LinkedTerm("title", [first])
+    yield LinkedTerm("unknown" if first.number is None else "number", [first])
 
 
-def _operators(words: Sequence[Word]) -> Iterator[Term]:
+def _operators(words: Sequence[Word]) -> Iterator[LinkedTerm]:
     following = words[1] if len(words) > 1 else None
     for length in range(1, min(3, len(words)) + 1):
         phrase = " ".join(word.plain for word in words[:length])
-        yield from (Term(kind, words[:length]) for kind, phrases in OPERATORS.items() if phrase in phrases)
+        yield from (
+            LinkedTerm(kind, words[:length]) for kind, phrases in OPERATORS.items() if phrase in phrases
+        )
         # `over` compares in `over 20`, but not in `over all rows`.
         if phrase not in FUNCTION_WORDS or (following and following.number is not None):
             signs = (sign for sign, phrases in COMPARISONS.items() if phrase in phrases)
-            yield from (Term("comparison", words[:length], text=sign) for sign in signs)
+            yield from (LinkedTerm("comparison", words[:length], text=sign) for sign in signs)
     if words[0].plain == "what" and following and following.plain not in FUNCTION_WORDS:
-        yield Term("which", words[:1])
+        yield LinkedTerm("which", words[:1])
 
 
-def _columns(words: Sequence[Word], names: Mapping[SqlColumn, str]) -> Iterator[Term]:
+def _columns(words: Sequence[Word], names: Mapping[SqlColumn, str]) -> Iterator[LinkedTerm]:
     """Columns whose name starts here. A name that fits two columns means neither."""
     by_length = defaultdict(list)
     for column, name in names.items():
         by_length[_length_of(name, words)].append(column)
     for length, columns in by_length.items():
         if length and len(columns) == 1:
-            yield Term("column", words[:length], columns)
+            yield LinkedTerm("column", words[:length], columns)
 
 
 def _length_of(name: str, words: Sequence[Word]) -> int:
@@ -149,7 +154,7 @@ def _short_name(name: str) -> str:
     return " ".join(parts)
 
 
-def _values(words: Sequence[Word], cells: Cells) -> Iterator[Term]:
+def _values(words: Sequence[Word], cells: CellValues) -> Iterator[LinkedTerm]:
     """Values that start here. One that the table spells in two ways is left unknown."""
     spellings = defaultdict(list)
     for cell in cells:
@@ -157,13 +162,13 @@ def _values(words: Sequence[Word], cells: Cells) -> Iterator[Term]:
         if parts and parts == [word.lower for word in words[: len(parts)]]:
             spellings[len(parts)].append(cell)
     for length, (cell, *others) in spellings.items():
-        term = Term("value", words[:length], cells[cell], cell)
+        term = LinkedTerm("value", words[:length], cells[cell], cell)
         yield replace(term, kind="unknown") if others else term
 
 
-def _sheet(words: Sequence[Word], table: SqlTable) -> Iterator[Term]:
+def _sheet(words: Sequence[Word], table: SqlTable) -> Iterator[LinkedTerm]:
     """`the Orders sheet`, or `sheet Orders`."""
     name = [word.lower for word in words_of(table.sheet)]
     said = [word.lower for word in words[: len(name) + 1]]
     if name and any(said in ([*name, noun], [noun, *name]) for noun in SHEET):
-        yield Term("filler", words[: len(said)])
+        yield LinkedTerm("filler", words[: len(said)])
