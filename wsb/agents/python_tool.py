@@ -27,7 +27,8 @@ MAX_PRINTED_CHARS = 8_000
 SandboxProvider = Callable[[], Sandbox]
 """Called only when there is code to run. A Builder, already isolated, passes `ProcessSandbox`."""
 
-_CELL = "import sys\nfrom wsb.agents.python_cell import main\nsys.exit(main(*sys.argv[1:]))"
+# The script names pandas so that the sandbox compiles it once, and not each cell anew.
+_CELL = "import pandas, sys\nfrom wsb.agents.python_cell import main\nsys.exit(main(*sys.argv[1:]))"
 RESULT_NAME = re.compile(r"\bsql\d+\b")
 
 

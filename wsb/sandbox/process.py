@@ -22,7 +22,7 @@ class ProcessSandbox(Sandbox):
 
     @contextmanager
     def _started(self, job: Job, scratch: Path, log: JobLog) -> Iterator[RunningJob]:
-        runtime.stage_venv(scratch / "python")
+        runtime.stage_venv(scratch / "python", job)
         tmp = scratch / "tmp"
         tmp.mkdir()
         links = _MountLinks(own_mounts(job, scratch) | {OUT: job.out}, scratch / "root")

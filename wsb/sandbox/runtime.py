@@ -8,6 +8,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
+from wsb.sandbox.job import Job
 from wsb.sandbox.scratch import make_public_folder, write_public
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -22,11 +23,12 @@ _SYSTEM = (
 _PREFIX_PARTS = ("bin", "sbin", "lib", "lib64", "libexec", "share")
 # What the built-in Builders and the readers import.
 _LIBRARIES = (
-    *("annotated_types", "charset_normalizer", "dateutil", "duckdb", "google", "lance_namespace"),
-    *("lance_namespace_urllib3_client", "lancedb", "lxml", "markdown_it", "networkx", "numpy"),
+    *("annotated_types", "bson", "charset_normalizer", "dateutil", "duckdb", "google", "lance_namespace"),
+    *("lance_namespace_urllib3_client", "lancedb", "lxml", "markdown_it", "mdurl", "networkx", "numpy"),
     *("onnxruntime", "openpyxl", "overrides", "packaging", "psutil", "pyarrow", "pydantic", "pydantic_core"),
-    *("pypdfium2", "pypdfium2_raw", "tokenizers", "tqdm", "typing_inspection", "urllib3"),
+    *("pypdfium2", "pypdfium2_cfg", "pypdfium2_raw", "tokenizers", "tqdm", "typing_inspection", "urllib3"),
 )
+_IMPORT = re.compile(rb"^[ \t]*(?:import|from) (\w+)", re.MULTILINE)
 _NEVER_IMPORTED = re.compile(r"-packages/.*/tests/|/onnxruntime/(quantization|tools|transformers)/")
 
 
@@ -49,9 +51,9 @@ def question_folders() -> tuple[Path, ...]:
     return tuple(home / PACKAGE.name / "datasets" for home in homes)
 
 
-def stage_venv(folder: Path) -> None:
+def stage_venv(folder: Path, job: Job) -> None:
     """Make a virtual environment of links, so that nothing around the host's own has to be mounted."""
-    _compile_packages()
+    _compile_libraries(job)
     write_public(folder / "pyvenv.cfg", f"home = {_interpreter().parent}\n".encode())
     make_public_folder(folder / "bin")
     for name in ("python", "python3"):
@@ -72,10 +74,15 @@ def _package_folders() -> list[Path]:
     return [path for path in folders if path.name in ("site-packages", "dist-packages") and path.is_dir()]
 
 
+def _compile_libraries(job: Job) -> None:
+    """Compile what wsb and the job's scripts import. uv installs no bytecode, and a job can write none."""
+    scripts = b"\n".join(content for path, content in job.files.items() if path.endswith(".py"))
+    names = {*_LIBRARIES, *map(bytes.decode, _IMPORT.findall(scripts))}
+    for package in (PACKAGE, *(folder / name for folder in _package_folders() for name in names)):
+        _compile_once(package)
+
+
 @functools.cache
-def _compile_packages() -> None:
-    """Compile what builds import, once. uv installs no bytecode, and a job cannot write any."""
-    libraries = [folder / name for folder in _package_folders() for name in _LIBRARIES]
-    for package in (PACKAGE, *libraries):
-        if os.access(package, os.W_OK):
-            compileall.compile_dir(package, rx=_NEVER_IMPORTED, quiet=2)
+def _compile_once(package: Path) -> None:
+    if os.access(package, os.W_OK):
+        compileall.compile_dir(package, rx=_NEVER_IMPORTED, quiet=2)

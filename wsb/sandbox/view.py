@@ -51,7 +51,7 @@ def host_python_view(job: Job, scratch: Path) -> JobView:
     """Build the view of a job that has no image, and so uses the host's Python."""
     venv = scratch / "python"
     if not venv.exists():
-        runtime.stage_venv(venv)
+        runtime.stage_venv(venv, job)
     mounts = runtime.host_mounts() | {runtime.VENV: venv} | own_mounts(job, scratch)
     env = {"PATH": f"{runtime.VENV}/bin:{SYSTEM_PATH}", "LANG": "C.UTF-8"} | own_env(job)
     return view_of(mounts, env, job.hidden)
