@@ -14,6 +14,7 @@ from wsb.protocol.results import Scorecard
 from wsb.protocol.units import Unit
 from wsb.publish.envelope import Envelope
 from wsb.publish.records import Statement
+from wsb.research.bundle import ResearchStatement
 from wsb.research.records import Exploration, Findings, Marks, Study
 from wsb.research.summary import ResearchSummary
 from wsb.scoring.summary import Summary
@@ -42,6 +43,7 @@ MODELS: dict[str, type[BaseModel]] = {
     "research-result": ResearchSummary,
     "envelope": Envelope,
     "statement": Statement,
+    "research-statement": ResearchStatement,
 }
 
 

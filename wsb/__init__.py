@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from wsb.api import Harness
     from wsb.protocol.builds import UnitSpec
     from wsb.protocol.errors import ArtifactError, InputError, IntegrityError, WsbError
     from wsb.scoring.answers import score_answer, score_efficiency
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ArtifactError",
+    "Harness",
     "InputError",
     "IntegrityError",
     "UnitSpec",
@@ -21,6 +23,7 @@ __all__ = [
 ]
 
 _MODULES = {
+    "Harness": "wsb.api",
     "UnitSpec": "wsb.protocol.builds",
     "open_surface": "wsb.surface.surface",
     "score_answer": "wsb.scoring.answers",
@@ -33,3 +36,7 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'wsb' has no attribute {name!r}")
     return getattr(import_module(_MODULES.get(name, "wsb.protocol.errors")), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

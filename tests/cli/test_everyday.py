@@ -1,6 +1,7 @@
 """The small commands, and what a first run meets."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -43,11 +44,13 @@ def test_the_version_is_the_projects(wsb):
     assert wsb("--version").stdout == f"wsb {project['version']}\n"
 
 
-def test_help_gives_the_summary_of_each_command_whole(wsb):
-    listing = wsb("--help").stdout.partition("Commands:")[2]
+def test_help_lists_every_method_of_the_harness_in_sections_with_the_everyday_ones_first(wsb):
+    shown = wsb("--help").stdout.partition("Everyday:\n")[2]
 
-    assert "leaderboard" in listing
-    assert "..." not in listing
+    names = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  ", shown, re.MULTILINE)
+    assert names[:3] == ["import folder", "questions", "run"]
+    assert {name.replace(" ", "_") for name in names} == {n for n in vars(package.Harness) if n[0] != "_"}
+    assert "..." not in shown
 
 
 @pytest.mark.parametrize(
@@ -69,7 +72,7 @@ def test_bash_completes_commands_and_flags(typed, offered, tmp_path):
 
 
 def test_the_public_names_load_and_are_the_documented_ones():
-    manual = (CHECKOUT / "docs/commands.md").read_text()
+    manual = (CHECKOUT / "docs/python.md").read_text()
 
     for name in package.__all__:
         assert getattr(package, name).__name__ == name
@@ -121,6 +124,16 @@ def test_ask_prints_the_answer_and_its_source(wsb, depot):
         done = wsb("ask", "depot", "What does crate S-300 weigh?", "--model", "m", env=server.environment)
 
     assert done.stdout == "58\n  source: south.md\n"
+
+
+def test_ask_shows_the_best_passages_where_the_worker_abstains(wsb, depot):
+    question = "Why was crate S-300 so much lighter than planned?"
+
+    done, document = wsb("ask", "depot", question), wsb("ask", "depot", question, "--json").json
+
+    assert done.stdout.startswith("No answer (abstained). The best passages:\n\nsouth.md")
+    assert "Crate S-300 weighs 58 kg." in done.stdout and "--model" in done.stderr
+    assert (document["status"], document["passages"][0]["file"]) == ("abstained", "south.md")
 
 
 def test_the_official_client_searches_a_unit_through_the_mcp_command(wsb, depot):

@@ -10,11 +10,11 @@ from tests.support.cli import Wsb
 from tests.support.depot import CLERK_MARKS, builder_flags, clerk, import_depot
 from tests.support.needs import need_program
 from tests.support.scripted import KEY, ScriptedServer
+from wsb import Harness
 from wsb.protocol.digests import sha256
 from wsb.protocol.errors import IntegrityError
 from wsb.protocol.ledger import Ledger
 from wsb.publish.envelope import Envelope, create_private_key, public_pem, read_private_key
-from wsb.publish.verify import verify_bundle
 
 
 @pytest.fixture(scope="module")
@@ -82,7 +82,7 @@ def test_any_changed_byte_is_an_integrity_violation(organiser, tmp_path):
         changed[place] ^= 1
         (tmp_path / "changed.json").write_bytes(changed)
         with pytest.raises(IntegrityError):
-            verify_bundle(tmp_path / "changed.json")
+            Harness().verify(bundle=tmp_path / "changed.json")
 
 
 def test_openssl_agrees_with_the_signature_and_the_fingerprint(organiser, tmp_path):
@@ -138,22 +138,26 @@ def test_a_signed_bundle_with_a_malformed_opening_is_an_integrity_violation(orga
     statement["predicate"]["units"][0]["gold"]["salt"] = "pepper"
 
     with pytest.raises(IntegrityError, match="does not verify"):
-        verify_bundle(signed(organiser, statement, tmp_path / "odd.json"))
+        Harness().verify(bundle=signed(organiser, statement, tmp_path / "odd.json"))
 
 
 def test_scores_that_the_ledger_does_not_hold_are_refused(organiser, tmp_path):
     with pytest.raises(IntegrityError, match="scorecard of depot"):
-        verify_bundle(resigned_with_better_scores(organiser, "plain.json", tmp_path, mend_ledger=False))
+        Harness().verify(
+            bundle=resigned_with_better_scores(organiser, "plain.json", tmp_path, mend_ledger=False)
+        )
 
 
 def test_with_gold_the_scores_are_recomputed(organiser, tmp_path):
     for name in ("gold.json", "whole.json"):
-        honest = verify_bundle(organiser.folder / name)
+        honest = Harness().verify(bundle=organiser.folder / name)
         assert honest.recomputed
-        assert {score.efficiency for score in honest.results[0].scores} == {CLERK_MARKS["efficiency"]}
+        assert honest[0].micro.efficiency == pytest.approx(CLERK_MARKS["efficiency"])
 
     with pytest.raises(IntegrityError, match="does not follow from the gold"):
-        verify_bundle(resigned_with_better_scores(organiser, "gold.json", tmp_path, mend_ledger=True))
+        Harness().verify(
+            bundle=resigned_with_better_scores(organiser, "gold.json", tmp_path, mend_ledger=True)
+        )
 
 
 @pytest.mark.parametrize(

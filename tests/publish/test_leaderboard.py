@@ -1,11 +1,11 @@
 from tests.support.results import make_result
-from wsb.publish.leaderboard import Entry, boards_of, leaderboard_markdown
+from wsb.publish.leaderboard import BoardEntry, boards_of, leaderboard_markdown
 from wsb.scoring.summary import summarize
 
 
 def entry(run, value, trusted=True, summary=None, **changes):
     made = summarize(make_result(run, {"a": [value], "b": [0.5]}, **changes))
-    return Entry(made.but(**summary or {}), "sha256:1234", trusted, f"{run}.json")
+    return BoardEntry(made.but(**summary or {}), "sha256:1234", trusted, f"{run}.json")
 
 
 def places(*entries):

@@ -9,7 +9,7 @@ from wsb.datasets.demo.units import demo_drafts
 from wsb.datasets.folder import folder_draft
 from wsb.datasets.worksurface import worksurface_drafts
 from wsb.questions.audit import audit_units
-from wsb.run.units import import_drafts
+from wsb.run.importing import import_drafts
 from wsb.store.paths import Store
 
 TEXTS = {
@@ -117,7 +117,7 @@ def findings(tmp_path_factory):
 
 def audit(folder, drafts):
     store = Store.open(folder / "home")
-    return audit_units(store, import_drafts(store, drafts))
+    return audit_units(store, [unit.id for unit in import_drafts(store, drafts)]).findings
 
 
 @pytest.mark.parametrize(("question", "starts"), [(case[0], case[3]) for case in CASES])

@@ -4,10 +4,10 @@ import pytest
 
 from tests.support.needs import need_data
 from tests.support.scripted import ScriptedServer
+from wsb import Harness
 from wsb.datasets.folder import folder_draft
 from wsb.protocol.errors import InputError
 from wsb.questions.audit import audit_units
-from wsb.questions.generate import generate_questions
 from wsb.store.paths import Store
 from wsb.store.sealed import open_gold, open_questions
 from wsb.store.units import add_unit, load_unit
@@ -36,10 +36,15 @@ def imported(store, tmp_path):
     return import_files
 
 
+def generated(store, unit, count, seed):
+    """The version of the unit that holds the new questions."""
+    return load_unit(store, unit.id, Harness(store.home).questions(unit.id, count=count, seed=seed).version)
+
+
 def test_generated_questions_are_sealed_in_a_new_version_beside_ones_own(store, imported):
     before = imported({"depots.csv": TABLE}, OWN)
 
-    after = generate_questions(store, before, 3, seed=987654321).unit
+    after = generated(store, before, 3, seed=987654321)
 
     assert load_unit(store, "desk") == after and after.digest == before.digest
     assert [(gold.id, gold.generated, gold.files) for gold in open_gold(store, after)] == [
@@ -52,11 +57,11 @@ def test_generated_questions_are_sealed_in_a_new_version_beside_ones_own(store, 
 
 
 def test_generating_again_replaces_only_generated_questions(store, imported):
-    first = generate_questions(store, imported({"depots.csv": TABLE}, OWN), 3, seed=1).unit
+    first = generated(store, imported({"depots.csv": TABLE}, OWN), 3, seed=1)
 
-    assert generate_questions(store, first, 3, seed=1).unit.version == first.version
-    second = generate_questions(store, first, 2, seed=2)
-    assert (second.kept, second.dropped, second.unit.questions) == (1, 3, 3)
+    assert generated(store, first, 3, seed=1).version == first.version
+    second = Harness(store.home).questions("desk", count=2, seed=2)
+    assert (second.kept, second.dropped, second.questions) == (1, 3, 3)
 
 
 def test_the_command_says_what_it_kept_and_dropped(wsb, imported):
@@ -73,7 +78,7 @@ def test_a_folder_without_tables_is_told_what_to_do(store, imported):
     unit = imported({"notes.md": NOTES})
 
     with pytest.raises(InputError, match=r"no table to ask about.*--model.*--questions FILE"):
-        generate_questions(store, unit, 5, seed=0)
+        generated(store, unit, 5, seed=0)
     assert load_unit(store, "desk") == unit
 
 
@@ -94,9 +99,9 @@ def test_a_model_writes_document_questions_and_is_paid_once(wsb, store, imported
 def test_real_messy_tables_give_a_varied_set_that_the_audit_accepts(store):
     unit = add_unit(store, folder_draft(need_data("kramabench/legal/workspace"), "legal"))
 
-    unit = generate_questions(store, unit, 60, seed=0).unit
+    unit = generated(store, unit, 60, seed=0)
 
     gold = open_gold(store, unit)
     assert len(gold) == 60 and len({each.files for each in gold}) >= 15
     assert len({each.details["recipe"]["kind"] for each in gold}) >= 8
-    assert audit_units(store, [unit]) == []
+    assert audit_units(store, [unit.id]).findings == []

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.support.browser import chromium, visit
 from tests.support.results import make_part, make_unit, ranked, result_of, result_saying, simulated_result
 from wsb.protocol.usage import Price, Usage
-from wsb.publish.leaderboard import Entry, leaderboard_html
+from wsb.publish.leaderboard import BoardEntry, leaderboard_html
 from wsb.report.html import results_html
 from wsb.report.page import write_text
 from wsb.scoring.summary import summarize
@@ -128,7 +128,7 @@ def test_results_that_are_not_comparable_get_sections_of_their_own(show):
 
 def test_the_leaderboard_is_static_and_keeps_markup_as_text(show):
     entries = [
-        Entry(summarize(result), MARKUP, False, MARKUP) for result in (RAW, FIXED, result_saying(MARKUP))
+        BoardEntry(summarize(result), MARKUP, False, MARKUP) for result in (RAW, FIXED, result_saying(MARKUP))
     ]
 
     seen = show(leaderboard_html(entries), width=390)

@@ -6,7 +6,8 @@ from tests.support.needs import need_sandbox
 from tests.support.scripted import ScriptedServer
 from wsb.protocol.builds import BuildBudget, UnitSpec
 from wsb.protocol.errors import InputError
-from wsb.run.launch import builder_weights, resolve_builder, run_builder
+from wsb.run.builders import resolve_builder
+from wsb.run.launch import builder_weights, run_builder
 from wsb.sandbox.choice import NAMES, backend
 
 PROBE = """

@@ -12,26 +12,26 @@ from tests.support import misbehaving
 from tests.support.jobs import processes_with
 from tests.support.needs import need_sandbox
 from tests.support.scripted import ScriptedServer, answer, by_turn, call
-from wsb.protocol.builds import BuildBudget
+from wsb import Harness
 from wsb.protocol.drafts import UnitDraft
 from wsb.protocol.questions import Gold, Question
 from wsb.protocol.units import Workspace
-from wsb.run.build import BuildSettings, build_all, plan_builds
-from wsb.run.builders import choose_builders
-from wsb.run.context import Models
-from wsb.run.executors import Threads
-from wsb.run.serve import ServeSettings, Service, serve_all
-from wsb.run.workers import WorkerSettings
 from wsb.sandbox import containers
-from wsb.store.integrity import verify_build
 from wsb.store.paths import Store
-from wsb.store.runs import select_revisions
+from wsb.store.results import load_results
+from wsb.store.selection import Selection
 from wsb.store.units import add_unit
 
 MB = 10**6
-BUDGET = BuildBudget(
-    seconds=20, memory=500 * MB, bytes=5 * MB, tokens=500, files=100, processes=64, log_bytes=MB
-)
+BUDGET = {
+    "build_seconds": 20,
+    "build_memory": 500 * MB,
+    "build_bytes": 5 * MB,
+    "build_tokens": 500,
+    "build_files": 100,
+    "build_processes": 64,
+    "build_log": MB,
+}
 HOST_SECRET = "918273645"
 
 # How the build ends: its status, and the limit that was hit or words of the reason.
@@ -82,24 +82,23 @@ class Contest:
 
     def run(self, way):
         """Returns the build of the misbehaving unit and its score."""
-        store = Store.open(self.folder / ".wsb")
-        units = [self._add(store, name) for name in ("behaves", way)]
-        options = {"marker": self.marker, "host_file": str(self.host_file)}
-        builders = choose_builders([misbehaving.__file__], [], options, "m", "stranger")
-        models = Models(store)
-        tasks = plan_builds(models, builders, units, BuildSettings(BUDGET, self.sandbox))
+        harness = Harness(self.folder / ".wsb", sandbox=self.sandbox)
+        store = Store.open(harness.home)
+        units = [self._add(store, name).id for name in ("behaves", way)]
+        options = {"marker": self.marker, "host_file": self.host_file}
+        builder = {"builder": misbehaving.__file__, "builder_options": options, "builder_model": "m"}
 
-        _, build = build_all(tasks, Threads())
+        _, build = harness.build(units, **builder, **BUDGET, run="stranger", jobs=1)
         self._assert_nothing_is_left()
-        service = Service(models, ServeSettings(WorkerSettings("model", "m")))
-        (result,) = serve_all(service, select_revisions(store, None), [unit.id for unit in units], Threads())
+        (summary,) = harness.serve(units, frozen=True, model="m")
 
+        (result,) = load_results(Selection.of(store, units, []))
         scores = {score.workspace: score for score in result.scores}
-        assert result.complete
+        assert summary.complete
         assert (scores["behaves"].utility, scores[way].utility) == (1, 0)
         assert not any(HOST_SECRET in request.text for request in self.server.requests)
-        verify_build(build)
-        return build.record, scores[way]
+        assert harness.verify(way).ok
+        return build, scores[way]
 
     def _add(self, store, name):
         draft = UnitDraft(

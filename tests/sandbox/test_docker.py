@@ -14,7 +14,7 @@ from tests.support.needs import need_sandbox
 from tests.support.scripted import ScriptedServer
 from wsb.protocol.builds import BuildBudget
 from wsb.protocol.errors import InputError
-from wsb.run.launch import resolve_builder
+from wsb.run.builders import resolve_builder
 from wsb.sandbox import containers
 from wsb.sandbox.choice import backend, choose
 from wsb.sandbox.gateway.gateway import Gateway

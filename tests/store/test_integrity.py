@@ -82,10 +82,10 @@ def test_no_command_uses_changed_artifacts_until_they_are_rebuilt(wsb, copy):
 
 def test_answers_given_while_an_artifact_was_changed_are_not_kept(wsb, copy):
     artifact = copy(ARTIFACT)
-    frozen = artifact.read_bytes()
 
     def meddle(request):
-        artifact.write_bytes(frozen + b"\n")
+        with artifact.open("ab") as stream:  # not rewritten, as another question may be reading it
+            stream.write(b"\n")
         return clerk(request)
 
     with ScriptedServer(meddle) as server:

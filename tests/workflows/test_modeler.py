@@ -5,6 +5,7 @@ import pytest
 from tests.support.builders import run_builder
 from tests.support.needs import need_sandbox
 from tests.support.scripted import ScriptedServer, answer, by_turn, call
+from wsb.options.groups import BuilderOptions
 from wsb.protocol.errors import InputError, WsbError
 from wsb.run.builders import choose_builders
 from wsb.surface.surface import open_surface
@@ -76,7 +77,7 @@ def test_a_model_that_writes_nothing_fails_the_build(server, tmp_path):
 )
 def test_an_option_that_cannot_work_is_refused_on_the_host(options, message):
     with pytest.raises(InputError, match=message):
-        choose_builders(["modeler"], [], options, "a-model", "run")
+        choose_builders(BuilderOptions(builders=["modeler"], builder_options=options), "a-model")
 
 
 def test_a_users_workflow_runs_from_the_sandboxed_model_stage_to_a_score(wsb, tmp_path):

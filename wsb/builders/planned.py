@@ -11,7 +11,7 @@ from wsb.models.chat import Chat
 from wsb.models.loose_json import first_json_object
 from wsb.protocol.builds import UnitSpec
 from wsb.protocol.errors import InputError, WsbError
-from wsb.protocol.record import first_fault
+from wsb.protocol.record import first_problem
 
 INSTRUCTIONS = """\
 You plan how a folder of files is prepared for an assistant that will answer unseen questions about it \
@@ -40,7 +40,7 @@ def ask_for_plan(chat: Chat, role: str, profile: Profile) -> Plan:
         try:
             return _read_plan(reply.text)
         except ValueError as error:
-            problem = first_fault(error) if isinstance(error, ValidationError) else str(error)
+            problem = first_problem(error) if isinstance(error, ValidationError) else str(error)
         messages = [
             *messages,
             {"role": "assistant", "content": reply.text},

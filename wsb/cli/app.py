@@ -4,71 +4,48 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 from typer import Context, Exit, Option, Typer
+from typer.core import TyperGroup
 
-from wsb.cli import (
-    dab,
-    experiment,
-    imports,
-    judge,
-    protocol,
-    publish,
-    questions,
-    report,
-    research,
-    store,
-    submit,
-    use,
-    workflow,
-)
-from wsb.cli.common import complain, print_json, printable
-from wsb.cli.groups import with_groups
+from wsb.api import Harness
+from wsb.cli import commands
+from wsb.cli.commands import complain, print_json
+from wsb.cli.flags import with_flags
 from wsb.protocol.errors import WsbError
-from wsb.util.progress import log
+from wsb.util.progress import NOTICES, log
 from wsb.util.startup import collect_seldom
 
-# In the order of `wsb --help`. A name with a space is a subcommand of a group.
-COMMANDS: dict[str, Callable[..., None]] = {
-    "run": protocol.run,
-    "build": protocol.build,
-    "serve": protocol.serve,
-    "score": protocol.score,
-    "report": report.report,
-    "compare": report.compare,
-    "experiment": experiment.experiment,
-    "research": research.research,
-    "agreement": judge.agreement,
-    "verify": publish.verify,
-    "ask": use.ask,
-    "mcp": use.mcp,
-    "init": submit.init,
-    "check": submit.check,
-    "export": publish.export,
-    "leaderboard": publish.leaderboard,
-    "import worksurface": imports.worksurface,
-    "import folder": imports.folder,
-    "import dab": dab.import_dab,
-    "import ddr": research.import_ddr,
-    "questions": questions.questions,
-    "audit": questions.audit,
-    "units": store.units,
-    "doctor": store.doctor,
-    "clean": store.clean,
-    "workflow check": workflow.check,
-    "workflow show": workflow.show,
-    "dab export": dab.export,
-    "dab score": dab.score,
+# As `wsb --help` lists them. `import folder` is `import_folder`, in `commands` and in `Harness`.
+COMMANDS = {
+    "Everyday": ["import folder", "questions", "run", "report", "compare", "ask", "mcp", "units", "doctor"],
+    "The protocol, step by step": ["build", "serve", "score", "verify"],
+    "Benchmarks and their gold": ["import worksurface", "import dab", "import ddr", "audit", "agreement"],
+    "Submit and publish": ["init", "check", "export", "leaderboard", "dab export", "dab score"],
+    "Workflows and research": ["workflow check", "workflow show", "experiment", "research"],
+    "Upkeep": ["clean"],
 }
 GROUPS = {
     "import": "Bring workspaces and their questions into the store.",
     "workflow": "Check and print workflow files.",
     "dab": "Write and score submissions to the Data Agent Benchmark.",
 }
+
+
+def _summary(command: str) -> str:
+    return str(getattr(Harness, command.replace(" ", "_")).__doc__).partition("\n")[0]
+
+
+class _HelpInSections(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(len(name) for names in COMMANDS.values() for name in names)
+        for title, names in COMMANDS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), _summary(name)) for name in names])
 
 
 def _print_version(wanted: bool) -> None:
@@ -103,8 +80,9 @@ def _restore_home(earlier: str | None) -> None:
         os.environ["WSB_HOME"] = earlier
 
 
-def _typer(summary: str | None) -> Typer:
+def _typer(summary: str | None, group: type[TyperGroup] = TyperGroup) -> Typer:
     return Typer(
+        cls=group,
         help=summary,
         no_args_is_help=True,
         rich_markup_mode=None,
@@ -114,28 +92,21 @@ def _typer(summary: str | None) -> Typer:
 
 
 def make_app() -> Typer:
-    app = _typer(_root.__doc__)
+    app = _typer(_root.__doc__, _HelpInSections)
     app.callback()(_root)
     groups = {"": app}
     for name, summary in GROUPS.items():
         groups[name] = _typer(summary)
         app.add_typer(groups[name], name=name)
-    for path, command in COMMANDS.items():
+    for path in (path for paths in COMMANDS.values() for path in paths):
         group, _, name = path.rpartition(" ")
-        summary = (command.__doc__ or "").partition("\n")[0]  # Left to itself, typer cuts it short.
-        groups[group].command(name, short_help=summary)(with_groups(command))
+        command, summary = getattr(commands, path.replace(" ", "_")), _summary(path)
+        groups[group].command(name, help=summary, short_help=summary)(with_flags(command))
     return app
 
 
-class _Notices(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        # Looked up each time: a progress bar swaps sys.stderr to keep notices above it.
-        sys.stderr.write(f"{prefix}{printable(record.getMessage())}\n")
-
-
 def _stop(signal_number: int, _frame: object) -> NoReturn:
-    """Every record is written atomically, so once the sandboxes are dead it is safe to leave at once."""
+    """Kill the sandboxes, and leave at once. That is safe, since every record is written atomically."""
     from wsb.sandbox.stopping import stop_all
 
     stop_all()
@@ -145,14 +116,14 @@ def _stop(signal_number: int, _frame: object) -> NoReturn:
 
 @contextmanager
 def _notices_on_stderr() -> Iterator[None]:
-    notices, level, propagate = _Notices(), log.level, log.propagate
-    log.addHandler(notices)
+    handlers, level, propagate = log.handlers, log.level, log.propagate
+    log.handlers = [NOTICES]
     log.setLevel(logging.INFO)
     log.propagate = False
     try:
         yield
     finally:
-        log.removeHandler(notices)
+        log.handlers = handlers
         log.setLevel(level)
         log.propagate = propagate
 

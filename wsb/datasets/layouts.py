@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from wsb.datasets.walk import list_files, refuse_lfs_pointer
 from wsb.protocol.errors import InputError
-from wsb.protocol.record import first_fault
+from wsb.protocol.record import first_problem
 
 
 @dataclass
@@ -91,7 +91,7 @@ def _metadata(path: Path) -> _Metadata:
     try:
         return _Metadata.model_validate(json.loads(path.read_bytes()))
     except ValidationError as error:
-        raise InputError(f"{path} is not a task's metadata: {first_fault(error)}.") from None
+        raise InputError(f"{path} is not a task's metadata: {first_problem(error)}.") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON: {error}.") from None
 

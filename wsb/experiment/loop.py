@@ -1,19 +1,20 @@
-"""The loop: admit, smoke gate, full run, keep or discard; then the held-out units, once."""
+"""Admit each hypothesis, smoke-test it, run it in full, and keep or discard it. Then score held-out units."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from wsb.experiment.admission import admit
-from wsb.experiment.bench import Bench, Measurement, Variant, usage_of
 from wsb.experiment.gains import gain_of, is_worth_keeping
 from wsb.experiment.hypotheses import Hypothesis
 from wsb.experiment.leaks import GoldGuard, masked
 from wsb.experiment.proposer import propose, read_proposal
 from wsb.experiment.records import Attempt, Experiment, Gain
+from wsb.experiment.runner import ExperimentRunner, Measurement, Variant, usage_of
 from wsb.experiment.smoke import smoke_test
 from wsb.experiment.split import Split
 from wsb.experiment.wording import gain_in_words
+from wsb.options.values import budget_of
 from wsb.protocol.digests import key_of
 from wsb.protocol.errors import InputError, IntegrityError, WsbError
 from wsb.protocol.units import Unit
@@ -33,7 +34,7 @@ TOO_FEW_FOR_NEW_BUILDS = (
 
 
 @dataclass(frozen=True)
-class Plan:
+class ExperimentPlan:
     name: str
     model: str
     baseline: Workflow
@@ -42,15 +43,15 @@ class Plan:
     rounds: int  # of proposals, over all commands
 
 
-def run_experiment(bench: Bench, plan: Plan) -> Experiment:
+def run_experiment(runner: ExperimentRunner, plan: ExperimentPlan) -> Experiment:
     """Start the experiment, or go on with it. If it cannot be finished now, its `problem` says why."""
-    store = bench.models.store
+    store = runner.context.store
     guard = GoldGuard.of(store, plan.split.loop + plan.split.held_out, plan.baseline.text)
-    record = _new_record(bench, plan, guard)
+    record = _new_record(runner, plan, guard)
     with store.lock("experiments", record.id):
         if store.experiment(record.id).exists():
             record = Experiment.read(store.experiment(record.id))
-        loop = _Loop(bench, plan, guard, record)
+        loop = _Loop(runner, plan, guard, record)
         try:
             loop.run()
         except (InputError, IntegrityError):
@@ -60,22 +61,22 @@ def run_experiment(bench: Bench, plan: Plan) -> Experiment:
         return loop.record
 
 
-def _new_record(bench: Bench, plan: Plan, guard: GoldGuard) -> Experiment:
-    """Its id covers all that scores depend on, so that another setup never continues this one."""
-    split, variant = plan.split, bench.variant([plan.baseline])
+def _new_record(runner: ExperimentRunner, plan: ExperimentPlan, guard: GoldGuard) -> Experiment:
+    """Start the record. Its id covers all that scores depend on, so another setup never continues it."""
+    split, variant = plan.split, runner.variant([plan.baseline])
     key = key_of(
         plan.baseline.text,
         [[(unit.id, unit.version) for unit in units] for units in (split.loop, split.held_out)],
-        recipe(variant.builder, bench.building.budget),
-        [variant.service.key, bench.serving.trials, bench.serving.judge],
+        recipe(variant.builder, budget_of(runner.options)),
+        [variant.worker.key, runner.options.trials, runner.options.judge],
     )
-    released = bench.models.store.first_release
+    released = runner.context.store.first_release
     return Experiment(
         id=f"{plan.name}-{key[:8]}",
         name=plan.name,
         model=plan.model,
         measure="pass_at_1" if split.loop[0].track == "dab" else "answer",
-        trials=bench.serving.trials,
+        trials=runner.options.trials,
         units=tuple(unit.id for unit in split.loop),
         questions=sum(unit.questions for unit in split.loop),
         held_out_units=tuple(unit.id for unit in split.held_out),
@@ -89,10 +90,12 @@ def _new_record(bench: Bench, plan: Plan, guard: GoldGuard) -> Experiment:
 
 
 class _Loop:
-    """Each fate is saved as it falls. Unfinished work is resumed from the journals of its trials."""
+    """Saves each attempt as soon as it ends. Unfinished work is resumed from the journals of its trials."""
 
-    def __init__(self, bench: Bench, plan: Plan, guard: GoldGuard, record: Experiment) -> None:
-        self.bench, self.plan, self.guard, self.record = bench, plan, guard, record
+    def __init__(
+        self, runner: ExperimentRunner, plan: ExperimentPlan, guard: GoldGuard, record: Experiment
+    ) -> None:
+        self.runner, self.plan, self.guard, self.record = runner, plan, guard, record
         self.units = plan.split.loop
         self.average: Average = "macro" if record.measure == "pass_at_1" else "micro"
         self._measured: Measurement | None = None  # of what is kept so far
@@ -111,14 +114,14 @@ class _Loop:
         self.save(complete=True)
 
     def save(self, **changes: Any) -> None:
-        store = self.bench.models.store
+        store = self.runner.context.store
         self.record = self.record.but(**changes)
         self.record = self.record.but(waiting=tuple(hypothesis.name for hypothesis in self._waiting()))
         self.record.write(store.experiment(self.record.id))
         write_atomically(store.final_workflow(self.record.id), self.record.lineage[-1].encode())
 
     def _stands(self, attempt: Attempt) -> bool:
-        """A refusal is forgotten once the user has mended or withdrawn the hypothesis."""
+        """Say whether to keep an attempt. A refusal goes once its hypothesis is mended or withdrawn."""
         is_given = any(hypothesis.key == attempt.key for hypothesis in self.plan.hypotheses)
         return attempt.fate != "refused" or attempt.proposed or is_given
 
@@ -136,17 +139,17 @@ class _Loop:
 
     def _current_run(self) -> Measurement:
         if self._measured is None:
-            variant = self.bench.variant(self._lineage())
+            variant = self.runner.variant(self._lineage())
             if not self.record.kept:
                 log.info("Measuring the baseline, %s", self.plan.baseline.name)
                 self._require_frozen(variant, self.units)
-            self._measured = self.bench.measure(variant, self.units)
+            self._measured = self.runner.measure(variant, self.units)
             self.save(baseline=self.record.baseline or self._measured.summary(self.average))
         return self._measured
 
     def _require_frozen(self, baseline: Variant, units: Sequence[Unit]) -> None:
-        """Any change would look good beside a baseline that has no surface."""
-        for build in self.bench.builds(baseline, units):
+        """Refuse a baseline that failed to build, since any change would look good beside it."""
+        for build in self.runner.builds(baseline, units):
             if build.record.status != "frozen":
                 raise WsbError(
                     f"The baseline could not be built on {build.unit.id}: {build.record.reason}. "
@@ -154,7 +157,7 @@ class _Loop:
                 )
 
     def _proposal(self) -> Attempt:
-        chat, attempts = self.bench.models.chat(self.plan.model), self.record.attempts
+        chat, attempts = self.runner.context.chat(self.plan.model), self.record.attempts
         said = propose(chat, self._lineage()[-1], self._current_run().misses, attempts, self.guard)
         try:
             hypothesis = read_proposal(said)
@@ -183,8 +186,8 @@ class _Loop:
         attempt = self._refusal(hypothesis, admission.problem).but(diff=admission.diff)
         if admission.workflow is None:
             return attempt
-        current, changed = self.bench.variant(lineage), self.bench.variant([*lineage, admission.workflow])
-        if (changed.builder, changed.service.key) == (current.builder, current.service.key):
+        current, changed = self.runner.variant(lineage), self.runner.variant([*lineage, admission.workflow])
+        if (changed.builder, changed.worker.key) == (current.builder, current.worker.key):
             return attempt.but(reason="It changes the model stage, which the chosen Builder does not run.")
         groups = len(set(workspace_groups(self.units).values()))
         if changed.builder != current.builder and groups < MIN_GROUPS_FOR_VERDICT:
@@ -194,12 +197,12 @@ class _Loop:
     def _test(self, attempt: Attempt, current: Variant, changed: Variant, failure_class: str) -> Attempt:
         before = self._current_run()
         log.info("%s: at the smoke gate", attempt.name)
-        smoke = smoke_test(self.bench.sampler(changed, self.units), before, failure_class)
+        smoke = smoke_test(self.runner.sampler(changed, self.units), before, failure_class)
         if smoke.problem:
             usage = usage_of(smoke.scores) + self._new_build_usage(current, changed)
             return attempt.but(fate="stopped", reason=smoke.problem, usage=usage)
         log.info("%s: through the smoke gate, and in its full run", attempt.name)
-        after = self.bench.measure(changed, self.units)
+        after = self.runner.measure(changed, self.units)
         gain, run = self._gain(current, changed, self.units, before, after), after.summary(self.average)
         usage = run.usage + self._new_build_usage(current, changed)
         attempt = attempt.but(fate="discarded", reason=gain_in_words(gain), usage=usage, run=run, gain=gain)
@@ -209,16 +212,16 @@ class _Loop:
         return attempt.but(fate="kept", workflow=changed.workflow.text)
 
     def _new_build_usage(self, current: Variant, changed: Variant) -> Usage:
-        return Usage() if changed.builder == current.builder else self.bench.build_usage(changed)
+        return Usage() if changed.builder == current.builder else self.runner.build_usage(changed)
 
     def _held_out_gain(self) -> Gain:
         units, lineage = self.plan.split.held_out, self._lineage()
-        baseline, final = self.bench.variant(lineage[:1]), self.bench.variant(lineage)
+        baseline, final = self.runner.variant(lineage[:1]), self.runner.variant(lineage)
         log.info("Scoring the baseline and the final workflow on the held-out units")
         # Both are frozen before the first question is released.
         self._require_frozen(baseline, units)
-        self.bench.builds(final, units)
-        return self._gain(baseline, final, units, *(self.bench.measure(v, units) for v in (baseline, final)))
+        self.runner.builds(final, units)
+        return self._gain(baseline, final, units, *(self.runner.measure(v, units) for v in (baseline, final)))
 
     def _gain(
         self, old: Variant, new: Variant, units: Sequence[Unit], before: Measurement, after: Measurement

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from wsb.experiment.bench import Measurement
 from wsb.experiment.gains import QuestionKey, marks_of
+from wsb.experiment.runner import Measurement
 from wsb.protocol.digests import key_of
 from wsb.protocol.results import Score
 from wsb.report.figures import plural

@@ -11,10 +11,10 @@ from wsb.protocol.errors import IntegrityError
 from wsb.protocol.record import Sha256, Stored, now, to_lines
 from wsb.util.files import write_atomically
 
-Kind = Literal["built", "frozen", "released", "answered", "verified", "scored"]
+EventKind = Literal["built", "frozen", "released", "answered", "verified", "scored"]
 
 FIRST_LINK = "0" * 64
-NEEDS: dict[Kind, Kind] = {
+NEEDS: dict[EventKind, EventKind] = {
     "frozen": "built",
     "released": "frozen",
     "answered": "released",
@@ -26,7 +26,7 @@ NEEDS: dict[Kind, Kind] = {
 class Event(Stored):
     """One line of a ledger."""
 
-    event: Kind
+    event: EventKind
     at: str
     data: dict[str, JsonValue]
     previous: Sha256
@@ -49,12 +49,12 @@ class Ledger:
     def read(cls, path: Path) -> "Ledger":
         return cls(Event.read_lines(path), path)
 
-    def find(self, kind: Kind, **data: JsonValue) -> Event | None:
+    def find(self, kind: EventKind, **data: JsonValue) -> Event | None:
         """The first event of this kind that records these values."""
         matches = (e for e in self.events if e.event == kind and data.items() <= e.data.items())
         return next(matches, None)
 
-    def record(self, kind: Kind, **data: JsonValue) -> None:
+    def record(self, kind: EventKind, **data: JsonValue) -> None:
         """Add an event, unless a run that was killed has added it already."""
         if self.find(kind, **data):
             return

@@ -53,9 +53,9 @@ class Stored(Record):
         try:
             return cls.model_validate_json(data)
         except ValidationError as error:
-            if any(fault["loc"] == ("format",) for fault in error.errors()):
+            if any(problem["loc"] == ("format",) for problem in error.errors()):
                 raise InputError(f"{origin} was written by a later wsb. Upgrade to open it.") from None
-            raise IntegrityError(f"The record {origin} is damaged: {first_fault(error)}") from None
+            raise IntegrityError(f"The record {origin} is damaged: {first_problem(error)}") from None
 
 
 def read_record(path: Path) -> bytes:
@@ -66,16 +66,16 @@ def read_record(path: Path) -> bytes:
 
 
 def to_lines(records: Iterable[Stored]) -> bytes:
-    """JSON Lines. Half a surrogate pair, which a model can send, becomes `?`."""
+    """Write records as JSON Lines. Half a surrogate pair, which a model can send, becomes `?`."""
     lines = (json.dumps(record.model_dump(), ensure_ascii=False) + "\n" for record in records)
     return "".join(lines).encode(errors="replace")
 
 
-def first_fault(error: ValidationError) -> str:
-    """One line that names the field and what is wrong with it."""
-    fault = error.errors()[0]
-    field = ".".join(str(part) for part in fault["loc"])
-    return f"{field}: {fault['msg']}" if field else fault["msg"]
+def first_problem(error: ValidationError) -> str:
+    """Name the first field that is wrong, and say why, in one line."""
+    problem = error.errors()[0]
+    field = ".".join(str(part) for part in problem["loc"])
+    return f"{field}: {problem['msg']}" if field else problem["msg"]
 
 
 def now() -> str:

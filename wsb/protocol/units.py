@@ -56,5 +56,10 @@ class Unit(Stored):
     calibration: tuple[Episode, ...] = ()
     facts: dict[str, JsonValue] = Field(default={}, description="Public facts from the importer.")
 
+    @property
+    def can_be_served(self) -> bool:
+        """Whether it has questions for a Worker. What a research unit seals is a checklist for a judge."""
+        return self.questions > 0 and self.track != "ddr"
+
     def workspace(self, workspace_id: str) -> Workspace:
         return next(workspace for workspace in self.workspaces if workspace.id == workspace_id)

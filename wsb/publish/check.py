@@ -1,24 +1,29 @@
 """Try a Builder on the demo, and explain where it breaks the contract."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from textwrap import indent
 
-from wsb.protocol.builds import BuilderSpec, Limit
-from wsb.run.build import BuildSettings, build_all, plan_builds
-from wsb.run.context import Models
-from wsb.run.executors import Threads
+from wsb.options.commands import CheckOptions
+from wsb.protocol.builds import Limit
+from wsb.protocol.errors import InputError
+from wsb.run.build import require_builds
+from wsb.run.builders import choose_builders
+from wsb.run.context import Context
+from wsb.run.importing import fetch_units
 from wsb.run.launch import builder_weights
-from wsb.run.units import select_units
+from wsb.run.plan import plan_builds
 from wsb.sandbox.logs import last_lines
 from wsb.sandbox.scratch import scratch_folder
+from wsb.store.builds import StoredBuild
 from wsb.store.paths import Store
-from wsb.store.runs import StoredBuild
 from wsb.surface.discovery import find_artifacts
 from wsb.surface.open_artifacts import OpenArtifacts
 from wsb.surface.provenance import Provenance
 from wsb.surface.surface import check_artifacts
+from wsb.util.output import ListOutput
 from wsb.util.text import some_of
 
 _ADVICE_FOR_LIMIT: dict[Limit, str] = {
@@ -44,8 +49,8 @@ _ADVICE_FOR_WORDS = {
 
 
 @dataclass
-class Finding:
-    """A breach costs the unit its score. Advice explains one, or says how the score could be higher."""
+class BuildCheck:
+    """How a Builder did on one unit. Anything in `breaches` would cost it that unit's score."""
 
     run: str
     unit: str
@@ -55,37 +60,67 @@ class Finding:
     tools: list[str] = field(default_factory=list)
     log: str = ""
 
+    def lines(self) -> Iterator[str]:
+        verdict = (
+            "would score 0" if self.breaches else f"ok, with the tools: {', '.join(self.tools) or 'none'}"
+        )
+        yield f"{self.run} on {self.unit}: {verdict}"
+        yield from (f"  Breach: {breach}" for breach in self.breaches)
+        yield from (f"  Advice: {advice}" for advice in self.advice)
+        if self.breaches and self.log:
+            yield f"  Its log ends:\n{indent(self.log, '    ')}"
 
-def check_builders(builders: Mapping[str, BuilderSpec], settings: BuildSettings) -> list[Finding]:
-    """It works in a store of its own, so no run is recorded and no question is released."""
+
+@dataclass(frozen=True, repr=False)
+class ContractCheck(ListOutput[BuildCheck]):
+    checks: Sequence[BuildCheck]
+    ok: bool
+
+    @property
+    def exit_code(self) -> int:
+        return int(not self.ok)
+
+    def lines(self) -> Iterator[str]:
+        for check in self:
+            yield from check.lines()
+        broken = sum(bool(check.breaches) for check in self)
+        yield f"{broken} of {len(self)} builds break the contract." if broken else "It keeps the contract."
+
+
+def check_builders(options: CheckOptions) -> ContractCheck:
+    """Build the demo in a store of its own, so that no run is recorded and no question is released."""
+    if not (options.builders or options.images):
+        raise InputError("Say what to check: --image REF, or --builder path.py:function.")
+    builders = choose_builders(options)
     with scratch_folder() as folder:
-        store = Store(folder / "store")
-        tasks = plan_builds(Models(store), builders, select_units(store, ["demo"], fetch=True), settings)
+        context = Context(Store(folder / "store"), options.sandbox, jobs=1)
+        tasks = plan_builds(context, builders, fetch_units(context.store, ["demo"]), options)
         # The usual warning would point to a log that is about to be deleted.
-        return [_examine(build) for build in build_all(tasks, Threads(), warn=False)]
+        checks = [_examine(build) for build in require_builds(context, tasks, warn=False)]
+    return ContractCheck(checks, ok=not any(check.breaches for check in checks))
 
 
-def _examine(build: StoredBuild) -> Finding:
+def _examine(build: StoredBuild) -> BuildCheck:
     record = build.record
-    finding = Finding(build.run, build.unit.id, record.status, log=last_lines(build.folder.log))
+    check = BuildCheck(build.run, build.unit.id, record.status, log=last_lines(build.folder.log))
     if record.status != "frozen":
-        finding.breaches.append(record.reason)
-        finding.advice += _advice_for_failure(record.limit, f"{record.reason}\n{finding.log}")
-        return finding
+        check.breaches.append(record.reason)
+        check.advice += _advice_for_failure(record.limit, f"{record.reason}\n{check.log}")
+        return check
     embedders = builder_weights(record.builder)
-    finding.breaches += check_artifacts(build.folder.artifacts, embedders=embedders)
-    if not finding.breaches:
+    check.breaches += check_artifacts(build.folder.artifacts, embedders=embedders)
+    if not check.breaches:
         entries, _ = find_artifacts(build.folder.artifacts, build.unit.files, embedders)
         with ExitStack() as stack:
             opened = OpenArtifacts(build.folder.artifacts, entries, Provenance(()), stack)
-        finding.tools += sorted(opened.handlers)
+        check.tools += sorted(opened.handlers)
         if entries:
             raw = {file.path for file in build.unit.files}
             copies = {entry.path for entry in entries if entry.copy_of}
-            finding.advice += _advice_on_sources(raw, opened.covered, copies)
+            check.advice += _advice_on_sources(raw, opened.covered, copies)
         else:
-            finding.advice.append("It left no artifact in /out, so the Worker can only read raw files.")
-    return finding
+            check.advice.append("It left no artifact in /out, so the Worker can only read raw files.")
+    return check
 
 
 def _advice_for_failure(limit: Limit | None, said: str) -> list[str]:

@@ -4,20 +4,23 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 from wsb.datasets.dab.checkout import DabQuery, dataset_folders, queries_in
 from wsb.datasets.dab.submission import SubmissionEntry, read_submission, submission_bytes
 from wsb.protocol.errors import InputError, WsbError
 from wsb.protocol.record import Record
 from wsb.protocol.results import Result, UnitResult
+from wsb.run.context import Context
 from wsb.run.score import submitted_text
-from wsb.sandbox.on_demand import sandbox_for_code
 from wsb.scoring.validators import answer_text, validate, validator_problems
 from wsb.store.paths import Store
 from wsb.store.results import load_results
+from wsb.store.selection import Selection
 from wsb.util.files import write_atomically
+from wsb.util.output import Output, incomplete
 from wsb.util.progress import log
-from wsb.util.text import some_of
+from wsb.util.text import aligned, some_of
 
 LEADERBOARD_TRIALS = 5
 
@@ -35,8 +38,8 @@ class AnswerVerdict(Record):
     valid: bool | None  # None if it could not be judged
 
 
-class SubmissionScore(Tally):
-    """An answer that could not be judged is among `total`, and never among `passed`."""
+class SubmissionScore(Output, Tally):
+    """A submission's Pass@1. An answer that could not be judged counts in `total`, and not in `passed`."""
 
     complete: bool
     problems: tuple[str, ...]
@@ -44,8 +47,23 @@ class SubmissionScore(Tally):
     datasets: dict[str, Tally]
     verdicts: tuple[AnswerVerdict, ...]
 
+    @property
+    def exit_code(self) -> int:
+        return int(not self.complete)
 
-class Exported(Record):
+    def rows(self) -> list[dict[str, Any]]:
+        return [{"dataset": name, **tally.as_json()} for name, tally in self.datasets.items()]
+
+    def lines(self) -> list[str]:
+        tallies = [*self.datasets.items(), ("all" if self.complete else "all (incomplete)", self)]
+        rows = ([name, f"{each.pass_at_1:.4f}", each.passed, each.total] for name, each in tallies)
+        return aligned(["dataset", "pass@1", "passed", "total"], rows)
+
+    def remarks(self, *, beside_json: bool) -> list[str]:
+        return incomplete(self.problems)
+
+
+class Submission(Output, Record):
     file: str
     run: str
     worker: str
@@ -55,12 +73,21 @@ class Exported(Record):
     hints: bool
     datasets_with_hints: tuple[str, ...]
 
+    def lines(self) -> Iterator[str]:
+        yield f"Wrote the answers on {', '.join(self.datasets)} to {self.file}: {self.answers} in all."
+        hinted = ", ".join(self.datasets_with_hints)
+        yield (
+            f"Declare with it: hints were used on {hinted}."
+            if hinted
+            else "Declare with it: no hints were used."
+        )
 
-def score_submission(file: Path, checkout: Path, sandbox: str) -> SubmissionScore:
-    """Pass@1 is the mean over the checkout's datasets of the mean over their queries of passes by trials."""
+
+def score_submission(context: Context, file: Path, checkout: Path) -> SubmissionScore:
+    """Work out Pass@1: each query's share of passing trials, averaged by dataset and then over datasets."""
     entries = read_submission(file)
     queries = [query for folder in dataset_folders(checkout) for query in queries_in(folder)]
-    verdicts, problems = _judge(entries, queries, checkout, sandbox)
+    verdicts, problems = _judge(context, entries, queries, checkout)
     trials: dict[str, list[bool]] = defaultdict(list)
     for entry, valid in zip(entries, verdicts, strict=True):
         trials[entry.query_id].append(valid is True)
@@ -86,7 +113,7 @@ def score_submission(file: Path, checkout: Path, sandbox: str) -> SubmissionScor
 
 
 def _judge(
-    entries: Sequence[SubmissionEntry], queries: Sequence[DabQuery], checkout: Path, sandbox: str
+    context: Context, entries: Sequence[SubmissionEntry], queries: Sequence[DabQuery], checkout: Path
 ) -> tuple[list[bool | None], list[str]]:
     gold = {item.id: item for item in (query.gold() for query in queries) if item.validator is not None}
     keys = [(entry.query_id, answer_text(entry.answer)) for entry in entries]
@@ -96,7 +123,7 @@ def _judge(
     if not known:
         raise InputError(*problems)
     log.info("Running the validators (%d to judge)", len(known))
-    verdicts = validate(sandbox_for_code(sandbox), ((gold[query], answer) for query, answer in known))
+    verdicts = validate(context.code_sandbox(), ((gold[query], answer) for query, answer in known))
     found = map(verdicts.get, keys)
     return [each if isinstance(each, bool) else None for each in found], problems + validator_problems(
         verdicts, known
@@ -117,7 +144,7 @@ def _dataset_scores(queries: Sequence[DabQuery], trials: Mapping[str, list[bool]
     }
 
 
-def export_submission(store: Store, selector: str, file: Path) -> Exported:
+def export_submission(store: Store, selector: str, file: Path) -> Submission:
     result = _only_result(store, selector)
     entries = [entry for part in result.units for entry in _entries(part)]
     entries.sort(key=lambda entry: (entry.dataset.lower(), entry.query, entry.run))
@@ -125,7 +152,7 @@ def export_submission(store: Store, selector: str, file: Path) -> Exported:
     if result.trials != LEADERBOARD_TRIALS:
         log.warning("The leaderboard asks for --trials %d; this has %d.", LEADERBOARD_TRIALS, result.trials)
     hinted = tuple(_dataset(part) for part in result.units if part.unit.facts.get("hints"))
-    return Exported(
+    return Submission(
         file=str(file),
         run=result.run,
         worker=result.worker.label,
@@ -138,7 +165,11 @@ def export_submission(store: Store, selector: str, file: Path) -> Exported:
 
 
 def _only_result(store: Store, selector: str) -> Result:
-    results = [result for result in load_results(store, [selector], detailed=True) if result.track == "dab"]
+    results = [
+        result
+        for result in load_results(Selection.of(store, [], [selector]), detailed=True)
+        if result.track == "dab"
+    ]
     if not results:
         raise InputError(f"{selector} has served no DAB unit. Run `wsb import dab DIR`, then `wsb run`.")
     if len(results) > 1:

@@ -2,13 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
+from wsb.options.commands import LeaderboardOptions
+from wsb.options.values import files_to_write
+from wsb.publish.signing import open_signed
+from wsb.publish.verify import verify_bundle
 from wsb.report import figures, markdown, tables
-from wsb.report.page import render
+from wsb.report.page import render, write_text
 from wsb.report.standings import rank_among, rank_order
 from wsb.report.tables import ReportRow, ReportTable
 from wsb.scoring.summary import Summary
+from wsb.util.output import Output
 
 TITLE = "WorkSurface-Build leaderboard"
 INTRODUCTION = (
@@ -30,7 +36,7 @@ MARKS = {
 }
 
 
-class Entry(NamedTuple):
+class BoardEntry(NamedTuple):
     """One result of a verified bundle."""
 
     summary: Summary
@@ -58,7 +64,7 @@ class Entry(NamedTuple):
 class Board:
     """Comparable entries with their ranks, the best first."""
 
-    places: tuple[tuple[int | None, Entry], ...]
+    places: tuple[tuple[int | None, BoardEntry], ...]
 
     @property
     def summaries(self) -> list[Summary]:
@@ -82,26 +88,83 @@ class Board:
         return [f"{mark}: {meaning}." for mark, meaning in MARKS.items() if mark in used]
 
 
-def boards_of(entries: Sequence[Entry]) -> list[Board]:
-    """The fullest first, and those of the offline Worker last."""
+class RankedSummary(Summary):
+    """One row of a leaderboard."""
+
+    rank: int | None
+    bundle: str
+    signer: str
+    trusted: bool
+    marks: tuple[str, ...]
+
+
+@dataclass(frozen=True, repr=False)
+class Leaderboard(Output):
+    boards: Sequence[Sequence[RankedSummary]]
+    markdown: str
+    html: str
+    _text: str
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [
+            {"board": number, "rank": row.rank} | row.as_row()
+            for number, board in enumerate(self.boards, 1)
+            for row in board
+        ]
+
+    def lines(self) -> list[str]:
+        return [self._text]
+
+    def remarks(self, *, beside_json: bool) -> list[str]:
+        return [] if beside_json else [f"Wrote {self.markdown} and {self.html}."]
+
+
+def write_leaderboard(files: Sequence[Path], options: LeaderboardOptions) -> Leaderboard:
+    paths = files_to_write(options)
+    bundles = [(file, verify_bundle(open_signed(file, options.keys))) for file in dict.fromkeys(files)]
+    entries = [
+        BoardEntry(summary, each.signer, each.trusted, file.name)
+        for file, each in bundles
+        for summary in each
+    ]
+    text = leaderboard_markdown(entries)
+    write_text(paths["markdown"], text)
+    write_text(paths["html"], leaderboard_html(entries))
+    boards = [[_ranked(*place) for place in board.places] for board in boards_of(entries)]
+    return Leaderboard(boards, str(options.markdown), str(options.html), text)
+
+
+def _ranked(rank: int | None, entry: BoardEntry) -> RankedSummary:
+    return RankedSummary(
+        **vars(entry.summary),
+        rank=rank,
+        bundle=entry.file,
+        signer=entry.signer,
+        trusted=entry.trusted,
+        marks=tuple(entry.marks),
+    )
+
+
+def boards_of(entries: Sequence[BoardEntry]) -> list[Board]:
+    """Sort comparable entries into boards: the fullest first, and the offline Worker's last."""
     sets = tables.comparable_sets([entry.summary for entry in entries])
     boards = [_board([entries[position] for position in positions]) for positions in sets]
     return sorted(boards, key=lambda board: (board.offline, -len(board.places)))
 
 
-def leaderboard_markdown(entries: Sequence[Entry]) -> str:
+def leaderboard_markdown(entries: Sequence[BoardEntry]) -> str:
     blocks = [block for board in boards_of(entries) for block in _blocks(board)]
     return markdown.document(TITLE, [INTRODUCTION, *blocks])
 
 
-def leaderboard_html(entries: Sequence[Entry]) -> str:
+def leaderboard_html(entries: Sequence[BoardEntry]) -> str:
     boards = boards_of(entries)
     return render(
         "publish/leaderboard.html", TITLE, introduction=INTRODUCTION, boards=boards, signer_shown=SIGNER_SHOWN
     )
 
 
-def _board(entries: Sequence[Entry]) -> Board:
+def _board(entries: Sequence[BoardEntry]) -> Board:
     summaries = [entry.summary for entry in entries]
     if summaries[0].worker == "offline":
         return Board(tuple((None, entry) for entry in sorted(entries, key=lambda entry: entry.summary.run)))
@@ -121,7 +184,7 @@ def _blocks(board: Board) -> Iterator[str]:
     yield markdown.bullets(board.legend)
 
 
-def _cells(entry: Entry) -> dict[str, str]:
+def _cells(entry: BoardEntry) -> dict[str, str]:
     summary, costs = entry.summary, entry.summary.costs
     return {
         "Run": summary.run,

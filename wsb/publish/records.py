@@ -39,9 +39,14 @@ class Claim(Record):
     scorer: str
 
 
-class Bundle(Stored):
+class Signed(Stored):
+    """What every kind of bundle says of its origin."""
+
     wsb: str = Field(description="The version that wrote it.")
     signer: str = Field(description="The Ed25519 public key, as PEM.")
+
+
+class Bundle(Signed):
     revision: Revision
     servings: tuple[Serving, ...]
     claims: tuple[Claim, ...]
@@ -53,7 +58,7 @@ class Subject(Record):
     digest: dict[Literal["dirHash"], Sha256]
 
 
-class Statement(Record):
+class InTotoStatement(Record):
     """The fields are named as in-toto names them."""
 
     model_config = ConfigDict(serialize_by_alias=True)
@@ -62,5 +67,10 @@ class Statement(Record):
         default="https://in-toto.io/Statement/v1", alias="_type"
     )
     subject: tuple[Subject, ...]
+
+
+class Statement(InTotoStatement):
+    """The results of a Builder's run."""
+
     predicateType: Literal["urn:worksurface-build:result:v1"] = "urn:worksurface-build:result:v1"
     predicate: Bundle

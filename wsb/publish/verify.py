@@ -1,63 +1,118 @@
 """Verify a bundle with no store and no network, and rebuild its results."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-
-from pydantic import ValidationError
+from typing import TextIO
 
 from wsb.protocol.answers import Prediction
 from wsb.protocol.builds import Build, Freeze
 from wsb.protocol.digests import sha256
-from wsb.protocol.errors import InputError, IntegrityError
+from wsb.protocol.errors import InputError
 from wsb.protocol.freeze import digest_of
 from wsb.protocol.ledger import Event, Ledger
 from wsb.protocol.questions import Gold, Question
-from wsb.protocol.record import first_fault
 from wsb.protocol.results import Result, Scorecard, UnitResult
-from wsb.protocol.seal import question_set
-from wsb.protocol.units import Unit
-from wsb.publish.envelope import Envelope, fingerprint, parse_public_key, read_public_key
+from wsb.protocol.seal import Opening, question_set
+from wsb.protocol.units import HashedFile, Unit
 from wsb.publish.records import Bundle, BundledTrial, BundledUnit, Claim, Statement, Subject
+from wsb.publish.signing import SignedFile, checking, expect
+from wsb.report.terminal import print_results
+from wsb.run.outputs import Summaries
 from wsb.scoring.marks import score_prediction
+from wsb.scoring.summary import summarize
 from wsb.store.results import by_track
+from wsb.util.output import console_on
 
-LARGEST_BUNDLE = 10**9
 RECOMPUTED = {"answer", "evidence", "recall", "efficiency", "utility", "usage", "fallback"}
+NOT_TRUSTED = "No trusted key was given, so anyone could have signed this. Pass the organiser's with --key."
 
 
-@dataclass(frozen=True)
-class VerifiedBundle:
-    path: Path
+@dataclass(frozen=True, repr=False, kw_only=True)
+class VerifiedBundle(Summaries):
+    """The scores in a bundle that is intact."""
+
+    ok: bool = True
+    bundle: str
     signer: str
     trusted: bool
-    recomputed: bool
-    results: Sequence[Result]
+    recomputed: bool  # the scores follow from the gold, which the bundle holds
 
+    omitted_if_empty = ("research",)
 
-def verify_bundle(path: Path, trusted_keys: Sequence[Path] = ()) -> VerifiedBundle:
-    """With trusted keys, the signer must be one of them. Without, the bundle only agrees with itself."""
-    trusted = {fingerprint(read_public_key(key)) for key in trusted_keys}
-    if not path.is_file():
-        raise InputError(f"There is no bundle at {path}.")
-    if path.stat().st_size > LARGEST_BUNDLE:
-        raise InputError(f"{path} is larger than a bundle may be ({LARGEST_BUNDLE:,} bytes).")
-    try:
-        statement, signer = _open(path)
-        _expect(
-            not trusted or signer in trusted, f"it was signed by {signer}, which is not a key that you gave"
+    @property
+    def exit_code(self) -> int:
+        return 0
+
+    def print_to(self, stream: TextIO) -> None:
+        print_results(self.results, console_on(stream))
+        if self.research:
+            self.research.print_to(stream)
+        super().print_to(stream)
+
+    def lines(self) -> Iterator[str]:
+        yield f"{self.bundle} is intact. Signer: {self.signer}" + (
+            ", a key that you trust." if self.trusted else ""
         )
+        source = "the judge's marks" if self.research else "the gold"
+        yield (
+            f"Scores were recomputed from {source}."
+            if self.recomputed
+            else "It holds no gold: scores are as signed."
+        )
+        if not self.trusted:
+            yield NOT_TRUSTED
+
+    def remarks(self, *, beside_json: bool) -> list[str]:
+        return [NOT_TRUSTED] if beside_json and not self.trusted else []
+
+
+def verify_bundle(file: SignedFile) -> VerifiedBundle:
+    """Check that the records in a Builder's bundle agree with each other, and work out its results."""
+    if file.is_research:
+        raise InputError(f"{file.path} holds research, which is not ranked. `wsb verify --bundle` shows it.")
+    with checking(file.path):
+        statement = Statement.model_validate_json(file.payload)
         results = _results(statement)
-    except ValidationError as error:
-        raise IntegrityError(f"{path} is not a valid bundle: {first_fault(error)}.") from None
-    except (IntegrityError, ValueError, TypeError) as error:  # anyone can sign anything
-        raise IntegrityError(f"{path} does not verify: {str(error).rstrip('.')}.") from None
-    recomputed = all(unit.gold for unit in statement.predicate.units)
-    return VerifiedBundle(path, signer, bool(trusted), recomputed, results)
+    return VerifiedBundle(
+        list(map(summarize, results)),
+        bundle=str(file.path),
+        signer=file.signer,
+        trusted=file.trusted,
+        recomputed=all(unit.gold for unit in statement.predicate.units),
+    )
+
+
+class BundledFreeze:
+    """Frozen work as a bundle holds it. This checks what `Frozen.write_freeze` recorded."""
+
+    def __init__(self, unit: str, ledger: str) -> None:
+        self._unit_text = unit
+        self.unit = Unit.parse(unit.encode(), Path("unit.json"))
+        self.origin = Path(self.unit.id)
+        self.ledger = Ledger(Event.parse_lines(ledger.encode(), self.origin), self.origin)
+        self.expect(digest_of(self.unit.files) == self.unit.digest, "list of raw files")
+
+    def check_record(self, kind: str, text: str, **identity: str) -> None:
+        hashes = {kind: text_hash(text), "unit": text_hash(self._unit_text)}
+        self.expect(self.ledger.find("built", **identity, **hashes), kind)
+
+    def check_freeze(self, text: str | None, digest: str | None) -> Sequence[HashedFile]:
+        files = Freeze.parse(text.encode(), self.origin).files if text else ()
+        agrees = digest == (digest_of(files) if text else None)
+        self.expect(agrees and self.ledger.find("frozen", digest=digest), "manifest")
+        return files
+
+    def check_openings(self, questions: Opening | None, gold: Opening | None) -> None:
+        self.expect(not questions or questions.commitment == self.unit.commitment.questions, "question set")
+        self.expect(not gold or gold.commitment == self.unit.commitment.gold, "gold")
+
+    def expect(self, holds: object, record: str) -> None:
+        expect(holds, f"the {record} of {self.unit.id} does not agree with its other records")
 
 
 def claims_of(results: Mapping[str, Sequence[Result]]) -> tuple[Claim, ...]:
-    """`results` are by the key of their serving."""
+    """Say what makes each result comparable. `results` are by the key of their Worker."""
     return tuple(
         Claim(
             worker=key, track=r.track, fingerprint=r.fingerprint, question_set=r.question_set, scorer=r.scorer
@@ -76,30 +131,15 @@ def subjects_of(builds: Sequence[tuple[Unit, Build]]) -> tuple[Subject, ...]:
     )
 
 
-def _expect(holds: object, otherwise: str) -> None:
-    if not holds:
-        raise IntegrityError(otherwise)
-
-
-def _open(path: Path) -> tuple[Statement, str]:
-    envelope = Envelope.model_validate_json(path.read_bytes())
-    statement = Statement.model_validate_json(envelope.unchecked_payload())
-    key = parse_public_key(statement.predicate.signer.encode())
-    if key is None:
-        raise IntegrityError("its signer is not an Ed25519 key")
-    envelope.check(key)
-    return statement, fingerprint(key)
-
-
 def _results(statement: Statement) -> list[Result]:
     bundle = statement.predicate
     units = [_CheckedUnit(bundle, bundled) for bundled in bundle.units]
     served = {unit for serving in bundle.servings for unit in serving.units} & bundle.revision.builds.keys()
-    _expect(
+    expect(
         [checked.unit.id for checked in units] == sorted(served), "its units are not those that were served"
     )
     subjects = subjects_of([(checked.unit, checked.build) for checked in units])
-    _expect(statement.subject == subjects, "its subjects are not its workspaces and artifacts")
+    expect(statement.subject == subjects, "its subjects are not its workspaces and artifacts")
     results = {
         serving.key: by_track(
             bundle.revision,
@@ -108,52 +148,43 @@ def _results(statement: Statement) -> list[Result]:
         )
         for serving in bundle.servings
     }
-    _expect(claims_of(results) == bundle.claims, "its fingerprints do not follow from its records")
+    expect(claims_of(results) == bundle.claims, "its fingerprints do not follow from its records")
     return [result for found in results.values() for result in found]
 
 
-class _CheckedUnit:
-    """One unit's records, checked against its ledger and its commitments."""
+class _CheckedUnit(BundledFreeze):
+    """One unit's build, answers and scores, checked against its ledger and its commitments."""
 
     def __init__(self, bundle: Bundle, bundled: BundledUnit) -> None:
+        super().__init__(bundled.unit, bundled.ledger)
         self._bundled = bundled
-        self.unit = Unit.parse(bundled.unit.encode(), Path("unit.json"))
-        self._origin = Path(self.unit.id)
-        self.build = Build.parse(bundled.build.encode(), self._origin)
-        self._ledger = Ledger(Event.parse_lines(bundled.ledger.encode(), self._origin), self._origin)
-        self._expect(bundle.revision.builds.get(self.unit.id) == self.build.id, "build")
-        self._expect(
-            self._ledger.find("built", build=_hash(bundled.build), unit=_hash(bundled.unit)), "build"
-        )
-        self._expect(digest_of(self.unit.files) == self.unit.digest, "list of raw files")
-        frozen = Freeze.parse(bundled.freeze.encode(), self._origin) if bundled.freeze else None
-        digest = digest_of(frozen.files) if frozen else None
-        self._expect(digest == self.build.digest and self._ledger.find("frozen", digest=digest), "manifest")
-        questions, gold = bundled.questions, bundled.gold
-        self._expect(not questions or questions.commitment == self.unit.commitment.questions, "question set")
-        self._expect(not gold or gold.commitment == self.unit.commitment.gold, "gold")
+        self.build = Build.parse(bundled.build.encode(), self.origin)
+        self.expect(bundle.revision.builds.get(self.unit.id) == self.build.id, "build")
+        self.check_record("build", bundled.build)
+        self.check_freeze(bundled.freeze, self.build.digest)
+        self.check_openings(bundled.questions, bundled.gold)
 
     def result(self, worker: str) -> UnitResult:
         trials = [trial for trial in self._bundled.trials if trial.worker == worker]
-        self._expect(len({trial.trial for trial in trials}) == len(trials), "list of trials")
+        self.expect(len({trial.trial for trial in trials}) == len(trials), "list of trials")
         return UnitResult(self.unit, self.build, tuple(map(self._scorecard, trials)))
 
     def _scorecard(self, trial: BundledTrial) -> Scorecard:
-        card = Scorecard.parse(trial.scores.encode(), self._origin)
-        hashes = {"predictions": _hash(trial.predictions)} | (
-            {"traces": _hash(trial.traces)} if trial.traces else {}
+        card = Scorecard.parse(trial.scores.encode(), self.origin)
+        hashes = {"predictions": text_hash(trial.predictions)} | (
+            {"traces": text_hash(trial.traces)} if trial.traces else {}
         )
-        answered = self._ledger.find("answered", worker=trial.worker, trial=trial.trial, **hashes)
-        self._expect(answered and card.predictions == hashes["predictions"], "predictions file")
-        scored = self._ledger.find(
-            "scored", worker=trial.worker, trial=trial.trial, scores=_hash(trial.scores)
+        answered = self.ledger.find("answered", worker=trial.worker, trial=trial.trial, **hashes)
+        self.expect(answered and card.predictions == hashes["predictions"], "predictions file")
+        scored = self.ledger.find(
+            "scored", worker=trial.worker, trial=trial.trial, scores=text_hash(trial.scores)
         )
-        predictions = Prediction.parse_lines(trial.predictions.encode(), self._origin)
+        predictions = Prediction.parse_lines(trial.predictions.encode(), self.origin)
         same_questions = [p.question for p in predictions] == [score.question for score in card.scores]
-        self._expect(scored and same_questions and len(predictions) == self.unit.questions, "scorecard")
+        self.expect(scored and same_questions and len(predictions) == self.unit.questions, "scorecard")
         questions, gold = self._bundled.questions, self._bundled.gold
         if questions and gold:
-            self._expect(card.question_set == question_set(self.unit, questions, gold), "question set")
+            self.expect(card.question_set == question_set(self.unit, questions, gold), "question set")
         if gold:
             self._recompute(card, predictions, {item.id: item for item in gold.gold()})
         return card
@@ -161,8 +192,8 @@ class _CheckedUnit:
     def _recompute(
         self, card: Scorecard, predictions: Sequence[Prediction], gold: Mapping[str, Gold]
     ) -> None:
-        """A judge's and a validator's verdicts are taken as recorded: neither runs here."""
-        self._expect(gold.keys() == {prediction.question for prediction in predictions}, "gold")
+        """Score each prediction again. A judge's or a validator's verdict is taken as it was recorded."""
+        self.expect(gold.keys() == {prediction.question for prediction in predictions}, "gold")
         for score, prediction in zip(card.scores, predictions, strict=True):
             question, item = (
                 Question(id=score.question, text="", workspace=score.workspace),
@@ -170,14 +201,11 @@ class _CheckedUnit:
             )
             passed = score.answer == 1 if item.validator else None
             again = score_prediction(question, item, prediction, anchors_met=score.anchors_met, passed=passed)
-            _expect(
+            expect(
                 again.model_dump(include=RECOMPUTED) == score.model_dump(include=RECOMPUTED),
                 f"the score of {score.question} in {self.unit.id} does not follow from the gold",
             )
 
-    def _expect(self, holds: object, record: str) -> None:
-        _expect(holds, f"the {record} of {self.unit.id} does not agree with its other records")
 
-
-def _hash(text: str) -> str:
+def text_hash(text: str) -> str:
     return sha256(text.encode())

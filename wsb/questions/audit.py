@@ -2,19 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import get_args
+from dataclasses import dataclass
+from itertools import groupby
 
 from pydantic import JsonValue
 
+from wsb.protocol.errors import InputError
 from wsb.protocol.record import Record
 from wsb.protocol.units import Unit, Workspace
 from wsb.questions.checks import files, forms, queries
-from wsb.questions.checks.case import AuditCase, Flag, FlagKind, RawFiles
+from wsb.questions.checks.case import AuditCase, AuditFlag, FlagKind, RawFiles
 from wsb.readers.pool import read_files
+from wsb.run.importing import fetch_units
 from wsb.scoring.answers import normalise
 from wsb.store.paths import Store
 from wsb.store.sealed import open_gold, open_questions
 from wsb.store.units import verify_workspace
+from wsb.util.output import ListOutput
 from wsb.util.progress import progress
 
 CHECKS = (
@@ -30,9 +34,17 @@ CHECKS = (
     queries.row_counts,
     queries.shared_values,
 )
+HEADINGS: dict[FlagKind, str] = {
+    "wrong": "Gold that disagrees with the raw files",
+    "evidence": "Evidence that maps to no raw file",
+    "form": "Answers whose form the question does not announce",
+    "ambiguous": "Questions with another defensible answer",
+    "wording": "Wording that may mislead",
+    "unchecked": "Could not be checked",
+}
 
 
-class Finding(Record):
+class FlaggedGold(Record):
     unit: str
     question: str
     kind: FlagKind
@@ -41,17 +53,38 @@ class Finding(Record):
     gold: JsonValue
 
 
-def audit_units(store: Store, units: Sequence[Unit]) -> list[Finding]:
-    """The worst kind first."""
-    findings: list[Finding] = []
+@dataclass(frozen=True, repr=False)
+class Audit(ListOutput[FlaggedGold]):
+    findings: Sequence[FlaggedGold]  # the worst kind first
+    units: Sequence[str]
+    questions: int
+    flagged: int
+
+    def lines(self) -> Iterator[str]:
+        for kind, group in groupby(self, key=lambda each: each.kind):
+            yield f"{HEADINGS[kind]}:"
+            yield from (f"  {each.unit} {each.question}: {each.reason}" for each in group)
+            yield ""
+        yield f"Flagged {self.flagged} of {self.questions} questions. Scores use the gold unchanged."
+
+
+def audit_units(store: Store, patterns: Sequence[str]) -> Audit:
+    """Audit the units named, or else all but persona units, which repeat the questions of task units."""
+    units = fetch_units(store, patterns or store.unit_ids())
+    units = [unit for unit in units if unit.can_be_served and (patterns or unit.track != "persona")]
+    if not units:
+        raise InputError("There are no questions to audit. Import some with `wsb import`.")
+    found: list[FlaggedGold] = []
     with progress("Auditing", len(units)) as advance:
         for unit in units:
-            findings += _audit_unit(store, unit)
+            found += _audit_unit(store, unit)
             advance()
-    return sorted(findings, key=lambda finding: get_args(FlagKind).index(finding.kind))
+    found.sort(key=lambda each: list(HEADINGS).index(each.kind))
+    flagged = {(each.unit, each.question) for each in found if each.kind != "unchecked"}
+    return Audit(found, [unit.id for unit in units], sum(unit.questions for unit in units), len(flagged))
 
 
-def _audit_unit(store: Store, unit: Unit) -> Iterator[Finding]:
+def _audit_unit(store: Store, unit: Unit) -> Iterator[FlaggedGold]:
     verify_workspace(store, unit)
     asked = defaultdict(list)
     for question, gold in zip(open_questions(store, unit), open_gold(store, unit), strict=True):
@@ -61,7 +94,7 @@ def _audit_unit(store: Store, unit: Unit) -> Iterator[Finding]:
         raw = _read(store, unit, unit.workspace(workspace))
         for case, flag in _flags([AuditCase(question, gold, raw) for question, gold in pairs]):
             facts = {"question": case.question.id, "text": case.question.text, "gold": case.gold.answer}
-            yield Finding(unit=unit.id, **facts, **flag._asdict())
+            yield FlaggedGold(unit=unit.id, **facts, **flag._asdict())
 
 
 def _read(store: Store, unit: Unit, workspace: Workspace) -> RawFiles:
@@ -71,7 +104,7 @@ def _read(store: Store, unit: Unit, workspace: Workspace) -> RawFiles:
     return RawFiles({document.path: document for document in documents})
 
 
-def _flags(cases: Sequence[AuditCase]) -> Iterator[tuple[AuditCase, Flag]]:
+def _flags(cases: Sequence[AuditCase]) -> Iterator[tuple[AuditCase, AuditFlag]]:
     results = queries.run_queries(cases)
     first_asked: dict[str, AuditCase] = {}
     for case in cases:
@@ -79,5 +112,5 @@ def _flags(cases: Sequence[AuditCase]) -> Iterator[tuple[AuditCase, Flag]]:
         flags += queries.recorded_queries(case, results)
         twin = first_asked.setdefault(normalise(case.question.text), case)
         if sorted(map(normalise, twin.parts)) != sorted(map(normalise, case.parts)):
-            flags.append(Flag("ambiguous", f"{twin.question.id} has the same words and other gold."))
+            flags.append(AuditFlag("ambiguous", f"{twin.question.id} has the same words and other gold."))
         yield from ((case, flag) for flag in dict.fromkeys(flags))

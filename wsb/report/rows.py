@@ -58,7 +58,7 @@ def write_csv(results: Sequence[Result], path: Path) -> None:
     with replacing(path) as partial, partial.open("w", encoding="utf-8-sig", newline="") as stream:
         writer = csv.writer(stream)
         writer.writerow(COLUMN_TYPES)
-        writer.writerows(map(spreadsheet_text, row.values()) for row in _rows(results))
+        writer.writerows(map(spreadsheet_text, row.values()) for row in answer_rows(results))
 
 
 def write_parquet(results: Sequence[Result], path: Path) -> None:
@@ -67,7 +67,7 @@ def write_parquet(results: Sequence[Result], path: Path) -> None:
 
     schema = pa.schema([(name, pa.type_for_alias(kind)) for name, kind in COLUMN_TYPES.items()])
     with replacing(path) as partial:
-        pq.write_table(pa.Table.from_pylist(list(_rows(results)), schema), partial)
+        pq.write_table(pa.Table.from_pylist(list(answer_rows(results)), schema), partial)
 
 
 def spreadsheet_text(value: object) -> object:
@@ -77,7 +77,7 @@ def spreadsheet_text(value: object) -> object:
     return value
 
 
-def _rows(results: Sequence[Result]) -> Iterator[dict[str, object]]:
+def answer_rows(results: Sequence[Result]) -> Iterator[dict[str, object]]:
     for result in results:
         shared = {name: value(result) for name, (_, value) in _RESULT_COLUMNS.items()}
         for case in cases_of(result):

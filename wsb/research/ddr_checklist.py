@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, StringConstraints, TypeAdapter, Vali
 
 from wsb.protocol.errors import InputError
 from wsb.protocol.questions import Gold, Question
-from wsb.protocol.record import first_fault
+from wsb.protocol.record import first_problem
 from wsb.readers.text import read_text
 from wsb.research.records import item_id
 from wsb.util.text import some_of
@@ -93,6 +93,6 @@ def _read(path: Path, adapter: TypeAdapter[Parsed], form: str) -> Parsed:
     try:
         return adapter.validate_json(read_text(path))
     except ValidationError as error:
-        raise InputError(f"{path} is malformed ({first_fault(error)}). Its form is {form}.") from None
+        raise InputError(f"{path} is malformed ({first_problem(error)}). Its form is {form}.") from None
     except InputError as error:
         raise InputError(f"{path} cannot be read: {error}.") from None

@@ -1,27 +1,89 @@
 """Research for people to read: in the terminal, as Markdown, and as one page that works offline."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from pathlib import Path
+from typing import Any, Self, TextIO
 
 from rich.console import Console
 
+from wsb.protocol.errors import InputError
+from wsb.protocol.usage import Price
 from wsb.report import markdown
 from wsb.report.charts import Axis, Chart, Line
-from wsb.report.page import render
+from wsb.report.page import render, write_text
 from wsb.report.tables import ReportTable
 from wsb.report.terminal import plain, print_notes, print_tables
-from wsb.research.records import Findings, Insight
-from wsb.research.summary import ResearchSummary, marks_of
+from wsb.research.records import Findings, Insight, StudyResult
+from wsb.research.studies import selected_studies
+from wsb.research.summary import ResearchSummary, marks_of, summarize_study
 from wsb.research.tables import KINDS, STOPS, StudyView, name_of
+from wsb.run.reporting import Report
+from wsb.store.selection import Selection
+from wsb.util.output import ListOutput, console_on, incomplete, written
 from wsb.util.text import some_of
 
 TITLE = "What did the model find?"
 MOST_ROWS_PRINTED = 20
+FORMATS = ("html", "markdown")
+
+
+@dataclass(frozen=True, repr=False)
+class ResearchResults(ListOutput[ResearchSummary]):
+    """A summary for each research run and unit, and the files that were written, by format."""
+
+    research: Sequence[ResearchSummary]
+    files: Mapping[str, str]
+    _views: Sequence[StudyView]
+
+    @classmethod
+    def of(cls, results: Sequence[StudyResult], price: Price | None, paths: Mapping[str, Path]) -> Self:
+        """Summarise the results, and write them to `paths`."""
+        views = [StudyView(result, summarize_study(result, price)) for result in results]
+        if others := paths.keys() - FORMATS:
+            raise InputError(f"--{min(others)} lists a Worker's answers. For research, use --html or --json.")
+        for kind, path in paths.items():
+            write_text(path, research_html(views) if kind == "html" else research_markdown(views))
+        return cls([view.summary for view in views], {kind: str(path) for kind, path in paths.items()}, views)
+
+    @property
+    def exit_code(self) -> int:
+        return int(not all(summary.complete for summary in self))
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [
+            {"run": each.run, "unit": each.unit, **entity.as_json()}
+            for each in self
+            for entity in each.entities
+        ]
+
+    def print_to(self, stream: TextIO) -> None:
+        print_research(self._views, console_on(stream))
+
+    def remarks(self, *, beside_json: bool) -> list[str]:
+        if beside_json:
+            return incomplete(problem for each in self for problem in each.problems) + written(self.files)
+        hint = "To read each insight with its evidence: wsb report --run {} --html FILE"
+        return written(self.files) or [hint.format(each.run) for each in self if each.entities]
+
+
+def add_research(
+    report: Report, selection: Selection, price: Price | None, paths: Mapping[str, Path]
+) -> Report:
+    """Add the selected research to a report. Beside Builders' results, it gets files of its own."""
+    results = [study.result(with_items="html" in paths) for study in selected_studies(selection)]
+    if report.results:
+        paths = {
+            kind: path.with_stem(f"{path.stem}-research") for kind, path in paths.items() if kind in FORMATS
+        }
+    research = ResearchResults.of(results, price, paths)
+    files = {f"research_{kind}" if report.results else kind: path for kind, path in research.files.items()}
+    return replace(report, research=research, files={**report.files, **files})
 
 
 def print_research(views: Sequence[StudyView], console: Console) -> None:
-    """The summary itself is shown only where there is just one."""
+    """Print each study's tables, and the model's own summary where there is just one entity."""
     for view in views:
         console.print()
         console.print(plain(view.heading, "bold"))
@@ -36,7 +98,7 @@ def print_research(views: Sequence[StudyView], console: Console) -> None:
 
 
 def research_html(views: Sequence[StudyView]) -> str:
-    """It shows the checklist of each scored entity, if the results were loaded with their items."""
+    """Render the page. It shows the checklists, if the results were loaded with their items."""
     sections = [(view, _charts(view.summary)) for view in views]
     return render(
         "research/report.html",
@@ -51,12 +113,12 @@ def research_html(views: Sequence[StudyView]) -> str:
 
 
 def research_markdown(views: Sequence[StudyView]) -> str:
-    """It holds no checklist text."""
+    """Render the report as Markdown, with no checklist text."""
     return markdown.document(TITLE, (block for view in views for block in _blocks(view)))
 
 
 def _for_terminal(table: ReportTable) -> ReportTable:
-    """Of a long table, only its last row, the mean."""
+    """Cut a long table to its last row, the mean."""
     return table if len(table.rows) <= MOST_ROWS_PRINTED else replace(table, rows=table.rows[-1:])
 
 
@@ -66,7 +128,7 @@ def _charts(summary: ResearchSummary) -> list[Chart]:
 
 
 def _chart(measure: str, curve: Sequence[tuple[int, float]]) -> Chart:
-    """A staircase: accuracy rises only at the moment that an item is earned."""
+    """Draw a staircase, since accuracy rises only at the moment that an item is earned."""
     points = [(0.0, 0.0)]
     for (_, before), (spent, after) in pairwise(curve):
         points += [(spent, 100 * before), (spent, 100 * after)]

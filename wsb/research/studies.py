@@ -1,15 +1,17 @@
-"""Studies in the store: their explorations, checked against their ledgers, and their results."""
+"""Research in the store. A study is one explorer on one unit, with an exploration for each entity."""
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from wsb.protocol.digests import key_of
 from wsb.protocol.errors import IntegrityError
 from wsb.protocol.ledger import Ledger
+from wsb.protocol.questions import Question
 from wsb.protocol.units import Unit
 from wsb.research.records import (
     Exploration,
@@ -21,14 +23,62 @@ from wsb.research.records import (
     StudyResult,
     entity_of,
 )
-from wsb.store.integrity import changed_artifacts, require_recorded, verify_build
+from wsb.run.verify import FreezeCheck, check_freeze
+from wsb.store.builds import StoredBuild
+from wsb.store.frozen import Frozen, require_recorded
 from wsb.store.paths import RESEARCH_TABLES, ExplorationFolder, Store
-from wsb.store.runs import StoredBuild
 from wsb.store.sealed import open_gold, open_questions
+from wsb.store.selection import Selection
 from wsb.store.units import load_unit
 
 UNEXPLORED = "Some entities are not explored yet; the same `wsb research` command does the rest."
 UNSCORED = "Some entities are not scored yet; `wsb score --judge {judge}` does the rest."
+
+
+@dataclass(frozen=True)
+class StoredExploration(Frozen):
+    """One entity's insights, which are frozen, verified and released as a build is."""
+
+    study_key: str
+    entity: str
+
+    @property
+    def folder(self) -> ExplorationFolder:
+        return self.store.exploration(self.run, self.unit.id, self.study_key, self._entity_key)
+
+    @property
+    def record(self) -> Exploration:
+        return Exploration.read(self.folder.record)
+
+    @property
+    def digest(self) -> str:
+        return self.record.digest
+
+    @property
+    def identity(self) -> dict[str, str]:
+        return {"study": self.study_key, "entity": self.entity}
+
+    def lock(self) -> AbstractContextManager[None]:
+        return self.store.lock("research", self.run, self.unit.id, self.study_key)
+
+    def release_markers(self, questions: Iterable[Question] = ()) -> list[Path]:
+        return [self.store.first_release(f"{self.unit.id}@{self._entity_key}")]
+
+    def verify_later_records(self, ledger: Ledger) -> None:
+        for marks in self.folder.all_marks():
+            # Read anew: a report takes no lock, and another command may have just added these marks.
+            require_recorded(Ledger.read(self.folder.ledger), "scored", "marks", marks, judge=marks.stem)
+
+    def describe_change(self) -> str:
+        return (
+            f"The insights of {self.run} on {self.entity or self.unit.id} are not as they were frozen. "
+            f"Restore {self.folder.artifacts}, or explore again under another --run."
+        )
+
+    @property
+    def _entity_key(self) -> str:
+        """A folder's name that is readable, and differs for every entity."""
+        return f"{re.sub(r'[^A-Za-z0-9]+', '_', self.entity)[:40] or 'all'}-{key_of(self.entity)[:8]}"
 
 
 @dataclass(frozen=True)
@@ -47,50 +97,29 @@ class StoredStudy:
         return self.store.lock("research", self.record.run, self.unit.id, self.record.key)
 
     def save(self) -> None:
-        """Entities and a judge that earlier commands named are kept. The caller holds the lock."""
+        """Write the record, keeping the entities and judge of earlier commands. The caller holds the lock."""
         earlier = Study.read(self.path) if self.path.exists() else self.record
         entities = tuple(dict.fromkeys(earlier.entities + self.record.entities))
         self.record.but(entities=entities, judge=self.record.judge or earlier.judge).write(self.path)
 
-    def folder(self, entity: str) -> ExplorationFolder:
-        return self.store.exploration(self.record.run, self.unit.id, self.record.key, _entity_key(entity))
+    def exploration(self, entity: str) -> StoredExploration:
+        return StoredExploration(self.store, self.record.run, self.unit, self.record.key, entity)
 
-    def release_marker(self, entity: str) -> Path:
-        return self.store.first_release(f"{self.unit.id}@{_entity_key(entity)}")
-
-    def frozen(self) -> list[str]:
-        return [entity for entity in self.record.entities if self.folder(entity).path.exists()]
-
-    def verify(self, entity: str) -> Ledger:
-        """Check one entity's insights, and every record made since."""
-        folder = self.folder(entity)
-        # Listed first: another command may be adding marks, and it writes their event before their file.
-        all_marks = folder.all_marks()
-        ledger = Ledger.read(folder.ledger)
-        require_recorded(ledger, "built", "exploration", folder.record, entity=entity, study=self.record.key)
-        require_recorded(ledger, "built", "unit", self.store.unit_record(self.unit.id, self.unit.version))
-        for marks in all_marks:
-            require_recorded(ledger, "scored", "marks", marks, judge=marks.stem)
-        if changed := changed_artifacts(folder, ledger):
-            raise IntegrityError(
-                f"The insights of {self.record.run} on {entity or self.unit.id} are not as they were frozen. "
-                f"Restore {folder.artifacts}, or explore again under another --run.\n  "
-                + "\n  ".join(changed)
-            )
-        return ledger
+    def frozen(self) -> list[StoredExploration]:
+        return [each for each in map(self.exploration, self.record.entities) if each.folder.path.exists()]
 
     def verify_tables(self, verified: set[str]) -> None:
         """Check the raw files and the builds of their tables, but not those whose ids are in `verified`.
 
         It adds to `verified`, so that a database is hashed once, however many entities and runs share it.
         """
-        builds = {Exploration.read(self.folder(entity).record).tables for entity in self.frozen()}
+        builds = {exploration.record.tables for exploration in self.frozen()}
         for build in builds - verified:
-            verify_build(StoredBuild.load(self.store, RESEARCH_TABLES, self.unit.id, build))
+            StoredBuild.load(self.store, RESEARCH_TABLES, self.unit.id, build).verify()
             verified.add(build)
 
     def checklist(self) -> dict[str, list[Item]]:
-        """Opens the seal. An entity's items are for use only once its ledger records their release."""
+        """Unseal the checklist, by entity. An entity's items may be used only after their release."""
         answers = {gold.id: str(gold.answer) for gold in open_gold(self.store, self.unit)}
         items = defaultdict(list)
         for question in open_questions(self.store, self.unit):
@@ -98,8 +127,8 @@ class StoredStudy:
         return items
 
     def result(self, problems: Sequence[str] = (), *, with_items: bool = False) -> StudyResult:
-        """`problems` are what stood in the way of the work that is missing."""
-        explored = [self._explored(entity) for entity in self.frozen()]
+        """Gather what is frozen and marked. `problems` say why the rest is missing."""
+        explored = list(map(self._explored, self.frozen()))
         if with_items and any(each.marks for each in explored):
             items = self.checklist()
             explored = [
@@ -117,24 +146,35 @@ class StoredStudy:
             return UNSCORED.format(judge=self.record.judge.model)
         return ""
 
-    def _explored(self, entity: str) -> Explored:
-        self.verify(entity)
-        folder, judge = self.folder(entity), self.record.judge
-        is_marked = judge and folder.marks(judge.key).exists()
-        marks = Marks.read(folder.marks(judge.key)) if judge and is_marked else None
-        return Explored(
-            Exploration.read(folder.record), Findings.read(folder.findings), folder.findings, marks
-        )
+    def _explored(self, exploration: StoredExploration) -> Explored:
+        exploration.verify()
+        folder, judge = exploration.folder, self.record.judge
+        marks = Marks.read(folder.marks(judge.key)) if judge and folder.marks(judge.key).exists() else None
+        return Explored(exploration.record, Findings.read(folder.findings), folder.findings, marks)
 
 
-def latest_studies(store: Store) -> list[StoredStudy]:
-    """For each run and unit, the last study asked for. One that froze nothing, as after a typo, is none."""
+def selected_studies(selection: Selection) -> list[StoredStudy]:
+    """Load the last study of each selected run and unit. One that froze nothing does not count."""
+    store = selection.store
     records = sorted(map(Study.read, store.study_records()), key=lambda record: record.at)
+    records = [each for each in records if (each.run, each.unit) in selection.research]
     studies = (StoredStudy(store, load_unit(store, each.unit, each.unit_version), each) for each in records)
     latest = {(study.unit.id, study.record.run): study for study in studies if study.frozen()}
     return [latest[key] for key in sorted(latest)]
 
 
-def _entity_key(entity: str) -> str:
-    """A folder's name that is readable, and differs for every entity."""
-    return f"{re.sub(r'[^A-Za-z0-9]+', '_', entity)[:40] or 'all'}-{key_of(entity)[:8]}"
+def check_studies(selection: Selection) -> list[FreezeCheck]:
+    """Verify each entity's insights, and the tables that they came from."""
+    checks, verified = [], set[str]()
+    for study in selected_studies(selection):
+        run, unit = study.record.run, study.unit.id
+        own = [
+            check_freeze(run, unit, partial(study.exploration, each.entity), each.entity or None)
+            for each in study.frozen()
+        ]
+        try:
+            study.verify_tables(verified)
+        except IntegrityError as error:
+            own = [replace(check, ok=False, problem=check.problem or str(error)) for check in own]
+        checks += own
+    return checks

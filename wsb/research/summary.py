@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean
 
 from pydantic import Field
@@ -16,6 +16,7 @@ from wsb.research.records import (
     Findings,
     InsightKind,
     Mark,
+    Marks,
     Stop,
     StudyResult,
 )
@@ -73,6 +74,7 @@ class ResearchSummary(Record):
 def summarize_study(result: StudyResult, price: Price | None = None) -> ResearchSummary:
     study, explored = result.study, result.explored
     scored = [each for each in explored if each.marks and each.marks.marks] if result.complete else []
+    marks = {each.record.entity: each.marks for each in scored if each.marks}
     usage = sum((each.findings.usage for each in explored), Usage())
     judge_usage = sum((each.marks.usage for each in explored if each.marks), Usage())
     return ResearchSummary(
@@ -85,7 +87,7 @@ def summarize_study(result: StudyResult, price: Price | None = None) -> Research
         covers=tuple(filter(None, study.entities)),
         isolated=all(each.record.isolated for each in explored),
         post_release=any(each.record.post_release for each in explored),
-        accuracy={kind: _accuracy(scored, kind) for kind in INSIGHT_KINDS} if scored else None,
+        accuracy={kind: accuracy_of(marks, kind) for kind in INSIGHT_KINDS} if scored else None,
         by_round=_curve(scored, lambda _, number: number),
         by_tokens=_curve(scored, lambda findings, number: (0, *findings.tokens_by_round)[number]),
         usage=usage,
@@ -99,13 +101,16 @@ def marks_of(explored: Explored, kind: InsightKind) -> list[Mark]:
     return [mark for mark in explored.marks.marks if mark.kind == kind] if explored.marks else []
 
 
-def _accuracy(scored: Sequence[Explored], kind: InsightKind) -> Accuracy:
-    marks = [(each.record.entity, mark) for each in scored for mark in marks_of(each, kind)]
+def accuracy_of(by_entity: Mapping[str, Marks], kind: InsightKind) -> Accuracy:
+    of_kind = {
+        entity: [mark for mark in each.marks if mark.kind == kind] for entity, each in by_entity.items()
+    }
+    marks = [(entity, mark) for entity, own in of_kind.items() for mark in own]
     verdicts = Counter(mark.verdict for _, mark in marks)
     sample = Sample.of(((entity, float(mark.verdict == "correct")) for entity, mark in marks), {}, "micro")
     return Accuracy(
         over_items=verdicts["correct"] / len(marks),
-        over_entities=fmean(_share_correct(marks_of(each, kind)) for each in scored),
+        over_entities=fmean(map(_share_correct, of_kind.values())),
         interval=sample.interval(),
         correct=verdicts["correct"],
         contradicted=verdicts["contradicted"],
@@ -120,7 +125,7 @@ def _share_correct(marks: Sequence[Mark]) -> float:
 def _curve(
     scored: Sequence[Explored], spent: Callable[[Findings, int], int]
 ) -> tuple[tuple[int, float], ...]:
-    """Accuracy if every exploration were cut short. `spent` measures one up to the end of a round."""
+    """Give accuracy if every exploration were cut short. `spent` measures one up to the end of a round."""
     if not scored:
         return ()
     marks = [(each.findings, mark) for each in scored for mark in marks_of(each, "rounds")]
@@ -134,7 +139,7 @@ def _curve(
 
 
 def _round_earned(findings: Findings, mark: Mark) -> int:
-    """When all its support was there. If the judge named none, that is only certain at the end."""
+    """Find the round by which an item had all its support. If the judge named none, take the last."""
     return max((findings.insights[position].round for position in mark.insights), default=findings.rounds)
 
 

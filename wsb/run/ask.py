@@ -1,27 +1,102 @@
-"""Use a frozen surface for questions of one's own."""
+"""Use a frozen build for questions of one's own. Nothing is released or scored."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from textwrap import fill
+
+from pydantic import JsonValue
 
 from wsb.builders.registry import DEFAULT
-from wsb.protocol.answers import Prediction
+from wsb.options.commands import AskOptions
+from wsb.protocol.answers import AnswerStatus, Prediction, Step
 from wsb.protocol.errors import InputError
 from wsb.protocol.questions import Question
-from wsb.protocol.tools import Fallback, Toolbox
-from wsb.run.context import Models
-from wsb.run.toolbox import open_build
-from wsb.run.units import select_unit
-from wsb.run.workers import WorkerSettings, make_worker
-from wsb.store.integrity import verify_build
+from wsb.protocol.tools import Fallback, Source, Toolbox
+from wsb.protocol.usage import Usage
+from wsb.run.context import Context
+from wsb.run.workers import chosen_workflow, make_worker, open_tools
+from wsb.store.builds import StoredBuild
 from wsb.store.paths import Store
-from wsb.store.runs import StoredBuild, builds_of, select_revisions
+from wsb.store.runs import builds_of
+from wsb.store.selection import only_unit, select_revisions, select_units
+from wsb.util.output import Output
 from wsb.util.progress import log
+
+PASSAGES_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class FoundPassage:
+    file: str
+    page: int | None
+    text: str
+
+
+@dataclass(frozen=True, repr=False)
+class Answer(Output):
+    """A Worker's answer with its sources or, if it gave none, the passages that best match the question."""
+
+    run: str
+    unit: str
+    status: AnswerStatus
+    answer: JsonValue
+    fallback: bool
+    usage: Usage
+    trace: Sequence[Step]
+    sources: Sequence[Source]
+    passages: Sequence[FoundPassage]
+    _by_a_model: bool
+
+    def lines(self) -> Iterator[str]:
+        if self.status == "answered":
+            yield self.answer if isinstance(self.answer, str) else json.dumps(self.answer, ensure_ascii=False)
+            yield from (f"  source: {_place(source)}" for source in self.sources)
+            return
+        yield f"No answer ({self.status.replace('_', ' ')})." + (
+            " The best passages:" if self.passages else ""
+        )
+        for passage in self.passages:
+            yield f"\n{_place(Source(passage.file, passage.page))}"
+            yield from (
+                fill(line, 100, initial_indent="  ", subsequent_indent="  ")
+                for line in passage.text.splitlines()
+                if line.strip()
+            )
+
+    def remarks(self, *, beside_json: bool) -> Iterator[str]:
+        if not (self.status == "answered" or self._by_a_model or beside_json):
+            yield "The offline Worker knows only a few kinds of question. Add --model M to ask a model."
+
+
+def ask(context: Context, unit: str, text: str, options: AskOptions) -> Answer:
+    build = choose_build(context.store, unit, options.run)
+    if not text.strip():
+        raise InputError("The question is empty.")
+    worker = make_worker(context, options, chosen_workflow(options))
+    question = Question(id="ask", text=text, workspace=build.unit.id)
+    with verified_tools(build, options.fallback) as toolbox:
+        given = worker.answer(question, toolbox, f"ask/{build.record.id}")
+        passages = [] if given.status == "answered" else _best_passages(toolbox, text)
+    return Answer(
+        run=build.run,
+        unit=build.unit.id,
+        status=given.status,
+        answer=given.answer,
+        fallback=given.fallback,
+        usage=given.usage,
+        trace=given.trace,
+        sources=_cited_sources(given),
+        passages=passages,
+        _by_a_model=worker.spec.kind != "offline",
+    )
 
 
 def choose_build(store: Store, unit_name: str, run: str | None) -> StoredBuild:
-    """The named run's build; else the default Builder's, or the only one there is."""
-    unit = select_unit(store, unit_name)
-    revisions = select_revisions(store, [run] if run else None)
+    """Find the named run's build of a unit; else the default Builder's, or the only one there is."""
+    unit = only_unit(select_units(store, [unit_name]), unit_name)
+    revisions = select_revisions(store, [run] if run else [])
     builds = {build.run: build for revision in revisions for build in builds_of(store, revision, [unit.id])}
     if not builds:
         raise InputError(f"{unit.id} is not frozen in {run or 'any run'}. Run `wsb build {unit.id}`.")
@@ -34,17 +109,25 @@ def choose_build(store: Store, unit_name: str, run: str | None) -> StoredBuild:
 
 
 @contextmanager
-def checked_toolbox(build: StoredBuild, fallback: Fallback) -> Iterator[Toolbox]:
-    with build.store.lock("builds", build.run, build.unit.id):
-        verify_build(build)
-    with open_build(build, fallback) as toolbox_of:
-        yield toolbox_of("")
+def verified_tools(build: StoredBuild, fallback: Fallback) -> Iterator[Toolbox]:
+    with build.lock():
+        build.verify()
+    with open_tools(build, fallback) as toolbox_for:
+        yield toolbox_for("")
 
 
-def ask(build: StoredBuild, text: str, settings: WorkerSettings) -> Prediction:
-    if not text.strip():
-        raise InputError("The question is empty.")
-    worker = make_worker(Models(build.store), settings)
-    question = Question(id="ask", text=text, workspace=build.unit.id)
-    with checked_toolbox(build, settings.fallback) as toolbox:
-        return worker.answer(question, toolbox, f"ask/{build.record.id}")
+def _best_passages(toolbox: Toolbox, text: str) -> list[FoundPassage]:
+    """Search for the question. A surface with no `search` gives an error, and so no passages."""
+    hits = toolbox.call("search", query=text, k=PASSAGES_SHOWN).data or []
+    return [FoundPassage(hit["file"], hit["page"], hit["text"]) for hit in hits]
+
+
+def _cited_sources(prediction: Prediction) -> list[Source]:
+    """For each cited file, find its best hit in the last call that showed it."""
+    hits = [source for step in reversed(prediction.trace) for source in step.sources]
+    return [next(source for source in hits if source.file == file) for file in prediction.cited]
+
+
+def _place(source: Source) -> str:
+    within = f", page {source.page}" if source.page else f", sheet {source.sheet}" if source.sheet else ""
+    return source.file + within

@@ -1,196 +1,131 @@
-"""Run Builders over units, and freeze what they leave."""
+"""Step 3, build: run each Builder on each unit in a sandbox, and freeze what it leaves."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import count, takewhile
 
 from wsb.builders.registry import BUILTINS
-from wsb.protocol.builds import Build, BuildBudget, BuilderSpec, UnitSpec
-from wsb.protocol.digests import key_of, sha256_file
-from wsb.protocol.errors import CostLimitError, InputError, TransportError, WsbError
-from wsb.protocol.freeze import manifest_of
-from wsb.protocol.ledger import Ledger
+from wsb.protocol.builds import Build, BuildBudget, BuilderSpec, BuildStatus, Freeze, Limit, UnitSpec
+from wsb.protocol.digests import key_of
+from wsb.protocol.errors import ArtifactError, CostLimitError, InputError, TransportError, WsbError
+from wsb.protocol.freeze import freeze
 from wsb.protocol.units import Unit
-from wsb.run.context import Models
-from wsb.run.executors import Executor
+from wsb.run.context import Context
 from wsb.run.launch import prepare_builder, run_builder
-from wsb.run.verdict import verdict_of
 from wsb.sandbox.choice import backend, choose
 from wsb.sandbox.job import Outcome
-from wsb.sandbox.on_demand import sandbox_for_code
-from wsb.store.integrity import verify_build
-from wsb.store.paths import BuildFolder, Store
-from wsb.store.runs import RevisionWriter, StoredBuild, recipe
+from wsb.sandbox.logs import last_lines
+from wsb.store.builds import StoredBuild
+from wsb.store.paths import BuildFolder
+from wsb.store.runs import RevisionWriter, recipe
 from wsb.store.units import verify_workspace
-from wsb.util.files import remove, remove_partials, replacing, write_atomically
+from wsb.util.files import remove, remove_partials, replacing
 from wsb.util.progress import log, progress
 
-
-@dataclass(frozen=True)
-class BuildSettings:
-    budget: BuildBudget = field(default_factory=BuildBudget)
-    sandbox: str = "auto"
-    rebuild: bool = False
+LONGEST_QUOTE = 300
 
 
 @dataclass(frozen=True)
 class BuildTask:
-    models: Models
+    """One Builder to run on one unit."""
+
+    context: Context
     run: str
     unit: Unit
     builder: BuilderSpec
-    settings: BuildSettings
+    budget: BuildBudget
+    rebuild: bool = False
+    # These two are settled for all tasks together, once it is known which are left to do.
+    backend: str = ""
     threads: int = 1
 
     @property
-    def store(self) -> Store:
-        return self.models.store
-
-    @property
     def key(self) -> str:
+        """Identifies all that the build depends on. A build's id is this, and the number of the attempt."""
         model = self.builder.model
-        endpoint = self.models.chat(model, for_builder=True).identity if model else None
-        return key_of(recipe(self.builder, self.settings.budget), self.unit.version, endpoint)
+        endpoint = self.context.chat(model, for_builder=True).identity if model else None
+        return key_of(recipe(self.builder, self.budget), self.unit.version, endpoint)
 
 
 @dataclass(frozen=True)
 class Unbuilt:
-    """An outage or the spending limit stopped the build. That is no verdict, so nothing is recorded."""
+    """A task that an outage or the spending limit stopped. It has not failed, so nothing is stored."""
 
-    run: str
-    unit: Unit
-    builder: BuilderSpec
+    task: BuildTask
     reason: str
 
 
-def plan_builds(
-    models: Models, builders: Mapping[str, BuilderSpec], units: Sequence[Unit], settings: BuildSettings
-) -> list[BuildTask]:
-    """`builders` maps the name of each run to its Builder."""
-    return [
-        BuildTask(models, run, unit, builder, settings) for run, builder in builders.items() for unit in units
-    ]
+def build_all(
+    context: Context, tasks: Sequence[BuildTask], *, warn: bool = True
+) -> tuple[list[StoredBuild], list[Unbuilt]]:
+    """Do the tasks that have no stored build, and verify the others. One that is stopped stops no other."""
+    pool, tasks = context.pool, _with_backend(context, tasks)
+    revisions = RevisionWriter()
+    warned_runs: set[str] = set()
+    with progress("Building", len(tasks)) as advance:
+
+        def on_done(done: StoredBuild | Unbuilt) -> None:
+            if isinstance(done, StoredBuild):
+                revisions.add(done)
+                if warn and (record := done.record).status != "frozen":
+                    log.warning(
+                        "%s on %s: %s. Log: %s", done.run, record.unit, record.reason, done.folder.log
+                    )
+            elif warn and done.task.run not in warned_runs:
+                warned_runs.add(done.task.run)
+                log.warning("%s is left unbuilt on %s. %s", done.task.run, done.task.unit.id, done.reason)
+            advance()
+
+        done = pool.run(_build, tasks, on_done)
+    return (
+        [each for each in done if isinstance(each, StoredBuild)],
+        [each for each in done if isinstance(each, Unbuilt)],
+    )
 
 
-def build_all(tasks: Sequence[BuildTask], executor: Executor, *, warn: bool = True) -> list[StoredBuild]:
-    """For work that cannot go on without every build."""
-    builds, unbuilt = try_builds(tasks, executor, warn=warn)
+def require_builds(context: Context, tasks: Sequence[BuildTask], *, warn: bool = True) -> list[StoredBuild]:
+    """Build as `build_all` does, for work that cannot go on while a task is left unbuilt."""
+    builds, unbuilt = build_all(context, tasks, warn=warn)
     if unbuilt:
         raise WsbError(unbuilt[0].reason)
     return builds
 
 
-def try_builds(
-    tasks: Sequence[BuildTask], executor: Executor, *, warn: bool = True
-) -> tuple[list[StoredBuild], list[Unbuilt]]:
-    """Finished builds are checked and kept. One that is left unbuilt stops no other."""
-    tasks = _made_ready(tasks, executor)
-    revisions = RevisionWriter()
-    warned_runs: set[str] = set()
-    with progress("Building", len(tasks)) as advance:
-
-        def on_done(build: StoredBuild | Unbuilt) -> None:
-            if isinstance(build, StoredBuild):
-                revisions.add(build)
-                if warn and (record := build.record).status != "frozen":
-                    log.warning(
-                        "%s on %s: %s. Log: %s", build.run, record.unit, record.reason, build.folder.log
-                    )
-            elif warn and build.run not in warned_runs:
-                warned_runs.add(build.run)
-                log.warning("%s is left unbuilt on %s. %s", build.run, build.unit.id, build.reason)
-            advance()
-
-        outcomes = executor.run(_try_build, tasks, on_done)
-    return (
-        [each for each in outcomes if isinstance(each, StoredBuild)],
-        [each for each in outcomes if isinstance(each, Unbuilt)],
-    )
-
-
 def reusable_build(task: BuildTask) -> StoredBuild | None:
-    """A crash is tried again, as its cause may lie outside. A verdict against the budget stands."""
+    """Find the task's stored build. One that passed its budget stands; one that crashed is tried again."""
     attempts = _attempts(task)
-    if not attempts or task.settings.rebuild:
+    if not attempts or task.rebuild:
         return None
-    build = StoredBuild.load(task.store, task.run, task.unit.id, attempts[-1])
-    in_wanted_sandbox = task.settings.sandbox in ("auto", build.record.sandbox)
+    build = StoredBuild.load(task.context.store, task.run, task.unit.id, attempts[-1])
+    in_wanted_sandbox = task.context.sandbox in ("auto", build.record.sandbox)
     return build if in_wanted_sandbox and build.record.status != "failed" else None
 
 
-def _made_ready(tasks: Sequence[BuildTask], executor: Executor) -> Sequence[BuildTask]:
-    """Nothing is probed or downloaded unless a build is missing."""
-    reusable = [reusable_build(task) is not None for task in tasks]
-    missing = [task for task, done in zip(tasks, reusable, strict=True) if not done]
-    if not missing:
-        return tasks
-    sandbox, threads = _prepare(missing), executor.threads_each(len(missing))
-    return [
-        task if done else _in_sandbox(task, sandbox, threads)
-        for task, done in zip(tasks, reusable, strict=True)
-    ]
-
-
-def _prepare(tasks: Sequence[BuildTask]) -> str:
-    """Fetch what the Builders need, and name the one sandbox that they all run in."""
-    builders = {task.run: task.builder for task in tasks}
-    wanted = tasks[0].settings.sandbox
-    if any(builder.kind == "image" for builder in builders.values()):
-        if wanted not in ("auto", "docker"):
-            raise InputError(f"An image runs only in Docker, not with --sandbox {wanted}.")
-        wanted = "docker"
-    if wanted == "auto" and any(map(_runs_a_models_code, builders.values())):
-        wanted = sandbox_for_code(wanted).name
-    sandbox = choose(wanted).name
-    for builder in builders.values():
-        prepare_builder(builder)
-    log.info("Building %s in the %s sandbox (%d to build)", ", ".join(builders), sandbox, len(tasks))
-    return sandbox
-
-
-def _runs_a_models_code(builder: BuilderSpec) -> bool:
-    return builder.kind == "builtin" and BUILTINS[builder.name].runs_a_models_code
-
-
-def _in_sandbox(task: BuildTask, sandbox: str, threads: int) -> BuildTask:
-    return replace(task, settings=replace(task.settings, sandbox=sandbox), threads=threads)
-
-
-def _attempts(task: BuildTask) -> list[str]:
-    ids = (f"{task.key}-{number}" for number in count(1))
-    return list(takewhile(lambda build: task.store.build(task.run, task.unit.id, build).path.exists(), ids))
-
-
-def _try_build(task: BuildTask) -> StoredBuild | Unbuilt:
-    try:
-        return _build_unit(task)
-    except (TransportError, CostLimitError) as error:
-        return Unbuilt(task.run, task.unit, task.builder, str(error))
-
-
-def _build_unit(task: BuildTask) -> StoredBuild:
-    store, unit = task.store, task.unit
+def _build(task: BuildTask) -> StoredBuild | Unbuilt:
+    store, unit = task.context.store, task.unit
     with store.lock("builds", task.run, unit.id):
         if build := reusable_build(task):
-            verify_build(build)
+            build.verify()
             return build
         verify_workspace(store, unit)
         remove_partials(store.builds(task.run, unit.id))
         build_id = f"{task.key}-{len(_attempts(task)) + 1}"
-        with replacing(store.build(task.run, unit.id, build_id).path) as staged:
-            folder = BuildFolder(staged)
-            outcome = _run(task, folder)
-            record = _freeze_and_record(task, build_id, folder, outcome)
-    return StoredBuild(store, task.run, unit, record)
+        try:
+            with replacing(store.build(task.run, unit.id, build_id).path) as staged:
+                folder = BuildFolder(staged)
+                return _freeze(task, build_id, folder, _run_in_sandbox(task, folder))
+        except (TransportError, CostLimitError) as error:
+            return Unbuilt(task, str(error))
 
 
-def _run(task: BuildTask, folder: BuildFolder) -> Outcome:
-    store, unit, builder = task.store, task.unit, task.builder
+def _run_in_sandbox(task: BuildTask, folder: BuildFolder) -> Outcome:
+    """Show the Builder the raw files and a `UnitSpec`. Neither holds a question."""
+    store, unit, builder = task.context.store, task.unit, task.builder
     spec = UnitSpec(
         id=unit.id,
         track=unit.track,
         role=unit.role,
-        budget=task.settings.budget,
+        budget=task.budget,
         files=unit.files,
         workspaces=unit.workspaces,
         calibration=unit.calibration,
@@ -199,50 +134,99 @@ def _run(task: BuildTask, folder: BuildFolder) -> Outcome:
     )
     folder.artifacts.mkdir(parents=True)
     return run_builder(
-        backend(task.settings.sandbox),
+        backend(task.backend),
         builder,
         spec,
         workspace=store.workspace(unit.digest),
         out=folder.artifacts,
         log=folder.log,
-        chat=task.models.chat(builder.model, for_builder=True) if builder.model else None,
+        chat=task.context.chat(builder.model, for_builder=True) if builder.model else None,
         scope=f"build/{task.key}",
         threads=task.threads,
-        hidden=[store.home, store.seal_key],
+        hidden=store.secret_paths,
     )
 
 
-def _freeze_and_record(task: BuildTask, build_id: str, folder: BuildFolder, outcome: Outcome) -> Build:
-    store, unit = task.store, task.unit
-    verdict = verdict_of(outcome, folder, task.settings.budget)
-    frozen = verdict.frozen
+def _freeze(task: BuildTask, build_id: str, folder: BuildFolder, outcome: Outcome) -> StoredBuild:
+    store, unit = task.context.store, task.unit
+    status, reason, frozen = _ending(outcome, folder, task.budget)
+    if not frozen:
+        remove(folder.artifacts)
     record = Build(
         id=build_id,
         unit=unit.id,
         unit_version=unit.version,
         builder=task.builder,
-        budget=task.settings.budget,
-        status=verdict.status,
-        limit=verdict.limit,
-        reason=verdict.reason,
+        budget=task.budget,
+        status=status,
+        limit=outcome.limit,
+        reason=reason,
         digest=frozen.digest if frozen else None,
-        sandbox=task.settings.sandbox,
-        isolated=backend(task.settings.sandbox).isolated,
+        sandbox=task.backend,
+        isolated=backend(task.backend).isolated,
         post_release=any(store.first_release(workspace.id).exists() for workspace in unit.workspaces),
         seconds=round(outcome.seconds, 3),
         bytes=sum(file.size for file in frozen.files) if frozen else 0,
         usage=outcome.usage,
     )
-    record.write(folder.record)
-    ledger = Ledger([], folder.ledger)
-    ledger.record(
-        "built", build=sha256_file(folder.record), unit=sha256_file(store.unit_record(unit.id, unit.version))
-    )
-    if frozen:
-        frozen.write(folder.freeze)
-        write_atomically(folder.manifest, manifest_of(frozen.files))
-    else:
-        remove(folder.artifacts)
-    # A failed build is frozen too, as nothing: its questions are released and score 0.
-    ledger.record("frozen", digest=record.digest)
-    return record
+    build = StoredBuild(store, task.run, unit, record)
+    build.write_freeze(folder, record, frozen)
+    return build
+
+
+def _ending(
+    outcome: Outcome, folder: BuildFolder, budget: BuildBudget
+) -> tuple[BuildStatus, str, Freeze | None]:
+    """Say how a build ended and why, and hash its artifacts if it ended well."""
+    if outcome.limit:
+        status: BuildStatus = "timeout" if outcome.limit == "time" else "over_budget"
+        return status, f"stopped at its limit of {_limit_text(outcome.limit, budget)}", None
+    if outcome.exit_code != 0:
+        last_line = last_lines(folder.log, 1).strip()[:LONGEST_QUOTE]
+        return "failed", f"exited with code {outcome.exit_code}" + (last_line and f" ({last_line})"), None
+    try:
+        return "frozen", "", freeze(folder.artifacts)
+    except ArtifactError as error:
+        return "failed", str(error), None
+
+
+def _limit_text(limit: Limit, budget: BuildBudget) -> str:
+    return {
+        "time": f"{budget.seconds:g} seconds",
+        "memory": f"{budget.memory:,} bytes of memory",
+        "processes": f"{budget.processes:,} processes",
+        "bytes": f"{budget.bytes:,} bytes of output",
+        "files": f"{budget.files:,} files",
+        "log": f"{budget.log_bytes:,} bytes of log",
+        "tokens": f"{budget.tokens:,} tokens",
+    }[limit]
+
+
+def _attempts(task: BuildTask) -> list[str]:
+    store, ids = task.context.store, (f"{task.key}-{number}" for number in count(1))
+    return list(takewhile(lambda build: store.build(task.run, task.unit.id, build).path.exists(), ids))
+
+
+def _with_backend(context: Context, tasks: Sequence[BuildTask]) -> Sequence[BuildTask]:
+    """Choose one sandbox, and fetch what the Builders need. Neither is done if every build is stored."""
+    missing = [task for task in tasks if reusable_build(task) is None]
+    if not missing:
+        return tasks
+    builders = {task.run: task.builder for task in missing}
+    sandbox = choose(_wanted_sandbox(context, list(builders.values()))).name
+    for builder in builders.values():
+        prepare_builder(builder)
+    log.info("Building %s in the %s sandbox (%d to build)", ", ".join(builders), sandbox, len(missing))
+    threads = context.pool.threads_each(len(missing))
+    return [replace(task, backend=sandbox, threads=threads) for task in tasks]
+
+
+def _wanted_sandbox(context: Context, builders: Sequence[BuilderSpec]) -> str:
+    if any(builder.kind == "image" for builder in builders):
+        if context.sandbox not in ("auto", "docker"):
+            raise InputError(f"An image runs only in Docker, not with --sandbox {context.sandbox}.")
+        return "docker"
+    builtins = (BUILTINS[builder.name] for builder in builders if builder.kind == "builtin")
+    if context.sandbox == "auto" and any(builtin.runs_a_models_code for builtin in builtins):
+        return context.code_sandbox().name
+    return context.sandbox

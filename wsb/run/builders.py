@@ -1,25 +1,26 @@
-"""From a user's choices to named runs of pinned Builders."""
+"""Find the Builders that a user names, and pin each by its code or its image."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Mapping
+from pathlib import Path
 
 from wsb.builders.registry import BUILTINS, DEFAULT, check_options
+from wsb.options.groups import BuilderOptions
+from wsb.options.values import parse_pairs
 from wsb.protocol.builds import BuilderSpec
 from wsb.protocol.errors import InputError
-from wsb.run.launch import resolve_builder
+from wsb.run import pinning
+from wsb.run.launch import builder_weights
 from wsb.store.paths import Store, checked_name
 from wsb.store.runs import current_revision
 
 BASELINES = "baselines"
 
 
-def choose_builders(
-    names: Sequence[str],
-    images: Sequence[str],
-    options: Mapping[str, str],
-    model: str | None,
-    run: str | None,
-) -> dict[str, BuilderSpec]:
-    """The Builders by the name of their run. `baselines` stands for all that need no model."""
+def choose_builders(chosen: BuilderOptions, default_model: str | None = None) -> dict[str, BuilderSpec]:
+    """Return the Builders, by the name of their run. `baselines` stands for all that need no model."""
+    names, images, run = list(map(str, chosen.builders)), list(map(str, chosen.images)), chosen.run
+    options, model = parse_pairs(chosen.builder_options), chosen.builder_model or default_model
     baselines = [name for name, builtin in BUILTINS.items() if not builtin.needs_model]
     expanded = [each for name in names for each in (baselines if name == BASELINES else [name])]
     names = list(dict.fromkeys(expanded)) or ([] if images else [DEFAULT])
@@ -42,7 +43,7 @@ def choose_builders(
 
 
 def builder_of_run(store: Store, run: str) -> BuilderSpec:
-    """The Builder that a run last used, as its code is now; for a new run, the one of that name if any."""
+    """Pin the Builder that a run last used, as its code is now. A new run gets the Builder of its name."""
     revision = current_revision(store, checked_name(run, "run"))
     if revision is None:
         return _resolve(run if run in BUILTINS else DEFAULT, {}, None)
@@ -53,7 +54,7 @@ def builder_of_run(store: Store, run: str) -> BuilderSpec:
 
 
 def _resolve(name: str, options: Mapping[str, str], model: str | None) -> BuilderSpec:
-    """A built-in Builder gets only the options that it uses, so that no other makes it build again."""
+    """Pin a Builder. A built-in one gets only the options that it uses, so that no other rebuilds it."""
     if builtin := BUILTINS.get(name):
         options = {key: value for key, value in options.items() if key in builtin.options}
     if name == "modeler":
@@ -61,3 +62,50 @@ def _resolve(name: str, options: Mapping[str, str], model: str | None) -> Builde
 
         options = pinned_options(options)
     return resolve_builder(name, None, options, model)
+
+
+def resolve_builder(
+    builder: str | None, image: str | None, options: Mapping[str, str], model: str | None
+) -> BuilderSpec:
+    """Pin a built-in Builder, a plug-in, `path.py:function` or an image. With neither, the default."""
+    spec = _image(image) if image else _python_builder(builder or DEFAULT)
+    spec = spec.but(options=dict(options), model=model)
+    if spec.kind == "builtin":
+        check_options(spec.name, options)
+        if not BUILTINS[spec.name].needs_model:
+            return spec.but(model=None)
+        if model is None:
+            raise InputError(f"The Builder {spec.name} needs a model. Name one with --builder-model.")
+    builder_weights(spec)  # refuses a name that is no model's
+    return spec
+
+
+def _image(reference: str) -> BuilderSpec:
+    from wsb.sandbox.images import image_id
+
+    pin = image_id(reference)
+    name = re.sub(r"(\.tar(\.\w+)?|\.tgz|:latest|@.*)$", "", reference.rpartition("/")[2])
+    name = re.sub(r"^sha256:(\w{12})\w*", r"\1", name)
+    return BuilderSpec(name=_as_name(name), kind="image", reference=reference, pin=pin)
+
+
+def _python_builder(name: str) -> BuilderSpec:
+    if name in BUILTINS:
+        return BuilderSpec(name=name, kind="builtin", reference=name, pin=pinning.builtin_code(name).pin)
+    if name.endswith(".py") or ".py:" in name:
+        reference = f"{name}:build" if name.endswith(".py") else name
+        pin = pinning.function_code(reference).pin
+        file, _, function = reference.rpartition(":")
+        label = Path(file).stem + ("" if function == "build" else f"-{function}")
+        return BuilderSpec(name=_as_name(label), kind="function", reference=reference, pin=pin)
+    if name in pinning.plugins():
+        return BuilderSpec(
+            name=_as_name(name), kind="plugin", reference=name, pin=pinning.plugin_code(name).pin
+        )
+    known = ", ".join([*BUILTINS, *pinning.plugins()])
+    raise InputError(f"There is no Builder {name!r}. Use {known}, path.py:function, or --image REF.")
+
+
+def _as_name(text: str) -> str:
+    """Turn any text into a name that a run can have."""
+    return re.sub(r"[^A-Za-z0-9._-]+", "-", text).strip("._-")[:60] or "builder"

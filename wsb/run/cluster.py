@@ -19,7 +19,7 @@ CORES_FOR_A_TASK = 1
 
 @dataclass(frozen=True)
 class Cluster:
-    """A task that a dying node takes with it runs again elsewhere, and resumes from the store."""
+    """Runs tasks on Ray. One that is lost with its node runs again elsewhere, and resumes from the store."""
 
     jobs: int = TASKS_IN_FLIGHT
 

@@ -1,6 +1,6 @@
 """Say what works on this machine, and remove what killed commands left."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 
@@ -11,29 +11,47 @@ from wsb.protocol.errors import WsbError
 from wsb.sandbox.choice import NAMES, backend
 from wsb.store.paths import Store
 from wsb.util.files import remove_partials
+from wsb.util.output import ListOutput, Output
 
 EXTRAS = {"ocr": "rapidocr", "ray": "ray", "sentence-transformers": "sentence_transformers"}
 
 
 @dataclass(frozen=True)
-class Finding:
+class Capability:
     kind: str
     name: str
     works: bool
     detail: str
 
 
-def diagnose(model: str | None) -> list[Finding]:
-    return [
+@dataclass(frozen=True, repr=False)
+class Diagnosis(ListOutput[Capability]):
+    checks: Sequence[Capability]
+
+    def lines(self) -> list[str]:
+        return [f"{'ok' if each.works else 'NO':<3}{each.kind} {each.name}: {each.detail}" for each in self]
+
+
+@dataclass(frozen=True, repr=False)
+class Cleanup(Output):
+    removed: Sequence[str]
+
+    def lines(self) -> list[str]:
+        return [f"Removed {leftover}" for leftover in self.removed] or ["Nothing to remove."]
+
+
+def diagnose(model: str | None) -> Diagnosis:
+    checks = [
         *map(_sandbox, NAMES),
         _attempt("embedder", DEFAULT_EMBEDDER, _embedder),
         _attempt("chat", model or "endpoint", lambda: _chat(model)),
         *(_extra(extra, module) for extra, module in EXTRAS.items()),
     ]
+    return Diagnosis(checks)
 
 
-def clean(store: Store) -> list[str]:
-    """Only what we labelled or named, and nothing that a live command is using."""
+def clean(store: Store) -> Cleanup:
+    """Remove only what we labelled or named, and nothing that a live command is using."""
     removed = [
         leftover for name in NAMES if not backend(name).problem() for leftover in backend(name).clean()
     ]
@@ -41,21 +59,21 @@ def clean(store: Store) -> list[str]:
         if not store.is_locked(*lock):
             with store.lock(*lock):
                 removed += map(str, remove_partials(folder))
-    return removed
+    return Cleanup(removed)
 
 
-def _sandbox(name: str) -> Finding:
+def _sandbox(name: str) -> Capability:
     sandbox = backend(name)
     problem = sandbox.problem()
     detail = "isolated" if sandbox.isolated else "not isolated: for trusted code only"
-    return Finding("sandbox", name, problem is None, problem or detail)
+    return Capability("sandbox", name, problem is None, problem or detail)
 
 
-def _attempt(kind: str, name: str, check: Callable[[], str]) -> Finding:
+def _attempt(kind: str, name: str, check: Callable[[], str]) -> Capability:
     try:
-        return Finding(kind, name, True, check())
+        return Capability(kind, name, True, check())
     except WsbError as error:
-        return Finding(kind, name, False, str(error))
+        return Capability(kind, name, False, str(error))
 
 
 def _embedder() -> str:
@@ -70,8 +88,8 @@ def _chat(model: str | None) -> str:
     return f"{endpoint.address} answered as {reply.model} in {reply.seconds:.1f} s"
 
 
-def _extra(extra: str, module: str) -> Finding:
+def _extra(extra: str, module: str) -> Capability:
     installed = find_spec(module) is not None
-    return Finding(
+    return Capability(
         "extra", extra, installed, "installed" if installed else f"pip install 'worksurface-build[{extra}]'"
     )

@@ -1,7 +1,6 @@
-"""From a Builder's name to its run in a sandbox, as specs/builder-contract.md describes it."""
+"""Run one Builder in a sandbox, as specs/builder-contract.md describes it."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -31,55 +30,8 @@ _CODE_OF_KIND: dict[str, Callable[[str], pinning.Code]] = {
 }
 
 
-def resolve_builder(
-    builder: str | None, image: str | None, options: Mapping[str, str], model: str | None
-) -> BuilderSpec:
-    """Pin a built-in Builder, a plug-in, `path.py:function` or an image. With neither, the default."""
-    spec = _image(image) if image else _python_builder(builder or registry.DEFAULT)
-    spec = spec.but(options=dict(options), model=model)
-    if spec.kind == "builtin":
-        registry.check_options(spec.name, options)
-        if not registry.BUILTINS[spec.name].needs_model:
-            return spec.but(model=None)
-        if model is None:
-            raise InputError(f"The Builder {spec.name} needs a model. Name one with --builder-model.")
-    builder_weights(spec)  # refuses a name that is no model's
-    return spec
-
-
-def _image(reference: str) -> BuilderSpec:
-    from wsb.sandbox.images import image_id
-
-    pin = image_id(reference)
-    name = re.sub(r"(\.tar(\.\w+)?|\.tgz|:latest|@.*)$", "", reference.rpartition("/")[2])
-    name = re.sub(r"^sha256:(\w{12})\w*", r"\1", name)
-    return BuilderSpec(name=_as_name(name), kind="image", reference=reference, pin=pin)
-
-
-def _python_builder(name: str) -> BuilderSpec:
-    if name in registry.BUILTINS:
-        return BuilderSpec(name=name, kind="builtin", reference=name, pin=pinning.builtin_code(name).pin)
-    if name.endswith(".py") or ".py:" in name:
-        reference = f"{name}:build" if name.endswith(".py") else name
-        pin = pinning.function_code(reference).pin
-        file, _, function = reference.rpartition(":")
-        label = Path(file).stem + ("" if function == "build" else f"-{function}")
-        return BuilderSpec(name=_as_name(label), kind="function", reference=reference, pin=pin)
-    if name in pinning.plugins():
-        return BuilderSpec(
-            name=_as_name(name), kind="plugin", reference=name, pin=pinning.plugin_code(name).pin
-        )
-    known = ", ".join([*registry.BUILTINS, *pinning.plugins()])
-    raise InputError(f"There is no Builder {name!r}. Use {known}, path.py:function, or --image REF.")
-
-
-def _as_name(text: str) -> str:
-    """A name that a run can have."""
-    return re.sub(r"[^A-Za-z0-9._-]+", "-", text).strip("._-")[:60] or "builder"
-
-
 def builder_weights(builder: BuilderSpec) -> tuple[str, ...]:
-    """The models that it is given, as `surface.json` names them. Third parties use the option `weights`."""
+    """Name the weights that a Builder is given. A user's Builder asks for them with the option `weights`."""
     return tuple(folder.replace("--", "/") for folder in _weight_folders(builder))
 
 
@@ -116,7 +68,7 @@ def run_builder(
     threads: int,
     hidden: Sequence[Path],
 ) -> Outcome:
-    """A lasting outage of the model, or the user's spending limit, is raised: the Builder is not at fault."""
+    """Run it to its end. An outage or the spending limit is raised, since that is no failed build."""
     weights = {f"{MODELS}/{name}": fetch_weights(name) for name in _weight_folders(builder)}
     job = Job(
         command=(),

@@ -1,86 +1,108 @@
-"""Which runs and units `wsb serve` serves, and what it must build first."""
+"""Step 2, plan: decide what must be built, and which runs are then served."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from wsb.builders.registry import DEFAULT
-from wsb.protocol.builds import BuildBudget, Revision
+from wsb.options.commands import RunOptions, ServeOptions
+from wsb.options.groups import BudgetOptions
+from wsb.options.values import budget_of
+from wsb.protocol.builds import BuildBudget, BuilderSpec
 from wsb.protocol.errors import InputError
 from wsb.protocol.units import Unit
-from wsb.run.build import BuildSettings, BuildTask, plan_builds
-from wsb.run.builders import builder_of_run
-from wsb.run.context import Models
-from wsb.run.units import select_units
-from wsb.store.runs import StoredBuild, builds_of, current_revision, select_revisions
+from wsb.run.build import BuildTask
+from wsb.run.builders import BASELINES, builder_of_run, choose_builders
+from wsb.run.context import Context
+from wsb.run.importing import fetch_units, with_questions
+from wsb.store.builds import StoredBuild
+from wsb.store.paths import Store
+from wsb.store.runs import builds_of, current_revision
+from wsb.store.selection import select_revisions, select_units
 from wsb.store.units import load_unit
 from wsb.util.progress import log
 
 
-class Lineup:
-    """With no unit named, all that is frozen. Unless `frozen`, missing and outdated units are built."""
+@dataclass(frozen=True)
+class RunPlan:
+    runs: Sequence[str]  # to serve, each as RUN[@REVISION]
+    unit_ids: Sequence[str] | None  # None for all that those runs hold
+    to_build: Sequence[BuildTask]
+    frozen: Sequence[StoredBuild] = ()  # the builds that are served as they are
 
-    def __init__(
-        self, models: Models, patterns: Sequence[str], runs: Sequence[str], *, frozen: bool, sandbox: str
-    ) -> None:
-        self._models, self._store, self._sandbox = models, models.store, sandbox
-        if frozen or not patterns:
-            select_revisions(self._store, runs)
-        units = select_units(self._store, patterns, fetch=not frozen)
-        self.unit_ids = [unit.id for unit in units] or None
-        self._runs = list(dict.fromkeys(runs)) or self._runs_that_hold(units)
-        self.to_build: list[BuildTask] = []
-        if not frozen:
-            self._plan(units, runs_are_named=bool(runs))
-        elif missing := self._unbuilt(units):
-            raise InputError(
-                f"{missing[0].id} is not frozen in any run asked for. Run `wsb build {missing[0].id}`."
-            )
 
-    def revisions(self) -> list[Revision]:
-        revisions = select_revisions(self._store, self._runs)
-        for build in (
-            build for revision in revisions for build in builds_of(self._store, revision, self.unit_ids)
-        ):
-            if self._is_outdated(build):
-                log.warning(
-                    "%s was imported again after %s built it. Serving it as it was.", build.unit.id, build.run
-                )
-        return revisions
+def plan_builds(
+    context: Context, builders: Mapping[str, BuilderSpec], units: Sequence[Unit], options: BudgetOptions
+) -> list[BuildTask]:
+    """Make a task for each Builder and unit. `builders` are by the name of their run."""
+    budget = budget_of(options)
+    return [
+        BuildTask(context, run, unit, builder, budget, options.rebuild)
+        for run, builder in builders.items()
+        for unit in units
+    ]
 
-    def ready(self) -> list[StoredBuild]:
-        replaced = {(task.run, task.unit.id) for task in self.to_build}
-        builds = (build for run in self._runs for build in self._builds(run))
-        return [build for build in builds if (build.run, build.unit.id) not in replaced]
 
-    def _plan(self, units: Sequence[Unit], *, runs_are_named: bool) -> None:
-        unbuilt = [] if runs_are_named else self._unbuilt(units)
-        if unbuilt and DEFAULT not in self._runs:
-            self._runs.append(DEFAULT)
-        for run in (run for run in self._runs if "@" not in run):
-            builds = {build.unit.id: build for build in self._builds(run)}
-            wanted = [unit for unit in units if unit.id in builds and self._is_outdated(builds[unit.id])]
-            wanted += [unit for unit in units if unit.id not in builds and runs_are_named]
-            wanted += unbuilt if run == DEFAULT else []
-            if wanted:
-                self._add_tasks(run, wanted, units)
+def plan_run(context: Context, patterns: Sequence[str], options: RunOptions) -> RunPlan:
+    """Plan `wsb run`: every Builder that is named, on every unit that has questions."""
+    if list(patterns) == ["demo"] and not (options.builders or options.images or options.run):
+        options = replace(options, builders=[BASELINES])
+    builders = choose_builders(options, default_model=options.model)
+    units = with_questions(fetch_units(context.store, patterns))
+    return RunPlan(
+        list(builders), [unit.id for unit in units], plan_builds(context, builders, units, options)
+    )
 
-    def _add_tasks(self, run: str, wanted: Sequence[Unit], units: Sequence[Unit]) -> None:
-        last, builder = current_revision(self._store, run), builder_of_run(self._store, run)
-        if last and builder != last.builder:  # its code changed, so the new revision keeps no older build
-            wanted = [unit for unit in units if unit in wanted or unit.id in last.builds]
-        settings = BuildSettings(last.budget if last else BuildBudget(), self._sandbox)
-        self.to_build += plan_builds(self._models, {run: builder}, wanted, settings)
 
-    def _builds(self, run: str) -> list[StoredBuild]:
-        if run.partition("@")[0] not in self._store.run_names():
-            return []
-        return builds_of(self._store, select_revisions(self._store, [run])[0], self.unit_ids)
+def plan_serve(context: Context, patterns: Sequence[str], options: ServeOptions) -> RunPlan:
+    """Plan `wsb serve`: what is frozen. Unless `options.frozen`, missing and outdated units are built too."""
+    store = context.store
+    if options.frozen or not patterns:
+        select_revisions(store, options.runs)  # refuses a run that does not exist
+    units = select_units(store, patterns) if options.frozen else fetch_units(store, patterns)
+    unit_ids = [unit.id for unit in units] or None
+    runs = {run: _builds_in(store, run, unit_ids) for run in options.runs or store.run_names()}
+    if not options.runs:
+        runs = {run: builds for run, builds in runs.items() if builds}
+    in_no_run = [unit for unit in units if not any(unit.id in builds for builds in runs.values())]
+    if in_no_run and options.frozen:
+        name = in_no_run[0].id
+        raise InputError(f"{name} is not frozen in any run asked for. Run `wsb build {name}`.")
+    if in_no_run and not options.runs:
+        runs.setdefault(DEFAULT, {})
 
-    def _runs_that_hold(self, units: Sequence[Unit]) -> list[str]:
-        return [run for run in self._store.run_names() if not units or self._builds(run)]
+    to_build: list[BuildTask] = []
+    for run, builds in runs.items():
+        # A run that is named must hold every unit. Otherwise the default run takes those that none holds.
+        required = units if options.runs else in_no_run if run == DEFAULT else []
+        wanted = [unit for unit in units if unit.id in builds and _is_outdated(builds[unit.id])]
+        wanted += [unit for unit in required if unit.id not in builds]
+        if wanted and not options.frozen and "@" not in run:
+            to_build += _tasks_like_the_last(context, run, wanted, units)
 
-    def _unbuilt(self, units: Sequence[Unit]) -> list[Unit]:
-        built = {build.unit.id for run in self._runs for build in self._builds(run)}
-        return [unit for unit in units if unit.id not in built]
+    replaced = {(task.run, task.unit.id) for task in to_build}
+    frozen = [b for builds in runs.values() for b in builds.values() if (b.run, b.unit.id) not in replaced]
+    for build in filter(_is_outdated, frozen):
+        log.warning(
+            "%s was imported again after %s built it. Serving it as it was.", build.unit.id, build.run
+        )
+    return RunPlan(list(runs), unit_ids, to_build, frozen)
 
-    def _is_outdated(self, build: StoredBuild) -> bool:
-        return load_unit(self._store, build.unit.id).version != build.unit.version
+
+def _tasks_like_the_last(
+    context: Context, run: str, wanted: Sequence[Unit], units: Sequence[Unit]
+) -> list[BuildTask]:
+    """Build the wanted units with the Builder and budget that the run last had."""
+    last, builder = current_revision(context.store, run), builder_of_run(context.store, run)
+    if last and builder != last.builder:  # its code changed, so the new revision keeps no older build
+        wanted = [unit for unit in units if unit in wanted or unit.id in last.builds]
+    return [BuildTask(context, run, unit, builder, last.budget if last else BuildBudget()) for unit in wanted]
+
+
+def _builds_in(store: Store, run: str, unit_ids: Sequence[str] | None) -> dict[str, StoredBuild]:
+    if run.partition("@")[0] not in store.run_names():
+        return {}
+    return {build.unit.id: build for build in builds_of(store, select_revisions(store, [run])[0], unit_ids)}
+
+
+def _is_outdated(build: StoredBuild) -> bool:
+    return load_unit(build.store, build.unit.id).version != build.unit.version

@@ -1,4 +1,4 @@
-"""Open the gold and score predictions that are already hashed into the ledger."""
+"""Step 5, score: open the gold, and score the predictions that are already hashed into the ledger."""
 
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,76 +11,64 @@ from wsb.protocol.questions import Gold
 from wsb.protocol.results import Result, Score, Scorecard
 from wsb.protocol.seal import question_set
 from wsb.protocol.usage import Usage
-from wsb.run.context import Models
-from wsb.sandbox.on_demand import NoSandboxError, sandbox_for_code
+from wsb.run.context import Context
+from wsb.sandbox.on_demand import NoSandboxError
 from wsb.scoring.judge import PARALLEL_VERDICTS, Judge
 from wsb.scoring.marks import is_attempt, needs_judge, score_prediction, scorer_name
 from wsb.scoring.validators import ValidatorResults, answer_text, validate, validator_problems
-from wsb.store.integrity import verify_build
+from wsb.store.builds import StoredBuild
 from wsb.store.paths import TrialFolder
 from wsb.store.results import load_result
-from wsb.store.runs import StoredBuild, builds_of, select_servings
+from wsb.store.runs import builds_of
 from wsb.store.sealed import unseal
+from wsb.store.selection import Selection
 from wsb.util.files import write_atomically
 from wsb.util.progress import progress
 
 
-def score_all(
-    models: Models,
-    selectors: Sequence[str] | None,
-    unit_ids: Sequence[str] | None,
-    judge: str | None,
-    sandbox: str,
-) -> list[Result]:
+def score_all(context: Context, selection: Selection, judge: str | None) -> list[Result]:
     """Verify what was answered, and score what is not scored yet."""
     results = []
-    for revision, serving in select_servings(models.store, selectors, unit_ids):
-        builds = builds_of(models.store, revision, unit_ids)
+    for revision, serving in selection.servings():
+        builds = builds_of(context.store, revision, selection.unit_ids)
         problems = {}
         with progress(f"Scoring {revision.run}", len(builds)) as advance:
             for build in builds:
-                problems[build.run, build.unit.id] = _score_build(models, build, serving.key, judge, sandbox)
+                problems[build.run, build.unit.id] = _score_build(context, build, serving.key, judge)
                 advance()
-        results += load_result(models.store, revision, serving, unit_ids, problems=problems)
+        results += load_result(context.store, revision, serving, selection.unit_ids, problems=problems)
     return results
 
 
-def _score_build(
-    models: Models, build: StoredBuild, worker: str, judge: str | None, sandbox: str
-) -> list[str]:
-    with build.store.lock("builds", build.run, build.unit.id):
-        ledger = verify_build(build)
+def _score_build(context: Context, build: StoredBuild, worker: str, judge: str | None) -> list[str]:
+    with build.lock():
+        ledger = build.verify()
         answered = [t for t in build.folder.trials() if t.worker == worker and t.predictions.exists()]
-        return score_trials(models, build, ledger, answered, judge, sandbox)
+        return score_trials(context, build, ledger, answered, judge)
 
 
 def score_trials(
-    models: Models,
-    build: StoredBuild,
-    ledger: Ledger,
-    trials: Sequence[TrialFolder],
-    judge: str | None,
-    sandbox: str,
+    context: Context, build: StoredBuild, ledger: Ledger, trials: Sequence[TrialFolder], judge: str | None
 ) -> list[str]:
-    """A trial that a judge or a validator cannot finish stays unscored, and its reason is returned."""
+    """Store a scorecard for each trial. Returns why a judge or a validator left any of them unscored."""
     unscored = [trial for trial in trials if not _is_scored(trial, judge)]
     if not unscored:
         return []
-    marker = _Marker(models, build, judge)
+    scorer = _Scorer(context, build, judge)
     try:
-        faults_by_trial = marker.run_validators(
-            [Prediction.read_lines(trial.predictions) for trial in unscored], sandbox
+        problems_by_trial = scorer.run_validators(
+            [Prediction.read_lines(trial.predictions) for trial in unscored]
         )
     except NoSandboxError as error:
         return [str(error)]
     problems = []
-    for trial, failed in zip(unscored, faults_by_trial, strict=True):
+    for trial, failed in zip(unscored, problems_by_trial, strict=True):
         if failed:
             problems += failed
             continue
         trial.scores.unlink(missing_ok=True)
         try:
-            card = marker.scorecard(trial).to_file()
+            card = scorer.scorecard(trial).to_file()
         except (TransportError, CostLimitError) as error:
             problems.append(str(error))
             continue
@@ -90,34 +78,37 @@ def score_trials(
 
 
 def score_sample(
-    models: Models, build: StoredBuild, predictions: Sequence[Prediction], judge: str | None, sandbox: str
+    context: Context, build: StoredBuild, predictions: Sequence[Prediction], judge: str | None
 ) -> list[Score]:
-    """Marks for part of a trial. They are not stored, as only whole trials have scorecards."""
-    marker = _Marker(models, build, judge)
-    (failed,) = marker.run_validators([predictions], sandbox)
+    """Score part of a trial. Nothing is stored, as only whole trials have scorecards."""
+    scorer = _Scorer(context, build, judge)
+    (failed,) = scorer.run_validators([predictions])
     if failed:
         raise WsbError(" ".join(failed))
-    return [marker.mark(prediction)[0] for prediction in predictions]
+    return [scorer.score(prediction)[0] for prediction in predictions]
 
 
 def submitted_text(gold: Gold, prediction: Prediction) -> str:
-    """What a validator is shown. It is blank if the Worker gave up."""
+    """Return what a validator is shown, which is blank if the Worker gave up."""
     return answer_text(prediction.answer) if is_attempt(gold, prediction) else ""
 
 
 def _is_scored(trial: TrialFolder, judge: str | None) -> bool:
-    """Judged scores were paid for, so they stand until another judge is named."""
+    """Say whether its scorecard stands. Judged scores were paid for, so only another judge replaces them."""
     if not trial.scores.exists():
         return False
     scorer = Scorecard.read(trial.scores).scorer
     return scorer_name(judge) in (scorer, scorer.partition("+")[0])
 
 
-class _Marker:
-    def __init__(self, models: Models, build: StoredBuild, judge: str | None) -> None:
+class _Scorer:
+    """Scores predictions against one unit's gold: by the rules, a validator's code, or a judge."""
+
+    def __init__(self, context: Context, build: StoredBuild, judge: str | None) -> None:
         from wsb.surface.manifest import unread_files
 
-        self._judge = Judge(models.chat(judge)) if judge else None
+        self._context = context
+        self._judge = Judge(context.chat(judge)) if judge else None
         self._scorer = scorer_name(judge)
         questions, gold = (unseal(build.store, build.unit, part) for part in ("questions", "gold"))
         self._question_set = question_set(build.unit, questions, gold)
@@ -126,14 +117,14 @@ class _Marker:
         self._unread: Collection[str] = unread_files(build.folder.artifacts)
         self._verdicts: ValidatorResults = {}
 
-    def run_validators(self, trials: Sequence[Sequence[Prediction]], sandbox: str) -> list[list[str]]:
-        """One job judges the answers of all trials. Gives, for each trial, the validators that failed."""
+    def run_validators(self, trials: Sequence[Sequence[Prediction]]) -> list[list[str]]:
+        """Run the dataset's validators on all trials in one job. Returns the problems of each trial."""
         keys = [
             [self._key(each) for each in predictions if self._gold[each.question].validator is not None]
             for predictions in trials
         ]
         if answers := [(self._gold[question], text) for of_trial in keys for question, text in of_trial]:
-            self._verdicts = validate(sandbox_for_code(sandbox), answers)
+            self._verdicts = validate(self._context.code_sandbox(), answers)
         return [validator_problems(self._verdicts, of_trial) for of_trial in keys]
 
     def _key(self, prediction: Prediction) -> tuple[str, str]:
@@ -142,18 +133,18 @@ class _Marker:
     def scorecard(self, trial: TrialFolder) -> Scorecard:
         predictions = Prediction.read_lines(trial.traces)
         with ThreadPoolExecutor(PARALLEL_VERDICTS if self._judge else 1) as pool:
-            marks = list(pool.map(self.mark, predictions))
+            scored = list(pool.map(self.score, predictions))
         return Scorecard(
             trial=trial.trial,
             predictions=sha256_file(trial.predictions),
             question_set=self._question_set,
             scorer=self._scorer,
-            scores=tuple(score for score, _ in marks),
+            scores=tuple(score for score, _ in scored),
             models=tuple(sorted({model for prediction in predictions for model in prediction.models})),
-            judge_usage=sum((usage for _, usage in marks), Usage()),
+            judge_usage=sum((usage for _, usage in scored), Usage()),
         )
 
-    def mark(self, prediction: Prediction) -> tuple[Score, Usage]:
+    def score(self, prediction: Prediction) -> tuple[Score, Usage]:
         question, gold = self._questions[prediction.question], self._gold[prediction.question]
         if not (self._judge and needs_judge(gold, prediction)):
             passed = None if gold.validator is None else self._verdicts[self._key(prediction)] is True

@@ -1,17 +1,17 @@
-"""Release, answer, verify and score, unit by unit."""
+"""Step 4, serve: verify a build, release its questions, have the Worker answer them, and verify again."""
 
 import math
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass
 from threading import BoundedSemaphore
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import JsonValue
 
+from wsb.datasets.tracks import TrackRules, rules_of
+from wsb.options.groups import AnswerOptions
 from wsb.protocol.answers import Prediction, Step
-from wsb.protocol.builds import Revision
 from wsb.protocol.digests import sha256
 from wsb.protocol.errors import (
     ArtifactError,
@@ -25,115 +25,136 @@ from wsb.protocol.ledger import Ledger
 from wsb.protocol.questions import Question
 from wsb.protocol.record import to_lines
 from wsb.protocol.results import Result, Score
-from wsb.run.context import Models
-from wsb.run.executors import Executor
+from wsb.run.context import Context
+from wsb.run.plan import RunPlan
 from wsb.run.score import score_sample, score_trials
-from wsb.run.toolbox import ToolboxOf, as_put_to_a_model, open_build
-from wsb.run.units import can_be_served
-from wsb.run.workers import WorkerSettings, make_worker, worker_key
+from wsb.run.workers import ToolboxFor, chosen_workflow, make_worker, open_tools, worker_key
 from wsb.sandbox.on_demand import NoSandboxError
-from wsb.store.integrity import verify_build
+from wsb.sandbox.stopping import raise_if_stopped
+from wsb.store.builds import StoredBuild
 from wsb.store.journal import Journal
 from wsb.store.paths import TrialFolder
-from wsb.store.release import release
 from wsb.store.results import load_result
-from wsb.store.runs import StoredBuild, add_serving, builds_of
+from wsb.store.runs import add_serving, builds_of
+from wsb.store.selection import select_revisions
 from wsb.util.files import write_atomically
 from wsb.util.progress import log, progress
+
+if TYPE_CHECKING:
+    from wsb.workflows.workflow import Workflow
 
 MOST_OPEN_UNITS = 16
 
 
-@dataclass(frozen=True)
-class ServeSettings:
-    worker: WorkerSettings
-    trials: int = 1
-    concurrency: int = 8
-    judge: str | None = None
-    sandbox: str = "auto"  # for a model's Python, and for validators
+def serve_all(runner: "WorkerRunner", plan: RunPlan) -> list[Result]:
+    """Serve every build of the plan's runs, and gather one result for each run and track."""
+    store, trials = runner.context.store, runner.options.trials
+    builds, servings = [], []
+    for revision in select_revisions(store, plan.runs):
+        if own := [build for build in builds_of(store, revision, plan.unit_ids) if build.unit.can_be_served]:
+            builds += own
+            servings.append(
+                (revision, add_serving(store, revision.run, runner.key, runner.worker.spec, own, trials))
+            )
+    if not builds:
+        raise InputError(
+            "No frozen unit has questions. Add some with `wsb questions UNIT`, then `wsb run UNIT`."
+        )
+    problems = runner.serve_each(builds)
+    return [
+        result
+        for revision, serving in servings
+        for result in load_result(store, revision, serving, plan.unit_ids, problems=problems)
+    ]
 
 
-class Service:
-    """One Worker at work. It answers at most `concurrency` questions at once, over all units."""
+class WorkerRunner:
+    """Puts the questions of frozen builds to one Worker, at most `concurrency` at once over all units."""
 
-    def __init__(self, models: Models, settings: ServeSettings) -> None:
-        self.models = models
-        self.settings = settings
-        self.worker = make_worker(models, settings.worker)
-        self.key = worker_key(models, self.worker)
-        self._uses_a_model = settings.worker.kind != "offline"
+    def __init__(self, context: Context, options: AnswerOptions, workflow: "Workflow | None" = None) -> None:
+        self.context, self.options = context, options
+        self.workflow = workflow or chosen_workflow(options)
+        self.worker = make_worker(context, options, self.workflow)
+        self.key = worker_key(context, self.worker)
+        self._uses_a_model = self.worker.spec.kind != "offline"
         # The offline Worker waits for no server, so threads would only stretch its latencies.
-        self.concurrency = settings.concurrency if self._uses_a_model else 1
-        self._slots = BoundedSemaphore(settings.concurrency)
+        self._threads = options.concurrency if self._uses_a_model else 1
+        self._slots = BoundedSemaphore(options.concurrency)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Service, (self.models, self.settings)
+        """A node of a cluster makes its own Worker."""
+        return WorkerRunner, (self.context, self.options, self.workflow)
 
     def trials(self, build: StoredBuild) -> list[TrialFolder]:
-        return [build.folder.trial(self.key, number) for number in range(1, self.settings.trials + 1)]
+        return [build.folder.trial(self.key, number) for number in range(1, self.options.trials + 1)]
 
-    def units_at_once(self, builds: Sequence[StoredBuild]) -> int:
-        """Enough to keep every slot busy, though a unit has few questions and needs time to open."""
-        if self.concurrency == 1:
-            return 1
-        typical = sum(build.unit.questions for build in builds) * self.settings.trials / len(builds)
-        return min(MOST_OPEN_UNITS, 1 + math.ceil(2 * self.concurrency / typical))
+    def serve_each(self, builds: Sequence[StoredBuild]) -> dict[tuple[str, str], list[str]]:
+        """Serve the builds side by side. Returns the problems of each, by its run and unit."""
+        with progress("Answering", sum(build.unit.questions for build in builds)) as advance:
+
+            def on_done(served: tuple[StoredBuild, list[str]]) -> None:
+                for _ in range(served[0].unit.questions):
+                    advance()
+
+            served = self.context.pool.at_least(self._units_at_once(builds)).run(self.serve, builds, on_done)
+        return {(build.run, build.unit.id): problems for build, problems in served}
 
     def serve(self, build: StoredBuild) -> tuple[StoredBuild, list[str]]:
-        """Do what is missing for one build, and say what stood in the way of the rest."""
-        with build.store.lock("builds", build.run, build.unit.id):
-            ledger = verify_build(build)
+        """Answer and score what is missing for one build. Returns it, with why anything is still missing."""
+        with build.lock():
+            ledger = build.verify()
             unanswered = [Journal(trial) for trial in self.trials(build) if not trial.predictions.exists()]
-            problems = self._answer_trials(build, ledger, unanswered) if unanswered else []
+            problems = self._release_and_answer(build, ledger, unanswered) if unanswered else []
             answered = [trial for trial in self.trials(build) if trial.predictions.exists()]
-            judge, sandbox = self.settings.judge, self.settings.sandbox
-            return build, problems + score_trials(self.models, build, ledger, answered, judge, sandbox)
+            return build, problems + score_trials(self.context, build, ledger, answered, self.options.judge)
 
     def sample(self, build: StoredBuild, number: int, question_ids: Collection[str]) -> list[Score]:
         """Answer and score a few questions of one trial. The answers count when the rest are served."""
         trial = build.folder.trial(self.key, number)
-        with build.store.lock("builds", build.run, build.unit.id):
-            ledger = verify_build(build)
+        with build.lock():
+            ledger = build.verify()
             if trial.predictions.exists():
                 given = {each.question: each for each in Prediction.read_lines(trial.traces)}
             else:
                 journal = Journal(trial)
-                if problems := self._answer_trials(build, ledger, [journal], question_ids):
+                if problems := self._release_and_answer(build, ledger, [journal], question_ids):
                     raise WsbError(problems[0])
                 given = journal.predictions
             predictions = [given[question] for question in sorted(question_ids)]
             ledger.record("answered", worker=self.key, trial=number, sample=sha256(to_lines(predictions)))
-            return score_sample(self.models, build, predictions, self.settings.judge, self.settings.sandbox)
+            return score_sample(self.context, build, predictions, self.options.judge)
 
-    def _answer_trials(
+    def _release_and_answer(
         self,
         build: StoredBuild,
         ledger: Ledger,
         journals: Sequence[Journal],
         only: Collection[str] | None = None,
     ) -> list[str]:
-        questions = release(build, ledger)
+        questions = build.release(ledger)
         for journal in journals:
             journal.trial.path.mkdir(parents=True, exist_ok=True)
         asked = [question for question in questions if only is None or question.id in only]
         missing = [(j, question) for j in journals for question in asked if question.id not in j.predictions]
-        problems = self._answer_missing(build, missing) if missing else []
+        problems = self._answer_all(build, missing) if missing else []
         try:
-            verify_build(build)
+            build.verify()
         except IntegrityError:
-            for journal in journals:  # they may rest on what was changed
+            for journal in journals:  # its answers may rest on what was changed
                 journal.discard()
             raise
         for journal in journals:
             if len(journal.predictions) == len(questions):
-                _close(journal, questions, build, ledger)
+                _finish_trial(journal, questions, build, ledger)
         return problems
 
-    def _answer_missing(self, build: StoredBuild, missing: Sequence[tuple[Journal, Question]]) -> list[str]:
-        sandbox = self.settings.sandbox if self._uses_a_model else None
+    def _answer_all(self, build: StoredBuild, missing: Sequence[tuple[Journal, Question]]) -> list[str]:
         with ExitStack() as stack:
             try:
-                toolbox_of = stack.enter_context(open_build(build, self.settings.worker.fallback, sandbox))
+                python = (
+                    self.context.code_sandbox() if self._rules(build).has_python and build.digest else None
+                )
+                toolbox_for = stack.enter_context(open_tools(build, self.options.fallback, python))
             except NoSandboxError as error:
                 return [str(error)]
             except ArtifactError as error:
@@ -142,27 +163,42 @@ class Service:
                     trace = (Step(result=str(error), error=True),)
                     journal.add(Prediction(question=question.id, status="no_surface", trace=trace))
                 return []
-            pool = ThreadPoolExecutor(self.concurrency)
+            pool = ThreadPoolExecutor(self._threads)
             stack.callback(pool.shutdown, cancel_futures=True)
-            outcomes = pool.map(lambda pair: self._answer(build, toolbox_of, *pair), missing)
-            return [problem for problem in outcomes if problem]
+            problems = pool.map(lambda pair: self._answer_one(build, toolbox_for, *pair), missing)
+            return [problem for problem in problems if problem]
 
-    def _answer(self, build: StoredBuild, toolbox_of: ToolboxOf, journal: Journal, question: Question) -> str:
-        toolbox = toolbox_of(build.unit.workspace(question.workspace).folder)
+    def _answer_one(
+        self, build: StoredBuild, toolbox_for: ToolboxFor, journal: Journal, question: Question
+    ) -> str:
+        """Put the Worker's answer in the journal. Returns the problem, if the model was out of reach."""
+        toolbox = toolbox_for(build.unit.workspace(question.workspace).folder)
+        text = self._rules(build).question_text(question.text, build.store.workspace(build.unit.digest))
         scope = f"answer/{build.record.id}/{question.id}/{journal.trial.trial}"
-        if self._uses_a_model:
-            question = as_put_to_a_model(build, question)
         try:
             with self._slots:
-                prediction = self.worker.answer(question, toolbox, scope)
+                raise_if_stopped()
+                prediction = self.worker.answer(question.but(text=text), toolbox, scope)
         except (TransportError, CostLimitError) as error:
             return str(error)
         journal.add(prediction)
         return ""
 
+    def _rules(self, build: StoredBuild) -> TrackRules:
+        return rules_of(build.unit.track) if self._uses_a_model else TrackRules()
 
-def _close(journal: Journal, questions: Sequence[Question], build: StoredBuild, ledger: Ledger) -> None:
-    """Hash a finished trial into the ledger. Traces quote the questions, so they get a file of their own."""
+    def _units_at_once(self, builds: Sequence[StoredBuild]) -> int:
+        """Open enough units to keep every slot busy, though each has few questions and is slow to open."""
+        if self._threads == 1:
+            return 1
+        typical = sum(build.unit.questions for build in builds) * self.options.trials / len(builds)
+        return min(MOST_OPEN_UNITS, 1 + math.ceil(2 * self._threads / typical))
+
+
+def _finish_trial(
+    journal: Journal, questions: Sequence[Question], build: StoredBuild, ledger: Ledger
+) -> None:
+    """Hash a trial's answers into the ledger. Traces quote the questions, so they get a file of their own."""
     trial = journal.trial
     in_order = [journal.predictions[question.id] for question in questions]
     traces, predictions = to_lines(in_order), to_lines(prediction.but(trace=()) for prediction in in_order)
@@ -172,46 +208,3 @@ def _close(journal: Journal, questions: Sequence[Question], build: StoredBuild, 
     write_atomically(trial.traces, traces)
     write_atomically(trial.predictions, predictions)
     journal.discard()
-
-
-def serve_builds(
-    service: Service, builds: Sequence[StoredBuild], executor: Executor
-) -> list[tuple[StoredBuild, list[str]]]:
-    with progress("Answering", sum(build.unit.questions for build in builds)) as advance:
-
-        def on_done(served: tuple[StoredBuild, list[str]]) -> None:
-            for _ in range(served[0].unit.questions):
-                advance()
-
-        return executor.at_least(service.units_at_once(builds)).run(service.serve, builds, on_done)
-
-
-def serve_all(
-    service: Service, revisions: Sequence[Revision], unit_ids: Sequence[str] | None, executor: Executor
-) -> list[Result]:
-    """One result for each run and track, over the units named."""
-    store, settings = service.models.store, service.settings
-    chosen = [
-        (revision, [b for b in builds_of(store, revision, unit_ids) if can_be_served(b.unit)])
-        for revision in revisions
-    ]
-    builds = [build for _, run_builds in chosen for build in run_builds]
-    if not builds:
-        raise InputError(
-            "No frozen unit has questions. Add some with `wsb questions UNIT`, then `wsb run UNIT`."
-        )
-    servings = [
-        (
-            revision,
-            add_serving(store, revision.run, service.key, service.worker.spec, run_builds, settings.trials),
-        )
-        for revision, run_builds in chosen
-        if run_builds
-    ]
-    served = serve_builds(service, builds, executor)
-    problems = {(build.run, build.unit.id): found for build, found in served}
-    return [
-        result
-        for revision, serving in servings
-        for result in load_result(store, revision, serving, unit_ids, problems=problems)
-    ]

@@ -65,7 +65,13 @@ def paired_difference(
     average: Average = "micro",
 ) -> Difference:
     """Test A minus B, with each question's trials averaged. A workspace not in `groups` stands alone."""
-    differences = _differences(a, b, metric)
+    return difference_of(_differences(a, b, metric), groups, average)
+
+
+def difference_of(
+    differences: Mapping[tuple[str, str], float], groups: Mapping[str, str], average: Average
+) -> Difference:
+    """Test whether differences, by workspace and question, are more than chance would give."""
     sample = Sample.of(((workspace, delta) for (workspace, _), delta in differences.items()), groups, average)
     interval, p_value = sample.interval(lowest=-1), sample.p_value()
     won = sum(delta > 0 for delta in differences.values())

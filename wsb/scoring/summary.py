@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import fmean, stdev
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from pydantic import Field
 
@@ -98,6 +98,21 @@ class Summary(Record):
     @property
     def worker_ran(self) -> bool:
         return self.causes.get("no_surface", 0) < self.scored
+
+    def as_row(self) -> dict[str, Any]:
+        """Return the fields for a row of a DataFrame: the run and its scores first, and no breakdowns."""
+        rest = self.model_dump(mode="json", exclude={"amortisation", "by_type", "by_persona", "by_workspace"})
+        return {
+            "run": self.run,
+            **{f"micro.{name}": mean for name, mean in rest.pop("micro").items()},
+            **rest,
+        }
+
+    def __repr_args__(self) -> Iterable[tuple[str, Any]]:
+        """Show only the headline fields, as all of them would fill a screen."""
+        return [
+            (name, getattr(self, name)) for name in ("run", "worker_label", "questions", "complete", "micro")
+        ]
 
     def interval(self, metric: Metric = "utility", average: Average = "micro") -> Interval | None:
         return self.intervals.get(average, {}).get(metric)

@@ -33,14 +33,14 @@ from wsb.util.text import natural_order
 
 FORMAT = 1
 LONGEST_NAME = 80
-# Holds the builds that `wsb research` explores. No user can give a run this name, and none is served it.
+# The run that holds the tables for `wsb research`. The space keeps it apart from any run of a user's.
 RESEARCH_TABLES = "research tables"
 # The same for the builds that `wsb experiment` serves to its workflows.
 EXPERIMENT_BUILDS = "experiment builds"
 
 
 def checked_name(name: str, what: str) -> str:
-    """A unit's or a run's name, which becomes the name of a folder."""
+    """Check the name of a unit or a run, which becomes the name of a folder."""
     if not re.fullmatch(r"\w[\w.-]*", name) or len(name) > LONGEST_NAME:
         raise InputError(
             f"{name!r} cannot name a {what}. Use up to {LONGEST_NAME} letters, digits, '_', '-' and '.'."
@@ -61,17 +61,24 @@ class TrialFolder:
         self.scores = path / "scores.json"
 
 
-class BuildFolder:
-    """One build of one unit. It appears whole, by a rename, and is never overwritten."""
+class FrozenFolder:
+    """Frozen files with their hashes and ledger. It appears whole, by a rename, and is never overwritten."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, record_name: str) -> None:
         self.path = path
         self.artifacts = path / "artifacts"
-        self.log = path / "build.log"
-        self.record = path / "build.json"
+        self.record = path / record_name
         self.freeze = path / "freeze.json"
         self.manifest = path / "manifest.sha256"
         self.ledger = path / "ledger.jsonl"
+
+
+class BuildFolder(FrozenFolder):
+    """One build of one unit, and the answers that Workers gave from it."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, "build.json")
+        self.log = path / "build.log"
 
     def trial(self, worker: str, number: int) -> TrialFolder:
         return TrialFolder(self.path / "answers" / worker / str(number))
@@ -84,12 +91,11 @@ class BuildFolder:
         return [trial for trial in trials if trial.scores.exists()]
 
 
-class ExplorationFolder(BuildFolder):
-    """One entity's insights, which are frozen as a build's artifacts are."""
+class ExplorationFolder(FrozenFolder):
+    """One entity's insights, and the marks that judges gave them."""
 
     def __init__(self, path: Path) -> None:
-        super().__init__(path)
-        self.record = path / "exploration.json"
+        super().__init__(path, "exploration.json")
         self.findings = self.artifacts / "insights.json"
         self.trace = self.artifacts / "trace.jsonl"
 
@@ -153,7 +159,7 @@ class Store:
         return self.home.joinpath("locks", *names[:-1], f"{names[-1]}.lock")
 
     def work_folders(self) -> Iterator[tuple[tuple[str, ...], Path]]:
-        """Each folder where a killed command can leave something large, after the lock that guards it."""
+        """List each folder where a killed command can leave something large, with the lock that guards it."""
         for folder in self.home.glob("runs/*/builds/*"):
             yield ("builds", folder.parts[-3], folder.name), folder
         for folder in self.home.glob("research/*/*/*"):
@@ -168,6 +174,11 @@ class Store:
     @property
     def seal_key(self) -> Path:
         return Path(os.environ.get("WSB_SEAL_KEY_FILE") or self.home / "private" / "seal.key").resolve()
+
+    @property
+    def secret_paths(self) -> list[Path]:
+        """What must never be imported, or shown to a Builder."""
+        return [self.home, self.seal_key]
 
     @property
     def signing_key(self) -> Path:
@@ -232,9 +243,11 @@ class Store:
     def final_workflow(self, experiment: str) -> Path:
         return self.home / "experiments" / f"{experiment}.md"
 
-    def research_run_names(self) -> list[str]:
-        """Those with frozen insights."""
-        return sorted({path.parts[-5] for path in self.home.glob("research/*/*/*/[!.]*/freeze.json")})
+    def explored_units(self) -> set[tuple[str, str]]:
+        """List each research run and unit that has frozen insights."""
+        return {
+            (path.parts[-5], path.parts[-4]) for path in self.home.glob("research/*/*/*/[!.]*/freeze.json")
+        }
 
     def study_records(self) -> list[Path]:
         return sorted(self.home.glob("research/*/*/*/study.json"))

@@ -6,31 +6,23 @@ from dataclasses import replace
 from wsb.protocol.answers import Prediction, Serving
 from wsb.protocol.builds import Revision
 from wsb.protocol.results import Result, Scorecard, UnitResult
-from wsb.store.integrity import verify_records
+from wsb.store.builds import StoredBuild
 from wsb.store.paths import Store
-from wsb.store.runs import StoredBuild, builds_of, select_servings
+from wsb.store.runs import builds_of
 from wsb.store.sealed import open_gold, open_questions
+from wsb.store.selection import Selection
 
 Problems = Mapping[tuple[str, str], Sequence[str]]  # what stood in the way, by run and unit
 
 UNFINISHED = "Some questions are not answered or not scored. The same `wsb run` or `wsb serve` does the rest."
 
 
-def load_results(
-    store: Store,
-    selectors: Sequence[str] | None,
-    *,
-    detailed: bool = False,
-    unit_ids: Sequence[str] | None = None,
-) -> list[Result]:
-    """One result for each run, Worker and track that RUN[@REVISION][:WORKER] names; all by default.
-
-    `detailed` adds the questions, gold and traces of what was scored.
-    """
+def load_results(selection: Selection, *, detailed: bool = False) -> list[Result]:
+    """Load a result for each run, Worker and track. `detailed` adds the questions, gold and traces."""
     return [
         result
-        for revision, serving in select_servings(store, selectors, unit_ids)
-        for result in load_result(store, revision, serving, unit_ids, detailed=detailed)
+        for revision, serving in selection.servings()
+        for result in load_result(selection.store, revision, serving, selection.unit_ids, detailed=detailed)
     ]
 
 
@@ -43,7 +35,7 @@ def load_result(
     detailed: bool = False,
     problems: Problems | None = None,
 ) -> list[Result]:
-    """One result for each track, as tracks are never averaged together."""
+    """Load one Worker's results on a run: one for each track, since tracks are never averaged together."""
     served = [unit_id for unit_id in serving.units if unit_ids is None or unit_id in unit_ids]
     builds = builds_of(store, revision, served)
     parts = [unit_result(build, serving.key, serving.trials, detailed=detailed) for build in builds]
@@ -69,8 +61,8 @@ def by_track(
 
 
 def unit_result(build: StoredBuild, worker_key: str, trials: int, *, detailed: bool) -> UnitResult:
-    with build.store.lock("builds", build.run, build.unit.id):
-        verify_records(build)
+    with build.lock():
+        build.verify_records()
         scored = build.folder.scored_trials(worker_key, trials)
         part = UnitResult(build.unit, build.record, tuple(Scorecard.read(trial.scores) for trial in scored))
     if not (detailed and scored):

@@ -60,17 +60,17 @@ def add_unit(store: Store, draft: UnitDraft) -> Unit:
         if draft.upstream_record:
             write_atomically(store.upstream_record(unit.id, unit.version), draft.upstream_record.read_bytes())
         unit.write(store.unit_record(unit.id, unit.version))
-        listing(unit).write(store.current_unit(unit.id))
+        _summary(unit).write(store.current_unit(unit.id))
     return unit
 
 
 def load_unit(store: Store, unit_id: str, version: str | None = None) -> Unit:
-    """The current version, unless another is named."""
+    """Load the unit's current version, unless another is named."""
     version = version or CurrentUnit.read(store.current_unit(unit_id)).version
     return Unit.read(store.unit_record(unit_id, version))
 
 
-def listing(unit: Unit) -> CurrentUnit:
+def _summary(unit: Unit) -> CurrentUnit:
     return CurrentUnit(
         id=unit.id,
         version=unit.version,

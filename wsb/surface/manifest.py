@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AliasChoices, BeforeValidator, Field, ValidationError, model_validator
 
 from wsb.protocol.errors import ArtifactError
-from wsb.protocol.record import Record, Stored, first_fault
+from wsb.protocol.record import Record, Stored, first_problem
 
 MANIFEST_NAME = "surface.json"
 MAX_MANIFEST_BYTES = 16 * 10**6
@@ -96,7 +96,7 @@ def read_manifest(artifacts: Path) -> Manifest:
     try:
         return Manifest.model_validate_json(path.read_text(encoding="utf-8-sig", errors="replace"))
     except ValidationError as error:
-        raise ArtifactError(f"{MANIFEST_NAME} is not valid: {first_fault(error)}") from None
+        raise ArtifactError(f"{MANIFEST_NAME} is not valid: {first_problem(error)}") from None
 
 
 def unread_files(artifacts: Path) -> set[str]:

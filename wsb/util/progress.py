@@ -6,9 +6,28 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from wsb.util.text import printable
+
 log = logging.getLogger("wsb")
 
 SECONDS_BETWEEN_LINES = 10
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        # Looked up each time: a progress bar swaps sys.stderr to keep notices above it.
+        sys.stderr.write(f"{prefix}{printable(record.getMessage())}\n")
+
+
+NOTICES = _Notices()
+
+
+def show_notices() -> None:
+    """Print progress and warnings on stderr, unless the program has set up logging in its own way."""
+    if not log.hasHandlers():
+        log.addHandler(NOTICES)
+        log.setLevel(log.level or logging.INFO)
 
 
 @contextmanager

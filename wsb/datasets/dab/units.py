@@ -21,16 +21,18 @@ HINTS = "db_description_withhint.txt"
 
 _PLACE_KEYS = {"sqlite": "db_path", "duckdb": "db_path", "postgres": "sql_file", "mongo": "dump_folder"}
 _ROLE = "Data analyst"
+_ONLY_THROUGH_TOOLS = "Here you reach these databases only through your tools, which list the tables' names."
 
 
 def dab_drafts(root: Path, *, hints: bool) -> list[UnitDraft]:
     return [_draft(folder, hints) for folder in dataset_folders(root)]
 
 
-def description_in(workspace: Path) -> str:
-    """What DAB tells an agent along with each query."""
+def with_description(query: str, workspace: Path) -> str:
+    """Add the databases' description to a query, as DAB does, so that no Builder or workflow can lose it."""
     files = (workspace / name for name in (DESCRIPTION, HINTS))
-    return "\n\n".join(read_text(file).strip() for file in files if file.exists())
+    description = "\n\n".join(read_text(file).strip() for file in files if file.exists())
+    return f"{query}\n\n{description}\n\n{_ONLY_THROUGH_TOOLS}"
 
 
 def _draft(folder: Path, hints: bool) -> UnitDraft:

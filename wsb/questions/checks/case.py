@@ -16,7 +16,7 @@ from wsb.surface.file_names import FileNames
 FlagKind = Literal["wrong", "evidence", "form", "ambiguous", "wording", "unchecked"]
 
 
-class Flag(NamedTuple):
+class AuditFlag(NamedTuple):
     kind: FlagKind
     reason: str
 

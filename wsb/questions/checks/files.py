@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from wsb.datasets.evidence import raw_files
-from wsb.questions.checks.case import AuditCase, Flag
+from wsb.questions.checks.case import AuditCase, AuditFlag
 from wsb.questions.spans import fold_text
 from wsb.scoring.answers import parse_number
 from wsb.util.text import some_of
@@ -16,7 +16,7 @@ _COUNTS_FILES = re.compile(
 )
 
 
-def file_sets(case: AuditCase) -> Iterator[Flag]:
+def file_sets(case: AuditCase) -> Iterator[AuditFlag]:
     """Flag gold that claims to count or list every file, but does not."""
     for item in case.evidence:
         members = item.get("verified_complete_set")
@@ -27,28 +27,30 @@ def file_sets(case: AuditCase) -> Iterator[Flag]:
         is_filtered = not isinstance(query, dict) or query.keys() - {"node", "relation"}
         expected = present if is_filtered else set(case.raw.documents)
         if parse_number(case.gold.answer) == len(members) != len(expected):
-            yield Flag("wrong", f"The gold counts {len(members)} files; the workspace has {len(expected)}.")
+            yield AuditFlag(
+                "wrong", f"The gold counts {len(members)} files; the workspace has {len(expected)}."
+            )
         elif sorted(case.parts) == sorted(map(str, members)) and (left_out := sorted(expected - present)):
-            yield Flag("wrong", f"The gold leaves out {some_of(left_out)}.")
+            yield AuditFlag("wrong", f"The gold leaves out {some_of(left_out)}.")
 
 
-def file_count(case: AuditCase) -> Iterator[Flag]:
+def file_count(case: AuditCase) -> Iterator[AuditFlag]:
     if not (asked := _COUNTS_FILES.fullmatch(case.question.text)):
         return
     suffix = f".{asked[1].lower()}" if asked[1] else ""
     count = sum(path.lower().endswith(suffix) for path in case.raw.documents)
     if count and parse_number(case.gold.answer) not in (None, count):
-        yield Flag("wrong", f"The gold counts {case.gold.answer} files; the workspace has {count}.")
+        yield AuditFlag("wrong", f"The gold counts {case.gold.answer} files; the workspace has {count}.")
 
 
-def absent_files(case: AuditCase) -> Iterator[Flag]:
+def absent_files(case: AuditCase) -> Iterator[AuditFlag]:
     """Flag gold that names a file which neither exists nor is mentioned in any file."""
     names = [part for part in case.parts if _IS_FILE_NAME.fullmatch(part)]
     if absent := [name for name in names if not case.raw.shows(name)]:
-        yield Flag("wrong", f"The gold names {some_of(absent)}, which the workspace does not have.")
+        yield AuditFlag("wrong", f"The gold names {some_of(absent)}, which the workspace does not have.")
 
 
-def spans(case: AuditCase) -> Iterator[Flag]:
+def spans(case: AuditCase) -> Iterator[AuditFlag]:
     """Flag evidence whose quoted text is not in its file."""
     for item in case.evidence:
         span, path = str(item.get("span") or ""), case.file_of(item)
@@ -57,9 +59,9 @@ def spans(case: AuditCase) -> Iterator[Flag]:
         if _letters(span) in _letters(case.raw.text(path)):
             yield from _span_in_other_files(case, span, path)
         elif case.raw.is_whole(path):
-            yield Flag("wrong", f"The quoted text {span!r} is not in {path}.")
+            yield AuditFlag("wrong", f"The quoted text {span!r} is not in {path}.")
         else:
-            yield Flag("unchecked", f"{path} could not be read in full, so {span!r} was not found.")
+            yield AuditFlag("unchecked", f"{path} could not be read in full, so {span!r} was not found.")
 
 
 def _letters(text: str) -> str:
@@ -67,9 +69,9 @@ def _letters(text: str) -> str:
     return re.sub(r"[\s|*_#`\-]", "", fold_text(text))
 
 
-def _span_in_other_files(case: AuditCase, span: str, path: str) -> Iterator[Flag]:
+def _span_in_other_files(case: AuditCase, span: str, path: str) -> Iterator[AuditFlag]:
     """Flag a question that asks which file has a quoted value, when another file has it too."""
     if case.raw.names.resolve(str(case.gold.answer)) != path or not case.quotes(span):
         return
     if others := [other for other in case.raw.containing(span) if other != path]:
-        yield Flag("ambiguous", f"{span!r} is also in {some_of(others)}.")
+        yield AuditFlag("ambiguous", f"{span!r} is also in {some_of(others)}.")

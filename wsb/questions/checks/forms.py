@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from wsb.datasets.answer_types import MAX_EXACT_WORDS
-from wsb.questions.checks.case import AuditCase, Flag
+from wsb.questions.checks.case import AuditCase, AuditFlag
 from wsb.scoring.answers import score_answer
 
 _ANNOUNCES = re.compile(
@@ -21,18 +21,20 @@ _FORMS = {
 _FILE_NAME = re.compile(r"[\w.-]+\.(?:md|txt|csv|json|xlsx?|docx?|pptx?|pdf|html)\b")
 
 
-def unmapped_evidence(case: AuditCase) -> Iterator[Flag]:
+def unmapped_evidence(case: AuditCase) -> Iterator[AuditFlag]:
     if case.gold.unmapped:
-        yield Flag("evidence", f"No single raw file answers to {', '.join(case.gold.unmapped)}.")
+        yield AuditFlag("evidence", f"No single raw file answers to {', '.join(case.gold.unmapped)}.")
 
 
-def unscorable_gold(case: AuditCase) -> Iterator[Flag]:
+def unscorable_gold(case: AuditCase) -> Iterator[AuditFlag]:
     gold = case.gold
     if score_answer(gold.answer_type, gold.answer, gold.answer) < 1:
-        yield Flag("wrong", f"The gold does not score as its own answer under the type {gold.answer_type}.")
+        yield AuditFlag(
+            "wrong", f"The gold does not score as its own answer under the type {gold.answer_type}."
+        )
 
 
-def unannounced_form(case: AuditCase) -> Iterator[Flag]:
+def unannounced_form(case: AuditCase) -> Iterator[AuditFlag]:
     """Flag a text answer in a format that neither the question nor any file shows. It must be guessed."""
     if case.gold.answer_type != "string" or _ANNOUNCES.search(case.question.text):
         return
@@ -41,20 +43,20 @@ def unannounced_form(case: AuditCase) -> Iterator[Flag]:
         if len(part.split()) > MAX_EXACT_WORDS:
             form = "a whole sentence"
         if form and not case.raw.shows(part):
-            yield Flag("form", f"Only this exact text scores, and the question does not ask for {form}.")
+            yield AuditFlag("form", f"Only this exact text scores, and the question does not ask for {form}.")
             return
 
 
-def renamed_file(case: AuditCase) -> Iterator[Flag]:
+def renamed_file(case: AuditCase) -> Iterator[AuditFlag]:
     for name in dict.fromkeys(_FILE_NAME.findall(case.question.text)):
         path = case.raw.names.resolve(name)
         if path and not case.raw.has(name):
-            yield Flag("wording", f"The question says {name}; the file is called {path}.")
+            yield AuditFlag("wording", f"The question says {name}; the file is called {path}.")
 
 
-def distinct_rows(case: AuditCase) -> Iterator[Flag]:
+def distinct_rows(case: AuditCase) -> Iterator[AuditFlag]:
     counts_values = any(
         re.search(r"(?i)count\(\s*distinct", str(item.get("query"))) for item in case.evidence
     )
     if counts_values and re.search(r"(?i)how many (?:rows|records)", case.question.text):
-        yield Flag("wording", "The question asks for a number of rows; the gold counts distinct values.")
+        yield AuditFlag("wording", "The question asks for a number of rows; the gold counts distinct values.")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wsb.protocol.tools import ToolResult
-from wsb.questions.checks.case import AuditCase, Flag
+from wsb.questions.checks.case import AuditCase, AuditFlag
 from wsb.questions.spans import contains_span, fold_text
 from wsb.readers.records import Document, Grid, Table
 from wsb.scoring.answers import normalise, parse_number, score_answer
@@ -86,26 +86,28 @@ def run_queries(cases: Sequence[AuditCase]) -> dict[str, ToolResult]:
             return {query: surface.call("sql", query=query) for query in sorted(queries)}
 
 
-def recorded_queries(case: AuditCase, results: Mapping[str, ToolResult]) -> Iterator[Flag]:
+def recorded_queries(case: AuditCase, results: Mapping[str, ToolResult]) -> Iterator[AuditFlag]:
     for item in case.evidence:
         if not item.get("query") or not case.file_of(item):
             continue
         result = results[str(item["query"])]
         if result.error or not isinstance(result.data, dict):
-            yield Flag("unchecked", f"The recorded query could not be run: {result.text}")
+            yield AuditFlag("unchecked", f"The recorded query could not be run: {result.text}")
             continue
         rows: Any = result.data["rows"]
         if not result.data["more"]:
             yield from _check_query_result(case, item, [cell for row in rows for cell in row])
 
 
-def _check_query_result(case: AuditCase, item: Mapping[str, Any], cells: list[Any]) -> Iterator[Flag]:
+def _check_query_result(case: AuditCase, item: Mapping[str, Any], cells: list[Any]) -> Iterator[AuditFlag]:
     shown = some_of(map(str, cells)) or "nothing"
     recorded, gold = item.get("verified_result"), case.gold
     if isinstance(recorded, str | int | float) and not any(_same(recorded, cell) for cell in cells):
-        yield Flag("wrong", f"The query gives {shown} on {case.file_of(item)}, not the recorded {recorded}.")
+        yield AuditFlag(
+            "wrong", f"The query gives {shown} on {case.file_of(item)}, not the recorded {recorded}."
+        )
     elif len(case.evidence) == len(cells) == 1 and not score_answer(gold.answer_type, gold.answer, cells[0]):
-        yield Flag("wrong", f"The query gives {shown} on {case.file_of(item)}, which does not score.")
+        yield AuditFlag("wrong", f"The query gives {shown} on {case.file_of(item)}, which does not score.")
 
 
 def _same(recorded: Any, found: Any) -> bool:
@@ -116,7 +118,7 @@ def _same(recorded: Any, found: Any) -> bool:
     return math.isclose(expected, given, rel_tol=1e-9, abs_tol=0.00501)
 
 
-def row_counts(case: AuditCase) -> Iterator[Flag]:
+def row_counts(case: AuditCase) -> Iterator[AuditFlag]:
     """Flag a row count that is wrong, or ambiguous because the sheet has titles, blank rows or totals."""
     for item in case.evidence:
         sheet = _sheet_of(case, item)
@@ -133,24 +135,24 @@ def _data_rows(sheet: RawSheet) -> int:
     return sum(table.data.num_rows for table in sheet.tables)
 
 
-def _ambiguous_row_count(sheet: RawSheet) -> Iterator[Flag]:
+def _ambiguous_row_count(sheet: RawSheet) -> Iterator[AuditFlag]:
     saved, data = sheet.grid.rows_below_first, _data_rows(sheet)
     if saved != data:
         other = f"Without titles, blank rows and totals there are {data}" if data else "They form no table"
         counted = f"all {saved} rows below the first in {sheet.document.path}"
-        yield Flag("ambiguous", f"The gold counts {counted}. {other}.")
+        yield AuditFlag("ambiguous", f"The gold counts {counted}. {other}.")
 
 
-def _asked_count(sheet: RawSheet, count: float | None) -> Iterator[Flag]:
+def _asked_count(sheet: RawSheet, count: float | None) -> Iterator[AuditFlag]:
     if count == sheet.grid.rows_below_first:
         yield from _ambiguous_row_count(sheet)
     elif count not in (None, _data_rows(sheet)) and sheet.tables and sheet.document.is_whole:
-        yield Flag(
+        yield AuditFlag(
             "wrong", f"The gold counts {count:.0f} rows; {sheet.document.path} has {_data_rows(sheet)}."
         )
 
 
-def shared_values(case: AuditCase) -> Iterator[Flag]:
+def shared_values(case: AuditCase) -> Iterator[AuditFlag]:
     """Flag gold that is "the value" which a document and a column share, when they share others too."""
     quoted = [item for item in case.evidence if str(item.get("span")) in case.parts and case.file_of(item)]
     for item in quoted:
@@ -161,7 +163,7 @@ def shared_values(case: AuditCase) -> Iterator[Flag]:
         shared = {number for number in _NUMBER.findall(text) if float(number) in in_column}
         if others := {float(number) for number in shared if contains_span(text, number)}:
             shown = some_of(f"{number:g}" for number in sorted(others))
-            yield Flag("ambiguous", f"Read as numbers, the document and the column also share {shown}.")
+            yield AuditFlag("ambiguous", f"Read as numbers, the document and the column also share {shown}.")
 
 
 def _filtered_numbers(case: AuditCase, span: str) -> set[float | None]:

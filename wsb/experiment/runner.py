@@ -1,46 +1,34 @@
-"""Where an experiment's workflows are built, served and scored, apart from the user's own runs."""
+"""Build, serve and score an experiment's workflows, apart from the user's own runs."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
 
 from wsb.builders.registry import DEFAULT
 from wsb.experiment.failures import Miss, misses_of
 from wsb.experiment.gains import QuestionKey, marks_of, mean_mark
 from wsb.experiment.records import FullRun
+from wsb.options.commands import ExperimentOptions
+from wsb.options.groups import BuilderOptions
+from wsb.options.values import parse_pairs
 from wsb.protocol.builds import BuilderSpec
 from wsb.protocol.errors import WsbError
 from wsb.protocol.results import Score
 from wsb.protocol.units import Unit
 from wsb.protocol.usage import Usage
-from wsb.run.build import BuildSettings, BuildTask, build_all, plan_builds
+from wsb.run.build import BuildTask, require_builds
 from wsb.run.builders import choose_builders
-from wsb.run.context import Models
-from wsb.run.executors import Executor
-from wsb.run.serve import ServeSettings, Service, serve_builds
+from wsb.run.context import Context
+from wsb.run.plan import plan_builds
+from wsb.run.serve import WorkerRunner
 from wsb.scoring.statistics import Average
+from wsb.store.builds import StoredBuild
 from wsb.store.paths import EXPERIMENT_BUILDS
 from wsb.store.results import unit_result
-from wsb.store.runs import StoredBuild
 from wsb.util.progress import progress
 from wsb.workflows.workflow import Workflow
 
 MODELER = "modeler"
-
-
-@dataclass(frozen=True)
-class BuilderChoice:
-    name: str | None = None  # by default the modeler for a workflow with a model stage
-    model: str | None = None
-    options: Mapping[str, str] = field(default_factory=dict)
-
-    def for_workflow(self, workflow: Workflow) -> BuilderSpec:
-        name = self.name or (MODELER if workflow.build_stage else DEFAULT)
-        options = dict(self.options)
-        if name == MODELER and workflow.build_stage:
-            options.setdefault("workflow", workflow.text)
-        (builder,) = choose_builders([name], [], options, self.model, "experiment").values()
-        return builder
 
 
 @dataclass(frozen=True)
@@ -49,7 +37,7 @@ class Variant:
 
     workflow: Workflow
     builder: BuilderSpec
-    service: Service
+    worker: WorkerRunner
 
 
 @dataclass(frozen=True)
@@ -71,52 +59,59 @@ def usage_of(scores: Sequence[Score]) -> Usage:
 
 
 @dataclass
-class Bench:
-    """Work that cannot be finished raises `WsbError`, so that an outage never becomes a score."""
+class ExperimentRunner:
+    """Measures workflows. Work that cannot be finished raises `WsbError`, so an outage is never a score."""
 
-    models: Models
-    choice: BuilderChoice
-    building: BuildSettings
-    serving: ServeSettings
-    executor: Executor
+    context: Context
+    options: ExperimentOptions
     _built: dict[str, dict[str, StoredBuild]] = field(default_factory=dict)  # by Builder, then by unit
 
     def variant(self, lineage: Sequence[Workflow]) -> Variant:
-        """The last workflow. It shares the builds of the first that tells the model stage the same."""
+        """Set up the last workflow. It shares the builds of the first one that has the same model stage."""
         workflow = lineage[-1]
         modeled = next(
             each
             for each in lineage
             if (each.rules, each.build_stage) == (workflow.rules, workflow.build_stage)
         )
-        settings = replace(self.serving, worker=replace(self.serving.worker, workflow=workflow))
-        return Variant(workflow, self.choice.for_workflow(modeled), Service(self.models, settings))
+        return Variant(
+            workflow, self._builder_for(modeled), WorkerRunner(self.context, self.options, workflow)
+        )
+
+    def _builder_for(self, workflow: Workflow) -> BuilderSpec:
+        name = self.options.builder or (MODELER if workflow.build_stage else DEFAULT)
+        given = parse_pairs(self.options.builder_options)
+        if name == MODELER and workflow.build_stage:
+            given.setdefault("workflow", workflow.text)
+        model = self.options.builder_model or self.options.model
+        chosen = BuilderOptions(builders=[name], run="experiment", builder_model=model, builder_options=given)
+        return choose_builders(chosen)["experiment"]
 
     def tasks(self, variant: Variant, units: Sequence[Unit]) -> list[BuildTask]:
-        return plan_builds(self.models, {EXPERIMENT_BUILDS: variant.builder}, units, self.building)
+        return plan_builds(self.context, {EXPERIMENT_BUILDS: variant.builder}, units, self.options)
 
     def builds(self, variant: Variant, units: Sequence[Unit]) -> list[StoredBuild]:
         built = self._builds_of(variant)
         if missing := [unit for unit in units if unit.id not in built]:
             built |= {
-                build.unit.id: build for build in build_all(self.tasks(variant, missing), self.executor)
+                build.unit.id: build for build in require_builds(self.context, self.tasks(variant, missing))
             }
         return [built[unit.id] for unit in units]
 
     def build_usage(self, variant: Variant) -> Usage:
-        """Of the builds that were needed so far."""
+        """Sum the tokens of the builds that were needed so far."""
         return sum((build.record.usage for build in self._builds_of(variant).values()), Usage())
 
     def measure(self, variant: Variant, units: Sequence[Unit]) -> Measurement:
-        """Every question in every trial. Answers that were given before are not asked for again."""
-        service, builds = variant.service, self.builds(variant, units)
-        for _, problems in serve_builds(service, builds, self.executor):
+        """Score every question in every trial. Answers that were given before are not asked for again."""
+        worker, builds = variant.worker, self.builds(variant, units)
+        for problems in worker.serve_each(builds).values():
             if problems:
                 raise WsbError(problems[0])
         has_reviewer = any(stage.feedback_to for stage in variant.workflow.stages)
         measurement = Measurement([], [])
         for build in builds:
-            part = unit_result(build, service.key, self.serving.trials, detailed=True)
+            part = unit_result(build, worker.key, self.options.trials, detailed=True)
             measurement.scores.extend(part.scores)
             measurement.misses.extend(misses_of(part, has_reviewer=has_reviewer))
         return measurement
@@ -124,7 +119,7 @@ class Bench:
     def sampler(
         self, variant: Variant, units: Sequence[Unit]
     ) -> Callable[[Collection[QuestionKey], int], list[Score]]:
-        """A function that scores a few questions in one trial, and builds only the units that they need."""
+        """Return a function that scores a few questions in one trial, and builds only the units they need."""
         unit_of = {workspace.id: unit.id for unit in units for workspace in unit.workspaces}
 
         def sample(questions: Collection[QuestionKey], trial: int) -> list[Score]:
@@ -133,8 +128,8 @@ class Bench:
                 wanted.setdefault(unit_of[workspace], set()).add(question)
             builds = self.builds(variant, [unit for unit in units if unit.id in wanted])
             with progress("Smoke gate", len(builds)) as advance:
-                samples = self.executor.at_least(min(len(builds), self.serving.concurrency)).run(
-                    lambda build: variant.service.sample(build, trial, wanted[build.unit.id]),
+                samples = self.context.pool.at_least(min(len(builds), self.options.concurrency)).run(
+                    lambda build: variant.worker.sample(build, trial, wanted[build.unit.id]),
                     builds,
                     lambda _: advance(),
                 )

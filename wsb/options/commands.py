@@ -1,0 +1,164 @@
+"""The options of each command. A record's last base comes first in `--help`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from wsb.options.base import Flag, Options
+from wsb.options.groups import (
+    AnswerOptions,
+    BudgetOptions,
+    BuilderArguments,
+    BuilderOptions,
+    JudgeModel,
+    MaxCost,
+    ModelPrice,
+    PageOptions,
+    ParallelOptions,
+    PriceOptions,
+    RawAccess,
+    ReplyTokens,
+    Runs,
+    SandboxOptions,
+    SpendingOptions,
+    ToolCallStyle,
+    TrustedKeys,
+    WorkerOptions,
+)
+
+OneRun = Annotated[str | None, Flag("Default: `adaptive`, or the only run with this unit.", "RUN[@REVISION]")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckOptions(BudgetOptions, BuilderOptions):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuildOptions(ParallelOptions, SpendingOptions, CheckOptions):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(ParallelOptions, SpendingOptions, BudgetOptions, AnswerOptions, BuilderOptions):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServeOptions(SandboxOptions, ParallelOptions, SpendingOptions, AnswerOptions):
+    frozen: Annotated[bool, Flag("Never build: serve only what is frozen.")] = False
+    runs: Annotated[
+        Sequence[str], Flag("Default: every run that has the units.", "RUN[@REVISION]", repeats="run")
+    ] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreOptions(SandboxOptions, SpendingOptions):
+    runs: Runs = ()
+    judge: JudgeModel = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportOptions(PriceOptions, PageOptions):
+    csv: Annotated[Path | None, Flag("Write a row for each answer.", "FILE")] = None
+    parquet: Annotated[Path | None, Flag("Write the same rows, typed.", "FILE")] = None
+    runs: Runs = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareOptions(PriceOptions):
+    track: Annotated[str | None, Flag("Needed when both ran on several tracks or, for research, units.")] = (
+        None
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class AskOptions(WorkerOptions):
+    run: OneRun = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class McpOptions(Options):
+    run: OneRun = None
+    fallback: RawAccess = "allow"
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuestionsOptions(Options):
+    count: Annotated[int, Flag("How many to make.", min=1, max=10_000)] = 30
+    seed: Annotated[int, Flag("The same files and seed give the same table questions.")] = 0
+    model: Annotated[str | None, Flag("Have this model write half of them, about documents.", "M")] = None
+    replace: Annotated[bool, Flag("Drop the questions that were imported.")] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class VerifyOptions(Options):
+    runs: Runs = ()
+    bundle: Annotated[Path | None, Flag("Verify this file, not the store.", "FILE")] = None
+    keys: TrustedKeys = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportOptions(Options):
+    with_questions: Annotated[bool, Flag("Publish the questions.")] = False
+    with_gold: Annotated[bool, Flag("Publish the gold, so scores can be recomputed.")] = False
+    with_traces: Annotated[bool, Flag("Publish traces, which quote raw files.")] = False
+    key: Annotated[Path | None, Flag("An Ed25519 key. Default: the store's own.", "PRIVATE")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LeaderboardOptions(Options):
+    keys: TrustedKeys = ()
+    markdown: Annotated[Path, Flag("Where to write the board as Markdown.", "FILE")] = Path("leaderboard.md")
+    html: Annotated[Path, Flag("Where to write it as a page.", "FILE")] = Path("leaderboard.html")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResearchOptions(PageOptions, SandboxOptions):
+    model: Annotated[str, Flag("A model at WSB_API_BASE.", "M")]
+    entities: Annotated[
+        Sequence[str | int],
+        Flag("Repeat it for several. Default: all that the unit lists.", "ID", repeats="entity"),
+    ] = ()
+    rounds: Annotated[
+        int | None, Flag("After this many, a summary is forced. Default: 100.", min=1, max=10_000)
+    ] = None
+    context_tokens: Annotated[
+        int | None, Flag("Beyond this, the oldest results are dropped. Default: 32000.", min=1)
+    ] = None
+    reply_tokens: ReplyTokens = None
+    tool_calls: ToolCallStyle = None
+    judge: JudgeModel = None
+    run: Annotated[str | None, Flag("The run's name. Default: research-M.", "NAME")] = None
+    concurrency: Annotated[int, Flag("Entities explored at once.", min=1, max=1024)] = 8
+    rebuild: Annotated[bool, Flag("Load the tables anew. Frozen insights stay.")] = False
+    price: ModelPrice = None
+    max_cost: MaxCost = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExperimentOptions(PageOptions, SpendingOptions, BudgetOptions, AnswerOptions):
+    hypotheses: Annotated[
+        Sequence[Path],
+        Flag(
+            "An edited copy of the workflow, a YAML list of edits, or a folder of them.",
+            "FILE",
+            repeats="hypothesis",
+        ),
+    ] = ()
+    rounds: Annotated[int, Flag("Hypotheses for the model to propose, in all.", min=0, max=1000)] = 0
+    trials: Annotated[int, Flag("Of each question, in a full run.", min=1, max=1000)] = 5
+    hold_out: Annotated[
+        float, Flag("Of the units, to be scored only at the end.", "SHARE", min=0, max=0.9)
+    ] = 0.25
+    name: Annotated[str | None, Flag("Another name starts afresh. Default: the workflow's.", "NAME")] = None
+    builder: Annotated[
+        str | None, Flag("Default: modeler if the workflow has a model stage, else adaptive.", "B")
+    ] = None
+    builder_model: Annotated[str | None, Flag("Default: --model.", "M")] = None
+    builder_options: BuilderArguments = ()
+    jobs: Annotated[int, Flag("Units built side by side.", min=1, max=1024)] = 1
+    dry_run: Annotated[bool, Flag("Check the hypotheses, and state the most that one full run can cost.")] = (
+        False
+    )

@@ -1,0 +1,126 @@
+"""The options that several commands share."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from wsb.options.base import Flag, Options
+
+SandboxName = Literal["auto", "docker", "bubblewrap", "process"]
+ExecutorName = Literal["local", "ray"]
+PriceText = str | tuple[float, float] | None
+
+Runs = Annotated[
+    Sequence[str],
+    Flag("Repeat it for several. Default: every run.", "RUN[@REVISION][:WORKER]", repeats="run"),
+]
+TrustedKeys = Annotated[
+    Sequence[Path], Flag("A public key that you trust. Repeat it for several.", "PUBLIC", repeats="key")
+]
+BuilderArguments = Annotated[
+    Mapping[str, str | int | float | Path] | Sequence[str],
+    Flag("Passed to the Builder, as embedder=none.", "KEY=VALUE", repeats="builder_option"),
+]
+ModelPrice = Annotated[
+    PriceText, Flag("Money for a million prompt and completion tokens, as 0.15/0.60.", "IN/OUT")
+]
+MaxCost = Annotated[float | None, Flag("Stop before spending more. Needs --price; rerun to resume.", min=0)]
+JudgeModel = Annotated[str | None, Flag("A model that scores freeform answers and checklists.", "MODEL")]
+ReplyTokens = Annotated[int | None, Flag("The longest reply. Default: 4096.", min=1)]
+ToolCallStyle = Annotated[
+    Literal["native", "json"] | None, Flag("`json` is for servers with no tool calling.")
+]
+RawAccess = Annotated[Literal["allow", "deny"], Flag("May raw files be read, beside the artifacts?")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SandboxOptions(Options):
+    sandbox: Annotated[
+        SandboxName, Flag("`auto` takes the first that works. `process` isolates nothing.")
+    ] = "auto"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParallelOptions(Options):
+    jobs: Annotated[
+        int | None, Flag("Units side by side. Default: one a core, up to 4.", min=1, max=1024)
+    ] = None
+    executor: Annotated[ExecutorName, Flag("`ray` spreads units over a cluster.")] = "local"
+
+
+@dataclass(frozen=True, kw_only=True)
+class PriceOptions(Options):
+    price: ModelPrice = None
+    builder_price: Annotated[
+        PriceText, Flag("The same for the Builder's model. Default: --price.", "IN/OUT")
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpendingOptions(PriceOptions):
+    max_cost: MaxCost = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuilderOptions(Options):
+    builders: Annotated[
+        Sequence[str | Path],
+        Flag(
+            "raw, rag, fixed, adaptive (the default), `baselines` for those four, planned, modeler, "
+            "research, a plugin, or path.py:function. Repeat it to compare.",
+            "B",
+            repeats="builder",
+        ),
+    ] = ()
+    images: Annotated[
+        Sequence[str | Path],
+        Flag("A Builder as an image or a `docker save` archive.", "REF", repeats="image"),
+    ] = ()
+    run: Annotated[str | None, Flag("The run's name. Default: the Builder's.", "NAME")] = None
+    builder_model: Annotated[str | None, Flag("The model that the Builder may call.", "M")] = None
+    builder_options: BuilderArguments = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class BudgetOptions(SandboxOptions):
+    build_seconds: Annotated[float, Flag("Time for each unit.", min=0.001, max=1e9)] = 1800
+    build_memory: Annotated[str | int, Flag("Memory.", "SIZE")] = "8GB"
+    build_bytes: Annotated[str | int, Flag("Size of all artifacts.", "SIZE")] = "10GB"
+    build_tokens: Annotated[int, Flag("Model tokens.", min=0)] = 1_000_000
+    build_files: Annotated[int, Flag("Number of artifact files.", min=0)] = 100_000
+    build_processes: Annotated[int, Flag("Processes and threads.", min=1)] = 512
+    build_log: Annotated[str | int, Flag("Printed output; 2 MB is kept.", "SIZE")] = "200MB"
+    rebuild: Annotated[bool, Flag("Build again, as a new revision.")] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkerOptions(Options):
+    worker: Annotated[
+        Literal["offline", "model", "staged"] | None,
+        Flag("Default: staged with --workflow, model with --model, else offline."),
+    ] = None
+    model: Annotated[str | None, Flag("A model at WSB_API_BASE.", "M")] = None
+    workflow: Annotated[
+        str | Path | None, Flag("The staged Worker's workflow: a file or a shipped name.", "FILE")
+    ] = None
+    fallback: RawAccess = "allow"
+    steps: Annotated[int | None, Flag("Model turns for a question. Default: 8.", min=1)] = None
+    max_tokens: Annotated[int | None, Flag("Stops a question's loop. Default: 64000.", min=1)] = None
+    reply_tokens: ReplyTokens = None
+    temperature: Annotated[float | None, Flag("Default: 0.", min=0, max=2)] = None
+    tool_calls: ToolCallStyle = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnswerOptions(WorkerOptions):
+    trials: Annotated[int, Flag("Ask each question this many times.", min=1, max=1000)] = 1
+    concurrency: Annotated[int, Flag("Questions at the model at once.", min=1, max=1024)] = 8
+    judge: JudgeModel = None
+    dry_run: Annotated[bool, Flag("State the calls and the most they can cost.")] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class PageOptions(Options):
+    html: Annotated[Path | None, Flag("Write one page that works offline. It may show gold.", "FILE")] = None
+    markdown: Annotated[Path | None, Flag("Write Markdown, with no question or gold text.", "FILE")] = None

@@ -1,0 +1,79 @@
+"""Read the options that are typed as text: sizes, prices, KEY=VALUE pairs and files to write."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from wsb.options.base import Options
+from wsb.options.groups import BudgetOptions, PriceText
+from wsb.protocol.builds import BuildBudget
+from wsb.protocol.errors import InputError
+from wsb.protocol.usage import Price
+
+FILE_FORMATS = ("html", "markdown", "csv", "parquet")
+
+
+def budget_of(options: BudgetOptions) -> BuildBudget:
+    return BuildBudget(
+        seconds=options.build_seconds,
+        memory=parse_size(options.build_memory, "--build-memory"),
+        bytes=parse_size(options.build_bytes, "--build-bytes"),
+        tokens=options.build_tokens,
+        files=options.build_files,
+        processes=options.build_processes,
+        log_bytes=parse_size(options.build_log, "--build-log"),
+    )
+
+
+def parse_size(size: str | int, flag: str) -> int:
+    """Read a number of bytes from `1500`, `500MB`, `8 GB` or `2GiB`."""
+    text = str(size).strip().lower().replace("_", "")
+    match = re.fullmatch(r"(\d{1,18}(?:\.\d+)?)\s*(?:([kmgt])(i)?)?b?", text)
+    if not match:
+        raise InputError(f"{flag} takes a size such as 500MB or 8GB, not {size!r}.")
+    number, prefix, binary = match.groups()
+    power = " kmgt".index(prefix or " ")
+    return int(float(number) * (1024 if binary else 1000) ** power)
+
+
+def parse_price(price: PriceText) -> Price | None:
+    if price is None:
+        return None
+    parts = [part.strip(" $€£") for part in re.split("[/,:]", price)] if isinstance(price, str) else price
+    try:
+        prompt, completion = map(float, parts)
+    except ValueError:
+        prompt = completion = math.nan
+    if not (0 <= prompt < math.inf and 0 <= completion < math.inf):
+        raise InputError(f"{price!r} is not a price. Give prompt/completion for a million tokens: 0.15/0.60.")
+    return Price(prompt=prompt, completion=completion)
+
+
+def parse_pairs(pairs: Mapping[str, object] | Sequence[str]) -> dict[str, str]:
+    if isinstance(pairs, Mapping):
+        return {key: str(value) for key, value in pairs.items()}
+    parsed = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not (key.strip() and equals):
+            raise InputError(f"--builder-option takes KEY=VALUE, not {pair!r}.")
+        parsed[key.strip()] = value
+    return parsed
+
+
+def files_to_write(options: Options) -> dict[str, Path]:
+    """Return the file that is asked for in each format."""
+    paths = {kind: output_file(path) for kind in FILE_FORMATS if (path := getattr(options, kind, None))}
+    if len({path.resolve() for path in paths.values()}) < len(paths):
+        raise InputError("Give each format a file of its own.")
+    return paths
+
+
+def output_file(name: str | Path) -> Path:
+    """Check a file to write. It is put in place by a rename, which must not replace a device or a link."""
+    path = Path(name).expanduser()
+    if path.exists() and not path.is_file():
+        kind = "a folder" if path.is_dir() else "a device or a pipe"
+        raise InputError(f"{path} is {kind}. Name a file to write.")
+    return path.resolve() if path.is_symlink() else path

@@ -1,0 +1,180 @@
+"""What `build`, `run`, `serve` and `score` return."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self, TextIO
+
+from wsb.protocol.builds import BuildStatus, Limit
+from wsb.protocol.results import Result
+from wsb.run.build import Unbuilt
+from wsb.run.context import Context
+from wsb.scoring.summary import Summary, summarize
+from wsb.store.builds import StoredBuild
+from wsb.util.output import ListOutput, Output, console_on, incomplete
+from wsb.util.text import aligned, size_text
+
+_FROM_THE_RECORD = {
+    "status",
+    "limit",
+    "reason",
+    "digest",
+    "sandbox",
+    "isolated",
+    "post_release",
+    "seconds",
+    "bytes",
+}
+
+
+@dataclass(frozen=True)
+class BuildSummary:
+    """How one Builder did on one unit, and where its files are."""
+
+    run: str
+    unit: str
+    builder: str
+    status: BuildStatus
+    limit: Limit | None
+    reason: str
+    digest: str | None
+    sandbox: str
+    isolated: bool
+    post_release: bool
+    seconds: float
+    bytes: int
+    tokens: int
+    artifacts: str | None
+    manifest: str | None
+    workspace: str
+    log: str
+
+    @classmethod
+    def of(cls, build: StoredBuild) -> Self:
+        record, folder = build.record, build.folder
+        return cls(
+            run=build.run,
+            unit=build.unit.id,
+            builder=record.builder.name,
+            **record.model_dump(include=_FROM_THE_RECORD),
+            tokens=record.usage.tokens,
+            artifacts=str(folder.artifacts) if record.digest else None,
+            manifest=str(folder.manifest) if record.digest else None,
+            workspace=str(build.store.workspace(build.unit.digest)),
+            log=str(folder.log),
+        )
+
+    def cells(self) -> list[str]:
+        status = self.status + (" after release" if self.post_release else "")
+        costs = [f"{self.seconds:.1f}", size_text(self.bytes), f"{self.tokens:,}"]
+        return [self.run, self.unit, status, *costs, (self.digest or "")[:12]]
+
+
+@dataclass(frozen=True)
+class UnbuiltSummary:
+    run: str
+    unit: str
+    reason: str
+
+
+@dataclass(frozen=True, repr=False)
+class Builds(ListOutput[BuildSummary]):
+    builds: Sequence[BuildSummary]
+    unbuilt: Sequence[UnbuiltSummary]
+
+    omitted_if_empty = ("unbuilt",)
+
+    @classmethod
+    def of(cls, builds: Sequence[StoredBuild], unbuilt: Sequence[Unbuilt]) -> Self:
+        left = [UnbuiltSummary(each.task.run, each.task.unit.id, each.reason) for each in unbuilt]
+        return cls(list(map(BuildSummary.of, builds)), left)
+
+    @property
+    def exit_code(self) -> int:
+        return int(bool(self.unbuilt) or any(build.status != "frozen" for build in self.builds))
+
+    def lines(self) -> list[str]:
+        rows = [build.cells() for build in self.builds]
+        rows += [[each.run, each.unit, "unbuilt", *[""] * 4] for each in self.unbuilt]
+        return aligned(["run", "unit", "status", "seconds", "size", "tokens", "digest"], rows)
+
+
+@dataclass(frozen=True, repr=False)
+class Estimate(Output):
+    """Upper bounds for what is not finished yet. A judge is called at most once for each verdict."""
+
+    builds: int
+    questions: int
+    most_builder_tokens: int
+    most_calls: int
+    most_tokens: int
+    most_verdicts: int
+    most_cost: float | None
+
+    def lines(self) -> Iterator[str]:
+        yield f"Nothing was run. Left to do: {self.builds:,} builds and {self.questions:,} questions."
+        yield f"Builders: at most {self.most_builder_tokens:,} tokens."
+        yield f"Worker: at most {self.most_calls:,} model calls and {self.most_tokens:,} tokens."
+        if self.most_verdicts:
+            calls = f"at most {self.most_verdicts:,} calls"
+            yield f"Judge: {calls}, one for each freeform answer, at its own cost."
+        if self.most_cost is None:
+            yield "Give --price IN/OUT to see the most that this can cost."
+        else:
+            yield f"Cost: at most {self.most_cost:,.4f}."
+
+
+@dataclass(frozen=True, repr=False)
+class Summaries(ListOutput[Summary]):
+    """A `Summary` for each run, Worker and track, and beside them any research that was selected."""
+
+    results: Sequence[Summary]
+    research: ListOutput[Any] | None = None
+
+    @property
+    def exit_code(self) -> int:
+        unfinished_research = self.research is not None and self.research.exit_code
+        return int(unfinished_research or not all(summary.complete for summary in self.results))
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [summary.as_row() for summary in self.results]
+
+    def remarks(self, *, beside_json: bool) -> list[str]:
+        summaries = [*self.results, *(self.research or ())]
+        return incomplete(each for summary in summaries for each in summary.problems) if beside_json else []
+
+
+@dataclass(frozen=True, repr=False)
+class Results(Summaries):
+    """The scores, with the builds that were made for them. A dry run has only `dry_run`."""
+
+    builds: Sequence[BuildSummary] = ()
+    unbuilt: Sequence[UnbuiltSummary] = ()
+    dry_run: Estimate | None = None
+
+    @classmethod
+    def of(
+        cls,
+        context: Context,
+        results: Sequence[Result],
+        builds: Sequence[StoredBuild] = (),
+        unbuilt: Sequence[Unbuilt] = (),
+    ) -> Self:
+        made = Builds.of(builds, unbuilt)
+        summaries = [summarize(result, *context.prices) for result in results]
+        return cls(summaries, builds=made.builds, unbuilt=made.unbuilt)
+
+    @property
+    def exit_code(self) -> int:
+        return super().exit_code or Builds(self.builds, ()).exit_code
+
+    def as_json(self) -> dict[str, Any]:
+        document = super().as_json()
+        shown = {"dry_run"} if self.dry_run else {"results", "builds"} if self.unbuilt else {"results"}
+        return {name: value for name, value in document.items() if value or name in shown}
+
+    def print_to(self, stream: TextIO) -> None:
+        from wsb.report.terminal import print_results
+
+        print_results(self.results, console_on(stream))
+        for more in filter(None, (self.research, self.dry_run)):
+            more.print_to(stream)

@@ -1,0 +1,66 @@
+"""One Builder's frozen work on one unit, in the store."""
+
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+
+from wsb.protocol.builds import Build
+from wsb.protocol.errors import IntegrityError
+from wsb.protocol.ledger import Ledger
+from wsb.protocol.questions import Question
+from wsb.store.frozen import Frozen, require_recorded
+from wsb.store.paths import BuildFolder, Store
+from wsb.store.units import load_unit, verify_workspace
+
+
+@dataclass(frozen=True)
+class StoredBuild(Frozen):
+    """A build, with its place in the store and the version of the unit that it was made from."""
+
+    record: Build
+
+    @classmethod
+    def load(cls, store: Store, run: str, unit_id: str, build_id: str) -> "StoredBuild":
+        record = Build.read(store.build(run, unit_id, build_id).record)
+        return cls(store, run, load_unit(store, unit_id, record.unit_version), record)
+
+    @property
+    def folder(self) -> BuildFolder:
+        return self.store.build(self.run, self.unit.id, self.record.id)
+
+    @property
+    def digest(self) -> str | None:
+        return self.record.digest
+
+    def lock(self) -> AbstractContextManager[None]:
+        return self.store.lock("builds", self.run, self.unit.id)
+
+    def verify(self) -> Ledger:
+        """Check the raw files too, since a Worker may fall back on them."""
+        ledger = super().verify()
+        verify_workspace(self.store, self.unit)
+        return ledger
+
+    def release_markers(self, questions: Iterable[Question]) -> Iterable[Path]:
+        return {self.store.first_release(question.workspace) for question in questions}
+
+    def verify_later_records(self, ledger: Ledger) -> None:
+        for trial in self.folder.trials():
+            where: dict[str, str | int] = {"worker": trial.worker, "trial": trial.trial}
+            if trial.predictions.exists():
+                require_recorded(ledger, "answered", "predictions", trial.predictions, **where)
+                require_recorded(ledger, "answered", "traces", trial.traces, **where)
+            if trial.scores.exists():
+                require_recorded(ledger, "scored", "scores", trial.scores, **where)
+        for event in ledger.events:
+            if event.event == "answered":
+                trial = self.folder.trial(str(event.data["worker"]), int(str(event.data["trial"])))
+                if not trial.predictions.exists() and not trial.journal.exists():
+                    raise IntegrityError(f"{trial.predictions} is in the ledger, but missing.")
+
+    def describe_change(self) -> str:
+        return (
+            f"The artifacts of {self.run} for {self.unit.id} are not as they were frozen. "
+            f"Restore {self.folder.artifacts}, or build again with --rebuild."
+        )

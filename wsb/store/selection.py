@@ -1,0 +1,161 @@
+"""Find the units and runs that a user names. A run is a Builder's, or a research run."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+
+from wsb.protocol.answers import Serving
+from wsb.protocol.builds import Revision
+from wsb.protocol.errors import InputError
+from wsb.protocol.units import Unit
+from wsb.store.paths import Store
+from wsb.store.units import load_unit
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What `score`, `report`, `verify`, `compare` and `export` work on. Naming nothing selects everything."""
+
+    store: Store
+    unit_ids: Sequence[str] | None  # None for every unit
+    runs: Sequence[str] | None  # the Builders' runs that were named; None if no run of any kind was
+    research: Collection[tuple[str, str]]  # each research run, with a unit that it explored
+
+    @classmethod
+    def of(cls, store: Store, units: Sequence[str], selectors: Sequence[str]) -> "Selection":
+        unit_ids = [unit.id for unit in select_units(store, units)] or None
+        explored = store.explored_units()
+        research = {(run, unit) for run, unit in explored if unit_ids is None or unit in unit_ids}
+        if not selectors:
+            return cls(store, unit_ids, None, research)
+        research = {(run, unit) for run, unit in research if run in selectors}
+        research_only = {run for run, _ in explored if run in selectors} - set(store.run_names())
+        if elsewhere := research_only - {run for run, _ in research}:
+            raise InputError(f"{min(elsewhere)} has explored none of these units. Run `wsb research UNIT`.")
+        return cls(store, unit_ids, [run for run in selectors if run not in research_only], research)
+
+    @property
+    def is_research(self) -> bool:
+        """Whether only research runs were named."""
+        return self.runs == []
+
+    def builds(self) -> list[tuple[str, str, str]]:
+        """List the run, unit and id of each build. Raises `InputError` if nothing at all is selected."""
+        if self.is_research or (self._may_lack_builds and not self.store.run_names()):
+            return []
+        builds = [
+            (revision.run, unit_id, build_id)
+            for revision in select_revisions(self.store, self.runs or [])
+            for unit_id, build_id in sorted(revision.builds.items())
+            if self.unit_ids is None or unit_id in self.unit_ids
+        ]
+        if not (builds or self._may_lack_builds):
+            raise InputError("None of these units is frozen. Run `wsb build UNIT`.")
+        return builds
+
+    def servings(self) -> list[tuple[Revision, Serving]]:
+        """List each run with a Worker that served it. Raises `InputError` if nothing at all is selected."""
+        try:
+            return [] if self.is_research else select_servings(self.store, self.runs or [], self.unit_ids)
+        except InputError:
+            if self._may_lack_builds:
+                return []
+            raise
+
+    @property
+    def _may_lack_builds(self) -> bool:
+        return self.runs is None and bool(self.research)
+
+
+def select_units(store: Store, patterns: Sequence[str]) -> list[Unit]:
+    """Load the current version of each unit named by an id, a glob, `demo`, or `all` for the task track."""
+    known = store.unit_ids()
+    selected: dict[str, Unit] = {}
+    for pattern in patterns:
+        track = {"all": "task", "demo": "demo"}.get(pattern)
+        units = [load_unit(store, unit) for unit in known if track or fnmatchcase(unit, pattern)]
+        matches = {unit.id: unit for unit in units if track in (None, unit.track)}
+        if not matches:
+            raise InputError(_unknown_unit(store, known, pattern))
+        selected |= matches
+    return list(selected.values())
+
+
+def only_unit(units: Sequence[Unit], name: str) -> Unit:
+    if len(units) > 1:
+        raise InputError(f"{name} stands for {len(units)} units. Name one, such as {units[0].id}.")
+    return units[0]
+
+
+def _unknown_unit(store: Store, known: Sequence[str], pattern: str) -> str:
+    if pattern == "all":
+        return f"There are no task units in {store.home}. Import some with `wsb import`, or try `demo`."
+    hint = "".join(f" Did you mean {name}?" for name in get_close_matches(pattern, known, n=1))
+    return f"No unit matches {pattern!r} in {store.home}.{hint} `wsb units` lists them."
+
+
+def select_revisions(store: Store, selectors: Sequence[str]) -> list[Revision]:
+    """Find the revisions named as RUN[@REVISION], else the current revision of every run."""
+    return [_revision(store, selector.partition(":")[0]) for selector in _or_every_run(store, selectors)]
+
+
+def select_servings(
+    store: Store, selectors: Sequence[str], unit_ids: Sequence[str] | None = None
+) -> list[tuple[Revision, Serving]]:
+    """Find the Workers' answers named as RUN[@REVISION][:WORKER], else all of them."""
+    selected = []
+    for selector in _or_every_run(store, selectors):
+        run, _, worker = selector.partition(":")
+        revision = _revision(store, run)
+        servings = [s for s in _servings(store, revision) if unit_ids is None or set(unit_ids) & set(s.units)]
+        matching = _named(servings, worker) if worker else servings
+        if servings and not matching:
+            labels = ", ".join(serving.worker.label for serving in servings)
+            raise InputError(f"No Worker {worker!r} has served {run}. These have: {labels}.")
+        if selectors and not matching:
+            raise InputError(f"{run} has not been served. Run `wsb serve --frozen --run {run}`.")
+        selected += [(revision, serving) for serving in matching]
+    if not selected:
+        raise InputError("None of this has been served yet. Run `wsb serve --frozen`.")
+    return selected
+
+
+def _or_every_run(store: Store, selectors: Sequence[str]) -> Sequence[str]:
+    names = list(dict.fromkeys(selectors or store.run_names()))
+    if not names and store.explored_units():
+        raise InputError(f"{store.home} holds research, but no Builder's run. Run `wsb build UNIT`.")
+    if not names:
+        raise InputError(f"Nothing is frozen in {store.home}. Run `wsb build UNIT`, or `wsb run demo`.")
+    return names
+
+
+def _revision(store: Store, selector: str) -> Revision:
+    run, _, number = selector.partition("@")
+    if run not in store.run_names():
+        if any(run == name for name, _ in store.explored_units()):
+            raise InputError(f"{run} is a research run: it has insights, and no surface for a Worker.")
+        known = ", ".join(store.run_names()) or "none; run `wsb build UNIT`"
+        raise InputError(f"There is no run {run!r} in {store.home}. Runs: {known}.")
+    numbers = store.revision_numbers(run)
+    if number and not (re.fullmatch("[0-9]+", number) and int(number) in numbers):
+        raise InputError(f"{run} has no revision {number!r}; its last is {numbers[-1]}.")
+    return Revision.read(store.revision(run, int(number or numbers[-1])))
+
+
+def _servings(store: Store, revision: Revision) -> list[Serving]:
+    """List the Workers that were given a build of this revision: the latest under each label."""
+    folders = [store.build(revision.run, unit, build) for unit, build in revision.builds.items()]
+    servings = sorted(map(Serving.read, store.servings(revision.run).glob("*.json")), key=lambda s: s.at)
+    latest = {
+        serving.worker.label: serving
+        for serving in servings
+        if any(folder.trial(serving.key, 1).path.exists() for folder in folders)
+    }
+    return [latest[label] for label in sorted(latest)]
+
+
+def _named(servings: Sequence[Serving], name: str) -> list[Serving]:
+    exact = [serving for serving in servings if name in (serving.worker.label, serving.key)]
+    return exact or [s for s in servings if name in (s.worker.kind, s.worker.model, s.worker.workflow)]

@@ -1,0 +1,63 @@
+"""What `wsb workflow check` and `wsb workflow show` say of a workflow."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from wsb.util.output import ListOutput, Output
+from wsb.util.text import aligned
+from wsb.workflows.workflow import Workflow
+
+
+@dataclass(frozen=True)
+class StageOutline:
+    name: str
+    in_builder: bool
+    most_runs: int
+    inputs: Sequence[str]
+    findings_from: Sequence[str]  # the stages that may send work back to it
+    outputs: Sequence[str]
+    feedback_to: str | None
+
+    def cells(self) -> list[str]:
+        runs = "once" if self.most_runs == 1 else f"up to {self.most_runs} times"
+        sees = ["the question", *self.inputs, *(f"findings of {name}" for name in self.findings_from)]
+        if self.in_builder:
+            runs, sees = "in the Builder", ["no question"]
+        hands_on = [*self.outputs, *(["a verdict"] if self.feedback_to else [])]
+        return [self.name, runs, ", ".join(sees), ", ".join(hands_on)]
+
+
+@dataclass(frozen=True, repr=False)
+class WorkflowOutline(ListOutput[StageOutline]):
+    stages: Sequence[StageOutline]
+    workflow: str
+    mistakes: Sequence[str] = ()  # always empty: a workflow with mistakes raises `WorkflowError`
+
+    def lines(self) -> list[str]:
+        table = aligned(["stage", "runs", "sees", "hands on"], map(StageOutline.cells, self))
+        return [f"{self.workflow}: no mistakes.", *table]
+
+
+@dataclass(frozen=True, repr=False)
+class WorkflowText(Output):
+    workflow: str
+    text: str
+
+    def lines(self) -> list[str]:
+        return [self.text.rstrip("\n")]
+
+
+def outline_of(workflow: Workflow) -> WorkflowOutline:
+    stages = [
+        StageOutline(
+            name=stage.name,
+            in_builder=stage.builds,
+            most_runs=workflow.max_runs(stage),
+            inputs=stage.inputs,
+            findings_from=[other.name for other in workflow.stages if other.feedback_to == stage.name],
+            outputs=stage.outputs,
+            feedback_to=stage.feedback_to,
+        )
+        for stage in workflow.stages
+    ]
+    return WorkflowOutline(stages, workflow.name)
