@@ -73,7 +73,7 @@ def check_options(builder: str, options: Mapping[str, str]) -> None:
 
 
 def weights_needed(builder: str, options: Mapping[str, str]) -> tuple[str, ...]:
-    """The names to give `fetch_weights`, and to mount for a built-in Builder with these options."""
+    """Name the weights to fetch and mount for a built-in Builder with these options."""
     embedder = chosen_embedder(options) if "embedder" in BUILTINS[builder].options else None
     weights = embedder and weights_name(embedder)
     return (weights,) if weights else ()

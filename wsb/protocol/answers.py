@@ -38,11 +38,15 @@ class Prediction(Stored):
     status: AnswerStatus
     answer: JsonValue = None
     named: tuple[str, ...] = Field(default=(), description="Files that the Worker gave as its sources.")
-    cited: tuple[str, ...] = Field(default=(), description="Those that a tool result really showed.")
+    cited: tuple[str, ...] = Field(
+        default=(), description="The named files that a tool result really showed."
+    )
     fallback: bool = False
     usage: Usage = Usage()
     seconds: float = 0
-    models: tuple[str, ...] = Field(default=(), description="As the server reported them.")
+    models: tuple[str, ...] = Field(
+        default=(), description="The models that answered, as the server named them."
+    )
     flags: tuple[str, ...] = Field(default=(), description="Such as `unverified` or `prompt_cut`.")
     trace: tuple[Step, ...] = ()
 
@@ -53,8 +57,8 @@ class WorkerSpec(Record):
     kind: Literal["offline", "model", "staged"]
     model: str | None = None
     workflow: str | None = Field(default=None, description="The staged Worker's workflow, by name.")
-    prompt: Sha256 = Field(description="Of the prompt template, the workflow, or the offline rules.")
-    tools: Sha256 = Field(description="Of the whole tool catalogue.")
+    prompt: Sha256 = Field(description="A hash of the prompt template, the workflow, or the offline rules.")
+    tools: Sha256 = Field(description="A hash of the whole tool catalogue.")
     limits: dict[str, JsonValue] = {}
     fallback: Fallback = "allow"
 
@@ -64,7 +68,7 @@ class WorkerSpec(Record):
         return name if self.fallback == "allow" else f"{name} (no fallback)"
 
     def fingerprint(self, reported_models: Iterable[str]) -> str:
-        """Results are ranked together only when this is equal. Names that a user chose are left out."""
+        """Hash what must be equal for results to be ranked together. Names that a user chose are left out."""
         facts = self.model_dump(mode="json", exclude={"model", "workflow"})
         return sha256(canonical(facts | {"models": sorted(set(reported_models))}))
 
@@ -72,7 +76,7 @@ class WorkerSpec(Record):
 class Serving(Stored):
     """A Worker that was asked to serve a run, and what it was asked for."""
 
-    key: str = Field(description="Of the spec and the endpoint. It names the folder of its answers.")
+    key: str = Field(description="A hash of the spec and the endpoint. It names the answers' folder.")
     worker: WorkerSpec
     units: tuple[str, ...]
     trials: int
@@ -88,7 +92,8 @@ class Worker(Protocol):
         """The most that one question can ask of a model."""
 
     def answer(self, question: Question, toolbox: Toolbox, scope: str) -> Prediction:
-        """Called from many threads. `scope` is unique to the build, question and trial, and keys replay.
+        """Answer one question. It is called from many threads.
 
+        `scope` is unique to the build, question and trial. Recorded replies are replayed only within it.
         Only `TransportError` and `CostLimitError` may escape: they leave the question unanswered.
         """

@@ -17,7 +17,7 @@ class BuildBudget(Record):
 
     seconds: float = 1800
     memory: int = Field(default=8 * 10**9, description="Bytes.")
-    bytes: int = Field(default=10 * 10**9, description="Of all files in /out.")
+    bytes: int = Field(default=10 * 10**9, description="The size of all files in /out.")
     tokens: int = 1_000_000
     files: int = 100_000
     processes: int = Field(default=512, description="Processes and threads.")
@@ -43,7 +43,7 @@ class BuilderSpec(Record):
 
     name: str
     kind: Literal["builtin", "plugin", "function", "image"]
-    reference: str = Field(description="As the user named it.")
+    reference: str = Field(description="The Builder, as the user named it.")
     pin: str = Field(description="The digest of its code, or its image id.")
     options: dict[str, str] = {}
     model: str | None = None

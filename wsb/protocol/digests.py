@@ -8,7 +8,7 @@ from blake3 import blake3
 
 
 def canonical(value: object) -> bytes:
-    """The one JSON spelling that is hashed: sorted keys, no spaces, ASCII."""
+    """Spell a value as the JSON that is hashed: sorted keys, no spaces, ASCII."""
     return json.dumps(value, sort_keys=True, separators=(",", ":")).encode()
 
 
@@ -22,5 +22,5 @@ def sha256_file(path: Path) -> str:
 
 
 def key_of(*inputs: object) -> str:
-    """A short key for work that depends on exactly these JSON values."""
+    """Make a short key for work that depends on exactly these JSON values."""
     return blake3(canonical(inputs)).hexdigest(length=12)

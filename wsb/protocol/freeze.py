@@ -17,17 +17,17 @@ BATCH_BYTES = 4 * 2**20
 
 def freeze(root: Path) -> Freeze:
     """Hash every file under `root`. Anything but a readable, regular file is refused by name."""
-    files, faults = _hash_tree(root)
-    if faults:
-        path, fault = min(faults.items())
-        raise ArtifactError(f"{ascii(path)[1:-1]} {fault}; only readable, regular files can be frozen")
+    files, problems = _hash_tree(root)
+    if problems:
+        path, problem = min(problems.items())
+        raise ArtifactError(f"{ascii(path)[1:-1]} {problem}; only readable, regular files can be frozen")
     return Freeze(digest=digest_of(files), files=tuple(files))
 
 
 def changes(root: Path, frozen: Sequence[HashedFile]) -> list[str]:
-    """One line for each file that is changed, missing or added."""
-    files, faults = _hash_tree(root) if root.is_dir() else ([], {})
-    found = {file.path: file.sha256 for file in files} | faults
+    """List each file that is changed, missing or added."""
+    files, problems = _hash_tree(root) if root.is_dir() else ([], {})
+    found = {file.path: file.sha256 for file in files} | problems
     expected = {file.path: file.sha256 for file in frozen}
     lines = []
     for path in sorted(found.keys() | expected.keys()):
@@ -41,7 +41,7 @@ def changes(root: Path, frozen: Sequence[HashedFile]) -> list[str]:
 
 
 def manifest_of(files: Iterable[HashedFile]) -> bytes:
-    """The lines that `sha256sum` prints, sorted by the bytes of each path."""
+    """Write the lines that `sha256sum` prints, sorted by the bytes of each path."""
     lines = []
     for file in in_manifest_order(files):
         escaped = file.path.replace("\\", "\\\\").replace("\n", "\\n").replace("\r", "\\r")
@@ -59,9 +59,9 @@ def in_manifest_order(files: Iterable[HashedFile]) -> list[HashedFile]:
 
 
 def _hash_tree(root: Path) -> tuple[list[HashedFile], dict[str, str]]:
-    """The regular files, and what is wrong with everything else."""
-    faults: dict[str, str] = {}
-    sizes = dict(_walk(root, "", faults))
+    """Hash the regular files, and say what is wrong with everything else."""
+    problems: dict[str, str] = {}
+    sizes = dict(_walk(root, "", problems))
 
     def hash_batch(paths: list[str]) -> list[HashedFile]:
         hashed = []
@@ -69,18 +69,18 @@ def _hash_tree(root: Path) -> tuple[list[HashedFile], dict[str, str]]:
             try:
                 hashed.append(HashedFile(path=path, sha256=sha256_file(root / path), size=sizes[path]))
             except OSError as error:
-                faults[path] = f"cannot be read ({error.strerror})"
+                problems[path] = f"cannot be read ({error.strerror})"
         return hashed
 
     batches = list(_batches(sizes))
     if len(batches) == 1:
-        return in_manifest_order(hash_batch(batches[0])), faults
+        return in_manifest_order(hash_batch(batches[0])), problems
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return in_manifest_order(file for batch in pool.map(hash_batch, batches) for file in batch), faults
+        return in_manifest_order(file for batch in pool.map(hash_batch, batches) for file in batch), problems
 
 
 def _batches(sizes: dict[str, int]) -> Iterator[list[str]]:
-    """Largest first, so that no thread is left alone with a big file at the end."""
+    """Group the files, largest first, so that no thread is left alone with a big file at the end."""
     batch: list[str] = []
     batch_bytes = 0
     for path in sorted(sizes, key=sizes.__getitem__, reverse=True):
@@ -92,24 +92,24 @@ def _batches(sizes: dict[str, int]) -> Iterator[list[str]]:
     yield batch
 
 
-def _walk(root: Path, prefix: str, faults: dict[str, str]) -> Iterator[tuple[str, int]]:
+def _walk(root: Path, prefix: str, problems: dict[str, str]) -> Iterator[tuple[str, int]]:
     try:
         with os.scandir(root / prefix) as listing:
             entries = [(entry, entry.stat(follow_symlinks=False).st_size) for entry in listing]
     except OSError as error:
-        faults[prefix or "."] = f"cannot be read ({error.strerror})"
+        problems[prefix or "."] = f"cannot be read ({error.strerror})"
         return
     for entry, size in entries:
         path = prefix + entry.name
         if entry.name.encode(errors="replace").decode() != entry.name:
-            faults[path] = "has a name that is not UTF-8"
+            problems[path] = "has a name that is not UTF-8"
         elif entry.is_symlink():
-            faults[path] = "is a symlink"
+            problems[path] = "is a symlink"
         elif entry.is_file():
             yield path, size
         elif not entry.is_dir():
-            faults[path] = "is a device, pipe or socket"
+            problems[path] = "is a device, pipe or socket"
         elif path.count("/") >= DEEPEST_FOLDER:
-            faults[path] = f"lies more than {DEEPEST_FOLDER} folders deep"
+            problems[path] = f"lies more than {DEEPEST_FOLDER} folders deep"
         else:
-            yield from _walk(root, f"{path}/", faults)
+            yield from _walk(root, f"{path}/", problems)

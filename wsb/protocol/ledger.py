@@ -30,7 +30,7 @@ class Event(Stored):
     at: str
     data: dict[str, JsonValue]
     previous: Sha256
-    hash: Sha256 = Field(description="Of the other fields, as JSON with sorted keys and no spaces.")
+    hash: Sha256 = Field(description="A hash of the other fields, as JSON with sorted keys and no spaces.")
 
     def expected_hash(self) -> str:
         return sha256(canonical(self.model_dump(mode="json", exclude={"hash"})))
@@ -50,7 +50,7 @@ class Ledger:
         return cls(Event.read_lines(path), path)
 
     def find(self, kind: EventKind, **data: JsonValue) -> Event | None:
-        """The first event of this kind that records these values."""
+        """Find the first event of this kind that records these values."""
         matches = (e for e in self.events if e.event == kind and data.items() <= e.data.items())
         return next(matches, None)
 

@@ -40,8 +40,8 @@ class Scorecard(Stored):
     """One trial of one unit, scored."""
 
     trial: int
-    predictions: Sha256 = Field(description="Of the predictions file that was scored.")
-    question_set: Sha256 = Field(description="Of the raw workspace, questions and gold; unsalted.")
+    predictions: Sha256 = Field(description="A hash of the predictions file that was scored.")
+    question_set: Sha256 = Field(description="A hash of the raw workspace, questions and gold; unsalted.")
     scorer: str = Field(description="The version of the rules, and the judge if there was one.")
     scores: tuple[Score, ...]
     models: tuple[str, ...] = Field(default=(), description="The Worker's, as the server reported them.")

@@ -37,7 +37,7 @@ class Toolbox(Protocol):
 
     @property
     def tools(self) -> Sequence[ToolSpec]:
-        """Only those that the artifacts light up."""
+        """The tools that these artifacts support."""
 
     @property
     def notes(self) -> str:
@@ -48,7 +48,7 @@ class Toolbox(Protocol):
         """On the persona track, the folder of the question's workspace; else empty."""
 
     def call(self, tool: str, /, **args: Any) -> ToolResult:
-        """A bad call gives a result with `error` set, never an exception."""
+        """Call a tool. A bad call gives a result with `error` set, never an exception."""
 
     def resolve(self, name: str) -> str | None:
-        """The raw file that a path, bare name or canonical name stands for."""
+        """Find the raw file that a path, bare name or canonical name stands for."""

@@ -50,7 +50,7 @@ class Envelope(Record):
 
 
 def fingerprint(key: Ed25519PublicKey) -> str:
-    """The SHA-256 of the key's DER form, as `openssl pkey -pubin -outform DER | sha256sum` gives it."""
+    """Hash the key's DER form, as `openssl pkey -pubin -outform DER | sha256sum` does."""
     return sha256(
         key.public_bytes(serialization.Encoding.DER, serialization.PublicFormat.SubjectPublicKeyInfo)
     )

@@ -44,7 +44,7 @@ def _explorer(unit: UnitSpec) -> Explorer:
 
 
 def _explore(explorer: Explorer, out: Path, unit: UnitSpec) -> Iterator[Findings]:
-    """One exploration for each source workspace that has tables of its own."""
+    """Explore each source workspace that has tables of its own."""
     chat, embedder = Chat(explorer.model), chosen_embedder(unit.options)
     tokens = int(SHARE_OF_BUDGET * unit.budget.tokens / len(unit.workspaces))
     with open_surface(out, files=unit.files, embedders=[embedder] if embedder else []) as surface:
@@ -59,7 +59,7 @@ def _explore(explorer: Explorer, out: Path, unit: UnitSpec) -> Iterator[Findings
 
 
 def _write_documents(out: Path, explored: Sequence[Findings]) -> Iterator[Artifact]:
-    """A passage can name one raw file and an artifact several, so each set of files gets an artifact."""
+    """Write an artifact for each set of raw files, since a single passage can name only one."""
     texts: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for findings in explored:
         for sources, text in _passages(findings):
@@ -72,7 +72,7 @@ def _write_documents(out: Path, explored: Sequence[Findings]) -> Iterator[Artifa
 
 
 def _passages(findings: Findings) -> Iterator[tuple[set[str], str]]:
-    """A Worker is told that these are a model's words, and how to check them."""
+    """Word each insight so that a Worker knows it is a model's, and how to check it."""
     for insight in findings.insights:
         query = insight.query[:LONGEST_QUERY_SHOWN]
         yield set(insight.files), f"A model's insight: {insight.flagged_text} From {insight.tool}: {query}"

@@ -54,7 +54,7 @@ class ChecklistJudge:
         )
 
     def mark(self, item: Item, findings: Findings, kind: InsightKind) -> tuple[Mark, Usage]:
-        """Raises `TransportError` when there is no usable verdict, which leaves the item unscored."""
+        """Judge one item. With no usable verdict it raises `TransportError`, and the item stays unscored."""
         texts = [insight.text for insight in findings.insights] if kind == "rounds" else [findings.summary]
         if not any(texts):
             return Mark(item=item.id, kind=kind, verdict="insufficient", reason=NO_OUTPUT), Usage()
@@ -73,7 +73,7 @@ class ChecklistJudge:
         return self._judge.decide(self._verdict, case)
 
     def _after_answering(self, item: Item, texts: Sequence[str]) -> tuple[dict[str, Any], Usage]:
-        """The judge answers without seeing the reference, and only that answer is checked."""
+        """Have the judge answer without seeing the reference, and then check only that answer."""
         case = {"question": item.question, "insights": _numbered(texts)}
         answered, first = self._judge.decide(self._answer, case)
         checked, second = self._check(item, [answered["answer"]])
@@ -94,7 +94,7 @@ def _schema(**fields: object) -> dict[str, object]:
 
 
 def _read_verdict(text: str) -> dict[str, Any] | None:
-    """An object, or a label alone. It is matched whole, as INCORRECT_INFO ends in CORRECT_INFO."""
+    """Read an object, or a bare label. It is matched whole, as INCORRECT_INFO ends in CORRECT_INFO."""
     reply = reply_object(text)
     label = re.fullmatch(r"\W*([a-z]+)(?:[_ ]info)?\W*", str(reply.get("context_quality", text)).lower())
     return reply | {"verdict": _VERDICTS[label[1]]} if label and label[1] in _VERDICTS else None

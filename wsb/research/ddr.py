@@ -54,7 +54,7 @@ def _scenario_folders(root: Path, scenario: str | None, private: Collection[Path
 
 
 def _data_in(folder: Path, private: Collection[Path]) -> Listing:
-    """Its databases or, with none, its CSV files and their descriptions. Earlier runs' logs may lie about."""
+    """List its databases or, with none, its CSV files and their descriptions. Old logs are left out."""
     listing = list_files(folder, private)
     databases = [name for name in listing.files if name.lower().endswith(DATABASE_SUFFIXES)]
     has_csv = any(name.lower().endswith(".csv") for name in listing.files)

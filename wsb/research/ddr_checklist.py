@@ -77,7 +77,7 @@ def holds_checklist(path: Path) -> bool:
 
 
 def _entities(folder: Path, with_items: list[str]) -> tuple[list[str], list[str]]:
-    """Those of both files, and a warning for each way in which the files disagree."""
+    """List the entities of both files, with a warning for each way in which the files disagree."""
     if not (folder / ENTITIES).exists():
         return with_items, [f"There is no {ENTITIES}, so the entities are those of {CHECKLIST}."]
     listed = _read(folder / ENTITIES, TypeAdapter(list[Text], config=_NUMBERS_AS_TEXT), '["1800", "6201"]')

@@ -65,7 +65,7 @@ class Findings(Stored):
     failed_calls: int
     coverage: Coverage
     usage: Usage
-    models: tuple[str, ...] = Field(description="As the server reported them.")
+    models: tuple[str, ...] = Field(description="The models that answered, as the server named them.")
 
     @property
     def rounds(self) -> int:
@@ -88,14 +88,16 @@ class Exploration(Stored):
     tables: str = Field(description="The id of the build that was explored.")
     gaps: tuple[str, ...] = Field(description="Raw files that the tables do not hold in full, and why.")
     digest: Sha256
-    sandbox: str | None = Field(description="Of the model's Python; null if none worked, and none was run.")
+    sandbox: str | None = Field(description="Where the model's Python ran; null if no sandbox worked.")
     isolated: bool
     post_release: bool = Field(description="Made after the entity's checklist was first released.")
 
 
 class NamedJudge(Record):
     model: str
-    key: str = Field(description="Of the model, its endpoint and its prompts. It names the file of marks.")
+    key: str = Field(
+        description="A hash of the model, its endpoint and its prompts. It names the marks file."
+    )
 
 
 class Study(Stored):
@@ -118,7 +120,7 @@ class Mark(Record):
     kind: InsightKind
     verdict: Verdict
     reason: str = ""
-    insights: tuple[int, ...] = Field(default=(), description="Those that decided it, counted from 0.")
+    insights: tuple[int, ...] = Field(default=(), description="The insights that decided it, counted from 0.")
 
 
 class Marks(Stored):
@@ -162,7 +164,7 @@ class StudyResult:
 
 
 def entities_of(unit: Unit) -> tuple[str, ...]:
-    """Those that were imported with a checklist. Other units list none."""
+    """List the entities that were imported with a checklist. Other units have none."""
     listed = unit.facts.get("entities")
     return tuple(map(str, listed)) if isinstance(listed, list) else ()
 

@@ -67,7 +67,7 @@ class ResearchSummary(Record):
     by_tokens: tuple[tuple[int, float], ...] = Field(description="The same, by tokens for each entity.")
     usage: Usage
     judge_usage: Usage
-    cost: float | None = Field(description="Of exploring and judging, at --price.")
+    cost: float | None = Field(description="The cost of exploring and judging, at --price.")
     entities: tuple[EntitySummary, ...]
 
 

@@ -73,8 +73,8 @@ class StudyView:
             notes.append(f"Not scored, having no checklist items: {some_of(unlisted, NAMES_SHOWN)}.")
         if flagged := sum(entity.flagged for entity in summary.entities):
             notes.append(f"Flagged for a number that is in no result: {figures.plural(flagged, 'insight')}.")
-        if gaps := list(dict.fromkeys(gap for each in explored for gap in each.record.gaps)):
-            notes.append(f"Not all data was loaded. {some_of(gaps, NAMES_SHOWN)}")
+        if unread := list(dict.fromkeys(file for each in explored for file in each.record.gaps)):
+            notes.append(f"Not all data was loaded. {some_of(unread, NAMES_SHOWN)}")
         if not summary.isolated:
             notes.append("The model's Python was not isolated: it could have read any file.")
         if summary.post_release:

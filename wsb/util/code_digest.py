@@ -20,6 +20,7 @@ PACKAGE = Path(__file__).resolve().parents[1]
 _EVERY_NAME = "*"
 _ON_IMPORT = ""  # stands for the statements that define no name
 _MODULE_NAME = re.compile(r"(wsb(?:\.\w+)+)\.?(?::(\w+))?")
+_IMPORT_IN_A_SCRIPT = re.compile(r"from (wsb[.\w]+) import (\w+)")
 _IGNORED_FIELDS = {"ctx", "kind", "type_comment"}
 # Code that uses these can show a class's docstring to a model.
 _READS_DOCSTRINGS = {"model_json_schema", "__doc__"}
@@ -151,6 +152,8 @@ class _Statement:
                 self.uses.update((module, each.name) for each in aliases)
             case ast.alias(text) | ast.Constant(str(text)) if named := _MODULE_NAME.fullmatch(text):
                 self.uses.add((named[1], named[2] or _EVERY_NAME))
+            case ast.Constant(str(script)):
+                self.uses.update(_IMPORT_IN_A_SCRIPT.findall(script))
 
 
 _read = functools.cache(_Statement)

@@ -16,7 +16,7 @@ def collect_seldom() -> None:
 
 
 def start_lean() -> None:
-    """For a child, before it imports Arrow, DuckDB or LanceDB."""
+    """Speed up a child's start. Call it before importing Arrow, DuckDB or LanceDB."""
     collect_seldom()
     sys.meta_path.insert(0, _WithoutPandas())
     _defer_init(_LANCE_REST_CLIENT)
@@ -31,7 +31,7 @@ class _WithoutPandas:
 
 
 def _defer_init(package: str) -> None:
-    """Its modules import as usual. Its `__init__` runs only if one of its own names is asked for."""
+    """Put off a package's `__init__` until one of its own names is asked for. Its modules import as usual."""
     spec = find_spec(package)
     if spec is None or (loader := spec.loader) is None:
         return

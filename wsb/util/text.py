@@ -11,7 +11,7 @@ def some_of(names: Iterable[str], most: int = 10) -> str:
 
 
 def natural_order(name: str) -> str:
-    """A sort key that puts `task_9` before `task_10`."""
+    """Make a sort key that puts `task_9` before `task_10`."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name)
 
 
