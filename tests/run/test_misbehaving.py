@@ -21,6 +21,7 @@ from wsb.store.paths import Store
 from wsb.store.results import load_results
 from wsb.store.selection import Selection
 from wsb.store.units import add_unit
+from wsb.surface.engines import pool
 
 MB = 10**6
 BUDGET = {
@@ -87,8 +88,9 @@ class Contest:
         units = [self._add(store, name).id for name in ("behaves", way)]
         options = {"marker": self.marker, "host_file": self.host_file}
         builder = {"builder": misbehaving.__file__, "builder_options": options, "builder_model": "m"}
+        budget = BUDGET | ({"build_seconds": 8} if way == "hangs" else {})
 
-        _, build = harness.build(units, **builder, **BUDGET, run="stranger", jobs=1)
+        _, build = harness.build(units, **builder, **budget, run="stranger", jobs=1)
         self._assert_nothing_is_left()
         (summary,) = harness.serve(units, frozen=True, model="m")
 
@@ -120,7 +122,7 @@ class Contest:
             assert not [c for c in found if any(str(self.folder) in mount["Source"] for mount in c["Mounts"])]
 
 
-@pytest.fixture(scope="module", params=["docker", "bubblewrap"])
+@pytest.fixture(scope="module")
 def contest(request, tmp_path_factory):
     sandbox, folder = need_sandbox(request.param), tmp_path_factory.mktemp("contest")
     (folder / "north.md").write_text("Crate N-100 weighs 412 kg.")
@@ -137,6 +139,7 @@ def contest(request, tmp_path_factory):
 
 
 @pytest.mark.parametrize("way", STOPPED)
+@pytest.mark.parametrize("contest", ["docker", "bubblewrap"], indirect=True)
 def test_a_builder_is_stopped_and_its_status_says_why(contest, way):
     status, cause = STOPPED[way]
 
@@ -146,8 +149,16 @@ def test_a_builder_is_stopped_and_its_status_says_why(contest, way):
     assert cause in (build.limit or build.reason)
 
 
-@pytest.mark.parametrize("way", REFUSED + USELESS)
-def test_an_artifact_is_refused_or_gives_nothing(contest, way):
+# The host opens artifacts, whichever sandbox made them, so one case in Docker is enough.
+@pytest.mark.parametrize(
+    ("contest", "way"),
+    [("docker", "views_a_host_file"), *(("bubblewrap", way) for way in REFUSED + USELESS)],
+    indirect=["contest"],
+)
+def test_an_artifact_is_refused_or_gives_nothing(contest, way, monkeypatch):
+    if way == "views_an_endless_query":
+        monkeypatch.setattr(pool, "SQL_SECONDS", 2)
+
     build, score = contest.run(way)
 
     assert build.status == "frozen", build.reason
