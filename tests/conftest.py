@@ -4,6 +4,8 @@ import signal
 import pytest
 
 from tests.support.cli import Wsb
+from tests.support.needs import need_sandbox
+from wsb.sandbox import on_demand
 
 # A shell's background job ignores SIGINT, and so would every process that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -12,6 +14,16 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 @pytest.fixture
 def wsb(tmp_path):
     return Wsb(tmp_path)
+
+
+@pytest.fixture
+def without_docker(tmp_path, monkeypatch):
+    """Make `--sandbox auto` take bubblewrap, which starts sooner. Ask for it before `wsb`."""
+    need_sandbox("bubblewrap")
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/absent.sock")
+    on_demand._first_that_works.cache_clear()
+    yield
+    on_demand._first_that_works.cache_clear()
 
 
 @pytest.fixture

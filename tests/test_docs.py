@@ -130,10 +130,13 @@ def lines_of(text, page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if any(each.runs for each in page.blocks)], ids=str)
-def test_the_code_of_a_page_runs_in_order_and_prints_what_is_shown(page, wsb, request):
-    need_sandbox("docker")
-    if page.path.name != "tutorial.md":  # which starts from nothing
-        shutil.copytree(request.getfixturevalue("demo_store"), wsb.home)
+def test_the_code_of_a_page_runs_in_order_and_prints_what_is_shown(page, tmp_path, request):
+    if page.path.name == "tutorial.md":  # which starts from nothing
+        need_sandbox("docker")
+    else:
+        request.getfixturevalue("without_docker")
+        shutil.copytree(request.getfixturevalue("demo_store"), tmp_path / ".wsb")
+    wsb = Wsb(tmp_path)
     write_what_the_reader_has(wsb.folder, page)
     datasets = {WORKSPACES_DATASET: wsb.folder / "release", QUESTIONS_DATASET: wsb.folder / "bench"}
     names = {}

@@ -33,8 +33,7 @@ def score(wsb, file, checkout, code=0):
     return wsb("dab", "score", file, "--dab", checkout, "--sandbox", "process", "--json", code=code)
 
 
-def test_a_published_submission_gets_its_published_verdicts(wsb, tmp_path):
-    need_sandbox("bubblewrap")
+def test_a_published_submission_gets_its_published_verdicts(without_docker, wsb, tmp_path):
     expected = json.loads(need_data("dab/submissions/team_palm.expected.json").read_text())
     checkout = write_real_validators(tmp_path / "dab")
 
