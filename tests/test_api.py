@@ -86,6 +86,7 @@ def test_results_turn_into_data_frames(harness, results):
     assert scores.loc[("lines", "model"), "micro.utility"] == pytest.approx(CLERK_MARKS["utility"])
     assert list(answers.loc["N-100", ["gold_answer", "prediction", "answer"]]) == ["412", "412", 1]
     assert differences.loc[("micro", "answer"), "mean"] == 1 - results[0].micro.answer
+    assert list(results.builds.to_pandas()["status"]) == ["frozen", "frozen"]
     assert harness.units().to_pandas().loc[0, "questions"] == 4
     assert len(repr(results[0])) < 300
 
@@ -93,13 +94,16 @@ def test_results_turn_into_data_frames(harness, results):
 @pytest.mark.parametrize(
     ("keywords", "error", "message"),
     [
-        ({"trails": 2}, TypeError, "no option 'trails'. Did you mean 'trials'?"),
-        ({"trials": 0}, package.InputError, "trials must be from 1 to 1000, not 0"),
-        ({"build_seconds": float("nan")}, package.InputError, "build_seconds must be"),
-        ({"trials": "many"}, package.InputError, "trials cannot be used"),
+        ({"trails": 2}, TypeError, "argument 'trails'. It takes: units, builders, .* trials,"),
+        ({"trials": 0}, package.InputError, "`trials` must be from 1 to 1000, not 0"),
+        ({"build_seconds": float("nan")}, package.InputError, "`build_seconds` must be"),
+        ({"trials": "many"}, package.InputError, "`trials` takes int, not 'many'. Ask each"),
         ({"sandbox": "vm"}, package.InputError, "'bubblewrap'"),
         ({"price": (1, -1)}, package.InputError, "is not a price"),
         ({"build_memory": "lots"}, package.InputError, "such as 500MB"),
+        ({"price": 0.15}, package.InputError, r"takes str \| tuple\[float, float\] \| None, not 0.15"),
+        ({"builder": print}, package.InputError, r"takes Sequence\[str \| Path\].*path.py:function"),
+        ({"units": [{"id": "depot"}]}, package.InputError, r"`units` takes Sequence\[str\]"),
         ({"units": []}, package.InputError, "Name a unit"),
     ],
 )
@@ -113,6 +117,16 @@ def test_help_lists_the_keywords(harness):
 
     assert list(parameters)[:2] == ["units", "builders"]
     assert parameters["trials"].default == 1
+    assert "trials: Ask each question this many times." in harness.run.__doc__
+
+
+def test_a_result_or_a_list_in_place_of_a_name_is_refused(harness, results):
+    with pytest.raises(package.InputError, match="`a` takes str, not Summary"):
+        harness.compare(*results)
+    with pytest.raises(package.InputError, match=r"`unit` takes str, not \['depot'\]"):
+        harness.ask(["depot"], "Why?")
+    with pytest.raises(package.InputError, match="lines is a run, not a unit"):
+        harness.report("lines")
 
 
 INTERRUPTED = """

@@ -55,7 +55,7 @@ def check_options(builder: str, options: Mapping[str, str]) -> None:
     for key in options:
         if key not in known:
             raise InputError(
-                f"The Builder {builder} has no option {key!r}. It takes {', '.join(known) or 'none'}."
+                f"The Builder {builder} has no option {key!r}. It takes {', '.join(known) or 'no options'}."
             )
     chosen_max_vectors(options)
     chosen_rounds(options)

@@ -176,7 +176,7 @@ def questions(unit: UnitArgument, *, options: QuestionsOptions, common: Common) 
 
 
 def audit(units: OptionalUnits = None, *, common: Common) -> None:
-    common.show(common.harness.audit(units or ()))
+    common.show(common.harness.audit(units))
 
 
 def agreement(

@@ -3,11 +3,13 @@
 import functools
 import inspect
 import math
-from collections.abc import Callable, Mapping
+import os
+import re
+import reprlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
-from os import PathLike
-from typing import Any, Self, TypeVar, get_args
+from pathlib import Path
+from typing import Any, TypeVar, get_args, get_origin
 
 from wsb.protocol.errors import InputError
 
@@ -33,56 +35,68 @@ class Options:
     def parameters(cls) -> list[inspect.Parameter]:
         return list(inspect.signature(cls).parameters.values())
 
-    @classmethod
-    def checked(cls, keywords: Mapping[str, Any]) -> Self:
-        """Make the record from a caller's keywords. A list may also go by its flag's name, as `builder`."""
-        from pydantic import TypeAdapter, ValidationError
 
-        flags: dict[str, Flag] = {each.name: get_args(each.annotation)[1] for each in cls.parameters()}
-        names = {flag.repeats: name for name, flag in flags.items()} | {name: name for name in flags}
-        for keyword in keywords.keys() - names:
-            hint = "".join(f" Did you mean {name!r}?" for name in get_close_matches(keyword, flags, n=1))
-            raise TypeError(f"There is no option {keyword!r}.{hint}")
-        values = {names[keyword]: value for keyword, value in keywords.items()}
-        for name, value in values.items():
-            if flags[name].repeats and isinstance(value, str | PathLike):
-                values[name] = [value]
-        try:
-            options = TypeAdapter(cls).validate_python(values)
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise InputError(f"The option {first['loc'][0]} cannot be used: {first['msg']}.") from None
-        for name, flag in flags.items():
-            _check_range(name, getattr(options, name), flag)
-        return options
+def command(record: type[Options] = Options) -> Callable[[Callable[..., Returned]], Callable[..., Returned]]:
+    """Check a method's arguments against their types, and let callers give `options` as separate keywords.
 
-
-def _check_range(name: str, value: float | None, flag: Flag) -> None:
-    if flag.min is not None and value is not None and not flag.min <= value <= (flag.max or math.inf):
-        allowed = f"from {flag.min:g} to {flag.max:g}" if flag.max else f"{flag.min:g} or more"
-        raise InputError(f"The option {name} must be {allowed}, not {value}.")
-
-
-def takes(record: type[Options]) -> Callable[[Callable[..., Returned]], Callable[..., Returned]]:
-    """Let callers of a method give the fields of its `options` record as keywords.
-
-    The object's `defaults` stand in for keywords that are left out. `help()` lists every keyword.
+    Each field of `record` becomes a keyword, which the object's `defaults` may fill. A list of values may
+    also go by the name of its flag, as `builder` for `builders`.
     """
-    fields = record.parameters()
+    flags: dict[str, Flag] = {each.name: get_args(each.annotation)[1] for each in record.parameters()}
+    fields = [each.replace(annotation=get_args(each.annotation)[0]) for each in record.parameters()]
+    plurals = {flag.repeats: name for name, flag in flags.items()}
 
     def decorate(method: Callable[..., Returned]) -> Callable[..., Returned]:
-        signature = inspect.signature(method)
-        own = [each for each in signature.parameters.values() if each.name != "options"]
+        own = inspect.signature(method)
+        signature = own.replace(
+            parameters=[p for p in own.parameters.values() if p.name != "options"] + fields
+        )
 
         @functools.wraps(method)
-        def with_keywords(self: Any, *arguments: Any, **keywords: Any) -> Returned:
-            named = {each.name: keywords.pop(each.name) for each in own if each.name in keywords}
-            defaults = {each.name: self.defaults[each.name] for each in fields if each.name in self.defaults}
-            given = {name: value for name, value in keywords.items() if value is not None}
-            return method(self, *arguments, **named, options=record.checked(defaults | given))
+        def checked(self: Any, *arguments: Any, **keywords: Any) -> Returned:
+            given = {name: value for name, value in self.defaults.items() if name in flags}
+            given |= {plurals.get(name, name): value for name, value in keywords.items() if value is not None}
+            try:
+                _, *bound = signature.bind(self, *arguments, **given).arguments.items()
+            except TypeError as error:
+                takes = ", ".join(list(signature.parameters)[1:])
+                raise TypeError(f"{method.__name__}(): {error}. It takes: {takes}.") from None
+            values = {
+                name: _checked(signature.parameters[name], value, flags.get(name)) for name, value in bound
+            }
+            if flags:
+                values["options"] = record(**{name: values.pop(name) for name in flags if name in values})
+            return method(self, **values)
 
-        keywords = [each.replace(annotation=get_args(each.annotation)[0]) for each in fields]
-        with_keywords.__signature__ = signature.replace(parameters=own + keywords)  # type: ignore[attr-defined]
-        return with_keywords
+        checked.__signature__ = signature  # type: ignore[attr-defined]
+        checked.__doc__ = f"{method.__doc__}\n" + "".join(
+            f"\n{name}: {flag.help}" for name, flag in flags.items()
+        )
+        return checked
 
     return decorate
+
+
+def _checked(parameter: inspect.Parameter, value: Any, flag: Flag | None) -> Any:
+    """Convert a value to the parameter's type, where one item may stand for a list of one."""
+    from pydantic import TypeAdapter, ValidationError
+
+    name, kind = parameter.name, parameter.annotation
+    if value is None and parameter.default is not parameter.empty:
+        return parameter.default
+    if isinstance(value, str | os.PathLike) and any(
+        get_origin(each) is Sequence for each in (kind, *get_args(kind))
+    ):
+        value = [value]
+    try:
+        value = TypeAdapter(kind).validate_python(value)
+    except ValidationError:
+        wanted = re.sub(r"[\w.]+\.(?=\w)", "", inspect.formatannotation(kind))
+        raise InputError(
+            f"`{name}` takes {wanted}, not {reprlib.repr(value)}. {flag.help if flag else ''}".strip()
+        ) from None
+    if flag and flag.min is not None and not flag.min <= value <= (flag.max or math.inf):
+        allowed = f"from {flag.min:g} to {flag.max:g}" if flag.max else f"{flag.min:g} or more"
+        raise InputError(f"`{name}` must be {allowed}, not {value}.")
+    # Not `Path.expanduser`, which raises for a name such as Excel's `~$quiz.xlsx`.
+    return Path(os.path.expanduser(value)) if isinstance(value, Path) else value  # noqa: PTH111

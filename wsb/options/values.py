@@ -70,9 +70,8 @@ def files_to_write(options: Options) -> dict[str, Path]:
     return paths
 
 
-def output_file(name: str | Path) -> Path:
+def output_file(path: Path) -> Path:
     """Check a file to write. It is put in place by a rename, which must not replace a device or a link."""
-    path = Path(name).expanduser()
     if path.exists() and not path.is_file():
         kind = "a folder" if path.is_dir() else "a device or a pipe"
         raise InputError(f"{path} is {kind}. Name a file to write.")

@@ -1,1 +1,1 @@
-"""The protocol's steps: import, plan, build, serve and score. `wsb.api` puts them in order."""
+"""The protocol's steps: importing.py, plan.py, build.py, serve.py and score.py. `wsb.api` orders them."""

@@ -58,7 +58,7 @@ class Unbuilt:
 def build_all(
     context: Context, tasks: Sequence[BuildTask], *, warn: bool = True
 ) -> tuple[list[StoredBuild], list[Unbuilt]]:
-    """Do the tasks that have no stored build, and verify the others. One that is stopped stops no other."""
+    """Do the tasks that have no stored build, verify the others, and add each to its run."""
     pool, tasks = context.pool, _with_backend(context, tasks)
     revisions = RevisionWriter()
     warned_runs: set[str] = set()
@@ -66,7 +66,7 @@ def build_all(
 
         def on_done(done: StoredBuild | Unbuilt) -> None:
             if isinstance(done, StoredBuild):
-                revisions.add(done)
+                revisions.add(done)  # this is how serving finds it
                 if warn and (record := done.record).status != "frozen":
                     log.warning(
                         "%s on %s: %s. Log: %s", done.run, record.unit, record.reason, done.folder.log
@@ -113,7 +113,7 @@ def _build(task: BuildTask) -> StoredBuild | Unbuilt:
         try:
             with replacing(store.build(task.run, unit.id, build_id).path) as staged:
                 folder = BuildFolder(staged)
-                return _freeze(task, build_id, folder, _run_in_sandbox(task, folder))
+                return _store_build(task, build_id, folder, _run_in_sandbox(task, folder))
         except (TransportError, CostLimitError) as error:
             return Unbuilt(task, str(error))
 
@@ -147,10 +147,10 @@ def _run_in_sandbox(task: BuildTask, folder: BuildFolder) -> Outcome:
     )
 
 
-def _freeze(task: BuildTask, build_id: str, folder: BuildFolder, outcome: Outcome) -> StoredBuild:
+def _store_build(task: BuildTask, build_id: str, folder: BuildFolder, outcome: Outcome) -> StoredBuild:
     store, unit = task.context.store, task.unit
-    status, reason, frozen = _ending(outcome, folder, task.budget)
-    if not frozen:
+    status, reason, hashes = _ending(outcome, folder, task.budget)
+    if not hashes:
         remove(folder.artifacts)
     record = Build(
         id=build_id,
@@ -161,16 +161,17 @@ def _freeze(task: BuildTask, build_id: str, folder: BuildFolder, outcome: Outcom
         status=status,
         limit=outcome.limit,
         reason=reason,
-        digest=frozen.digest if frozen else None,
+        digest=hashes.digest if hashes else None,
         sandbox=task.backend,
         isolated=backend(task.backend).isolated,
+        # A later command may build for questions that are out already. That is allowed, and marked.
         post_release=any(store.first_release(workspace.id).exists() for workspace in unit.workspaces),
         seconds=round(outcome.seconds, 3),
-        bytes=sum(file.size for file in frozen.files) if frozen else 0,
+        bytes=sum(file.size for file in hashes.files) if hashes else 0,
         usage=outcome.usage,
     )
     build = StoredBuild(store, task.run, unit, record)
-    build.write_freeze(folder, record, frozen)
+    build.write_freeze(folder, record, hashes)
     return build
 
 

@@ -11,16 +11,16 @@ from wsb.store.journal import Journal
 
 
 def estimate(
-    runner: WorkerRunner, tasks: Sequence[BuildTask], frozen: Sequence[StoredBuild] = ()
+    runner: WorkerRunner, tasks: Sequence[BuildTask], reused: Sequence[StoredBuild] = ()
 ) -> Estimate:
     found = [(task, reusable_build(task)) for task in tasks]
     to_build = [task for task, build in found if build is None]
-    built = [*frozen, *(build for _, build in found if build)]
+    built = [*reused, *(build for _, build in found if build)]
     trials = runner.options.trials
     questions = sum(task.unit.questions * trials for task in to_build)
     questions += sum(_unanswered(runner, build) for build in built)
     everything = (
-        sum(unit.questions for unit in [*(t.unit for t in tasks), *(b.unit for b in frozen)]) * trials
+        sum(unit.questions for unit in [*(t.unit for t in tasks), *(b.unit for b in reused)]) * trials
     )
     each = runner.worker.worst_case
     builder_tokens = sum(task.budget.tokens for task in to_build if task.builder.model)

@@ -6,6 +6,7 @@ from typing import Any, Self, TextIO
 
 from wsb.protocol.builds import BuildStatus, Limit
 from wsb.protocol.results import Result
+from wsb.report.figures import plural
 from wsb.run.build import Unbuilt
 from wsb.run.context import Context
 from wsb.scoring.summary import Summary, summarize
@@ -98,6 +99,9 @@ class Builds(ListOutput[BuildSummary]):
         return aligned(["run", "unit", "status", "seconds", "size", "tokens", "digest"], rows)
 
 
+NO_BUILDS = Builds((), ())
+
+
 @dataclass(frozen=True, repr=False)
 class Estimate(Output):
     """Upper bounds for what is not finished yet. A judge is called at most once for each verdict."""
@@ -111,7 +115,8 @@ class Estimate(Output):
     most_cost: float | None
 
     def lines(self) -> Iterator[str]:
-        yield f"Nothing was run. Left to do: {self.builds:,} builds and {self.questions:,} questions."
+        work = f"{plural(self.builds, 'build')} and {plural(self.questions, 'question')}"
+        yield f"Nothing was run. Left to do: {work}."
         yield f"Builders: at most {self.most_builder_tokens:,} tokens."
         yield f"Worker: at most {self.most_calls:,} model calls and {self.most_tokens:,} tokens."
         if self.most_verdicts:
@@ -147,7 +152,7 @@ class Summaries(ListOutput[Summary]):
 class Results(Summaries):
     """The scores, with the builds that were made for them. A dry run has only `dry_run`."""
 
-    builds: Sequence[BuildSummary] = ()
+    builds: Builds = NO_BUILDS
     unbuilt: Sequence[UnbuiltSummary] = ()
     dry_run: Estimate | None = None
 
@@ -161,16 +166,19 @@ class Results(Summaries):
     ) -> Self:
         made = Builds.of(builds, unbuilt)
         summaries = [summarize(result, *context.prices) for result in results]
-        return cls(summaries, builds=made.builds, unbuilt=made.unbuilt)
+        return cls(summaries, builds=made, unbuilt=made.unbuilt)
 
     @property
     def exit_code(self) -> int:
-        return super().exit_code or Builds(self.builds, ()).exit_code
+        return super().exit_code or self.builds.exit_code
 
     def as_json(self) -> dict[str, Any]:
         document = super().as_json()
         shown = {"dry_run"} if self.dry_run else {"results", "builds"} if self.unbuilt else {"results"}
         return {name: value for name, value in document.items() if value or name in shown}
+
+    def rows(self) -> list[dict[str, Any]]:
+        return self.dry_run.rows() if self.dry_run else super().rows()
 
     def print_to(self, stream: TextIO) -> None:
         from wsb.report.terminal import print_results

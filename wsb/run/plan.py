@@ -27,7 +27,7 @@ class RunPlan:
     runs: Sequence[str]  # to serve, each as RUN[@REVISION]
     unit_ids: Sequence[str] | None  # None for all that those runs hold
     to_build: Sequence[BuildTask]
-    frozen: Sequence[StoredBuild] = ()  # the builds that are served as they are
+    reused: Sequence[StoredBuild] = ()  # stored builds that are served as they are
 
 
 def plan_builds(
@@ -72,20 +72,21 @@ def plan_serve(context: Context, patterns: Sequence[str], options: ServeOptions)
 
     to_build: list[BuildTask] = []
     for run, builds in runs.items():
-        # A run that is named must hold every unit. Otherwise the default run takes those that none holds.
-        required = units if options.runs else in_no_run if run == DEFAULT else []
         wanted = [unit for unit in units if unit.id in builds and _is_outdated(builds[unit.id])]
-        wanted += [unit for unit in required if unit.id not in builds]
+        if options.runs:  # a run that the user names must hold every unit
+            wanted += [unit for unit in units if unit.id not in builds]
+        elif run == DEFAULT:
+            wanted += in_no_run
         if wanted and not options.frozen and "@" not in run:
             to_build += _tasks_like_the_last(context, run, wanted, units)
 
     replaced = {(task.run, task.unit.id) for task in to_build}
-    frozen = [b for builds in runs.values() for b in builds.values() if (b.run, b.unit.id) not in replaced]
-    for build in filter(_is_outdated, frozen):
+    reused = [b for builds in runs.values() for b in builds.values() if (b.run, b.unit.id) not in replaced]
+    for build in filter(_is_outdated, reused):
         log.warning(
             "%s was imported again after %s built it. Serving it as it was.", build.unit.id, build.run
         )
-    return RunPlan(list(runs), unit_ids, to_build, frozen)
+    return RunPlan(list(runs), unit_ids, to_build, reused)
 
 
 def _tasks_like_the_last(

@@ -27,7 +27,7 @@ from wsb.util.progress import progress
 
 
 def score_all(context: Context, selection: Selection, judge: str | None) -> list[Result]:
-    """Verify what was answered, and score what is not scored yet."""
+    """For `wsb score`: verify what was answered, and score the rest. Serving calls `score_trials` itself."""
     results = []
     for revision, serving in selection.servings():
         builds = builds_of(context.store, revision, selection.unit_ids)
@@ -115,7 +115,7 @@ class _Scorer:
         self._questions = {question.id: question for question in questions.questions()}
         self._gold = {item.id: item for item in gold.gold()}
         self._unread: Collection[str] = unread_files(build.folder.artifacts)
-        self._verdicts: ValidatorResults = {}
+        self._validated: ValidatorResults = {}
 
     def run_validators(self, trials: Sequence[Sequence[Prediction]]) -> list[list[str]]:
         """Run the dataset's validators on all trials in one job. Returns the problems of each trial."""
@@ -124,8 +124,8 @@ class _Scorer:
             for predictions in trials
         ]
         if answers := [(self._gold[question], text) for of_trial in keys for question, text in of_trial]:
-            self._verdicts = validate(self._context.code_sandbox(), answers)
-        return [validator_problems(self._verdicts, of_trial) for of_trial in keys]
+            self._validated = validate(self._context.code_sandbox(), answers)
+        return [validator_problems(self._validated, of_trial) for of_trial in keys]
 
     def _key(self, prediction: Prediction) -> tuple[str, str]:
         return prediction.question, submitted_text(self._gold[prediction.question], prediction)
@@ -147,7 +147,7 @@ class _Scorer:
     def score(self, prediction: Prediction) -> tuple[Score, Usage]:
         question, gold = self._questions[prediction.question], self._gold[prediction.question]
         if not (self._judge and needs_judge(gold, prediction)):
-            passed = None if gold.validator is None else self._verdicts[self._key(prediction)] is True
+            passed = None if gold.validator is None else self._validated[self._key(prediction)] is True
             return score_prediction(question, gold, prediction, unread=self._unread, passed=passed), Usage()
         verdict = self._judge.verdict(question, gold, prediction)
         score = score_prediction(

@@ -1,4 +1,4 @@
-"""Step 4, serve: verify a build, release its questions, have the Worker answer them, and verify again."""
+"""Step 4, serve: for each build, verify it, release its questions, have them answered, and score them."""
 
 import math
 from collections.abc import Collection, Sequence
@@ -53,6 +53,7 @@ def serve_all(runner: "WorkerRunner", plan: RunPlan) -> list[Result]:
     for revision in select_revisions(store, plan.runs):
         if own := [build for build in builds_of(store, revision, plan.unit_ids) if build.unit.can_be_served]:
             builds += own
+            # A `Serving` records that this Worker was put to this run, so that reports can find its answers.
             servings.append(
                 (revision, add_serving(store, revision.run, runner.key, runner.worker.spec, own, trials))
             )
@@ -131,7 +132,8 @@ class WorkerRunner:
         journals: Sequence[Journal],
         only: Collection[str] | None = None,
     ) -> list[str]:
-        questions = build.release(ledger)
+        """Unseal the questions, and ask those that a trial's journal of answers still lacks."""
+        questions = build.release(ledger)  # see `Frozen` in store/frozen.py
         for journal in journals:
             journal.trial.path.mkdir(parents=True, exist_ok=True)
         asked = [question for question in questions if only is None or question.id in only]
@@ -204,6 +206,7 @@ def _finish_trial(
     traces, predictions = to_lines(in_order), to_lines(prediction.but(trace=()) for prediction in in_order)
     where: dict[str, JsonValue] = {"worker": trial.worker, "trial": trial.trial}
     ledger.record("answered", **where, predictions=sha256(predictions), traces=sha256(traces))
+    # The caller has just verified the build a second time.
     ledger.record("verified", **where, digest=build.record.digest, workspace=build.unit.digest)
     write_atomically(trial.traces, traces)
     write_atomically(trial.predictions, predictions)

@@ -96,7 +96,10 @@ def compare(
     units = {part.unit.id for part in a.units + b.units if part.unit.questions}
     a, b = _shared_with(a, b), _shared_with(b, a)
     if not a.units:
-        raise InputError(f"{a.run} and {b.run} have no questions in common. Run both on the same units.")
+        raise InputError(
+            f"{a.run} and {b.run} have no questions in common. Run both on the same units, "
+            "and run both again after a unit's files or questions change."
+        )
     if a.scorer != b.scorer:
         raise InputError(
             f"{a.run} was scored by {a.scorer}, and {b.run} by {b.scorer}. "

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import fmean, stdev
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, get_args
 
 from pydantic import Field
 
@@ -102,11 +102,8 @@ class Summary(Record):
     def as_row(self) -> dict[str, Any]:
         """Return the fields for a row of a DataFrame: the run and its scores first, and no breakdowns."""
         rest = self.model_dump(mode="json", exclude={"amortisation", "by_type", "by_persona", "by_workspace"})
-        return {
-            "run": self.run,
-            **{f"micro.{name}": mean for name, mean in rest.pop("micro").items()},
-            **rest,
-        }
+        rest["causes"] = {cause: self.causes.get(cause, 0) for cause in get_args(Cause)}
+        return {"run": self.run, **{f"micro.{name}": x for name, x in rest.pop("micro").items()}, **rest}
 
     def __repr_args__(self) -> Iterable[tuple[str, Any]]:
         """Show only the headline fields, as all of them would fill a screen."""

@@ -67,7 +67,7 @@ class Frozen(ABC):
     def write_freeze(self, staged: FrozenFolder, record: Stored, frozen: Freeze | None) -> None:
         """Write the record, the hashes and a new ledger into the folder that is about to take its place.
 
-        Failed work is frozen too, as nothing, so that its questions can be released and score 0.
+        Failed work gets a ledger too, with no files, so that its questions can be released and score 0.
         """
         record.write(staged.record)
         if frozen:
@@ -102,7 +102,7 @@ class Frozen(ABC):
         return ledger
 
     def release(self, ledger: Ledger) -> tuple[Question, ...]:
-        """Open the questions, and record that. `ledger` comes from `verify`, and must hold a freeze."""
+        """Unseal the questions. `ledger` is from `verify`, and refuses a release that follows no freeze."""
         questions = open_questions(self.store, self.unit)
         ledger.record("released", commitment=self.unit.commitment.questions)
         for marker in self.release_markers(questions):

@@ -92,6 +92,8 @@ def only_unit(units: Sequence[Unit], name: str) -> Unit:
 def _unknown_unit(store: Store, known: Sequence[str], pattern: str) -> str:
     if pattern == "all":
         return f"There are no task units in {store.home}. Import some with `wsb import`, or try `demo`."
+    if pattern in store.run_names():
+        return f"{pattern} is a run, not a unit. Name it with --run."
     hint = "".join(f" Did you mean {name}?" for name in get_close_matches(pattern, known, n=1))
     return f"No unit matches {pattern!r} in {store.home}.{hint} `wsb units` lists them."
 
