@@ -22,7 +22,7 @@ def test_the_registry_imports_nothing_heavy():
     ("builder", "options", "message"),
     [
         ("rag", {"embeder": "none"}, "no option 'embeder'. It takes embedder"),
-        ("raw", {"embedder": "none"}, "It takes none"),
+        ("raw", {"embedder": "none"}, "It takes no options"),
         ("rag", {"embedder": "../model"}, "names no model"),
         ("rag", {"max_vectors": "0"}, "above 0"),
         ("rag", {"max_vectors": "many"}, "whole number"),
