@@ -44,10 +44,11 @@ TASK = {
     "gold_answer": 412,
 }
 LABEL = {"question": "Who sold most?", "gold_answer": "North", "prediction": "North", "correct": True}
-# The files that a page prints in full, by a text that marks their block.
+# The files that the manual prints in full, by a text that marks their block.
 PRINTED_FILES = {"def build(": "mine.py", "Question,Answer": "quiz.csv"}
 DOWNLOADS = re.compile(r"\b(task_300|worksurface)\b")
 SHELL_SYNTAX = re.compile(r"[>|$;]|^(?!(uv run )?wsb ).", re.MULTILINE)
+SOURCE_PATH = re.compile(r"(?:\.ci|wsb|tests|benchmarks|docs|specs|examples)/[\w./-]*|(?:\w+/)+\w+\.py")
 LAST_CALLS = {
     "answer": answer("412", reasoning="It is in the table."),
     "verdict": call("verdict", verdict="PASSED"),
@@ -86,7 +87,10 @@ def write_what_the_reader_has(folder, page):
     write(folder / "tasks.jsonl", json.dumps(TASK))
     write(folder / "labels.jsonl", json.dumps(LABEL))
     for mark, name in PRINTED_FILES.items():
-        write(folder / name, next((block.code for block in page.blocks if mark in block.code), ""))
+        write(
+            folder / name,
+            next(block.code for each in (page, *PAGES) for block in each.blocks if mark in block.code),
+        )
 
 
 def run_shell(block, wsb, variables):
@@ -202,3 +206,20 @@ def test_relative_links_lead_somewhere(page, found):
 
         assert target.exists(), link.geturl()
         assert not link.fragment or link.fragment in Page(target).anchors, link.geturl()
+
+
+def source_paths(page):
+    shown = [
+        block.code for block in page.blocks if block.language in ("sh", "console") and not block.commands
+    ]
+    words = " ".join(page.quoted + shown).split()
+    modules = [word.replace(".", "/") for word in words if re.fullmatch(r"benchmarks(\.\w+)+", word)]
+    return [word for word in words if SOURCE_PATH.fullmatch(word)] + modules
+
+
+@on_each_page(source_paths)
+def test_source_files_that_are_named_exist(page, found):
+    for path in found:
+        places = (CHECKOUT / path, CHECKOUT / f"{path}.py", CHECKOUT / "wsb" / path)
+
+        assert any(place.exists() for place in places), path
