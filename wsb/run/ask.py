@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from textwrap import fill
+from textwrap import indent
 
 from pydantic import JsonValue
 
@@ -59,11 +59,7 @@ class Answer(Output):
         )
         for passage in self.passages:
             yield f"\n{_place(Source(passage.file, passage.page))}"
-            yield from (
-                fill(line, 100, initial_indent="  ", subsequent_indent="  ")
-                for line in passage.text.splitlines()
-                if line.strip()
-            )
+            yield indent(passage.text.strip(), "  ")
 
     def remarks(self, *, beside_json: bool) -> Iterator[str]:
         if not (self.status == "answered" or self._by_a_model or beside_json):
