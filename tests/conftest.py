@@ -6,6 +6,9 @@ import pytest
 from tests.support.cli import Wsb
 from tests.support.needs import need_sandbox
 from wsb.sandbox import on_demand
+from wsb.util.startup import collect_seldom
+
+collect_seldom()  # as the command does
 
 # A shell's background job ignores SIGINT, and so would every process that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
