@@ -90,7 +90,8 @@ def test_a_child_that_dies_costs_one_file(tmp_path, notes):
 
     reasons = [problem.reason for document in rest for problem in document.problems]
     assert len(reasons) <= 1
-    assert all("crashed (Killed" in reason for reason in reasons)
+    # The child may still have been starting.
+    assert all("crashed (Killed" in reason or "did not start" in reason for reason in reasons)
     assert len(texts(rest)) + len(reasons) == len(notes) - 1
 
 
