@@ -15,16 +15,13 @@ class NoSandboxError(WsbError):
 
 
 def sandbox_for_code(name: str) -> Sandbox:
-    """Return a sandbox that works, tested once per process. Here `auto` never falls back to `process`."""
+    """Return a sandbox that works. Here `auto` never falls back to `process`."""
     with _choosing:
-        found = _first_that_works(name)
-    if isinstance(found, str):
-        raise NoSandboxError(found)
-    return found
+        return _first_that_works(name)
 
 
-@functools.cache
-def _first_that_works(name: str) -> Sandbox | str:
+@functools.cache  # Only a success is kept, since a notebook's user may start Docker and try again.
+def _first_that_works(name: str) -> Sandbox:
     candidates = (
         [each for each in map(backend, NAMES) if each.isolated] if name == "auto" else [backend(name)]
     )
@@ -33,4 +30,6 @@ def _first_that_works(name: str) -> Sandbox | str:
         if (problem := sandbox.problem()) is None:
             return sandbox
         problems.append(f"{sandbox.name}: {problem}")
-    return f"No sandbox works here. {' '.join(problems)} For code that you trust, use --sandbox process."
+    raise NoSandboxError(
+        f"No sandbox works here. {' '.join(problems)} For code that you trust, use --sandbox process."
+    )
