@@ -92,7 +92,7 @@ def test_the_wheel_holds_every_file_of_the_package_and_nothing_beside_it(wheel):
 
     names = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
 
-    assert names >= {*tracked, "wsb/py.typed", "wsb/agents/workflows/single.md"}
+    assert names >= {*tracked, "wsb/py.typed", "wsb/workflows/shipped/single.md"}
     assert names >= {"wsb/datasets/demo/freight/questions.jsonl", "wsb/report/templates/parts.html"}
     assert all(name.startswith("wsb/") and "__pycache__" not in name for name in names)
 
