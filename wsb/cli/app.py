@@ -91,14 +91,16 @@ def _typer(summary: str | None, group: type[TyperGroup] = TyperGroup) -> Typer:
     )
 
 
-def make_app() -> Typer:
+def make_app(first_word: str = "") -> Typer:
+    """Make the command line. If `first_word` is a command, the others are left out, for a quicker start."""
+    paths = [path for section in COMMANDS.values() for path in section]
     app = _typer(_root.__doc__, _HelpInSections)
     app.callback()(_root)
     groups = {"": app}
     for name, summary in GROUPS.items():
         groups[name] = _typer(summary)
         app.add_typer(groups[name], name=name)
-    for path in (path for paths in COMMANDS.values() for path in paths):
+    for path in [first_word] if first_word in paths else paths:
         group, _, name = path.rpartition(" ")
         command, summary = getattr(commands, path.replace(" ", "_")), _summary(path)
         groups[group].command(name, help=summary, short_help=summary)(with_flags(command))
@@ -132,7 +134,7 @@ def run(arguments: list[str]) -> int:
     """Run one command in this process, and return its exit code."""
     try:
         with _notices_on_stderr():
-            make_app()(arguments, prog_name="wsb")
+            make_app(*arguments[:1])(arguments, prog_name="wsb")
     except SystemExit as end:  # typer's way to end, also after success
         return int(end.code or 0)
     except WsbError as error:

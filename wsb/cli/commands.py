@@ -2,7 +2,6 @@
 
 import json
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -45,7 +44,6 @@ WorkflowArgument = Annotated[
 ]
 
 
-@dataclass(frozen=True, kw_only=True)
 class Common(Options):
     """The flags that every command takes."""
 

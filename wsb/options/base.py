@@ -9,7 +9,7 @@ import reprlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, TypeVar, dataclass_transform, get_args, get_origin
 
 from wsb.protocol.errors import InputError
 
@@ -27,9 +27,13 @@ class Flag:
     repeats: str | None = None  # for a list: the name of the flag that gives one item
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass_transform(frozen_default=True, kw_only_default=True)
 class Options:
-    """A record whose fields are each annotated with a `Flag`."""
+    """A frozen dataclass whose fields are each annotated with a `Flag`."""
+
+    def __init_subclass__(cls) -> None:
+        # Writing `__eq__` and `__repr__` for every record would slow the start of each command.
+        dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
 
     @classmethod
     def parameters(cls) -> list[inspect.Parameter]:

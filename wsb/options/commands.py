@@ -1,7 +1,6 @@
 """The options of each command. A record's last base comes first in `--help`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -30,22 +29,18 @@ from wsb.options.groups import (
 OneRun = Annotated[str | None, Flag("Default: `adaptive`, or the only run with this unit.", "RUN[@REVISION]")]
 
 
-@dataclass(frozen=True, kw_only=True)
 class CheckOptions(BudgetOptions, BuilderOptions):
     pass
 
 
-@dataclass(frozen=True, kw_only=True)
 class BuildOptions(ParallelOptions, SpendingOptions, CheckOptions):
     pass
 
 
-@dataclass(frozen=True, kw_only=True)
 class RunOptions(ParallelOptions, SpendingOptions, BudgetOptions, AnswerOptions, BuilderOptions):
     pass
 
 
-@dataclass(frozen=True, kw_only=True)
 class ServeOptions(SandboxOptions, ParallelOptions, SpendingOptions, AnswerOptions):
     frozen: Annotated[bool, Flag("Never build: serve only what is frozen.")] = False
     runs: Annotated[
@@ -53,38 +48,32 @@ class ServeOptions(SandboxOptions, ParallelOptions, SpendingOptions, AnswerOptio
     ] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
 class ScoreOptions(SandboxOptions, SpendingOptions):
     runs: Runs = ()
     judge: JudgeModel = None
 
 
-@dataclass(frozen=True, kw_only=True)
 class ReportOptions(PriceOptions, PageOptions):
     csv: Annotated[Path | None, Flag("Write a row for each answer.", "FILE")] = None
     parquet: Annotated[Path | None, Flag("Write the same rows, typed.", "FILE")] = None
     runs: Runs = ()
 
 
-@dataclass(frozen=True, kw_only=True)
 class CompareOptions(PriceOptions):
     track: Annotated[str | None, Flag("Needed when both ran on several tracks or, for research, units.")] = (
         None
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class AskOptions(WorkerOptions):
     run: OneRun = None
 
 
-@dataclass(frozen=True, kw_only=True)
 class McpOptions(Options):
     run: OneRun = None
     fallback: RawAccess = "allow"
 
 
-@dataclass(frozen=True, kw_only=True)
 class QuestionsOptions(Options):
     count: Annotated[int, Flag("How many to make.", min=1, max=10_000)] = 30
     seed: Annotated[int, Flag("The same files and seed give the same table questions.")] = 0
@@ -92,14 +81,12 @@ class QuestionsOptions(Options):
     replace: Annotated[bool, Flag("Drop the questions that were imported.")] = False
 
 
-@dataclass(frozen=True, kw_only=True)
 class VerifyOptions(Options):
     runs: Runs = ()
     bundle: Annotated[Path | None, Flag("Verify this file, not the store.", "FILE")] = None
     keys: TrustedKeys = ()
 
 
-@dataclass(frozen=True, kw_only=True)
 class ExportOptions(Options):
     with_questions: Annotated[bool, Flag("Publish the questions.")] = False
     with_gold: Annotated[bool, Flag("Publish the gold, so scores can be recomputed.")] = False
@@ -107,14 +94,12 @@ class ExportOptions(Options):
     key: Annotated[Path | None, Flag("An Ed25519 key. Default: the store's own.", "PRIVATE")] = None
 
 
-@dataclass(frozen=True, kw_only=True)
 class LeaderboardOptions(Options):
     keys: TrustedKeys = ()
     markdown: Annotated[Path, Flag("Where to write the board as Markdown.", "FILE")] = Path("leaderboard.md")
     html: Annotated[Path, Flag("Where to write it as a page.", "FILE")] = Path("leaderboard.html")
 
 
-@dataclass(frozen=True, kw_only=True)
 class ResearchOptions(PageOptions, SandboxOptions):
     model: Annotated[str, Flag("A model at WSB_API_BASE.", "M")]
     entities: Annotated[
@@ -137,7 +122,6 @@ class ResearchOptions(PageOptions, SandboxOptions):
     max_cost: MaxCost = None
 
 
-@dataclass(frozen=True, kw_only=True)
 class ExperimentOptions(PageOptions, SpendingOptions, BudgetOptions, AnswerOptions):
     hypotheses: Annotated[
         Sequence[Path],

@@ -1,7 +1,6 @@
 """The options that several commands share."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -34,14 +33,12 @@ ToolCallStyle = Annotated[
 RawAccess = Annotated[Literal["allow", "deny"], Flag("May raw files be read, beside the artifacts?")]
 
 
-@dataclass(frozen=True, kw_only=True)
 class SandboxOptions(Options):
     sandbox: Annotated[
         SandboxName, Flag("`auto` takes the first that works. `process` isolates nothing.")
     ] = "auto"
 
 
-@dataclass(frozen=True, kw_only=True)
 class ParallelOptions(Options):
     jobs: Annotated[
         int | None, Flag("Units side by side. Default: one a core, up to 4.", min=1, max=1024)
@@ -49,7 +46,6 @@ class ParallelOptions(Options):
     executor: Annotated[ExecutorName, Flag("`ray` spreads units over a cluster.")] = "local"
 
 
-@dataclass(frozen=True, kw_only=True)
 class PriceOptions(Options):
     price: ModelPrice = None
     builder_price: Annotated[
@@ -57,12 +53,10 @@ class PriceOptions(Options):
     ] = None
 
 
-@dataclass(frozen=True, kw_only=True)
 class SpendingOptions(PriceOptions):
     max_cost: MaxCost = None
 
 
-@dataclass(frozen=True, kw_only=True)
 class BuilderOptions(Options):
     builders: Annotated[
         Sequence[str | Path],
@@ -82,7 +76,6 @@ class BuilderOptions(Options):
     builder_options: BuilderArguments = ()
 
 
-@dataclass(frozen=True, kw_only=True)
 class BudgetOptions(SandboxOptions):
     build_seconds: Annotated[float, Flag("Time for each unit.", min=0.001, max=1e9)] = 1800
     build_memory: Annotated[str | int, Flag("Memory.", "SIZE")] = "8GB"
@@ -94,7 +87,6 @@ class BudgetOptions(SandboxOptions):
     rebuild: Annotated[bool, Flag("Build again, as a new revision.")] = False
 
 
-@dataclass(frozen=True, kw_only=True)
 class WorkerOptions(Options):
     worker: Annotated[
         Literal["offline", "model", "staged"] | None,
@@ -112,7 +104,6 @@ class WorkerOptions(Options):
     tool_calls: ToolCallStyle = None
 
 
-@dataclass(frozen=True, kw_only=True)
 class AnswerOptions(WorkerOptions):
     trials: Annotated[int, Flag("Ask each question this many times.", min=1, max=1000)] = 1
     concurrency: Annotated[int, Flag("Questions at the model at once.", min=1, max=1024)] = 8
@@ -120,7 +111,6 @@ class AnswerOptions(WorkerOptions):
     dry_run: Annotated[bool, Flag("State the calls and the most they can cost.")] = False
 
 
-@dataclass(frozen=True, kw_only=True)
 class PageOptions(Options):
     html: Annotated[Path | None, Flag("Write one page that works offline. It may show gold.", "FILE")] = None
     markdown: Annotated[Path | None, Flag("Write Markdown, with no question or gold text.", "FILE")] = None
