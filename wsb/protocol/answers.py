@@ -9,7 +9,7 @@ from wsb.protocol.digests import canonical, sha256
 from wsb.protocol.questions import Question
 from wsb.protocol.record import Record, Sha256, Stored
 from wsb.protocol.tools import Fallback, Source, Toolbox
-from wsb.protocol.usage import Usage
+from wsb.protocol.usage import TokenSplit, Usage
 
 # Only the first two are answers. The others score 0 in every part.
 AnswerStatus = Literal["answered", "abstained", "no_answer", "out_of_steps", "overflow", "no_surface"]
@@ -43,6 +43,7 @@ class Prediction(Stored):
     )
     fallback: bool = False
     usage: Usage = Usage()
+    token_split: TokenSplit | None = Field(default=None, description="Null if the Worker recorded none.")
     seconds: float = 0
     models: tuple[str, ...] = Field(
         default=(), description="The models that answered, as the server named them."

@@ -24,6 +24,21 @@ class Usage(Record):
         )
 
 
+class TokenSplit(Record):
+    """What filled the prompts, in tokens. The rest of a usage is the question and the model's own words."""
+
+    harness: int = 0  # instructions, tool definitions and the loop's wording
+    notes: int = 0  # the Builder's notes
+    results: int = 0  # what tools returned
+
+    def __add__(self, other: "TokenSplit") -> "TokenSplit":
+        return TokenSplit(
+            harness=self.harness + other.harness,
+            notes=self.notes + other.notes,
+            results=self.results + other.results,
+        )
+
+
 class Price(Record):
     """Money for a million tokens, in the user's own currency."""
 
