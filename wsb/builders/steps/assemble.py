@@ -100,7 +100,9 @@ def _described_tables(survey: Survey) -> Iterator[DeclaredTable]:
         )
     for union in survey.unions:
         yield DeclaredTable(
-            name=union.name, sources=union.files, description=f"Unites {len(union.members)} tables."
+            name=union.name,
+            sources=union.files,
+            description=f"Unites {len(union.members)} tables. {union.caveat}".strip(),
         )
 
 

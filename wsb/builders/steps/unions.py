@@ -19,6 +19,14 @@ MAX_MEMBERS = 500  # DuckDB plans a view anew for each query
 class UnionView:
     name: str
     members: tuple[StoredTable, ...]
+    left_out: tuple[tuple[StoredTable, str], ...] = ()
+    """Like tables that are not in the view, each with the reason."""
+
+    @property
+    def caveat(self) -> str:
+        """Say in a short sentence which like tables are left out, and why. Empty if none is."""
+        named = ", ".join(f"{table.name} ({why})" for table, why in self.left_out)
+        return named and f"Leaves out {named}."
 
     @property
     def columns(self) -> tuple[ColumnProfile, ...]:
