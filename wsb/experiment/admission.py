@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from wsb.experiment.edits import added_text, diff_of
 from wsb.experiment.hypotheses import Hypothesis
-from wsb.experiment.leaks import MASK, GoldGuard, Words, masked
+from wsb.experiment.leaks import MASK, GoldGuard, masked
+from wsb.experiment.mentions import Span
 from wsb.protocol.errors import InputError
 from wsb.workflows.file import parse_workflow
 from wsb.workflows.workflow import Stage, Workflow
@@ -69,7 +70,7 @@ def _prose_differs(a: Stage, b: Stage) -> bool:
     return _FILES_BULLET.sub("", a.text).split() != _FILES_BULLET.sub("", b.text).split()
 
 
-def _with_gold_masked(diff: str, gold: set[Words]) -> str:
+def _with_gold_masked(diff: str, gold: set[Span]) -> str:
     """Mask gold in a diff's added lines only, so that line numbers are not taken for answers."""
     added = iter(masked(added_text(diff), gold).split("\n"))
     return "\n".join(f"+{next(added)}" if line.startswith("+") else line for line in diff.split("\n"))

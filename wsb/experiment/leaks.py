@@ -1,61 +1,74 @@
 """Find gold answers in text. This catches copying; only held-out units catch a hint in other words."""
 
 import re
-import unicodedata
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from typing import NamedTuple
 
+from wsb.experiment.gold_values import (
+    MAX_KEY_CHARS,
+    GoldText,
+    Weight,
+    gold_numbers,
+    gold_texts,
+    is_telling,
+    stem,
+)
+from wsb.experiment.mentions import Number, Span, dates_in, numbers_in, words_in
 from wsb.protocol.questions import Gold, Question
 from wsb.protocol.units import Unit
-from wsb.scoring.answers import TRUTH_VALUES, is_unanswerable
 from wsb.store.paths import Store
 from wsb.store.sealed import open_gold, open_questions
 from wsb.surface.tool_specs import CATALOGUE, PYTHON
 
 MASK = "[gold]"
-DISTINCTIVE_DIGITS = 3
-DISTINCTIVE_LETTERS = 4
-DISTINCTIVE_WORDS = 3
-# A word is rare, and so helps to identify a question, if no more than this share of the questions use it.
+# A word helps to identify a question if no more than this share of the questions use it.
 RARE_SHARE = 0.25
-MIN_RARE_WORDS = 2
-# After one of these, even a small number is being given as an answer.
-ANSWER_CUES = ("answer", "answer is", "result is", "say")
+STRONG_DIGITS = 3
 
-# Chinese and Japanese put no spaces between words, so each character counts as one.
-_WORD = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?|[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+")
-_BETWEEN_ITEMS = re.compile(r"[;|\t\n]|(?<!\d),|,(?!\d{3}\b)")
+# The powers of ten by which a figure may be rescaled without saying so.
+_RESCALINGS = (2, -2, 3, -3, 6, -6, 9, -9)
+_YEARS = range(1900, 2100)
+_ANSWER_CUE = re.compile(
+    r"\b(?:answer|say|reply|(?:answer|result) (?:is|should be|must be|will be))\W+(?:about |with )?$", re.I
+)
+_WITHIN_A_SENTENCE = re.compile(r"[\w,;] +[\"'`(]?$|\w[\"']?, ?[\"']$|= ?[\"']$")
+_LOOK_BACK = 30
 
-Words = tuple[str, ...]
 
-
-@dataclass(frozen=True)
-class _GoldValues:
-    distinctive: set[Words]  # values that would not occur in a text by chance
-    common: set[Words]  # such as `3` or `yes`, which give something away only beside their question
-    rare_words: set[str]  # of the question
+class _Match(NamedTuple):
+    case: int
+    span: Span
+    value: str | Decimal  # of the gold
+    weight: Weight
 
 
 class GoldGuard:
     """Finds gold answers that were copied into a text.
 
-    A distinctive value counts wherever it is. A common one, such as `3`, counts only beside rare words of its
-    question. A value that the baseline or a tool's description already has is treated as common.
+    A strong value counts wherever it is. Each step below that needs one more sign that its question is meant:
+    a rare word of the question, or another value of its answer that is fair or strong.
     """
 
     def __init__(self, cases: Sequence[tuple[Question, Gold]], baseline: str) -> None:
         tools = (f"{tool.name} {tool.description}" for tool in (*CATALOGUE, PYTHON))
-        known = _words(" ".join([baseline, *tools]))
-        usual = _usual_words([question for question, _ in cases]) | set(known)
-        self._answers = [_gold_values(question, gold, _joined(known), usual) for question, gold in cases]
-        answerable = (gold for _, gold in cases if not is_unanswerable(gold.answer_type, gold.answer))
-        wholes = [_words(_as_text(gold.answer)) for gold in answerable]
-        self._numbers = {whole for whole in wholes if "".join(whole)[:1].isdecimal()}
-        said = _joined(_words(baseline))
-        self.in_baseline = sum(
-            _is_distinctive(whole, is_whole=True) and _joined(whole) in said for whole in wholes
-        )
+        known = " ".join([baseline, *tools])
+        self._clues = _rare_words([question for question, _ in cases], known)
+        self._texts: dict[str, list[tuple[int, GoldText]]] = defaultdict(list)
+        self._numbers: list[tuple[Decimal, int, bool]] = []
+        for case, (question, gold) in enumerate(cases):
+            self._learn(case, question, gold)
+        self._numbers.sort()
+        self._known: set[str | Decimal] = set()
+        strong = (match for match in self._matches(baseline) if match.weight == Weight.STRONG)
+        self.in_baseline = len({match.case for match in strong})
+        # What Workers are told already is no secret, and nor is a short threshold that a question sets.
+        asked = numbers_in("\n".join(question.text for question, _ in cases), every_reading=False)
+        self._known |= {key for _, key in _keys(known)}
+        self._known |= {number.value for number in numbers_in(known, every_reading=False)}
+        self._known |= {n.value for n in asked if n.digits < STRONG_DIGITS and not n.is_whole}
 
     @classmethod
     def of(cls, store: Store, units: Sequence[Unit], baseline: str) -> "GoldGuard":
@@ -65,100 +78,124 @@ class GoldGuard:
             cases += [(question, gold[question.id]) for question in open_questions(store, unit)]
         return cls(cases, baseline)
 
-    def found_in(self, text: str) -> set[Words]:
-        words = _words(text)
-        joined, vocabulary = _joined(words), set(words)
-        found = {
-            value for value in self._numbers for lead in ANSWER_CUES if f" {lead}{_joined(value)}" in joined
-        }
-        for answer in self._answers:
-            found |= {value for value in answer.distinctive if _joined(value) in joined}
-            for value in (value for value in answer.common if _joined(value) in joined):
-                rare_words = answer.rare_words - set(value)
-                if rare_words and len(rare_words & vocabulary) >= min(MIN_RARE_WORDS, len(rare_words)):
-                    found.add(value)
+    def found_in(self, text: str, beside: str = "") -> set[Span]:
+        """Find where a text has gold. `beside` is what its reader sees with it, such as a question."""
+        vocabulary = _vocabulary(f"{text} {beside}")
+        by_case = defaultdict(list)
+        for match in self._matches(text):
+            by_case[match.case].append(match)
+        found = set()
+        for case, matches in by_case.items():
+            clues = self._clues[case]
+            telling = [match for match in matches if match.weight > Weight.WEAK]
+            values = min(len({match.value for match in telling}), len(_merged(m.span for m in telling)))
+            for match in matches:
+                start, end = match.span
+                others = clues - _vocabulary(text[start:end])
+                signs = len(others & vocabulary) + values - (match.weight > Weight.WEAK)
+                is_named = match.weight and others and others <= vocabulary
+                # Advice may say "answer yes or no", but has no need to say "answer 3".
+                least = Weight.WEAK if isinstance(match.value, Decimal) else Weight.FAIR
+                is_cued = match.weight >= least and _ANSWER_CUE.search(
+                    text, max(0, start - _LOOK_BACK), start
+                )
+                if match.weight + signs >= Weight.STRONG or is_named or is_cued:
+                    found.add(match.span)
         return found
 
+    def _learn(self, case: int, question: Question, gold: Gold) -> None:
+        """Index an answer's values. What the question itself says is no secret, unless it is the answer."""
+        asked = {key for _, key in _keys(question.text)}
+        texts = set(gold_texts(gold))
+        chosen = {text for text in texts if text.key not in asked}
+        for text in chosen or {GoldText(text.key, min(text.weight, Weight.FAIR)) for text in texts}:
+            self._texts[text.key].append((case, text))
+        given = {number.value for number in numbers_in(question.text, every_reading=False)}
+        self._numbers += [
+            (number.value, case, number.is_whole_answer)
+            for number in gold_numbers(gold)
+            if number.is_whole_answer or number.value not in given
+        ]
 
-def masked(text: str, values: set[Words]) -> str:
-    matches, words = list(_WORD.finditer(text)), _words(text)
-    hidden = {
-        start + offset
-        for value in values
-        for start in range(len(words))
-        if words[start : start + len(value)] == value
-        for offset in range(len(value))
-    }
-    for match in (matches[index] for index in sorted(hidden, reverse=True)):
-        text = text[: match.start()] + MASK + text[match.end() :]
-    return re.sub(rf"{re.escape(MASK)}(?:[^\w\n]*{re.escape(MASK)})+", MASK, text)
+    def _matches(self, text: str) -> Iterator[_Match]:
+        for span, key in _keys(text):
+            for case, value in self._texts.get(key, ()):
+                weight = Weight.STRONG if value.is_name and _is_written_as_name(text, span) else value.weight
+                yield _Match(case, span, key, min(weight, Weight.WEAK) if key in self._known else weight)
+        for number in numbers_in(text, every_reading=True):
+            for power in {0, number.power, *(_RESCALINGS if number.digits > 1 else ())}:
+                yield from self._rounded_to(number, power)
 
-
-def _usual_words(questions: Sequence[Question]) -> set[str]:
-    """Find the words that identify no question: short ones, and those that many questions use."""
-    uses = Counter(word for question in questions for word in set(_words(question.text)))
-    short = {word for word in uses if word.isalpha() and _letters((word,)) < DISTINCTIVE_LETTERS}
-    return short | {word for word, count in uses.items() if count > max(1, RARE_SHARE * len(questions))}
-
-
-def _gold_values(question: Question, gold: Gold, known: str, usual: set[str]) -> _GoldValues:
-    distinctive, common = _values(gold)
-    old = {value for value in distinctive if _joined(value) in known}
-    return _GoldValues(distinctive - old, common | old, set(_words(question.text)) - usual)
-
-
-def _values(gold: Gold) -> tuple[set[Words], set[Words]]:
-    """Split an answer, its items and its long numbers into the distinctive values and the common ones."""
-    text = _as_text(gold.answer)
-    whole = _words(text)
-    items = [*gold.anchors, *([] if gold.answer_type == "freeform" else _BETWEEN_ITEMS.split(text))]
-    values = {whole, *map(_words, items), *((word,) for word in whole if _is_long_number(word))} - {()}
-    if is_unanswerable(gold.answer_type, gold.answer) or " ".join(whole) in TRUTH_VALUES:
-        return set(), values | _synonyms(whole)
-    distinctive = {value for value in values if _is_distinctive(value, is_whole=value == whole)}
-    return distinctive, values - distinctive
+    def _rounded_to(self, number: Number, power: int) -> Iterator[_Match]:
+        """Match the gold that, divided by 10**power and rounded either way, gives this number."""
+        value = number.value.scaleb(power)
+        margin = number.step.scaleb(power) * Decimal("0.999") if number.digits > 1 else 0
+        low = bisect_left(self._numbers, value - margin, key=lambda entry: entry[0])
+        high = bisect_right(self._numbers, value + margin, key=lambda entry: entry[0])
+        for gold, case, is_whole_answer in self._numbers[low:high]:
+            weight = _weight(number, power, is_exact=gold == value, is_whole_answer=is_whole_answer)
+            if weight is not None:
+                is_known = number.value in self._known
+                yield _Match(case, number.span, gold, min(weight, Weight.WEAK) if is_known else weight)
 
 
-def _synonyms(value: Words) -> set[Words]:
-    truth = TRUTH_VALUES.get(" ".join(value)) if "".join(value).isalpha() else None
-    return {(word,) for word, meaning in TRUTH_VALUES.items() if meaning is truth and len(word) > 1}
+def masked(text: str, spans: Iterable[Span], mask: str = MASK) -> str:
+    """Put a mask in place of each span. Lines are kept, so that a diff stays a diff."""
+    pieces, position = [], 0
+    for start, end in _merged(spans):
+        pieces += [text[position:start], re.sub(".+", lambda _: mask, text[start:end])]
+        position = end
+    return "".join([*pieces, text[position:]])
 
 
-def _is_distinctive(value: Words, *, is_whole: bool) -> bool:
-    """Whether a value is unlikely to occur by chance. One word of a longer answer, such as `name`, is not."""
-    if " ".join(value) in TRUTH_VALUES:
-        return False
-    if any(map(_is_long_number, value)) or len(value) >= DISTINCTIVE_WORDS:
-        return True
-    return _letters(value) >= DISTINCTIVE_LETTERS and (is_whole or len(value) > 1)
+def _weight(number: Number, power: int, *, is_exact: bool, is_whole_answer: bool) -> Weight | None:
+    """Weigh a number by how much of the gold it has. Advice is full of small whole numbers."""
+    digits = number.digits + (not number.is_whole and number.digits > 1)
+    if power not in (0, number.power):
+        return Weight.STRONG if digits > STRONG_DIGITS else Weight.FAIR if digits == STRONG_DIGITS else None
+    if number.is_whole and int(number.value) in _YEARS and not power:
+        return None if not is_exact else Weight.STRONG if is_whole_answer else Weight.FAINT
+    if digits + (power > 0 and digits > 1) >= STRONG_DIGITS:
+        return Weight.STRONG
+    if digits > 1 and (is_exact or power or number.value > 100):
+        return Weight.FAIR
+    return Weight.WEAK if is_whole_answer else Weight.FAINT
 
 
-def _is_long_number(word: str) -> bool:
-    return word[0].isdecimal() and len(word.replace(".", "").strip("0")) >= DISTINCTIVE_DIGITS
+def _keys(text: str) -> Iterator[tuple[Span, str]]:
+    """Yield the key of each date, and of each run of words."""
+    yield from dates_in(text)
+    words = [word for word in words_in(text) if word.text != "and"]
+    for first, start in enumerate(words):
+        joined = ""
+        for word in words[first : first + MAX_KEY_CHARS]:
+            if len(joined := joined + word.text) > MAX_KEY_CHARS + 1:
+                break
+            yield (start.span[0], word.span[1]), stem(joined)
 
 
-def _letters(value: Words) -> int:
-    """Count letters in bytes, since one Chinese character says as much as three Latin letters."""
-    return sum(len(word.encode()) for word in value if word.isalpha())
+def _is_written_as_name(text: str, span: Span) -> bool:
+    start, end = span
+    is_inside = _WITHIN_A_SENTENCE.search(text, max(0, start - _LOOK_BACK), start)
+    return text[start:end].isupper() or (text[start].isupper() and bool(is_inside))
 
 
-def _as_text(answer: object) -> str:
-    return "\n".join(_leaves(answer))
+def _vocabulary(text: str) -> set[str]:
+    return {stem(word.text) for word in words_in(text) if is_telling(word.text)}
 
 
-def _leaves(value: object) -> Iterator[str]:
-    if isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(item)
-    elif value is not None:
-        yield str(value)
+def _rare_words(questions: Sequence[Question], known: str) -> list[set[str]]:
+    vocabularies = [_vocabulary(question.text) for question in questions]
+    uses = Counter(word for words in vocabularies for word in words)
+    usual = {word for word, count in uses.items() if count > max(1, RARE_SHARE * len(questions))}
+    usual |= _vocabulary(known)
+    return [words - usual for words in vocabularies]
 
 
-def _words(text: str) -> Words:
-    """Split text into lower-case words, with each number written in one standard way."""
-    words = (unicodedata.normalize("NFKC", word).casefold().replace(",", "") for word in _WORD.findall(text))
-    return tuple(word.rstrip("0").rstrip(".") if "." in word else word for word in words)
-
-
-def _joined(words: Words) -> str:
-    return f" {' '.join(words)} "
+def _merged(spans: Iterable[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1] + 1:
+            start, end = merged[-1][0], max(end, merged.pop()[1])
+        merged.append((start, end))
+    return merged
