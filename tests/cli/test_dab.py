@@ -133,6 +133,21 @@ def test_the_modeler_and_the_staged_worker_reach_all_four_kinds_of_database(wsb,
     assert not any(b"def validate" in content for content in sealed)
 
 
+def test_an_answer_in_json_is_scored_and_exported_as_rows(wsb, tmp_path):
+    harbour = write_harbour(tmp_path / "dab")
+    write_query(harbour, 1, expecting("Gdańsk, 2"))
+    wsb("import", "dab", harbour)
+    objects = json.dumps([{"port": "Gdańsk", "calls": 2}, {"port": "Porto", "calls": 1}])
+
+    with ScriptedServer(answer(objects)) as server:
+        options = ("--builder", "raw", "--model", "scripted", "--sandbox", "process", "--json")
+        done = wsb("run", "dab_harbour", *options, env=server.environment)
+    wsb("dab", "export", "raw", "out.json")
+
+    assert done.result["pass_at_1"] == 1
+    assert json.loads((tmp_path / "out.json").read_text())[0]["answer"] == "Gdańsk, 2\nPorto, 1"
+
+
 def test_a_crashing_validator_leaves_a_run_incomplete_and_unexportable(wsb, tmp_path):
     harbour = write_harbour(tmp_path / "dab")
     write_query(harbour, 2, "import os\ndef validate(answer): os._exit(9)")

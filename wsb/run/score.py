@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from wsb.datasets.dab.answers import plain_rows
 from wsb.protocol.answers import Prediction
 from wsb.protocol.digests import sha256, sha256_file
 from wsb.protocol.errors import CostLimitError, TransportError, WsbError
@@ -15,7 +16,7 @@ from wsb.run.context import Context
 from wsb.sandbox.on_demand import NoSandboxError
 from wsb.scoring.judge import PARALLEL_VERDICTS, Judge
 from wsb.scoring.marks import is_attempt, needs_judge, score_prediction, scorer_name
-from wsb.scoring.validators import ValidatorResults, answer_text, validate, validator_problems
+from wsb.scoring.validators import ValidatorResults, validate, validator_problems
 from wsb.store.builds import StoredBuild
 from wsb.store.paths import TrialFolder
 from wsb.store.results import load_result
@@ -90,7 +91,7 @@ def score_sample(
 
 def submitted_text(gold: Gold, prediction: Prediction) -> str:
     """Return what a validator is shown, which is blank if the Worker gave up."""
-    return answer_text(prediction.answer) if is_attempt(gold, prediction) else ""
+    return plain_rows(prediction.answer) if is_attempt(gold, prediction) else ""
 
 
 def _is_scored(trial: TrialFolder, judge: str | None) -> bool:

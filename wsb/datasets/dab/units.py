@@ -22,6 +22,10 @@ HINTS = "db_description_withhint.txt"
 _PLACE_KEYS = {"sqlite": "db_path", "duckdb": "db_path", "postgres": "sql_file", "mongo": "dump_folder"}
 _ROLE = "Data analyst"
 _ONLY_THROUGH_TOOLS = "Here you reach these databases only through your tools, which list the tables' names."
+_AS_VALIDATORS_READ = (
+    "Answer with only what is asked for, each name directly before its value. "
+    "Copy names exactly, and do not round: write an average as 2.0 or 2.333333."
+)
 
 
 def dab_drafts(root: Path, *, hints: bool) -> list[UnitDraft]:
@@ -32,7 +36,7 @@ def with_description(query: str, workspace: Path) -> str:
     """Add the databases' description to a query, as DAB does, so that no Builder or workflow can lose it."""
     files = (workspace / name for name in (DESCRIPTION, HINTS))
     description = "\n\n".join(read_text(file).strip() for file in files if file.exists())
-    return f"{query}\n\n{description}\n\n{_ONLY_THROUGH_TOOLS}"
+    return f"{query}\n\n{description}\n\n{_ONLY_THROUGH_TOOLS} {_AS_VALIDATORS_READ}"
 
 
 def _draft(folder: Path, hints: bool) -> UnitDraft:
