@@ -4,7 +4,15 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import chromium, visit
-from tests.support.results import make_part, make_unit, ranked, result_of, result_saying, simulated_result
+from tests.support.results import (
+    make_part,
+    make_unit,
+    ranked,
+    result_of,
+    result_saying,
+    simulated_result,
+    spending,
+)
 from wsb.protocol.usage import Price, Usage
 from wsb.publish.leaderboard import BoardEntry, leaderboard_html
 from wsb.report.html import results_html
@@ -51,6 +59,28 @@ def test_builders_are_ranked_with_their_caveats_charts_and_heat_map(show):
 
     expect(page.get_by_role("img", name="Total tokens as questions grow")).to_be_hidden()
     expect(page.get_by_role("img", name="Utility against total money").locator("circle")).to_have_count(2)
+
+
+def test_the_page_draws_each_runs_curve_and_the_split_of_those_that_have_one(show):
+    lean, plain = spending("lean", {"w": [1000, 2000]}, (300, 200)), spending("plain", {"w": [4000, 4000]})
+
+    page = show(results_html(ranked(plain, lean))).page
+
+    def corners(line):
+        return [tuple(map(float, point.split(","))) for point in line.get_attribute("points").split()]
+
+    lines = page.get_by_role("img", name="Share answered rightly").locator("polyline")
+    late, early = map(corners, lines.all())
+    assert [sorted({y for _, y in line}) for line in (early, late)] == [[14, 143, 272], [14, 272]]
+    assert min(x for x, y in early if y == 14) < min(x for x, y in late if y == 14)
+    expect(page.locator(".stack")).to_have_count(1)
+    expect(page.get_by_role("img", name="harness: 300")).to_be_visible()
+
+    page.locator(".question > summary").first.click()
+
+    expect(page.locator(".attempt").nth(1)).to_contain_text("1,000 tokens (harness 300; notes 200;")
+    expect(page.locator(".attempt").nth(2)).not_to_contain_text("harness")
+    expect(page.locator(".trace .call").first).to_have_text("look()")
 
 
 def test_questions_can_be_filtered(show):

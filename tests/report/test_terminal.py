@@ -5,15 +5,20 @@ from dataclasses import replace
 import pytest
 from rich.console import Console
 
-from tests.support.results import make_result, ranked, result_saying, simulated_result
+from tests.support.results import make_result, ranked, result_saying, simulated_result, spending
 from wsb.protocol.usage import Usage
+from wsb.publish.leaderboard import BoardEntry, leaderboard_html, leaderboard_markdown
 from wsb.report.comparison import print_comparison
+from wsb.report.html import results_html
+from wsb.report.markdown import results_markdown
 from wsb.report.terminal import print_results, print_standings
 from wsb.scoring.compare import compare
 from wsb.scoring.summary import summarize
 
 BUILDERS = ("raw", "rag", "fixed", "planned", "adaptive", "modeler", "research")
 SPREAD = {name: [0.3, 0.6] for name in "abcdef"}
+LEAN = spending("lean", {"w": [1000, 2000] * 5}, split=(300, 200))
+HEAVY = spending("heavy", {"w": [2000, 3000] * 5}, split=(700, 0))
 
 
 def printed(printer, subject):
@@ -140,6 +145,77 @@ def test_a_comparison_gives_the_verdict_the_questions_and_the_break_even():
     text = printed(print_comparison, compare(a, b))
 
     assert "Too few workspaces to tell: fixed minus raw is +16.7 points" in text
-    assert "Won by fixed: q0 (+100.0)\nLost by fixed: q2 (-50.0)" in text
+    assert "There are too few questions to tell whether tokens differ." in text
+    assert "Won by fixed: w/q0 (+100.0)\nLost by fixed: w/q2 (-50.0)" in text
     assert rows(text, "Tokens") == [["from 10 questions"]]
     assert "Left out, because the two did not have the same files and questions there: extra." in text
+
+
+def everywhere(a, b):
+    """The comparison, and the report in each of its forms."""
+    standings = ranked(a, b)
+    terminal = [printed(print_comparison, compare(a, b)), printed(print_standings, standings)]
+    return [*terminal, results_markdown(standings), results_html(standings)]
+
+
+def test_a_tie_in_answers_and_a_gap_in_tokens_is_said_in_words_with_what_the_interval_is_over():
+    for text in everywhere(LEAN, HEAVY):
+        assert "Answers tie at 100.0. lean takes 40% fewer tokens than heavy on this workspace." in text
+        assert "Token intervals are over 10 questions" in text
+    assert "heavy takes 67% more tokens than lean" in printed(print_comparison, compare(HEAVY, LEAN))
+
+
+def test_a_saving_is_not_told_without_the_answers_that_it_cost():
+    hasty = spending("hasty", {"w": [100] * 10}, wrong={"q0", "q1"})
+
+    text = printed(print_comparison, compare(hasty, HEAVY))
+
+    assert "On answers, hasty scores 80.0 and heavy 100.0. hasty takes 96% fewer tokens" in text
+
+
+def test_the_leader_is_set_against_each_run_that_ties_with_it():
+    alike = spending("alike", {"w": [1100, 1950] * 5})
+    worse = spending("worse", {"w": [9000] * 10}, wrong={"q0"})
+
+    assert ranked(worse, HEAVY, alike, LEAN)[0].token_conclusion == (
+        "Answers tie at 100.0. lean takes 40% fewer tokens than heavy on this workspace. "
+        "In tokens, lean does not clearly differ from alike."
+    )
+
+
+def test_a_comparison_has_the_split_and_points_of_the_curve():
+    text = printed(print_comparison, compare(LEAN, HEAVY))
+
+    assert rows(text, "  harness") == [["-400", "-400 to -400", "0.002"], ["300", "700"]]
+    assert rows(text, "2,000 tokens") == [["100.0", "50.0"]]
+    assert rows(table_of(LEAN, spending("plain", {"w": [900] * 10})), "  notes") == [["200", "–"]]
+    assert "harness" not in table_of(make_result("plain", SPREAD))
+
+
+def test_efficiency_with_no_budget_is_never_shown_as_a_number():
+    entries = [BoardEntry(summarize(LEAN), "key", True, "lean.json")]
+    texts = [*everywhere(LEAN, HEAVY), leaderboard_markdown(entries), leaderboard_html(entries)]
+
+    assert rows(texts[0], "Efficiency") == [["no budget", "no budget"]]
+    for text in texts:
+        assert "no budget" in text
+        assert "No question has a token budget, so utility ignores tokens" in text
+
+
+def test_efficiency_is_over_the_questions_that_have_a_budget():
+    text = table_of(spending("some", {"w": [1000, 9000, 9000]}, budget={"q0": 1000}))
+
+    assert rows(text, "Efficiency") == [["50.0"]]
+    assert "Efficiency is over the 1 of 3 questions that have a token budget" in text
+
+
+def test_a_tiny_loss_keeps_its_sign():
+    a, b = make_result("a", {"w": [0.4996]}), make_result("b", {"w": [0.5]})
+
+    assert "Lost by a: w/q0 (-0.04)" in printed(print_comparison, compare(a, b))
+
+
+def test_utilities_that_print_alike_share_a_rank():
+    results = [make_result(f"r{value}", {"w": [value]}) for value in (0.9, 0.1002, 0.1001, 0.05)]
+
+    assert [entrant.rank for entrant in ranked(*results)[0].entrants] == [1, 2, 2, 4]

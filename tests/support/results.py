@@ -9,7 +9,7 @@ from wsb.protocol.questions import Gold, Question
 from wsb.protocol.results import Result, Score, Scorecard, UnitResult
 from wsb.protocol.tools import Source
 from wsb.protocol.units import Commitment, HashedFile, Unit, Workspace
-from wsb.protocol.usage import Usage
+from wsb.protocol.usage import TokenSplit, Usage
 from wsb.report.standings import standings_of
 from wsb.scoring.marks import score_prediction, scorer_name
 from wsb.scoring.summary import summarize
@@ -102,6 +102,30 @@ def make_result(run, values, model="scripted", build=None, score=None, **changes
         ]
         parts.append(make_part(make_unit(workspace, len(own)), scores, model, build))
     return result_of(run, parts, model, **changes)
+
+
+def spending(run, tokens, split=None, budget=None, wrong=()):
+    """`tokens` maps each workspace to what its questions took. Those named in `wrong` are missed.
+
+    `split` is the harness's and the notes' tokens, and `budget` maps questions to their budgets.
+    """
+    parts = []
+    for workspace, own in tokens.items():
+        cases = []
+        for number, spent in enumerate(own):
+            question = Question(id=f"q{number}", text="How many?", workspace=workspace)
+            gold = Gold(id=question.id, answer="7", budget_tokens=(budget or {}).get(question.id))
+            prediction = Prediction(
+                question=question.id,
+                status="answered",
+                answer="8" if question.id in wrong else "7",
+                usage=Usage(prompt_tokens=spent),
+                token_split=split and TokenSplit(harness=split[0], notes=split[1], results=spent // 10),
+                trace=[Step(tool="look", result="notes.md")],
+            )
+            cases.append((question, gold, prediction))
+        parts.append(answered_part(make_unit(workspace, len(own)), cases))
+    return result_of(run, parts)
 
 
 def answered_part(unit, cases, model="scripted", build=None, unread=()):

@@ -11,7 +11,7 @@ from wsb.protocol.digests import canonical, sha256
 from wsb.protocol.questions import Gold, Question
 from wsb.protocol.record import Record, Sha256, Stored
 from wsb.protocol.units import Track, Unit
-from wsb.protocol.usage import Usage
+from wsb.protocol.usage import TokenSplit, Usage
 
 Cause = Literal["no_surface", "unread", "not_retrieved", "wrong_answer", "wrong_form", "out_of_steps"]
 
@@ -34,6 +34,10 @@ class Score(Record):
     cause: Cause | None = Field(default=None, description="Why the answer missed.")
     flags: tuple[str, ...] = Field(default=(), description="Such as `generated` or `unjudged`.")
     anchors_met: tuple[bool, ...] | None = Field(default=None, description="A judge's verdicts.")
+    token_split: TokenSplit | None = None
+    budgeted: bool | None = Field(
+        default=None, description="Whether the question had a token budget. Null in older scores."
+    )
 
 
 class Scorecard(Stored):

@@ -10,6 +10,7 @@ from wsb.options.values import files_to_write
 from wsb.publish.signing import open_signed
 from wsb.publish.verify import verify_bundle
 from wsb.report import figures, markdown, tables
+from wsb.report.caveats import budget_notes
 from wsb.report.page import render, write_text
 from wsb.report.standings import rank_among, rank_order
 from wsb.report.tables import ReportRow, ReportTable
@@ -85,7 +86,8 @@ class Board:
     @property
     def legend(self) -> list[str]:
         used = {mark for _, entry in self.places for mark in entry.marks}
-        return [f"{mark}: {meaning}." for mark, meaning in MARKS.items() if mark in used]
+        marks = [f"{mark}: {meaning}." for mark, meaning in MARKS.items() if mark in used]
+        return marks + budget_notes(self.summaries)
 
 
 class RankedSummary(Summary):
@@ -160,7 +162,12 @@ def leaderboard_markdown(entries: Sequence[BoardEntry]) -> str:
 def leaderboard_html(entries: Sequence[BoardEntry]) -> str:
     boards = boards_of(entries)
     return render(
-        "publish/leaderboard.html", TITLE, introduction=INTRODUCTION, boards=boards, signer_shown=SIGNER_SHOWN
+        "publish/leaderboard.html",
+        TITLE,
+        introduction=INTRODUCTION,
+        boards=boards,
+        signer_shown=SIGNER_SHOWN,
+        efficiency_text=tables.efficiency_text,
     )
 
 
@@ -194,7 +201,8 @@ def _cells(entry: BoardEntry) -> dict[str, str]:
         "Macro": figures.percent(summary.macro.utility),
         "Answer": figures.percent(summary.micro.answer),
         "Evidence": figures.percent(summary.micro.evidence),
-        "Efficiency": figures.percent(summary.micro.efficiency),
+        "Efficiency": tables.efficiency_text(summary),
+        "Tokens/question": figures.tokens(costs.question.tokens, costs.worker_usage.estimated),
         "Build time": figures.duration(costs.build.seconds),
         "Build tokens": figures.tokens(costs.build.tokens, costs.build_usage.estimated),
         "Marks": ", ".join(entry.marks),

@@ -24,7 +24,7 @@ from wsb.scoring.summary import summarize
 from wsb.store.results import by_track
 from wsb.util.output import console_on
 
-RECOMPUTED = {"answer", "evidence", "recall", "efficiency", "utility", "usage", "fallback"}
+RECOMPUTED = {"answer", "evidence", "recall", "efficiency", "utility", "usage", "token_split", "fallback"}
 NOT_TRUSTED = "No trusted key was given, so anyone could have signed this. Pass the organiser's with --key."
 
 
@@ -202,7 +202,8 @@ class _CheckedUnit(BundledFreeze):
             passed = score.answer == 1 if item.validator else None
             again = score_prediction(question, item, prediction, anchors_met=score.anchors_met, passed=passed)
             expect(
-                again.model_dump(include=RECOMPUTED) == score.model_dump(include=RECOMPUTED),
+                again.model_dump(include=RECOMPUTED) == score.model_dump(include=RECOMPUTED)
+                and score.budgeted in (None, again.budgeted),
                 f"the score of {score.question} in {self.unit.id} does not follow from the gold",
             )
 

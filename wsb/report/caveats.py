@@ -44,19 +44,34 @@ def caveats(summaries: Sequence[Summary]) -> list[str]:
     named = list(zip(names(summaries), summaries, strict=True))
     notes = [_incomplete(name, summary) for name, summary in named if not summary.complete]
     notes += [
-        f"Failed builds ({name}): {summary.failed_builds} of {summary.units}. Their questions score 0."
+        f"Failed builds ({name}): {summary.failed_builds} of {summary.units}. Their questions score 0, "
+        "and are left out of differences in tokens."
         for name, summary in named
         if summary.failed_builds
     ]
     for holds, note in _CONDITIONS:
         if affected := [name for name, summary in named if holds(summary)]:
             notes.append(note.format(who="" if len(affected) == len(named) else f" ({', '.join(affected)})"))
+    notes += budget_notes(summaries)
     groups = max((summary.groups for summary in summaries if summary.complete), default=0)
     if groups == 1:
-        notes.append("No intervals: they need two or more workspaces that share no file.")
+        notes.append("No intervals for scores: they need two or more workspaces that share no file.")
     elif 1 < groups < MIN_GROUPS_FOR_VERDICT:
         notes.append(f"Only {groups} independent workspaces: too few to tell Builders apart.")
     return notes
+
+
+def budget_notes(summaries: Sequence[Summary]) -> list[str]:
+    """Say which questions efficiency leaves out, if any."""
+    notes = (
+        f"Efficiency is over the {each.budgeted:,} of {each.questions:,} questions that have a token budget. "
+        "Tokens/question covers all."
+        if each.budgeted
+        else "No question has a token budget, so utility ignores tokens. Compare Tokens/question."
+        for each in summaries
+        if each.complete and each.budgeted < each.questions
+    )
+    return list(dict.fromkeys(notes))
 
 
 def _incomplete(name: str, summary: Summary) -> str:

@@ -39,6 +39,17 @@ class Axis:
         last = max(math.ceil(max(exponents)), first + 1)
         return cls(label, tuple(10.0**exponent for exponent in range(first, last + 1)), logarithmic=True)
 
+    @classmethod
+    def tight_log(cls, label: str, values: Iterable[float]) -> "Axis":
+        """Make a logarithmic axis that, over a short range, has ticks at 1, 2 and 5 and fits the values."""
+        values = [value for value in values if value > 0] or [1]
+        wide = cls.log(label, values)
+        ticks = [power * factor for power in wide.ticks for factor in (1, 2, 5)]
+        first = max((tick for tick in ticks if tick < min(values)), default=ticks[0] / 2)
+        last = min(tick for tick in ticks if tick >= max(values))
+        fitted = (first, *(tick for tick in ticks if first < tick <= last))
+        return replace(wide, ticks=fitted) if len(fitted) <= 2 * TICKS else wide
+
     def holds(self, value: float) -> bool:
         return value > 0 or not self.logarithmic
 

@@ -8,7 +8,8 @@ from wsb.report import figures, tables
 from wsb.report.caveats import caveats
 from wsb.report.standings import difference_cells, when_cheaper
 from wsb.report.tables import ReportRow, ReportTable
-from wsb.report.terminal import plain, print_notes, print_tables
+from wsb.report.terminal import plain, print_line, print_notes, print_tables
+from wsb.report.tokens import interval_scope, right_within_table, token_cells, token_conclusion
 from wsb.scoring.compare import Comparison, Difference, QuestionDifference
 from wsb.scoring.statistics import MIN_GROUPS_FOR_VERDICT
 from wsb.scoring.summary import METRICS
@@ -22,14 +23,18 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
     a, b = tables.names(both)
     for heading in dict.fromkeys(tables.heading([summary]) for summary in both):
         console.print(plain(heading, "bold"))
-    console.print(plain(_conclusion(comparison.micro["utility"], a, b)), soft_wrap=True)
+    print_line(_conclusion(comparison.micro["utility"], a, b), console)
+    if comparison.tokens:
+        print_line(token_conclusion(a, comparison.a, comparison.b, {b: comparison.tokens}), console)
     print_tables([_differences(comparison)], console)
+    if comparison.tokens:
+        print_tables([_token_differences(comparison)], console)
+        print_line(interval_scope([comparison.tokens]), console, "dim")
     console.print()
-    console.print(plain(f"Won by {a}: {_questions(comparison.won)}"), soft_wrap=True)
-    console.print(plain(f"Lost by {a}: {_questions(comparison.lost)}"), soft_wrap=True)
-    print_tables(
-        [tables.scores_table(both), *tables.breakdown_tables(both), tables.costs_table(both)], console
-    )
+    print_line(f"Won by {a}: {_questions(comparison.won)}", console)
+    print_line(f"Lost by {a}: {_questions(comparison.lost)}", console)
+    details = [right_within_table(both), *tables.breakdown_tables(both)]
+    print_tables([tables.scores_table(both), *details, tables.costs_table(both)], console)
     rows = (
         ReportRow(tables.MEASURE_NAMES[each.measure], (when_cheaper(each),)) for each in comparison.break_even
     )
@@ -50,6 +55,7 @@ def _conclusion(difference: Difference, a: str, b: str) -> str:
 
 def _differences(comparison: Comparison) -> ReportTable:
     differences = {metric.capitalize(): comparison.micro[metric] for metric in METRICS}
+    differences["Efficiency"] = comparison.budgeted_efficiency
     differences["Macro utility"] = comparison.macro["utility"]
     rows = [
         ReportRow(label, (*difference_cells(each), f"{each.won:,}", f"{each.lost:,}", f"{each.tied:,}"))
@@ -59,8 +65,17 @@ def _differences(comparison: Comparison) -> ReportTable:
     return ReportTable("Paired", ("Difference", "95% interval", "p", "Won", "Lost", "Tied"), tuple(rows))
 
 
+def _token_differences(comparison: Comparison) -> ReportTable:
+    rows = [ReportRow("Tokens/question", token_cells(comparison.tokens))]
+    rows += [
+        ReportRow(tables.PART_NAMES[part], token_cells(gap), minor=True)
+        for part, gap in (comparison.token_split or {}).items()
+    ]
+    return ReportTable("Paired", ("Difference", "95% interval", "p"), tuple(rows))
+
+
 def _questions(outcomes: Sequence[QuestionDifference]) -> str:
-    largest = [f"{each.question} ({figures.points(each.difference)})" for each in outcomes]
+    largest = [f"{each.workspace}/{each.question} ({figures.points(each.difference)})" for each in outcomes]
     return some_of(largest, QUESTIONS_SHOWN) or "none"
 
 

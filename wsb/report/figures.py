@@ -1,7 +1,9 @@
 """Format numbers, the same way in every report."""
 
 import math
+from collections.abc import Callable, Sequence
 
+from wsb.scoring.compare import TIE
 from wsb.scoring.costs import Measure
 from wsb.scoring.statistics import Interval
 
@@ -14,15 +16,26 @@ def percent(share: float | None) -> str:
 
 def points(difference: float | None) -> str:
     """Format a difference between two fractions in percentage points."""
-    return ABSENT if difference is None else f"{100 * difference:+z.1f}"
+    return ABSENT if difference is None else _signed(100 * difference, decimals=1)
+
+
+def signed_count(difference: float) -> str:
+    return _signed(difference, decimals=0)
+
+
+def _signed(difference: float, decimals: int) -> str:
+    """Give a small difference the decimals that it needs, so that it keeps its sign."""
+    if abs(difference) > TIE and not round(difference, decimals):
+        decimals = -math.floor(math.log10(abs(difference)))
+    return f"{difference:+z,.{decimals}f}"
 
 
 def span(interval: Interval | None) -> str:
     return ABSENT if interval is None else f"{percent(interval.low)}–{percent(interval.high)}"
 
 
-def signed_span(interval: Interval | None) -> str:
-    return ABSENT if interval is None else f"{points(interval.low)} to {points(interval.high)}"
+def signed_span(interval: Interval | None, signed: Callable[[float], str] = points) -> str:
+    return ABSENT if interval is None else f"{signed(interval.low)} to {signed(interval.high)}"
 
 
 def p_value(value: float | None) -> str:
@@ -72,6 +85,10 @@ def cost(amount: float | None, measure: Measure) -> str:
 
 def plural(number: int, noun: str, nouns: str = "") -> str:
     return f"{number:,} {noun if number == 1 else nouns or noun + 's'}"
+
+
+def listed(words: Sequence[str]) -> str:
+    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"
 
 
 def one_line(text: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from wsb.report import figures, tables
 from wsb.report.caveats import caveats
@@ -11,6 +12,7 @@ from wsb.report.question_list import question_list
 from wsb.report.standings import Standings
 from wsb.scoring.costs import Measure
 from wsb.scoring.summary import AMORTISED_OVER, Summary
+from wsb.scoring.tokens import share_within
 from wsb.util.text import natural_order
 
 POINTS_ON_A_CURVE = 40
@@ -31,6 +33,7 @@ def results_html(standings: Sequence[Standings]) -> str:
         scripts=("tabs.js", "questions.js"),
         sections=[_section(each) for each in standings],
         causes=tables.CAUSES,
+        part_names=tables.PART_NAMES,
         measure_names=tables.MEASURE_NAMES,
     )
 
@@ -46,6 +49,7 @@ def _section(standings: Standings) -> dict[str, object]:
         "costs": tables.costs_table(summaries),
         "breakdowns": tables.breakdown_tables(summaries),
         "misses": tables.causes_table(summaries),
+        "right_within": _right_within(standings),
         "charts": {
             measure: (_utility_against_cost(standings, measure), _amortisation(standings, measure))
             for measure in standings.measures
@@ -74,6 +78,27 @@ def _utility_against_cost(standings: Standings, measure: Measure) -> Chart:
         y=Axis.linear("Utility, %", (dot.whisker[1] if dot.whisker else dot.y for dot in dots)),
         dots=dots,
     )
+
+
+def _right_within(standings: Standings) -> Chart | None:
+    limits = [point.tokens for entrant in standings.ranked for point in entrant.summary.right_within]
+    if not any(limits):
+        return None
+    x = Axis.tight_log("Tokens for one question, at most", limits)
+    lines = []
+    for colour, entrant in enumerate(standings.ranked):
+        curve = entrant.summary.right_within
+        corners = [x.ticks[0], *(point.tokens for point in curve if point.tokens), x.ticks[-1]]
+        steps = [
+            (tokens, 100 * share_within(curve, start))
+            for start, end in pairwise(corners)
+            for tokens in (start, end)
+        ]
+        lines.append(
+            Line(entrant.name, colour, [*steps, (x.ticks[-1], 100 * share_within(curve, x.ticks[-1]))])
+        )
+    y = Axis.linear("Answered rightly, %", (line.points[-1][1] for line in lines))
+    return Chart("Share answered rightly within a number of tokens", x, y, lines)
 
 
 def _amortisation(standings: Standings, measure: Measure) -> Chart:

@@ -9,6 +9,7 @@ from wsb.report.caveats import caveats
 from wsb.report.figures import one_line
 from wsb.report.standings import Standings
 from wsb.report.tables import ReportTable
+from wsb.report.tokens import right_within_table
 
 _MARKUP = re.compile(
     r"""
@@ -66,9 +67,13 @@ def _blocks(standings: Standings) -> Iterator[str]:
     summaries = standings.summaries
     yield f"## {escape(tables.heading(summaries))}"
     yield paragraph(standings.conclusion)
+    yield paragraph(standings.token_conclusion)
     yield bullets(caveats(summaries))
     yield table(standings.ranking_table())
+    yield table(standings.tokens_table())
+    yield paragraph(standings.token_scope)
     yield table(tables.scores_table(summaries))
+    yield table(right_within_table(summaries))
     yield table(tables.costs_table(summaries))
     yield from (table(tables.amortisation_table(summaries, measure)) for measure in standings.measures)
     yield table(standings.break_even_table())

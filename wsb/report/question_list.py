@@ -13,11 +13,13 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from wsb.protocol.answers import Step
+from wsb.protocol.results import Score
 from wsb.protocol.tools import Source
 from wsb.report import figures
 from wsb.report.cases import Case, as_text, cases_of
 from wsb.report.standings import Standings
-from wsb.report.tables import CAUSES
+from wsb.report.tables import CAUSES, PART_NAMES
+from wsb.scoring.tokens import parts_of
 from wsb.util.text import natural_order
 
 MAX_TEXT_CHARS = 20_000
@@ -92,7 +94,7 @@ def _attempt(case: Case, builder: int) -> dict[str, object]:
         f"utility {figures.percent(score.utility)}",
         f"answer {figures.percent(score.answer)}",
         f"evidence {figures.percent(score.evidence)}",
-        f"{figures.tokens(score.usage.tokens, score.usage.estimated)} tokens",
+        f"{figures.tokens(score.usage.tokens, score.usage.estimated)} tokens{_split(score)}",
         figures.duration(score.seconds),
         *(["used raw files"] if score.fallback else []),
         *score.flags,
@@ -108,6 +110,12 @@ def _attempt(case: Case, builder: int) -> dict[str, object]:
         "unseen": [file for file in prediction.named if file not in prediction.cited],
         "steps": [_step(step) for step in prediction.trace],
     }
+
+
+def _split(score: Score) -> str:
+    if score.token_split is None:
+        return ""
+    return f" ({'; '.join(f'{PART_NAMES[part]} {count:,}' for part, count in parts_of(score).items())})"
 
 
 def _step(step: Step) -> dict[str, object]:

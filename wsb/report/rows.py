@@ -46,6 +46,10 @@ _CASE_COLUMNS: dict[str, tuple[str, Callable[[Case], object]]] = {
     "seconds": ("double", lambda case: case.score.seconds),
     "fallback": ("bool", lambda case: case.score.fallback),
     "flags": ("string", lambda case: " ".join(case.score.flags)),
+    "budget_tokens": ("int64", lambda case: case.gold.budget_tokens),
+    "harness_tokens": ("int64", lambda case: getattr(case.score.token_split, "harness", None)),
+    "notes_tokens": ("int64", lambda case: getattr(case.score.token_split, "notes", None)),
+    "results_tokens": ("int64", lambda case: getattr(case.score.token_split, "results", None)),
 }
 COLUMN_TYPES = {name: kind for name, (kind, _) in [*_RESULT_COLUMNS.items(), *_CASE_COLUMNS.items()]}
 

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from wsb.protocol.results import Result
 from wsb.report import figures
 from wsb.report.tables import MEASURE_NAMES, ReportRow, ReportTable, comparable_sets, names
+from wsb.report.tokens import answers_tie, interval_scope, token_cells, token_conclusion
 from wsb.scoring.compare import Difference, paired_difference
 from wsb.scoring.costs import MEASURES, BreakEven, Measure, break_even
 from wsb.scoring.groups import workspace_groups
 from wsb.scoring.statistics import ALPHA, MIN_GROUPS_FOR_VERDICT
 from wsb.scoring.summary import Summary
+from wsb.scoring.token_difference import TokenDifference, token_difference
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Entrant:
     summary: Summary
     rank: int | None  # None when it has no utility
     behind: Difference | None  # its utility minus the leader's
+    tokens: TokenDifference | None  # its tokens minus the leader's
 
     def is_beaten(self, alpha: float) -> bool:
         gap = self.behind
@@ -58,20 +61,50 @@ class Standings:
         if not others:
             return f"{leader.name} has a utility of {utility}."
         leaders = [entrant.name for entrant in self.ranked if entrant.rank == 1]
-        lead = f"{_listed(leaders)} {'has' if len(leaders) == 1 else 'share'} the highest utility, {utility}."
+        verb = "has" if len(leaders) == 1 else "share"
+        lead = f"{figures.listed(leaders)} {verb} the highest utility, {utility}."
         if leader.summary.groups < MIN_GROUPS_FOR_VERDICT:
             return f"{lead} There are too few workspaces to tell whether that holds on others."
-        # The leader was picked after seeing the scores, so every pair counts as a test.
-        pairs = math.comb(len(self.ranked), 2)
-        beaten = [each.name for each in others if each.is_beaten(ALPHA / pairs)]
+        pairs = self._pairs
+        beaten = [each.name for each in others if each.rank != 1 and each.is_beaten(ALPHA / pairs)]
         close = [each.name for each in others if each.name not in beaten + leaders]
         sentences = [lead]
         if beaten:
-            sentences.append(f"The lead over {_listed(beaten)} is more than chance would give.")
+            sentences.append(f"The lead over {figures.listed(beaten)} is more than chance would give.")
         if close:
             allowance = f", allowing for {pairs} comparisons" if pairs > 1 else ""
-            sentences.append(f"The lead over {_listed(close)} may be chance{allowance}.")
+            sentences.append(f"The lead over {figures.listed(close)} may be chance{allowance}.")
         return " ".join(sentences)
+
+    @property
+    def _pairs(self) -> int:
+        """The leader was picked after seeing the scores, so every pair counts as a test."""
+        return math.comb(len(self.ranked), 2)
+
+    @property
+    def token_conclusion(self) -> str:
+        """Set the leader's tokens against those of the runs that tie with it on answers, or else the next."""
+        others = [entrant for entrant in self.ranked if entrant.tokens]
+        if not others:
+            return ""
+        leader = self.ranked[0]
+        rivals = [each for each in others if answers_tie(each.summary, leader.summary)] or others[:1]
+        gaps = {each.name: -each.tokens for each in rivals if each.tokens}
+        return token_conclusion(leader.name, leader.summary, rivals[0].summary, gaps, ALPHA / self._pairs)
+
+    @property
+    def token_scope(self) -> str:
+        return interval_scope(entrant.tokens for entrant in self.entrants if entrant.tokens)
+
+    def tokens_table(self) -> ReportTable:
+        if not any(entrant.tokens for entrant in self.entrants):
+            return ReportTable("", (), ())
+        rows = []
+        for entrant in self.ranked:
+            costs = entrant.summary.costs
+            own = figures.tokens(costs.question.tokens, costs.worker_usage.estimated)
+            rows.append(ReportRow(f"{entrant.rank}. {entrant.name}", (own, *token_cells(entrant.tokens))))
+        return ReportTable("Tokens/question", ("Mean", "Gap to first", "95% interval", "p"), tuple(rows))
 
     def ranking_table(self) -> ReportTable:
         rows = []
@@ -108,15 +141,18 @@ def standings_of(results: Sequence[Result], summaries: Sequence[Summary]) -> lis
     return standings
 
 
-def rank_order(summary: Summary) -> tuple[bool, float]:
-    return summary.micro.utility is None, -(summary.micro.utility or 0)
+def rank_order(summary: Summary) -> tuple[bool, float, float]:
+    """Put the highest utility first, and among equals the fewest tokens."""
+    utility = summary.micro.utility
+    return utility is None, -round(utility or 0, 9), summary.costs.question.tokens
 
 
 def rank_among(summary: Summary, summaries: Sequence[Summary]) -> int | None:
-    """Give a summary's rank from 1, or None if it has no utility. Equal utilities share a rank."""
+    """Give a summary's rank from 1, or None if it has no utility. Utilities that print alike share one."""
     if summary.micro.utility is None:
         return None
-    return 1 + sum(rank_order(other) < rank_order(summary) for other in summaries)
+    own, *others = (float(figures.percent(each.micro.utility or 0)) for each in (summary, *summaries))
+    return 1 + sum(other > own for other in others)
 
 
 def difference_cells(difference: Difference | None) -> tuple[str, str, str]:
@@ -148,9 +184,6 @@ def _standings(results: Sequence[Result], summaries: Sequence[Summary]) -> Stand
         rank = rank_among(summary, summaries)
         follows = rank is not None and result is not leader
         behind = paired_difference(result.scores, leader.scores, groups) if follows else None
-        entrants.append(Entrant(name, result, summary, rank, behind))
+        tokens = token_difference(result.scores, leader.scores, groups) if follows else None
+        entrants.append(Entrant(name, result, summary, rank, behind, tokens))
     return Standings(tuple(entrants))
-
-
-def _listed(words: Sequence[str]) -> str:
-    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from wsb.protocol.results import Cause
 from wsb.report import figures
 from wsb.scoring.costs import Measure
 from wsb.scoring.summary import AMORTISED_OVER, Slice, Summary
+from wsb.scoring.tokens import TokenPart
 from wsb.util.text import size_text
 
 CAUSES: dict[Cause, str] = {
@@ -19,6 +20,13 @@ CAUSES: dict[Cause, str] = {
     "out_of_steps": "Out of steps",
 }
 MEASURE_NAMES: dict[Measure, str] = {"tokens": "Tokens", "seconds": "Time", "money": "Money"}
+PART_NAMES: dict[TokenPart, str] = {
+    "harness": "harness",
+    "notes": "notes",
+    "results": "results",
+    "rest": "question, replies",
+}
+NO_BUDGET = "no budget"
 
 
 @dataclass(frozen=True)
@@ -103,7 +111,7 @@ def provenance(summaries: Sequence[Summary]) -> str:
 
 def scores_table(summaries: Sequence[Summary]) -> ReportTable:
     def marks(label: str, mean: Callable[[Summary], float | None]) -> ReportRow:
-        return _percent_row(label, [mean(summary) for summary in summaries])
+        return percent_row(label, [mean(summary) for summary in summaries])
 
     def detail(label: str, text: Callable[[Summary], str]) -> ReportRow:
         return ReportRow(label, tuple(map(text, summaries)), minor=True)
@@ -120,10 +128,20 @@ def scores_table(summaries: Sequence[Summary]) -> ReportTable:
         marks("Answer", lambda each: each.micro.answer),
         marks("Evidence", lambda each: each.micro.evidence),
         detail("recall", lambda each: figures.percent(each.recall)),
-        marks("Efficiency", lambda each: each.micro.efficiency),
+        replace(
+            marks("Efficiency", lambda each: each.budgeted_efficiency),
+            cells=tuple(map(efficiency_text, summaries)),
+        ),
         ReportRow("Fallback rate", tuple(figures.percent(each.fallback_rate) for each in summaries)),
     ]
-    return _table("Scores, %", summaries, rows)
+    return table_of("Scores, %", summaries, rows)
+
+
+def efficiency_text(summary: Summary) -> str:
+    """Show efficiency only where it measures tokens: on the questions with a budget."""
+    if summary.complete and summary.scored and not summary.budgeted:
+        return NO_BUDGET
+    return figures.percent(summary.budgeted_efficiency)
 
 
 def costs_table(summaries: Sequence[Summary]) -> ReportTable:
@@ -132,6 +150,10 @@ def costs_table(summaries: Sequence[Summary]) -> ReportTable:
         ReportRow(
             "Tokens/question",
             tuple(figures.tokens(c.question.tokens, c.worker_usage.estimated) for c in costs),
+        ),
+        *(
+            ReportRow(label, tuple(_part_text(summary, part) for summary in summaries), minor=True)
+            for part, label in PART_NAMES.items()
         ),
         ReportRow("Median latency", tuple(figures.duration(c.median_seconds) for c in costs)),
         ReportRow("95th percentile", tuple(figures.duration(c.p95_seconds) for c in costs), minor=True),
@@ -146,7 +168,11 @@ def costs_table(summaries: Sequence[Summary]) -> ReportTable:
     if any(c.judge_usage.calls for c in costs):
         judged = (figures.tokens(c.judge_usage.tokens, c.judge_usage.estimated) for c in costs)
         rows.append(ReportRow("Judge tokens", tuple(judged)))
-    return _table("Cost", summaries, rows)
+    return table_of("Cost", summaries, rows)
+
+
+def _part_text(summary: Summary, part: TokenPart) -> str:
+    return figures.count(summary.token_split[part]) if summary.token_split else figures.ABSENT
 
 
 def breakdown_tables(summaries: Sequence[Summary]) -> list[ReportTable]:
@@ -164,10 +190,10 @@ def slices_table(
     sliced = [slices(summary) for summary in summaries]
     sizes = {name: part.questions for own in sliced for name, part in own.items()}
     rows = [
-        _percent_row(f"{name} ({size:,})", [own[name].utility if name in own else None for own in sliced])
+        percent_row(f"{name} ({size:,})", [own[name].utility if name in own else None for own in sliced])
         for name, size in sorted(sizes.items())
     ]
-    return _table(title, summaries, rows)
+    return table_of(title, summaries, rows)
 
 
 def causes_table(summaries: Sequence[Summary]) -> ReportTable:
@@ -176,7 +202,7 @@ def causes_table(summaries: Sequence[Summary]) -> ReportTable:
         for cause, label in CAUSES.items()
         if any(cause in summary.causes for summary in summaries)
     ]
-    return _table("Misses by cause", summaries, rows)
+    return table_of("Misses by cause", summaries, rows)
 
 
 def amortisation_table(summaries: Sequence[Summary], measure: Measure) -> ReportTable:
@@ -185,15 +211,15 @@ def amortisation_table(summaries: Sequence[Summary], measure: Measure) -> Report
         return ReportRow(label, tuple(figures.cost(total, measure) for total in totals))
 
     rows = [row(f"Build + {figures.plural(count, 'question')}", count) for count in AMORTISED_OVER]
-    return _table(f"Total {MEASURE_NAMES[measure].lower()}", summaries, rows)
+    return table_of(f"Total {MEASURE_NAMES[measure].lower()}", summaries, rows)
 
 
-def _table(title: str, summaries: Sequence[Summary], rows: Sequence[ReportRow]) -> ReportTable:
+def table_of(title: str, summaries: Sequence[Summary], rows: Sequence[ReportRow]) -> ReportTable:
     filled = tuple(row for row in rows if set(row.cells) != {figures.ABSENT})
     return ReportTable(title, names(summaries), filled)
 
 
-def _percent_row(label: str, shares: Sequence[float | None]) -> ReportRow:
+def percent_row(label: str, shares: Sequence[float | None]) -> ReportRow:
     cells = tuple(map(figures.percent, shares))
     top = figures.percent(max((share for share in shares if share is not None), default=None))
     best = tuple(position for position, cell in enumerate(cells) if cell == top)

@@ -13,6 +13,7 @@ from wsb.report.caveats import caveats
 from wsb.report.figures import one_line
 from wsb.report.standings import Standings
 from wsb.report.tables import ReportRow, ReportTable
+from wsb.report.tokens import right_within_table
 from wsb.scoring.summary import Summary
 
 COLUMN_GAP = 2
@@ -34,9 +35,16 @@ def print_standings(standings: Sequence[Standings], console: Console) -> None:
     for each in standings:
         summaries = each.summaries
         _print_heading(summaries, console)
-        console.print(plain(each.conclusion), soft_wrap=True)
+        print_line(each.conclusion, console)
+        print_line(each.token_conclusion, console)
         print_tables([each.ranking_table()], console)
-        details = [*tables.breakdown_tables(summaries), tables.causes_table(summaries)]
+        print_tables([each.tokens_table()], console)
+        print_line(each.token_scope, console, "dim")
+        details = [
+            right_within_table(summaries),
+            *tables.breakdown_tables(summaries),
+            tables.causes_table(summaries),
+        ]
         print_tables([tables.scores_table(summaries), *details, tables.costs_table(summaries)], console)
         print_tables([each.break_even_table()], console)
         print_notes(caveats(summaries), console)
@@ -50,6 +58,11 @@ def print_tables(sections: Sequence[ReportTable], console: Console) -> None:
     for columns in _column_batches(sections, console.width):
         console.print()
         console.print(_grid(sections, columns))
+
+
+def print_line(text: str, console: Console, style: str = "") -> None:
+    if text:
+        console.print(plain(text, style), soft_wrap=True)
 
 
 def print_notes(notes: Sequence[str], console: Console) -> None:

@@ -1,10 +1,9 @@
 """Compare two results, A and B, by their paired differences on the same questions."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
-from statistics import fmean
+from operator import attrgetter
 from typing import Literal
 
 from pydantic import Field
@@ -13,10 +12,21 @@ from wsb.protocol.errors import InputError, WsbError
 from wsb.protocol.record import Record
 from wsb.protocol.results import Result, Score, UnitResult
 from wsb.protocol.usage import Price
+from wsb.scoring.budgets import with_budget
 from wsb.scoring.costs import MEASURES, BreakEven, break_even
 from wsb.scoring.groups import workspace_groups
-from wsb.scoring.statistics import ALPHA, AVERAGES, MIN_GROUPS_FOR_VERDICT, Average, Interval, Sample
+from wsb.scoring.statistics import (
+    AVERAGES,
+    MIN_GROUPS_FOR_VERDICT,
+    Average,
+    Interval,
+    Sample,
+    is_clear,
+    question_means,
+)
 from wsb.scoring.summary import METRICS, Metric, Summary, summarize
+from wsb.scoring.token_difference import TokenDifference, token_difference
+from wsb.scoring.tokens import TOKEN_PARTS, TokenPart
 
 ComparisonVerdict = Literal["better", "worse", "unclear", "too_few_workspaces"]
 
@@ -55,6 +65,11 @@ class Comparison(Record):
     lost: tuple[QuestionDifference, ...]
     break_even: tuple[BreakEven, ...]
     left_out: tuple[str, ...] = Field(description="Units that only one has, or has in another version.")
+    budgeted_efficiency: Difference = Field(description="Micro efficiency on the questions with a budget.")
+    tokens: TokenDifference | None = Field(description="Null if no question reached both Workers.")
+    token_split: dict[TokenPart, TokenDifference | None] | None = Field(
+        description="Null unless both have a split."
+    )
 
 
 def paired_difference(
@@ -123,6 +138,13 @@ def compare(
         lost=tuple(each for each in differing if each.difference < 0),
         break_even=tuple(crossing for crossing in crossings if crossing),
         left_out=tuple(sorted(units - {part.unit.id for part in a.units})),
+        budgeted_efficiency=paired_difference(
+            with_budget(a.scores), with_budget(b.scores), groups, "efficiency"
+        ),
+        tokens=token_difference(a.scores, b.scores, groups),
+        token_split={part: token_difference(a.scores, b.scores, groups, part) for part in TOKEN_PARTS}
+        if first.token_split and second.token_split
+        else None,
     )
 
 
@@ -177,16 +199,12 @@ def _differences(a: Iterable[Score], b: Iterable[Score], metric: Metric) -> dict
 
 def marks_by_question(scores: Iterable[Score], metric: Metric) -> dict[tuple[str, str], float]:
     """Average a metric over each question's trials. The keys are (workspace, question id)."""
-    trials = defaultdict(list)
-    for score in scores:
-        if (mark := getattr(score, metric)) is not None:
-            trials[score.workspace, score.question].append(mark)
-    return {key: fmean(marks) for key, marks in trials.items()}
+    return question_means(scores, attrgetter(metric))
 
 
 def _verdict(groups: int, interval: Interval | None, p_value: float | None) -> ComparisonVerdict:
     if groups < MIN_GROUPS_FOR_VERDICT or interval is None or p_value is None:
         return "too_few_workspaces"
-    if p_value >= ALPHA or 0 in interval:
+    if not is_clear(interval, p_value):
         return "unclear"
     return "better" if interval.low > 0 else "worse"

@@ -73,6 +73,8 @@ def score_prediction(
         cause=cause_of_miss(gold, prediction, unread) if answer < 1 else None,
         flags=tuple(flags),
         anchors_met=tuple(anchors_met) if anchors_met else None,
+        token_split=prediction.token_split,
+        budgeted=(gold.budget_tokens or 0) > 0,
     )
 
 

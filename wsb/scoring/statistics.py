@@ -2,11 +2,17 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from statistics import fmean
+from typing import TYPE_CHECKING, Literal
 
 from wsb.protocol.record import Record
+from wsb.protocol.results import Score
+
+if TYPE_CHECKING:
+    from numpy import int64
+    from numpy.typing import NDArray
 
 Average = Literal["micro", "macro"]
 AVERAGES: tuple[Average, ...] = ("micro", "macro")
@@ -20,6 +26,7 @@ MIN_GROUPS_FOR_VERDICT = 6
 # A floor for a resample's standard error. One with no variation would make the interval infinite.
 _MIN_SHARE_OF_ERROR = 0.5
 _ROUNDING = 1e-12
+_DRAWS_AT_ONCE = 2**20
 
 
 class Interval(Record):
@@ -59,7 +66,7 @@ class Sample:
     def mean(self) -> float | None:
         return math.fsum(self.totals) / math.fsum(self.weights) if self.totals else None
 
-    def interval(self, lowest: float = 0) -> Interval | None:
+    def interval(self, lowest: float = 0, highest: float = 1) -> Interval | None:
         """The 95% interval of the mean, or None with fewer than two groups.
 
         It is the wider of a studentised bootstrap interval, which suits skewed marks, and a jackknife
@@ -70,7 +77,7 @@ class Sample:
             return None
         residuals = [total - mean * weight for total, weight in zip(self.totals, self.weights, strict=True)]
         margin = max(_bootstrap_margin(residuals, self.weights), _jackknife_margin(residuals, self.weights))
-        return Interval(low=max(lowest, mean - margin), high=min(1, mean + margin))
+        return Interval(low=max(lowest, mean - margin), high=min(highest, mean + margin))
 
     def p_value(self) -> float | None:
         """Test a sample of differences: how often flipping the signs of groups gives as large a mean."""
@@ -79,12 +86,38 @@ class Sample:
         import numpy as np
 
         if self.groups <= MAX_GROUPS_TO_ENUMERATE:
-            swapped = np.arange(2**self.groups)[:, None] >> np.arange(self.groups) & 1
+            batches = iter([np.arange(2**self.groups)[:, None] >> np.arange(self.groups) & 1])
         else:
-            swapped = np.random.default_rng(0).integers(2, size=(2**MAX_GROUPS_TO_ENUMERATE, self.groups))
-            swapped[0] = 0  # What was observed always counts, so that p is never 0.
-        sums = np.abs((1.0 - 2.0 * swapped) @ np.array(self.totals))
-        return float(np.mean(sums >= sums[0] - _ROUNDING))
+            batches = _draws(2, 2**MAX_GROUPS_TO_ENUMERATE, self.groups)
+        totals = np.array(self.totals)
+        sums = np.concatenate([np.abs((1.0 - 2.0 * swapped) @ totals) for swapped in batches])
+        sums[0] = abs(totals.sum())  # What was observed always counts, so that p is never 0.
+        return float(np.mean(sums >= sums[0] - _ROUNDING * max(1, np.abs(totals).sum())))
+
+
+def is_clear(interval: Interval | None, p_value: float | None, alpha: float = ALPHA) -> bool:
+    """Whether a difference is more than chance would give. The interval and the p-value must agree."""
+    return interval is not None and p_value is not None and p_value < alpha and 0 not in interval
+
+
+def question_means(
+    scores: Iterable[Score], value: Callable[[Score], float | None]
+) -> dict[tuple[str, str], float]:
+    """Average a value over each question's trials. The keys are (workspace, question id)."""
+    trials = defaultdict(list)
+    for score in scores:
+        if (own := value(score)) is not None:
+            trials[score.workspace, score.question].append(own)
+    return {key: fmean(values) for key, values in trials.items()}
+
+
+def _draws(below: int, rows: int, columns: int) -> Iterator["NDArray[int64]"]:
+    """Draw a table of whole numbers a few rows at a time, so that many samples take little memory."""
+    import numpy as np
+
+    generator, step = np.random.default_rng(0), max(1, _DRAWS_AT_ONCE // columns)
+    for start in range(0, rows, step):
+        yield generator.integers(below, size=(min(step, rows - start), columns))
 
 
 def _bootstrap_margin(residuals: Sequence[float], weights: Sequence[float]) -> float:
@@ -93,13 +126,14 @@ def _bootstrap_margin(residuals: Sequence[float], weights: Sequence[float]) -> f
     error = math.hypot(*residuals) / sum(weights)
     if error < _ROUNDING:
         return 0
-    drawn = np.random.default_rng(0).integers(len(weights), size=(RESAMPLES, len(weights)))
-    drawn_residuals, drawn_weights = np.array(residuals)[drawn], np.array(weights)[drawn]
-    sizes = drawn_weights.sum(axis=1)
-    shifts = drawn_residuals.sum(axis=1) / sizes
-    errors = np.linalg.norm(drawn_residuals - shifts[:, None] * drawn_weights, axis=1) / sizes
-    studentised = np.abs(shifts) / np.maximum(errors, _MIN_SHARE_OF_ERROR * error)
-    return error * float(np.quantile(studentised, 1 - ALPHA))
+    studentised = []
+    for drawn in _draws(len(weights), RESAMPLES, len(weights)):
+        drawn_residuals, drawn_weights = np.array(residuals)[drawn], np.array(weights)[drawn]
+        sizes = drawn_weights.sum(axis=1)
+        shifts = drawn_residuals.sum(axis=1) / sizes
+        errors = np.linalg.norm(drawn_residuals - shifts[:, None] * drawn_weights, axis=1) / sizes
+        studentised.append(np.abs(shifts) / np.maximum(errors, _MIN_SHARE_OF_ERROR * error))
+    return error * float(np.quantile(np.concatenate(studentised), 1 - ALPHA))
 
 
 def _jackknife_margin(residuals: Sequence[float], weights: Sequence[float]) -> float:

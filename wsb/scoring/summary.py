@@ -11,9 +11,11 @@ from wsb.protocol.record import Record
 from wsb.protocol.results import Cause, Result, Score
 from wsb.protocol.units import Track
 from wsb.protocol.usage import Price
+from wsb.scoring.budgets import with_budget
 from wsb.scoring.costs import Cost, Costs, costs_of
 from wsb.scoring.groups import workspace_groups
 from wsb.scoring.statistics import AVERAGES, Average, Interval, Sample
+from wsb.scoring.tokens import RightWithin, TokenPart, mean_split, right_within
 
 Metric = Literal["answer", "evidence", "efficiency", "utility"]
 METRICS: tuple[Metric, ...] = ("utility", "answer", "evidence", "efficiency")
@@ -84,6 +86,10 @@ class Summary(Record):
     causes: dict[Cause, int] = Field(description="How many misses have each cause.")
     costs: Costs
     amortisation: tuple[Amortised, ...]
+    token_split: dict[TokenPart, float] | None = Field(
+        default=None, description="Tokens a question, by part. Null if the Worker recorded no split."
+    )
+    budgeted: int = Field(default=0, description="How many of the scored questions have a token budget.")
 
     micro: Means = Means()
     macro: Means = Means()
@@ -94,6 +100,10 @@ class Summary(Record):
     by_persona: dict[str, Slice] = Field(default={})
     by_workspace: dict[str, Slice] = Field(default={})
     spread: Spread | None = None
+    budgeted_efficiency: float | None = Field(
+        default=None, description="Micro efficiency on the questions with a budget. Null if there are none."
+    )
+    right_within: tuple[RightWithin, ...] = ()
 
     @property
     def worker_ran(self) -> bool:
@@ -101,7 +111,8 @@ class Summary(Record):
 
     def as_row(self) -> dict[str, Any]:
         """Return the fields for a row of a DataFrame: the run and its scores first, and no breakdowns."""
-        rest = self.model_dump(mode="json", exclude={"amortisation", "by_type", "by_persona", "by_workspace"})
+        breakdowns = {"amortisation", "by_type", "by_persona", "by_workspace", "right_within"}
+        rest = self.model_dump(mode="json", exclude=breakdowns)
         rest["causes"] = {cause: self.causes.get(cause, 0) for cause in get_args(Cause)}
         return {"run": self.run, **{f"micro.{name}": x for name, x in rest.pop("micro").items()}, **rest}
 
@@ -148,6 +159,8 @@ def summarize(result: Result, price: Price | None = None, builder_price: Price |
         causes=Counter(score.cause for score in scores if score.cause),
         costs=costs,
         amortisation=tuple(Amortised(questions=count, total=costs.total(count)) for count in AMORTISED_OVER),
+        token_split=mean_split(scores),
+        budgeted=_count_questions(with_budget(scores)),
     )
     return _with_means(summary, result, groups) if result.complete else summary
 
@@ -178,6 +191,8 @@ def _with_means(summary: Summary, result: Result, groups: Mapping[str, str]) -> 
         by_persona=_slices(scores, lambda score: personas.get(score.workspace, "")),
         by_workspace=_slices(scores, lambda score: score.workspace),
         spread=_spread(scores),
+        budgeted_efficiency=_mean(score.efficiency for score in with_budget(scores)),
+        right_within=right_within(scores),
     )
 
 
@@ -203,7 +218,11 @@ def _slices(scores: Sequence[Score], label: Callable[[Score], str]) -> dict[str,
 
 def _slice(scores: Sequence[Score]) -> Slice:
     means = {metric: _mean(getattr(score, metric) for score in scores) for metric in METRICS}
-    return Slice(questions=len({(score.workspace, score.question) for score in scores}), **means)
+    return Slice(questions=_count_questions(scores), **means)
+
+
+def _count_questions(scores: Iterable[Score]) -> int:
+    return len({(score.workspace, score.question) for score in scores})
 
 
 def _spread(scores: Sequence[Score]) -> Spread | None:
