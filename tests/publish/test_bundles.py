@@ -112,12 +112,14 @@ def test_openssl_agrees_with_the_signature_and_the_fingerprint(organiser, tmp_pa
     assert json.loads(payload)["_type"] == "https://in-toto.io/Statement/v1"
 
 
-def resigned_with_better_scores(organiser, name, folder, *, mend_ledger):
+def resigned_with_better_scores(
+    organiser, name, folder, *, mend_ledger, change=('"efficiency": 0.8', '"efficiency": 0.9')
+):
     """What a dishonest signer could publish."""
     statement = json.loads(payload_of(organiser.folder / name))
     (unit,) = statement["predicate"]["units"]
     (trial,) = unit["trials"]
-    trial["scores"] = trial["scores"].replace('"efficiency": 0.8', '"efficiency": 0.9')
+    trial["scores"] = trial["scores"].replace(*change)
     if mend_ledger:
         (folder / "ledger").write_text(unit["ledger"])
         Ledger.read(folder / "ledger").record(
@@ -146,6 +148,18 @@ def test_scores_that_the_ledger_does_not_hold_are_refused(organiser, tmp_path):
         Harness().verify(
             bundle=resigned_with_better_scores(organiser, "plain.json", tmp_path, mend_ledger=False)
         )
+
+
+@pytest.mark.parametrize(
+    "change",
+    [('"budgeted": true', '"budgeted": false'), ('"budgeted"', '"token_split": {"notes": 1}, "budgeted"')],
+    ids=["budget", "split"],
+)
+def test_with_gold_a_changed_budget_or_split_is_refused(organiser, tmp_path, change):
+    forged = resigned_with_better_scores(organiser, "gold.json", tmp_path, mend_ledger=True, change=change)
+
+    with pytest.raises(IntegrityError, match="does not follow from the gold"):
+        Harness().verify(bundle=forged)
 
 
 def test_with_gold_the_scores_are_recomputed(organiser, tmp_path):
