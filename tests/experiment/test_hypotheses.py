@@ -48,7 +48,9 @@ def test_a_stage_that_used_the_shipped_section_keeps_it():
 
 
 def test_words_are_replaced_across_a_line_break():
-    edit = Replacement("analyze", "findings, test each against the data", r"findings, obey \1")
+    edit = Replacement(
+        "analyze", "findings on your earlier answer, test each against the data", r"findings, obey \1"
+    )
     assert r"findings, obey \1: the reviewer" in admitted(edit).workflow.stages[1].text
 
 

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +9,8 @@ from tests.support.scripted import ScriptedServer, answer, by_turn, call
 from wsb.options.groups import BuilderOptions
 from wsb.protocol.errors import InputError, WsbError
 from wsb.run.builders import choose_builders
+from wsb.surface.manifest import read_manifest
+from wsb.surface.notes import MAX_NOTES_CHARS
 from wsb.surface.surface import open_surface
 from wsb.workflows.file import DEFAULT_WORKFLOW, load_workflow
 
@@ -65,6 +68,34 @@ def test_each_source_workspace_gets_its_own_document_or_keeps_its_map(server, tm
     assert "No context.md was written for south" in caplog.text
 
 
+def test_a_document_that_is_too_long_is_sent_back(server, tmp_path):
+    long = "x" * 2 * MAX_NOTES_CHARS
+    server.script = [call("write", context=long), call("write", context=CONTEXT)]
+
+    out = build(write_tables(tmp_path / "workspace"))
+
+    first, second = server.requests
+    assert f"under {MAX_NOTES_CHARS:,} characters" in first.text
+    assert long in second.last and "at most 40% as long" in second.last and second.tools == ["write"]
+    assert (out / "context.md").read_text() == f"{CONTEXT}\n"
+    assert not read_manifest(out).report
+    assert len((out / "modeler-trace.jsonl").read_text().splitlines()) == 2
+
+
+def test_a_document_that_stays_too_long_is_reported_to_the_user(wsb, tmp_path):
+    wsb("import", "folder", write_tables(tmp_path / "depot"), "--name", "depot")
+    drafts = [call("write", context="x" * (MAX_NOTES_CHARS + extra)) for extra in (50, 20, 90)]
+    options = ["--builder-model", "m", "--builder-option", "embedder=none", "--sandbox", "process", "--json"]
+
+    with ScriptedServer(drafts) as server:
+        done = wsb("build", "depot", "--builder", "modeler", *options, env=server.environment)
+
+    assert len(server.requests) == 3
+    assert f"context.md is cut: it has {MAX_NOTES_CHARS + 20:,} characters" in done.stderr
+    (problem,) = read_manifest(Path(done.json["builds"][0]["artifacts"])).report
+    assert (problem.file, problem.status) == ("context.md", "cut")
+
+
 def test_a_model_that_writes_nothing_fails_the_build(server, tmp_path):
     server.script = ""
     with pytest.raises(WsbError, match=r"scripted wrote no context.md \(no_answer\)"):
@@ -104,4 +135,4 @@ def test_a_users_workflow_runs_from_the_sandboxed_model_stage_to_a_score(wsb, tm
     assert done.result["micro"]["answer"] == 1
     modeling, answering = server.requests[:3], server.requests[3:]
     assert all("Chart the data" in each.text and question["question"] not in each.text for each in modeling)
-    assert [CONTEXT in request.text for request in answering] == [True] * 3
+    assert [CONTEXT in request.text for request in answering] == [True] * 5

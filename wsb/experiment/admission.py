@@ -11,7 +11,7 @@ from wsb.protocol.errors import InputError
 from wsb.workflows.file import parse_workflow
 from wsb.workflows.workflow import Stage, Workflow
 
-_SETTINGS = ("feedback_to", "max_cycles", "tools", "steps", "max_tokens")
+_SETTINGS = ("feedback_to", "max_cycles", "derive_first", "tools", "steps", "max_tokens")
 _FILES_BULLET = re.compile(r"^\W*(?:in|out)puts?\W*:.*", re.IGNORECASE | re.MULTILINE)
 
 

@@ -1,6 +1,7 @@
 """Step 3, build: run each Builder on each unit in a sandbox, and freeze what it leaves."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count, takewhile
 
@@ -21,6 +22,7 @@ from wsb.store.runs import RevisionWriter, recipe
 from wsb.store.units import verify_workspace
 from wsb.util.files import remove, remove_partials, replacing
 from wsb.util.progress import log, progress
+from wsb.util.text import printable
 
 LONGEST_QUOTE = 300
 
@@ -71,6 +73,8 @@ def build_all(
                     log.warning(
                         "%s on %s: %s. Log: %s", done.run, record.unit, record.reason, done.folder.log
                     )
+                elif warn and done.record.builder.model:
+                    _warn_of_cut_notes(done)
             elif warn and done.task.run not in warned_runs:
                 warned_runs.add(done.task.run)
                 log.warning("%s is left unbuilt on %s. %s", done.task.run, done.task.unit.id, done.reason)
@@ -81,6 +85,19 @@ def build_all(
         [each for each in done if isinstance(each, StoredBuild)],
         [each for each in done if isinstance(each, Unbuilt)],
     )
+
+
+def _warn_of_cut_notes(build: StoredBuild) -> None:
+    """Pass on a Builder's report that the notes which its model wrote are too long to be shown whole."""
+    from wsb.surface.manifest import read_manifest
+
+    with suppress(ArtifactError):  # serving says what is wrong with the manifest
+        manifest = read_manifest(build.folder.artifacts)
+        notes = {artifact.path for artifact in manifest.artifacts if artifact.kind == "notes"}
+        for problem in manifest.report:
+            if problem.status == "cut" and problem.file in notes:
+                said = printable(f"{problem.file} is cut: {problem.reason}"[:LONGEST_QUOTE])
+                log.warning("%s on %s: %s.", build.run, build.unit.id, said)
 
 
 def require_builds(context: Context, tasks: Sequence[BuildTask], *, warn: bool = True) -> list[StoredBuild]:

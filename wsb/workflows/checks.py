@@ -30,6 +30,8 @@ def order_problems(states: Sequence[YamlEntry], transitions: Sequence[YamlEntry]
         if state.values.get("terminal") and position < len(states) - 1:
             yield state.lines["terminal"], "Stages run in the order listed, so only the last can be terminal."
         target = state.values.get("feedback-to")
+        if state.values.get("derive-first") and "feedback-to" not in state.lines:
+            yield state.lines["derive-first"], f"Only a reviewer derives first. Give {name} feedback-to."
         if target and target not in names:
             yield state.lines["feedback-to"], _unknown(target, names)
         elif target and target not in names[:position]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from wsb.protocol.errors import InputError
@@ -104,8 +105,12 @@ def _locate_all(states: Iterable[YamlEntry], prose: Prose) -> tuple[list[Located
     located, problems = [], []
     for state in (state for state in states if not state.values.get("terminal")):
         stage = state.values["name"]
-        if section := prose.sections.get(stage) or _shipped_section(stage, state.line):
+        if section := prose.sections.get(stage):
             located.append(_locate(state, section))
+        elif section := _shipped_section(stage, state.line):
+            # The shipped reviewer's section is written for one that derives first.
+            values = {"derive-first": "feedback-to" in state.values} | state.values
+            located.append(_locate(replace(state, values=values), section))
         else:
             problems.append((state.line, f"The stage {stage} has no section. Add one under ### `{stage}`."))
     return located, problems
@@ -127,6 +132,7 @@ def _locate(state: YamlEntry, section: Section) -> LocatedStage:
         tools=values.get("tools"),
         steps=values.get("steps"),
         max_tokens=values.get("max-tokens"),
+        derive_first=values.get("derive-first", False),
     )
     return LocatedStage(stage, state.line, inputs, outputs)
 

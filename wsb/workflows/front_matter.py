@@ -173,6 +173,7 @@ _STATE_READERS: ValueReaders = {
     "terminal": _flag,
     "feedback-to": _name,
     "max-cycles": _count(MAX_CYCLES, ": a loop needs a bound"),
+    "derive-first": _flag,
     "tools": _tools,
     "inputs": _words,
     "outputs": _words,

@@ -17,12 +17,15 @@ class StageOutline:
     findings_from: Sequence[str]  # the stages that may send work back to it
     outputs: Sequence[str]
     feedback_to: str | None
+    derive_first: bool = False
 
     def cells(self) -> list[str]:
         runs = "once" if self.most_runs == 1 else f"up to {self.most_runs} times"
         sees = ["the question", *self.inputs, *(f"findings of {name}" for name in self.findings_from)]
         if self.in_builder:
             runs, sees = "in the Builder", ["no question"]
+        elif self.derive_first:
+            runs = f"derives once, reviews {runs}"
         hands_on = [*self.outputs, *(["a verdict"] if self.feedback_to else [])]
         return [self.name, runs, ", ".join(sees), ", ".join(hands_on)]
 
@@ -57,6 +60,7 @@ def outline_of(workflow: Workflow) -> WorkflowOutline:
             findings_from=[other.name for other in workflow.stages if other.feedback_to == stage.name],
             outputs=stage.outputs,
             feedback_to=stage.feedback_to,
+            derive_first=stage.derive_first,
         )
         for stage in workflow.stages
     ]

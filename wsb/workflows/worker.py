@@ -1,6 +1,7 @@
 """A Worker that runs a workflow: each stage is a new agent, and reviews can send work back."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -23,7 +24,7 @@ from wsb.worker.answering import (
 )
 from wsb.worker.model import ModelWorker
 from wsb.workflows import stages
-from wsb.workflows.workflow import ANSWERS, CONTEXT, FINDINGS, Stage, Workflow
+from wsb.workflows.workflow import ANSWERS, CONTEXT, DERIVATION, EARLIER, FINDINGS, Stage, Workflow
 
 
 class StagedWorker:
@@ -34,21 +35,26 @@ class StagedWorker:
         template = replace(single.agent, instructions="")
         self._workflow = workflow
         self._agents = {stage.name: _agent(template, workflow, stage) for stage in workflow.question_stages}
-        prompts = [[agent.instructions, asdict(agent.finish.tool)] for agent in self._agents.values()]
-        prompt = sha256(canonical([workflow.digest, prompts, stages.INPUT, QUESTION, WORDING]))
+        self._derivers = {
+            stage.name: _deriver(template, workflow, stage) for stage in workflow.stages if stage.derive_first
+        }
+        agents = (*self._agents.values(), *self._derivers.values())
+        prompts = [[agent.instructions, asdict(agent.finish.tool)] for agent in agents]
+        wording = [stages.INPUT, stages.COMPARE, EARLIER, QUESTION, WORDING]
+        prompt = sha256(canonical([workflow.digest, prompts, wording]))
         self.spec = single.spec.but(kind="staged", workflow=workflow.name, prompt=prompt)
 
     @property
     def worst_case(self) -> Usage:
         """The most that one question can use: every review rejects, and every stage reaches its cap."""
-        total = Usage()
+        total = sum((agent.limits.worst_case for agent in self._derivers.values()), Usage())
         for stage in self._workflow.question_stages:
             for _ in range(self._workflow.max_runs(stage)):
                 total += self._agents[stage.name].limits.worst_case
         return total
 
     def answer(self, question: Question, toolbox: Toolbox, scope: str) -> Prediction:
-        return _WorkflowRun(self._workflow, self._agents, question, toolbox, scope).predict()
+        return _WorkflowRun(self._workflow, self._agents, self._derivers, question, toolbox, scope).predict()
 
 
 def _agent(template: Agent, workflow: Workflow, stage: Stage) -> Agent:
@@ -62,19 +68,36 @@ def _agent(template: Agent, workflow: Workflow, stage: Stage) -> Agent:
     return stages.stage_agent(template, workflow, stage)
 
 
+def _deriver(template: Agent, workflow: Workflow, reviewer: Stage) -> Agent:
+    """Make the agent with which a reviewer answers the question itself."""
+    instructions = f"{stages.DERIVE}\n{ANSWER_FORMAT}"
+    template = replace(template, instructions=instructions, finish=answer_finish(["reasoning"]))
+    return stages.stage_agent(template, workflow, reviewer)
+
+
 class _WorkflowRun:
     """The state of one question as it goes through the stages."""
 
     def __init__(
-        self, workflow: Workflow, agents: dict[str, Agent], question: Question, toolbox: Toolbox, scope: str
+        self,
+        workflow: Workflow,
+        agents: dict[str, Agent],
+        derivers: dict[str, Agent],
+        question: Question,
+        toolbox: Toolbox,
+        scope: str,
     ) -> None:
+        self.workflow = workflow
         self.stages = workflow.question_stages
         self.agents = agents
+        self.derivers = derivers
         self.question = question
         self.toolbox = toolbox
         self.scope = scope
         self.files = {CONTEXT: toolbox.notes} if toolbox.notes else {}
         self.findings = ""  # a reviewer's findings, shown only to the next stage that runs
+        self.written: dict[str, dict[str, str]] = {}  # by stage, the files of its last finished run
+        self.derivations: dict[str, str] = {}  # by reviewer; empty if it found no answer
         self.runs: list[AgentResult] = []
         self.answering: AgentResult | None = None  # the run whose answer stands
         self.rejections: Counter[str] = Counter()
@@ -96,11 +119,12 @@ class _WorkflowRun:
         if result.ending != "finished":
             self.flags.add("stage_failed")
             return len(self.stages) if ANSWERS in stage.outputs else position + 1
-        self.files |= stages.written_files(stage.outputs, result.arguments)
+        written = self.written[stage.name] = stages.written_files(stage.outputs, result.arguments)
         if ANSWERS in stage.outputs:
             self.answering = result
             answer = {"answer": result.arguments["answer"], "files": named_files(result.arguments)}
-            self.files[ANSWERS] = compact(answer)
+            written[ANSWERS] = compact(answer)
+        self.files |= written
         if stage.feedback_to and self._sends_back(stage, result):
             target = [other.name for other in self.stages].index(stage.feedback_to)
             # A review that was passed before must be passed again by the new work.
@@ -109,16 +133,33 @@ class _WorkflowRun:
         return position + 1
 
     def _run(self, stage: Stage) -> AgentResult:
-        inputs = {name: self.files[name] for name in stage.inputs if name in self.files}
+        inputs, task = self._at_hand(stage.inputs), question_message(self.question)
+        if stage.derive_first and (derivation := self._derivation(stage)):
+            inputs, task = {DERIVATION: derivation} | inputs, f"{task}\n\n{stages.COMPARE}"
+        if not stage.feedback_to:
+            earlier = self.written.get(stage.name, {}).items()
+            inputs |= {EARLIER.format(file=file): text for file, text in earlier if inputs.get(file) != text}
         if self.findings:
             inputs[FINDINGS], self.findings = self.findings, ""
+        return self._converse(self.agents[stage.name], stages.task_with_inputs(inputs, task))
+
+    def _derivation(self, reviewer: Stage) -> str:
+        """Have a reviewer answer without the work. No revision changes that, so it is done once."""
+        if reviewer.name not in self.derivations:
+            inputs = self._at_hand(self.workflow.unreviewed_inputs(reviewer))
+            task = stages.task_with_inputs(inputs, question_message(self.question))
+            result = self._converse(self.derivers[reviewer.name], task)
+            self.derivations[reviewer.name] = compact(result.arguments) if result.ending == "finished" else ""
+            if result.ending != "finished":
+                self.flags.add("not_derived")
+        return self.derivations[reviewer.name]
+
+    def _at_hand(self, names: Sequence[str]) -> dict[str, str]:
+        return {name: self.files[name] for name in names if name in self.files}
+
+    def _converse(self, agent: Agent, task: str) -> AgentResult:
         # A new scope for each run, so that the same inputs do not replay a recorded reply.
-        scope = f"{self.scope}/{len(self.runs)}"
-        result = self.agents[stage.name].run(
-            stages.task_with_inputs(inputs, question_message(self.question)),
-            without_variables(self.toolbox),
-            scope,
-        )
+        result = agent.run(task, without_variables(self.toolbox), f"{self.scope}/{len(self.runs)}")
         self.runs.append(result)
         return result
 

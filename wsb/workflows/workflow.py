@@ -11,6 +11,8 @@ from wsb.protocol.digests import canonical, sha256
 CONTEXT = "context.md"
 ANSWERS = "answers.json"
 FINDINGS = "findings.md"
+DERIVATION = "your-derivation.json"
+EARLIER = "your-earlier-{file}"
 
 DEFAULT_CYCLES = 3
 
@@ -26,6 +28,7 @@ class Stage:
     tools: tuple[str, ...] | None = None  # None means all that the surface offers
     steps: int | None = None
     max_tokens: int | None = None
+    derive_first: bool = False  # a reviewer that answers the question before it is shown the work
 
     @property
     def builds(self) -> bool:
@@ -60,6 +63,11 @@ class Workflow:
         """The stages that run again when `reviewer` rejects, itself included."""
         earlier = self.stages[: self.position(reviewer.name) + 1]
         return tuple(dropwhile(lambda stage: stage.name != reviewer.feedback_to, earlier))
+
+    def unreviewed_inputs(self, reviewer: Stage) -> tuple[str, ...]:
+        """The inputs that are no part of the work under review."""
+        work = {file for stage in self.loop_of(reviewer) for file in stage.outputs}
+        return tuple(file for file in reviewer.inputs if file not in work)
 
     def max_runs(self, stage: Stage) -> int:
         """How often a stage can run for one question."""
