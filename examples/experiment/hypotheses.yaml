@@ -14,5 +14,5 @@
 
 - name: more-steps
   targets: out_of_steps
-  replace: "{name: analyze, initial: true}"
-  with: "{name: analyze, initial: true, steps: 16}"
+  stage: analyze
+  set: {steps: 16}

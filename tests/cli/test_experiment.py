@@ -219,10 +219,43 @@ def test_the_model_proposes_without_seeing_gold_or_held_out_units(tmp_path):
     assert fates(done) == {"unreadable": "refused", "cheat": "refused", "copy": "kept"}
     assert len(asked) == 3  # then nothing is missed
     assert "What does crate S-300 weigh?" in asked[0]
-    assert "analyze called find" in asked[0]
+    assert "analyze called find" in asked[0] and "Answer given: 7" in asked[0]
+    assert re.search(r"got: .*S-300.*\[hidden\]", asked[0])
     assert "It contains a gold answer" in asked[2]
     (held_out,) = done.json["experiment"]["held_out_units"]
     assert not re.search(rf"\b(412|97|58|13|{held_out})\b", "\n".join(asked))
+
+
+def test_the_model_can_add_a_stage_and_is_told_why_a_change_was_refused(tmp_path):
+    wsb = depots(tmp_path, 3)
+    stage = {"stage": "recheck", "after": "analyze", "add": GOOD}
+    proposals = [{"name": "idle", **stage}, {"name": "again", "set": {"outputs": ["answers.json"]}, **stage}]
+    asked = []
+
+    def script(request):
+        if request.tools:
+            return moody_clerk(request)
+        asked.append(request.text)
+        return say(json.dumps(proposals[len(asked) - 1]))
+
+    with ScriptedServer(script) as server:
+        flags = command(wsb, "--rounds", 2, "--trials", 1, "--hold-out", 0, "--json")
+        done = wsb(*flags, env=server.environment)
+
+    assert fates(done) == {"idle": "refused", "again": "kept"}
+    assert "recheck hands nothing on" in asked[1] and "+### `recheck`" in asked[1]
+    assert "No change can be kept" not in done.stderr
+    stages = wsb("workflow", "check", done.json["files"]["workflow"], "--json").json["stages"]
+    assert [each["name"] for each in stages] == ["analyze", "recheck"]
+
+
+@pytest.mark.parametrize("flags", [["--dry-run"], ["--price", "1/1", "--max-cost", 1e-6]])
+def test_too_few_questions_are_warned_of_before_any_call(tmp_path, flags):
+    wsb = depots(tmp_path, 2)
+    with ScriptedServer(moody_clerk) as server:
+        done = wsb(*command(wsb, *flags, good=GOOD), env=server.environment, code=int(len(flags) > 1))
+    assert "it must win 6 questions, and the loop has 4. Add units, or lower --hold-out." in done.stderr
+    assert not server.requests
 
 
 def test_only_a_change_to_the_model_stage_is_built_anew(tmp_path):
@@ -245,7 +278,7 @@ def test_only_a_change_to_the_model_stage_is_built_anew(tmp_path):
         False,
         True,
     ]
-    assert "modeler needs new builds, so it cannot be kept" in done.stderr
+    assert "modeler needs new builds, so it cannot be kept" in done.stderr.partition("Measuring")[0]
     assert fates(done) == {"analyst": "stopped", "modeler": "stopped"}
     assert done.json["experiment"]["baseline"]["failures"] == dict.fromkeys(
         ("not_retrieved", "no_lookup", "passed_review"), 3

@@ -116,4 +116,5 @@ def test_gold_in_the_baseline_is_counted():
 
 def test_beside_its_question_even_a_common_value_is_gold():
     assert not guard().found_in("count\n3")
-    assert guard().found_in("count\n3", beside="How many shipments arrived damaged?") == {(6, 7)}
+    text = "How many shipments arrived damaged?"
+    assert guard().found_in("count\n3", about=Question(id=text, text=text, workspace="w")) == {(6, 7)}

@@ -11,6 +11,8 @@ from wsb.protocol.errors import InputError
 from wsb.workflows.file import parse_workflow
 from wsb.workflows.workflow import Stage, Workflow
 
+HOLDS_GOLD = f"It contains a gold answer, shown as {MASK}. Say it in other words."
+
 _SETTINGS = ("feedback_to", "max_cycles", "derive_first", "tools", "steps", "max_tokens")
 _FILES_BULLET = re.compile(r"^\W*(?:in|out)puts?\W*:.*", re.IGNORECASE | re.MULTILINE)
 
@@ -28,14 +30,10 @@ def admit(hypothesis: Hypothesis, current: Workflow, guard: GoldGuard) -> Admiss
         text = hypothesis.edit.applied_to(current)
         diff = diff_of(current.text, text)
         if gold := guard.found_in(added_text(diff)):
-            return Admission(
-                None,
-                _with_gold_masked(diff, gold),
-                f"It contains a gold answer, shown as {MASK}. Say it in other words.",
-            )
+            return Admission(None, _with_gold_masked(diff, gold), HOLDS_GOLD)
         changed = parse_workflow(text, current.name, origin="The changed workflow")
     except InputError as error:
-        return Admission(None, diff, str(error))
+        return Admission(None, diff, guard.masked(str(error)))
     changes = _changes(current, changed)
     if not changes:
         return Admission(None, diff, "It changes nothing that a stage is told or allowed.")

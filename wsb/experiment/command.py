@@ -7,7 +7,7 @@ from typing import Any, TextIO
 from wsb.experiment.admission import admit
 from wsb.experiment.hypotheses import read_hypotheses
 from wsb.experiment.leaks import GoldGuard
-from wsb.experiment.loop import ExperimentPlan, run_experiment
+from wsb.experiment.loop import ExperimentPlan, run_experiment, warn_if_too_small
 from wsb.experiment.records import Experiment
 from wsb.experiment.report import experiment_html, experiment_markdown, print_experiment
 from wsb.experiment.runner import ExperimentRunner
@@ -96,6 +96,7 @@ def _preview(runner: ExperimentRunner, plan: ExperimentPlan) -> Estimate:
     """Check each hypothesis against the baseline, and estimate the baseline's full run, with no model."""
     split = plan.split
     guard = GoldGuard.of(runner.context.store, split.loop + split.held_out, plan.baseline.text)
+    warn_if_too_small(runner, plan, guard)
     for hypothesis in plan.hypotheses:
         admission = admit(hypothesis, plan.baseline, guard)
         problem = f"{admission.problem}\n{admission.diff}".rstrip() if admission.problem else ""

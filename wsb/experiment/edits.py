@@ -20,7 +20,7 @@ class Addition:
     text: str
 
     def applied_to(self, workflow: Workflow) -> str:
-        before, part, after = _split_at_section(workflow, self.stage)
+        before, part, after = split_at_section(workflow, self.stage)
         if not self.stage:
             first = min((section.line for section in _sections(workflow).values()), default=None)
             lines = part.split("\n")
@@ -38,7 +38,7 @@ class Replacement:
     new: str
 
     def applied_to(self, workflow: Workflow) -> str:
-        before, part, after = _split_at_section(workflow, self.stage)
+        before, part, after = split_at_section(workflow, self.stage)
         pattern = r"\s+".join(map(re.escape, self.old.split()))
         changed, count = re.subn(pattern, lambda _: self.new, part)
         if count != 1:
@@ -64,9 +64,6 @@ class Rewrite:
         for splice in sorted([*own, *kept], key=lambda splice: (splice.start, splice.end), reverse=True):
             words[splice.start : splice.end] = splice.words
         return "".join(words)
-
-
-Edit = Addition | Replacement | Rewrite
 
 
 def diff_of(before: str, after: str) -> str:
@@ -102,7 +99,7 @@ def _sections(workflow: Workflow) -> dict[str, Section]:
     return read_prose(lines, [stage.name for stage in workflow.stages]).sections
 
 
-def _split_at_section(workflow: Workflow, name: str) -> tuple[str, str, str]:
+def split_at_section(workflow: Workflow, name: str) -> tuple[str, str, str]:
     """Split a workflow's text into what is before a stage's section, the section, and what is after."""
     if not name:
         return "", workflow.text, ""

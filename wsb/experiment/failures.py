@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from pydantic import JsonValue
+
 from wsb.experiment.records import FailureClass, TraceSign
 from wsb.protocol.answers import Prediction, Step
 from wsb.protocol.questions import Question
@@ -12,11 +14,12 @@ _FINISHING_CALLS = ("answer", "verdict", "write")
 
 @dataclass(frozen=True)
 class Miss:
-    """One missed answer. It holds neither that answer nor the gold."""
+    """One missed answer. Its answer and its calls may hold parts of the gold."""
 
     question: Question
     classes: tuple[FailureClass, ...]
-    lookups: tuple[Step, ...]
+    answer: JsonValue
+    calls: tuple[Step, ...]
 
 
 def misses_of(part: UnitResult, *, has_reviewer: bool) -> list[Miss]:
@@ -27,9 +30,10 @@ def misses_of(part: UnitResult, *, has_reviewer: bool) -> list[Miss]:
     for score in part.scores:
         if score.cause:
             prediction = predictions[score.question, score.trial]
-            lookups = tuple(s for s in prediction.trace if s.tool and s.tool not in _FINISHING_CALLS)
+            calls = tuple(step for step in prediction.trace if step.tool)
+            lookups = tuple(step for step in calls if step.tool not in _FINISHING_CALLS)
             signs = _signs(prediction, lookups, has_reviewer)
-            misses.append(Miss(questions[score.question], (score.cause, *signs), lookups))
+            misses.append(Miss(questions[score.question], (score.cause, *signs), prediction.answer, calls))
     return misses
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import yaml
 
-from wsb.experiment.edits import Addition, Edit, Replacement, Rewrite
+from wsb.experiment.edits import Addition, Replacement, Rewrite
+from wsb.experiment.restaging import Restaging, Setting
 from wsb.experiment.wording import FAILURE_CLASSES
 from wsb.protocol.digests import key_of
 from wsb.protocol.errors import InputError
@@ -16,7 +17,9 @@ from wsb.workflows.file import MAX_BYTES, load_workflow
 from wsb.workflows.workflow import Workflow
 
 LIST_SUFFIXES = (".yaml", ".yml", ".json")
-KEYS = ("name", "why", "targets", "stage", "add", "replace", "with")
+KEYS = ("name", "why", "targets", "stage", "add", "replace", "with", "before", "after", "set", "remove")
+
+Edit = Addition | Replacement | Rewrite | Restaging
 
 
 @dataclass(frozen=True)
@@ -57,11 +60,12 @@ def read_hypotheses(paths: Sequence[Path], baseline: Workflow) -> list[Hypothesi
 
 def hypothesis_of(entry: object, default_name: str) -> Hypothesis:
     """Make a hypothesis from one entry of a list, or from a model's proposal."""
-    fields = _fields(entry)
+    fields, settings = _fields(entry)
     targets = fields.get("targets", "").casefold().replace(" ", "_").replace("-", "_")
     if targets and targets not in FAILURE_CLASSES:
         raise InputError(f"`targets` must be one of: {', '.join(FAILURE_CLASSES)}.")
-    return Hypothesis(fields.get("name") or default_name, _edit(fields), fields.get("why", ""), targets)
+    edit = _restaging(fields, settings) or _edit(fields)
+    return Hypothesis(fields.get("name") or default_name, edit, fields.get("why", ""), targets)
 
 
 def _files(path: Path) -> list[Path]:
@@ -107,23 +111,60 @@ def _entries(file: Path) -> list[object]:
     return entries
 
 
-def _fields(entry: object) -> dict[str, str]:
+def _fields(entry: object) -> tuple[dict[str, str], dict[str, Setting]]:
+    """Give an entry's texts, and the settings under its `set`."""
     if not isinstance(entry, Mapping):
         raise InputError(f"A hypothesis is a set of keys, from: {', '.join(KEYS)}.")
-    fields = {}
+    fields, settings = {}, {}
     for given, value in entry.items():
         key = str(given).strip().casefold()
         if key not in KEYS:
             raise InputError(f"Unknown key {given}. The keys are: {', '.join(KEYS)}.")
-        if isinstance(value, list | dict):
+        if key == "set":
+            settings = _settings(value)
+        elif isinstance(value, list | dict):
             raise InputError(f"`{key}` takes one text, as a hypothesis changes one thing.")
-        if value is not None:
+        elif value is not None:
             fields[key] = str(value).strip()
-    return fields
+    return fields, settings
+
+
+def _settings(given: object) -> dict[str, Setting]:
+    if not isinstance(given, Mapping | None):
+        raise InputError("`set` takes a stage's settings and their values, such as {steps: 16}.")
+    settings = {}
+    for key, value in (given or {}).items():
+        name = str(key).strip().casefold().replace("_", "-")
+        text = "" if value is None else str(value).strip().casefold()
+        settings[name] = tuple(map(str, value)) if isinstance(value, list) else text
+    if "name" in settings:
+        raise InputError("A stage cannot be renamed.")
+    return settings
+
+
+def _restaging(fields: Mapping[str, str], settings: Mapping[str, Setting]) -> Restaging | None:
+    stage, before, after = (_stage_name(fields, key) for key in ("stage", "before", "after"))
+    remove, section = fields.get("remove", "").casefold(), fields.get("add", "")
+    if remove not in ("", "true", "yes", "false", "no"):
+        raise InputError("`remove` is true or false. Name the stage under `stage`.")
+    edit = Restaging(stage, tuple(settings.items()), before, after, section, remove in ("true", "yes"))
+    if not (settings or before or after or edit.remove):
+        return None
+    if not stage:
+        raise InputError("`before`, `after`, `set` and `remove` need the `stage` that they are about.")
+    if section and not (before or after):
+        raise InputError("Place a new stage with `before` or `after`. For an old one, give `add` or `set`.")
+    if sum(map(bool, (before, after, edit.remove))) > 1 or fields.get("replace"):
+        raise InputError("Give only one of `before`, `after`, `remove` and `replace`.")
+    return edit
+
+
+def _stage_name(fields: Mapping[str, str], key: str) -> str:
+    return fields.get(key, "").strip("`").casefold()
 
 
 def _edit(fields: Mapping[str, str]) -> Edit:
-    stage = fields.get("stage", "").strip("`").casefold()
+    stage = _stage_name(fields, "stage")
     add, old = fields.get("add"), fields.get("replace")
     if add and not (old or fields.get("with")):
         return Addition(stage, add)

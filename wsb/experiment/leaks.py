@@ -55,7 +55,8 @@ class GoldGuard:
     def __init__(self, cases: Sequence[tuple[Question, Gold]], baseline: str) -> None:
         tools = (f"{tool.name} {tool.description}" for tool in (*CATALOGUE, PYTHON))
         known = " ".join([baseline, *tools])
-        self._clues = _rare_words([question for question, _ in cases], known)
+        self._questions = [question for question, _ in cases]
+        self._clues = _rare_words(self._questions, known)
         self._texts: dict[str, list[tuple[int, GoldText]]] = defaultdict(list)
         self._numbers: list[tuple[Decimal, int, bool]] = []
         for case, (question, gold) in enumerate(cases):
@@ -78,9 +79,9 @@ class GoldGuard:
             cases += [(question, gold[question.id]) for question in open_questions(store, unit)]
         return cls(cases, baseline)
 
-    def found_in(self, text: str, beside: str = "") -> set[Span]:
-        """Find where a text has gold. `beside` is what its reader sees with it, such as a question."""
-        vocabulary = _vocabulary(f"{text} {beside}")
+    def found_in(self, text: str, about: Question | None = None) -> set[Span]:
+        """Find where a text has gold. If it is `about` a question, every value of that answer counts."""
+        vocabulary = _vocabulary(text)
         by_case = defaultdict(list)
         for match in self._matches(text):
             by_case[match.case].append(match)
@@ -99,9 +100,13 @@ class GoldGuard:
                 is_cued = match.weight >= least and _ANSWER_CUE.search(
                     text, max(0, start - _LOOK_BACK), start
                 )
-                if match.weight + signs >= Weight.STRONG or is_named or is_cued:
+                is_meant = is_named or is_cued or self._questions[case] == about
+                if is_meant or match.weight + signs >= Weight.STRONG:
                     found.add(match.span)
         return found
+
+    def masked(self, text: str) -> str:
+        return masked(text, self.found_in(text))
 
     def _learn(self, case: int, question: Question, gold: Gold) -> None:
         """Index an answer's values. What the question itself says is no secret, unless it is the answer."""

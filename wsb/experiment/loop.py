@@ -7,13 +7,13 @@ from typing import Any
 from wsb.experiment.admission import admit
 from wsb.experiment.gains import gain_of, is_worth_keeping
 from wsb.experiment.hypotheses import Hypothesis
-from wsb.experiment.leaks import GoldGuard, masked
+from wsb.experiment.leaks import GoldGuard
 from wsb.experiment.proposer import propose, read_proposal
 from wsb.experiment.records import Attempt, Experiment, Gain
 from wsb.experiment.runner import ExperimentRunner, Measurement, Variant, usage_of
 from wsb.experiment.smoke import smoke_test
 from wsb.experiment.split import Split
-from wsb.experiment.wording import gain_in_words
+from wsb.experiment.wording import gain_in_words, too_few_misses, too_few_questions
 from wsb.options.values import budget_of
 from wsb.protocol.digests import key_of
 from wsb.protocol.errors import InputError, IntegrityError, WsbError
@@ -47,6 +47,7 @@ def run_experiment(runner: ExperimentRunner, plan: ExperimentPlan) -> Experiment
     """Start the experiment, or go on with it. If it cannot be finished now, its `problem` says why."""
     store = runner.context.store
     guard = GoldGuard.of(store, plan.split.loop + plan.split.held_out, plan.baseline.text)
+    warn_if_too_small(runner, plan, guard)
     record = _new_record(runner, plan, guard)
     with store.lock("experiments", record.id):
         if store.experiment(record.id).exists():
@@ -59,6 +60,24 @@ def run_experiment(runner: ExperimentRunner, plan: ExperimentPlan) -> Experiment
         except WsbError as error:
             loop.save(problem=str(error))
         return loop.record
+
+
+def warn_if_too_small(runner: ExperimentRunner, plan: ExperimentPlan, guard: GoldGuard) -> None:
+    """Say, before anything is spent, which changes could not be kept however well they did."""
+    if problem := too_few_questions(
+        sum(unit.questions for unit in plan.split.loop), bool(plan.split.held_out)
+    ):
+        log.warning("%s", problem)
+    builder = runner.variant([plan.baseline]).builder
+    for hypothesis in plan.hypotheses:
+        changed = admit(hypothesis, plan.baseline, guard).workflow
+        if changed and runner.variant([plan.baseline, changed]).builder != builder:
+            _warn_if_too_few_groups(guard.masked(hypothesis.name), plan.split.loop)
+
+
+def _warn_if_too_few_groups(hypothesis: str, units: Sequence[Unit]) -> None:
+    if (groups := len(set(workspace_groups(units).values()))) < MIN_GROUPS_FOR_VERDICT:
+        log.warning(TOO_FEW_FOR_NEW_BUILDS, hypothesis, MIN_GROUPS_FOR_VERDICT, groups)
 
 
 def _new_record(runner: ExperimentRunner, plan: ExperimentPlan, guard: GoldGuard) -> Experiment:
@@ -145,6 +164,8 @@ class _Loop:
                 self._require_frozen(variant, self.units)
             self._measured = self.runner.measure(variant, self.units)
             self.save(baseline=self.record.baseline or self._measured.summary(self.average))
+            if problem := too_few_misses(self.record):
+                log.warning("%s", problem)
         return self._measured
 
     def _require_frozen(self, baseline: Variant, units: Sequence[Unit]) -> None:
@@ -162,20 +183,18 @@ class _Loop:
         try:
             hypothesis = read_proposal(said)
         except InputError as error:
-            return Attempt(
-                name="unreadable", key="", proposed=True, why="", fate="refused", reason=str(error)
-            )
+            reason = self.guard.masked(str(error))
+            return Attempt(name="unreadable", key="", proposed=True, why="", fate="refused", reason=reason)
         if any(attempt.key == hypothesis.key for attempt in attempts):
             return self._refusal(hypothesis, "The same change was tried before.")
         return self._attempt(hypothesis)
 
     def _refusal(self, hypothesis: Hypothesis, reason: str) -> Attempt:
-        name, why = (masked(text, self.guard.found_in(text)) for text in (hypothesis.name, hypothesis.why))
         return Attempt(
-            name=name,
+            name=self.guard.masked(hypothesis.name),
             key=hypothesis.key,
             proposed=hypothesis.proposed,
-            why=why,
+            why=self.guard.masked(hypothesis.why),
             fate="refused",
             reason=reason,
         )
@@ -189,9 +208,8 @@ class _Loop:
         current, changed = self.runner.variant(lineage), self.runner.variant([*lineage, admission.workflow])
         if (changed.builder, changed.worker.key) == (current.builder, current.worker.key):
             return attempt.but(reason="It changes the model stage, which the chosen Builder does not run.")
-        groups = len(set(workspace_groups(self.units).values()))
-        if changed.builder != current.builder and groups < MIN_GROUPS_FOR_VERDICT:
-            log.warning(TOO_FEW_FOR_NEW_BUILDS, attempt.name, MIN_GROUPS_FOR_VERDICT, groups)
+        if hypothesis.proposed and changed.builder != current.builder:
+            _warn_if_too_few_groups(attempt.name, self.units)
         return self._test(attempt, current, changed, hypothesis.targets)
 
     def _test(self, attempt: Attempt, current: Variant, changed: Variant, failure_class: str) -> Attempt:

@@ -67,16 +67,33 @@ def gain_in_words(gain: Gain) -> str:
     return f"{change}: {test.verdict} on these questions, but {doubt} whether on others."
 
 
+def too_few_questions(questions: int, holds_out: bool) -> str:
+    if questions >= MIN_GROUPS_FOR_VERDICT:
+        return ""
+    return (
+        f"No change can be kept, only measured: it must win {MIN_GROUPS_FOR_VERDICT} questions, and the loop "
+        f"has {questions}. Add units{', or lower --hold-out' if holds_out else ''}."
+    )
+
+
+def too_few_misses(experiment: Experiment) -> str:
+    baseline = experiment.baseline
+    if not (baseline and baseline.missed < MIN_GROUPS_FOR_VERDICT <= experiment.questions):
+        return ""
+    return (
+        f"The baseline misses {figures.plural(baseline.missed, 'question')}, and a change "
+        f"must win {MIN_GROUPS_FOR_VERDICT} to be kept. Add units, or harder questions."
+    )
+
+
 def notes(experiment: Experiment) -> Iterator[str]:
     if experiment.waiting:
         yield f"Not decided yet: {some_of(experiment.waiting, NAMES_SHOWN)}."
     if experiment.groups == 1:
         yield "Too few units to hold any out: that needs two that share no file."
-    if experiment.baseline and experiment.baseline.missed < MIN_GROUPS_FOR_VERDICT:
-        yield (
-            f"The baseline misses {figures.plural(experiment.baseline.missed, 'question')}, and a change "
-            f"must win {MIN_GROUPS_FOR_VERDICT} to be kept. Add units, or harder questions."
-        )
+    too_few = too_few_questions(experiment.questions, bool(experiment.held_out_units))
+    if problem := too_few or too_few_misses(experiment):
+        yield problem
     if (full_runs := sum(attempt.run is not None for attempt in experiment.attempts)) > 1 and experiment.kept:
         yield (
             f"A change with no effect is kept at most {ALPHA / 2:.1%} of the time, and {full_runs} had a "

@@ -19,7 +19,8 @@ For now, only work out your own answer: the work to review is withheld until you
 As `reasoning`, give your final query and each assumption."""
 COMPARE = f"""\
 {DERIVATION} is what you found before you were shown this work. Compare the two. \
-If they agree, you need not derive it again. If they differ, find out from the data which is wrong: it may be yours."""
+If they agree, you need not derive it again. \
+If they differ, find out from the data which is wrong: it may be yours."""
 INPUT = '<input name="{name}">\n{content}\n</input>'
 
 _TEXT = {"type": "string"}
