@@ -31,7 +31,7 @@ def test_the_right_parts_of_an_answer_and_its_results_are_hidden():
 
     shown = briefing(RANKING, '[["Bolt Bros", 4.9], ["Caf\\u00e9 Z\\u00e9phyr", 4.71]]', query)
 
-    assert "analyze called sql {query: FROM scores}\n  got: Bolt Bros,4.9 | [hidden]\n" in shown
+    assert "analyze called sql {query: FROM scores}\n  got: Bolt Bros,4.9\n    [hidden]\n" in shown
     assert "Answer given: [[Bolt Bros, 4.9], [[hidden], [hidden]]]" in shown
 
 

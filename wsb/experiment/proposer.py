@@ -88,8 +88,9 @@ def _miss(miss: Miss, guard: GoldGuard) -> str:
     def shown(value: JsonValue) -> str:
         """Hide gold before the text is shortened, since half of a name would no longer be found."""
         text = _plain(value)
-        text = " | ".join(masked(text, guard.found_in(text, about=miss.question), HIDDEN).splitlines())
-        return text if len(text) <= MAX_TEXT_CHARS else f"{text[:MAX_TEXT_CHARS]}..."
+        text = masked(text, guard.found_in(text, about=miss.question), HIDDEN)
+        cut = "..." if len(text) > MAX_TEXT_CHARS else ""
+        return text[:MAX_TEXT_CHARS].replace("\n", "\n    ") + cut
 
     def call(step: Step) -> str:
         result = f"\n  {'failed' if step.error else 'got'}: {shown(step.result)}" if step.result else ""
