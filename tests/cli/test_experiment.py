@@ -220,7 +220,7 @@ def test_the_model_proposes_without_seeing_gold_or_held_out_units(tmp_path):
     assert len(asked) == 3  # then nothing is missed
     assert "What does crate S-300 weigh?" in asked[0]
     assert "analyze called find" in asked[0] and "Answer given: 7" in asked[0]
-    assert re.search(r"got: .*S-300.*\[hidden\]", asked[0])
+    assert re.search(r"got: (.*\n    )*.*S-300.*\[hidden\]", asked[0])
     assert "It contains a gold answer" in asked[2]
     (held_out,) = done.json["experiment"]["held_out_units"]
     assert not re.search(rf"\b(412|97|58|13|{held_out})\b", "\n".join(asked))
