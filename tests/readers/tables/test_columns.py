@@ -110,6 +110,27 @@ def test_notes_tell_of_what_typing_removed():
     )
 
 
+@pytest.mark.parametrize(
+    "mark", ["M", "x", "*", "**", "..", "…", "(D)", "(NA)", "[c]", "n.d.", "No data", "---"]
+)
+def test_a_mark_for_missing_leaves_a_column_of_numbers(mark):
+    assert typed([mark, "2.5", mark]) == ([None, 2.5, None], f'"x" is NULL where the file has {mark}.')
+
+
+@pytest.mark.parametrize(
+    ("name", "texts"),
+    [("Shoe size", ["38", "40", "M"]), ("Pupils", ["K", "1", "2"]), ("Sex", ["M", "M", "X"])],
+)
+def test_a_letter_that_is_a_value_is_no_mark(name, texts):
+    assert typed(texts, name)[0] == texts
+
+
+def test_one_note_tells_of_the_marks_in_many_columns():
+    _, notes = typed_table("abcd", [pa.array(["1", mark]) for mark in "MM*M"])
+
+    assert notes == ["4 columns are NULL where the file has M, *."]
+
+
 def test_day_numbers_are_dates_only_in_a_column_named_for_dates():
     assert typed(["45322"], "Order Date")[0] == [date(2024, 1, 31)]
     assert typed(["45322"], "Sales to date")[0] == [45322]

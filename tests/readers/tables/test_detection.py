@@ -41,6 +41,12 @@ CLEAN = {"Port": ["Oslo", "Bergen", "Bodø"], "Ships": [3, 5, 1], "Tonnes": [120
         HEADER
         + ROWS.replace("Bodø", "South subtotal,8,1612\nBodø")
         + "North subtotal,1,87\nGrand total,9,1699",
+        HEADER + ROWS + "Mean,3,566.3\nMax,5,1200\nMin,1,87\n",
+        HEADER + ROWS + "\nMin,1,87\nMax,5,1200\nStd. dev.,2,572.3\nTotal,9,1699\n",
+        HEADER + ROWS + "Total,9,1699\nMedian,3,412\nSource: harbour logs\n",
+        HEADER + ROWS + "Max,5,1200\n",
+        HEADER + ROWS + "Maximum:,,1200\n",
+        HEADER + ROWS + "3-port average,3,566\n",
         HEADER + ROWS + "* Provisional\n\nChecked by Kari\n",
         HEADER + ROWS + "Total,9,1699\nFigures are unaudited\n",
         HEADER + ROWS + "Prepared by Kari\n",
@@ -77,6 +83,12 @@ def test_the_title_totals_and_footnotes_are_kept_beside_the_table(read):
         "Oslo,unknown,\nBergen,2,9\nBodø,4,7\n",
         "Oslo,unknown,4\nBergen,2,9\nBodø,4,7\n",
         "Oslo,1,5\nBergen,2,9\n,4,7\n",
+        "Ada,1,5\nBo,2,9\nMax,4,7\n",
+        "Ada,1,5\nBo,2,9\nMax,2,7\n",
+        "Ada,1,5\nBo,2,9\nMax,4,17\nTotal,7,31\n",
+        "Ada,1,5\nMax,1,5\nBo,1,4\n",
+        "Up,1,5\nHer,9,9\nMean Girls,4,6\n",
+        "Asked,120,90\nReplied,80,70\nMean,4.2,3.9\n",
         "1,Shell,5\n2,Eni,9\n3,Total,7\n",
     ],
 )
@@ -85,6 +97,17 @@ def test_rows_that_only_resemble_totals_headers_or_notes_are_data(table, rows):
 
     assert found.column_names == list(CLEAN)
     assert found.num_rows == 3
+
+
+def test_years_stay_numbers_above_statistics_and_beside_marks_for_missing(table):
+    found = table("Year,Jan,Feb\n2021,M,4\n2022,1.5,M\n2023,2.5,8\nMean,2.0,M\nMax,2.5,8\n,2023,2023\n")
+
+    assert found.data.to_pydict() == {
+        "Year": [2021, 2022, 2023],
+        "Jan": [None, 1.5, 2.5],
+        "Feb": [4, None, 8],
+    }
+    assert "Year: Mean; Jan: 2.0" in " ".join(found.notes)
 
 
 @pytest.mark.parametrize("gap", ["\n", ""])

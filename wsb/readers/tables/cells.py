@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from wsb.readers.tables import dates, numbers
-from wsb.readers.tables.columns import MISSING, matches
+from wsb.readers.tables.columns import matches, typed_table
+from wsb.readers.tables.missing import MISSING
 
 BLANK, TEXT, PLACEHOLDER, NUMBER, YEAR, DATE = range(6)
 """The kinds of cell. Those from NUMBER on are values."""
@@ -86,6 +87,15 @@ class Block:
 
     def column(self, at: int) -> pa.Array:
         return self.cells.columns[self.columns[at]].take(self.rows)
+
+    def numbers(self, columns: Indexes) -> list[NDArray[np.float64]]:
+        """Read those of the columns that hold numbers. A blank is NaN."""
+        typed, _ = typed_table([""] * len(columns), [self.column(at) for at in columns.tolist()])
+        return [
+            column.to_numpy().astype(float)
+            for column in typed.columns
+            if pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+        ]
 
     def spans(self, at: int) -> dict[int, int]:
         return self.cells.spans.get(int(self.rows[at]), {})

@@ -5,16 +5,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import time
 from decimal import Decimal
-from typing import TypeVar, get_args
+from typing import NamedTuple, TypeVar, get_args
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from wsb.readers.tables.dates import Order, parse_date
+from wsb.readers.tables.missing import marks_in
 from wsb.readers.tables.numbers import WrittenNumber, decimal_marks, parse_number
-
-MISSING = r"(?i:n/?a|n\.a\.|nan|null|none|[-–—/?]|--|\.{1,3}|#n/a|#[a-z/0]+[!?])"
-"""What stands for no value, in a column that otherwise holds numbers or dates."""
+from wsb.readers.tables.tags import with_tags
 
 _PLAIN_WHOLE = r"-?(?:0|[1-9]\d{0,17})"
 _PLAIN_DECIMAL = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?"
@@ -22,11 +21,20 @@ _DATE_NAME = re.compile(r"(?:^|[ _])(?<!to[ _])(?:date|datum)$|日期$", re.IGNO
 _DAY_NUMBER_OF_1970 = 25569
 _DAY_NUMBER_OF_2064 = 59902
 _SAMPLE = 100
+_MOST_NAMED = 3
 _Parsed = TypeVar("_Parsed")
 
 
 class _StaysTextError(Exception):
     """A column cannot be typed. The message completes "The column is text because ..."."""
+
+
+class _Typed(NamedTuple):
+    array: pa.Array
+    remarks: tuple[str, ...] = ()
+    unit: str = ""
+    missing: tuple[str, ...] = ()
+    """The marks that were read as NULL."""
 
 
 @dataclass
@@ -50,18 +58,10 @@ def typed_table(
     for column in columns:
         _learn(conventions, column.slice(0, 10 * _SAMPLE).drop_null().unique().to_pylist())
     names = unique_names(names)
-    arrays, notes = [], []
-    for name, column in zip(names, columns, strict=True):
-        try:
-            array, remarks = _typed(column, conventions)
-        except _StaysTextError as cause:
-            array, remarks = column, [f"is text because {cause}"]
-        if _holds_day_numbers(name, array):
-            array = pc.subtract(array, _DAY_NUMBER_OF_1970).cast(pa.int32()).cast(pa.date32())
-            remarks.append("holds a spreadsheet's day numbers, which were read as dates")
-        arrays.append(array)
-        notes += [f'"{name}" {remark}.' for remark in remarks]
-    return pa.table(arrays, names=names), notes
+    typed = {name: _typed(name, column, conventions) for name, column in zip(names, columns, strict=True)}
+    notes = [f'"{name}" {remark}.' for name, column in typed.items() for remark in column.remarks]
+    data = pa.table([column.array for column in typed.values()], names=names)
+    return with_tags(data, "unit", [column.unit for column in typed.values()]), notes + _missing_notes(typed)
 
 
 def unique_names(names: Iterable[str]) -> list[str]:
@@ -102,35 +102,48 @@ def _holds_day_numbers(name: str, array: pa.Array) -> bool:
     return bool(pc.min(array).as_py() >= _DAY_NUMBER_OF_1970 and pc.max(array).as_py() < _DAY_NUMBER_OF_2064)
 
 
-def _typed(column: pa.Array, conventions: _Conventions) -> tuple[pa.Array, list[str]]:
-    """Type one column, parsing each distinct value once. Also return remarks about it."""
+def _missing_notes(typed: dict[str, _Typed]) -> list[str]:
+    """Say what was read as NULL: for each column, or in one note if there are many."""
+    marked = {f'"{name}" is': column.missing for name, column in typed.items() if column.missing}
+    if len(marked) > _MOST_NAMED:
+        every_mark = dict.fromkeys(mark for marks in marked.values() for mark in marks)
+        marked = {f"{len(marked)} columns are": tuple(every_mark)}
+    return [f"{columns} NULL where the file has {', '.join(marks[:8])}." for columns, marks in marked.items()]
+
+
+def _typed(name: str, column: pa.Array, conventions: _Conventions) -> _Typed:
+    """Type one column, parsing each distinct value once."""
     distinct = column.drop_null().unique()
-    missing = matches(distinct, MISSING)
+    missing = matches(distinct, marks_in(name))
     values = distinct.filter(pc.invert(missing))
-    converted = _converted(values, conventions) if len(values) else None
-    if converted is None:
-        return column, []
-    array, remarks = converted
-    if len(values) < len(distinct):
-        remarks.append(f"is NULL where the file has {', '.join(distinct.filter(missing).to_pylist()[:5])}")
-    return array.take(pc.index_in(column, value_set=values)), remarks
+    try:
+        typed = _converted(values, conventions) if len(values) else None
+    except _StaysTextError as cause:
+        return _Typed(column, (f"is text because {cause}",))
+    if typed is None:
+        return _Typed(column)
+    array, remarks = typed.array.take(pc.index_in(column, value_set=values)), typed.remarks
+    if _holds_day_numbers(name, array):
+        array = pc.subtract(array, _DAY_NUMBER_OF_1970).cast(pa.int32()).cast(pa.date32())
+        remarks += ("holds a spreadsheet's day numbers, which were read as dates",)
+    return _Typed(array, remarks, typed.unit, tuple(distinct.filter(missing).to_pylist()))
 
 
-def _converted(values: pa.Array, conventions: _Conventions) -> tuple[pa.Array, list[str]] | None:
+def _converted(values: pa.Array, conventions: _Conventions) -> _Typed | None:
     def all_match(pattern: str) -> bool:
         return bool(pc.all(matches(values, pattern)).as_py())
 
     # The two commonest kinds of column need no loop in Python.
     if all_match(_PLAIN_WHOLE):
-        return values.cast(pa.int64()), []
+        return _Typed(values.cast(pa.int64()))
     if all_match(_PLAIN_DECIMAL) and conventions.marks == {"."} and not all_match(r"[^.]*(?:\.0+)?"):
-        return values.cast(pa.float64()), []
+        return _Typed(values.cast(pa.float64()))
     if all_match("(?i:true|false)"):
-        return pc.equal(pc.utf8_lower(values), "true"), []
+        return _Typed(pc.equal(pc.utf8_lower(values), "true"))
     if numbers := _parse_all(values, parse_number, "a plain number"):
         return _numbers(numbers, conventions)
     if dates := _parse_all(values, _as_any_date, "a date"):
-        return _dates(dates, conventions), []
+        return _Typed(_dates(dates, conventions))
     return None
 
 
@@ -148,14 +161,14 @@ def _parse_all(values: pa.Array, parse: Callable[[str], _Parsed | None], kind: s
     return parsed
 
 
-def _numbers(numbers: list[WrittenNumber], conventions: _Conventions) -> tuple[pa.Array, list[str]]:
+def _numbers(numbers: list[WrittenNumber], conventions: _Conventions) -> _Typed:
     units = sorted({number.unit for number in numbers if number.digits.strip("0.,")})
     named = [unit for unit in units if unit]
     if len(named) > 1 or units == ["", "%"]:
         raise _StaysTextError(f"it mixes units: {', '.join(unit or 'none' for unit in units)}")
     mark, remarks = _decimal_mark(numbers, conventions)
     remarks += [f"is in {unit}" if len(units) == 1 else f"is partly in {unit}" for unit in named]
-    return _number_array([number.value(mark) for number in numbers]), remarks
+    return _Typed(_number_array([number.value(mark) for number in numbers]), tuple(remarks), "".join(named))
 
 
 def _decimal_mark(numbers: list[WrittenNumber], conventions: _Conventions) -> tuple[str, list[str]]:

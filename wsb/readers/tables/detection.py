@@ -12,7 +12,8 @@ from wsb.readers.tables.cells import NUMBER, Block, Merge, whole_block
 from wsb.readers.tables.columns import typed_table
 from wsb.readers.tables.headers import read_header, starts_with_header
 from wsb.readers.tables.layout import Region, reads_as_note, regions
-from wsb.readers.tables.totals import total_rows
+from wsb.readers.tables.tags import with_tags
+from wsb.readers.tables.totals import summary_rows
 
 MAX_TABLES = 200
 MAX_NOTES = 30
@@ -99,16 +100,17 @@ def _table(block: Block, hints: FormatHints) -> Table:
     body = block[header.height :]
     if header.height:
         body = body[~_repeats_of(block.texts(0), body)]
-    is_total = total_rows(body)
+    is_total = summary_rows(body)
     totals, body = body[is_total], body[~is_total]
     columns = [body.column(at) for at in range(len(body.columns))]
     data, remarks = typed_table(header.names, columns, hints.usual_mark)
+    data = with_tags(with_tags(data, "group", header.groups), "unit", header.units)
     notes = [
         hints.note,
         *header.notes,
         _unnamed_note(header.names, data),
-        *_bounded([_total_note(totals, at, data) for at in range(min(len(totals), MAX_NOTES + 1))]),
         *_bounded(remarks),
+        *_bounded([_total_note(totals, at, data) for at in range(min(len(totals), MAX_NOTES + 1))]),
     ]
     return Table(sheet=None, page=None, title="", notes=tuple(filter(None, notes)), data=data)
 

@@ -1,6 +1,7 @@
 """Find a table's real header, which may lie under a title and take several rows."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +22,9 @@ class Header:
     """Blank where the file gives no name."""
     height: int
     notes: tuple[str, ...] = ()
+    groups: Sequence[str] = ()
+    """For each column, what the rows above its own name say."""
+    units: Sequence[str] = ()
 
 
 def rows_above_header(block: Block) -> int:
@@ -65,11 +69,16 @@ def read_header(block: Block, known: bool) -> Header:
     height = 1
     while height < min(_MOST_HEADER_ROWS, len(block) - 1) and _divides_groups(block, height):
         height += 1
-    names, groups = _names(block[:height])
+    paths = _paths(block[:height])
+    names, note = _names(paths, block[:height])
+    groups = [" ".join(path[:-1]) for path in paths]
     if height + 1 < len(block) and _gives_units(block, height):
-        units = [f"{name}: {unit}" for name, unit in zip(names, block.texts(height), strict=True) if unit]
-        return Header(names, height + 1, (groups, f"Units: {'; '.join(units)}"))
-    return Header(names, height, (groups,))
+        units = block.texts(height)
+        listed = "; ".join(f"{name}: {unit}" for name, unit in zip(names, units, strict=True) if unit)
+        return Header(
+            names, height + 1, (note, f"Units: {listed}"), groups, [u.strip("()[]-") for u in units]
+        )
+    return Header(names, height, (note,), groups)
 
 
 def _is_label(block: Block, at: int) -> bool:
@@ -139,10 +148,14 @@ def _gives_units(block: Block, at: int) -> bool:
     return all(is_unit) or (TEXT in over_values and 2 * sum(is_unit) > len(is_unit))
 
 
-def _names(header: Block) -> tuple[list[str], str]:
-    """Return the column names and a note. Group names become prefixes if needed, or else go in the note."""
+def _paths(header: Block) -> list[list[str]]:
+    """List each column's headings, from the top row down."""
     levels = [_spread(header, at) for at in range(len(header))]
-    paths = [list(dict.fromkeys(filter(None, parts))) or [""] for parts in zip(*levels, strict=True)]
+    return [list(dict.fromkeys(filter(None, parts))) or [""] for parts in zip(*levels, strict=True)]
+
+
+def _names(paths: list[list[str]], header: Block) -> tuple[list[str], str]:
+    """Return the column names and a note. Group names become prefixes if needed, or else go in the note."""
     own = [path[-1] for path in paths]
     if len(set(own)) < len(own) or (header.kinds >= NUMBER).any():
         return [" ".join(path) for path in paths], ""

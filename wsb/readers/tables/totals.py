@@ -3,11 +3,11 @@
 import re
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from wsb.readers.tables.cells import BLANK, NUMBER, TEXT, Block
-from wsb.readers.tables.columns import matches, typed_table
+from wsb.readers.tables.columns import matches
+from wsb.readers.tables.statistics import statistic_rows
 
 _TOTAL = (
     r"(?:grand |sub-? ?)?totals?|sum|summe|gesamt|insgesamt|totale|totaal|итого"
@@ -22,7 +22,13 @@ _LABEL_COLUMNS = 4
 Mask = NDArray[np.bool_]
 
 
-def total_rows(body: Block) -> Mask:
+def summary_rows(body: Block) -> Mask:
+    """Mark the totals, and the statistics at the foot."""
+    end = len(body) - statistic_rows(body)
+    return np.concatenate([_total_rows(body[:end]), np.ones(len(body) - end, dtype=bool)])
+
+
+def _total_rows(body: Block) -> Mask:
     """Mark the total rows: those labelled as a total that either add up or end the table.
 
     The row of a company named Total does neither, so it stays.
@@ -58,14 +64,10 @@ def _labelled(body: Block, pattern: str) -> Mask:
 def _adding_up(body: Block, candidates: Mask) -> Mask:
     """Mark the candidates that, in most columns, hold the sum of all rows or of those since the last one."""
     amounts = np.flatnonzero(body.value_columns()[1:]) + 1  # Row numbers add up too: 1 and 2 make 3.
-    typed, _ = typed_table([""] * len(amounts), [body.column(column) for column in amounts.tolist()])
     at = np.flatnonzero(candidates)
     terms = np.diff(at, prepend=-1) - 1
     agreeing, filled = np.zeros(len(at)), np.zeros(len(at))
-    for column in typed.columns:
-        if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
-            continue
-        values = np.nan_to_num(column.to_numpy().astype(float))
+    for values in map(np.nan_to_num, body.numbers(amounts)):
         running = np.cumsum(np.where(candidates, 0, values))
         stated, since_last = values[at], np.diff(running[at], prepend=0)
         agrees = (_close(stated, since_last) & (terms > 0)) | _close(stated, running[-1])
