@@ -175,6 +175,28 @@ def test_adaptive_leaves_out_what_the_workspace_has_no_use_for_and_says_why(adap
     assert plan(adaptive)["unions"] == {"build": True, "why": "Tables with the same columns as another: 2."}
 
 
+def test_the_listing_tells_of_copies_spellings_and_a_files_own_source_column(tmp_path):
+    orders = TEXT_FILES["orders_jan.csv"]
+    files = {
+        "orders_jan.csv": orders,
+        "orders_feb.csv": TEXT_FILES["orders_feb.csv"],
+        "sent/january.csv": orders,
+        "votes.csv": "vote,_Source_File\nno,orders_feb.csv\nyes,a.csv\nYes,b.csv\nno,c.csv\n",
+    }
+    out = run_builder("adaptive", write_files(tmp_path / "in", files), tmp_path / "out", embedder="none")
+
+    (sql,) = (artifact for artifact in read_manifest(out).artifacts if artifact.kind == "sql")
+    described = {table.name: table.description for table in sql.tables}
+    assert described["all_orders"] == "Unites 2 tables. Leaves out january (a copy of a table in it)."
+    assert described["january"] == "Is a copy of orders_jan."
+    assert "'yes'/'Yes'" in described["votes"]
+    assert 'is named "source_file" here' in described["votes"]
+    with open_surface(out) as surface:
+        for table in ("votes", "votes__grid"):
+            result = surface.call("sql", query=f"SELECT source_file FROM {table}")
+            assert result.sources == (Source("votes.csv"),)
+
+
 def test_a_workspace_of_unreadable_files_still_builds(tmp_path):
     workspace = write_files(tmp_path / "in", {"broken.xlsx": "\0\1"})
 

@@ -59,6 +59,16 @@ def test_a_bad_plan_gets_one_repair_that_names_its_problem(bad, problem):
     assert problem in server.requests[1].last
 
 
+def test_vectors_are_not_recorded_as_built_without_an_embedder(workspace, tmp_path, monkeypatch):
+    with ScriptedServer(Plan.always("vectors").model_dump_json()) as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        out = run_builder("planned", workspace, tmp_path / "out", model="scripted", embedder="none")
+
+    recorded = json.loads((out / "plan.json").read_text())["vectors"]
+    assert recorded == {"build": False, "why": "The option embedder=none was given."}
+
+
 def test_a_second_bad_plan_fails_clearly():
     with ScriptedServer("{}") as server, pytest.raises(WsbError, match="even after one repair"):
         ask_for_plan(server.chat(), "Analyst", PROFILE)

@@ -10,9 +10,9 @@ from wsb.builders.steps.database import DATABASE_NAME, DatabaseWriter, new_datab
 from wsb.builders.steps.graph import GRAPH_NAME, GraphWriter
 from wsb.builders.steps.index import INDEX_NAME, embed_chunks, write_index
 from wsb.builders.steps.joins import find_joins
-from wsb.builders.steps.plan import PLAN_NAME, Plan
+from wsb.builders.steps.plan import PLAN_NAME, Choice, Plan
 from wsb.builders.steps.survey import Survey, survey_unit
-from wsb.builders.steps.unions import union_groups, unite
+from wsb.builders.steps.unions import unite
 from wsb.builders.steps.workspace_map import draw_map
 from wsb.models.embedding import load_embedder
 from wsb.models.weights import weights_name
@@ -44,6 +44,9 @@ def build_surface(workspace: Path, out: Path, unit: UnitSpec, planner: Plan | Pl
     )
     for problem in manifest.report:
         log.warning("%s (%s): %s", problem.file, problem.status, problem.reason)
+    if plan.vectors.build and not any(artifact.embedder for artifact in artifacts):
+        why = "There is no text." if chosen_embedder(unit.options) else "The option embedder=none was given."
+        plan = plan.model_copy(update={"vectors": Choice(build=False, why=why)})
     (out / PLAN_NAME).write_text(plan.model_dump_json(indent=1) + "\n", encoding="utf-8")
     manifest.write(out / MANIFEST_NAME)
     return manifest
@@ -53,7 +56,7 @@ def _relate_tables(survey: Survey, plan: Plan, database: DatabaseWriter) -> None
     if not plan.tables.build:
         survey.tables.clear()
     if plan.unions.build:
-        survey.unions = [unite(database, group) for group in union_groups(survey.tables)]
+        survey.unions, survey.tables = unite(database, survey.tables)
     if plan.joins.build:
         survey.joins = find_joins(database, survey.tables, survey.unions)
 
@@ -94,16 +97,13 @@ def _described_tables(survey: Survey) -> Iterator[DeclaredTable]:
             sources=(table.file,),
             sheet=table.sheet,
             page=table.page,
-            description=" ".join([table.title, *table.notes]).strip()[:MAX_DESCRIPTION_CHARACTERS],
+            description=table.description[:MAX_DESCRIPTION_CHARACTERS],
             grid=table.grid,
             grid_rows=table.grid_rows,
         )
     for union in survey.unions:
-        yield DeclaredTable(
-            name=union.name,
-            sources=union.files,
-            description=f"Unites {len(union.members)} tables. {union.caveat}".strip(),
-        )
+        description = union.description[:MAX_DESCRIPTION_CHARACTERS]
+        yield DeclaredTable(name=union.name, sources=union.files, description=description)
 
 
 def _graph(out: Path, surveys: Sequence[Survey], plan: Plan) -> Iterator[Artifact]:

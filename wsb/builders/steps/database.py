@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -10,15 +10,22 @@ from pathlib import Path, PurePosixPath
 import duckdb
 import pyarrow as pa
 
-from wsb.builders.steps.columns import ColumnProfile, profile_column
+from wsb.builders.steps.columns import (
+    KINDS_WITH_A_SPAN,
+    ColumnProfile,
+    profile_column,
+    span_of,
+    spelling_notes,
+)
 from wsb.models.threads import thread_count
 from wsb.readers.pool import read_batches
 from wsb.readers.records import Document, Grid, Problem, Table, TableSource
-from wsb.surface.engines.statements import quoted
+from wsb.surface.engines.statements import SOURCE_COLUMN, quoted
 
 DATABASE_NAME = "tables.duckdb"
 DATABASE_SUFFIXES = (".db", ".duckdb", ".pgdump", ".sql", ".sqlite", ".sqlite3")
 MAX_NAME_CHARACTERS = 60
+MAX_TITLE_CHARACTERS = 120  # of a description, which must have room for notes too
 MEMORY_LIMIT = "768MB"
 INSERT_BYTES = 64_000_000  # per statement: with more, DuckDB spills a table of long texts to /tmp
 
@@ -37,6 +44,13 @@ class StoredTable:
     grid_rows: int | None = None
     cut: str = ""
     """Why only some of the rows were stored; empty if all were."""
+    repeats: str = ""
+    """Which table has its rows too, as in "a copy of orders"; empty if none does."""
+
+    @property
+    def description(self) -> str:
+        repeats = self.repeats and f"Is {self.repeats}."
+        return " ".join(filter(None, [repeats, self.title[:MAX_TITLE_CHARACTERS], *self.notes]))
 
 
 class DatabaseWriter:
@@ -56,7 +70,7 @@ class DatabaseWriter:
         for table in tables:
             stored = self._store_table(document.path, table, several_sheets)
             if table.grid is not None and table.grid not in grids:
-                cells = _first_row_as_header(document.grids[table.grid])
+                cells, _ = _without_source_column(_first_row_as_header(document.grids[table.grid]))
                 grid_name = self._create(self.new_name(stored.name, "grid"), cells)
                 grids[table.grid] = grid_name, cells.num_rows
             grid, grid_rows = grids.get(table.grid, (None, None))
@@ -71,13 +85,31 @@ class DatabaseWriter:
         self._taken.add(name)
         return name
 
+    def has_name(self, stem: str) -> bool:
+        return _snake_case(stem) in self._taken or _snake_case(stem) in self._keywords
+
+    def with_spans(self, table: str, columns: Sequence[ColumnProfile]) -> tuple[ColumnProfile, ...]:
+        """Give the columns of a table or view the range of all its rows."""
+        ends = {}
+        for column in (column for column in columns if column.kind in KINDS_WITH_A_SPAN):
+            name = quoted(column.name)
+            cell = f"CASE WHEN NOT isnan({name}) THEN {name} END" if column.kind == "number" else name
+            ends[column.name] = f"unnest([min({cell}), max({cell})])"
+        if not ends:
+            return tuple(columns)
+        found = self.connection.sql(
+            f"SELECT {', '.join(ends.values())} FROM {quoted(table)}"
+        ).to_arrow_table()
+        spans = dict(zip(ends, map(span_of, found.columns), strict=True))
+        return tuple(replace(column, span=spans.get(column.name, "")) for column in columns)
+
     def _store_table(self, file: str, table: Table, several_sheets: bool) -> StoredTable:
         name = self._table_name(file, table.sheet, several_sheets)
-        columns = tuple(map(profile_column, table.data.column_names, table.data.columns))
-        self._create(name, table.data.slice(0, 0) if table.source else table.data)
-        stored = StoredTable(
-            name, file, table.sheet, table.page, table.title, table.notes, table.data.num_rows, columns
-        )
+        data, renamed = _without_source_column(table.data)
+        columns = tuple(map(profile_column, data.schema, data.columns))
+        self._create(name, data.slice(0, 0) if table.source else data)
+        notes = (*renamed, *spelling_notes(columns), *table.notes)
+        stored = StoredTable(name, file, table.sheet, table.page, table.title, notes, data.num_rows, columns)
         return self._load_rows(stored, table.source) if table.source else stored
 
     def _load_rows(self, table: StoredTable, source: TableSource) -> StoredTable:
@@ -91,16 +123,7 @@ class DatabaseWriter:
                     numbered = piece.rename_columns([f"c{n}" for n in range(piece.num_columns)])
                     self.connection.from_arrow(numbered).insert_into(quoted(table.name))
                     rows += piece.num_rows
-        columns = tuple(self._with_whole_span(table.name, column) for column in table.columns)
-        return replace(table, rows=rows, columns=columns, cut=cut)
-
-    def _with_whole_span(self, table: str, column: ColumnProfile) -> ColumnProfile:
-        if column.kind not in ("integer", "number", "date"):
-            return column
-        name = quoted(column.name)
-        numbers_only = f"WHERE NOT isnan({name})" if column.kind == "number" else ""
-        ends = f"SELECT unnest([min({name}), max({name})]) FROM {quoted(table)} {numbers_only}"
-        return replace(column, span=profile_column("", self.connection.sql(ends).to_arrow_table()[0]).span)
+        return replace(table, rows=rows, columns=self.with_spans(table.name, table.columns), cut=cut)
 
     def _table_name(self, file: str, sheet: str | None, several_sheets: bool) -> str:
         """Name a table after its file and sheet. One from a database keeps its own name, if that is free."""
@@ -156,6 +179,16 @@ def _pieces(batches: Iterable[pa.RecordBatch | Problem]) -> Iterator[pa.Table | 
     if held:
         yield pa.Table.from_batches(held)
     yield from problems
+
+
+def _without_source_column(data: pa.Table) -> tuple[pa.Table, list[str]]:
+    """Rename a file's own `_source_file` column, which the tools would take for the source of its rows."""
+    names = [name.lower() for name in data.column_names]
+    if SOURCE_COLUMN not in names:
+        return data, []
+    at, name = names.index(SOURCE_COLUMN), free_name(SOURCE_COLUMN.lstrip("_"), set(names))
+    renamed = data.set_column(at, data.field(at).with_name(name), data.column(at))
+    return renamed, [f'The file\'s own "{SOURCE_COLUMN}" is named "{name}" here.']
 
 
 def _snake_case(text: str) -> str:

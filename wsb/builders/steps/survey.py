@@ -10,7 +10,8 @@ import pyarrow as pa
 
 from wsb.builders.steps.database import DatabaseWriter, StoredTable
 from wsb.builders.steps.joins import Join
-from wsb.builders.steps.unions import UnionView, union_groups
+from wsb.builders.steps.like_tables.families import find_families
+from wsb.builders.steps.unions import UnionView
 from wsb.protocol.builds import UnitSpec
 from wsb.protocol.record import Record
 from wsb.readers.pool import read_files
@@ -113,7 +114,7 @@ def profile_unit(surveys: Sequence[Survey]) -> Profile:
         sections=sum(1 for passage in passages if passage.heading),
         tables=len(tables),
         rows=sum(table.rows for table in tables),
-        tables_with_a_twin=sum(len(group) for survey in surveys for group in union_groups(survey.tables)),
+        tables_with_a_twin=sum(len(family.tables) for s in surveys for family in find_families(s.tables)),
     )
 
 

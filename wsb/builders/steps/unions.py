@@ -1,99 +1,107 @@
-"""Create one SQL view over tables that have the same columns, such as a file for each month."""
+"""Create one SQL view over like tables, such as a file for each month."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
-from wsb.builders.steps.columns import ColumnProfile
-from wsb.builders.steps.database import DatabaseWriter, StoredTable
-from wsb.surface.engines.statements import literal, quoted
+from wsb.builders.steps.columns import ColumnProfile, ColumnType, merged_values, spelling_notes
+from wsb.builders.steps.database import DatabaseWriter, StoredTable, free_name
+from wsb.builders.steps.like_tables.labels import read_label, telling
+from wsb.builders.steps.like_tables.parts import Part, shared_kinds
+from wsb.builders.steps.like_tables.stacks import Stack, find_stacks
+from wsb.surface.engines.statements import SOURCE_COLUMN, literal, quoted
 
-SOURCE_FILE = "_source_file"
+SOURCE_FILE = SOURCE_COLUMN
 SOURCE_TABLE = "_source_table"
-MAX_MEMBERS = 500  # DuckDB plans a view anew for each query
+GROUP = "_group"
+MAX_NAME_WORDS = 4
+MAX_CAVEAT_CHARACTERS = 150
 
 
 @dataclass(frozen=True)
 class UnionView:
     name: str
     members: tuple[StoredTable, ...]
-    left_out: tuple[tuple[StoredTable, str], ...] = ()
-    """Like tables that are not in the view, each with the reason."""
-
-    @property
-    def caveat(self) -> str:
-        """Say in a short sentence which like tables are left out, and why. Empty if none is."""
-        named = ", ".join(f"{table.name} ({why})" for table, why in self.left_out)
-        return named and f"Leaves out {named}."
-
-    @property
-    def columns(self) -> tuple[ColumnProfile, ...]:
-        return self.members[0].columns
+    columns: tuple[ColumnProfile, ...]
+    """Profiled over all members. They include `_group`, but not the columns that name a row's source."""
+    caveat: str = ""
+    """Which like tables are left out, and why. Empty if none is."""
+    notes: tuple[str, ...] = ()
+    """What else a query must allow for, such as rows that are in several members."""
 
     @property
     def files(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(member.file for member in self.members))
 
-
-def union_groups(tables: Iterable[StoredTable]) -> list[list[StoredTable]]:
-    """Group tables from different files or sheets that have the same column names, in any order or case."""
-    by_header: dict[frozenset[str], list[StoredTable]] = defaultdict(list)
-    for table in tables:
-        header = frozenset(column.name.lower() for column in table.columns)
-        # Nested columns are left out, since two of the same name may have no common type.
-        plain = all(column.kind != "nested" for column in table.columns)
-        if len(header) > 1 and plain and header.isdisjoint((SOURCE_FILE, SOURCE_TABLE)):
-            by_header[header].append(table)
-    return [
-        group
-        for alike in by_header.values()
-        for group in _split_by_folder(alike)
-        if len({(table.file, table.sheet) for table in group}) > 1 and len(group) <= MAX_MEMBERS
-    ]
+    @property
+    def description(self) -> str:
+        return " ".join(filter(None, [f"Unites {len(self.members)} tables.", self.caveat, *self.notes]))
 
 
-def _split_by_folder(tables: list[StoredTable]) -> list[list[StoredTable]]:
-    """Split tables by folder when the folders repeat the same file names, as `sales/` and `returns/` may."""
-    by_folder: dict[PurePosixPath, list[StoredTable]] = defaultdict(list)
-    for table in tables:
-        by_folder[PurePosixPath(table.file).parent].append(table)
-    names = [{PurePosixPath(table.file).name for table in held} for held in by_folder.values()]
-    return list(by_folder.values()) if len(set.intersection(*names)) > 1 else [tables]
+def unite(
+    database: DatabaseWriter, tables: Sequence[StoredTable]
+) -> tuple[list[UnionView], list[StoredTable]]:
+    """Create the views. Also return the tables, of which each that repeats another now says so."""
+    stacks, repeated = find_stacks(database.connection, tables)
+    marked = [replace(table, repeats=repeated.get(table.name, "")) for table in tables]
+    return [_create_view(database, stack) for stack in stacks], marked
 
 
-def unite(database: DatabaseWriter, group: Sequence[StoredTable]) -> UnionView:
-    union = UnionView(database.new_name(f"all_{_shared_name(group)}"), tuple(group))
-    one_for_each_file = len(union.files) == len(group)
-    mixed = _mixed_type_columns(group)
+def _create_view(database: DatabaseWriter, stack: Stack) -> UnionView:
+    parts = stack.parts
+    members = tuple({part.table.name: part.table for part in parts}.values())
+    kinds = shared_kinds(parts)
+    columns = {key: _view_column(parts, key, kind) for key, kind in kinds.items()}
+    taken = {column.name.lower() for column in columns.values()}
+    groups = tuple(dict.fromkeys(part.group for part in parts if part.group))
+    added = [ColumnProfile(free_name(GROUP, taken), "text", values=groups)] if groups else []
+    shares_files = len({member.file for member in members}) < len(members)
     selects = []
-    for table in group:
-        origin = f"{literal(table.file)} AS {SOURCE_FILE}"
-        if not one_for_each_file:
-            origin += f", {literal(table.name)} AS {SOURCE_TABLE}"
-        columns = ", ".join(_selected(column, mixed) for column in table.columns)
-        selects.append(f"SELECT {columns}, {origin} FROM {quoted(table.name)}")
-    database.connection.execute(f"CREATE VIEW {quoted(union.name)} AS {_union_of(selects)}")
-    return union
+    for part in parts:
+        cells = {column.name: part.selected(key, kinds[key]) for key, column in columns.items()}
+        cells |= {column.name: literal(part.group) if part.group else "NULL" for column in added}
+        cells[SOURCE_FILE] = literal(part.table.file)
+        if shares_files:
+            cells[free_name(SOURCE_TABLE, taken)] = literal(part.table.name)
+        listed = ", ".join(f"{cell} AS {quoted(name)}" for name, cell in cells.items())
+        selects.append(f"SELECT {listed} FROM {quoted(part.table.name)}")
+    name = _view_name(database, stack)
+    database.connection.execute(f"CREATE VIEW {quoted(name)} AS {_union_of(selects)}")
+    profiles = database.with_spans(name, [*columns.values(), *added])
+    notes = (*_shape_notes(parts, columns), *stack.warnings, *spelling_notes(profiles))
+    return UnionView(name, members, profiles, _caveat(stack.left_out), notes)
 
 
-def _mixed_type_columns(group: Sequence[StoredTable]) -> set[str]:
-    """Find the columns whose type differs between tables, such as dates and years. They become text."""
-    kinds: dict[str, set[str]] = defaultdict(set)
-    for table in group:
-        for column in table.columns:
-            if not column.is_blank:
-                kinds[column.name.lower()].add("number" if column.kind == "integer" else column.kind)
-    return {name for name, found in kinds.items() if len(found) > 1}
+def _view_column(parts: Sequence[Part], key: str, kind: ColumnType) -> ColumnProfile:
+    having = [part for part in parts if key in part.columns]
+    columns = [part.columns[key] for part in having]
+    values, spellings = merged_values(columns) if kind == "text" else ((), ())
+    is_blank = all(column.is_blank for column in columns)
+    return ColumnProfile(having[0].name_of(key), kind, values=values, is_blank=is_blank, spellings=spellings)
 
 
-def _selected(column: ColumnProfile, mixed: set[str]) -> str:
-    """Give a column's SELECT expression. A blank one is NULL, or it would turn others' numbers into text."""
-    name = quoted(column.name)
-    if column.is_blank:
-        return f"NULL AS {name}"
-    return f"{name}::VARCHAR AS {name}" if column.name.lower() in mixed else name
+def _shape_notes(parts: Sequence[Part], columns: Mapping[str, ColumnProfile]) -> Iterator[str]:
+    if len({part.table.name for part in parts}) < len(parts):
+        own = dict.fromkeys(columns[key].name for part in parts for key in part.names or ())
+        yield f"A row for each {GROUP} of {', '.join(own)}; the other columns repeat."
+    for key, column in columns.items():
+        if lacking := {part.table.name for part in parts if key not in part.columns}:
+            yield f'"{column.name}" is missing from {len(lacking)} of them.'
+
+
+def _caveat(left_out: Mapping[str, Sequence[str]]) -> str:
+    """Name as many of the tables as fit, and count the rest."""
+    for most in (3, 1, 0):
+        reasons = [f"{_listed(names, most)} ({why})" for why, names in left_out.items()]
+        if len(text := f"Leaves out {'; '.join(reasons)}.") <= MAX_CAVEAT_CHARACTERS:
+            break
+    return text if left_out else ""
+
+
+def _listed(names: Sequence[str], most: int) -> str:
+    if not most:
+        return f"{len(names)} more"
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
 def _union_of(selects: Sequence[str]) -> str:
@@ -101,14 +109,30 @@ def _union_of(selects: Sequence[str]) -> str:
     if len(selects) == 1:
         return selects[0]
     half = len(selects) // 2
-    return f"({_union_of(selects[:half])}) UNION ALL BY NAME ({_union_of(selects[half:])})"
+    return f"({_union_of(selects[:half])}) UNION ALL ({_union_of(selects[half:])})"
 
 
-def _shared_name(group: Sequence[StoredTable]) -> str:
-    """Name a group by the words that its files' names share, else its folders', else by its first column."""
-    paths = [PurePosixPath(table.file.lower()) for table in group]
-    for names in ([path.stem for path in paths], [path.parent.name for path in paths]):
-        first, *others = (re.findall(r"[^\W_]+", name) for name in names)
-        if shared := [word for word in first if all(word in words for words in others)]:
-            return "_".join(shared)
-    return group[0].columns[0].name
+def _view_name(database: DatabaseWriter, stack: Stack) -> str:
+    name = _shared_name([part.table for part in stack.parts])
+    if stack.is_all:
+        return database.new_name(f"all_{name}")
+    return database.new_name(f"{name}_view" if database.has_name(name) else name)
+
+
+def _shared_name(tables: Sequence[StoredTable]) -> str:
+    """Name tables by the words that their files' names share; else their folders', sheets' or titles'."""
+    paths = [PurePosixPath(table.file) for table in tables]
+    for texts in (
+        [path.stem for path in paths],
+        [path.parent.name for path in paths],
+        [path.parent.parent.name for path in paths],
+        [table.sheet or "" for table in tables],
+        [table.title for table in tables],
+        [tables[0].columns[0].name],
+    ):
+        first, *others = (telling(read_label(text).words) for text in dict.fromkeys(texts))
+        shared = [word for word in dict.fromkeys(first) if all(word in words for words in others)]
+        if read_label(" ".join(shared)).subject:
+            # A name that starts with a digit would need a prefix.
+            return "_".join(sorted(shared, key=str.isdecimal)[:MAX_NAME_WORDS])
+    return "rows"
