@@ -178,6 +178,7 @@ def test_unlike_measures_are_not_stacked(views, files):
         {"fires_north.csv": yearly(1), "fires_south.csv": yearly(90)},
         {"oslo.csv": yearly(1), "bergen.csv": yearly(2), "alta.csv": yearly(3)},
         {"jan.csv": "Revenue in January\n" + orders(range(5)), "feb.csv": orders(range(5), 1)},
+        {"3fa9c2d1_load.csv": orders(range(5)), "77b0e4aa_load.csv": orders(range(5), 1)},
         {"sales.csv": orders(range(5)), "legal.csv": orders(range(5), 1)},
     ],
 )

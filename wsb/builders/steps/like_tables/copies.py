@@ -33,10 +33,10 @@ def _other_versions(contents: Mapping[Part, Contents]) -> dict[Part, Copy]:
     latest: dict[tuple[object, ...], Part] = {}
     copies = {}
     for part in sorted(contents, key=_preference, reverse=True):
-        kept = latest.setdefault((part.label.words, part.group), part)
+        kept = latest.setdefault((part.label.unversioned, part.group), part)
         own, other = contents[part], contents[kept]
         is_elsewhere = (part.table.file, part.table.sheet) != (kept.table.file, kept.table.sheet)
-        if is_elsewhere and 2 * len(own.keys & other.keys) > min(len(own.keys), len(other.keys)):
+        if is_elsewhere and 2 * len(own.keys & other.keys) > len(own.keys):
             is_same = own.rows == other.rows
             copies[part] = Copy(kept, "a copy of" if is_same else "another version of", is_same)
     return copies

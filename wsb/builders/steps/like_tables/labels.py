@@ -30,7 +30,9 @@ _VERSION = re.compile(
 @dataclass(frozen=True)
 class Label:
     words: tuple[str, ...]
-    """All but those that mark a version."""
+    """All but hashes and those that mark a version."""
+    unversioned: tuple[str, ...]
+    """The words with any hash, which may be all that tells two files apart."""
     subject: frozenset[str]
     """The words that name neither a period, a number nor a part of the world."""
     period: tuple[str, ...]
@@ -53,6 +55,7 @@ def read_label(text: str) -> Label:
     subject = (word for word in telling(words) if not (word.isdecimal() or _is_period(word)))
     return Label(
         words=words,
+        unversioned=tuple(split_words(_VERSION.sub(" ", text))),
         subject=frozenset(word.removesuffix("s") for word in subject if not _REGION.fullmatch(word)),
         period=tuple(period) if is_dated else (),
         version=(stage, number),
