@@ -29,7 +29,7 @@ def test_insights_are_searchable_and_name_the_files_behind_them(tmp_path, monkey
     assert len(server.requests) == 3
     with open_surface(out) as surface:
         found = surface.within("north").call("search", query="busiest hub")
-        assert f"{BUSIEST} (In no result: 77.) From sql: SELECT city" in found.text
+        assert f"{BUSIEST} (Not in the evidence: 77.) From sql: SELECT city" in found.text
         assert {source.file for source in found.sources} == {"north/orders.csv", "north/depots.csv"}
         assert "Two cities." in surface.call("find", text="summary").text
         assert "412" in surface.call("sql", query=JOIN).text

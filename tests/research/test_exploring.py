@@ -1,4 +1,5 @@
 import json
+import re
 import threading
 from pathlib import Path
 
@@ -6,13 +7,17 @@ import pytest
 
 from tests.support.llama import KEY, MODEL, llama_server
 from tests.support.needs import need_data, need_sandbox
-from tests.support.research import researcher, role_of, write_scenario
+from tests.support.research import researcher, result_in, role_of, write_scenario
 from tests.support.scripted import HANG_UP, ScriptedServer, call
 
 
 def frozen(done):
     (entity,) = done.json["research"][0]["entities"]
     return json.loads(Path(entity["path"]).read_text())
+
+
+def first_row(request):
+    return re.search(r"0\.\d+", "\n".join(result_in(request)))[0]
 
 
 def test_a_killed_run_resumes_from_its_last_round_even_after_a_random_result(wsb, server, command):
@@ -31,12 +36,13 @@ def test_a_killed_run_resumes_from_its_last_round_even_after_a_random_result(wsb
     process.communicate()
     last_result = server.requests[-1].last
 
-    server.script, server.requests = researcher(*turns, "FINISH: Done."), []
+    server.script, server.requests = researcher(*turns, "FINISH: Done.", insight=first_row), []
     findings = frozen(wsb(*command, "--entity", "101"))
 
     assert [request.turn for request in server.requests if role_of(request) == "round"] == [3]
     assert findings["insights"][2]["result"] == last_result
     assert findings["usage"]["calls"] == 4 + 3
+    assert [insight["unsupported"] for insight in findings["insights"]] == [[]] * 3
 
 
 def test_the_cost_limit_stops_it_and_leaves_no_run_behind(wsb, server, command):
@@ -63,6 +69,19 @@ def test_an_empty_database_is_refused(wsb):
     assert "nothing to explore in ddr_mimic: its tables are empty" in done.stderr
 
 
+def test_a_folder_of_documents_alone_is_explored(wsb):
+    (wsb.folder / "mine").mkdir()
+    (wsb.folder / "mine" / "minutes.md").write_text("Lisbon closes in spring.")
+    wsb("import", "folder", "mine", "--name", "mine")
+
+    with ScriptedServer(researcher(call("read", file="minutes.md"), "FINISH: It closes.")) as server:
+        options = ["--entity", "Lisbon", "--model", "m", "--sandbox", "process", "--json"]
+        (insight,) = frozen(wsb("research", "mine", *options, env=server.environment))["insights"]
+
+    assert "sql" not in server.requests[0].tools
+    assert insight["files"] == ["minutes.md"]
+
+
 def test_ones_own_folder_is_explored_in_a_sandbox_and_reported_beside_builders(wsb):
     (wsb.folder / "mine").mkdir()
     (wsb.folder / "mine" / "orders.csv").write_text("depot,kg\nPorto,400\nFaro,70\n")
@@ -77,7 +96,7 @@ def test_ones_own_folder_is_explored_in_a_sandbox_and_reported_beside_builders(w
         wsb.environment |= server.environment
         python = frozen(wsb(*command))["insights"][1]
         assert (
-            "No table of mine mentions the entity 'Lisbon'"
+            "No table or document of mine mentions the entity 'Lisbon'"
             in wsb(*command, "--entity", "Lisbon", code=2).stderr
         )
         assert "mine has no checklist" in wsb(*command, "--judge", "judge", code=2).stderr

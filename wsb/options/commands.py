@@ -116,7 +116,7 @@ class ResearchOptions(PageOptions, SandboxOptions):
     tool_calls: ToolCallStyle = None
     judge: JudgeModel = None
     run: Annotated[str | None, Flag("The run's name. Default: research-M.", "NAME")] = None
-    concurrency: Annotated[int, Flag("Entities explored at once.", min=1, max=1024)] = 8
+    concurrency: Annotated[int, Flag("Model calls at once, shared among entities.", min=1, max=1024)] = 8
     rebuild: Annotated[bool, Flag("Load the tables anew. Frozen insights stay.")] = False
     price: ModelPrice = None
     max_cost: MaxCost = None

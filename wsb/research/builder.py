@@ -12,7 +12,7 @@ from wsb.protocol.builds import UnitSpec
 from wsb.protocol.errors import InputError
 from wsb.protocol.record import to_lines
 from wsb.research.explorer.explore import Topic, explore, task_for
-from wsb.research.explorer.schema import Schema
+from wsb.research.explorer.schema import Schema, readable_files
 from wsb.research.explorer.tools import ExplorerTools
 from wsb.research.records import NO_ENTITY, Explorer, Findings
 from wsb.sandbox.process import ProcessSandbox
@@ -47,10 +47,11 @@ def _explore(explorer: Explorer, out: Path, unit: UnitSpec) -> Iterator[Findings
     """Explore each source workspace that has tables of its own."""
     chat, embedder = Chat(explorer.model), chosen_embedder(unit.options)
     tokens = int(SHARE_OF_BUDGET * unit.budget.tokens / len(unit.workspaces))
+    files = readable_files(out, unit.files)
     with open_surface(out, files=unit.files, embedders=[embedder] if embedder else []) as surface:
         for source in unit.workspaces:
             nearby = surface.within(source.folder)
-            schema = Schema.of(nearby)
+            schema = Schema.of(nearby, files)
             if schema.has_rows:
                 subject = Topic(NO_ENTITY, task_for(NO_ENTITY, unit.role), schema)
                 # The Builder is isolated already, so Python is a child process with limits.

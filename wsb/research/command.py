@@ -25,7 +25,7 @@ ENTITIES_SHOWN = 5
 
 
 def research(context: Context, name: str, options: ResearchOptions) -> ResearchResults:
-    """Explore the entities named; with none, all that the unit lists, or else its tables as a whole."""
+    """Explore the entities named; with none, all that the unit lists, or else the unit as a whole."""
     paths = files_to_write(options)
     unit = only_unit(fetch_units(context.store, [name]), name)
     if options.judge and unit.track != "ddr":

@@ -14,7 +14,7 @@ from wsb.protocol.freeze import freeze
 from wsb.protocol.units import Unit
 from wsb.readers.tables.lines import ONLY_TEXT_WAS_CUT
 from wsb.research.explorer.explore import Topic, explore, task_for
-from wsb.research.explorer.schema import Schema
+from wsb.research.explorer.schema import Schema, readable_files
 from wsb.research.explorer.tools import ExplorerTools
 from wsb.research.records import NO_ENTITY, Exploration, Findings, entities_of
 from wsb.research.studies import StoredExploration, StoredStudy
@@ -41,15 +41,16 @@ def explore_missing(
     python = _python_sandbox(context)
     tables = _build_tables(context, study.unit, rebuild=options.rebuild)
     with open_surface(tables.folder.artifacts, files=study.unit.files) as surface:
-        schema = Schema.of(surface)
+        schema = Schema.of(surface, readable_files(tables.folder.artifacts, study.unit.files))
         _check_entities(tables, surface, schema, entities)
         for problem in _unread(tables)[:UNREAD_SHOWN]:
             log.warning("Not all of it was loaded. %s", problem)
         study.save()
         remove_partials(study.path.parent)
         steps_each = 2 * study.record.explorer.rounds  # a result, and its insight
+        at_once = max(1, options.concurrency // len(entities))
         with progress("Exploring, in steps at most", steps_each * len(entities)) as advance:
-            exploring = _Exploring(context, study, tables, surface, schema, python)
+            exploring = _Exploring(context, study, tables, surface, schema, python, at_once)
 
             def work(entity: str) -> str:
                 steps = _ProgressShare(steps_each, advance)
@@ -87,6 +88,7 @@ class _Exploring:
     surface: Surface
     schema: Schema
     python: Sandbox | None
+    at_once: int  # insights that one entity may write together
 
     def explore(self, entity: str, on_step: Callable[[], None]) -> str:
         """Explore one entity and freeze its insights. Returns the problem, if the model was out of reach."""
@@ -97,7 +99,9 @@ class _Exploring:
         tools = ExplorerTools(self.surface, self.context.code_sandbox, scope, recorded)
         chat = self.context.chat(explorer.model)
         try:
-            findings, trace = explore(chat, explorer, topic, tools, scope, on_step=on_step)
+            findings, trace = explore(
+                chat, explorer, topic, tools, scope, at_once=self.at_once, on_step=on_step
+            )
         except (TransportError, CostLimitError) as error:
             return str(error)
         self._freeze(self.study.exploration(entity), findings, trace)
@@ -150,14 +154,14 @@ def _unread(tables: StoredBuild) -> tuple[str, ...]:
 
 def _check_entities(tables: StoredBuild, surface: Surface, schema: Schema, entities: Sequence[str]) -> None:
     unit = tables.unit
-    if not schema.has_rows:
-        found = "its tables are empty" if schema.columns else "it has no tables"
+    if not (schema.has_rows or schema.documents):
+        found = "its tables are empty" if schema.columns else "it has no tables and no documents"
         raise InputError(
             " ".join([f"There is nothing to explore in {unit.id}: {found}.", *_unread(tables)[:UNREAD_SHOWN]])
         )
     for entity in set(entities) - {NO_ENTITY, *entities_of(unit)}:
         if not schema.may_hold(surface, entity):
             raise InputError(
-                f"No table of {unit.id} mentions the entity {entity!r}. Spell it as the data does, "
-                "or leave out --entity."
+                f"No table or document of {unit.id} mentions the entity {entity!r}. "
+                "Spell it as the data does, or leave out --entity."
             )

@@ -1,4 +1,4 @@
-"""Research: a model explores tables with no question, and its insights meet a sealed checklist."""
+"""Research: a model explores a workspace with no question, and its insights meet a sealed checklist."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,7 @@ from wsb.protocol.record import Record, Sha256, Stored
 from wsb.protocol.units import Unit
 from wsb.protocol.usage import Usage
 
-NO_ENTITY = ""  # the whole of a unit's tables
+NO_ENTITY = ""  # the whole of a unit
 
 InsightKind = Literal["rounds", "summary"]
 INSIGHT_KINDS: tuple[InsightKind, ...] = ("rounds", "summary")
@@ -37,7 +37,19 @@ class Insight(Record):
     query: str
     result: str
     files: tuple[str, ...] = Field(description="The raw files behind the result.")
-    unsupported: tuple[str, ...] = Field(description="Its numbers that no result so far has shown.")
+    unsupported: tuple[str, ...] = Field(description="Its figures that its round does not bear out.")
+
+    @property
+    def flagged_text(self) -> str:
+        return _flagged(self.text, self.unsupported)
+
+
+class Claim(Record):
+    """One sentence of a summary, with the white space before it."""
+
+    text: str
+    insights: tuple[int, ...] = Field(description="The insights whose evidence is behind it, counted from 0.")
+    unsupported: tuple[str, ...]
 
     @property
     def flagged_text(self) -> str:
@@ -60,6 +72,7 @@ class Findings(Stored):
     insights: tuple[Insight, ...]
     summary: str
     summary_unsupported: tuple[str, ...]
+    claims: tuple[Claim, ...] = Field(default=(), description="The summary, sentence by sentence.")
     stop: Stop
     tokens_by_round: tuple[int, ...] = Field(description="Spent by the end of each round.")
     failed_calls: int
@@ -74,6 +87,12 @@ class Findings(Stored):
     @property
     def has_output(self) -> bool:
         return bool(self.insights or self.summary)
+
+    @property
+    def summary_claims(self) -> tuple[Claim, ...]:
+        """Findings that were frozen without claims have their summary as one."""
+        whole = Claim(text=self.summary, insights=(), unsupported=self.summary_unsupported)
+        return self.claims or ((whole,) if self.summary else ())
 
     @property
     def flagged_summary(self) -> str:
@@ -178,4 +197,4 @@ def entity_of(item: str) -> str:
 
 
 def _flagged(text: str, unsupported: tuple[str, ...]) -> str:
-    return f"{text} (In no result: {'; '.join(unsupported)}.)" if unsupported else text
+    return f"{text} (Not in the evidence: {'; '.join(unsupported)}.)" if unsupported else text

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self, TextIO
@@ -15,7 +16,7 @@ from wsb.report.charts import Axis, Chart, Line
 from wsb.report.page import render, write_text
 from wsb.report.tables import ReportTable
 from wsb.report.terminal import plain, print_notes, print_tables
-from wsb.research.records import Findings, Insight, StudyResult
+from wsb.research.records import Claim, Findings, Insight, StudyResult
 from wsb.research.studies import selected_studies
 from wsb.research.summary import ResearchSummary, marks_of, summarize_study
 from wsb.research.tables import KINDS, STOPS, StudyView, name_of
@@ -26,6 +27,8 @@ from wsb.util.text import some_of
 
 TITLE = "What did the model find?"
 MOST_ROWS_PRINTED = 20
+FILES_NAMED = 8
+NO_ROUND = "no round found"
 FORMATS = ("html", "markdown")
 
 
@@ -108,13 +111,14 @@ def research_html(views: Sequence[StudyView]) -> str:
         stops=STOPS,
         name_of=name_of,
         marks_of=marks_of,
-        some_of=some_of,
+        some_of=partial(some_of, most=FILES_NAMED),
+        no_round=NO_ROUND,
     )
 
 
 def research_markdown(views: Sequence[StudyView]) -> str:
     """Render the report as Markdown, with no checklist text."""
-    return markdown.document(TITLE, (block for view in views for block in _blocks(view)))
+    return markdown.document(TITLE, (block for each in enumerate(views, 1) for block in _blocks(*each)))
 
 
 def _for_terminal(table: ReportTable) -> ReportTable:
@@ -140,27 +144,37 @@ def _chart(measure: str, curve: Sequence[tuple[int, float]]) -> Chart:
     )
 
 
-def _blocks(view: StudyView) -> Iterator[str]:
+def _blocks(section: int, view: StudyView) -> Iterator[str]:
     yield f"## {markdown.escape(view.heading)}"
     yield markdown.paragraph(f"{view.conclusion} {view.scope}")
     yield markdown.bullets(view.notes)
     yield markdown.table(view.accuracy_table)
     yield from map(markdown.table, view.curve_tables)
     yield markdown.table(view.exploration_table)
-    for explored in view.result.explored:
-        yield from _findings_blocks(explored.findings)
+    for entity, explored in enumerate(view.result.explored, 1):
+        yield from _findings_blocks(explored.findings, f"insight-{section}-{entity}")
 
 
-def _findings_blocks(findings: Findings) -> Iterator[str]:
+def _findings_blocks(findings: Findings, anchor: str) -> Iterator[str]:
     yield f"### {markdown.escape(name_of(findings.entity))}"
-    yield markdown.paragraph(findings.flagged_summary or "There is no summary.")
-    for insight in findings.insights:
-        yield f"**Round {insight.round}.** {markdown.escape(insight.flagged_text)}"
+    claims = (_linked(claim, findings, anchor) for claim in findings.summary_claims)
+    yield " ".join(claims) or "There is no summary."
+    for position, insight in enumerate(findings.insights):
+        text = markdown.escape(insight.flagged_text)
+        yield f'<a id="{anchor}-{position}"></a>**Round {insight.round}.** {text}'
         yield from _evidence(insight)
+
+
+def _linked(claim: Claim, findings: Findings, anchor: str) -> str:
+    links = ", ".join(f"[round {findings.insights[at].round}](#{anchor}-{at})" for at in claim.insights)
+    text = markdown.paragraph(claim.flagged_text)
+    return f"{text} ({links or NO_ROUND})" if findings.claims else text
 
 
 def _evidence(insight: Insight) -> Iterator[str]:
     yield "<details><summary>Evidence</summary>"
     yield markdown.fenced(insight.query, insight.tool)
     yield markdown.fenced(insight.result, "text")
+    if insight.files:
+        yield markdown.paragraph(f"From {some_of(insight.files, FILES_NAMED)}.")
     yield "</details>"

@@ -41,7 +41,7 @@ class EntitySummary(Record):
     rounds: int
     stop: Stop
     insights: int
-    flagged: int = Field(description="Insights, the summary among them, with a number that is in no result.")
+    flagged: int = Field(description="Insights, the summary among them, with a figure that is flagged.")
     failed_calls: int
     tables_touched: float
     columns_touched: float
@@ -156,7 +156,7 @@ def _entity(explored: Explored) -> EntitySummary:
         insights=len(findings.insights),
         flagged=sum(map(bool, unsupported)),
         failed_calls=findings.failed_calls,
-        tables_touched=coverage.tables_touched / coverage.tables,
+        tables_touched=coverage.tables_touched / max(1, coverage.tables),
         columns_touched=coverage.columns_touched / max(1, coverage.columns),
         tokens=findings.usage.tokens,
         items=items if explored.marks else None,

@@ -19,7 +19,7 @@ STOPS: dict[Stop, str] = {
     "stalled": "called no tool",
     "overflow": "context full",
 }
-WHOLE_UNIT = "All tables"
+WHOLE_UNIT = "Whole workspace"
 NAMES_SHOWN = POINTS_SHOWN = 8
 
 
@@ -72,7 +72,7 @@ class StudyView:
         if unlisted := [name_of(entity.entity) for entity in summary.entities if entity.items == 0]:
             notes.append(f"Not scored, having no checklist items: {some_of(unlisted, NAMES_SHOWN)}.")
         if flagged := sum(entity.flagged for entity in summary.entities):
-            notes.append(f"Flagged for a number that is in no result: {figures.plural(flagged, 'insight')}.")
+            notes.append(f"Flagged for a figure not in the evidence: {figures.plural(flagged, 'insight')}.")
         if unread := list(dict.fromkeys(file for each in explored for file in each.record.gaps)):
             notes.append(f"Not all data was loaded. {some_of(unread, NAMES_SHOWN)}")
         if not summary.isolated:

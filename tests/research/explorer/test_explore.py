@@ -1,9 +1,14 @@
+import threading
+import time
+
 import duckdb
 import pytest
 
-from tests.support.research import researcher, role_of
-from tests.support.scripted import ScriptedServer, call, fault
+from tests.support.research import researcher, restate, role_of
+from tests.support.scripted import ScriptedServer, call, fault, say
+from wsb.agents.loop import LAST_TURN
 from wsb.models.loose_json import compact
+from wsb.protocol.errors import TransportError
 from wsb.protocol.usage import estimate_tokens
 from wsb.research.explorer.explore import Topic, explore
 from wsb.research.explorer.schema import Schema
@@ -31,11 +36,13 @@ def surface(tmp_path_factory):
 def run(surface):
     subject = Topic("7", "Analyze depot 7.", Schema.of(surface))
 
-    def run(script, tokens=10**9, **limits):
+    def run(script, tokens=10**9, at_once=4, **limits):
         tools = ExplorerTools(surface, ProcessSandbox, "scope")
         with ScriptedServer(script) as server:
             explorer = Explorer(model="m", **limits)
-            findings, _ = explore(server.chat(), explorer, subject, tools, "scope", tokens=tokens)
+            findings, _ = explore(
+                server.chat(), explorer, subject, tools, "scope", tokens=tokens, at_once=at_once
+            )
         return findings, server.requests
 
     return run
@@ -43,7 +50,7 @@ def run(surface):
 
 def counting(request):
     """A new and long result in each round, however much of the history is dropped."""
-    if request.tools == ["finish"]:
+    if LAST_TURN.format(finish="finish") in request.last:
         return call("finish", summary="Forced.")
     return call("sql", query=f"SELECT {request.arrived}, repeat('freight ', 200)")
 
@@ -51,11 +58,12 @@ def counting(request):
 def test_round_one_gives_the_tables_and_each_result_gives_an_insight_with_its_evidence(run):
     findings, requests = run(researcher(call("tables"), TOTAL.but(content="Weigh it all."), DONE))
 
-    assert "orders (2 rows" in requests[0].last
+    assert "orders" in requests[0].last
     assert requests[0].tools == ["tables", "sql", "python", "finish"]
     (insight,) = findings.insights
-    assert (insight.round, insight.text, insight.unsupported) == (2, "It shows total; 470", ())
-    assert (insight.query, insight.result[:9]) == ("SELECT sum(kg) AS total FROM orders", "total\n470")
+    assert (insight.round, insight.unsupported) == (2, ())
+    assert (insight.query, insight.result) == ("SELECT sum(kg) AS total FROM orders", requests[2].last)
+    assert "470" in insight.text
     assert "Weigh it all." in requests[-1].last
     assert (findings.summary, findings.stop, findings.rounds) == ("470 kg were shipped.", "itself", 2)
     assert findings.usage.calls == len(requests) == 4
@@ -66,7 +74,7 @@ def test_made_up_numbers_are_flagged_in_both_kinds_of_insight(run):
     findings, _ = run(script)
 
     assert findings.insights[0].unsupported == ("480",)
-    assert findings.flagged_summary == "470 kg in 12 vans. (In no result: 12.)"
+    assert findings.flagged_summary == "470 kg in 12 vans. (Not in the evidence: 12.)"
 
 
 @pytest.mark.parametrize("reply", ["NO INSIGHT", "**No insight.**", "NO_INSIGHT: only a schema", ""])
@@ -74,12 +82,76 @@ def test_no_insight_is_dropped(run, reply):
     assert run(researcher(TOTAL, DONE, insight=reply))[0].insights == ()
 
 
-def test_python_works_on_a_result_and_is_quoted_with_its_query(run):
-    rows = call("sql", query="SELECT kg\nFROM orders")
-    findings, _ = run(researcher(rows, call("python", code="print(sql1.kg.mean())"), DONE))
+def test_python_is_quoted_with_the_query_and_the_code_that_made_its_variables(run):
+    rows = call("sql", query="SELECT kg FROM orders")
+    cells = [call("python", code=code) for code in ("weights = sql2.kg", "print(weights.mean())")]
+    findings, _ = run(researcher(call("sql", query="FROM nothing"), TOTAL, rows, *cells, DONE))
 
-    assert findings.insights[1].query == "# sql1: SELECT kg FROM orders\nprint(sql1.kg.mean())"
-    assert findings.insights[1].result == "235.0"
+    assert findings.insights[-1].query.splitlines() == [
+        "# sql2: SELECT kg FROM orders",
+        "# Earlier:",
+        "weights = sql2.kg",
+        "# This round:",
+        "print(weights.mean())",
+    ]
+    assert findings.insights[-1].result == "235.0"
+
+
+def test_an_insight_is_held_to_its_own_round_and_what_that_rightly_recalls(run):
+    count = call("sql", query="SELECT max(id) FROM orders")
+    recalling = call("sql", query="SELECT min(id) FROM orders").but(content="It was 470 kg, or 480.")
+    findings, _ = run(researcher(TOTAL, count, recalling, DONE, insight="470 kg, or 480."))
+
+    assert [insight.unsupported for insight in findings.insights] == [("480",), ("470", "480"), ("480",)]
+
+
+def numbered(count):
+    return [call("sql", query=f"SELECT {number} AS depot") for number in range(101, 101 + count)]
+
+
+def test_insights_are_written_together_and_keep_their_order(run):
+    together = threading.Barrier(3, timeout=30)
+
+    def first_is_slowest(request):
+        together.wait()
+        time.sleep(0.1 * ("101" in request.last))
+        return restate(request)
+
+    at_once, _ = run(researcher(*numbered(6), DONE, insight=first_is_slowest), at_once=3)
+    in_turn, _ = run(researcher(*numbered(6), DONE), at_once=1)
+
+    assert at_once == in_turn
+    assert [f"{100 + each.round}" in each.text for each in at_once.insights] == [True] * 6
+
+
+def test_insights_written_together_keep_within_a_tight_cap(run):
+    def wordy(request):
+        return say("Much.", usage=(estimate_tokens(request.text) - 1, request.body["max_tokens"]))
+
+    script = researcher(*(turn.but(usage=(9, 1)) for turn in [*numbered(9), say(DONE)]), insight=wordy)
+    at_once, in_turn = (run(script, tokens=6000, reply_tokens=1000, at_once=n)[0] for n in (8, 1))
+
+    assert at_once == in_turn
+    assert at_once.usage.tokens <= 6000
+    assert 3 < len(at_once.insights) < at_once.rounds
+
+
+def test_after_an_outage_only_the_missing_insights_are_asked_for(surface, tmp_path):
+    def refusing(request):
+        return fault(401, "no") if "102" in request.last else restate(request)
+
+    def attempt(server):
+        topic, tools = Topic("", "Analyze.", Schema.of(surface)), ExplorerTools(surface, ProcessSandbox, "s")
+        return explore(server.chat(replies=tmp_path), Explorer(model="m"), topic, tools, "s")[0]
+
+    with ScriptedServer(researcher(*numbered(2), DONE, insight=refusing)) as server:
+        with pytest.raises(TransportError):
+            attempt(server)
+        server.script, server.requests = researcher(*numbered(2), DONE), []
+        findings = attempt(server)
+
+    assert [insight.round for insight in findings.insights] == [1, 2]
+    assert ["102" in request.last for request in server.requests] == [True]
 
 
 def test_only_a_reply_that_begins_with_the_mark_stops_the_run(run):

@@ -1,1 +1,1 @@
-"""The explorer: a model that investigates tables with no question, and the insights that it writes."""
+"""The explorer: a model that investigates a workspace with no question, and the insights that it writes."""

@@ -1,25 +1,31 @@
 """Run one exploration: the model reasons, calls a tool and observes, until it stops or hits a limit."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
 from wsb.agents.loop import Agent, AgentResult, Arguments, FinishTool, Limits
 from wsb.models.chat import Chat
+from wsb.models.loose_json import compact
 from wsb.protocol.answers import Step
-from wsb.protocol.tools import Toolbox, ToolSpec
-from wsb.research.explorer.insights import InsightWriter
-from wsb.research.explorer.prompts import INSTRUCTIONS
+from wsb.protocol.tools import ToolSpec
+from wsb.research.explorer.checking import check_figures, recalled
+from wsb.research.explorer.claims import Support, claims_of
+from wsb.research.explorer.evidence import Evidence
+from wsb.research.explorer.insights import InsightWriter, Observation
+from wsb.research.explorer.prompts import INSTRUCTIONS, WITH_DOCUMENTS
 from wsb.research.explorer.schema import Schema
-from wsb.research.explorer.tools import TOOL_NAMES
-from wsb.research.records import NO_ENTITY, Explorer, Findings, Stop
-from wsb.workflows.stages import task_with_inputs, text_arguments, written_files
+from wsb.research.explorer.shown import Shown
+from wsb.research.explorer.tools import DOCUMENT_TOOLS, TABLE_TOOLS, ExplorerTools
+from wsb.research.records import NO_ENTITY, Explorer, Findings, Insight, Stop
+from wsb.workflows.stages import task_with_inputs
 
 NO_CAP = 10**12
 SHARE_FOR_ROUNDS = 0.7  # of a token cap; the rest is for writing insights
+INSIGHTS_AT_ONCE = 8
 
-_SUMMARY = "summary.md"
 # Matches only at the start of a reply and in capitals, so "I will finish: ..." does not end the run.
 _FINISH_MARK = re.compile(r"[\s*#_`]*FINISH[*_`]*\s*:[*_`]*")
 
@@ -34,7 +40,7 @@ class Topic:
 
 
 def task_for(entity: str, role: str, noun: str = "") -> str:
-    topic = "these tables" if entity == NO_ENTITY else f"{noun or 'the entity'} {entity}"
+    topic = "this workspace" if entity == NO_ENTITY else f"{noun or 'the entity'} {entity}"
     return f"Analyze {topic}." + (f" The data's owner: {role}" if role else "")
 
 
@@ -42,53 +48,85 @@ def explore(
     chat: Chat,
     explorer: Explorer,
     topic: Topic,
-    toolbox: Toolbox,
+    toolbox: ExplorerTools,
     scope: str,
     *,
     tokens: int = NO_CAP,
+    at_once: int = INSIGHTS_AT_ONCE,
     on_step: Callable[[], None] = lambda: None,
 ) -> tuple[Findings, list[Step]]:
     """Return a topic's findings and the trace. `on_step` is called after each result and each insight."""
-    agent = _agent(chat, explorer, max(1, int(tokens * SHARE_FOR_ROUNDS)))
-    opening = task_with_inputs({"tables": topic.schema.listing}, topic.task)
-    result = agent.run(opening, toolbox, scope, lambda _: on_step())
+    agent = _agent(chat, explorer, topic.schema, max(1, int(tokens * SHARE_FOR_ROUNDS)))
+    result = agent.run(task_with_inputs(topic.schema.inputs, topic.task), toolbox, scope, lambda _: on_step())
     rounds = _rounds(result)
+    observations = [
+        Observation(number, steps[0].said, evidence, topic.schema.notes_on(evidence.query))
+        for number, steps in enumerate(rounds, 1)
+        for evidence in filter(None, map(toolbox.evidence_of, steps))
+    ]
 
     writer = InsightWriter(chat, explorer, topic.task, scope, tokens - result.usage.tokens)
-    writer.shown.add(opening)
-    costs = []
-    for number, steps in enumerate(rounds, 1):
-        before = writer.usage.tokens
-        for step in steps:
-            writer.note(step.but(said=steps[0].said), number)
-            on_step()
-        costs.append(steps[0].usage.tokens + writer.usage.tokens - before)
-    summary = _own_summary(result) or writer.summary()
+    written = writer.insights(observations, at_once, on_step)
+    costs = Counter({number: steps[0].usage.tokens for number, steps in enumerate(rounds, 1)})
+    insights: list[Insight] = []
+    supports = []
+    for observation, (text, cost) in zip(observations, written, strict=True):
+        costs[observation.round] += cost
+        supports.append(_support(observation, topic, text, len(insights) if text else None))
+        if text:
+            insights.append(_insight(observation, text, supports))
+    summary = _own_summary(result) or writer.summary([insight.text for insight in insights])
+    opening = Evidence("", topic.task, "\n".join(topic.schema.inputs.values()))
+    claims = claims_of(summary, supports, Shown(opening))
 
-    calls = [step for steps in rounds for step in steps if step.tool]
     findings = Findings(
         entity=topic.entity,
-        insights=tuple(writer.insights),
+        insights=tuple(insights),
         summary=summary,
-        summary_unsupported=writer.shown.missing_from(summary),
+        summary_unsupported=tuple(dict.fromkeys(figure for claim in claims for figure in claim.unsupported)),
+        claims=claims,
         stop=_stop(result, rounds, explorer),
-        tokens_by_round=tuple(accumulate(costs)),
-        failed_calls=sum(step.error for step in calls),
-        coverage=topic.schema.coverage(calls),
+        tokens_by_round=tuple(accumulate(costs.values())),
+        failed_calls=sum(step.error for steps in rounds for step in steps if step.tool),
+        coverage=topic.schema.coverage(each.evidence for each in observations),
         usage=result.usage + writer.usage,
         models=tuple(sorted(result.models)),
     )
     return findings, result.steps
 
 
-def _agent(chat: Chat, explorer: Explorer, tokens: int) -> Agent:
-    parameters = {"type": "object", "properties": text_arguments([_SUMMARY]), "required": ["summary"]}
+def _support(observation: Observation, topic: Topic, insight: str, position: int | None) -> Support:
+    evidence = observation.evidence
+    shown = Shown(evidence, f"{topic.task}\n{observation.notes}", observation.reasoning)
+    return Support(shown, f"{evidence.query}\n{evidence.result}", insight, position)
+
+
+def _insight(observation: Observation, text: str, supports: Sequence[Support]) -> Insight:
+    """Check an insight against its round, the last of `supports`, and what that recalled of the others."""
+    *earlier, own = (support.shown for support in supports)
+    evidence = observation.evidence
+    return Insight(
+        round=observation.round,
+        text=text,
+        tool=evidence.tool,
+        query=evidence.query,
+        result=evidence.result,
+        files=evidence.files,
+        unsupported=check_figures(text, [own, recalled(observation.reasoning, earlier)]).unsupported,
+    )
+
+
+def _agent(chat: Chat, explorer: Explorer, schema: Schema, tokens: int) -> Agent:
+    parameters = {"type": "object", "properties": {"summary": {"type": "string"}}, "required": ["summary"]}
     tool = ToolSpec("finish", "End with one paragraph of all findings.", parameters)
     finish = FinishTool(tool, _plain_finish)
     # One more turn than there are rounds, for the summary.
     limits = Limits(explorer.rounds + 1, tokens, explorer.reply_tokens, explorer.context_tokens)
     instructions = INSTRUCTIONS.format(rounds=explorer.rounds)
-    return Agent(chat, instructions, finish, limits, explorer.tool_calls, only_tools=TOOL_NAMES)
+    if schema.documents and schema.columns:
+        instructions += f"\n{WITH_DOCUMENTS}"
+    tools = [*(TABLE_TOOLS if schema.columns else ()), *(DOCUMENT_TOOLS if schema.documents else ())]
+    return Agent(chat, instructions, finish, limits, explorer.tool_calls, only_tools=tools)
 
 
 def _plain_finish(text: str) -> Arguments | None:
@@ -113,7 +151,8 @@ def _had_last_turn(result: AgentResult) -> bool:
 def _own_summary(result: AgentResult) -> str:
     """Get the model's closing paragraph, from its finish call or a plain last reply. Empty if it has none."""
     if result.ending == "finished":
-        return written_files([_SUMMARY], result.arguments)[_SUMMARY].strip()
+        summary = result.arguments["summary"]
+        return summary.strip() if isinstance(summary, str) else compact(summary)
     if result.ending == "no_answer" and result.steps[-1].tool is None:
         return result.steps[-1].said.rpartition("</think>")[2].strip()
     return ""

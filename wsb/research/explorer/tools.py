@@ -1,17 +1,21 @@
-"""The explorer's tools: `tables`, `sql` and `python`, for a long conversation that may be resumed."""
+"""The explorer's tools, for a long conversation that may be resumed. They keep each call's evidence."""
 
 from dataclasses import replace
 from typing import Any
 
 from wsb.agents.python_tool import PythonToolbox, SandboxProvider
 from wsb.models.recorded import RecordedReplies, Recording
+from wsb.protocol.answers import Step
 from wsb.protocol.digests import key_of
 from wsb.protocol.tools import ToolResult
+from wsb.research.explorer.evidence import Evidence
+from wsb.research.explorer.notebook import Notebook
 from wsb.research.explorer.prompts import REPEATED
 from wsb.surface.surface import Surface
 from wsb.surface.tool_specs import PYTHON
 
-TOOL_NAMES = ("tables", "sql", PYTHON.name)
+TABLE_TOOLS = ("tables", "sql", PYTHON.name)
+DOCUMENT_TOOLS = ("search", "find", "read")
 
 
 class ExplorerTools(PythonToolbox):
@@ -27,16 +31,39 @@ class ExplorerTools(PythonToolbox):
         self._recorded = recorded
         self._earlier: dict[str, ToolResult] = {}
         self._calls = 0
+        self._notebook = Notebook()
+        self._evidence: dict[tuple[str, str], Evidence | None] = {}  # by call and result
 
     def call(self, tool: str, /, **args: Any) -> ToolResult:
         """Run a tool, and mark a repeated result. Only Python runs again, as its variables may change."""
         self._calls += 1
         key = key_of(tool, args)
-        earlier = self._earlier.get(key)
-        if earlier is None or tool == PYTHON.name:
+        if key not in self._earlier or tool == PYTHON.name:
             self._earlier[key] = self._call_or_replay(tool, args)
-        result = self._earlier[key]
-        return replace(result, text=f"{result.text}\n{REPEATED}") if result == earlier else result
+            evidence = self._note(tool, args, self._earlier[key])
+            if (key, self._earlier[key].text) not in self._evidence:
+                self._evidence[key, self._earlier[key].text] = evidence
+                return self._earlier[key]
+        return replace(self._earlier[key], text=f"{self._earlier[key].text}\n{REPEATED}")
+
+    def evidence_of(self, step: Step) -> Evidence | None:
+        """An error, a repeat, a listing and a search that found nothing are no evidence."""
+        return self._evidence.get((key_of(step.tool, step.args), step.result))
+
+    def _note(self, tool: str, args: dict[str, Any], result: ToolResult) -> Evidence | None:
+        if tool == PYTHON.name:
+            self._notebook.add_code(str(args.get("code", "")), failed=result.error)
+            return None if result.error else self._notebook.last_evidence(result.text)
+        if result.error or not result.data or tool == "tables" or (tool == "read" and not args.get("file")):
+            return None
+        files = tuple(dict.fromkeys(source.file for source in result.sources))
+        if tool != "sql":
+            asked = "\n".join(f"{name}: {value}" for name, value in args.items())
+            return Evidence(tool, asked, result.text, files)
+        table = result.data["columns"], result.data["rows"]
+        query = Evidence(tool, str(args["query"]), result.text, files, *table)
+        self._notebook.add_query(query)
+        return query
 
     def _call_or_replay(self, tool: str, args: dict[str, Any]) -> ToolResult:
         """Run a call, but in a resumed run show the result that was recorded the first time.
@@ -53,5 +80,6 @@ class ExplorerTools(PythonToolbox):
         result = super().call(tool, **args)
         if first:
             return replace(result, **first.body)
-        self._recorded.put(key, Recording(body={"text": result.text, "error": result.error}, seconds=0))
+        body = {"text": result.text, "data": result.data, "error": result.error}
+        self._recorded.put(key, Recording(body=body, seconds=0))
         return result
