@@ -19,7 +19,7 @@ STOPS: dict[Stop, str] = {
     "stalled": "called no tool",
     "overflow": "context full",
 }
-WHOLE_UNIT = "Whole workspace"
+WHOLE_UNIT = "All data"
 NAMES_SHOWN = POINTS_SHOWN = 8
 
 

@@ -97,6 +97,12 @@ def test_a_figure_that_the_round_does_not_bear_out_is_flagged(shown, text, wrong
     assert flagged(text, shown) == wrong
 
 
+def test_a_passage_that_repeats_a_cell_does_not_hide_its_neighbours():
+    checked = check_figures("It rose 19% to $47.7 billion.", [printed("We made $47.7 billion."), YEARS])
+
+    assert (checked.unsupported, checked.rests_on) == ((), (0,))
+
+
 def whole_percentages_passed(sentence, shown):
     return [number for number in range(1, 100) if not flagged(sentence.format(number), shown)]
 

@@ -95,6 +95,7 @@ def test_python_is_quoted_with_the_query_and_the_code_that_made_its_variables(ru
         "print(weights.mean())",
     ]
     assert findings.insights[-1].result == "235.0"
+    assert [insight.round for insight in findings.insights] == [2, 3, 5]
 
 
 def test_an_insight_is_held_to_its_own_round_and_what_that_rightly_recalls(run):

@@ -24,13 +24,13 @@ def check_figures(text: str, rounds: Sequence[Shown]) -> Checked:
     stated: list[tuple[Figure, Value]] = []
     others, rests_on = [], set()
     for figure in figures_in(text):
-        matches = ((at, value) for at, shown in enumerate(rounds) if (value := shown.match(figure)))
-        at, value = next(matches, (0, None))
-        if value is None:
+        matches = {at: value for at, shown in enumerate(rounds) if (value := shown.match(figure))}
+        if not matches:
             others.append(figure)
         elif not figure.is_year:
-            stated.append((figure, value))
-            rests_on.add(at)
+            # A table's cell has neighbours, which the same figure in a passage lacks.
+            stated.append((figure, max(matches.values(), key=lambda value: bool(value.beside))))
+            rests_on.add(min(matches))
     unsupported = (figure.text for figure in others if not _follows(figure, stated))
     return Checked(tuple(dict.fromkeys(unsupported)), tuple(sorted(rests_on)))
 

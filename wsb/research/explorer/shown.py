@@ -1,9 +1,11 @@
 """The values that a round showed, each with what it may stand for: an amount, a percentage, millions."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from operator import attrgetter
 from typing import TypeGuard
 
 from wsb.research.explorer.descriptions import named_in
@@ -22,10 +24,11 @@ _SCALE_NAMES = {
     MILLION: r"million|(?:_|usd|eur|[$€£(])m[mn]?(?![a-z])|(?<![a-z])(?:m(?:usd|eur)|mn|mio)(?![a-z])",
     BILLION: r"billion|(?:_|usd|eur|[$€£(])b(?![a-z])|(?<![a-z])bn(?![a-z])",
 }
+_BY_AMOUNT = attrgetter("amount")
 _DIVISOR = re.compile(r"/\s*(1e[369]|1(?:_?000){1,3})(?![0-9])")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Value:
     """One reading of a number that was shown."""
 
@@ -45,23 +48,26 @@ class Shown:
         self._notes = notes.casefold().splitlines()
         self._has_percents = bool(_MAKES_PERCENT.search(query) or _PERCENT_LABEL.search(_bare(text)))
         self._scales = _stated_scales(query, _bare(f"{evidence.result}\n{notes}\n{reasoning}"))
-        self._values = [*self._of_text(text), *self._of_table(evidence.columns, evidence.rows)]
+        values = [*self._of_text(text), *self._of_table(evidence.columns, evidence.rows)]
         for given in (evidence.query, notes, *evidence.columns, str(len(evidence.rows) or "")):
-            self._values += self._of_text(given)
+            values += self._of_text(given)
+        values.sort(key=_BY_AMOUNT)
+        self._percents = [value for value in values if value.is_percent]
+        self._amounts_and_guesses = [value for value in values if not value.is_percent]
+        self._amounts = [value for value in self._amounts_and_guesses if not value.is_guess]
 
     def match(self, figure: Figure) -> Value | None:
         """Find the value that the figure states, if any."""
         for unit in figure.units:
-            allows_guess = figure.is_telling and unit > ONE
-            matches = [
-                value
-                for value in self._values
-                if value.is_percent == (unit < ONE)
-                and (allows_guess or not value.is_guess)
-                and figure.rounds(value.amount, unit)
-            ]
-            if matches:
-                return min(matches, key=lambda value: abs(value.amount - figure.digits * unit))
+            values = self._percents if unit < ONE else self._amounts
+            if unit > ONE and figure.is_telling:
+                values = self._amounts_and_guesses
+            amount = figure.digits * unit
+            above = bisect_left(values, amount, key=_BY_AMOUNT)
+            around = values[max(0, above - 1) : above + 1]
+            nearest = min(around, key=lambda value: abs(value.amount - amount), default=None)
+            if nearest and figure.rounds(nearest.amount, unit):
+                return nearest
         return None
 
     def _of_text(self, text: str, label: str = "") -> Iterator[Value]:

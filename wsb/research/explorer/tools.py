@@ -47,13 +47,13 @@ class ExplorerTools(PythonToolbox):
         return replace(self._earlier[key], text=f"{self._earlier[key].text}\n{REPEATED}")
 
     def evidence_of(self, step: Step) -> Evidence | None:
-        """An error, a repeat, a listing and a search that found nothing are no evidence."""
+        """Errors, repeats, listings, and searches or code that show nothing are no evidence."""
         return self._evidence.get((key_of(step.tool, step.args), step.result))
 
     def _note(self, tool: str, args: dict[str, Any], result: ToolResult) -> Evidence | None:
         if tool == PYTHON.name:
             self._notebook.add_code(str(args.get("code", "")), failed=result.error)
-            return None if result.error else self._notebook.last_evidence(result.text)
+            return self._notebook.last_evidence(result.text) if result.data else None
         if result.error or not result.data or tool == "tables" or (tool == "read" and not args.get("file")):
             return None
         files = tuple(dict.fromkeys(source.file for source in result.sources))
