@@ -236,6 +236,23 @@ def test_a_file_of_the_series_may_have_one_more_column(views, rows):
     assert '"note" is missing from 1 of them.' in view.notes
 
 
+def test_a_view_names_the_other_view_that_holds_like_tables(views):
+    files = {
+        f"{kind}_{year}.csv": yearly(year * len(kind)) for kind in ("fires", "area") for year in (2023, 2024)
+    }
+
+    assert [(view.name, view.caveat) for view in views(files)] == [
+        ("fires", "Leaves out area (may measure something else)."),
+        ("area", "Leaves out fires (may measure something else)."),
+    ]
+
+
+def test_a_unit_that_only_one_file_shows_does_not_part_them(views):
+    (view,) = views({"jan.csv": "item,paid,load\na,$5,3\n", "feb.csv": "item,paid,load\nb,$7,4 kg\n"})
+
+    assert len(view.members) == 2
+
+
 def test_a_near_match_is_named_and_the_view_is_not_all(views):
     files = {"orders_jan.csv": orders([1]), "orders_feb.csv": orders([2])}
 

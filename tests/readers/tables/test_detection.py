@@ -79,6 +79,7 @@ def test_the_title_totals_and_footnotes_are_kept_beside_the_table(read):
         "Shell,1,5\nEni,2,9\nTotal Recall,4,7\n",
         "Oslo,1,5\nBergen,2,9\nBodø,,\n",
         "Oslo,,\nBergen,2,9\nBodø,4,7\n",
+        "Oslo,1,5\n\nBergen,M,9\nBodø,4,7\n",
         "Oslo,-,-\nBergen,2,9\nBodø,4,7\n",
         "Oslo,unknown,\nBergen,2,9\nBodø,4,7\n",
         "Oslo,unknown,4\nBergen,2,9\nBodø,4,7\n",

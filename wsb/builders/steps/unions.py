@@ -44,10 +44,12 @@ def unite(
     """Create the views. Also return the tables, of which each that repeats another now says so."""
     stacks, repeated = find_stacks(database.connection, tables)
     marked = [replace(table, repeats=repeated.get(table.name, "")) for table in tables]
-    return [_create_view(database, stack) for stack in stacks], marked
+    named = {_view_name(database, stack): stack for stack in stacks}
+    view_of = {part.table.name: name for name, stack in named.items() for part in stack.parts}
+    return [_create_view(database, name, stack, view_of) for name, stack in named.items()], marked
 
 
-def _create_view(database: DatabaseWriter, stack: Stack) -> UnionView:
+def _create_view(database: DatabaseWriter, name: str, stack: Stack, view_of: Mapping[str, str]) -> UnionView:
     parts = stack.parts
     members = tuple({part.table.name: part.table for part in parts}.values())
     kinds = shared_kinds(parts)
@@ -63,13 +65,12 @@ def _create_view(database: DatabaseWriter, stack: Stack) -> UnionView:
         cells[SOURCE_FILE] = literal(part.table.file)
         if shares_files:
             cells[free_name(SOURCE_TABLE, taken)] = literal(part.table.name)
-        listed = ", ".join(f"{cell} AS {quoted(name)}" for name, cell in cells.items())
+        listed = ", ".join(f"{cell} AS {quoted(alias)}" for alias, cell in cells.items())
         selects.append(f"SELECT {listed} FROM {quoted(part.table.name)}")
-    name = _view_name(database, stack)
     database.connection.execute(f"CREATE VIEW {quoted(name)} AS {_union_of(selects)}")
     profiles = database.with_spans(name, [*columns.values(), *added])
     notes = (*_shape_notes(parts, columns), *stack.warnings, *spelling_notes(profiles))
-    return UnionView(name, members, profiles, _caveat(stack.left_out), notes)
+    return UnionView(name, members, profiles, _caveat(stack.left_out, view_of), notes)
 
 
 def _view_column(parts: Sequence[Part], key: str, kind: ColumnType) -> ColumnProfile:
@@ -89,8 +90,9 @@ def _shape_notes(parts: Sequence[Part], columns: Mapping[str, ColumnProfile]) ->
             yield f'"{column.name}" is missing from {len(lacking)} of them.'
 
 
-def _caveat(left_out: Mapping[str, Sequence[str]]) -> str:
-    """Name as many of the tables as fit, and count the rest."""
+def _caveat(left_out: Mapping[str, Sequence[str]], view_of: Mapping[str, str]) -> str:
+    """Name as many of the tables as fit, and count the rest. Another view stands for its members."""
+    left_out = {why: list(dict.fromkeys(view_of.get(n, n) for n in names)) for why, names in left_out.items()}
     for most in (3, 1, 0):
         reasons = [f"{_listed(names, most)} ({why})" for why, names in left_out.items()]
         if len(text := f"Leaves out {'; '.join(reasons)}.") <= MAX_CAVEAT_CHARACTERS:

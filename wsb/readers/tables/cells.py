@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from wsb.readers.tables import dates, numbers
 from wsb.readers.tables.columns import matches, typed_table
-from wsb.readers.tables.missing import MISSING
+from wsb.readers.tables.missing import ANY_MARK, MISSING
 
 BLANK, TEXT, PLACEHOLDER, NUMBER, YEAR, DATE = range(6)
 """The kinds of cell. Those from NUMBER on are values."""
+_MARK_OR_TEXT = -1
 
 Indexes = NDArray[np.intp]
 Kinds = NDArray[np.int8]
@@ -25,6 +26,7 @@ _PATTERNS = {
     DATE: rf"{dates.PATTERN}|\d{{4}}[-/]\d\d",
     NUMBER: rf"(?:{numbers.CURRENCY})?[(−]?{numbers.PATTERN}\)?%?",
     PLACEHOLDER: MISSING,
+    _MARK_OR_TEXT: ANY_MARK,
 }
 
 
@@ -134,9 +136,14 @@ def _kinds(columns: list[pa.Array]) -> Kinds:
     found = [matches(distinct, pattern).to_numpy() for pattern in _PATTERNS.values()]
     kinds = np.select(found, [np.int8(kind) for kind in _PATTERNS], np.int8(TEXT))
     by_column = np.split(kinds, np.cumsum([len(each.dictionary) for each in encoded[:-1]], dtype=int))
-    return np.stack(
+    grid = np.stack(
         [own[each.indices.to_numpy()] for own, each in zip(by_column, encoded, strict=True)], axis=1
     )
+    # "M" marks a missing value beside a number and below one. Elsewhere it may be a heading.
+    is_number, in_doubt = grid == NUMBER, grid == _MARK_OR_TEXT
+    among_numbers = np.logical_or.accumulate(is_number) & is_number.any(axis=1, keepdims=True)
+    grid[in_doubt] = np.where(among_numbers[in_doubt], PLACEHOLDER, TEXT)
+    return grid
 
 
 def _spans(merges: list[Merge]) -> dict[int, dict[int, int]]:

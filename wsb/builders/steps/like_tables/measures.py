@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import partial
 from itertools import pairwise
 from pathlib import PurePosixPath
 
@@ -26,7 +27,9 @@ Series = list[Part]
 
 def split_by_measure(contents: Mapping[Part, Contents]) -> list[Series]:
     found = [list(contents)]
-    for evidence in (_units, _measure_in_name, _measure_in_title):
+    with_units = sorted({key for part in contents for key, column in part.columns.items() if column.unit})
+    units: list[Callable[[Part], Hashable]] = [partial(_unit, key) for key in with_units]
+    for evidence in (*units, _measure_in_name, _measure_in_title):
         found = [series for parts in found for series in _split(parts, evidence)]
     found = [series for parts in found for series in _split_by_folder(parts)]
     return [series for parts in found for series in _split_in_doubt(parts, contents)]
@@ -51,8 +54,8 @@ def _split(parts: Iterable[Part], evidence: Callable[[Part], Hashable]) -> list[
     return [parts] if len(groups.keys() - {None}) < 2 else list(groups.values())
 
 
-def _units(part: Part) -> Hashable:
-    return frozenset(column.unit for column in part.columns.values() if column.unit) or None
+def _unit(key: str, part: Part) -> Hashable:
+    return (part.columns[key].unit or None) if key in part.columns else None
 
 
 def _measure_in_name(part: Part) -> Hashable:
