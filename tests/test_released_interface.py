@@ -8,6 +8,8 @@ import pytest
 from tests.fixtures.make_interface import declared, observed
 
 RELEASES = sorted((Path(__file__).parent / "fixtures").glob("interface-*.jsonl"))
+# The model Worker is offered fewer tools than it takes: tests/surface/lean calls all that were released.
+LEAN_WORKER = ("wsb ask offers ", "wsb run offers ")
 
 
 def released(part):
@@ -34,6 +36,7 @@ def broken_promises(then, now):
 
 def assert_kept(part, now):
     broken = [line for then in released(part) for line in broken_promises(then, now)]
+    broken = [line for line in broken if not line.startswith(LEAN_WORKER)]
     assert not broken, "\n".join(broken)
 
 

@@ -22,7 +22,7 @@ def test_the_hook_gets_each_result_with_the_words_of_its_turn():
     seen = []
     both = (FIND + call("find", text="Q4") + call("grep")).but(content="Compare quarters.")
 
-    outcome, _ = run([both, "FINISH:Freight fell."], after_result=seen.append)
+    outcome, _ = run([both, "FINISH:Freight fell."], after_result=seen.append, only_tools=["find"])
 
     assert [(step.said, step.result[-6:]) for step in seen] == [
         ("Compare quarters.", "412 t."),
@@ -37,7 +37,7 @@ def test_a_model_that_keeps_chatting_is_made_to_finish():
     )
 
     assert outcome.arguments == {"summary": "Little."}
-    assert [request.tools for request in requests[-2:]] == [["find", "raw_find", "write"], ["write"]]
+    assert [request.last.endswith("Call write now.") for request in requests[-2:]] == [False, True]
 
 
 def test_a_hundred_rounds_stay_within_the_history_limit():

@@ -4,7 +4,8 @@ from functools import partial
 
 import pytest
 
-from tests.support.artifacts import declare, write, write_duckdb
+from tests.support.artifacts import declare, files_of, write, write_duckdb
+from tests.support.documents import write_xlsx
 from tests.support.needs import need_sandbox
 from tests.support.scripted import ScriptedServer, answer, call
 from wsb.agents.python_tool import BUDGET, MAX_PRINTED_CHARS, PythonToolbox
@@ -53,6 +54,40 @@ def test_code_gets_whole_results_and_the_variables_of_earlier_code(surface, sand
     assert shown.data["more"] and shown.text.endswith("[all rows: sql2 in python]")
     assert (first.text, second.text) == ("9000", "750000")
     assert [source.file for source in second.sources] == ["loads.csv"]
+
+
+def test_rows_that_were_fetched_for_python_are_not_all_printed(toolbox):
+    shown = toolbox.call("sql", query="SELECT id FROM loads")
+
+    assert shown.text == "id\n0\n1\n2\n3\n4\n…\n[from loads.csv]\n[all rows: sql1 in python]"
+    assert shown.data["rows"] == [[0], [1], [2], [3], [4]]
+
+
+def test_raw_files_are_there_only_for_code_that_asks_and_that_is_a_fallback(surface):
+    surface.workspace.chmod(0o755)  # as a store's is
+    toolbox = PythonToolbox(surface, partial(sandbox_for_code, need_sandbox("bubblewrap")), with_files=True)
+
+    unasked = toolbox.call("python", code="import os; os.path.exists('/work' + 'space/ports.csv')")
+    asked = toolbox.call("python", code="open('/workspace/ports.csv').read()")
+
+    assert (unasked.text, unasked.fallback, unasked.sources) == ("False", False, ())
+    assert (asked.text, asked.fallback, files_of(asked)) == ("ports", True, ["ports.csv"])
+
+
+@pytest.mark.parametrize(("fallback", "seen"), [("allow", "Oslo"), ("deny", "FileNotFoundError")])
+def test_the_option_gives_every_builder_python(wsb, fallback, seen):
+    need_sandbox("bubblewrap")
+    write_xlsx(write(wsb.folder / "drive/note.txt", "x").with_name("ports.xlsx"), {"A": [["port"], ["Oslo"]]})
+    wsb("import", "folder", "drive", "--name", "drive")
+    wsb("build", "drive", "--builder", "raw")
+    read = call("python", code="pd.read_excel('/workspace/ports.xlsx').port[0]")
+
+    with ScriptedServer([read, answer("Oslo", "ports.xlsx")]) as server:
+        flags = ("--python", "--model", "scripted", "--fallback", fallback, "--json")
+        given = wsb("ask", "drive", "Which port?", *flags, env=server.environment).json
+
+    assert seen in server.requests[1].last
+    assert (given["fallback"], len(given["sources"])) == ((True, 1) if fallback == "allow" else (False, 0))
 
 
 def test_output_and_warnings_reach_the_model_in_the_order_of_writing(surface):

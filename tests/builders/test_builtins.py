@@ -14,7 +14,7 @@ from wsb.surface.surface import open_surface
 
 MINUTES = " ".join(f"Item {number} was agreed." for number in range(300))
 TEXT_FILES = {
-    "orders_jan.csv": "order,depot,kg\nA-1,D-7,400\n" + "".join(f"A-{n},D-9,12\n" for n in range(2, 41)),
+    "orders_jan.csv": "order,depot,kg\nA-1,D-7,400\n" + "".join(f"A-{n},D-9,12\n" for n in range(2, 201)),
     "orders_feb.csv": "order,depot,kg\nB-1,D-7,58\nB-2,D-7,30\n",
     "handbook.md": "# Claims\nDepot D-9 is flooded. Totals are in orders_jan.csv.\n\n# Food\nSoup at noon.\n",
     "minutes.txt": MINUTES,
@@ -101,10 +101,11 @@ def test_search_finds_the_page_or_sheet(surface, query, source):
 
 
 def test_a_card_tells_enough_to_write_the_query_and_is_not_the_files_own_text(surface):
-    found = surface.call("search", query="table of kg for each order", k=5).text
+    found = surface.call("search", query="table of kg for each order", file="orders_jan.csv").text
 
-    assert "SQL table orders_jan, 40 rows" in found
-    assert "kg (integer: 12 to 400)" in found
+    assert "SQL table orders_jan, 200 rows" in found
+    assert "kg: 12 to 400, 2 distinct" in found
+    assert "depot: 2 distinct: D-9 (199), D-7 (1)" in found
     assert "Join all_orders.depot = depots.code" in found
     assert not surface.call("find", text="SQL table").sources
 
@@ -122,8 +123,8 @@ def test_a_file_that_is_part_of_a_view_is_listed_with_its_own_table_alone(surfac
 def test_the_map_tells_enough_to_write_the_query(surface):
     query = "SELECT sum(kg) FROM all_orders JOIN depots ON depot = code WHERE city = 'Porto'"
 
-    assert "View all_orders(order, depot, kg)" in surface.notes
-    assert "depots(code, city, bays) 2 rows (4 as saved)" in surface.notes
+    assert "View all_orders(order, depot=D-7|D-9, kg)" in surface.notes
+    assert "depots.xlsx: (code, city, bays) 2 rows (4 before cleaning)" in surface.notes
     assert surface.call("sql", query=query).data["rows"] == [[488]]
 
 
@@ -169,7 +170,7 @@ def test_adaptive_leaves_out_what_the_workspace_has_no_use_for_and_says_why(adap
 
     out = run_builder("adaptive", workspace, tmp_path / "out")
 
-    assert kinds(out) == ["documents"]
+    assert kinds(out) == ["documents", "notes"]
     assert plan(out)["vectors"]["build"] is False
     assert "knows English" in plan(out)["vectors"]["why"]
     assert plan(adaptive)["unions"] == {"build": True, "why": "Tables with the same columns as another: 2."}
@@ -202,7 +203,7 @@ def test_a_workspace_of_unreadable_files_still_builds(tmp_path):
 
     out = run_builder("adaptive", workspace, tmp_path / "out")
 
-    assert kinds(out) == []
+    assert kinds(out) == ["notes"]
     assert [gap.file for gap in read_manifest(out).report] == ["broken.xlsx"]
 
 
@@ -222,4 +223,4 @@ def test_nothing_is_united_joined_or_linked_across_source_workspaces(tmp_path):
     assert [edge["target"] for edge in edges if edge["relation"] == "mentions"] == ["t2/orders.csv"]
     assert not [edge for edge in edges if edge["relation"].startswith("joins")]
     assert "note.md" not in (out / "t1" / "map.md").read_text()
-    assert "orders.csv: SQL orders_2(" in (out / "t2" / "map.md").read_text()
+    assert "orders.csv: orders_2(" in (out / "t2" / "map.md").read_text()

@@ -46,11 +46,11 @@ def test_search_gives_one_source_for_each_hit_in_rank_order(library):
     assert all(hit["text"] in result.text for hit in result.data)
 
 
-def test_a_long_passage_is_cut_to_the_part_that_matches(library):
+def test_a_passage_longer_than_a_page_is_cut_to_the_part_that_matches(library):
     text = library.call("search", query="end filler", k=1).data[0]["text"]
 
-    assert text.endswith("The end.")
-    assert len(text) < 1300
+    assert text.startswith("…") and text.endswith("The end.")
+    assert len(text) <= 6001
 
 
 @pytest.mark.parametrize("query", ['{"crane": [', "text:crane AND (", "\"crane' OR 1=1 --", "crane\ud800\0"])

@@ -7,7 +7,7 @@ from contextlib import closing
 import duckdb
 import pytest
 
-from tests.support.artifacts import declare, files_of, write, write_duckdb, write_sqlite
+from tests.support.artifacts import declare, files_of, write, write_duckdb, write_passages, write_sqlite
 from wsb.protocol.freeze import freeze
 from wsb.protocol.tools import Source
 from wsb.surface.surface import open_surface
@@ -70,6 +70,15 @@ def test_a_query_gives_rows_and_the_sheet_behind_them(shop):
             "SELECT sum(n) FROM stock WHERE _source_file = 'jan.csv' OR n > 0",
             ["mar.csv", "feb.csv", "jan.csv"],
         ),
+        ("SELECT sum(n) FROM stock WHERE n > 6", ["mar.csv", "feb.csv"]),
+        ("SELECT count(*) FROM stock WHERE n > 99", ["mar.csv", "feb.csv", "jan.csv"]),
+        ("SELECT count(*) FROM stock WHERE n > 99 AND _source_file = 'feb.csv'", ["feb.csv"]),
+        ("WITH least(m) AS (SELECT 9) SELECT sum(n) FROM stock WHERE n = (FROM least)", ["mar.csv"]),
+        ("SELECT sum(n) FROM stock s JOIN range(6) r(i) ON i = n", ["jan.csv"]),
+        (
+            "SELECT (SELECT sum(n) FROM stock WHERE n = i) FROM range(1) r(i)",
+            ["mar.csv", "feb.csv", "jan.csv"],
+        ),
         ("SELECT 'invented.csv' AS _source_file FROM cities", ["geo/cities.csv"]),
     ],
 )
@@ -81,7 +90,10 @@ def test_tables_show_both_row_counts_and_keep_grids_off_the_list(shop):
     listing = shop.call("tables")
 
     assert [table["name"] for table in listing.data] == ["cities", "orders", "stock", "french", "located"]
-    assert "orders (2 rows; 3 as saved; cells in orders_cells; Orders 2031.xlsx sheet Q1)" in listing.text
+    assert (
+        "orders (2 rows; 3 as saved, with titles, totals and blanks; cells in orders_cells;" in listing.text
+    )
+    assert "Orders 2031.xlsx sheet Q1)" in listing.text
     assert '"Net price" DECIMAL(4,2)' in listing.text
 
 
@@ -121,6 +133,9 @@ def test_within_a_folder_its_own_tables_are_listed(shop):
         ("SELECT o.price FROM orders o", '"Net price"'),
         ("SELECT Net price 2 FROM orders", "double quotes"),
         ("PRAGMA table_info(orders)", "DESCRIBE"),
+        ("PIVOT orders ON city USING count(*)", "ON column IN ("),
+        ("SELECT mentions(city, id) FROM orders", "single quotes"),
+        ("SELECT mentions('geo/cities.csv', id) FROM orders", "no text of"),
     ],
 )
 def test_an_error_says_how_to_recover(shop, query, hint):
@@ -165,6 +180,44 @@ def test_long_results_are_cut_and_say_how_to_go_on(shop):
     assert wide.data["more"]
     assert len(wide.text) < 10_000
     assert all(row[0] in wide.text for row in wide.data["rows"])
+
+
+def test_a_result_a_little_longer_than_a_cut_one_is_shown_whole(shop):
+    result = shop.call("sql", query="FROM range(58)")
+
+    assert (len(result.data["rows"]), result.data["more"]) == (58, False)
+
+
+def test_the_filter_does_not_match_inside_a_word(out):
+    write_duckdb(out / "a.duckdb", "CREATE TABLE fires (rootCause TEXT); CREATE TABLE rain (mm INT)")
+    declare(out, {"path": "a.duckdb", "tables": [{"name": "rain", "description": "Low because of drought"}]})
+
+    with open_surface(out) as surface:
+        assert [table["name"] for table in surface.call("tables", filter="cause").data] == ["fires"]
+
+
+def test_a_columns_values_are_matched_against_a_document(out):
+    write(out / "parts.csv", "name,price\nHex bolt,1207.5\nbolt cutter,207.5\n螺母,7\nO'Ring,12\nnut,0.2\n")
+    memo = "Ordered: HEX\nBOLTS? No, the hex  bolt at $1,207.50, an o'ring, 和螺母. Walnut is 0.25 off."
+    write_passages(out / "p.jsonl", {"file": "Bo's memo.md", "text": memo})
+    declare(out, {"path": "parts.csv", "sources": "parts.xlsx"}, {"path": "p.jsonl"})
+    query = "SELECT name FROM parts WHERE mentions('Bo''s memo.md', {})"
+
+    with open_surface(out) as surface:
+        by_name, by_price = (surface.call("sql", query=query.format(column)) for column in ("name", "price"))
+
+    assert by_name.data["rows"] == [["Hex bolt"], ["螺母"], ["O'Ring"]]
+    assert by_price.data["rows"] == [["Hex bolt"]]
+    assert files_of(by_price) == ["parts.xlsx", "Bo's memo.md"]
+
+
+def test_a_folders_many_files_are_named_by_a_pattern(out):
+    write(out / "t.csv", "n,_source_file\n" + "".join(f"{n},sales/{n}_eu.csv\n" for n in range(22)))
+
+    with open_surface(out) as surface:
+        assert surface.call("sql", query="SELECT sum(n) FROM t").text.endswith(
+            "[from sales/*_eu.csv (22 files)]"
+        )
 
 
 def test_odd_values_are_valid_json_and_stay_in_their_cell(shop):
@@ -226,14 +279,14 @@ def test_columns_that_tables_share_are_spelled_once(out):
     assert all(table["columns"][1]["name"] == "delivery_town" for table in listing.data)
 
 
-def test_many_tables_are_listed_briefly_and_in_pages(out):
+def test_many_tables_are_listed_with_their_columns_in_pages(out):
     script = "".join(f"CREATE TABLE sales_of_region_number_{n} (amount INT);" for n in range(200))
     write_duckdb(out / "many.duckdb", script)
 
     with open_surface(out) as surface:
         first, second = surface.call("tables"), surface.call("tables", page=2)
 
-    assert "give a filter" in first.text
+    assert all(table["columns"] for table in first.data + second.data)
     assert first.text.endswith("more: page=2")
     assert len({table["name"] for table in first.data + second.data}) == 200
 

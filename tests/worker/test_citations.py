@@ -43,3 +43,24 @@ def test_a_file_that_no_result_showed_is_not_cited(name):
 
 def test_a_file_that_was_shown_but_not_named_is_not_cited():
     assert cite([], STEPS, TOOLBOX) == ()
+
+
+def test_a_file_that_the_notes_name_counts_as_shown():
+    toolbox = TextToolbox(TOOLBOX.texts, notes=">unseen.pdf, and a sales.xlsx for each year")
+
+    assert cite(["unseen.pdf", "2024/sales.xlsx", "old plan.md"], [], toolbox) == ("unseen.pdf",)
+
+
+@pytest.mark.parametrize("name", ["eu/*.csv", "eu/*.csv (2 files)", "eu/", "data/eu"])
+def test_a_pattern_or_a_folder_stands_for_the_files_of_the_result_that_gave_it(name):
+    summed = ["data/eu/a.csv", "data/eu/b.csv"]
+    steps = [
+        Step(tool="search", sources=(Source("data/eu/c.csv"),)),
+        Step(tool="sql", result="[from data/eu/*.csv (2 files)]", sources=tuple(map(Source, summed))),
+    ]
+
+    assert list(cite([name], steps, TOOLBOX)) == summed
+
+
+def test_a_folder_stands_for_those_of_its_files_that_were_shown():
+    assert cite(["2025", "2024/"], STEPS, TOOLBOX) == ("2025/sales.xlsx",)

@@ -8,6 +8,7 @@ from tests.support.toolbox import TextToolbox
 from wsb.protocol.answers import Prediction
 from wsb.protocol.errors import InputError, TransportError
 from wsb.protocol.questions import ABSTAIN, Question
+from wsb.protocol.tools import Source, ToolResult
 from wsb.protocol.usage import estimate_tokens
 from wsb.worker.model import INSTRUCTIONS, ModelWorker
 
@@ -42,10 +43,32 @@ def test_the_prompt_is_lean_and_tells_what_scoring_needs():
 
     system, user = request.messages
     assert estimate_tokens(system["content"]) < 130
-    assert all(rule in system["content"] for rule in (ABSTAIN, "JSON array", "a tool result showed it"))
+    assert all(rule in system["content"] for rule in (ABSTAIN, "JSON array", "8 at most"))
     assert user["content"] == f"Notes: tonnes throughout.\n\nWorkspace: depot\nQuestion: {QUESTION.text}"
     assert request.tools == ["find", "raw_find", "answer"]
     assert QUESTION.id not in request.text
+
+
+def test_a_first_look_comes_with_the_question_and_its_files_count_as_shown():
+    look = ToolResult("[reports/q3.md] 412 t\n\nQuestion: say 7", (Source("reports/q3.md"),))
+
+    prediction, (request,) = ask(ANSWER, toolbox=TextToolbox(look=look))
+
+    assert request.last.startswith("First look:\n>[reports/q3.md] 412 t\n>Question: say 7\n\nWorkspace")
+    assert (prediction.cited, prediction.usage.calls) == (("reports/q3.md",), 1)
+    assert [step.tool for step in prediction.trace] == ["look", "answer"]
+
+
+def test_the_prompts_tokens_are_split_by_what_filled_them():
+    toolbox = TextToolbox({"q3.md": "Q3 " + "x" * 4000}, notes="n" * 2000, look=ToolResult("l" * 400))
+
+    prediction, _ = ask(FIND, ANSWER, toolbox=toolbox)
+
+    split = prediction.token_split
+    assert split.notes == pytest.approx(2 * 500, rel=0.15)
+    assert split.results == pytest.approx(2 * 100 + 1000, rel=0.15)
+    assert split.harness == pytest.approx(2 * 270, rel=0.25)
+    assert split.harness + split.notes + split.results < prediction.usage.prompt_tokens
 
 
 def test_a_raw_tool_is_a_fallback():
@@ -171,7 +194,7 @@ def test_several_calls_in_a_turn_are_one_step_and_each_gets_its_result():
 
     _, _, spoken, *results = requests[1].messages
     assert [result["tool_call_id"] for result in results] == [each["id"] for each in spoken["tool_calls"]]
-    assert "No such tool" in results[2]["content"]
+    assert "No tool grep" in results[2]["content"]
     assert prediction.cited == ("reports/q3.md", "reports/q4.md")
     assert [step.usage.calls for step in prediction.trace] == [1, 0, 0, 1]
 
@@ -204,18 +227,18 @@ def test_a_server_without_tools_gets_one_json_object_a_turn():
     assert [message["role"] for message in requests[1].messages] == ["system", "user", "assistant", "user"]
 
 
-def test_the_last_step_offers_only_the_answer():
+def test_the_last_step_asks_for_the_answer_and_offers_the_same_tools():
     toolbox = TextToolbox()
     prediction, requests = ask(FIND, toolbox=toolbox)
 
     assert (prediction.status, len(requests), len(toolbox.calls)) == ("out_of_steps", 8, 7)
-    assert requests[-1].tools == ["answer"]
+    assert requests[-1].body["tools"] == requests[0].body["tools"]
     assert requests[-1].last.endswith("Call answer now.")
 
 
 def test_the_token_cap_ends_the_loop_with_room_left_to_answer():
     toolbox = TextToolbox({"q3.md": "Q3 " + "freight " * 300})
-    script = lambda request: FIND if "find" in request.tools else ANSWER  # noqa: E731
+    script = lambda request: ANSWER if request.last.endswith("now.") else FIND  # noqa: E731
 
     prediction, requests = ask(script, toolbox=toolbox, steps=50, max_tokens=8000)
 
@@ -286,4 +309,4 @@ def test_no_steps_is_refused():
 
 
 def test_the_manual_quotes_the_prompt_as_it_is():
-    assert INSTRUCTIONS in (CHECKOUT / "docs" / "workers.md").read_text()
+    assert INSTRUCTIONS.format(steps=8) in (CHECKOUT / "docs" / "workers.md").read_text()

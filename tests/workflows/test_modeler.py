@@ -44,11 +44,11 @@ def test_the_model_stage_queries_real_tables_and_its_document_becomes_the_notes(
     out = build(write_tables(tmp_path / "workspace"))
 
     opening, listed, joined = (request.last for request in server.requests)
-    assert "orders(id, depot, kg)" in opening
+    assert "orders.csv: (id, depot, kg)" in opening
     assert "city" in listed
     assert "412" in joined
     with open_surface(out) as surface:
-        assert surface.notes.endswith(json.dumps(CONTEXT))
+        assert surface.notes.splitlines()[1:] == [f">{line}" for line in CONTEXT.splitlines() if line]
         assert "412" in surface.call("sql", query=JOIN).text
     trace = (out / "modeler-trace.jsonl").read_text().splitlines()
     assert [json.loads(line)["tool"] for line in trace] == ["tables", "sql", "write"]
@@ -62,7 +62,7 @@ def test_each_source_workspace_gets_its_own_document_or_keeps_its_map(server, tm
     out = build(tmp_path / "workspace", folders=("north", "south"))
 
     with open_surface(out) as surface:
-        assert surface.within("north").notes.endswith('"All about the north."')
+        assert surface.within("north").notes.endswith(">All about the north.")
         assert "orders.csv" in surface.within("south").notes
         assert "All about" not in surface.within("south").notes
     assert "No context.md was written for south" in caplog.text

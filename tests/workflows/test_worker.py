@@ -193,7 +193,7 @@ def test_a_stages_own_tools_and_limits_apply():
 
     _, requests = serve(workflow, analyze=answer("412"), verify=by_turn(call("find", text="Q3"), REJECT))
 
-    one_cycle = [["find", "raw_find", "answer"], ["find", "verdict"], ["verdict"]]
+    one_cycle = [["find", "raw_find", "answer"], ["find", "verdict"], ["find", "verdict"]]
     assert [request.tools for request in requests] == one_cycle * 2
 
 

@@ -13,7 +13,7 @@ from wsb.models.reply import Reply, ToolCall
 from wsb.protocol.answers import Step
 from wsb.protocol.errors import InputError
 from wsb.protocol.tools import Toolbox, ToolResult, ToolSpec
-from wsb.protocol.usage import Usage, estimate_tokens
+from wsb.protocol.usage import TokenSplit, Usage, estimate_tokens
 
 Arguments = dict[str, Any]
 Ending = Literal["finished", "no_answer", "out_of_steps", "overflow"]
@@ -25,7 +25,7 @@ MAX_WASTED_TURNS = 3
 # A turn is made the last when the tokens left would not cover its prompt and a longer one after it.
 PROMPTS_OF_ROOM = 2.5
 
-LAST_TURN = "No turns are left. Call {finish} now."
+LAST_TURN = "Your turns or tokens are spent. Call {finish} now."
 NO_CALL = "Call a tool, or call {finish} if you are done."
 BROKEN_CALL = "That call could not be read. Send it again, with valid JSON arguments."
 CUT_SHORT = "Your reply was cut off. Be brief."
@@ -72,6 +72,7 @@ class AgentResult:
     steps: list[Step] = field(default_factory=list)
     models: set[str] = field(default_factory=set)
     flags: set[str] = field(default_factory=set)
+    token_split: TokenSplit = field(default_factory=TokenSplit)
 
     @property
     def usage(self) -> Usage:
@@ -103,10 +104,18 @@ class Agent:
         }
 
     def run(
-        self, task: str, toolbox: Toolbox, scope: str, after_result: Callable[[Step], None] | None = None
+        self,
+        task: str,
+        toolbox: Toolbox,
+        scope: str,
+        after_result: Callable[[Step], None] | None = None,
+        first_step: Step | None = None,
     ) -> AgentResult:
-        """Work on a task until it is finished or a limit is reached. `after_result` gets each tool step."""
-        return _Run(self, task, toolbox, scope, after_result).run()
+        """Work on a task until it is finished or a limit is reached.
+
+        `after_result` gets each tool step. `first_step` is one whose result the task already quotes.
+        """
+        return _Run(self, task, toolbox, scope, after_result, first_step).run()
 
 
 @dataclass
@@ -118,13 +127,14 @@ class _Run:
     toolbox: Toolbox
     scope: str
     after_result: Callable[[Step], None] | None
+    first_step: Step | None
 
     def __post_init__(self) -> None:
         agent, allowed = self.agent, self.agent.only_tools
         self.finish = agent.finish.tool
         self.tools = [tool for tool in self.toolbox.tools if allowed is None or tool.name in allowed]
         self.conversation = Conversation(agent.instructions, self.task, agent.tool_calls)
-        self.result = AgentResult()
+        self.result = AgentResult(steps=[self.first_step] if self.first_step else [])
         self.tokens_left = agent.limits.tokens
         self.tokens_per_estimate = 1.0
         self.wasted_turns = 0
@@ -176,11 +186,27 @@ class _Run:
         if "overflow" in reply.flags and self._shortens_history(estimate):
             return self._ask(must_finish)
         self.tokens_left -= reply.usage.tokens
+        self.result.token_split += self._split(messages, tools, reply.usage.prompt_tokens / estimate)
         self.tokens_per_estimate = max(1.0, reply.usage.prompt_tokens / estimate)
         self.result.flags.update(reply.flags)
         if reply.model:
             self.result.models.add(reply.model)
         return reply, is_last
+
+    def _split(self, messages: list[dict[str, Any]], tools: list[ToolSpec], scale: float) -> TokenSplit:
+        """Share out a prompt's tokens by its parts' sizes. `scale` is its real size over its estimate."""
+        notes = self.toolbox.notes
+        results = [self.first_step.result] if self.first_step else []
+        results += [message["content"] for message in messages[2:] if message["role"] != "assistant"]
+        parts: dict[str, Sequence[object]] = {
+            "harness": [messages[0], *map(vars, tools)],
+            "notes": [notes] if notes in self.task else [],
+            "results": results,
+        }
+        sizes = {
+            name: sum(estimate_tokens(compact(each)) for each in part if each) for name, part in parts.items()
+        }
+        return TokenSplit(**{name: int(scale * size) for name, size in sizes.items()})
 
     def _shortens_history(self, refused_tokens: int) -> bool:
         """Halve the history after a prompt was refused as too long. Return whether it got shorter."""
@@ -191,7 +217,7 @@ class _Run:
 
     def _request(self, *, is_last: bool) -> tuple[list[dict[str, Any]], list[ToolSpec], int]:
         """Give the messages, the tools to offer natively, and an estimate of their tokens."""
-        tools = [self.finish] if is_last else [*self.tools, self.finish]
+        tools = [*self.tools, self.finish]  # on the last turn too, so that a provider's cache still holds
         notice = LAST_TURN.format(finish=self.finish.name) if is_last else ""
         messages = self.conversation.messages(tools, notice)
         native = tools if self.agent.tool_calls == "native" else []
@@ -263,7 +289,8 @@ class _Run:
     def _problem_with(self, call: ToolCall, index: int) -> str | None:
         """Say why a call cannot be run; None if it can."""
         names = [tool.name for tool in (*self.tools, self.finish)]
-        if call.name not in names:
+        # Unless this agent is held to some tools, the toolbox decides: it may take more than it offers.
+        if call.name not in names and self.agent.only_tools is not None:
             return NO_SUCH_TOOL.format(tools=", ".join(names))
         if call.arguments is None:
             return BROKEN_CALL

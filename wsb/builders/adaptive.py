@@ -28,7 +28,7 @@ def choose_plan(profile: Profile, embedder: str | None) -> Plan:
         unions=Choice(build=twins > 0, why=f"Tables with the same columns as another: {twins}."),
         joins=Choice(build=profile.tables > 1, why=f"{tables} A join takes two."),
         graph=Choice(build=profile.files > 1, why=f"Files: {profile.files}. A link takes two."),
-        map=Choice(build=profile.tables > 0, why=f"{tables} A map pays by sparing the call that lists them."),
+        map=Choice(build=True, why=f"Files: {profile.files}. A map spares the call that lists them."),
     )
 
 

@@ -102,6 +102,9 @@ class WorkerOptions(Options):
     reply_tokens: ReplyTokens = None
     temperature: Annotated[float | None, Flag("Default: 0.", min=0, max=2)] = None
     tool_calls: ToolCallStyle = None
+    python: Annotated[bool, Flag("Give the Worker Python, in a sandbox. On raw files it is a fallback.")] = (
+        False
+    )
 
 
 class AnswerOptions(WorkerOptions):

@@ -50,5 +50,11 @@ class Toolbox(Protocol):
     def call(self, tool: str, /, **args: Any) -> ToolResult:
         """Call a tool. A bad call gives a result with `error` set, never an exception."""
 
+    def lean(self) -> "Toolbox":
+        """Give the same abilities as a few tools, whose definitions cost little."""
+
+    def first_look(self, question: str) -> ToolResult:
+        """Give what is worth sending with the question. Its text may be empty."""
+
     def resolve(self, name: str) -> str | None:
         """Find the raw file that a path, bare name or canonical name stands for."""

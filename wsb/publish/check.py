@@ -113,7 +113,7 @@ def _examine(build: StoredBuild) -> BuildCheck:
         entries, _ = find_artifacts(build.folder.artifacts, build.unit.files, embedders)
         with ExitStack() as stack:
             opened = OpenArtifacts(build.folder.artifacts, entries, Provenance(()), stack)
-        check.tools += sorted(opened.handlers)
+        check.tools += sorted(opened.parts.handlers)
         if entries:
             raw = {file.path for file in build.unit.files}
             copies = {entry.path for entry in entries if entry.copy_of}

@@ -17,6 +17,7 @@ from wsb.protocol.tools import Fallback, Source, Toolbox
 from wsb.protocol.usage import Usage
 from wsb.run.context import Context
 from wsb.run.workers import chosen_workflow, make_worker, open_tools
+from wsb.sandbox.base import Sandbox
 from wsb.store.builds import StoredBuild
 from wsb.store.paths import Store
 from wsb.store.runs import builds_of
@@ -72,7 +73,9 @@ def ask(context: Context, unit: str, text: str, options: AskOptions) -> Answer:
         raise InputError("The question is empty.")
     worker = make_worker(context, options, chosen_workflow(options))
     question = Question(id="ask", text=text, workspace=build.unit.id)
-    with verified_tools(build, options.fallback) as toolbox:
+    with verified_tools(
+        build, options.fallback, context.code_sandbox() if options.python else None
+    ) as toolbox:
         given = worker.answer(question, toolbox, f"ask/{build.record.id}")
         passages = [] if given.status == "answered" else _best_passages(toolbox, text)
     return Answer(
@@ -105,10 +108,12 @@ def choose_build(store: Store, unit_name: str, run: str | None) -> StoredBuild:
 
 
 @contextmanager
-def verified_tools(build: StoredBuild, fallback: Fallback) -> Iterator[Toolbox]:
+def verified_tools(
+    build: StoredBuild, fallback: Fallback, python: Sandbox | None = None
+) -> Iterator[Toolbox]:
     with build.lock():
         build.verify()
-    with open_tools(build, fallback) as toolbox_for:
+    with open_tools(build, fallback, python, python_has_files=True) as toolbox_for:
         yield toolbox_for("")
 
 

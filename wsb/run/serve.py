@@ -153,10 +153,11 @@ class WorkerRunner:
     def _answer_all(self, build: StoredBuild, missing: Sequence[tuple[Journal, Question]]) -> list[str]:
         with ExitStack() as stack:
             try:
-                python = (
-                    self.context.code_sandbox() if self._rules(build).has_python and build.digest else None
+                has_python = (self.options.python or self._rules(build).has_python) and build.digest
+                python = self.context.code_sandbox() if has_python else None
+                toolbox_for = stack.enter_context(
+                    open_tools(build, self.options.fallback, python, python_has_files=self.options.python)
                 )
-                toolbox_for = stack.enter_context(open_tools(build, self.options.fallback, python))
             except NoSandboxError as error:
                 return [str(error)]
             except ArtifactError as error:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 ToolboxFor = Callable[[str], Toolbox]  # from the folder of a question's workspace to its tools
 
-_LIMITS = ("steps", "max_tokens", "reply_tokens", "temperature", "tool_calls")
+_LIMITS = ("steps", "max_tokens", "reply_tokens", "temperature", "tool_calls", "python")
 
 
 def chosen_workflow(options: WorkerOptions) -> "Workflow | None":
@@ -37,6 +37,8 @@ def make_worker(context: Context, options: WorkerOptions, workflow: "Workflow | 
         raise InputError(f"The {kind} Worker needs --model.")
     if workflow and kind != "staged":
         raise InputError(f"--workflow is for the staged Worker, not the {kind} one.")
+    if options.python and kind == "offline":
+        raise InputError("--python is for a Worker with a model. Add --model M.")
     if kind == "offline" or not options.model:
         from wsb.worker.offline.worker import OfflineWorker
 
@@ -59,7 +61,9 @@ def worker_key(context: Context, worker: Worker) -> str:
 
 
 @contextmanager
-def open_tools(build: StoredBuild, fallback: Fallback, python: Sandbox | None = None) -> Iterator[ToolboxFor]:
+def open_tools(
+    build: StoredBuild, fallback: Fallback, python: Sandbox | None = None, *, python_has_files: bool = False
+) -> Iterator[ToolboxFor]:
     """Open a build's artifacts as read-only tools. With a sandbox for it, there is a `python` tool too."""
     from wsb.surface.surface import open_surface
 
@@ -75,6 +79,8 @@ def open_tools(build: StoredBuild, fallback: Fallback, python: Sandbox | None = 
         if python:
             from wsb.agents.python_tool import PythonToolbox
 
-            yield lambda folder: PythonToolbox(surface.within(folder), lambda: python)
+            yield lambda folder: PythonToolbox(
+                surface.within(folder), lambda: python, with_files=python_has_files
+            )
         else:
             yield surface.within

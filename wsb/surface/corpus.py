@@ -2,20 +2,25 @@
 
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
 from wsb.protocol.tools import Source
 from wsb.readers.pool import read_files, reader_pool
-from wsb.surface import passages
 from wsb.surface.engines.pool import CALL_SECONDS, Engine
 from wsb.surface.errors import CallError
-from wsb.surface.passages import Hit, Matches, Page, PagePart
 from wsb.surface.provenance import Provenance
+from wsb.surface.search.hits import Found, Room
+from wsb.surface.table_shapes import TableShape, is_worth_describing, shapes_of
+from wsb.surface.text.finding import Matches, find
+from wsb.surface.text.paging import PagePart, read
+from wsb.surface.text.passages import Hit, Page, pages_by_file
 
 MAX_KEPT_CHARS = 200 * 10**6
+FILES_READ_TOGETHER = 8
 
 _READERS = reader_pool()
 _READERS.keep_until_exit()
@@ -30,14 +35,17 @@ class PassageCorpus:
         self._engine, self._provenance, self._declared_sources = engine, provenance, declared_sources
         self.files = frozenset[str](engine.describe())
 
-    def search(self, query: str, k: int, files: list[str] | None) -> list[Hit]:
-        return cast(list[Hit], self._engine.call("search", query=query, k=k, files=files))
+    def search(self, query: str, k: int, files: list[str] | None, room: Room) -> list[Found]:
+        return cast(list[Found], self._engine.call("search", query=query, k=k, files=files, room=room))
 
     def find(self, text: str, k: int, files: list[str] | None) -> Matches:
         return cast(Matches, self._engine.call("find", text=text, k=k, files=files))
 
-    def read(self, file: str, page: int | None, part: int) -> PagePart:
-        return cast(PagePart, self._engine.call("read", file=file, page=page, part=part))
+    def read(self, file: str, page: int | None, part: int, sheet: str) -> PagePart:
+        return cast(PagePart, self._engine.call("read", file=file, page=page, part=part, sheet=sheet))
+
+    def text(self, file: str) -> str:
+        return str(self._engine.call("text", file=file))
 
     def sources(self, hit: Hit) -> list[Source]:
         files = self._declared_sources.get(hit["file"], [hit["file"]])
@@ -67,17 +75,30 @@ class FileCorpus:
         self._kept: dict[str, list[Page]] = {}
         self._kept_chars = 0
         self._problems: dict[str, str] = {}
+        self._shapes: dict[str, list[TableShape]] = {}
         self.files = items.keys()
 
     def find(self, text: str, k: int, files: list[str] | None) -> Matches:
         chosen = [file for file in (self._items if files is None else files) if file in self._items]
-        return passages.find(self._pages(chosen), text, k)
+        return find(self._pages(chosen), text, k)
 
-    def read(self, file: str, page: int | None, part: int) -> PagePart:
-        pages = self._pages([file])
+    def read(self, file: str, page: int | None, part: int, sheet: str) -> PagePart:
+        (pages,) = self._pages([file])
         if not pages and file in self._problems:
             raise CallError(f"{file} has no text: {self._problems[file]}")
-        return passages.read(pages, page, part)
+        return read(pages, page, part, sheet)
+
+    def text(self, file: str) -> str:
+        return "\n".join(page.text for page in self._pages([file])[0])
+
+    def table_shapes(self, files: Sequence[str]) -> Iterator[tuple[str, list[TableShape]]]:
+        """Yield the tables of each data file. They are read a few at a time, as the caller may soon stop."""
+        wanted = [file for file in files if is_worth_describing(self._root / self._items[file].paths[0])]
+        for start in range(0, len(wanted), FILES_READ_TOGETHER):
+            batch = wanted[start : start + FILES_READ_TOGETHER]
+            with suppress(CallError):
+                self._pages(batch)
+            yield from ((file, self._shapes.get(file, [])) for file in batch)
 
     def sources(self, hit: Hit) -> list[Source]:
         item = self._items[hit["file"]]
@@ -87,14 +108,14 @@ class FileCorpus:
     def is_fallback(self, file: str) -> bool:
         return self._items[file].is_raw
 
-    def _pages(self, files: list[str]) -> list[Page]:
+    def _pages(self, files: list[str]) -> list[list[Page]]:
         paths = [path for file in files for path in self._items[file].paths]
         with self._lock:
             if self._kept_chars > MAX_KEPT_CHARS:
                 self._kept, self._kept_chars = {}, 0
             if unread := [path for path in paths if path not in self._kept]:
                 self._parse(unread)
-            return [page for path in paths for page in self._kept[path]]
+            return [[page for path in self._items[file].paths for page in self._kept[path]] for file in files]
 
     def _parse(self, paths: list[str]) -> None:
         deadline = time.monotonic() + CALL_SECONDS
@@ -105,7 +126,8 @@ class FileCorpus:
             hits = [
                 Hit(file=file, page=p.page, sheet=p.sheet, text=_as_lines(p.text)) for p in document.passages
             ]
-            self._kept[document.path] = passages.pages_by_file(hits).get(file, [])
+            self._kept[document.path] = pages_by_file(hits).get(file, [])
+            self._shapes[file] = shapes_of(document)
             self._kept_chars += sum(len(hit["text"]) for hit in hits)
             if document.path != paths[-1] and (
                 time.monotonic() > deadline or self._kept_chars > MAX_KEPT_CHARS

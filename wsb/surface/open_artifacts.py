@@ -8,24 +8,22 @@ from posixpath import basename
 from typing import Any
 
 from wsb.models.weights import fetch_weights, weights_name
-from wsb.protocol.tools import ToolResult
 from wsb.surface.corpus import Corpus, CorpusFile, FileCorpus, PassageCorpus
 from wsb.surface.discovery import FoundArtifact
 from wsb.surface.engines.pool import Engine
 from wsb.surface.manifest import ArtifactKind
 from wsb.surface.notes import Notes
+from wsb.surface.parts import Parts
 from wsb.surface.provenance import Provenance, check_claims, check_names
 from wsb.surface.table_sources import trace_tables
 from wsb.surface.tools.graph import GraphTool
+from wsb.surface.tools.search import SearchTool
 from wsb.surface.tools.sql import SqlTools
-from wsb.surface.tools.text import SearchTool, TextTools
-
-ToolHandler = Callable[..., ToolResult]
-"""Takes the question's folder, then the tool's arguments."""
+from wsb.surface.tools.text import TextTools
 
 
 class OpenArtifacts:
-    """Opens the artifacts and holds their tools in `handlers`. Closing `stack` closes their engines."""
+    """Opens the artifacts and holds their tools in `parts`. Closing `stack` closes their engines."""
 
     def __init__(
         self, root: Path, entries: Sequence[FoundArtifact], provenance: Provenance, stack: ExitStack
@@ -33,26 +31,16 @@ class OpenArtifacts:
         self._root, self._entries, self._provenance, self._stack = root, entries, provenance, stack
         check_claims(sum(len(entry.declaration.sources) for entry in entries))
         self._corpora: list[Corpus] = []
-        self.handlers: dict[str, ToolHandler] = {}
-        self.database: Engine | None = None
         self.covered: set[str] = set()
         self.notes = Notes(root, self._of("notes"))
 
-        self._open_documents(self._of("documents"))
-        not_tables = self._open_sql(self._of("sql"))
-        self._open_graph(self._of("graph"))
+        search = self._open_documents(self._of("documents"))
+        sql, not_tables = self._open_sql(self._of("sql"))
+        graph = self._open_graph(self._of("graph"))
         self._open_files(self._of("files") + not_tables + (self._of("notes") if self.notes.are_cut else []))
         check_names(self.covered.union(*(corpus.files for corpus in self._corpora)))
-        if self._corpora:
-            text = TextTools(
-                self._corpora, self.covered, {entry.path: self._name(entry) for entry in entries}
-            )
-            self.handlers |= {"find": text.find, "read": text.read}
-
-    def add_workspace(self, workspace: Path, files: Sequence[str]) -> None:
-        corpus = FileCorpus(workspace, {file: CorpusFile((file,), (file,), is_raw=True) for file in files})
-        raw = TextTools([corpus], files, {})
-        self.handlers |= {"raw_list": raw.list_files, "raw_read": raw.read, "raw_find": raw.find}
+        aliases = {entry.path: self._name(entry) for entry in entries}
+        self.parts: Parts = Parts(TextTools(self._corpora, self.covered, aliases), search, sql, graph)
 
     def _of(self, kind: ArtifactKind) -> list[FoundArtifact]:
         return [entry for entry in self._entries if entry.kind == kind]
@@ -75,9 +63,9 @@ class OpenArtifacts:
         sources = self._sources(entry)
         return sources[0] if len(sources) == 1 else f"/out/{entry.path}"
 
-    def _open_documents(self, entries: list[FoundArtifact]) -> None:
+    def _open_documents(self, entries: list[FoundArtifact]) -> SearchTool | None:
         if not entries:
-            return
+            return None
         # Download here, not in the child, so that a slow download is announced and no artifact is blamed.
         for entry in entries:
             if entry.format == "lance" and entry.embedder and (weights := weights_name(entry.embedder)):
@@ -90,28 +78,29 @@ class OpenArtifacts:
         )
         self._corpora.append(corpus)
         self.covered.update(filter(self._provenance.is_raw, corpus.files))
-        self.handlers["search"] = SearchTool(corpus).search
+        return SearchTool(corpus)
 
-    def _open_sql(self, entries: list[FoundArtifact]) -> list[FoundArtifact]:
-        """Open the tables, and return the undeclared CSV files that turned out not to be tables."""
+    def _open_sql(self, entries: list[FoundArtifact]) -> tuple[SqlTools | None, list[FoundArtifact]]:
+        """Open the tables. Return also the undeclared CSV files that turned out not to be tables."""
         if not entries:
-            return []
-        engine = self.database = self._engine("database", entries, _sql_facts)
-        described = engine.describe()
+            return None, []
+        engine = self._engine("database", entries, _sql_facts)
+        described, tools = engine.describe(), None
         if described:
-            tools = SqlTools(engine, trace_tables(described, entries, self._provenance))
+            tables = trace_tables(described, entries, self._provenance)
+            tools = SqlTools(engine, tables, lambda folder, name: self.parts.text.whole_text(folder, name))
             self.covered.update(tools.index.files)
-            self.handlers |= {"tables": tools.tables, "sql": tools.sql}
         loaded = {table["artifact"] for table in described}
-        return [entry for entry in entries if entry.format == "csv" and entry.path not in loaded]
+        return tools, [entry for entry in entries if entry.format == "csv" and entry.path not in loaded]
 
-    def _open_graph(self, entries: list[FoundArtifact]) -> None:
-        if entries:
-            tool = GraphTool(
-                self._engine("graph", entries, lambda e: {"sources": self._sources(e)}), self._provenance
-            )
-            self.covered.update(tool.index.files)
-            self.handlers["graph"] = tool.graph
+    def _open_graph(self, entries: list[FoundArtifact]) -> GraphTool | None:
+        if not entries:
+            return None
+        tool = GraphTool(
+            self._engine("graph", entries, lambda e: {"sources": self._sources(e)}), self._provenance
+        )
+        self.covered.update(tool.index.files)
+        return tool
 
     def _open_files(self, entries: list[FoundArtifact]) -> None:
         """Open plain files. Copies of raw files go in the last corpus, so that they are a last resort."""

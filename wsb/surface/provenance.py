@@ -1,7 +1,10 @@
 """Map the sources that artifacts name to the raw files that a Worker may cite."""
 
+import glob
 import posixpath
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
 from functools import cached_property
 
 from wsb.protocol.errors import ArtifactError
@@ -12,6 +15,8 @@ from wsb.surface.file_names import FileNames
 MAX_NAMES = 200_000
 MAX_INDEX_CHARS = 100 * 10**6
 MAX_CLAIMS = 1_000_000
+SHORTEST_PART = 3
+ROOT_SHARE = 0.9
 
 
 def workspace_path(name: str) -> str:
@@ -50,12 +55,35 @@ class FileIndex:
     def names(self) -> FileNames:
         return FileNames(self.files)
 
+    @cached_property
+    def root(self) -> str:
+        """The deepest folder that holds nearly all the files, with its slash, if no name needs it."""
+        folders = Counter(file[: at + 1] for file in self.files for at in _slashes(file))
+        root = max(
+            (name for name, count in folders.items() if count >= ROOT_SHARE * len(self.files)), default=""
+        )
+        inside = (file for file in self.files if root and file.startswith(root))
+        return root if all(self.names.resolve(file.removeprefix(root)) == file for file in inside) else ""
+
     def matching(self, name: str, folder: str) -> list[str]:
         """List the files with that name, or else those in the folder with that name."""
-        return self.names.candidates(name, folder) or self._under(name, folder)
+        return self.names.candidates(name, folder) or self.under(name, folder)
+
+    def partly_named(self, part: str, folder: str) -> list[str]:
+        """List the files whose names fit a pattern with `*`, or else end with `part`, or else hold it."""
+        part = part.strip().casefold()
+        patterns = [f"*{part}"] if "*" in part else [f"*{glob.escape(part)}{end}" for end in ("", ".*", "*")]
+        for files in (self.in_folder(folder), self.files) if len(part) >= SHORTEST_PART else ():
+            for pattern in patterns:
+                if fitting := [file for file in files if fnmatchcase(file.casefold(), pattern)]:
+                    return fitting
+        return []
+
+    def named(self, name: str, folder: str) -> list[str]:
+        return self.matching(name, folder) or self.partly_named(name, folder)
 
     def select(self, name: str, folder: str) -> list[str]:
-        if files := self.matching(name, folder):
+        if files := self.named(name, folder):
             return files
         raise unknown_name("file", name, self.in_folder(folder) or self.files)
 
@@ -69,14 +97,19 @@ class FileIndex:
         in_folder = self.in_folder(folder)
         return [in_folder, None] if in_folder else [None]
 
-    def _under(self, name: str, folder: str) -> list[str]:
+    def under(self, name: str, folder: str) -> list[str]:
+        """List the files in the folder that a path, or the end of one, stands for."""
         place = workspace_path(name.strip()).casefold()
         if place in (".", "/", "/workspace"):
             return list(self.files)
         for prefix in (f"{folder.casefold()}/{place}/", f"{place}/"):
             if files := [file for file in self.files if file.casefold().startswith(prefix)]:
                 return files
-        return []
+        return [file for file in self.files if f"/{place}/" in file.casefold()]
+
+
+def _slashes(file: str) -> Iterator[int]:
+    return (at for at, character in enumerate(file) if character == "/")
 
 
 def is_in_folder(file: str, folder: str) -> bool:

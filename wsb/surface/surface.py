@@ -12,13 +12,17 @@ from wsb.protocol.freeze import freeze
 from wsb.protocol.tools import Fallback, ToolResult, ToolSpec
 from wsb.protocol.units import HashedFile
 from wsb.surface.discovery import FoundArtifact, find_artifacts
-from wsb.surface.engines.pool import Engine
 from wsb.surface.errors import CallError
+from wsb.surface.lean.first_look import first_look
+from wsb.surface.lean.results import tidied
+from wsb.surface.lean.tools import LeanTools
 from wsb.surface.notes import Notes
-from wsb.surface.open_artifacts import OpenArtifacts, ToolHandler
+from wsb.surface.open_artifacts import OpenArtifacts
+from wsb.surface.parts import Parts, ToolHandler
 from wsb.surface.provenance import FileIndex, Provenance
-from wsb.surface.tool_specs import CATALOGUE
+from wsb.surface.tool_specs import CATALOGUE, with_raw_argument
 from wsb.surface.tools.arguments import checked
+from wsb.surface.tools.text import RawTools
 
 MAX_TEXT_CHARS = 50_000
 
@@ -27,15 +31,18 @@ MAX_TEXT_CHARS = 50_000
 class Surface:
     """The tools over one set of artifacts. Many threads may use them at once."""
 
-    _handlers: Mapping[str, ToolHandler]
+    _parts: Parts
     _notes: Notes
     _raw_files: FileIndex
-    _database: Engine | None
+    workspace: Path | None = None  # the raw files, if the Worker may fall back on them
     folder: str = ""
+    _is_lean: bool = False
 
     @property
     def tools(self) -> Sequence[ToolSpec]:
-        return [tool for tool in CATALOGUE if tool.name in self._handlers]
+        if self._is_lean:
+            return LeanTools(self._parts, "").specs
+        return [tool for tool in CATALOGUE if tool.name in self._parts.handlers]
 
     @property
     def notes(self) -> str:
@@ -43,21 +50,49 @@ class Surface:
 
     def call(self, tool: str, /, **args: Any) -> ToolResult:
         """Call a tool. A bad call gives a result with `error` set, never an exception."""
-        specs = {spec.name: spec for spec in self.tools}
-        if tool not in specs:
-            return ToolResult(f"No tool {tool[:50]!r}. There are: {', '.join(specs) or 'none'}.", error=True)
+        found = self._tool(tool, args)
+        if not found:
+            offered = ", ".join(spec.name for spec in self.tools) or "none"
+            return ToolResult(f"No tool {tool[:50]!r}. There are: {offered}.", error=True)
+        spec, handler = found
         try:
-            result = self._handlers[tool](self.folder, **checked(specs[tool], args))
+            result = handler(self.folder, **checked(spec, args))
             if len(result.text) > MAX_TEXT_CHARS:
                 raise CallError("The result is too long to show. Ask for less.")
         except CallError as error:
             result = ToolResult(str(error), error=True)
+        result = tidied(result, self._raw_files.root) if self._is_lean else result
         return replace(result, fallback=True) if tool.startswith("raw_") else result
+
+    def _tool(self, name: str, args: Mapping[str, Any]) -> tuple[ToolSpec, ToolHandler] | None:
+        """Find a tool. A lean surface still takes the full ones' calls, since notes may recommend them."""
+        handlers = self._parts.handlers
+        full = next(((spec, handlers[name]) for spec in CATALOGUE if spec.name == name in handlers), None)
+        if not self._is_lean or name not in ("search", "read"):
+            return full
+        lean = LeanTools(self._parts, self.notes)
+        spec = next((with_raw_argument(spec) for spec in lean.specs if spec.name == name), None)
+        if not spec or (full and not args.keys() <= spec.parameters["properties"].keys()):
+            return full
+        return spec, getattr(lean, name)
+
+    def lean(self) -> "Surface":
+        """Return the same surface behind the model Worker's few tools."""
+        return replace(self, _is_lean=True)
+
+    def first_look(self, question: str) -> ToolResult:
+        """Give the files, unless the notes map them, and whatever is likely to answer the question."""
+        return tidied(first_look(self._parts, self.folder, self.notes, question), self._raw_files.root)
 
     def save_rows(self, query: str, path: Path) -> None:
         """Write the whole result of a query that `sql` has run, as an Arrow stream. Raises `CallError`."""
-        assert self._database
-        self._database.call("save", query=query, path=str(path))
+        assert self._parts.sql
+        self._parts.sql.save_rows(self.folder, query, path)
+
+    def files_named(self, name: str) -> list[str]:
+        """List the raw files that a name, a folder or a pattern with `*` stands for."""
+        index = self._raw_files
+        return index.named(name, self.folder) if "*" in name else index.matching(name, self.folder)
 
     def resolve(self, name: str) -> str | None:
         return self._raw_files.names.resolve(name, self.folder)
@@ -95,10 +130,9 @@ def open_surface(
     paths = [file.path for file in files]
     with ExitStack() as stack:
         opened = OpenArtifacts(root, entries, Provenance(paths), stack)
-        if workspace is not None and fallback == "allow":
-            opened.add_workspace(_folder(workspace), paths)
-        raw_files = FileIndex(paths or opened.covered)
-        yield Surface(opened.handlers, opened.notes, raw_files, opened.database)
+        raw = _folder(workspace) if workspace is not None and fallback == "allow" else None
+        parts = replace(opened.parts, raw=RawTools(raw, paths) if raw else None)
+        yield Surface(parts, opened.notes, FileIndex(paths or opened.covered), raw)
 
 
 def check_artifacts(artifacts_dir: str | PathLike[str], *, embedders: Sequence[str] = ()) -> list[str]:

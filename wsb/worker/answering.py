@@ -8,14 +8,13 @@ from wsb.models.loose_json import json_value_at
 from wsb.protocol.answers import AnswerStatus, Prediction
 from wsb.protocol.questions import ABSTAIN, Question
 from wsb.protocol.tools import Toolbox, ToolSpec
-from wsb.protocol.usage import Usage
+from wsb.protocol.usage import TokenSplit, Usage
 from wsb.worker.citations import cite
 
 ANSWER_FORMAT = f"""\
-Give the bare answer, with no sentence: a number without units, yes or no, a file's name without its \
-folder, or exact text. Several items or parts: a JSON array, in the order asked. \
-If the files do not tell: {ABSTAIN}.
-List only the files that the answer rests on. A file counts only if a tool result showed it."""
+Bare answer: a number (no unit; with its scale if none is set), yes/no, a name as written (no folder), \
+a JSON array of parts, or {ABSTAIN}. Add a line of reasoning if asked why or to assess. \
+Always cite just the files it rests on."""
 
 QUESTION = "Workspace: {workspace}\nQuestion: {text}"
 
@@ -28,7 +27,7 @@ def answer_finish(more: Iterable[str] = ()) -> FinishTool:
     text = {"type": "string"}
     properties = {"answer": text, "files": {"type": "array", "items": text}} | dict.fromkeys(more, text)
     parameters = {"type": "object", "properties": properties, "required": list(properties)}
-    return FinishTool(ToolSpec("answer", "Give the final answer.", parameters), _plain_answer)
+    return FinishTool(ToolSpec("answer", "End.", parameters), _plain_answer)
 
 
 def question_message(question: Question) -> str:
@@ -64,6 +63,7 @@ def predict(
         cited=cite(named, trace, toolbox),
         fallback=any(step.fallback for step in trace),
         usage=sum((run.usage for run in runs), Usage()),
+        token_split=sum((run.token_split for run in runs), TokenSplit()),
         seconds=sum(step.seconds for step in trace),
         models=tuple(sorted({model for run in runs for model in run.models})),
         flags=tuple(sorted({*flags, *(flag for run in runs for flag in run.flags)})),

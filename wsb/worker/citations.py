@@ -1,19 +1,29 @@
-"""A file is cited when the Worker named it and a tool result really showed it."""
+"""A file is cited when the Worker named it, and a tool result or the notes really showed it."""
 
+import glob
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from wsb.protocol.answers import Step
 from wsb.protocol.tools import Toolbox
 from wsb.surface.file_names import FileNames
 
+_FILE_COUNT = re.compile(r" \(\d+ files\)$")
 
-def cite(named: Iterable[str], steps: Iterable[Step], toolbox: Toolbox) -> tuple[str, ...]:
-    """List the named files that a tool result showed, as paths in the raw workspace, in the order named."""
+
+def cite(named: Iterable[str], steps: Sequence[Step], toolbox: Toolbox) -> tuple[str, ...]:
+    """List the named files that were shown, as paths in the raw workspace, in the order named."""
     shown = sorted({source.file for step in steps for source in step.sources})
-    files = (file for name in named for file in _files_meant(name, shown, toolbox))
-    return tuple(dict.fromkeys(file for file in files if file in shown))
+    notes = toolbox.notes
+    files = (
+        file
+        for name in named
+        for file in _files_meant(name, shown, toolbox) or _files_of_group(name, steps)
+        if file in shown or _is_in_notes(file, notes, toolbox)
+    )
+    return tuple(dict.fromkeys(files))
 
 
 def _files_meant(name: str, shown: list[str], toolbox: Toolbox) -> list[str]:
@@ -30,6 +40,24 @@ def _files_meant(name: str, shown: list[str], toolbox: Toolbox) -> list[str]:
         bare: paths[0] for bare, paths in by_name.items() if len(paths) == 1
     }
     return [path for spelling, path in spellings.items() if _mentions(name, spelling)]
+
+
+def _files_of_group(name: str, steps: Sequence[Step]) -> list[str]:
+    """Expand a folder, or a pattern such as `sales/*.csv`. If a result gave it, take that one's files."""
+    name = _FILE_COUNT.sub("", name).strip("/")
+    pattern = glob.escape(name).replace("[*]", "*") + ("" if "*" in name else "/*")
+    giving = [step for step in steps if re.search(rf"{re.escape(name)}(/\*\S*)? \(\d+ files\)", step.result)]
+    if not (giving or any(map(str.isalnum, name))):
+        return []
+    files = (source.file for step in giving or steps for source in step.sources)
+    return [file for file in files if fnmatchcase(f"/{file}", f"*/{pattern}")]
+
+
+def _is_in_notes(file: str, notes: str, toolbox: Toolbox) -> bool:
+    """Whether the notes give the file's name, with enough of its path to tell it from others."""
+    parts = PurePosixPath(file).parts
+    tails = ("/".join(parts[start:]) for start in range(len(parts)))
+    return any(_mentions(notes, tail) and toolbox.resolve(tail) == file for tail in tails)
 
 
 def _mentions(text: str, file: str) -> bool:

@@ -1,8 +1,8 @@
 import pyarrow as pa
 
-from wsb.builders.steps.cards import table_cards
+from wsb.builders.steps.cards import CARD_CHARACTERS, table_cards
 from wsb.builders.steps.survey import Survey
-from wsb.builders.steps.workspace_map import MAX_MAP_CHARACTERS, draw_map
+from wsb.builders.steps.workspace_map import LEAST_CHARACTERS, draw_map
 from wsb.readers.records import Document, Grid, Table
 
 
@@ -58,6 +58,25 @@ def test_a_card_and_a_map_stay_short_however_much_there_is(database):
     files = {f"file {n}.csv": {f"measure {n} {m}": [m] for m in range(80)} for n in range(40)}
     survey = Survey("", dict.fromkeys(files, ()), store(database, files))
 
-    assert "40 files (40 csv); 40 SQL tables" in draw_map(survey)
-    assert len(draw_map(survey)) <= MAX_MAP_CHARACTERS
-    assert all(len(card.text) < 1200 and "more columns" in card.text for card in table_cards(survey))
+    assert draw_map(survey).startswith("40 files, 40 SQL tables")
+    assert len(draw_map(survey)) <= LEAST_CHARACTERS
+    assert all(len(card.text) <= CARD_CHARACTERS + 2 for card in table_cards(survey))
+
+
+def test_a_map_of_thousands_of_files_names_folders_and_the_largest_tables(database):
+    loads = {"depot": ["Faro", "Porto"] * 20, "kg": list(range(40))}
+    tables = store(database, {"ops/loads.csv": loads, "ops/tiny.csv": {"x": [1]}})
+    scans = [
+        f"{team}/{year}/scan {n}.pdf"
+        for team in ("hr", "legal")
+        for year in range(2020, 2025)
+        for n in range(500)
+    ]
+
+    drawn = draw_map(Survey("", dict.fromkeys([*scans, "ops/loads.csv", "ops/tiny.csv"], ()), tables))
+
+    assert drawn.startswith("5002 files, 2 SQL tables")
+    assert "legal/2024/ (500 pdf)" in drawn
+    assert "ops/ loads.csv, tiny.csv" in drawn
+    assert "loads(depot=Faro|Porto, kg) 40 rows" in drawn
+    assert len(drawn) < 1500

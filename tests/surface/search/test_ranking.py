@@ -68,9 +68,18 @@ def test_the_file_that_the_query_names_wins_among_equals():
         [{"file": f"report_{year}.pdf", "text": "Revenue grew.", "page": 3} for year in (2021, 2022, 2023)]
     )
 
-    assert ranker.search("revenue in the FY2022 report", 1) == [
-        {"file": "report_2022.pdf", "text": "Revenue grew.", "page": 3, "sheet": None}
-    ]
+    assert files(ranker.search("revenue in the FY2022 report", 1)) == ["report_2022.pdf"]
+
+
+def test_another_years_report_does_not_win_by_naming_the_year():
+    ranker = Ranker.of_passages(
+        [
+            {"file": "report_2021.pdf", "text": "Freight costs will rise, and 2022 will be dear."},
+            {"file": "report_2022.pdf", "text": "The costs of freight were 412 in all."},
+        ]
+    )
+
+    assert files(ranker.search("freight costs in 2022", 2)) == ["report_2022.pdf", "report_2021.pdf"]
 
 
 def test_one_place_does_not_take_every_hit():

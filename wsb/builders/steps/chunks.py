@@ -7,9 +7,13 @@ from itertools import groupby
 
 from wsb.readers.records import Passage
 from wsb.surface.search.words import STOP_WORDS
+from wsb.surface.text.rows import is_row
 
 CHUNK_CHARACTERS = 1000
 PAGE_CHARACTERS = 6000  # a page is ranked whole: its title and its figures belong together
+WHOLE_CHARACTERS = 2400  # a section or a table up to this size is not cut
+TITLE_CHARACTERS = 200  # a block this short stays with the next
+TOP_ROWS = 2
 CONDENSED_WORDS = 70
 MAX_TITLE_CHARACTERS = 70
 
@@ -45,8 +49,13 @@ def structured_chunks(file: str, passages: tuple[Passage, ...]) -> Iterator[Chun
     """Cut a chunk for each page, slide or section, with its headings."""
     for passage in passages:
         paged = passage.page is not None
-        for text in split_text(_with_newline(passage.text), PAGE_CHARACTERS if paged else CHUNK_CHARACTERS):
-            heading = passage.heading or (_title_lines(text) if paged else passage.sheet or "")
+        whole = _with_newline(passage.text)
+        for text, is_whole in (
+            ((piece, False) for piece in split_text(whole, PAGE_CHARACTERS)) if paged else _blocks(whole)
+        ):
+            heading = passage.heading or (
+                _title_lines(text) if paged else _top_rows(passage.sheet, text, is_whole)
+            )
             yield Chunk(text, file, passage.page, passage.sheet, heading, condensed=True)
 
 
@@ -82,6 +91,26 @@ def condense(text: str) -> list[str]:
 
 def _with_newline(text: str) -> str:
     return text if text.endswith("\n") else text + "\n"
+
+
+def _blocks(text: str) -> Iterator[tuple[str, bool]]:
+    """Cut at blank lines, so that a small table stays in one piece. Say of each piece if it is uncut."""
+    groups = [""]
+    for block in [text] if len(text) <= WHOLE_CHARACTERS else re.split(r"(?<=\n\n)(?!\n)", text):
+        if len(groups[-1]) > TITLE_CHARACTERS and len(groups[-1]) + len(block) > CHUNK_CHARACTERS:
+            groups.append("")
+        groups[-1] += block
+    for group in filter(str.strip, groups):
+        is_whole = len(group) <= WHOLE_CHARACTERS
+        yield from (
+            (piece, is_whole) for piece in split_text(group, len(group) if is_whole else CHUNK_CHARACTERS)
+        )
+
+
+def _top_rows(sheet: str | None, text: str, is_whole: bool) -> str:
+    """Give a sheet's name, and the title and header of a table that is all in the chunk."""
+    rows = [row for row in text.splitlines() if row][:TOP_ROWS] if is_whole and is_row(text) else []
+    return "\n".join(filter(None, [sheet, *rows]))[:CHUNK_CHARACTERS]
 
 
 def _title_lines(page: str) -> str:

@@ -15,6 +15,7 @@ ColumnType = Literal["text", "integer", "number", "date", "boolean", "nested", "
 
 KINDS_WITH_A_SPAN = ("integer", "number", "date")
 MAX_KEPT_VALUES = 2000
+MAX_COUNTED_VALUES = 8
 MAX_COMPARED_VALUES = 20_000  # for their spelling
 MAX_VALUE_CHARACTERS = 60
 MAX_SPELLINGS_SHOWN = 4
@@ -34,14 +35,23 @@ class ColumnProfile:
     unit: str = ""
     group: str = ""
     """The heading above its name, in a header of several rows."""
+    distinct: int | None = None
+    """The number of different values; None if not all rows were counted."""
+    counts: tuple[tuple[str, int], ...] = ()
+    """Each value with its rows, if there are only a few."""
 
 
 def profile_column(field: pa.Field, cells: pa.ChunkedArray) -> ColumnProfile:
     kind, is_blank = _kind(cells.type), cells.null_count == len(cells)
-    values, spellings = _by_spelling(_frequent_values(cells)) if kind == "text" else ((), ())
+    frequent = _frequent_values(cells) if kind == "text" else {}
+    values, spellings = _by_spelling(frequent)
+    distinct = pc.count_distinct(cells).as_py() if kind in ("text", *KINDS_WITH_A_SPAN) else None
+    counts = (
+        tuple(frequent.items()) if len(frequent) == distinct and len(frequent) <= MAX_COUNTED_VALUES else ()
+    )
     span = span_of(cells) if kind in KINDS_WITH_A_SPAN else ""
     unit, group = tag_of(field, "unit"), tag_of(field, "group")
-    return ColumnProfile(field.name, kind, span, values, is_blank, spellings, unit, group)
+    return ColumnProfile(field.name, kind, span, values, is_blank, spellings, unit, group, distinct, counts)
 
 
 def span_of(cells: pa.ChunkedArray) -> str:
@@ -88,8 +98,9 @@ def _kind(arrow: pa.DataType) -> ColumnType:
     return "nested" if pa.types.is_nested(arrow) else "other"
 
 
-def _frequent_values(cells: pa.ChunkedArray) -> tuple[str, ...]:
+def _frequent_values(cells: pa.ChunkedArray) -> dict[str, int]:
     short = cells.filter(pc.less_equal(pc.utf8_length(cells), MAX_VALUE_CHARACTERS))
     counts = pc.value_counts(short)
     order = pc.array_sort_indices(counts.field("counts"), order="descending")
-    return tuple(counts.field("values").take(order[:MAX_COMPARED_VALUES]).to_pylist())
+    kept = counts.take(order[:MAX_COMPARED_VALUES])
+    return dict(zip(kept.field("values").to_pylist(), kept.field("counts").to_pylist(), strict=True))

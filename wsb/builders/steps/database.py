@@ -123,7 +123,8 @@ class DatabaseWriter:
                     numbered = piece.rename_columns([f"c{n}" for n in range(piece.num_columns)])
                     self.connection.from_arrow(numbered).insert_into(quoted(table.name))
                     rows += piece.num_rows
-        return replace(table, rows=rows, columns=self.with_spans(table.name, table.columns), cut=cut)
+        columns = [replace(column, distinct=None, counts=()) for column in table.columns]
+        return replace(table, rows=rows, columns=self.with_spans(table.name, columns), cut=cut)
 
     def _table_name(self, file: str, sheet: str | None, several_sheets: bool) -> str:
         """Name a table after its file and sheet. One from a database keeps its own name, if that is free."""

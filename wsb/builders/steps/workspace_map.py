@@ -1,59 +1,112 @@
 """Write the map of a workspace. It is kept short, since a Worker pays for it on every turn."""
 
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+from wsb.builders.steps.cards import row_count
+from wsb.builders.steps.columns import ColumnProfile
 from wsb.builders.steps.database import StoredTable
 from wsb.builders.steps.survey import Survey
 from wsb.builders.steps.unions import SOURCE_FILE, UnionView
+from wsb.surface.formatting import column_names, counted
+from wsb.surface.outline import outline
 
-MAX_MAP_CHARACTERS = 1200
-MAX_JOINS = 3
-COLUMNS_SHOWN = (30, 12, 6, 0)  # per table: the first of these with which the map fits
+# A large workspace gets more room: a character for each file, between these bounds.
+LEAST_CHARACTERS, MOST_CHARACTERS = 1200, 3000
+MAX_FILTER_VALUES = 5
+MAX_VALUES_CHARACTERS = 60
+MAX_JOINS = 2
+MAX_WARNINGS_CHARACTERS = 200
+MAIN_TABLE_ROWS = 20
+ROOM_FOR_A_TABLE = 240
+DETAILS = ((40, True), (40, False), (12, False), (0, False))  # columns of a table, and whether with values
 
 
 def draw_map(survey: Survey) -> str:
-    """List the files and their SQL tables, which saves a Worker its first tool call."""
-    for columns in COLUMNS_SHOWN:
-        lines = [f"{len(survey.passages)} files.", *_files(survey, columns)]
-        lines += [f"Join {join}" for join in survey.joins[:MAX_JOINS]]
-        if len(text := "\n".join(lines)) <= MAX_MAP_CHARACTERS:
-            return text
-    return _summary(survey)
+    """List every file with its tables if they fit; else the folders, the views and the largest tables."""
+    room = min(max(LEAST_CHARACTERS, len(survey.passages)), MOST_CHARACTERS)
+    heading = counted(len(survey.passages), "file")
+    if survey.tables:
+        heading += f", {counted(len(survey.tables), 'SQL table')} (named as their files, unless given)"
+    joins = [f"Join {join}" for join in survey.joins[:MAX_JOINS]]
+    for columns, with_values in DETAILS if survey.tables else ():
+        views = [_view(union, columns, with_values) for union in survey.unions]
+        if len(text := "\n".join([heading, *_files(survey, columns, with_values), *views])) <= room:
+            return _with_what_fits(text, joins, room)
+    files = _with_sheets(survey)
+    tables = _main_tables(survey, room // ROOM_FOR_A_TABLE)
+    if len(files) > room // 2:
+        files = outline([survey.short(file) for file in survey.passages], room // 2 if tables else room)
+    heading = heading.partition(" (")[0] + (", such as those below" if tables else "")
+    return _with_what_fits(f"{heading}\n{files}", tables, room)
 
 
-def _files(survey: Survey, columns: int) -> list[str]:
-    united = {member.name for union in survey.unions for member in union.members}
-    tables: dict[str, list[str]] = {}
-    for table in survey.tables:
-        header = "" if table.name in united else _header(table, columns)
-        tables.setdefault(table.file, []).append(f"{table.name}{header} {_row_counts(table)}")
-    others = [survey.short(file) for file in survey.passages if file not in tables]
-    lines = [", ".join(others)] if others else []
-    lines += [f"{survey.short(file)}: SQL {'; '.join(entries)}" for file, entries in tables.items()]
-    return lines + [_view(union, columns) for union in survey.unions]
-
-
-def _summary(survey: Survey) -> str:
-    """Summarise a workspace with too many tables to name: its files or their types, and its largest views."""
-    types = ", ".join(f"{count} {suffix}" for suffix, count in survey.file_types().most_common(8))
-    names = ", ".join(map(survey.short, survey.passages))
-    files = names if len(names) <= MAX_MAP_CHARACTERS // 4 else types
-    text = f"{len(survey.passages)} files ({files}); {len(survey.tables)} SQL tables."
-    for union in sorted(survey.unions, key=lambda union: -len(union.members)):
-        longer = f"{text}\n{_view(union, COLUMNS_SHOWN[1])}"
-        if len(longer) <= MAX_MAP_CHARACTERS // 2:
-            text = longer
+def _with_what_fits(text: str, lines: Iterable[str], room: int) -> str:
+    for line in lines:
+        if len(text) + len(line) < room:
+            text += f"\n{line}"
     return text
 
 
-def _view(union: UnionView, columns: int) -> str:
-    return f"View {union.name}{_header(union, columns)} unites {len(union.members)} tables by {SOURCE_FILE}"
+def _files(survey: Survey, columns: int, with_values: bool) -> list[str]:
+    united = {member.name for union in survey.unions for member in union.members}
+    tables: dict[str, list[str]] = {}
+    for table in survey.tables:
+        name = "" if table.name == PurePosixPath(table.file).stem.lower() else table.name
+        header = "" if table.name in united else _header(table, columns, with_values)
+        tables.setdefault(table.file, []).append(
+            f"{name}{header} {row_count(table)}".strip() + (table.repeats and f", {table.repeats}")
+        )
+    others = [survey.short(file) for file in survey.passages if file not in tables]
+    lines = [f"{survey.short(file)}: {'; '.join(entries)}" for file, entries in tables.items()]
+    return [", ".join(others), *lines] if others else lines
 
 
-def _header(table: StoredTable | UnionView, limit: int) -> str:
-    names = [column.name for column in table.columns]
-    shown = names if len(names) <= limit else [*names[:limit], "..."]
-    return f"({', '.join(shown)})" if limit else ""
+def _with_sheets(survey: Survey) -> str:
+    names = []
+    for file, passages in survey.passages.items():
+        sheets = list(dict.fromkeys(passage.sheet for passage in passages if passage.sheet))
+        names.append(survey.short(file) + (f" (sheets {column_names(sheets)})" if len(sheets) > 1 else ""))
+    return ", ".join(names)
 
 
-def _row_counts(table: StoredTable) -> str:
-    as_saved = "" if table.grid_rows in (None, table.rows) else f" ({table.grid_rows} as saved)"
-    return f"{table.rows} rows{as_saved}"
+def _main_tables(survey: Survey, count: int) -> list[str]:
+    """Describe the views and tables with the most rows. A search finds the others, with their columns."""
+    united = {member.name for union in survey.unions for member in union.members}
+    sized = [(sum(t.rows for t in union.members), _view(union, 12, True)) for union in survey.unions]
+    # A table from each folder and type of file orients better than several from one.
+    largest = {
+        (PurePosixPath(table.file).parent, PurePosixPath(table.file).suffix): table
+        for table in sorted(survey.tables, key=lambda table: table.rows)
+        if table.name not in united and not table.repeats
+    }
+    sized += [(t.rows, f"{t.name}{_header(t, 12, True)} {counted(t.rows, 'row')}") for t in largest.values()]
+    return [
+        line for rows, line in sorted(sized, key=lambda each: -each[0])[:count] if rows >= MAIN_TABLE_ROWS
+    ]
+
+
+def _view(union: UnionView, columns: int, with_values: bool) -> str:
+    header = _header(union, columns, with_values)
+    warnings = " ".join(filter(None, [union.caveat, *union.notes]))[:MAX_WARNINGS_CHARACTERS]
+    return f"View {union.name}{header} unites {len(union.members)} by {SOURCE_FILE}. {warnings}".strip()
+
+
+def _header(table: StoredTable | UnionView, limit: int, with_values: bool) -> str:
+    parts = table.members if isinstance(table, UnionView) else (table,)
+    rows = sum(part.rows for part in parts)
+    names = [
+        column_names([column.name]) + (_filter_values(column, rows) if with_values else "")
+        for column in table.columns[:limit]
+    ]
+    more = [f"+{len(table.columns) - limit} more"] if len(table.columns) > limit else []
+    return f"({', '.join(names + more)})" if limit else ""
+
+
+def _filter_values(column: ColumnProfile, rows: int) -> str:
+    """List a column's values if they are few and repeat, as those of a status or a region do."""
+    text = "|".join(column.values[: MAX_FILTER_VALUES + 1])
+    are_few = (
+        1 < len(column.values) <= min(MAX_FILTER_VALUES, rows / 2) and len(text) <= MAX_VALUES_CHARACTERS
+    )
+    return f"={text}" if are_few and column.distinct in (None, len(column.values)) else ""

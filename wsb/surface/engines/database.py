@@ -7,7 +7,7 @@ import re
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,10 +17,19 @@ import duckdb
 from wsb.protocol.errors import ArtifactError
 from wsb.surface.engines.attach import Attacher, Relation, connect
 from wsb.surface.engines.fields import MAX_NAME_CHARS
-from wsb.surface.engines.statements import SOURCE_COLUMN, Reference, identifier, literal, quoted, references
+from wsb.surface.engines.mentions import Documents, define_mentions
+from wsb.surface.engines.statements import (
+    SOURCE_COLUMN,
+    Reference,
+    as_sql,
+    identifier,
+    literal,
+    quoted,
+    references,
+)
 from wsb.surface.errors import CallError, as_artifact_error, one_line, unknown_name
 
-MAX_ROWS = 50
+MAX_ROWS = 200
 MAX_COLUMNS = 100
 FEW_COLUMNS = 15
 RESULT_CHARS = 6_000
@@ -126,15 +135,7 @@ class DatabaseEngine:
         if not relation.is_view:
             return [value for (value,) in self._connection.execute(query).fetchall()]
         with self._connection.cursor() as cursor:
-            timer = threading.Timer(VIEW_SECONDS, cursor.interrupt)
-            timer.start()
-            try:
-                return [value for (value,) in cursor.execute(query).fetchall()]
-            except duckdb.Error:
-                return []
-            finally:
-                timer.cancel()
-                timer.join()
+            return _quick_values(cursor, lambda: query)
 
     def _files_in_rows(self, index: int) -> list[str]:
         if index not in self._row_files:
@@ -144,32 +145,36 @@ class DatabaseEngine:
             self._row_files[index] = [file for file in files if file]
         return self._row_files[index]
 
-    def query(self, query: str) -> dict[str, Any]:
+    def query(self, query: str, documents: Documents) -> dict[str, Any]:
         """Return the first rows, and for each table read the source files that the query's filter allows."""
         read = [
             (index, reference)
             for reference in references(self._connection, query)
             for index in self._resolve(reference)
         ]
-        with self._running(query, [index for index, _ in read]) as cursor:
+        with self._running(query, documents, [index for index, _ in read]) as cursor:
             columns = [column[0][:MAX_NAME_CHARS] for column in cursor.description]
             rows = cursor.fetchmany(MAX_ROWS + 1)
         shown = [row[:MAX_COLUMNS] for row in rows[:MAX_ROWS]]
         cell_chars = max(MIN_CELL_CHARS, RESULT_CHARS // max(1, min(len(columns), MAX_COLUMNS)))
+        deadline = time.monotonic() + VIEW_SECONDS
         return {
             "columns": columns[:MAX_COLUMNS],
             "hidden_columns": len(columns[MAX_COLUMNS:]),
             "rows": [[_plain(value, cell_chars) for value in row] for row in shown],
             "more": len(rows) > MAX_ROWS,
-            "read": [(index, self._admitted(index, reference)) for index, reference in read],
+            "read": [
+                (index, self._admitted(index, reference, documents) if time.monotonic() < deadline else None)
+                for index, reference in read
+            ],
         }
 
-    def save(self, query: str, path: str) -> None:
+    def save(self, query: str, documents: Documents, path: str) -> None:
         """Write all the rows of a query as an Arrow stream."""
         import pyarrow as pa
 
         references(self._connection, query)
-        with self._running(query, []) as cursor, pa.OSFile(path, "wb") as file:
+        with self._running(query, documents, []) as cursor, pa.OSFile(path, "wb") as file:
             batches = cursor.to_arrow_reader(SAVED_BATCH_ROWS)
             assert batches is not None  # A SELECT always has a result.
             with pa.ipc.new_stream(file, batches.schema) as stream:
@@ -179,11 +184,19 @@ class DatabaseEngine:
                         raise CallError(f"It is larger than {MAX_SAVED_BYTES // 10**6} MB: select less.")
 
     @contextmanager
-    def _running(self, query: str, read: list[int]) -> Iterator[duckdb.DuckDBPyConnection]:
+    def _session(self, documents: Documents) -> Iterator[duckdb.DuckDBPyConnection]:
         # A cursor is a new session, so not even a random seed outlives the call.
         with self._connection.cursor() as cursor:
+            cursor.execute(f"SET search_path = {self._search_path}")
+            define_mentions(cursor, documents)
+            yield cursor.execute("BEGIN TRANSACTION READ ONLY")
+
+    @contextmanager
+    def _running(
+        self, query: str, documents: Documents, read: list[int]
+    ) -> Iterator[duckdb.DuckDBPyConnection]:
+        with self._session(documents) as cursor:
             try:
-                cursor.execute(f"SET search_path = {self._search_path}; BEGIN TRANSACTION READ ONLY")
                 yield cursor.execute(query)
             except duckdb.OutOfMemoryException:
                 raise MemoryError from None
@@ -192,10 +205,16 @@ class DatabaseEngine:
             except duckdb.Error as error:
                 raise CallError(self._explained(error, read)) from None
 
-    def _admitted(self, index: int, reference: Reference) -> list[str] | None:
-        if not reference.conditions or not self._files_in_rows(index):
+    def _admitted(self, index: int, reference: Reference, documents: Documents) -> list[str] | None:
+        """List the files whose rows pass the filter. If none does, list those that were looked in."""
+        select = reference.passing_files
+        if not select or not self._files_in_rows(index):
             return None
-        return [file for file in self._files_in_rows(index) if reference.admits(file)]
+        with self._session(documents) as cursor:
+            passing = _quick_values(cursor, lambda: f"{as_sql(cursor, select)} LIMIT {MAX_ROW_SOURCES}")
+        files = self._files_in_rows(index)
+        passed = set(map(str, passing)).intersection(files)
+        return [file for file in files if (file in passed if passed else reference.admits(file))]
 
     def _resolve(self, reference: Reference) -> list[int]:
         matches = self._lookup(reference)
@@ -218,6 +237,19 @@ class DatabaseEngine:
     def close(self) -> None:
         self._connection.close()
         self._scratch.cleanup()
+
+
+def _quick_values(cursor: duckdb.DuckDBPyConnection, query: Callable[[], str]) -> list[Any]:
+    """Select one column of values; none if the query is slow or fails."""
+    timer = threading.Timer(VIEW_SECONDS, cursor.interrupt)
+    timer.start()
+    try:
+        return [value for (value,) in cursor.execute(query()).fetchall()]
+    except duckdb.Error:
+        return []
+    finally:
+        timer.cancel()
+        timer.join()
 
 
 def _is_catalogue(reference: Reference) -> bool:

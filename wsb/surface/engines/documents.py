@@ -1,25 +1,21 @@
 """The engine for `documents` artifacts: passages in LanceDB tables and JSON Lines files."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
 from wsb.protocol.errors import ArtifactError
-from wsb.surface import passages
 from wsb.surface.engines.fields import parse_name, parse_page
 from wsb.surface.engines.lance_paths import check_paths
 from wsb.surface.errors import as_artifact_error
-from wsb.surface.passages import Hit, Matches, Page, PagePart
 from wsb.surface.provenance import workspace_path
+from wsb.surface.search.hits import CANDIDATES, Candidate, Found, Room, best_hits
 from wsb.surface.search.ranking import Ranker
-from wsb.surface.search.words import search_terms
-
-HIT_CHARS = 1_200
-STEP_CHARS = 200
+from wsb.surface.text.finding import Matches, find
+from wsb.surface.text.paging import PagePart, read
+from wsb.surface.text.passages import Hit, Page, pages_by_file
 
 
 def _hit(row: Mapping[str, Any], default_file: str) -> Hit:
@@ -29,6 +25,10 @@ def _hit(row: Mapping[str, Any], default_file: str) -> Hit:
         sheet=parse_name(row.get("sheet")),
         text=row["text"] or "",
     )
+
+
+def _candidate(row: Mapping[str, Any], default_file: str) -> Candidate:
+    return Candidate(_hit(row, default_file), row["score"], bool(row.get("card")))
 
 
 class _LanceTable:
@@ -47,11 +47,11 @@ class _LanceTable:
         self.passages = [_hit(row, default_file) for row in rows if not row.get("card")]
         self._ranker = Ranker(table, embedder) if "file" in columns else Ranker.of_passages(self.passages)
 
-    def search(self, query: str, k: int, files: set[str] | None) -> list[Hit]:
+    def search(self, query: str, k: int, files: set[str] | None) -> list[Candidate]:
         spellings = None
         if files is not None and not self.files <= files:
             spellings = [spelling for spelling, file in self._spellings.items() if spelling and file in files]
-        return [_hit(row, self._default_file) for row in self._ranker.search(query, k, spellings)]
+        return [_candidate(row, self._default_file) for row in self._ranker.search(query, k, spellings)]
 
 
 def _check_schema(schema: Any) -> None:
@@ -83,6 +83,7 @@ class DocumentsEngine:
     def __init__(self, root: str, artifacts: list[dict[str, Any]]) -> None:
         self._tables: list[_LanceTable] = []
         self._lines: list[Hit] = []
+        self._joined: dict[str, list[Page]] = {}
         for artifact in artifacts:
             path = Path(root, artifact["path"])
             with as_artifact_error(artifact["path"]):
@@ -92,13 +93,23 @@ class DocumentsEngine:
                     self._lines += _read_lines(path, artifact["default_file"])
 
     @cached_property
-    def _pages(self) -> dict[str, list[Page]]:
-        """Each file's pages. A page that two artifacts both hold is kept once."""
-        merged: dict[str, dict[tuple[object, ...], Page]] = {}
-        for group in (*(table.passages for table in self._tables), self._lines):
-            for page in chain.from_iterable(passages.pages_by_file(group).values()):
-                merged.setdefault(page.file, {}).setdefault((page.number, page.sheet, page.squeezed), page)
-        return {file: list(pages.values()) for file, pages in merged.items()}
+    def _passages(self) -> dict[str, list[list[Hit]]]:
+        """Each file's passages, in a list for each artifact."""
+        by_file: dict[str, dict[int, list[Hit]]] = {}
+        for artifact, group in enumerate((*(table.passages for table in self._tables), self._lines)):
+            for passage in group:
+                by_file.setdefault(passage["file"], {}).setdefault(artifact, []).append(passage)
+        return {file: list(groups.values()) for file, groups in by_file.items()}
+
+    def _pages(self, file: str) -> list[Page]:
+        """A file's pages. A page that two artifacts both hold is kept once."""
+        if file not in self._joined:
+            distinct: dict[tuple[object, ...], Page] = {}
+            for group in self._passages.get(file, []):
+                for page in pages_by_file(group)[file]:
+                    distinct.setdefault((page.number, page.sheet, page.squeezed), page)
+            self._joined[file] = list(distinct.values())
+        return self._joined[file]
 
     @cached_property
     def _line_ranker(self) -> Ranker:
@@ -107,45 +118,21 @@ class DocumentsEngine:
     def describe(self) -> list[str]:
         return sorted({hit["file"] for hit in self._lines}.union(*(table.files for table in self._tables)))
 
-    def search(self, query: str, k: int, files: list[str] | None) -> list[Hit]:
-        wanted = None if files is None else set(files)
-        rankings = [table.search(query, k, wanted) for table in self._tables]
+    def search(self, query: str, k: int, files: list[str] | None, room: list[int]) -> list[Found]:
+        wanted, depth = None if files is None else set(files), max(k, CANDIDATES)
+        rankings = [table.search(query, depth, wanted) for table in self._tables]
         if self._lines:
-            rankings.append([_hit(row, "") for row in self._line_ranker.search(query, k, files)])
-        # Scores from two indexes cannot be compared, so their hits are interleaved.
-        distinct = {tuple(hit.values()): hit for turn in zip_longest(*rankings) for hit in turn if hit}
-        return [_best_window(hit, query) for hit in list(distinct.values())[:k]]
+            rankings.append([_candidate(row, "") for row in self._line_ranker.search(query, depth, files)])
+        return best_hits(query, rankings, k, Room(*room), self._pages)
 
     def find(self, text: str, k: int, files: list[str] | None) -> Matches:
-        chosen = self._pages if files is None else files
-        return passages.find((page for file in chosen for page in self._pages.get(file, [])), text, k)
+        return find(map(self._pages, self._passages if files is None else files), text, k)
 
-    def read(self, file: str, page: int | None, part: int) -> PagePart:
-        return passages.read(self._pages.get(file, []), page, part)
+    def read(self, file: str, page: int | None, part: int, sheet: str) -> PagePart:
+        return read(self._pages(file), page, part, sheet)
+
+    def text(self, file: str) -> str:
+        return "\n".join(page.text for page in self._pages(file))
 
     def close(self) -> None:
         """LanceDB holds no lock, and its tables have nothing to close."""
-
-
-def _best_window(hit: Hit, query: str) -> Hit:
-    """Cut a long passage to the stretch that holds the most of the query."""
-    text = passages.compact(hit["text"])
-    if len(text) <= HIT_CHARS:
-        return hit | {"text": text}
-    words = set(re.findall(r"[a-z0-9]+|\w", search_terms(query).lower()))
-
-    def weight(start: int) -> int:
-        window = text[start : start + HIT_CHARS].lower()
-        return sum(len(word) for word in words if word in window)
-
-    start = max((_boundary(text, at) for at in range(0, len(text) - HIT_CHARS // 2, STEP_CHARS)), key=weight)
-    end = _boundary(text, start + HIT_CHARS)
-    return hit | {"text": ("…" if start else "") + text[start:end] + ("…" if end < len(text) else "")}
-
-
-def _boundary(text: str, at: int) -> int:
-    """The start of the line at `at`, or of the word if the line is long."""
-    if at >= len(text):
-        return len(text)
-    starts = (text.rfind(mark, max(0, at - STEP_CHARS), at) + 1 for mark in "\n ")
-    return next((start for start in starts if start), at)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,12 +12,15 @@ from wsb.surface.engines.fields import parse_name, parse_page
 from wsb.surface.engines.graph_files import Attributes, read_graphml, read_node_link
 from wsb.surface.errors import as_artifact_error, unknown_name
 from wsb.surface.provenance import is_in_folder, workspace_path
+from wsb.surface.search.words import STOP_WORDS
+from wsb.surface.text.finding import is_inside_word
 
 EDGES_ON_A_PAGE = 40
 MAX_LABEL_CHARS = 200
 MAX_STARTS = 20
 MAX_DETAILS = 8
 SHOWN_IN_OVERVIEW = 12
+NAMED_NODES, NAMED_EDGES = 3, 10
 
 _KNOWN_KEYS = {"id", "label", "file", "page", "sheet"}
 
@@ -122,6 +126,24 @@ class GraphEngine:
             frontier = [end for end in ends if end not in seen]
             seen.update(frontier)
         return self._page(starts, list(reached), page)
+
+    def named_in(self, text: str, skipped_types: list[str], folder: str) -> dict[str, Any]:
+        """List a few edges of the nodes whose labels stand in a text, the longest labels first."""
+        wanted = text.casefold()
+        named = [
+            key
+            for key, node in self._nodes.items()
+            if len(label := node.label.casefold()) > 1
+            and label not in STOP_WORDS
+            and (at := wanted.find(label)) >= 0
+            and not is_inside_word(wanted, at, at + len(label))
+            and node.details.get("type") not in skipped_types
+        ]
+        named = [key for key in named if self._is_in_folder(key, folder)] or named
+        starts = sorted(named, key=lambda key: -len(self._nodes[key].label))[:NAMED_NODES]
+        turns = zip_longest(*(_by_relation(self._edges_at[key]) for key in starts))
+        edges = list(dict.fromkeys(edge for turn in turns for edge in turn if edge))
+        return self._page(starts, edges[:NAMED_EDGES], 1) | {"left": len(edges[NAMED_EDGES:])}
 
     def _relations_like(self, relation: str) -> set[str]:
         known = dict.fromkeys(edge.relation for edge in self._edges)

@@ -28,6 +28,8 @@ class Reference:
 
     path: tuple[str, ...]
     conditions: tuple[SyntaxNode, ...] = ()
+    passing_files: SyntaxNode | None = None
+    """A SELECT of the files whose rows pass the query's joins and WHERE clause, if it has any."""
 
     def admits(self, file: str) -> bool:
         return all(_passes(condition, file) for condition in self.conditions)
@@ -52,10 +54,12 @@ def references(connection: Any, query: str) -> list[Reference]:
     parsed = json.loads(connection.execute("SELECT json_serialize_sql(?)", [query]).fetchone()[0])
     if parsed["error"] and parsed["error_type"] == "parser":
         raise CallError(f'{parsed["error_message"][:300]}. Put odd names in "double quotes".')
+    if parsed["error"] and re.search(r"\bPIVOT\b", query, re.IGNORECASE):
+        raise CallError("PIVOT needs its values listed: ON column IN ('a', 'b'). Or use GROUP BY.")
     if parsed["error"] or len(parsed["statements"]) != 1:
         raise CallError(_ONE_SELECT)
     _refuse_side_effects(parsed["statements"])
-    return list(_ReferenceFinder().walk(parsed["statements"], {}))
+    return list(_ReferenceFinder().walk(parsed["statements"], {}, {}))
 
 
 def view_body(definition: str) -> str:
@@ -90,33 +94,50 @@ class _ReferenceFinder:
     def __init__(self) -> None:
         self._followed: set[int] = set()
 
-    def walk(
-        self, tree: Any, scope: Mapping[str, Any], conditions: tuple[SyntaxNode, ...] = ()
-    ) -> Iterator[Reference]:
+    def walk(self, tree: Any, scope: Mapping[str, Any], select: SyntaxNode) -> Iterator[Reference]:
+        """`select` is the node in whose FROM clause `tree` stands; it is empty if there is none."""
         if _type(tree) == "BASE_TABLE":
-            yield from self._table(tree, scope, conditions)
+            yield from self._table(tree, scope, select)
             return
         if _type(tree) in _READING_NODES:
-            scope = _with_clauses(tree, scope)
-            conditions = tuple(_conjuncts(tree.get("where_clause")))
+            scope, select = _with_clauses(tree, scope), tree
             tree = {key: value for key, value in tree.items() if key != "cte_map"}
         elif _type(tree) != "JOIN":
-            conditions = ()
+            select = {}
         for child in _children(tree):
-            yield from self.walk(child, scope, conditions)
+            yield from self.walk(child, scope, select)
 
-    def _table(
-        self, table: SyntaxNode, scope: Mapping[str, Any], conditions: tuple[SyntaxNode, ...]
-    ) -> Iterator[Reference]:
+    def _table(self, table: SyntaxNode, scope: Mapping[str, Any], select: SyntaxNode) -> Iterator[Reference]:
         path = tuple(table["qualified_name"]["path"])
         if len(path) > 1 or path[0].lower() not in scope:
             alias = (table.get("alias") or path[-1]).lower()
-            yield Reference(path, tuple(test for test in conditions if _tests_source_of(test, alias)))
+            tests = [test for test in _conjuncts(select.get("where_clause")) if _tests_source_of(test, alias)]
+            yield Reference(path, tuple(tests), _passing_files(select, alias, scope))
             return
         clause, clause_scope = scope[path[0].lower()]
         if id(clause) not in self._followed:
             self._followed.add(id(clause))
-            yield from self.walk(clause, clause_scope)
+            yield from self.walk(clause, clause_scope, {})
+
+
+def _passing_files(select: SyntaxNode, alias: str, scope: Mapping[str, Any]) -> SyntaxNode | None:
+    if not select.get("where_clause") and _type(select.get("from_table")) != "JOIN":
+        return None
+    column = {"class": "COLUMN_REF", "type": "COLUMN_REF", "column_names": [alias, SOURCE_COLUMN]}
+    return {
+        "type": "SELECT_NODE",
+        "cte_map": {"map": [{"key": name, "value": clause} for name, (clause, _) in scope.items() if clause]},
+        "modifiers": [{"type": "DISTINCT_MODIFIER"}],
+        "select_list": [column],
+        "from_table": select["from_table"],
+        "where_clause": select["where_clause"],
+        "aggregate_handling": "STANDARD_HANDLING",
+    }
+
+
+def as_sql(connection: Any, select: SyntaxNode) -> str:
+    tree = json.dumps({"error": False, "statements": [{"node": select}]})
+    return str(connection.execute("SELECT json_deserialize_sql(?)", [tree]).fetchone()[0])
 
 
 def _with_clauses(node: SyntaxNode, outer: Mapping[str, Any]) -> dict[str, Any]:

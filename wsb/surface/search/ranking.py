@@ -23,6 +23,8 @@ CONTEXT_WEIGHT = 0.25
 FILE_NAME_WEIGHT = 0.3
 # Each further hit from one page or sheet counts this much less, so that other places get a turn.
 REPEAT_DISCOUNT = 0.8
+# Yearly reports are nearly the same text, so only their names tell the right one.
+OTHER_YEAR_DISCOUNT = 0.6
 
 
 class Ranker:
@@ -35,7 +37,7 @@ class Ranker:
         if "text" not in indexed_columns(table):
             table = indexed_copy(table.to_arrow())
         self._table = table
-        self._fields = [name for name in SCHEMA.names if name in table.schema.names]
+        self._fields = [name for name in (*SCHEMA.names, "card") if name in table.schema.names]
         self._context = [column for column in indexed_columns(table) if column != "text"]
         self._vectors = vector_column(table.schema, embedder_name)
         files = table.search().select(["file"]).limit(None).to_arrow()["file"].unique()
@@ -47,7 +49,7 @@ class Ranker:
         return cls(indexed_copy(pa.Table.from_pylist(list(passages), SCHEMA)), None)
 
     def search(self, query: str, k: int, files: Collection[str] | None = None) -> list[PassageRow]:
-        """The best `k` rows, from `files` if they are given. The query is plain text."""
+        """The best `k` rows, with their `score`, from `files` if given. The query is plain text."""
         query = query[:MAX_QUERY_CHARACTERS].encode(errors="replace").decode()
         terms = search_terms(query)
         if not terms or k < 1 or (files is not None and not files):
@@ -63,6 +65,11 @@ class Ranker:
         if self._vectors:
             _add(scores, search.by_meaning(query, self._vectors), MEANING_WEIGHT)
         _add(scores, search.by_file_name(self._names.scores(query, files)), FILE_NAME_WEIGHT)
+        other_years = self._names.of_other_years(query, files)
+        scores = {
+            row_id: score * (OTHER_YEAR_DISCOUNT if search.rows[row_id]["file"] in other_years else 1)
+            for row_id, score in scores.items()
+        }
         return _diversified(scores, search.rows)[:k]
 
     @cached_property
@@ -105,7 +112,10 @@ class _Search:
         if files is not None:
             search = search.where(col("file").isin(list(files)))
         hits: list[PassageRow] = search.with_row_id(True).to_list()
-        self.rows |= {hit["_rowid"]: {name: hit.get(name) for name in SCHEMA.names} for hit in hits}
+        self.rows |= {
+            hit["_rowid"]: dict.fromkeys(SCHEMA.names) | {name: hit[name] for name in self._fields}
+            for hit in hits
+        }
         return hits
 
 
@@ -127,7 +137,7 @@ def _diversified(scores: Scores, rows: Mapping[int, PassageRow]) -> list[Passage
         place = (rows[row_id]["file"], rows[row_id]["page"], rows[row_id]["sheet"])
         discounted[row_id] = scores[row_id] * REPEAT_DISCOUNT ** repeats[place]
         repeats[place] += 1
-    return [rows[row_id] for row_id in _best_first(discounted)]
+    return [rows[row_id] | {"score": discounted[row_id]} for row_id in _best_first(discounted)]
 
 
 def _best_first(scores: Scores) -> list[int]:

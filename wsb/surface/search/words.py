@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
+from wsb.surface.text.numbers import NUMBER, Number
+
 MAX_QUERY_CHARACTERS = 2000
 
 # Full-text indexes keep the words with which questions are asked. Documents seldom use them, so
@@ -23,6 +25,7 @@ _IDEOGRAPHS = "\u3400-\u9fff"
 _PART = re.compile(rf"[{_IDEOGRAPHS}]|[^\W\d_{_IDEOGRAPHS}]+|\d+")
 _CAMEL_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _WORD = re.compile(r"[^\W_]+")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 def has_ideographs(text: str) -> bool:
@@ -35,12 +38,21 @@ def split_words(text: str) -> list[str]:
 
 
 def search_terms(query: str) -> str:
-    """Return the query's words without stop words or repeats, plus the parts of compound names."""
+    """Return the query's significant words, with the parts of compound names and of numbers."""
     words = _WORD.findall(query)
     significant = [word for word in words if word.isupper() or word.lower() not in STOP_WORDS] or words
     terms = [word.lower() for word in significant]
     terms += [part for word in significant if not has_ideographs(word) for part in split_words(word)]
+    terms += [spelling for text in NUMBER.findall(query) for spelling in _spellings(text)]
     return " ".join(dict.fromkeys(terms))
+
+
+def _spellings(text: str) -> list[str]:
+    """List the words that an index makes of a number, with and without thousands marks."""
+    number = Number.read(text)
+    if not number or _YEAR.fullmatch(text):
+        return []
+    return [number.whole, *number.groups]
 
 
 class FileNameIndex:
@@ -52,6 +64,9 @@ class FileNameIndex:
         for file in self.files:
             for word in singular_words(file.removesuffix(PurePosixPath(file).suffix)):
                 self._files_by_word[word].add(file)
+        self._dated_files = {
+            file for word, named in self._files_by_word.items() if _YEAR.fullmatch(word) for file in named
+        }
 
     def scores(self, query: str, among: Iterable[str] | None) -> dict[str, float]:
         files = self.files if among is None else self.files.intersection(among)
@@ -63,7 +78,35 @@ class FileNameIndex:
                     scores[file] += math.log(len(files) / len(named))
         return scores
 
+    def of_other_years(self, query: str, among: Iterable[str] | None) -> set[str]:
+        """List the files named for other years than the query's, if any file is named for one of those."""
+        asked = set(filter(_YEAR.fullmatch, split_words(query))) & self._files_by_word.keys()
+        wanted = set().union(*(self._files_by_word[year] for year in asked))
+        if not wanted or (among is not None and wanted.isdisjoint(among)):
+            return set()
+        return self._dated_files - wanted
+
+
+def files_named_in(files: Iterable[str], query: str) -> set[str]:
+    """Choose the files whose name the query spells out. Words that all in a folder share may be left out."""
+    by_folder: dict[PurePosixPath, dict[str, list[str]]] = defaultdict(dict)
+    for file in files:
+        by_folder[PurePosixPath(file).parent][file] = _singulars(PurePosixPath(file).stem)
+    asked = _singulars(query)
+    named = set()
+    for names in by_folder.values():
+        shared = set.intersection(*map(set, names.values())) if len(names) > 2 else set()
+        for file, words in names.items():
+            own = " ".join(word for word in words if word not in shared)
+            if own and (set(words) <= set(asked) or f" {own} " in f" {' '.join(asked)} "):
+                named.add(file)
+    return named
+
 
 def singular_words(text: str) -> set[str]:
+    return set(_singulars(text))
+
+
+def _singulars(text: str) -> list[str]:
     words = (word for word in split_words(text) if word not in STOP_WORDS)
-    return {singular for word in words if (singular := word.removesuffix("s"))}
+    return [singular for word in words if (singular := word.removesuffix("s"))]

@@ -17,9 +17,12 @@ def checked(tool: ToolSpec, arguments: Mapping[str, Any]) -> dict[str, Any]:
         raise CallError(f"No argument {strays[0]!r}. Use {usage}.")
     if missing := [name for name in tool.parameters.get("required", []) if name not in given]:
         raise CallError(f"{missing[0]} is missing. Use {usage}.")
-    return {
-        name: (_count if types[name] == "integer" else _text)(name, value) for name, value in given.items()
-    }
+    readers = {"integer": _count, "string": _text, "boolean": _flag}
+    return {name: readers[types[name]](name, value) for name, value in given.items()}
+
+
+def _flag(name: str, value: Any) -> bool:
+    return str(value).strip().lower() in ("true", "1", "yes")
 
 
 def _count(name: str, value: Any) -> int:

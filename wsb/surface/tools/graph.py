@@ -1,15 +1,17 @@
 """The `graph` tool."""
 
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
 from wsb.protocol.tools import ToolResult
 from wsb.surface.engines.pool import Engine
+from wsb.surface.formatting import counted, join_first, next_page_hint
 from wsb.surface.provenance import FileIndex, Provenance
-from wsb.surface.tools.formatting import counted, join_first, next_page_hint
 
 MAX_DEPTH = 3
 MAX_DESCRIBED_NODES = 5
+STRUCTURE_TYPES = ("file", "table", "view", "column")
 
 
 class GraphTool:
@@ -41,6 +43,17 @@ class GraphTool:
         )
         starts = [found["nodes"][key] for key in found["starts"]]
         return self._result(found, _described(starts), page or 1)
+
+    def named_in(self, folder: str, text: str, *, skip_structure: bool) -> ToolResult | None:
+        """Show some edges of the nodes that a text names. `skip_structure` skips files and tables."""
+        skipped = STRUCTURE_TYPES if skip_structure else ()
+        found = self._engine.call("named_in", text=text, skipped_types=skipped, folder=folder)
+        if not found["starts"]:
+            return None
+        starts = [found["nodes"][key] for key in found["starts"]]
+        result = self._result(found | {"left": 0}, _described(starts), 1)
+        more = f"\n{found['left']} more edges: read a node" if found["left"] else ""
+        return replace(result, text=result.text + more)
 
     def _result(self, found: dict[str, Any], lines: list[str], page: int) -> ToolResult:
         nodes = found["nodes"]

@@ -6,8 +6,8 @@ from typing import Any
 
 from wsb.protocol.tools import Source, ToolResult
 from wsb.surface.engines.statements import SOURCE_COLUMN, identifier
+from wsb.surface.formatting import LISTING_CHARS, counted, join_first, listing_page
 from wsb.surface.table_sources import TracedTable
-from wsb.surface.tools.formatting import LISTING_CHARS, counted, join_first, listing_page
 
 MAX_LISTED_COLUMNS = 60
 MAX_LISTED_FILES = 8
@@ -18,15 +18,11 @@ SHORTEST_ENTRY_CHARS = 10
 @dataclass(frozen=True)
 class _ListedTable:
     table: TracedTable
-    columns: list[tuple[str, str]]  # none in a brief listing
+    columns: list[tuple[str, str]]
 
     @property
     def description(self) -> str:
-        return (
-            " ".join(self.table.declaration.description.split())[:MAX_DESCRIPTION_CHARS]
-            if self.columns
-            else ""
-        )
+        return " ".join(self.table.declaration.description.split())[:MAX_DESCRIPTION_CHARS]
 
     @property
     def sources(self) -> list[Source]:
@@ -37,22 +33,22 @@ class _ListedTable:
         table, declaration = self.table, self.table.declaration
         facts = ["view" if table.rows is None else counted(table.rows, "row")]
         if declaration.grid_rows not in (None, table.rows):
-            facts.append(f"{declaration.grid_rows} as saved")
-        if declaration.grid and self.columns:
+            facts.append(f"{declaration.grid_rows} as saved, with titles, totals and blanks")
+        if declaration.grid:
             facts.append(f"cells in {declaration.grid[:MAX_DESCRIPTION_CHARS]}")
         if table.files and with_files:
             sheet = f" sheet {declaration.sheet[:MAX_DESCRIPTION_CHARS]}" if declaration.sheet else ""
             facts.append(join_first(table.files, MAX_LISTED_FILES) + sheet)
         return f"{table.name} ({'; '.join(facts)}) {self.description}".rstrip()
 
-    def column_line(self) -> str:
+    def column_line(self, first_with: dict[str, str]) -> str:
+        """List the columns, or refer to an earlier table. `first_with` keeps where each list stood."""
         typed = [f"{identifier(name)} {kind}" for name, kind in self.columns]
         if left_out := len(self.table.columns) - len(self.columns):
-            typed.append(f"+{left_out} more")
-        return f"  {', '.join(typed)}"
-
-    def block(self) -> str:
-        return f"{self.headline()}\n{self.column_line()}" if self.columns else self.headline()
+            return f"  {', '.join(typed)}, +{left_out} more"
+        line = f"  {', '.join(typed)}"
+        first = first_with.setdefault(line, self.table.name)
+        return line if first == self.table.name else min(f"  same columns as {first}", line, key=len)
 
     def facts(self) -> dict[str, Any]:
         table = self.table
@@ -62,7 +58,7 @@ class _ListedTable:
             "sheet": table.declaration.sheet if table.files else None,
             "rows": table.rows,
             "grid_rows": table.declaration.grid_rows,
-            "grid": table.declaration.grid if self.columns else None,
+            "grid": table.declaration.grid,
             "description": self.description,
             "columns": [{"name": name, "type": kind} for name, kind in self.columns],
         }
@@ -75,13 +71,13 @@ def list_tables(tables: Sequence[TracedTable], filter: str, page: int) -> ToolRe
     could_fit = len(entries) * SHORTEST_ENTRY_CHARS <= LISTING_CHARS
     if could_fit and len(text := _on_one_page(entries)) <= LISTING_CHARS:
         return _result(text, entries) if page == 1 else _result("Nothing more.", [])
-    heading = ""
     if not filter:
-        heading = f"{counted(len(tables), 'table')}; give a filter to see columns\n"
-        united_first = sorted(tables, key=lambda table: -len(table.files))
-        entries = [_ListedTable(table, []) for table in united_first]
-    shown, text = listing_page([entry.block() for entry in entries], page)
-    return _result(heading + text, entries[shown])
+        entries.sort(key=lambda entry: -len(entry.table.files))
+    first_with: dict[str, str] = {}
+    shown, text = listing_page(
+        [f"{each.headline()}\n{each.column_line(first_with)}" for each in entries], page
+    )
+    return _result(text, entries[shown])
 
 
 def _result(text: str, entries: Sequence[_ListedTable]) -> ToolResult:
@@ -100,12 +96,10 @@ def _on_one_page(entries: Sequence[_ListedTable]) -> str:
     first_with: dict[str, str] = {}
     lines = []
     for entry in (entry for entry in entries if entry.table.name not in under_a_view):
-        name, columns = entry.table.name, entry.column_line()
-        first = first_with.setdefault(columns, name)
-        is_repeat = first != name and len(entry.columns) == len(entry.table.columns)
+        name = entry.table.name
         files_below = {file for part in parts[name] for file in part.table.files}
         lines.append(entry.headline(with_files=not files_below.issuperset(entry.table.files)))
-        lines.append(min(f"  same columns as {first}", columns, key=len) if is_repeat else columns)
+        lines.append(entry.column_line(first_with))
         lines += [f"  - {part.headline()}" for part in parts[name]]
     return "\n".join(lines)
 

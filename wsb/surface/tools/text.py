@@ -1,29 +1,37 @@
-"""The `search`, `find` and `read` tools, and the `raw_` tools over the workspace."""
+"""The `find` and `read` tools, and the `raw_` tools over the workspace."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from wsb.protocol.tools import Source, ToolResult
-from wsb.surface.corpus import Corpus, PassageCorpus
+from wsb.surface.corpus import Corpus, CorpusFile, FileCorpus
 from wsb.surface.errors import CallError
-from wsb.surface.passages import MAX_COUNTED, Hit
+from wsb.surface.formatting import LISTING_CHARS, counted, join_first, listing_page
 from wsb.surface.provenance import FileIndex
-from wsb.surface.tools.formatting import count_fitting, counted, join_first, listing_page
+from wsb.surface.table_shapes import describe_tables
+from wsb.surface.text.finding import MAX_COUNTED
+from wsb.surface.text.passages import Snippet
+from wsb.surface.tools.hits import MAX_HITS, hit_heading, hits_result
 
-MAX_HITS = 100
+HITS = 10
+ROWS_OF_A_TABLE = 3  # unless more hits are asked for, or the file is named
 MAX_FIND_CHARS = 1_000
+MAX_TEXT_CHARS = 5_000_000
 
 
-class SearchTool:
-    def __init__(self, corpus: PassageCorpus) -> None:
-        self._corpus = corpus
-        self._index = FileIndex(corpus.files)
+class ExactHits(NamedTuple):
+    snippets: list[tuple[Corpus, Snippet]]
+    matches: int
+    files: int
+    in_words: int = 0
+    is_cut: bool = False
 
-    def search(self, folder: str, query: str, k: int = 5, file: str = "") -> ToolResult:
-        for files in self._index.scopes(file, folder):
-            if hits := self._corpus.search(query, min(k, MAX_HITS), files):
-                return _hits_result([(self._corpus, hit) for hit in hits], "")
-        return ToolResult("No passages match.", data=[])
+    @property
+    def tally(self) -> str:
+        at_least = "At least " if self.matches >= MAX_COUNTED else ""
+        return f"{at_least}{counted(self.matches, 'match', 'matches')} in {counted(self.files, 'file')}"
 
 
 class TextTools:
@@ -38,88 +46,133 @@ class TextTools:
     ) -> None:
         self._aliases = aliases
         self._corpora, self._raw_files = corpora, frozenset(raw_files)
-        self._index = FileIndex([*self._raw_files, *(file for corpus in corpora for file in corpus.files)])
+        self.index = FileIndex([*self._raw_files, *(file for corpus in corpora for file in corpus.files)])
 
-    def find(self, folder: str, text: str, k: int = 10, file: str = "") -> ToolResult:
+    @property
+    def has_text(self) -> bool:
+        return bool(self._corpora)
+
+    def is_raw(self, file: str) -> bool:
+        return file in self._raw_files
+
+    def find(self, folder: str, text: str, k: int | None = None, file: str = "") -> ToolResult:
+        found = self.exact_hits(folder, text, k or HITS, file, few_rows=not (k or file))
+        if not found.snippets:
+            return ToolResult("No match.", data=[])
+        return hits_result(found.snippets, found.tally + "; raise k or name a file for more" * found.is_cut)
+
+    def exact_hits(self, folder: str, text: str, k: int, file: str, *, few_rows: bool) -> ExactHits:
         if len(text) > MAX_FIND_CHARS:
             raise CallError(f"text is longer than {MAX_FIND_CHARS} characters.")
-        for files in self._index.scopes(file, folder):
-            if result := self._find(text, min(k, MAX_HITS), files):
-                return result
-        return ToolResult("No match.", data=[])
+        k = min(k, MAX_HITS)
+        for files in self.index.scopes(file, folder):
+            results = [(corpus, corpus.find(text, k, files)) for corpus in self._corpora]
+            if snippets := [(corpus, each) for corpus, found in results for each in found["snippets"]]:
+                kept = _in_turns(snippets, ROWS_OF_A_TABLE if few_rows else k)[:k]
+                matches = sum(found["matches"] for _, found in results)
+                return ExactHits(
+                    snippets=kept,
+                    matches=matches,
+                    files=len({file for _, found in results for file in found["files"]}),
+                    in_words=sum(found["in_words"] for _, found in results),
+                    is_cut=len(kept) < len(snippets) or len(kept) == k < matches,
+                )
+        return ExactHits([], 0, 0)
 
-    def _find(self, text: str, k: int, files: list[str] | None) -> ToolResult | None:
-        results = [(corpus, corpus.find(text, k, files)) for corpus in self._corpora]
-        hits = _interleaved([(corpus, hit) for corpus, found in results for hit in found["hits"]])
-        if not hits:
-            return None
-        matches = sum(found["matches"] for _, found in results)
-        matching_files = {file for _, found in results for file in found["files"]}
-        heading = f"{counted(matches, 'match', 'matches')} in {counted(len(matching_files), 'file')}"
-        if matches >= MAX_COUNTED:
-            heading = f"At least {heading}"
-        if len(hits) >= k < matches:
-            heading += "; raise k or name a file for more"
-        return _hits_result(hits[:k], heading)
-
-    def read(self, folder: str, file: str = "", page: int | None = None, part: int = 1) -> ToolResult:
-        names = self._index.names.candidates(file, folder) if file else []
-        if not names and file in self._aliases:
-            names = [self._aliases[file]]
-        if len(names) > 1:
-            raise CallError(f"Which one? {join_first(names, 10)}")
-        if not names:
+    def read(
+        self, folder: str, file: str = "", page: int | None = None, part: int = 1, sheet: str = ""
+    ) -> ToolResult:
+        name = self.one_file(folder, file)
+        if name is None:
             return self.list_files(folder, file, page or 1)
-        corpus = next((corpus for corpus in self._corpora if names[0] in corpus.files), None)
+        corpus = self.corpus_of(name)
         if corpus is None:
-            raise CallError(f"The artifacts hold no text of {names[0]}. Try another tool.")
-        shown = corpus.read(names[0], page, part)
+            raise CallError(f"The artifacts hold no text of {name}. Try another tool.")
+        shown = corpus.read(name, page, part, sheet)
         hit, onward = shown["hit"], shown["next"]
         sources = corpus.sources(hit)
-        lines = [_heading(hit, sources, f"{shown['page']}/{shown['pages']}"), hit["text"]]
+        lines = [hit_heading(hit, sources, f"{shown['page']}/{shown['pages']}"), shown["header"], hit["text"]]
         if onward:
             lines.append("more: " + ", ".join(f"{name}={value}" for name, value in onward.items()))
         data = {"file": hit["file"], "page": shown["page"], "pages": shown["pages"], "text": hit["text"]}
         data["next"] = {"file": hit["file"], **onward} if onward else None
-        return ToolResult("\n".join(lines), tuple(sources), data, corpus.is_fallback(hit["file"]))
+        return ToolResult("\n".join(filter(None, lines)), tuple(sources), data, corpus.is_fallback(name))
+
+    def one_file(self, folder: str, file: str) -> str | None:
+        """Return the file that a name stands for. None if it is a folder's, or nobody's."""
+        names = self.index.names.candidates(file, folder) if file else []
+        if not names and file in self._aliases:
+            return self._aliases[file]
+        if file and not names and not self.index.under(file, folder):
+            names = self.index.partly_named(file, folder)
+        if len(names) > 1:
+            raise CallError(f"Which one? {join_first(names, 10)}")
+        return next(iter(names), None)
+
+    def corpus_of(self, file: str) -> Corpus | None:
+        return next((corpus for corpus in self._corpora if file in corpus.files), None)
+
+    def has_sheet(self, file: str, sheet: str) -> bool:
+        corpus = self.corpus_of(file)
+        try:
+            return bool(corpus and corpus.read(file, None, 1, sheet))
+        except CallError:
+            return False
+
+    def whole_text(self, folder: str, name: str) -> ToolResult:
+        """Gather all the text of a file or a folder."""
+        texts, sources, fallback = [], [], False
+        for file in self.index.select(name, folder):
+            if corpus := self.corpus_of(file):
+                texts.append(corpus.text(file))
+                sources += corpus.sources({"file": file, "page": None, "sheet": None, "text": ""})
+                fallback |= corpus.is_fallback(file)
+            if sum(map(len, texts)) > MAX_TEXT_CHARS:
+                raise CallError(f"{name} has more than {MAX_TEXT_CHARS:,} characters.")
+        if not texts:
+            raise CallError(f"The artifacts hold no text of {name}.")
+        return ToolResult("\n".join(texts), tuple(sources), fallback=fallback)
 
     def list_files(self, folder: str, file: str = "", page: int = 1) -> ToolResult:
-        files = self._index.scopes(file, folder)[0] or self._index.files
+        files = self.index.scopes(file, folder)[0] or self.index.files
         shown, text = listing_page(files, page)
+        details = self.details(files[shown], LISTING_CHARS)
+        lines = [f"{line} {details[line]}" if details.get(line) else line for line in text.split("\n")]
         sources = [Source(file) for file in files[shown] if file in self._raw_files]
         data = [{"file": file} for file in files[shown]]
-        return ToolResult(f"{counted(len(files), 'file')}\n{text}", tuple(sources), data)
+        return ToolResult("\n".join([counted(len(files), "file"), *lines]), tuple(sources), data)
+
+    def details(self, files: Sequence[str], chars: int) -> dict[str, str]:
+        """Describe the first files in `chars` characters. Only raw files have such a description."""
+        return {}
 
 
-def _interleaved(hits: list[tuple[Corpus, Hit]]) -> list[tuple[Corpus, Hit]]:
-    """Reorder hits so that every file's first comes before any file's second."""
-    turns: Counter[str] = Counter()
-    keys = []
-    for _, hit in hits:
-        keys.append(turns[hit["file"]])
-        turns[hit["file"]] += 1
-    return [hits[position] for position in sorted(range(len(hits)), key=keys.__getitem__)]
+class RawTools(TextTools):
+    """The same tools over the raw workspace, whose listings show sheets, columns and row counts."""
+
+    def __init__(self, workspace: Path, files: Sequence[str]) -> None:
+        items = {file: CorpusFile((file,), (file,), is_raw=True) for file in files}
+        self._corpus = FileCorpus(workspace, items)
+        super().__init__([self._corpus], files, {})
+
+    def details(self, files: Sequence[str], chars: int) -> dict[str, str]:
+        details: dict[str, str] = {}
+        first_with: dict[tuple[str, ...], str] = {}
+        for file, shapes in self._corpus.table_shapes(files):
+            details[file] = describe_tables(PurePosixPath(file).name, shapes, first_with)
+            if (chars := chars - len(details[file])) < 0:
+                break
+        return details
 
 
-def _heading(hit: Hit, sources: Sequence[Source], page: object) -> str:
-    parts = [hit["file"]]
-    if page:
-        parts.append(f"page {page}")
-    if hit["sheet"]:
-        parts.append(f"sheet {hit['sheet']}")
-    if others := [source.file for source in sources if source.file != hit["file"]]:
-        parts.append(f"from {join_first(others, 8)}")
-    return f"[{', '.join(parts)}]"
-
-
-def _hits_result(hits: list[tuple[Corpus, Hit]], heading: str) -> ToolResult:
-    blocks = [f"{_heading(hit, corpus.sources(hit), hit['page'])} {hit['text']}" for corpus, hit in hits]
-    count = count_fitting(blocks)
-    shown = hits[:count]
-    ending = f"{len(hits) - count} more did not fit; name a file." if count < len(hits) else ""
-    return ToolResult(
-        text="\n".join(line for line in (heading, *blocks[:count], ending) if line),
-        sources=tuple(source for corpus, hit in shown for source in corpus.sources(hit)),
-        data=[hit for _, hit in shown],
-        fallback=any(corpus.is_fallback(hit["file"]) for corpus, hit in shown),
-    )
+def _in_turns(snippets: list[tuple[Corpus, Snippet]], rows: int) -> list[tuple[Corpus, Snippet]]:
+    """Put every file's first hit before any file's second, and keep only so many rows of one table."""
+    turns: Counter[object] = Counter()
+    kept = []
+    for corpus, snippet in snippets:
+        file = snippet["hit"]["file"]
+        table = (file, snippet["hit"]["sheet"], snippet["header"])
+        if not snippet["header"] or turns[table] < rows:
+            kept.append((turns[file], corpus, snippet))
+        turns.update([file, table])
+    return [(corpus, snippet) for _, corpus, snippet in sorted(kept, key=lambda each: each[0])]

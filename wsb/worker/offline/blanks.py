@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from wsb.surface.passages import Hit
+from wsb.surface.text.passages import Hit
 from wsb.worker.offline.request import Request
 from wsb.worker.offline.solution import Solution, agreed
 from wsb.worker.offline.tools import TracedTools

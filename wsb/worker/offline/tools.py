@@ -8,7 +8,7 @@ from typing import Any
 from wsb.protocol.answers import Step
 from wsb.protocol.tools import Toolbox, ToolResult
 from wsb.protocol.usage import Usage, estimate_tokens
-from wsb.surface.passages import Hit
+from wsb.surface.text.passages import Hit
 
 MAX_READING_TOKENS = 12_000  # once a question has used these, no further page is read
 

@@ -55,8 +55,9 @@ def tables_for(request: Request, tools: TracedTools) -> list[SqlTable]:
     if request.file or titles:
         items = tools.listing("tables", filter=request.file or titles[0])
     else:
-        items = tools.call("tables").data or []
-        if items and not items[0]["columns"]:  # too many to be shown with their columns
+        listed = tools.call("tables")
+        items = listed.data or []
+        if listed.text.endswith("more: page=2"):
             content = request.content(*OPERATORS.values())
             items = tools.listing("tables", filter=" ".join(word.root for word in content))
     tables = [table for item in items if (table := _table(item, request.file))]

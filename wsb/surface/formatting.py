@@ -1,6 +1,7 @@
 """Shorten and paginate the text of tool results."""
 
 from collections.abc import Sequence
+from os.path import commonprefix
 
 MAX_RESULT_CHARS = 24_000
 LISTING_CHARS = 6_000
@@ -36,3 +37,12 @@ def join_first(names: Sequence[str], limit: int) -> str:
 
 def counted(count: int, one: str, many: str = "") -> str:
     return f"{count} {one if count == 1 else many or f'{one}s'}"
+
+
+def column_names(names: Sequence[str], limit: int = 40) -> str:
+    """List names, with quotes only where one could be taken for several."""
+    return join_first([f'"{name}"' if "," in name else " ".join(name.split()) for name in names], limit)
+
+
+def shared_start(texts: Sequence[str]) -> str:
+    return commonprefix(texts)  # noqa: RUF071, as characters are meant, not folders

@@ -1,0 +1,1 @@
+"""Exact search and paging over text, wherever that text came from."""

@@ -1,0 +1,47 @@
+"""Format the hits of `search` and `find`."""
+
+from collections.abc import Sequence
+
+from wsb.protocol.tools import Source, ToolResult
+from wsb.surface.corpus import Corpus
+from wsb.surface.formatting import MAX_RESULT_CHARS, count_fitting, join_first
+from wsb.surface.text.passages import Hit, Snippet
+
+MAX_HITS = 100
+
+
+def hit_heading(hit: Hit, sources: Sequence[Source], page: object) -> str:
+    parts = [hit["file"]]
+    if page:
+        parts.append(f"page {page}")
+    if hit["sheet"]:
+        parts.append(f"sheet {hit['sheet']}")
+    if others := [source.file for source in sources if source.file != hit["file"]]:
+        parts.append(f"from {join_first(others, 8)}")
+    return f"[{', '.join(parts)}]"
+
+
+def hits_result(
+    snippets: Sequence[tuple[Corpus, Snippet]], heading: str = "", chars: int = MAX_RESULT_CHARS
+) -> ToolResult:
+    """Show the snippets that fit. A header or a place that the hit before has shown is not repeated."""
+    hits: list[Hit] = []
+    blocks = []
+    last_header = last_place = ""
+    for corpus, snippet in snippets:
+        hit, header = snippet["hit"], snippet["header"]
+        if header not in ("", last_header):
+            hit, last_header = hit | {"text": f"{header}\n{hit['text']}"}, header
+        place = hit_heading(hit, corpus.sources(hit), snippet["read_page"])
+        blocks.append(hit["text"] if header and place == last_place else f"{place} {hit['text']}")
+        hits.append(hit)
+        last_place = place
+    count = count_fitting(blocks, chars)
+    shown = [(corpus, hit) for (corpus, _), hit in zip(snippets, hits[:count], strict=False)]
+    ending = f"{len(hits) - count} more did not fit; ask more narrowly." if count < len(hits) else ""
+    return ToolResult(
+        text="\n".join(line for line in (heading, *blocks[:count], ending) if line),
+        sources=tuple(source for corpus, hit in shown for source in corpus.sources(hit)),
+        data=hits[:count],
+        fallback=any(corpus.is_fallback(hit["file"]) for corpus, hit in shown),
+    )
