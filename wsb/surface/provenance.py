@@ -85,10 +85,14 @@ class FileIndex:
     def select(self, name: str, folder: str) -> list[str]:
         if files := self.named(name, folder):
             return files
-        raise unknown_name("file", name, self.in_folder(folder) or self.files)
+        raise unknown_name("file", name, self.nearby(folder))
 
     def in_folder(self, folder: str) -> list[str]:
         return [file for file in self.files if is_in_folder(file, folder)]
+
+    def nearby(self, folder: str) -> Sequence[str]:
+        """List the files in the folder, or all if it has none."""
+        return self.in_folder(folder) or self.files
 
     def scopes(self, name: str, folder: str) -> list[list[str] | None]:
         """List the sets of files to try in turn: the named ones, or those in `folder` and then all (None)."""

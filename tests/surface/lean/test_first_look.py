@@ -64,3 +64,13 @@ def test_a_builder_of_notes_alone_is_charged_no_fallback(out, depot):
 def test_any_question_gets_a_look(adaptive, raw, question):
     assert not adaptive.first_look(question).error
     assert "loads.csv" in raw.first_look(question).text
+
+
+def test_the_look_stays_in_the_folder_of_its_question(out, workspace):
+    write(workspace / "north/a.md", "We paid 4127 euros.")
+    write(workspace / "south/b.md", "Nothing was paid.")
+
+    with open_surface(out, workspace=workspace) as surface:
+        looks = [surface.within(folder).first_look("Who paid 4127?") for folder in ("north", "south")]
+
+    assert ["euros" in look.text for look in looks] == [True, False]

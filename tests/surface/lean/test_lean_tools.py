@@ -120,6 +120,18 @@ def test_raw_files_are_reached_when_asked_for_or_when_nothing_was_built_of_them(
     assert [each.fallback for each in (built, asked, unbuilt, unasked)] == [False, True, True, False]
 
 
+def test_every_page_of_a_raw_listing_is_a_fallback(adaptive):
+    assert all(adaptive.lean().call("read", raw=True, page=page).fallback for page in ("", "1"))
+
+
+def test_a_plain_file_beside_an_index_is_searched_exactly(out):
+    write_passages(out / "p.jsonl", {"file": "a.md", "text": "crane"})
+    declare(out, {"path": "p.jsonl"}, {"path": write(out / "b.txt", "a crane").name, "sources": "b.md"})
+
+    with open_surface(out) as surface:
+        assert files_of(surface.lean().call("search", query="crane", file="b.md")) == ["b.md"]
+
+
 def test_nothing_raw_is_reached_when_fallback_is_denied(out, depot):
     declare(out, {"path": write(out / "gist.txt", "A leak.").name, "sources": "claims.md"})
 

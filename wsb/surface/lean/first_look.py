@@ -6,6 +6,7 @@ It is paid for on every turn, so it holds only what is likely to answer or to le
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from wsb.protocol.tools import ToolResult
 from wsb.surface.errors import CallError
@@ -38,29 +39,28 @@ _YEAR_OR_PERIOD = re.compile(r"(?:[A-Za-z]{0,2}\d?'?(?:19|20)\d\d\W?)+")
 def first_look(parts: Parts, folder: str, notes: str, question: str) -> ToolResult:
     # Raw files are looked at only where nothing was built, so that no Builder is charged a fallback unasked.
     text = parts.raw if parts.raw and not (parts.is_built or notes) else parts.text
-    files = text.index.in_folder(folder) or text.index.files
+    files = text.index.nearby(folder)
     listing = None if _orients(notes, files) else _listing(parts, text, folder, files)
     found = None
     with suppress(CallError):
         known = f"{notes}\n{listing.text if listing else ''}"
         found = _evidence(parts, text, folder, known, question[-MAX_QUERY_CHARACTERS:])
-    return joined([listing, found])
+    look = joined([listing, found])
+    return replace(look, fallback=True) if text is parts.raw else look
 
 
 def _orients(notes: str, files: Sequence[str]) -> bool:
-    """Whether the notes are a map: they name most of the files, or of the folders that hold them."""
+    """Whether the notes are a map: they count the files, or name most of them or of their folders."""
     named = sum(any(part in notes for part in file.split("/")[-2:]) for file in files) if notes else 0
     return 2 * named > len(files) or bool(re.search(rf"(?<![\d,]){len(files)} files", notes))
 
 
 def _listing(parts: Parts, text: TextTools, folder: str, files: Sequence[str]) -> ToolResult:
-    unbuilt = (
-        len(set(parts.raw.index.in_folder(folder) or parts.raw.index.files) - set(files)) if parts.raw else 0
-    )
+    unbuilt = set(parts.raw.index.nearby(folder)).difference(files) if parts.raw and parts.is_built else ()
     return joined(
         [
             overview(text, files, LISTING_CHARS) if files else None,
-            ToolResult(f"Only raw: {unbuilt} more") if unbuilt and parts.is_built else None,
+            ToolResult(f"{len(unbuilt)} more are only raw.") if unbuilt else None,
             parts.sql.summary(folder, LISTING_CHARS) if parts.sql else None,
         ]
     )
@@ -68,31 +68,34 @@ def _listing(parts: Parts, text: TextTools, folder: str, files: Sequence[str]) -
 
 def _evidence(parts: Parts, text: TextTools, folder: str, known: str, question: str) -> ToolResult | None:
     """Find the question's rare literals, or else the passages that hold most of it."""
-    names = {
-        token: file
-        for token in _TOKEN.findall(question)
-        if not token.isalpha()
-        and not Number.read(token)
-        and (file := text.index.names.resolve(token, folder))
-    }
-    file = next(iter(names.values())) if len(set(names.values())) == 1 else ""
-    for name in names if file else ():
-        question = question.replace(name, " ")
-    literals = [literal for literal in dict.fromkeys(_literals(question)) if literal not in names]
-    can_find = file or text is parts.text or len(text.index.files) <= MAX_RAW_FILES
+    file, question = _named_file(text, folder, question)
+    # Unlike a tool, the look never strays into another workspace's folder.
+    scope = file or (folder and f"{folder}/")
     exact = ToolResult("")
-    for literal in sorted(literals, key=len, reverse=True)[:MAX_LITERALS] if can_find else ():
-        if literal not in exact.text:
-            exact = joined([exact, _rare(text, folder, literal, file, can_rank=bool(parts.search))])
+    if file or text is parts.text or len(text.index.nearby(folder)) <= MAX_RAW_FILES:
+        for literal in sorted(dict.fromkeys(_literals(question)), key=len, reverse=True)[:MAX_LITERALS]:
+            if literal not in exact.text:
+                exact = joined([exact, _rare(text, folder, literal, scope, can_rank=bool(parts.search))])
     if exact.text:
         return exact
     tools = LeanTools(parts, known)
     if not parts.search:
         return tools.graph_facts(folder, question)
-    hits = parts.search.hits(folder, question, HITS, file, ROOM)
+    hits = parts.search.hits(folder, question, HITS, scope, ROOM)
     if hits and hits[0]["is_table"]:
         return tools.with_tables(_likely_tables(hits, question))
     return tools.with_tables(_likely_passage(hits, is_of_one_file=bool(file)))
+
+
+def _named_file(text: TextTools, folder: str, question: str) -> tuple[str, str]:
+    """Return the file that the question names, if it names just one, and the rest of the question."""
+    tokens = [token for token in _TOKEN.findall(question) if not token.isalpha() and not Number.read(token)]
+    files = {token: file for token in tokens if (file := text.index.names.resolve(token, folder))}
+    if len(set(files.values())) != 1:
+        return "", question
+    return next(iter(files.values())), _TOKEN.sub(
+        lambda token: " " if token[0] in files else token[0], question
+    )
 
 
 def _likely_tables(hits: list[Found], question: str) -> list[Found]:

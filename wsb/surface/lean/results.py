@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from wsb.protocol.tools import Source, ToolResult
 from wsb.surface.formatting import counted
 from wsb.surface.outline import outline
-from wsb.surface.tools.text import RawTools, TextTools
+from wsb.surface.tools.text import TextTools
 
 MAX_DESCRIBED_FILES = 40
+
+_outline = lru_cache(maxsize=8)(outline)  # every question about a workspace asks for the same one
 
 
 def joined(results: Iterable[ToolResult | None]) -> ToolResult:
@@ -26,10 +29,10 @@ def overview(tools: TextTools, files: Sequence[str], chars: int) -> ToolResult:
     details = tools.details(files, chars) if len(files) <= MAX_DESCRIBED_FILES else {}
     text = "\n".join(f"{file} {details.get(file, '')}".rstrip() for file in files) if details else ""
     if not 0 < len(text) <= chars:
-        text = outline(files, chars)
+        text = _outline(tuple(files), chars)
     named = [file for file in files if tools.is_raw(file) and file.rpartition("/")[2] in text]
     heading = counted(len(files), "file")
-    return ToolResult(f"{heading}:\n{text}", tuple(map(Source, named)), fallback=isinstance(tools, RawTools))
+    return ToolResult(f"{heading}:\n{text}", tuple(map(Source, named)))
 
 
 def tidied(result: ToolResult, root: str) -> ToolResult:

@@ -76,7 +76,7 @@ class Passage:
         heads = [row for row in pieces if self._cut(row) == header.strip()]
         chosen = _fitting({*([title] if self.is_table else best[:1]), *heads[:1], *rows[:1]}, best, chars)
         if not rows:  # only the title or the header matches, so the first rows show what the table holds
-            return _fitting(chosen, others, chars)
+            return _fitting(chosen or {title}, others, chars)
         headings = [] if self.is_table else [row for row in best if row in chosen and row not in rows]
         below = (pieces[at : at + ROWS_BELOW] for row in headings if (at := pieces.index(row) + 1))
         return _fitting(chosen, chain.from_iterable(below), chars)

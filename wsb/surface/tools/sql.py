@@ -15,7 +15,6 @@ from wsb.surface.formatting import count_fitting, join_first, shared_start
 from wsb.surface.provenance import FileIndex, is_in_folder, workspace_path
 from wsb.surface.search.words import has_ideographs, split_words
 from wsb.surface.table_sources import TracedTable
-from wsb.surface.text.passages import Hit
 from wsb.surface.tools.table_listing import MAX_LISTED_FILES, list_tables
 from wsb.surface.tools.table_summary import introduce_tables, summarise_tables
 
@@ -47,12 +46,11 @@ class SqlTools:
     def summary(self, folder: str, chars: int) -> ToolResult:
         return summarise_tables(self._nearby(folder), chars)
 
-    def tables_at(self, places: Sequence[Hit], known: str) -> ToolResult:
+    def tables_at(self, places: Sequence[tuple[str, str | None]], known: str) -> ToolResult:
         """Name the tables that hold these files or sheets, as far as the `known` text does not."""
-        wanted = dict.fromkeys((place["file"], place["sheet"]) for place in places)
         tables = [
             table
-            for file, sheet in wanted
+            for file, sheet in places
             for table in self._by_file.get(file, [])
             if any(source.file == file and source.sheet in (sheet, None) for source in table.sources)
         ]
