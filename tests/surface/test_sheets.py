@@ -58,7 +58,10 @@ def test_a_listing_shows_sheets_columns_and_row_counts(raw):
 
     assert feb == "loads/2031_Loads_feb.csv 2 rows (consignment, weight in kg)"
     assert jan == "loads/2031_Loads_jan.csv 2 rows (as 2031_Loads_feb.csv)"
-    assert "sheet Crates 60 rows (crate, depot, remark); sheet Old Returns 2 rows (as sheet Crates)" in stock
+    assert (
+        "sheet Crates 60 rows (crate, depot, remark); sheet Old Returns 2 rows (as stock.xlsx Crates)"
+        in stock
+    )
     assert "sheet Cover" in stock
 
 

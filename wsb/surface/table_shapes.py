@@ -1,5 +1,6 @@
 """Describe a raw file's sheets, columns and row counts, for a listing."""
 
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,13 +40,15 @@ def describe_tables(name: str, shapes: list[TableShape], first_with: dict[tuple[
     """Describe one file. `first_with` keeps where each list of columns was spelled, to refer to it later."""
     parts = []
     last_sheet = None
+    tables_in = Counter(shape.sheet for shape in shapes)
     for sheet, rows, columns in shapes[:MAX_TABLES]:
         facts = [f"sheet {sheet}"] if sheet and sheet != last_sheet else []
         facts += [] if rows is None else [counted(rows, "row")]
         if columns:
             spelled, earlier = f"({column_names(columns)})", first_with.get(columns)
             facts.append(min(f"(as {earlier})", spelled, key=len) if earlier else spelled)
-            first_with.setdefault(columns, f"sheet {sheet}" if sheet and len(shapes) > 1 else name)
+            if tables_in[sheet] == 1:  # else its name would not tell which table is meant
+                first_with.setdefault(columns, f"{name} {sheet}" if len(tables_in) > 1 else name)
         parts.append(" ".join(facts))
         last_sheet = sheet
     later = dict.fromkeys(

@@ -9,7 +9,9 @@ def found(text, wanted):
 
 
 @pytest.mark.parametrize("wanted", ["1,207.50", "1207.5", "$1,207.5", "1.207,50", "paid 1207.500 in"])
-@pytest.mark.parametrize("written", ["1207.5", "1,207.50", "1.207,5", "1 207,50", "1'207.50"])
+@pytest.mark.parametrize(
+    "written", ["1207.5", "1,207.50", "1.207,5", "1 207,50", "1'207.50", "1.2075E+03", "１２０７．５０"]
+)
 def test_a_number_is_found_however_either_is_spelled(wanted, written):
     assert found(f"We paid {written} in May.", wanted)["matches"] == 1
 
@@ -34,6 +36,10 @@ def test_matches_inside_longer_numbers_are_counted_apart():
         ("| Stock list |\n\n| part | n |\n| nut | 1 |\n| bolt | 412 |", "| part | n |"),
         ("| part | n |\n| nut | 1 |\n\n| pin | 2 |\n| bolt | 412 |", "| part | n |"),
         ("| a | b |\n| 1 | 2 |\n\n| Tools |\n| tool | 2030 |\n| saw | 412 |", "| tool | 2030 |"),
+        (
+            "| Part |  | Stock |\n| name | size | n |\n| bolt | M4 | 412 |",
+            "| Part | | Stock |\n| name | size | n |",
+        ),
         ("Sales rose.\nYear 2031 2030\n" + "Other costs 10 11\n" * 20 + "Freight 412 388", "Year 2031 2030"),
         ("From 2030 to 2031 all went well.\n" + "Other costs 10 11\n" * 20 + "Freight 412 388", ""),
     ],

@@ -24,7 +24,7 @@ _ROLE = "Data analyst"
 _ONLY_THROUGH_TOOLS = "Here you reach these databases only through your tools, which list the tables' names."
 _AS_VALIDATORS_READ = (
     "Answer with only what is asked for, each name directly before its value. "
-    "Copy names exactly, and do not round: write an average as 2.0 or 2.333333."
+    "Copy names exactly, and give an average with six decimals, as 2.333333, or as 2.0."
 )
 
 

@@ -67,5 +67,7 @@ def _tally(found: ExactHits, unshown: list[Snippet]) -> str:
         each["read_page"] if found.files == 1 else each["hit"]["file"].rpartition("/")[2] for each in unshown
     )
     if named := [str(place) for place in dict.fromkeys(places) if place]:
-        parts.append(f"more {'on page' if found.files == 1 else 'in'} {join_first(named, PLACES)}")
+        parts.append(
+            f"more {'on page' if found.files == 1 else 'in'} {join_first(named, PLACES)}{'…' * found.is_cut}"
+        )
     return "; ".join(parts)

@@ -73,8 +73,8 @@ class Passage:
         best = [*self._covering(data or others), *best]
         rows = [row for row in best if self._is_row(row)]
         header = header_above(self.text, (rows or best or [title])[0][0])
-        heads = [row for row in pieces if self._cut(row) == header.strip()]
-        chosen = _fitting({*([title] if self.is_table else best[:1]), *heads[:1], *rows[:1]}, best, chars)
+        heads = [row for row in pieces if self._cut(row) in header.splitlines()]
+        chosen = _fitting({*([title] if self.is_table else best[:1]), *heads[:2], *rows[:1]}, best, chars)
         if not rows:  # only the title or the header matches, so the first rows show what the table holds
             return _fitting(chosen or {title}, others, chars)
         headings = [] if self.is_table else [row for row in best if row in chosen and row not in rows]

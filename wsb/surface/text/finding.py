@@ -38,7 +38,7 @@ class Needle:
         respelled = number.pattern if number else _with_any_numbers(text)
         self.pattern = re.compile("|".join(dict.fromkeys([respelled, _loosely(text)])), re.IGNORECASE)
         # What every spelling holds. Looking for these first is much quicker than the pattern.
-        pieces = ["".join(number)] if number else NUMBER.split(text)
+        pieces = [number.digits] if number else NUMBER.split(text)
         self._pieces = [squeeze(piece) for piece in pieces]
 
     def may_be_in(self, page: Page) -> bool:
@@ -111,8 +111,9 @@ def _border(text: str, at: int, reach: int) -> int:
 
 def _snippet(pages: Sequence[Page], page: Page, match: _Match) -> Snippet:
     start, end = _shown_span(page.text, match)
-    before = "…" if page.text[max(0, start - 1) : start].strip("\n") else ""
-    after = "…" if page.text[end : end + 1].strip("\n") else ""
+    # A row stands by itself. Any other snippet could be taken for all of its paragraph or table.
+    mark = "" if is_row(page.text[start:end]) else "…"
+    before, after = mark * (start > 0), mark * (end < len(page.text.rstrip()))
     header = header_above(page.text, match.start)
     return Snippet(
         hit=page.hit(compact(before + page.text[start:end] + after)),

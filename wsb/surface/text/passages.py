@@ -3,13 +3,16 @@
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import pairwise
+from string import digits
 from typing import TypedDict
+
+from wsb.surface.text.numbers import WIDE_DIGITS
 
 SHORTEST_OVERLAP, LONGEST_OVERLAP = 20, 1_000
 PART_CHARS = 4_000
 LAST_PART_CHARS = 5_000  # so that a few last lines do not cost a call of their own
 
-_SEPARATORS = str.maketrans("", "", ",.'’")
+_NUMBER_MARKS = str.maketrans(WIDE_DIGITS, digits, ",.'’，．")
 
 
 class Hit(TypedDict):
@@ -77,7 +80,7 @@ def _continuation(before: str, after: str) -> str:
 
 def squeeze(text: str) -> str:
     """Drop what differs between two spellings of one thing: case, white space and the marks in a number."""
-    return "".join(text.casefold().split()).translate(_SEPARATORS)
+    return "".join(text.casefold().split()).translate(_NUMBER_MARKS)
 
 
 def compact(text: str) -> str:

@@ -45,13 +45,16 @@ def _header_of_rows(text: str, start: int, row: str) -> str:
     """Try the rows since the last blank line. Blank lines also divide one table, so then try the top."""
     width = len(_cells(row))
     for top in (text.rfind("\n\n", 0, start) + 1, 0):
-        for line in text[top : top + HEADER_ROWS * MAX_ROW_CHARS].lstrip().split("\n")[:HEADER_ROWS]:
+        lines = text[top : top + HEADER_ROWS * MAX_ROW_CHARS].lstrip().split("\n")[:HEADER_ROWS]
+        for line, below in zip(lines, [*lines[1:], ""], strict=True):
             cells = _cells(line)
             if not is_row(line) or len(cells) < max(min(2, width), width / 2):
                 continue
-            if not top or _are_names(cells):
-                return "" if line == row else line
-            break
+            if top and not _are_names(cells):
+                break
+            # Names of groups stand above the columns' own, repeated or with gaps between them.
+            has_two_rows = len(set(cells)) < len(_cells(below)) and _are_names(_cells(below))
+            return "" if line == row else f"{line}\n{below}" if has_two_rows and below != row else line
     return ""
 
 
