@@ -1,4 +1,5 @@
 from tests.support.scripted import ScriptedServer
+from wsb.agents.loop import Limits
 from wsb.experiment.failures import Miss
 from wsb.experiment.leaks import GoldGuard
 from wsb.experiment.proposer import MAX_TEXT_CHARS, propose
@@ -20,7 +21,7 @@ GUARD = GoldGuard(
 def briefing(question, answer, *calls):
     with ScriptedServer() as server:
         miss = Miss(question, ("wrong_answer",), answer, calls)
-        propose(server.chat(), load_workflow("single"), [miss], [], GUARD)
+        propose(server.chat(), load_workflow("single"), Limits(steps=5), [miss], [], GUARD)
     return server.requests[0].last
 
 
@@ -48,3 +49,7 @@ def test_shortening_a_result_uncovers_no_part_of_the_gold():
     result = "x" * (MAX_TEXT_CHARS - 5) + " Marlin Stores " + "y" * 1000
     shown = briefing(COUNT, None, Step(tool="read", result=result))
     assert "Marl" not in shown and "yyy" not in shown and "Answer given: none" in shown
+
+
+def test_the_limits_that_a_stage_has_by_default_are_shown():
+    assert "steps: 5\nmax-tokens: 64000" in briefing(COUNT, "8")

@@ -242,7 +242,7 @@ def test_the_token_cap_ends_the_loop_with_room_left_to_answer():
 
     prediction, requests = ask(script, toolbox=toolbox, steps=50, max_tokens=8000)
 
-    assert prediction.answer == "412"
+    assert (prediction.answer, prediction.flags) == ("412", ("last_turn",))
     assert len(requests) > 2
     assert prediction.usage.tokens <= 8000
 

@@ -41,6 +41,7 @@ def _signs(prediction: Prediction, lookups: tuple[Step, ...], has_reviewer: bool
     reviewed = has_reviewer and prediction.status in ("answered", "abstained")
     shown: dict[TraceSign, bool] = {
         "gave_up": prediction.status == "abstained",
+        "last_turn": "last_turn" in prediction.flags,
         "no_lookup": not lookups and prediction.status != "no_surface",
         "tool_error": any(step.error for step in lookups),
         "passed_review": reviewed and "unverified" not in prediction.flags,

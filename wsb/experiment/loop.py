@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from wsb.agents.loop import STEPS, TOKEN_CAP, Limits
 from wsb.experiment.admission import admit
 from wsb.experiment.gains import gain_of, is_worth_keeping
 from wsb.experiment.hypotheses import Hypothesis
@@ -179,7 +180,9 @@ class _Loop:
 
     def _proposal(self) -> Attempt:
         chat, attempts = self.runner.context.chat(self.plan.model), self.record.attempts
-        said = propose(chat, self._lineage()[-1], self._current_run().misses, attempts, self.guard)
+        options = self.runner.options
+        limits = Limits(options.steps or STEPS, options.max_tokens or TOKEN_CAP)
+        said = propose(chat, self._lineage()[-1], limits, self._current_run().misses, attempts, self.guard)
         try:
             hypothesis = read_proposal(said)
         except InputError as error:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from pydantic import JsonValue
 
+from wsb.agents.loop import Limits
 from wsb.experiment.admission import HOLDS_GOLD
 from wsb.experiment.failures import Miss
 from wsb.experiment.hypotheses import Hypothesis, hypothesis_of
@@ -48,12 +49,18 @@ the next stage is then given) or feedback-to."""
 
 
 def propose(
-    chat: Chat, workflow: Workflow, misses: Sequence[Miss], attempts: Sequence[Attempt], guard: GoldGuard
+    chat: Chat,
+    workflow: Workflow,
+    limits: Limits,
+    misses: Sequence[Miss],
+    attempts: Sequence[Attempt],
+    guard: GoldGuard,
 ) -> str:
     """Ask the model for the next hypothesis, and return the text of its reply."""
     number = 1 + sum(attempt.proposed for attempt in attempts)
     parts = {
         "workflow": workflow.text,
+        "default_settings": f"steps: {limits.steps}\nmax-tokens: {limits.tokens}",
         "failure_classes": _classes(misses),
         "missed_questions": "\n\n".join(_miss(miss, guard) for miss in _examples(misses, number)),
         "tried": "\n\n".join(map(_attempt, attempts[-ATTEMPTS_SHOWN:])),

@@ -10,7 +10,7 @@ from wsb.protocol.usage import Usage
 
 Fate = Literal["kept", "discarded", "stopped", "refused"]
 # What a trace shows of a miss, beside its cause.
-TraceSign = Literal["gave_up", "no_lookup", "tool_error", "passed_review", "failed_review"]
+TraceSign = Literal["gave_up", "last_turn", "no_lookup", "tool_error", "passed_review", "failed_review"]
 FailureClass = Cause | TraceSign
 
 

@@ -13,6 +13,7 @@ NAMES_SHOWN = 5
 FAILURE_CLASSES: dict[str, str] = {
     **{str(cause): label for cause, label in CAUSES.items()},
     "gave_up": "Gave up",
+    "last_turn": "Hurried by its steps or max-tokens",
     "no_lookup": "Called no tool",
     "tool_error": "A tool call failed",
     "passed_review": "Passed by the reviewer",

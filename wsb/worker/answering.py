@@ -55,6 +55,8 @@ def predict(
     trace = [step for run in runs for step in run.steps]
     status = _status(answering)
     named = named_files(answering.arguments)
+    if any(run.forced and run.ending == "finished" for run in runs):
+        flags = [*flags, "last_turn"]
     return Prediction(
         question=question.id,
         status=status,
