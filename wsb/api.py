@@ -227,11 +227,9 @@ class Harness:
     @command(McpOptions)
     def mcp(self, unit: str, *, options: McpOptions) -> None:
         """Serve a frozen surface's read-only tools over MCP, on stdio."""
-        from wsb.run.ask import choose_build, verified_tools
-        from wsb.surface.mcp import serve_stdio
+        from wsb.run.ask import serve_mcp
 
-        with verified_tools(choose_build(self._store, unit, options.run), options.fallback) as toolbox:
-            serve_stdio(toolbox)
+        serve_mcp(self._context(options), unit, options)
 
     # Units and their questions
 

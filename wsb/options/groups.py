@@ -89,8 +89,11 @@ class BudgetOptions(SandboxOptions):
 
 class WorkerOptions(Options):
     worker: Annotated[
-        Literal["offline", "model", "staged"] | None,
-        Flag("Default: staged with --workflow, model with --model, else offline."),
+        Literal["offline", "retrieval", "model", "staged"] | None,
+        Flag(
+            "Default: staged with --workflow, model with --model, else offline. "
+            "`retrieval` scores `search` alone, with no model."
+        ),
     ] = None
     model: Annotated[str | None, Flag("A model at WSB_API_BASE.", "M")] = None
     workflow: Annotated[

@@ -9,14 +9,15 @@ from textwrap import indent
 from pydantic import JsonValue
 
 from wsb.builders.registry import DEFAULT
-from wsb.options.commands import AskOptions
+from wsb.options.commands import AskOptions, McpOptions
 from wsb.protocol.answers import AnswerStatus, Prediction, Step
 from wsb.protocol.errors import InputError
 from wsb.protocol.questions import Question
 from wsb.protocol.tools import Fallback, Source, Toolbox
 from wsb.protocol.usage import Usage
 from wsb.run.context import Context
-from wsb.run.workers import chosen_workflow, make_worker, open_tools
+from wsb.run.tools import open_tools
+from wsb.run.workers import chosen_workflow, make_worker
 from wsb.sandbox.base import Sandbox
 from wsb.store.builds import StoredBuild
 from wsb.store.paths import Store
@@ -74,7 +75,7 @@ def ask(context: Context, unit: str, text: str, options: AskOptions) -> Answer:
     worker = make_worker(context, options, chosen_workflow(options))
     question = Question(id="ask", text=text, workspace=build.unit.id)
     with verified_tools(
-        build, options.fallback, context.code_sandbox() if options.python else None
+        context, build, options.fallback, context.code_sandbox() if options.python else None
     ) as toolbox:
         given = worker.answer(question, toolbox, f"ask/{build.record.id}")
         passages = [] if given.status == "answered" else _best_passages(toolbox, text)
@@ -90,6 +91,13 @@ def ask(context: Context, unit: str, text: str, options: AskOptions) -> Answer:
         passages=passages,
         _by_a_model=worker.spec.kind != "offline",
     )
+
+
+def serve_mcp(context: Context, unit: str, options: McpOptions) -> None:
+    from wsb.surface.mcp import serve_stdio
+
+    with verified_tools(context, choose_build(context.store, unit, options.run), options.fallback) as toolbox:
+        serve_stdio(toolbox)
 
 
 def choose_build(store: Store, unit_name: str, run: str | None) -> StoredBuild:
@@ -109,11 +117,11 @@ def choose_build(store: Store, unit_name: str, run: str | None) -> StoredBuild:
 
 @contextmanager
 def verified_tools(
-    build: StoredBuild, fallback: Fallback, python: Sandbox | None = None
+    context: Context, build: StoredBuild, fallback: Fallback, python: Sandbox | None = None
 ) -> Iterator[Toolbox]:
     with build.lock():
         build.verify()
-    with open_tools(build, fallback, python, python_has_files=True) as toolbox_for:
+    with open_tools(context, build, fallback, python, python_has_files=True) as toolbox_for:
         yield toolbox_for("")
 
 

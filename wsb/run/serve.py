@@ -28,7 +28,8 @@ from wsb.protocol.results import Result, Score
 from wsb.run.context import Context
 from wsb.run.plan import RunPlan
 from wsb.run.score import score_sample, score_trials
-from wsb.run.workers import ToolboxFor, chosen_workflow, make_worker, open_tools, worker_key
+from wsb.run.tools import ToolboxFor, open_tools
+from wsb.run.workers import chosen_workflow, make_worker, worker_key
 from wsb.sandbox.on_demand import NoSandboxError
 from wsb.sandbox.stopping import raise_if_stopped
 from wsb.store.builds import StoredBuild
@@ -37,6 +38,7 @@ from wsb.store.paths import TrialFolder
 from wsb.store.results import load_result
 from wsb.store.runs import add_serving, builds_of
 from wsb.store.selection import select_revisions
+from wsb.surface.meter import metering
 from wsb.util.files import write_atomically
 from wsb.util.progress import log, progress
 
@@ -77,7 +79,7 @@ class WorkerRunner:
         self.workflow = workflow or chosen_workflow(options)
         self.worker = make_worker(context, options, self.workflow)
         self.key = worker_key(context, self.worker)
-        self._uses_a_model = self.worker.spec.kind != "offline"
+        self._uses_a_model = self.worker.spec.model is not None
         # The offline Worker waits for no server, so threads would only stretch its latencies.
         self._threads = options.concurrency if self._uses_a_model else 1
         self._slots = BoundedSemaphore(options.concurrency)
@@ -156,7 +158,13 @@ class WorkerRunner:
                 has_python = (self.options.python or self._rules(build).has_python) and build.digest
                 python = self.context.code_sandbox() if has_python else None
                 toolbox_for = stack.enter_context(
-                    open_tools(build, self.options.fallback, python, python_has_files=self.options.python)
+                    open_tools(
+                        self.context,
+                        build,
+                        self.options.fallback,
+                        python,
+                        python_has_files=self.options.python,
+                    )
                 )
             except NoSandboxError as error:
                 return [str(error)]
@@ -179,12 +187,12 @@ class WorkerRunner:
         text = self._rules(build).question_text(question.text, build.store.workspace(build.unit.digest))
         scope = f"answer/{build.record.id}/{question.id}/{journal.trial.trial}"
         try:
-            with self._slots:
+            with self._slots, metering(scope) as meter:
                 raise_if_stopped()
                 prediction = self.worker.answer(question.but(text=text), toolbox, scope)
         except (TransportError, CostLimitError) as error:
             return str(error)
-        journal.add(prediction)
+        journal.add(prediction.but(usage=prediction.usage + meter.usage))
         return ""
 
     def _rules(self, build: StoredBuild) -> TrackRules:

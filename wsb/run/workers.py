@@ -1,23 +1,15 @@
-"""Make the Worker that a user asks for, and open a frozen build as its tools."""
+"""Make the Worker that a user asks for."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from wsb.options.groups import WorkerOptions
 from wsb.protocol.answers import Worker
 from wsb.protocol.digests import key_of
-from wsb.protocol.errors import ArtifactError, InputError
-from wsb.protocol.tools import Fallback, Toolbox
+from wsb.protocol.errors import InputError
 from wsb.run.context import Context
-from wsb.run.launch import builder_weights
-from wsb.sandbox.base import Sandbox
-from wsb.store.builds import StoredBuild
 
 if TYPE_CHECKING:
     from wsb.workflows.workflow import Workflow
-
-ToolboxFor = Callable[[str], Toolbox]  # from the folder of a question's workspace to its tools
 
 _LIMITS = ("steps", "max_tokens", "reply_tokens", "temperature", "tool_calls", "python")
 
@@ -58,29 +50,3 @@ def worker_key(context: Context, worker: Worker) -> str:
     """Name the folder of a Worker's answers, so that another prompt, model or endpoint never reuses them."""
     endpoint = context.chat(worker.spec.model).identity if worker.spec.model else None
     return key_of(worker.spec.as_json(), endpoint)
-
-
-@contextmanager
-def open_tools(
-    build: StoredBuild, fallback: Fallback, python: Sandbox | None = None, *, python_has_files: bool = False
-) -> Iterator[ToolboxFor]:
-    """Open a build's artifacts as read-only tools. With a sandbox for it, there is a `python` tool too."""
-    from wsb.surface.surface import open_surface
-
-    if build.record.status != "frozen":
-        raise ArtifactError(f"The Builder {build.record.reason}.")
-    with open_surface(
-        build.folder.artifacts,
-        workspace=build.store.workspace(build.unit.digest),
-        files=build.unit.files,
-        fallback=fallback,
-        embedders=builder_weights(build.record.builder),
-    ) as surface:
-        if python:
-            from wsb.agents.python_tool import PythonToolbox
-
-            yield lambda folder: PythonToolbox(
-                surface.within(folder), lambda: python, with_files=python_has_files
-            )
-        else:
-            yield surface.within

@@ -28,6 +28,7 @@ class Job:
     log: Path
     budget: BuildBudget = field(default_factory=BuildBudget)
     image: str | None = None
+    packages: Path | None = None  # a folder of Python packages, in place of the host's
     mounts: Mapping[str, Path] = field(default_factory=dict)  # path inside -> what it shows, read-only
     files: Mapping[str, bytes] = field(default_factory=dict)  # path inside -> content, read-only
     env: Mapping[str, str] = field(default_factory=dict)

@@ -69,7 +69,7 @@ def find_artifacts(
     for declaration in _first_mentions(manifest.artifacts):
         try:
             for entry in _expand(root, declaration, paths, embedders):
-                if entry.path in stored and stored[entry.path].size:
+                if entry.kind != "mcp" and entry.path in stored and stored[entry.path].size:
                     entry = _as_copy(entry, originals.get(stored[entry.path].sha256, []))
                 entries.setdefault((entry.path, entry.kind), entry)
         except ArtifactError as error:
@@ -110,6 +110,9 @@ def _expand(
         raise ArtifactError(f"the path {declaration.path[:200]!r} leaves the artifacts' folder")
     if place not in paths and not os.path.isdir(root / place):  # noqa: PTH112 (it never raises)
         raise ArtifactError(f"there is no artifact at {declaration.path[:200]!r}")
+    if declaration.kind == "mcp":
+        yield FoundArtifact(place, "mcp", "stdio", declaration)
+        return
     embedder = _allowed_embedder(declaration.embedder, embedders)
     for path in paths.get(place, []):
         kind, form = _recognise(root / path, declaration.kind)

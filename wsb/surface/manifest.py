@@ -11,7 +11,7 @@ from wsb.protocol.record import Record, Stored, first_problem
 MANIFEST_NAME = "surface.json"
 MAX_MANIFEST_BYTES = 16 * 10**6
 
-ArtifactKind = Literal["documents", "sql", "graph", "notes", "files"]
+ArtifactKind = Literal["documents", "sql", "graph", "notes", "files", "mcp"]
 
 
 def _as_list(value: Any) -> Any:
@@ -45,6 +45,9 @@ class Artifact(Record, extra="ignore"):
     sources: RawPaths = Field(default=(), validation_alias=_SOURCES, description="Paths in the workspace.")
     embedder: str | None = Field(default=None, description="The model behind a LanceDB table's vectors.")
     tables: tuple[DeclaredTable, ...] = ()
+    command: tuple[Annotated[str, Field(max_length=10_000, pattern=r"^[^\x00]*$")], ...] = Field(
+        default=(), max_length=100, description="Starts an `mcp` server, in /out. Default: run its path."
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -20,6 +20,7 @@ class Parts:
     sql: SqlTools | None = None
     graph: GraphTool | None = None
     raw: RawTools | None = None
+    has_own_tools: bool = False  # a Builder's server stands beside these
 
     @property
     def is_built(self) -> bool:

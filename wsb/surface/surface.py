@@ -1,6 +1,6 @@
 """Open a Builder's artifacts as a `Surface`, the set of tools that a Worker calls."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -79,6 +79,11 @@ class Surface:
     def lean(self) -> "Surface":
         """Return the same surface behind the model Worker's few tools."""
         return replace(self, _is_lean=True)
+
+    def beside(self, own_tools: Collection[str]) -> "Surface":
+        """Make room for a Builder's own tools. If one is `search`, the first look ranks no passage."""
+        search = None if "search" in own_tools else self._parts.search
+        return replace(self, _parts=replace(self._parts, search=search, has_own_tools=True))
 
     def first_look(self, question: str) -> ToolResult:
         """Give the files, unless the notes map them, and whatever is likely to answer the question."""

@@ -38,7 +38,7 @@ _YEAR_OR_PERIOD = re.compile(r"(?:[A-Za-z]{0,2}\d?'?(?:19|20)\d\d\W?)+")
 
 def first_look(parts: Parts, folder: str, notes: str, question: str) -> ToolResult:
     # Raw files are looked at only where nothing was built, so that no Builder is charged a fallback unasked.
-    text = parts.raw if parts.raw and not (parts.is_built or notes) else parts.text
+    text = parts.raw if parts.raw and not (parts.is_built or parts.has_own_tools or notes) else parts.text
     files = text.index.nearby(folder)
     listing = None if _orients(notes, files) else _listing(parts, text, folder, files)
     found = None
