@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from wsb.api import Harness
+    from wsb.builders.own_tools import add_tools
     from wsb.protocol.builds import UnitSpec
     from wsb.protocol.errors import ArtifactError, InputError, IntegrityError, WsbError
     from wsb.scoring.answers import score_answer, score_efficiency
@@ -17,6 +18,7 @@ __all__ = [
     "IntegrityError",
     "UnitSpec",
     "WsbError",
+    "add_tools",
     "open_surface",
     "score_answer",
     "score_efficiency",
@@ -25,6 +27,7 @@ __all__ = [
 _MODULES = {
     "Harness": "wsb.api",
     "UnitSpec": "wsb.protocol.builds",
+    "add_tools": "wsb.builders.own_tools",
     "open_surface": "wsb.surface.surface",
     "score_answer": "wsb.scoring.answers",
     "score_efficiency": "wsb.scoring.answers",

@@ -11,6 +11,7 @@ from wsb.options.groups import (
     BuilderArguments,
     BuilderOptions,
     JudgeModel,
+    LiveOptions,
     MaxCost,
     ModelPrice,
     PageOptions,
@@ -29,11 +30,11 @@ from wsb.options.groups import (
 OneRun = Annotated[str | None, Flag("Default: `adaptive`, or the only run with this unit.", "RUN[@REVISION]")]
 
 
-class CheckOptions(BudgetOptions, BuilderOptions):
+class CheckOptions(LiveOptions, BudgetOptions, BuilderOptions):
     pass
 
 
-class BuildOptions(ParallelOptions, SpendingOptions, CheckOptions):
+class BuildOptions(ParallelOptions, SpendingOptions, BudgetOptions, BuilderOptions):
     pass
 
 
@@ -65,11 +66,11 @@ class CompareOptions(PriceOptions):
     )
 
 
-class AskOptions(WorkerOptions):
+class AskOptions(SandboxOptions, WorkerOptions):
     run: OneRun = None
 
 
-class McpOptions(Options):
+class McpOptions(SandboxOptions, LiveOptions):
     run: OneRun = None
     fallback: RawAccess = "allow"
 

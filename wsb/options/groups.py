@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 
 from wsb.options.base import Flag, Options
 
+LIVE_SECONDS = 60.0
+
 SandboxName = Literal["auto", "docker", "bubblewrap", "process"]
 ExecutorName = Literal["local", "ray"]
 PriceText = str | tuple[float, float] | None
@@ -87,7 +89,14 @@ class BudgetOptions(SandboxOptions):
     rebuild: Annotated[bool, Flag("Build again, as a new revision.")] = False
 
 
-class WorkerOptions(Options):
+class LiveOptions(Options):
+    live_chat: Annotated[bool, Flag("Let a Builder's server chat with the Builder's model.")] = False
+    live_seconds: Annotated[
+        float, Flag("Time for a call to a Builder's server; twice that to start.", min=0.001, max=1e6)
+    ] = LIVE_SECONDS
+
+
+class WorkerOptions(LiveOptions):
     worker: Annotated[
         Literal["offline", "retrieval", "model", "staged"] | None,
         Flag(
@@ -114,7 +123,14 @@ class AnswerOptions(WorkerOptions):
     trials: Annotated[int, Flag("Ask each question this many times.", min=1, max=1000)] = 1
     concurrency: Annotated[int, Flag("Questions at the model at once.", min=1, max=1024)] = 8
     judge: JudgeModel = None
+    live_fresh: Annotated[bool, Flag("Start a Builder's server afresh for each question.")] = False
     dry_run: Annotated[bool, Flag("State the calls and the most they can cost.")] = False
+
+
+def changed_live_terms(options: AnswerOptions) -> dict[str, float]:
+    """List how servers are run, where that is not the default. Answers on other terms are kept apart."""
+    terms = {name: getattr(options, name) for name in ("live_chat", "live_seconds", "live_fresh")}
+    return {name: value for name, value in terms.items() if value != getattr(AnswerOptions, name)}
 
 
 class PageOptions(Options):

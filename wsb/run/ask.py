@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from textwrap import indent
 
@@ -11,18 +11,19 @@ from pydantic import JsonValue
 from wsb.builders.registry import DEFAULT
 from wsb.options.commands import AskOptions, McpOptions
 from wsb.protocol.answers import AnswerStatus, Prediction, Step
-from wsb.protocol.errors import InputError
+from wsb.protocol.errors import ArtifactError, InputError
 from wsb.protocol.questions import Question
 from wsb.protocol.tools import Fallback, Source, Toolbox
 from wsb.protocol.usage import Usage
 from wsb.run.context import Context
-from wsb.run.tools import open_tools
+from wsb.run.tools import BuildTools, open_tools
 from wsb.run.workers import chosen_workflow, make_worker
 from wsb.sandbox.base import Sandbox
 from wsb.store.builds import StoredBuild
 from wsb.store.paths import Store
 from wsb.store.runs import builds_of
 from wsb.store.selection import only_unit, select_revisions, select_units
+from wsb.surface.live.connection import with_log
 from wsb.util.output import Output
 from wsb.util.progress import log
 
@@ -74,11 +75,15 @@ def ask(context: Context, unit: str, text: str, options: AskOptions) -> Answer:
         raise InputError("The question is empty.")
     worker = make_worker(context, options, chosen_workflow(options))
     question = Question(id="ask", text=text, workspace=build.unit.id)
-    with verified_tools(
-        context, build, options.fallback, context.code_sandbox() if options.python else None
-    ) as toolbox:
-        given = worker.answer(question, toolbox, f"ask/{build.record.id}")
-        passages = [] if given.status == "answered" else _best_passages(toolbox, text)
+    python = context.code_sandbox() if options.python else None
+    passages: list[FoundPassage] = []
+    with verified_tools(context, build, options.fallback, python) as tools:
+        given = tools.answer(worker, question, "", f"ask/{build.record.id}")
+        if given.status == "no_surface":
+            raise ArtifactError(given.trace[-1].result)
+        if given.status != "answered":
+            with tools.for_question() as toolbox:
+                passages = _best_passages(toolbox, text)
     return Answer(
         run=build.run,
         unit=build.unit.id,
@@ -89,14 +94,15 @@ def ask(context: Context, unit: str, text: str, options: AskOptions) -> Answer:
         trace=given.trace,
         sources=_cited_sources(given),
         passages=passages,
-        _by_a_model=worker.spec.kind != "offline",
+        _by_a_model=worker.spec.model is not None,
     )
 
 
 def serve_mcp(context: Context, unit: str, options: McpOptions) -> None:
     from wsb.surface.mcp import serve_stdio
 
-    with verified_tools(context, choose_build(context.store, unit, options.run), options.fallback) as toolbox:
+    build = choose_build(context.store, unit, options.run)
+    with verified_tools(context, build, options.fallback) as tools, tools.for_question() as toolbox:
         serve_stdio(toolbox)
 
 
@@ -118,11 +124,15 @@ def choose_build(store: Store, unit_name: str, run: str | None) -> StoredBuild:
 @contextmanager
 def verified_tools(
     context: Context, build: StoredBuild, fallback: Fallback, python: Sandbox | None = None
-) -> Iterator[Toolbox]:
+) -> Iterator[BuildTools]:
     with build.lock():
         build.verify()
-    with open_tools(context, build, fallback, python, python_has_files=True) as toolbox_for:
-        yield toolbox_for("")
+    with ExitStack() as stack:
+        try:
+            tools = stack.enter_context(open_tools(context, build, fallback, python, python_has_files=True))
+        except ArtifactError as error:
+            raise ArtifactError(with_log(error)) from None
+        yield tools
 
 
 def _best_passages(toolbox: Toolbox, text: str) -> list[FoundPassage]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from wsb.models.chat import Chat
 from wsb.models.spending import Spending
 from wsb.options.base import Options
-from wsb.options.groups import ExecutorName, PriceText, SandboxName
+from wsb.options.groups import LIVE_SECONDS, ExecutorName, PriceText, SandboxName
 from wsb.options.values import parse_price
 from wsb.protocol.errors import InputError
 from wsb.protocol.usage import Price
@@ -32,6 +32,9 @@ class Context:
     price: PriceText = None
     builder_price: PriceText = None
     max_cost: float | None = None
+    live_chat: bool = False
+    live_seconds: float = LIVE_SECONDS
+    live_fresh: bool = False
 
     @classmethod
     def of(cls, store: Store, options: Options) -> "Context":

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 from pydantic import JsonValue
 
 from wsb.datasets.tracks import TrackRules, rules_of
-from wsb.options.groups import AnswerOptions
-from wsb.protocol.answers import Prediction, Step
-from wsb.protocol.digests import sha256
+from wsb.options.groups import AnswerOptions, changed_live_terms
+from wsb.protocol.answers import Prediction
+from wsb.protocol.digests import key_of, sha256
 from wsb.protocol.errors import (
     ArtifactError,
     CostLimitError,
@@ -28,7 +28,7 @@ from wsb.protocol.results import Result, Score
 from wsb.run.context import Context
 from wsb.run.plan import RunPlan
 from wsb.run.score import score_sample, score_trials
-from wsb.run.tools import ToolboxFor, open_tools
+from wsb.run.tools import BuildTools, open_tools, unanswerable
 from wsb.run.workers import chosen_workflow, make_worker, worker_key
 from wsb.sandbox.on_demand import NoSandboxError
 from wsb.sandbox.stopping import raise_if_stopped
@@ -38,7 +38,8 @@ from wsb.store.paths import TrialFolder
 from wsb.store.results import load_result
 from wsb.store.runs import add_serving, builds_of
 from wsb.store.selection import select_revisions
-from wsb.surface.meter import metering
+from wsb.surface.live.connection import with_log
+from wsb.surface.live.declared import declared_servers
 from wsb.util.files import write_atomically
 from wsb.util.progress import log, progress
 
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
     from wsb.workflows.workflow import Workflow
 
 MOST_OPEN_UNITS = 16
+_NOT_THE_BUILDERS_FAULT = (NoSandboxError, TransportError, CostLimitError)
 
 
 def serve_all(runner: "WorkerRunner", plan: RunPlan) -> list[Result]:
@@ -79,6 +81,8 @@ class WorkerRunner:
         self.workflow = workflow or chosen_workflow(options)
         self.worker = make_worker(context, options, self.workflow)
         self.key = worker_key(context, self.worker)
+        if terms := changed_live_terms(options):
+            self.key = key_of(self.key, terms)
         self._uses_a_model = self.worker.spec.model is not None
         # The offline Worker waits for no server, so threads would only stretch its latencies.
         self._threads = options.concurrency if self._uses_a_model else 1
@@ -153,46 +157,38 @@ class WorkerRunner:
         return problems
 
     def _answer_all(self, build: StoredBuild, missing: Sequence[tuple[Journal, Question]]) -> list[str]:
+        options = self.options
         with ExitStack() as stack:
             try:
-                has_python = (self.options.python or self._rules(build).has_python) and build.digest
+                has_python = (options.python or self._rules(build).has_python) and build.digest
                 python = self.context.code_sandbox() if has_python else None
-                toolbox_for = stack.enter_context(
-                    open_tools(
-                        self.context,
-                        build,
-                        self.options.fallback,
-                        python,
-                        python_has_files=self.options.python,
-                    )
+                tools = stack.enter_context(
+                    open_tools(self.context, build, options.fallback, python, python_has_files=options.python)
                 )
-            except NoSandboxError as error:
+            except _NOT_THE_BUILDERS_FAULT as error:
                 return [str(error)]
             except ArtifactError as error:
-                log.warning("%s scores 0 on %s: %s", build.run, build.unit.id, error)
+                log.warning("%s scores 0 on %s: %s", build.run, build.unit.id, with_log(error))
                 for journal, question in missing:
-                    trace = (Step(result=str(error), error=True),)
-                    journal.add(Prediction(question=question.id, status="no_surface", trace=trace))
+                    journal.add(unanswerable(question, str(error)))
                 return []
             pool = ThreadPoolExecutor(self._threads)
             stack.callback(pool.shutdown, cancel_futures=True)
-            problems = pool.map(lambda pair: self._answer_one(build, toolbox_for, *pair), missing)
+            problems = pool.map(lambda pair: self._answer_one(build, tools, *pair), missing)
             return [problem for problem in problems if problem]
 
-    def _answer_one(
-        self, build: StoredBuild, toolbox_for: ToolboxFor, journal: Journal, question: Question
-    ) -> str:
-        """Put the Worker's answer in the journal. Returns the problem, if the model was out of reach."""
-        toolbox = toolbox_for(build.unit.workspace(question.workspace).folder)
+    def _answer_one(self, build: StoredBuild, tools: BuildTools, journal: Journal, question: Question) -> str:
+        """Put the Worker's answer in the journal. Returns the problem, if the host was at fault."""
+        folder = build.unit.workspace(question.workspace).folder
         text = self._rules(build).question_text(question.text, build.store.workspace(build.unit.digest))
         scope = f"answer/{build.record.id}/{question.id}/{journal.trial.trial}"
         try:
-            with self._slots, metering(scope) as meter:
+            with self._slots:
                 raise_if_stopped()
-                prediction = self.worker.answer(question.but(text=text), toolbox, scope)
-        except (TransportError, CostLimitError) as error:
+                prediction = tools.answer(self.worker, question.but(text=text), folder, scope)
+        except _NOT_THE_BUILDERS_FAULT as error:
             return str(error)
-        journal.add(prediction.but(usage=prediction.usage + meter.usage))
+        journal.add(prediction)
         return ""
 
     def _rules(self, build: StoredBuild) -> TrackRules:
@@ -200,7 +196,8 @@ class WorkerRunner:
 
     def _units_at_once(self, builds: Sequence[StoredBuild]) -> int:
         """Open enough units to keep every slot busy, though each has few questions and is slow to open."""
-        if self._threads == 1:
+        # A Builder's server may be as large as its build, so there are no more of them than of builds.
+        if self._threads == 1 or any(declared_servers(build.folder.artifacts) for build in builds):
             return 1
         typical = sum(build.unit.questions for build in builds) * self.options.trials / len(builds)
         return min(MOST_OPEN_UNITS, 1 + math.ceil(2 * self._threads / typical))

@@ -1,14 +1,69 @@
-"""Open a frozen build as a Worker's tools."""
+"""Open a frozen build as a Worker's tools, and put a question to a Worker with them."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
+from wsb.protocol.answers import Prediction, Step, Worker
+from wsb.protocol.questions import Question
 from wsb.protocol.tools import Fallback, Toolbox
 from wsb.run.context import Context
 from wsb.sandbox.base import Sandbox
 from wsb.store.builds import StoredBuild
+from wsb.surface.live.declared import declared_servers
+from wsb.surface.meter import metering
 
-ToolboxFor = Callable[[str], Toolbox]  # from the folder of a question's workspace to its tools
+if TYPE_CHECKING:
+    from wsb.run.live import LiveServers
+    from wsb.surface.surface import Surface
+
+
+@dataclass(frozen=True)
+class BuildTools:
+    _surface: "Surface"
+    _servers: "LiveServers | None"
+    _fallback: Fallback
+    _python: Sandbox | None
+    _python_has_files: bool
+
+    @contextmanager
+    def for_question(self, folder: str = "") -> Iterator[Toolbox]:
+        """Give the tools for one question. `folder` is that of its workspace."""
+        surface = self._surface.within(folder)
+        toolbox: Toolbox = surface
+        if python := self._python:
+            from wsb.agents.python_tool import PythonToolbox
+
+            toolbox = PythonToolbox(surface, lambda: python, with_files=self._python_has_files)
+        if self._servers:
+            with self._servers.beside(toolbox, self._fallback) as with_own_tools:
+                yield with_own_tools
+        else:
+            yield toolbox
+
+    def answer(self, worker: Worker, question: Question, folder: str, scope: str) -> Prediction:
+        """Have the Worker answer. What the tools spent is added, and a server that broke voids the answer."""
+        flags = self._servers.flags if self._servers else ()
+        if reason := self._servers and self._servers.given_up:
+            return unanswerable(question, reason).but(flags=flags)
+        with self.for_question(folder) as toolbox, metering(scope) as meter:
+            given = worker.answer(question, toolbox, scope)
+        given = given.but(usage=given.usage + meter.usage, flags=(*given.flags, *flags))
+        if meter.usage.calls:
+            given = given.but(
+                trace=(*given.trace, Step(said="The tools' own model calls.", usage=meter.usage))
+            )
+        return _voided(given, meter.failure) if meter.failure else given
+
+
+def unanswerable(question: Question, reason: str) -> Prediction:
+    return _voided(Prediction(question=question.id, status="no_surface"), reason)
+
+
+def _voided(prediction: Prediction, reason: str) -> Prediction:
+    trace = (*prediction.trace, Step(result=reason, error=True))
+    return prediction.but(status="no_surface", answer=None, named=(), cited=(), trace=trace)
 
 
 @contextmanager
@@ -19,16 +74,15 @@ def open_tools(
     python: Sandbox | None = None,
     *,
     python_has_files: bool = False,
-) -> Iterator[ToolboxFor]:
-    """Open a build's artifacts as read-only tools. With a sandbox for it, there is a `python` tool too."""
+) -> Iterator[BuildTools]:
+    """Open a build's artifacts, and start its servers. `python` is the sandbox of that tool, if any."""
     from wsb.run.static_surface import open_static
 
-    with open_static(context, build, fallback) as surface:
-        if python:
-            from wsb.agents.python_tool import PythonToolbox
+    with ExitStack() as stack:
+        surface, servers = stack.enter_context(open_static(context, build, fallback)), None
+        if declared := declared_servers(build.folder.artifacts):
+            from wsb.run.live import LiveServers
 
-            yield lambda folder: PythonToolbox(
-                surface.within(folder), lambda: python, with_files=python_has_files
-            )
-        else:
-            yield surface.within
+            servers = LiveServers(context, build, declared, stack)
+            surface = surface.beside(servers.names)
+        yield BuildTools(surface, servers, fallback, python, python_has_files)

@@ -70,7 +70,10 @@ class Sandbox(ABC):
                 make_public_folder(socket.parent)
                 stack.enter_context(job.gateway.listening(socket))
                 job = replace(job, mounts={**job.mounts, GATEWAY_FOLDER: socket.parent})
-            stack.callback(output.take_back, job.out)
+            if job.writes_out:
+                stack.callback(output.take_back, job.out)
+            else:
+                output.show_to_job(job.out)
             with self._started(job, scratch, log) as running:
                 started = time.monotonic()
                 limit = _watch(job, running, log, started + job.budget.seconds)
@@ -79,7 +82,7 @@ class Sandbox(ABC):
                 log.finish()
                 limit = limit or running.exceeded([])
         limit = limit or _exceeded_on_host(job, log, [])
-        if limit and output.exceeded_by(job.out, job.budget):
+        if limit and job.writes_out and output.exceeded_by(job.out, job.budget):
             output.empty(job.out)
         return Outcome(exit_code, limit, seconds, job.gateway.usage if job.gateway else Usage())
 
@@ -107,6 +110,8 @@ def _watch(job: Job, running: RunningJob, log: JobLog, deadline: float) -> Limit
     pause = POLL_SECONDS
     while not running.wait(min(pause, max(0.0, deadline - time.monotonic()))):
         raise_if_stopped()
+        if job.stdio and job.stdio.over.is_set():
+            return None
         if time.monotonic() >= deadline:
             return "time"
         before = time.thread_time()
@@ -125,5 +130,7 @@ def _exceeded_on_host(job: Job, log: JobLog, processes: Processes) -> Limit | No
             return "tokens"
     if log.size > job.budget.log_bytes:
         return "log"
+    if not job.writes_out:
+        return None
     deleted = bytes_held_open(processes, (f"{OUT}/", f"{job.out}/"))
     return output.exceeded_by(job.out, job.budget, deleted)

@@ -41,9 +41,10 @@ class BubblewrapSandbox(Sandbox):
     @contextmanager
     def _started(self, job: Job, scratch: Path, log: JobLog) -> Iterator[RunningJob]:
         view = host_python_view(job, scratch)
-        output.lend(job.out)
+        if job.writes_out:
+            output.lend(job.out)
         command = _as_nobody(job, view) if os.getuid() == 0 else _sandboxed(job, view)
-        with supervised(command, {"PATH": os.defpath}, scratch, log) as supervisor:
+        with supervised(command, {"PATH": os.defpath}, scratch, log, job.stdio) as supervisor:
             yield SupervisedJob(supervisor, job.budget, _bytes_in_memory_folders)
 
 
@@ -60,8 +61,8 @@ def _sandboxed(job: Job, view: JobView) -> list[str]:
     for target, hidden in view.masks.items():
         as_folder = ["--tmpfs", target, "--remount-ro", target]
         command += as_folder if hidden.is_dir() else ["--ro-bind", os.devnull, target]
-    command += ["--bind", str(job.out), OUT, "--remount-ro", "/dev", "--remount-ro", "/"]
-    command += ["--chdir", TMP, "--clearenv"]
+    command += ["--bind" if job.writes_out else "--ro-bind", str(job.out), OUT]
+    command += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", job.working_folder, "--clearenv"]
     for name, value in view.env.items():
         command += ["--setenv", name, value]
     limits = [f"--nproc={job.budget.processes + SPARE_PROCESSES}", f"--fsize={largest_file(job.budget)}"]

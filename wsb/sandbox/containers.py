@@ -4,8 +4,8 @@ import os
 import posixpath
 import socket
 import threading
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,8 @@ from docker.errors import APIError, NotFound
 from wsb.protocol.builds import BuildBudget, Limit
 from wsb.sandbox.base import SPARE_PROCESSES, largest_file
 from wsb.sandbox.daemon import client
-from wsb.sandbox.job import OUT, TMP
-from wsb.sandbox.logs import whole_lines
+from wsb.sandbox.job import OUT, TMP, Job, Stdio
+from wsb.sandbox.logs import Frame, whole_lines
 from wsb.sandbox.output import job_user
 from wsb.sandbox.process_usage import Processes, count_threads, process_tree
 from wsb.sandbox.view import JobView
@@ -30,13 +30,12 @@ def owner() -> str:
     return f"{os.getuid()}@{socket.gethostname()}"
 
 
-def settings(
-    image: str, command: Sequence[str], view: JobView, budget: BuildBudget, *, out: Path | None, scratch: Path
-) -> dict[str, Any]:
+def settings(image: str, job: Job, view: JobView, *, has_out: bool, scratch: Path) -> dict[str, Any]:
     """Build the request that creates a container. It overrides any image setting that affects isolation."""
+    budget = job.budget
     binds = {target: (source, True) for target, source in view.mounts.items()}
     binds |= {target: (Path(os.devnull), True) for target, path in view.masks.items() if not path.is_dir()}
-    binds |= {OUT: (out, False)} if out else {}
+    binds |= {OUT: (job.out, not job.writes_out)} if has_out else {}
     blanks = [target for target, path in view.masks.items() if path.is_dir()]
     blanks += [volume for volume in _volumes(image) if volume not in binds]
     memory = max(budget.memory, SMALLEST_MEMORY)
@@ -46,7 +45,8 @@ def settings(
     limits = {"core": 0, "fsize": largest_file(budget)}
     return {
         "Image": image,
-        **({"Entrypoint": list(command), "WorkingDir": TMP} if command else {}),
+        **({"Entrypoint": list(job.command), "WorkingDir": job.working_folder} if job.command else {}),
+        "OpenStdin": job.stdio is not None,
         "Env": [f"{name}={value}" for name, value in view.env.items()],
         "User": f"{user}:{group}",
         "Healthcheck": {"Test": ["NONE"]},
@@ -90,9 +90,13 @@ def _bind(target: str, source: Path, read_only: bool) -> dict[str, Any]:
 class Container:
     """A container that has been created, with its output attached."""
 
-    def __init__(self, request: Mapping[str, Any], budget: BuildBudget) -> None:
+    def __init__(self, request: Mapping[str, Any], budget: BuildBudget, stdio: Stdio | None = None) -> None:
         self.id: str = client().create_container_from_config(request)["Id"]
-        self.printed = whole_lines(client().attach(self.id, stream=True, demux=True))
+        frames = client().attach(self.id, stream=True, demux=True)
+        self.printed = whole_lines(_without_stdout(frames, stdio.socket) if stdio else frames)
+        if stdio:
+            stdin = client().attach_socket(self.id, params={"stdin": 1, "stream": 1})
+            threading.Thread(target=_forward, args=(stdio.socket, stdin), daemon=True).start()
         self._budget = budget
         self._ended = threading.Event()
         self._pid: int | None = None
@@ -133,6 +137,22 @@ class Container:
 
     def _threads_by_daemon(self) -> int:
         return int(client().stats(self.id, stream=False, one_shot=True)["pids_stats"].get("current", 0))
+
+
+def _without_stdout(frames: Iterable[Frame], host: socket.socket) -> Iterator[Frame]:
+    """Send a server's stdout to the host, and leave its stderr for the log."""
+    for stdout, stderr in frames:
+        if stdout:
+            with suppress(OSError):  # the host has hung up
+                host.sendall(stdout)
+        yield None, stderr
+
+
+def _forward(host: socket.socket, attached: Any) -> None:
+    stdin = getattr(attached, "_sock", attached)  # the client wraps a unix socket for reading only
+    with suppress(OSError), closing(attached), closing(stdin):
+        while data := host.recv(2**16):
+            stdin.sendall(data)
 
 
 def _is_visible(container: str, pid: int) -> bool:

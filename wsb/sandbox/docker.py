@@ -61,15 +61,16 @@ class DockerSandbox(Sandbox):
     def _started(self, job: Job, scratch: Path, log: JobLog) -> Iterator[RunningJob]:
         with daemon.explained("run the job"), _guarded(), ExitStack() as stack:
             stack.callback(_remove_containers_of, scratch)
-            output.lend(job.out)
-            if daemon.is_rootless():
-                job.out.chmod(0o777)
-            stack.callback(_claim_foreign_files, job.out, scratch)
-            container = Container(_request_with_relay(job, scratch), job.budget)
+            if job.writes_out:
+                output.lend(job.out)
+                if daemon.is_rootless():
+                    job.out.chmod(0o777)
+                stack.callback(_claim_foreign_files, job.out, scratch)
+            container = Container(_request_with_relay(job, scratch), job.budget, job.stdio)
             try:
                 container.start()
             except APIError as error:
-                if job.image is None:
+                if job.image is None and job.stdio is None:  # the command is ours
                     raise
                 log.append(f"The command could not be started: {error.explanation}\n".encode())
                 yield _NeverStarted()
@@ -93,7 +94,7 @@ class _NeverStarted:
         return NOT_STARTED
 
 
-def _request(job: Job, scratch: Path, *, writes: bool = True) -> dict[str, Any]:
+def _request(job: Job, scratch: Path, *, has_out: bool = True) -> dict[str, Any]:
     image = job.image or daemon.runtime_image()
     if image:
         # Mount the host's wsb over the image's copy, so that the code that runs is the code that was pinned.
@@ -101,8 +102,7 @@ def _request(job: Job, scratch: Path, *, writes: bool = True) -> dict[str, Any]:
         view = view_of(code | own_mounts(job, scratch), own_env(job), job.hidden)
     else:
         image, view = daemon.empty_image(), host_python_view(job, scratch)
-    out = job.out if writes else None
-    return containers.settings(image, job.command, view, job.budget, out=out, scratch=scratch)
+    return containers.settings(image, job, view, has_out=has_out, scratch=scratch)
 
 
 def _request_with_relay(job: Job, scratch: Path) -> dict[str, Any]:
@@ -114,7 +114,7 @@ def _request_with_relay(job: Job, scratch: Path) -> dict[str, Any]:
         return _request(job, scratch)
     mounts = dict(job.mounts)
     helper = replace(_helper(RELAY, job.out), mounts={GATEWAY_FOLDER: mounts.pop(GATEWAY_FOLDER)})
-    relay = Container(_request(helper, scratch, writes=False), helper.budget)
+    relay = Container(_request(helper, scratch, has_out=False), helper.budget)
     relay.start()
     url = next(relay.printed, b"").decode(errors="replace").strip()
     if not url.startswith("http://"):

@@ -1,18 +1,41 @@
 """What a sandbox is asked to run, and how it ended."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from socket import socket
+from threading import Event
+from typing import Protocol
 
 from wsb.protocol.builds import BuildBudget, Limit
 from wsb.protocol.usage import Usage
 
-if TYPE_CHECKING:
-    from wsb.sandbox.gateway.gateway import Gateway
-
 OUT = "/out"
 TMP = "/tmp"
+
+
+class JobGateway(Protocol):
+    """A job's way to a model."""
+
+    @property
+    def usage(self) -> Usage: ...
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether the job has passed its tokens, and must end."""
+
+    def raise_host_failure(self) -> None: ...
+
+    def listening(self, socket: Path) -> AbstractContextManager[None]: ...
+
+
+@dataclass(frozen=True)
+class Stdio:
+    """The job's end of a conversation with the host."""
+
+    socket: socket  # its stdin and stdout; only stderr goes to the log
+    over: Event = field(default_factory=Event)  # the host sets it to end the job
 
 
 @dataclass(frozen=True)
@@ -33,7 +56,16 @@ class Job:
     files: Mapping[str, bytes] = field(default_factory=dict)  # path inside -> content, read-only
     env: Mapping[str, str] = field(default_factory=dict)
     hidden: Sequence[Path] = ()  # kept out of sight even if they lie under something mounted
-    gateway: "Gateway | None" = None
+    gateway: JobGateway | None = None
+    stdio: Stdio | None = None  # makes it a server, whose /out is read-only and is its working folder
+
+    @property
+    def writes_out(self) -> bool:
+        return self.stdio is None
+
+    @property
+    def working_folder(self) -> str:
+        return TMP if self.writes_out else OUT
 
 
 @dataclass(frozen=True)

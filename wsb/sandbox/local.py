@@ -7,10 +7,11 @@ from pathlib import Path
 
 from wsb.protocol.builds import BuildBudget, Limit
 from wsb.protocol.errors import InputError
-from wsb.sandbox.job import Job
+from wsb.sandbox.job import Job, Stdio
 from wsb.sandbox.logs import JobLog
 from wsb.sandbox.process_usage import Processes, count_threads, process_tree, use_more_memory
 from wsb.sandbox.runtime import PACKAGE
+from wsb.sandbox.supervisor import STDIO_VARIABLE
 from wsb.sandbox.view import RELAY
 
 ScratchBytes = Callable[[Processes], int]
@@ -47,12 +48,19 @@ class SupervisedJob:
 
 @contextmanager
 def supervised(
-    command: Sequence[str], env: Mapping[str, str], scratch: Path, log: JobLog
+    command: Sequence[str],
+    env: Mapping[str, str],
+    scratch: Path,
+    log: JobLog,
+    stdio: Stdio | None,
+    folder: str = "/",
 ) -> Iterator[subprocess.Popen[bytes]]:
+    passed = [stdio.socket.fileno()] if stdio else []
     supervisor = subprocess.Popen(
         [scratch / "python/bin/python", "-I", PACKAGE / "sandbox/supervisor.py", *command],
-        env=env,
-        cwd=env.get("TMPDIR", "/"),
+        env={**env, STDIO_VARIABLE: str(passed[0])} if passed else env,
+        cwd=folder,
+        pass_fds=passed,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

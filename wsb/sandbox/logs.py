@@ -10,6 +10,8 @@ KEPT_AT_EACH_END = 10**6
 LONGEST_HELD_LINE = 2**16
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
+Frame = tuple[bytes | None, bytes | None]  # of stdout, or of stderr
+
 
 class JobLog:
     """Counts all that a job prints, and keeps the start and the end of it."""
@@ -50,7 +52,7 @@ class JobLog:
                 stream.write(data)
 
 
-def whole_lines(frames: Iterable[tuple[bytes | None, bytes | None]]) -> Iterator[bytes]:
+def whole_lines(frames: Iterable[Frame]) -> Iterator[bytes]:
     """Merge Docker's stdout and stderr frames, so that neither breaks into a line of the other."""
     unfinished = [b"", b""]
     for frame in frames:

@@ -80,6 +80,11 @@ def lend(folder: Path) -> None:
         os.chown(folder, *job_user())
 
 
+def show_to_job(folder: Path) -> None:
+    """Let a job read frozen output. Its user may not be the one who owns that now."""
+    _walk_with("chmod", "-R", "a+rX", str(folder))
+
+
 def take_back(folder: Path) -> None:
     """Make an ended job's output readable and removable by the invoking user, and writable by no other."""
     if os.getuid() == 0:

@@ -1,6 +1,7 @@
 """The sandbox for trusted code: an ordinary process, with limits and no isolation."""
 
 import os
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,11 +26,14 @@ class ProcessSandbox(Sandbox):
         runtime.stage_venv(scratch / "python", job)
         tmp = scratch / "tmp"
         tmp.mkdir()
-        links = _MountLinks(own_mounts(job, scratch) | {OUT: job.out}, scratch / "root")
+        # Nothing is read-only here, so a server gets a copy: its writes would break the freeze.
+        out = job.out if job.writes_out else shutil.copytree(job.out, scratch / "out")
+        links = _MountLinks(own_mounts(job, scratch) | {OUT: out}, scratch / "root")
         env = {"PATH": f"{scratch}/python/bin:{os.environ.get('PATH', os.defpath)}", "PYTHONUTF8": "1"}
         env |= {name: str(tmp) if value == TMP else links.real(value) for name, value in own_env(job).items()}
         command = [links.real(argument) for argument in command_of(job)]
-        with supervised(command, env, scratch, log) as supervisor:
+        folder = tmp if job.writes_out else out
+        with supervised(command, env, scratch, log, job.stdio, str(folder)) as supervisor:
             yield SupervisedJob(supervisor, job.budget, lambda _: output.size_of(tmp))
 
 

@@ -15,14 +15,18 @@ import psutil
 
 PR_SET_CHILD_SUBREAPER = 36
 NOT_STARTED = 127
+STDIO_VARIABLE = "WSB_STDIO"  # a descriptor to give the command as its stdin and stdout
 
 
 def main(command: list[str]) -> int:
     if sys.platform == "linux":
         # Orphans become our children, so that no daemon slips away.
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    stdio = int(os.environ.pop(STDIO_VARIABLE, 0)) or None
     try:
-        child = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
+        child = subprocess.Popen(
+            command, stdin=stdio or subprocess.DEVNULL, stdout=stdio, start_new_session=True
+        )
     except OSError as error:
         print(error, file=sys.stderr)
         return NOT_STARTED

@@ -10,7 +10,8 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from wsb.protocol.tools import Toolbox
+from wsb.protocol.errors import WsbError
+from wsb.protocol.tools import Toolbox, ToolResult
 
 _READ_ONLY = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _INSTRUCTIONS = "Read-only tools over a workspace. Results name the raw files behind them; cite those."
@@ -40,7 +41,12 @@ def _server(toolbox: Toolbox) -> Server[Any]:
         return types.ListToolsResult(tools=tools)
 
     async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        result = await anyio.to_thread.run_sync(partial(toolbox.call, params.name, **params.arguments or {}))
+        try:
+            result = await anyio.to_thread.run_sync(
+                partial(toolbox.call, params.name, **params.arguments or {})
+            )
+        except WsbError as error:  # such as an outage of the embedding model
+            result = ToolResult(str(error), error=True)
         sources = [asdict(source) for source in result.sources]
         return types.CallToolResult(
             content=[types.TextContent(text=result.text)],

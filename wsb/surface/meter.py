@@ -12,6 +12,7 @@ from wsb.protocol.usage import Usage
 class Meter:
     scope: str = "tools"  # recorded replies are replayed only within it
     usage: Usage = field(default_factory=Usage)
+    failure: str = ""  # how a Builder's server broke during the question
 
 
 _current: ContextVar[Meter] = ContextVar("meter")

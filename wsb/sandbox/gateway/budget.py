@@ -56,7 +56,7 @@ class TokenBudget:
 
     def exhaust(self) -> GatewayError:
         self.exhausted = True
-        message = f"The build's budget of {self._tokens:,} tokens is spent."
+        message = f"The budget of {self._tokens:,} tokens is spent."
         return GatewayError(message, HTTPStatus.TOO_MANY_REQUESTS, "insufficient_quota")
 
     def close(self) -> None:

@@ -56,7 +56,10 @@ class Gateway:
             try:
                 yield
             finally:
-                self._budget.close()
+                self.close()
+
+    def close(self) -> None:
+        self._budget.close()
 
     def answer(self, path: str, body: Mapping[str, Any]) -> dict[str, Any]:
         request = permitted(path, body)

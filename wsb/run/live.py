@@ -1,0 +1,147 @@
+"""Start the servers among a frozen build's artifacts, each in the Builder's own image or environment."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from wsb.models.threads import thread_count
+from wsb.models.weights import fetch_weights
+from wsb.protocol.builds import BuilderSpec, Freeze, UnitSpec
+from wsb.protocol.errors import ArtifactError, WsbError
+from wsb.protocol.tools import Fallback, Toolbox
+from wsb.run.context import Context
+from wsb.run.launch import MODELS, SPEC, _variables, _weight_folders
+from wsb.sandbox.base import Sandbox
+from wsb.sandbox.gateway.per_call import PerCallGateway
+from wsb.sandbox.job import Job
+from wsb.sandbox.on_demand import NoSandboxError, sandbox_for_code
+from wsb.store.builds import StoredBuild
+from wsb.surface.live.keeper import Keeper
+from wsb.surface.live.listing import MAX_TOOLS
+from wsb.surface.live.server import Launch
+from wsb.surface.live.toolbox import LiveToolbox
+from wsb.surface.manifest import Artifact
+from wsb.util.progress import log
+from wsb.util.text import printable
+
+MAX_SERVERS = 4
+FOR_EVER = 10**9  # seconds
+
+
+class LiveServers:
+    """A build's running servers. Raises `ArtifactError` if one does not start; `stack` stops them."""
+
+    def __init__(
+        self, context: Context, build: StoredBuild, servers: list[Artifact], stack: ExitStack
+    ) -> None:
+        if len(servers) > MAX_SERVERS:
+            raise ArtifactError(f"The artifacts hold more than {MAX_SERVERS} servers.")
+        self._is_fresh = context.live_fresh
+        self._raw_files = {file.path for file in build.unit.files}
+        built = {file.sha256 for file in Freeze.read(build.folder.freeze).files if file.size}
+        self.copied = {file.path for file in build.unit.files if file.sha256 in built}
+        self._keepers: list[Keeper] = []
+        sandbox = _sandbox_for(context, build)
+        log.info("Starting the server of %s on %s in the %s sandbox", build.run, build.unit.id, sandbox.name)
+        for server in servers:
+            self._keepers.append(Keeper(_launch(context, build, sandbox, server)))
+            stack.callback(self._keepers[-1].close)
+        self.names = [name for keeper in self._keepers for name in keeper.tools]
+        if len(set(self.names)) < len(self.names) or len(self.names) > MAX_TOOLS:
+            raise ArtifactError(f"The servers list more than {MAX_TOOLS} tools in all, or two of one name.")
+        marks = {
+            "own_tools": True,
+            "fresh_server": context.live_fresh,
+            "server_chat": context.live_chat and bool(build.record.builder.model),
+            "server_not_isolated": not sandbox.isolated,
+        }
+        self.flags = tuple(flag for flag, holds in marks.items() if holds)
+
+    @property
+    def given_up(self) -> str:
+        return next(filter(None, (keeper.given_up for keeper in self._keepers)), "")
+
+    def keeper_of(self, tool: str) -> Keeper:
+        return next(keeper for keeper in self._keepers if tool in keeper.tools)
+
+    @contextmanager
+    def beside(self, static: Toolbox, fallback: Fallback) -> Iterator[Toolbox]:
+        """Give one question its tools."""
+        with ExitStack() as stack:
+            keepers = self._keepers
+            if self._is_fresh:
+                keepers = [stack.enter_context(closing(keeper.fresh())) for keeper in keepers]
+            by_tool = {name: keeper for keeper in keepers for name in keeper.tools}
+            yield LiveToolbox(static, by_tool, self._raw_files, self.copied, fallback)
+
+
+def _sandbox_for(context: Context, build: StoredBuild) -> Sandbox:
+    builder = build.record.builder
+    if builder.kind != "image":
+        return context.code_sandbox()
+    if context.sandbox not in ("auto", "docker"):
+        raise NoSandboxError(f"The server of {build.run} is in an image, which needs --sandbox docker.")
+    from wsb.sandbox.images import image_id
+
+    sandbox = sandbox_for_code("docker")
+    try:
+        image_id(builder.pin)
+    except WsbError:
+        raise NoSandboxError(
+            f"The server of {build.run} runs in the image that built it, which Docker no longer has. "
+            f"Load {builder.reference} ({builder.pin[:19]}) again."
+        ) from None
+    return sandbox
+
+
+def _launch(context: Context, build: StoredBuild, sandbox: Sandbox, server: Artifact) -> Launch:
+    builder, budget = build.record.builder, build.record.budget
+    job = builder_job(
+        builder,
+        unit_spec(build),
+        out=build.folder.artifacts,
+        log=Path(os.devnull),
+        threads=thread_count(),
+        hidden=build.store.secret_paths,
+    )
+    job = replace(job, command=_command(server), budget=budget.but(seconds=FOR_EVER))
+    gateway = None
+    if builder.model:
+        chat = context.chat(builder.model, for_builder=True)
+        gateway = partial(
+            PerCallGateway, chat, builder.options.get("embedding_model"), may_chat=context.live_chat
+        )
+    return Launch(printable(server.path[:100]), sandbox, job, context.live_seconds, gateway)
+
+
+def _command(server: Artifact) -> tuple[str, ...]:
+    path = server.path if server.path.startswith("/") else f"./{server.path}"
+    return server.command or (("python", path) if path.endswith(".py") else (path,))
+
+
+def unit_spec(build: StoredBuild) -> UnitSpec:
+    unit, builder = build.unit, build.record.builder
+    told = {
+        name: getattr(unit, name) for name in ("id", "track", "role", "files", "workspaces", "calibration")
+    }
+    return UnitSpec(**told, budget=build.record.budget, options=builder.options, model=builder.model)
+
+
+def builder_job(
+    builder: BuilderSpec, spec: UnitSpec, *, out: Path, log: Path, threads: int, hidden: Sequence[Path]
+) -> Job:
+    variables = {name: value for name, value in _variables(spec, threads).items() if name != "WSB_WORKSPACE"}
+    return Job(
+        command=(),
+        out=out,
+        log=log,
+        budget=spec.budget,
+        image=builder.pin if builder.kind == "image" else None,
+        mounts={f"{MODELS}/{name}": fetch_weights(name) for name in _weight_folders(builder)},
+        files={SPEC: spec.model_dump_json(indent=1).encode()},
+        env=variables,
+        hidden=hidden,
+    )

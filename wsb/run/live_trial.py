@@ -1,0 +1,62 @@
+"""Start a build's servers and search once, for `wsb check`."""
+
+import re
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+
+from wsb.protocol.errors import ArtifactError
+from wsb.run.context import Context
+from wsb.run.live import LiveServers
+from wsb.store.builds import StoredBuild
+from wsb.surface.live.connection import ServerError
+from wsb.surface.live.declared import declared_servers
+from wsb.surface.live.results import claimed_files, read_result
+from wsb.surface.live.toolbox import own_arguments
+from wsb.util.text import printable, some_of
+
+MAX_QUERY_CHARS = 200
+MAX_QUOTED_CHARS = 300
+
+
+@dataclass
+class LiveTrial:
+    tools: list[str] = field(default_factory=list)
+    breaches: list[str] = field(default_factory=list)
+    advice: list[str] = field(default_factory=list)
+    log: str = ""
+
+
+def try_servers(context: Context, build: StoredBuild) -> LiveTrial:
+    trial = LiveTrial()
+    try:
+        with ExitStack() as stack:
+            servers = LiveServers(context, build, declared_servers(build.folder.artifacts), stack)
+            trial.tools = servers.names
+            if "search" in servers.names:
+                _try_search(servers, build, trial)
+            else:
+                trial.advice.append("No own tool is called `search`, which --worker retrieval would score.")
+            if servers.copied:
+                copies = some_of(sorted(servers.copied))
+                trial.advice.append(f"/out holds exact copies, so citing these is a fallback: {copies}")
+    except ArtifactError as error:
+        trial.breaches.append(str(error))
+        trial.log = error.log if isinstance(error, ServerError) else ""
+    return trial
+
+
+def _try_search(servers: LiveServers, build: StoredBuild, trial: LiveTrial) -> None:
+    """Search for the words in the files' names, as no question may be used."""
+    files = [file.path for file in build.unit.files]
+    query = " ".join(re.findall(r"[^\W_]+", " ".join(files)[:MAX_QUERY_CHARS]))
+    keeper = servers.keeper_of("search")
+    reply = keeper.call("search", own_arguments(keeper.tools["search"].spec, {"query": query, "k": 5}))
+    result, claimed = read_result(reply, files, ()), claimed_files(reply)
+    if result.error:
+        said = result.text.partition("\n")[2]
+        trial.breaches.append(f"Its `search` failed: {printable(said[:MAX_QUOTED_CHARS])}")
+    elif unknown := sorted(claimed.difference(files)):
+        names = printable(some_of(unknown)[:MAX_QUOTED_CHARS])
+        trial.advice.append(f"`search` cites what is no path in the workspace, and earns nothing: {names}")
+    elif not claimed:
+        trial.advice.append("A trial `search` cited no file. Hits with no `sources` earn no evidence.")

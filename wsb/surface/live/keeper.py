@@ -1,0 +1,68 @@
+"""Keep a Builder's server running for a unit, or for one question, and start it again when it breaks."""
+
+import threading
+from collections.abc import Mapping
+from typing import Any
+
+from wsb.surface.live.connection import ServerError, with_log
+from wsb.surface.live.listing import OwnTool
+from wsb.surface.live.server import Launch, Server
+from wsb.util.progress import log
+
+MAX_FAILURES_IN_A_ROW = 3
+
+
+class Keeper:
+    """Passes calls to the server one at a time, so that each has its whole time, and its own tokens."""
+
+    def __init__(self, launch: Launch, first: "Keeper | None" = None) -> None:
+        self._launch = launch
+        self._lock = threading.Lock()
+        self._server = first.hand_over() if first else Server(launch)
+        self._failures: list[str] = first._failures if first else []
+        self.tools: Mapping[str, OwnTool] = first.tools if first else self._running().tools
+
+    @property
+    def given_up(self) -> str:
+        """Say why the server is not started any more; empty while it is."""
+        failures = list(self._failures)
+        if len(failures) < MAX_FAILURES_IN_A_ROW:
+            return ""
+        return f"{failures[-1]} It failed {MAX_FAILURES_IN_A_ROW} times in a row, and was not started again."
+
+    def fresh(self) -> "Keeper":
+        """Return a keeper for one question. Its server starts at the first call."""
+        return Keeper(self._launch, self)
+
+    def hand_over(self) -> Server | None:
+        """Give away the server that listed the tools, which has seen no question."""
+        with self._lock:
+            server, self._server = self._server, None
+        return server
+
+    def call(self, name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        with self._lock:
+            if reason := self.given_up:
+                raise ServerError(reason)
+            try:
+                reply = self._running().call(self.tools[name], arguments)
+            except BaseException as error:
+                self._server = None  # it has stopped itself
+                if isinstance(error, ServerError):
+                    self._failures.append(str(error))
+                    log.warning("%s", with_log(error))
+                raise
+            self._failures.clear()
+            return reply
+
+    def close(self) -> None:
+        if server := self.hand_over():
+            server.stop()
+
+    def _running(self) -> Server:
+        if self._server is None:
+            self._server = Server(self._launch)
+            if self._server.tools != self.tools:
+                self._server.stop()
+                raise ServerError(f"The server {self._launch.name} changed its tools.")
+        return self._server
