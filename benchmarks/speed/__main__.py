@@ -15,9 +15,10 @@ from benchmarks.speed.comparison import HEADING
 from benchmarks.speed.documents import embedding, pdfs
 from benchmarks.speed.freezing import freezing
 from benchmarks.speed.harness import concurrency, overhead
+from benchmarks.speed.live import live
 from wsb.models.weights import DEFAULT_EMBEDDER, fetch_weights
 
-PARTS = {part.__name__: part for part in (pdfs, embedding, freezing, overhead, concurrency, commands)}
+PARTS = {part.__name__: part for part in (pdfs, embedding, freezing, overhead, concurrency, live, commands)}
 
 
 def main() -> None:

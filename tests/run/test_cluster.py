@@ -6,7 +6,7 @@ from importlib.util import find_spec
 import pytest
 
 from tests.support.cli import Wsb
-from tests.support.depot import BUILDER, builder_flags, clerk, import_depot
+from tests.support.depot import BUILDER, CLERK_MARKS, builder_flags, clerk, import_depot
 from tests.support.needs import CHECKOUT, need, need_program, need_sandbox
 from tests.support.scripted import ScriptedServer
 
@@ -78,8 +78,7 @@ def local_result(tmp_path_factory):
         return wsb(*command_for(wsb), env=server.environment).result
 
 
-@pytest.mark.parametrize("phase", ["build", "serve"])
-def test_a_cluster_that_loses_a_node_scores_as_one_machine_does(wsb, local_result, phase):
+def on_two_nodes(wsb, phase, arguments):
     need(find_spec("ray"), "the ray extra is not installed")
     need_sandbox("bubblewrap")
     # Ray listens on every interface and looks for cloud services, so it gets loopback alone. Its processes
@@ -94,7 +93,7 @@ def test_a_cluster_that_loses_a_node_scores_as_one_machine_does(wsb, local_resul
         "--proc",
         "/proc",
     ]
-    command = [sys.executable, "-m", "wsb", *command_for(wsb), "--executor", "ray"]
+    command = [sys.executable, "-m", "wsb", *arguments, "--executor", "ray"]
     variables = {
         "HOME": str(wsb.folder),
         "PYTHONPATH": str(CHECKOUT),
@@ -113,8 +112,42 @@ def test_a_cluster_that_loses_a_node_scores_as_one_machine_does(wsb, local_resul
 
     assert done.returncode == 0, done.stderr
     (result,) = json.loads(done.stdout)["results"]
+    return result
+
+
+@pytest.mark.parametrize("phase", ["build", "serve"])
+def test_a_cluster_that_loses_a_node_scores_as_one_machine_does(wsb, local_result, phase):
+    result = on_two_nodes(wsb, phase, command_for(wsb))
+
     assert comparable(result) == comparable(local_result)
     assert len(wsb("verify", "--json").json["checks"]) == len(UNITS)
     assert [len(ledger.read_text().splitlines()) for ledger in wsb.home.rglob("ledger.jsonl")] == [6] * len(
         UNITS
     )
+
+
+OWN_FIND = """
+import wsb
+
+def build(workspace, out, unit):
+    for number, file in enumerate(unit.files):
+        (out / str(number)).write_text(f"{file.path}\\n{(workspace / file.path).read_text()}")
+    wsb.add_tools(out, tools)
+
+def tools(out):
+    texts = dict(path.read_text().split("\\n", 1) for path in out.glob("[0-9]"))
+    def find(text: str):
+        return [{"text": texts[file], "file": file} for file in texts if text in texts[file]]
+    return [find]
+"""
+
+
+def test_servers_run_on_the_nodes_and_resume_when_one_is_lost(wsb):
+    for unit in UNITS:
+        import_depot(wsb, unit)
+    builder = builder_flags(wsb, OWN_FIND, sandbox="bubblewrap")
+
+    result = on_two_nodes(wsb, "serve", ["run", "all", *builder, "--model", "m", "--json"])
+
+    assert result["complete"] and result["own_tools"]
+    assert result["micro"]["utility"] == pytest.approx(CLERK_MARKS["utility"])

@@ -70,7 +70,7 @@ class DockerSandbox(Sandbox):
             try:
                 container.start()
             except APIError as error:
-                if job.image is None and job.stdio is None:  # the command is ours
+                if job.image is None:
                     raise
                 log.append(f"The command could not be started: {error.explanation}\n".encode())
                 yield _NeverStarted()

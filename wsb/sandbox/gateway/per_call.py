@@ -1,5 +1,6 @@
 """The gateway of a server. It is open only during a call, so that every token belongs to some question."""
 
+import functools
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from http import HTTPStatus
@@ -12,8 +13,14 @@ from wsb.sandbox.gateway.gateway import Gateway
 from wsb.sandbox.gateway.routes import gateway_app
 from wsb.sandbox.gateway.rules import GatewayError
 from wsb.sandbox.gateway.server import serving
+from wsb.util.progress import log
 
 TOKENS_FOR_A_CALL = 100_000
+
+
+@functools.cache
+def _warn_of_chat() -> None:
+    log.warning("A Builder's server asked for a chat model, and was refused. Allow that with --live-chat.")
 
 
 class PerCallGateway:
@@ -48,5 +55,6 @@ class PerCallGateway:
         if gateway is None:
             raise GatewayError("A server may use a model only as it starts or answers.", HTTPStatus.FORBIDDEN)
         if path == COMPLETIONS and not self._may_chat:
+            _warn_of_chat()  # libraries often swallow the refusal, and then answer worse
             raise GatewayError("A server may chat only with --live-chat.", HTTPStatus.FORBIDDEN)
         return gateway.answer(path, body)
