@@ -47,6 +47,12 @@ class BuilderSpec(Record):
     pin: str = Field(description="The digest of its code, or its image id.")
     options: dict[str, str] = {}
     model: str | None = None
+    # Not written when empty, so that the keys and signatures of other Builders' records stay as they are.
+    requirements: tuple[str, ...] = Field(
+        default=(),
+        exclude_if=lambda requirements: not requirements,
+        description="Each package of its own environment, as name==version. Without any, it has wsb's.",
+    )
 
 
 class Freeze(Stored):

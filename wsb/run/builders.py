@@ -13,6 +13,7 @@ from wsb.run import pinning
 from wsb.run.launch import builder_weights
 from wsb.store.paths import Store, checked_name
 from wsb.store.runs import current_revision
+from wsb.util.progress import log
 
 BASELINES = "baselines"
 
@@ -93,17 +94,30 @@ def _python_builder(name: str) -> BuilderSpec:
     if name in BUILTINS:
         return BuilderSpec(name=name, kind="builtin", reference=name, pin=pinning.builtin_code(name).pin)
     if name.endswith(".py") or ".py:" in name:
-        reference = f"{name}:build" if name.endswith(".py") else name
-        pin = pinning.function_code(reference).pin
-        file, _, function = reference.rpartition(":")
-        label = Path(file).stem + ("" if function == "build" else f"-{function}")
-        return BuilderSpec(name=_as_name(label), kind="function", reference=reference, pin=pin)
+        return _function(f"{name}:build" if name.endswith(".py") else name)
     if name in pinning.plugins():
         return BuilderSpec(
             name=_as_name(name), kind="plugin", reference=name, pin=pinning.plugin_code(name).pin
         )
     known = ", ".join([*BUILTINS, *pinning.plugins()])
     raise InputError(f"There is no Builder {name!r}. Use {known}, path.py:function, or --image REF.")
+
+
+def _function(reference: str) -> BuilderSpec:
+    from wsb.run.environments import resolve
+
+    file, _, function = reference.rpartition(":")
+    code = pinning.function_code(reference)
+    for warning in code.warnings:
+        log.warning("%s", warning)
+    requirements = resolve(code.dependencies, file) if code.dependencies else ()
+    return BuilderSpec(
+        name=_as_name(Path(file).stem + ("" if function == "build" else f"-{function}")),
+        kind="function",
+        reference=reference,
+        pin=code.pin_with(requirements),
+        requirements=requirements,
+    )
 
 
 def _as_name(text: str) -> str:

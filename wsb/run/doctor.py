@@ -8,6 +8,7 @@ from wsb.models.chat import Chat
 from wsb.models.endpoint import Endpoint
 from wsb.models.weights import DEFAULT_EMBEDDER, fetch_weights, weights_name
 from wsb.protocol.errors import WsbError
+from wsb.run.environments import remove_half_made
 from wsb.sandbox.choice import NAMES, backend
 from wsb.store.paths import Store
 from wsb.util.files import remove_partials
@@ -59,7 +60,7 @@ def clean(store: Store) -> Cleanup:
         if not store.is_locked(*lock):
             with store.lock(*lock):
                 removed += map(str, remove_partials(folder))
-    return Cleanup(removed)
+    return Cleanup([*removed, *map(str, remove_half_made())])
 
 
 def _sandbox(name: str) -> Capability:

@@ -1,6 +1,6 @@
 """Run one Builder in a sandbox, as specs/builder-contract.md describes it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,11 +23,6 @@ THREAD_VARIABLES = (
     *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMEXPR_NUM_THREADS"),
     *("RAYON_NUM_THREADS", "TOKIO_WORKER_THREADS", "POLARS_MAX_THREADS"),
 )
-_CODE_OF_KIND: dict[str, Callable[[str], pinning.Code]] = {
-    "builtin": pinning.builtin_code,
-    "plugin": pinning.plugin_code,
-    "function": pinning.function_code,
-}
 
 
 def builder_weights(builder: BuilderSpec) -> tuple[str, ...]:
@@ -53,6 +48,25 @@ def prepare_builder(builder: BuilderSpec) -> None:
     """Download what the Builder needs, as it will have no network."""
     for folder in _weight_folders(builder):
         fetch_weights(folder)
+    _packages(builder)
+
+
+def builder_job(
+    builder: BuilderSpec, spec: UnitSpec, *, out: Path, log: Path, threads: int, hidden: Sequence[Path]
+) -> Job:
+    """Make what a build and a live server share, from the stored record alone. It has no command yet."""
+    return Job(
+        command=(),
+        out=out,
+        log=log,
+        budget=spec.budget,
+        image=builder.pin if builder.kind == "image" else None,
+        packages=_packages(builder),
+        mounts={f"{MODELS}/{name}": fetch_weights(name) for name in _weight_folders(builder)},
+        files={SPEC: spec.model_dump_json(indent=1).encode()},
+        env=_variables(spec, threads) | ({} if builder.kind == "image" else {"PYTHONHASHSEED": "0"}),
+        hidden=hidden,
+    )
 
 
 def run_builder(
@@ -69,16 +83,9 @@ def run_builder(
     hidden: Sequence[Path],
 ) -> Outcome:
     """Run it to its end. An outage or the spending limit is raised, since that is no failed build."""
-    weights = {f"{MODELS}/{name}": fetch_weights(name) for name in _weight_folders(builder)}
-    job = Job(
-        command=(),
-        out=out,
-        log=log,
-        budget=spec.budget,
-        mounts={WORKSPACE: workspace, **weights},
-        files={SPEC: spec.model_dump_json(indent=1).encode()},
-        env=_variables(spec, threads),
-        hidden=hidden,
+    job = builder_job(builder, spec, out=out, log=log, threads=threads, hidden=hidden)
+    job = replace(
+        job, mounts={WORKSPACE: workspace, **job.mounts}, env={"WSB_WORKSPACE": WORKSPACE, **job.env}
     )
     if chat:
         from wsb.sandbox.gateway.gateway import Gateway
@@ -86,26 +93,35 @@ def run_builder(
         embedding_model = builder.options.get("embedding_model")
         gateway = Gateway(chat, tokens=spec.budget.tokens, scope=scope, embedding_model=embedding_model)
         job = replace(job, gateway=gateway)
-    return sandbox.run(
-        replace(job, image=builder.pin) if builder.kind == "image" else _in_python(job, builder)
-    )
+    return sandbox.run(job if job.image else _in_python(job, builder))
+
+
+def _packages(builder: BuilderSpec) -> Path | None:
+    if not builder.requirements:
+        return None
+    from wsb.run.environments import install
+
+    return install(builder.requirements, builder.name)
 
 
 def _variables(spec: UnitSpec, threads: int) -> dict[str, str]:
-    variables = {"WSB_WORKSPACE": WORKSPACE, "WSB_SPEC": SPEC, "WSB_MODELS": MODELS}
+    variables = {"WSB_SPEC": SPEC, "WSB_MODELS": MODELS}
     variables |= {"WSB_MODEL": spec.model} if spec.model else {}
     variables |= {"HF_HUB_OFFLINE": "1", "ORT_DISABLE_TELEMETRY": "1"}
     return variables | dict.fromkeys(THREAD_VARIABLES, str(threads))
 
 
 def _in_python(job: Job, builder: BuilderSpec) -> Job:
-    code = _CODE_OF_KIND[builder.kind](builder.reference)
-    if code.pin != builder.pin:
+    if builder.kind == "function":
+        code = pinning.function_code(builder.reference, job.packages)
+    else:
+        code = (pinning.builtin_code if builder.kind == "builtin" else pinning.plugin_code)(builder.reference)
+    if code.pin_with(builder.requirements) != builder.pin:
         raise InputError(f"The code of {builder.reference} changed during the run. Run the command again.")
     return replace(
         job,
         command=("python", "-P", "-m", "wsb.builders.entry", code.target),
         mounts={**job.mounts, **code.mounts},
         files={**job.files, **code.files},
-        env={**job.env, "PYTHONPATH": pinning.CODE, "PYTHONHASHSEED": "0"},
+        env={**job.env, "PYTHONPATH": pinning.CODE},
     )

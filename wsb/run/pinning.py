@@ -2,14 +2,16 @@
 
 import ast
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib.util import find_spec
+from importlib.util import decode_source, find_spec
 from pathlib import Path
 
 from wsb.builders.registry import BUILTINS
 from wsb.protocol.digests import canonical, sha256, sha256_file
 from wsb.protocol.errors import InputError
+from wsb.run.siblings import BUILDER_MODULE, find_siblings
+from wsb.sandbox.runtime import package_folders
 from wsb.util.code_digest import PACKAGE, code_digest
 
 CODE = "/code"
@@ -29,6 +31,12 @@ class Code:
     pin: str
     mounts: Mapping[str, Path] = field(default_factory=dict)
     files: Mapping[str, bytes] = field(default_factory=dict)
+    dependencies: Sequence[str] = ()  # as its header asks for them
+    warnings: Sequence[str] = ()
+
+    def pin_with(self, requirements: Sequence[str]) -> str:
+        """Pin the code together with the packages that its dependencies resolved to."""
+        return sha256(canonical([self.pin, requirements])) if requirements else self.pin
 
 
 def builtin_code(name: str, package: Path = PACKAGE) -> Code:
@@ -39,28 +47,42 @@ def builtin_code(name: str, package: Path = PACKAGE) -> Code:
     return Code(builtin.target, _FORMAT_1_PINS.get(pin, pin))
 
 
-def function_code(reference: str) -> Code:
-    """Pin a user's file by its bytes, comments too: a stranger's code can read its own source.
+def function_code(reference: str, packages: Path | None = None) -> Code:
+    """Pin a user's file and those that it imports by every byte, since code can read its own comments.
 
-    Only that file is shown to the Builder, since questions may lie beside it.
+    No other file is shown to the Builder, since questions may lie beside it. `packages` is its own
+    environment, once that is installed. It changes which files are shown, and never the pin.
     """
+    from wsb.run.header import read_header
+
     file, _, function = reference.rpartition(":")
     path = Path(file).expanduser()
     try:
         source = path.read_bytes()
-        names = _names_defined(ast.parse(source, file))
+        tree = ast.parse(source, file)
+        text = decode_source(source)
     except OSError as error:
         raise InputError(f"The Builder's file {file} cannot be read: {error.strerror}.") from None
     except (SyntaxError, ValueError) as error:
         raise InputError(f"The Builder's file {file} is not valid Python: {error}.") from None
-    if function not in names and "*" not in names:
+    if _names_defined(tree).isdisjoint((function, "*")):
         raise InputError(
             f"{file} has no function {function!r}. Define `def {function}(workspace, out, unit)`."
         )
-    # Under its own name, a file such as duckdb.py would stand in for the library that it imports.
-    module = "wsb_builder"
-    pin = sha256(canonical([function, sha256(source)]))
-    return Code(f"{module}:{function}", pin, files={f"{CODE}/{module}.py": source})
+    header = read_header(text, file)
+    pinned = find_siblings(path, tree, [] if header.dependencies else package_folders())
+    shown = find_siblings(path, tree, [packages]) if packages else pinned
+    digests = {name: sha256(content) for name, content in pinned.files.items()}
+    files = shown.files | {f"{BUILDER_MODULE}.py": source}
+    warnings = [f"{file} gets the library of that name, not {each}." for each in sorted(shown.shadowed)]
+    warnings += [f"`{setting}` in [tool.uv] of {file} is ignored." for setting in header.ignored]
+    return Code(
+        f"{BUILDER_MODULE}:{function}",
+        sha256(canonical([function, sha256(source), *([digests] if digests else [])])),
+        files={f"{CODE}/{name}": content for name, content in files.items()},
+        dependencies=header.dependencies,
+        warnings=warnings,
+    )
 
 
 def _names_defined(tree: ast.AST) -> set[str]:

@@ -11,7 +11,7 @@ from wsb.sandbox.scratch import write_public
 GATEWAY_FOLDER = "/run/wsb/gateway"
 GATEWAY_SOCKET = f"{GATEWAY_FOLDER}/socket"
 RELAY = ("python", "-I", "-m", "wsb.sandbox.relay", GATEWAY_SOCKET)
-SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+PATH = f"{runtime.VENV}/bin:/usr/local/bin:/usr/bin:/bin"
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,13 @@ class JobView:
 
 
 def own_mounts(job: Job, scratch: Path) -> dict[str, Path]:
-    """Write out the job's files, and return them together with its mounts."""
+    """Write out the job's files, and return them together with its mounts and its own packages."""
     mounts = {target: source.resolve() for target, source in job.mounts.items()}
     for target, content in job.files.items():
         mounts[target] = scratch / "files" / target.lstrip("/")
         write_public(mounts[target], content)
+    if job.packages:
+        mounts |= runtime.stage_own_venv(scratch / "own", job.packages)
     return mounts
 
 
@@ -34,6 +36,8 @@ def own_env(job: Job) -> dict[str, str]:
     env = {"HOME": TMP, "TMPDIR": TMP, "USER": "builder", "WSB_OUT": OUT, "PYTHONUNBUFFERED": "1"}
     if job.gateway:
         env["OPENAI_API_KEY"] = "not-needed"  # clients refuse to start without one
+    if job.packages:
+        env["PATH"] = PATH
     return env | dict(job.env)
 
 
@@ -52,6 +56,6 @@ def host_python_view(job: Job, scratch: Path) -> JobView:
     venv = scratch / "python"
     if not venv.exists():
         runtime.stage_venv(venv, job)
-    mounts = runtime.host_mounts() | {runtime.VENV: venv} | own_mounts(job, scratch)
-    env = {"PATH": f"{runtime.VENV}/bin:{SYSTEM_PATH}", "LANG": "C.UTF-8"} | own_env(job)
+    mounts = runtime.host_mounts(job) | {runtime.VENV: venv} | own_mounts(job, scratch)
+    env = {"PATH": PATH, "LANG": "C.UTF-8"} | own_env(job)
     return view_of(mounts, env, job.hidden)
