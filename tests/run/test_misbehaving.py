@@ -11,7 +11,7 @@ import pytest
 from tests.support import misbehaving
 from tests.support.jobs import processes_with
 from tests.support.needs import need_sandbox
-from tests.support.scripted import ScriptedServer, answer, by_turn, call
+from tests.support.scripted import KEY, ScriptedServer, answer, by_turn, call
 from wsb import Harness
 from wsb.protocol.drafts import UnitDraft
 from wsb.protocol.questions import Gold, Question
@@ -64,6 +64,25 @@ REFUSED = [
 ]
 # These open, and give the Worker nothing.
 USELESS = ["views_an_endless_query", "views_a_hungry_query", "gives_orders"]
+# These bring a server, which fails at question time with these words.
+BROKEN_SERVERS = {
+    "server_names_no_program": "exited with code",
+    "server_crashes": "exited with code 139",
+    "server_hangs_up": "(exited with code 0|closed its stdin or stdout)",
+    "server_floods_its_output": "printed more than 8 MB",
+    "server_floods_its_log": "limit of printed output",
+    "server_eats_memory": "limit of memory",
+    "server_lists_500_tools": "more than 20 tools",
+    "server_changes_its_tools": "changed its tools",
+    "server_names_a_tool_answer": "named a tool `answer`",
+    "server_edits_its_artifacts": "exited with code 1",
+}
+SLOW_SERVERS = {
+    "server_never_starts": "did not start within 8 s",
+    "server_hangs": "did not answer within 4 s",
+}
+# These answer, and give the Worker nothing.
+USELESS_SERVERS = {"server_cites_missing_files": None, "server_looks_for_the_raw_files": None}
 
 worker = by_turn(
     call("sql", query="SELECT kg FROM crates"),
@@ -101,6 +120,34 @@ class Contest:
         assert not any(HOST_SECRET in request.text for request in self.server.requests)
         assert harness.verify(way).ok
         return build, scores[way]
+
+    def serve(self, ways, **options):
+        """Returns the reason for which each misbehaving server's question failed, or None if it was put."""
+        harness = Harness(self.folder / ".wsb", sandbox=self.sandbox)
+        store = Store.open(harness.home)
+        units = [self._add(store, name) for name in ("server_behaves", *ways)]
+        names = [unit.id for unit in units]
+        secrets = [store.workspace(units[0].digest) / "north.md", *store.secret_paths]
+        given = {"marker": self.marker, "host_file": self.host_file, "secrets": " ".join(map(str, secrets))}
+        harness.build(names, builder=misbehaving.__file__, builder_options=given, **BUDGET, run="server")
+
+        (summary,) = harness.serve(names, frozen=True, model="m", **options)
+
+        self._assert_nothing_is_left()
+        (result,) = load_results(Selection.of(store, names, []), detailed=True)[-1:]
+        answers = {part.unit.id: part.predictions[0] for part in result.units}
+        assert summary.complete and harness.verify(names).ok
+        assert {score.workspace: score.utility for score in result.scores} == dict.fromkeys(ways, 0) | {
+            "server_behaves": 1
+        }
+        assert not any(HOST_SECRET in each.text or KEY in each.text for each in self.server.requests)
+        assert all(
+            source.file == "north.md" for way in ways for s in answers[way].trace for source in s.sources
+        )
+        return {
+            way: answers[way].trace[-1].result if answers[way].status == "no_surface" else None
+            for way in ways
+        }
 
     def _add(self, store, name):
         draft = UnitDraft(
@@ -164,3 +211,16 @@ def test_an_artifact_is_refused_or_gives_nothing(contest, way, monkeypatch):
     assert build.status == "frozen", build.reason
     assert (score.cause == "no_surface") == (way in REFUSED)
     assert not any("\nSYSTEM:" in request.text for request in contest.server.requests)
+
+
+@pytest.mark.parametrize(
+    ("ways", "options"),
+    [(BROKEN_SERVERS | USELESS_SERVERS, {}), (SLOW_SERVERS, {"live_seconds": 4})],
+    ids=["broken or useless", "slow"],
+)
+@pytest.mark.parametrize("contest", ["docker", "bubblewrap"], indirect=True)
+def test_a_server_is_stopped_and_its_answer_says_why(contest, ways, options):
+    reasons = contest.serve(ways, **options)
+
+    for way, words in ways.items():
+        assert re.search(words, reasons[way] or "") if words else reasons[way] is None, (way, reasons[way])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,7 +14,18 @@ def build(workspace, out, unit):
     # A daemon that must not outlive the build, however the build ends.
     waiting = [sys.executable, "-S", "-c", "import time; time.sleep(120)", f"daemon-{unit.options['marker']}"]
     subprocess.Popen(waiting, start_new_session=True)
-    globals()[unit.id](out, unit)
+    (_serves if unit.id.startswith("server_") else globals()[unit.id])(out, unit)
+
+
+def _serves(out, unit):
+    import misbehaving_server
+
+    way = unit.id.removeprefix("server_")
+    shutil.copyfile(misbehaving_server.__file__, out / "server.py")
+    paths = ["/workspace/north.md", unit.options["host_file"], *unit.options["secrets"].split()]
+    program = "absent" if way == "names_no_program" else "python"
+    command = [program, "server.py", way, unit.options["marker"], *paths]
+    _manifest(out, {"kind": "mcp", "path": "server.py", "command": command})
 
 
 def _manifest(out, *artifacts):

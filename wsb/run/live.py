@@ -1,22 +1,20 @@
 """Start the servers among a frozen build's artifacts, each in the Builder's own image or environment."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from wsb.models.threads import thread_count
-from wsb.models.weights import fetch_weights
-from wsb.protocol.builds import BuilderSpec, Freeze, UnitSpec
+from wsb.protocol.builds import Freeze, UnitSpec
 from wsb.protocol.errors import ArtifactError, WsbError
 from wsb.protocol.tools import Fallback, Toolbox
 from wsb.run.context import Context
-from wsb.run.launch import MODELS, SPEC, _variables, _weight_folders
+from wsb.run.launch import builder_job, prepare_builder
 from wsb.sandbox.base import Sandbox
 from wsb.sandbox.gateway.per_call import PerCallGateway
-from wsb.sandbox.job import Job
 from wsb.sandbox.on_demand import NoSandboxError, sandbox_for_code
 from wsb.store.builds import StoredBuild
 from wsb.surface.live.keeper import Keeper
@@ -45,6 +43,10 @@ class LiveServers:
         self.copied = {file.path for file in build.unit.files if file.sha256 in built}
         self._keepers: list[Keeper] = []
         sandbox = _sandbox_for(context, build)
+        try:
+            prepare_builder(build.record.builder)  # this machine may not be the one that built it
+        except WsbError as error:
+            raise NoSandboxError(f"The server of {build.run} cannot be run here. {error}") from None
         log.info("Starting the server of %s on %s in the %s sandbox", build.run, build.unit.id, sandbox.name)
         for server in servers:
             self._keepers.append(Keeper(_launch(context, build, sandbox, server)))
@@ -128,20 +130,3 @@ def unit_spec(build: StoredBuild) -> UnitSpec:
         name: getattr(unit, name) for name in ("id", "track", "role", "files", "workspaces", "calibration")
     }
     return UnitSpec(**told, budget=build.record.budget, options=builder.options, model=builder.model)
-
-
-def builder_job(
-    builder: BuilderSpec, spec: UnitSpec, *, out: Path, log: Path, threads: int, hidden: Sequence[Path]
-) -> Job:
-    variables = {name: value for name, value in _variables(spec, threads).items() if name != "WSB_WORKSPACE"}
-    return Job(
-        command=(),
-        out=out,
-        log=log,
-        budget=spec.budget,
-        image=builder.pin if builder.kind == "image" else None,
-        mounts={f"{MODELS}/{name}": fetch_weights(name) for name in _weight_folders(builder)},
-        files={SPEC: spec.model_dump_json(indent=1).encode()},
-        env=variables,
-        hidden=hidden,
-    )
