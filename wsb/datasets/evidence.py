@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from pydantic import JsonValue
 
-from wsb.datasets.entries import QuestionEntry
+from wsb.datasets.entries import EVIDENCE, QuestionEntry
+from wsb.datasets.pages import names_with_pages, pages_of
 from wsb.protocol.drafts import UnitDraft
 from wsb.protocol.questions import Gold, Question
 from wsb.surface.file_names import FileNames
@@ -14,7 +15,6 @@ from wsb.util.text import some_of
 
 MAX_NAME_CHARS = 4096
 _GRAPH_NODE = re.compile(r"^t\d+::")
-_PAGE = re.compile(r"(?i)[\s,#(]+(?:pp?\.?|pages?|slide)[\s=]*\d+(?:\s*[-–]\s*\d+)?\)?(?=\s*(?:,|$))")
 
 
 def with_questions(draft: UnitDraft, entries: Sequence[QuestionEntry]) -> UnitDraft:
@@ -39,16 +39,31 @@ def _gold_with_files(entry: QuestionEntry, names: FileNames) -> Gold:
 def raw_files(item: Mapping[str, JsonValue], names: FileNames) -> Iterator[tuple[str, str | None]]:
     """Yield each name in an evidence item, with the raw file that it stands for, or None."""
     members, path = item.get("verified_complete_set"), item.get("graph_path")
-    name = item.get("source_file") or item.get("file") or item.get("table")
     if isinstance(members, list):
         yield from ((str(member), _graph_file(str(member), names)) for member in members)
     elif isinstance(path, list):
         node = str(path[-1]) if path else ""
         yield node or "an empty graph path", _graph_file(node, names)
-    elif name:
-        yield from _named_files(str(name)[:MAX_NAME_CHARS], names)
+    elif text := _name_in(item):
+        yield from ((name, file) for name, file, _ in _named_files(text, names))
     else:
         yield f"a {item.get('surface') or 'source'} item with no file", None
+
+
+def gold_pages(gold: Gold) -> dict[str, list[range]]:
+    """Give the pages of each gold file that has any. They are read from the evidence as it was sealed."""
+    items, names = gold.details.get(EVIDENCE), FileNames(gold.files)
+    pages: dict[str, list[range]] = {}
+    for item in items if isinstance(items, list) else []:
+        if isinstance(item, dict):
+            for name, file, written in _named_files(_name_in(item), names):
+                if file and name not in gold.unmapped and (spans := written + pages_of(item)):
+                    pages.setdefault(file, []).extend(spans)
+    return pages
+
+
+def _name_in(item: Mapping[str, JsonValue]) -> str:
+    return str(item.get("source_file") or item.get("file") or item.get("table") or "")[:MAX_NAME_CHARS]
 
 
 def _graph_file(node: str, names: FileNames) -> str | None:
@@ -58,12 +73,11 @@ def _graph_file(node: str, names: FileNames) -> str | None:
     return path if path and path.casefold().endswith(name.casefold()) else None
 
 
-def _named_files(text: str, names: FileNames) -> list[tuple[str, str | None]]:
-    """Find the files in a text. It is split at commas only if the whole text is not a file's name."""
+def _named_files(text: str, names: FileNames) -> list[tuple[str, str | None, list[range]]]:
+    """Find the files in a text, with their pages. It is taken apart only if it is not a file's name."""
     if path := _file(text, names):
-        return [(text, path)]
-    parts = [part.strip() for part in _PAGE.sub("", text).split(",")]
-    return [(part, _file(part, names)) for part in parts if part]
+        return [(text, path, [])]
+    return [(name, _file(name, names), pages) for name, pages in names_with_pages(text)]
 
 
 def _file(name: str, names: FileNames) -> str | None:

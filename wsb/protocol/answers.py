@@ -74,11 +74,17 @@ class WorkerSpec(Record):
         return sha256(canonical(facts | {"models": sorted(set(reported_models))}))
 
 
+class RetrievalSpec(WorkerSpec):
+    """A class apart, because the offline Worker's fingerprint covers the code of `WorkerSpec`."""
+
+    kind: Literal["retrieval"]  # type: ignore[assignment]
+
+
 class Serving(Stored):
     """A Worker that was asked to serve a run, and what it was asked for."""
 
     key: str = Field(description="A hash of the spec and the endpoint. It names the answers' folder.")
-    worker: WorkerSpec
+    worker: WorkerSpec | RetrievalSpec
     units: tuple[str, ...]
     trials: int
     at: str

@@ -5,11 +5,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from wsb.protocol.answers import Prediction, WorkerSpec
+from wsb.protocol.answers import Prediction, RetrievalSpec, WorkerSpec
 from wsb.protocol.builds import Build, BuilderSpec
 from wsb.protocol.digests import canonical, sha256
 from wsb.protocol.questions import Gold, Question
 from wsb.protocol.record import Record, Sha256, Stored
+from wsb.protocol.retrieval import RETRIEVAL_METRICS, RetrievalMarks
 from wsb.protocol.units import Track, Unit
 from wsb.protocol.usage import TokenSplit, Usage
 
@@ -38,6 +39,15 @@ class Score(Record):
     budgeted: bool | None = Field(
         default=None, description="Whether the question had a token budget. Null in older scores."
     )
+    retrieval: RetrievalMarks | None = Field(
+        default=None, exclude_if=lambda marks: marks is None, description="For the retrieval Worker only."
+    )
+
+    def mark(self, metric: str) -> float | None:
+        """Give a mark by its name, or None if this score has no such mark."""
+        is_its_kind = (metric in RETRIEVAL_METRICS) == (self.retrieval is not None)
+        mark: float | None = getattr(self.retrieval or self, metric) if is_its_kind else None
+        return mark
 
 
 class Scorecard(Stored):
@@ -81,6 +91,10 @@ class Result:
     units: tuple[UnitResult, ...]
     problems: tuple[str, ...] = ()  # why it is incomplete
     unbuilt: tuple[Unit, ...] = ()  # asked for, but with no build yet
+
+    @property
+    def is_retrieval(self) -> bool:
+        return isinstance(self.worker, RetrievalSpec)
 
     @property
     def questions(self) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from wsb.datasets.dab.answers import plain_rows
+from wsb.datasets.evidence import gold_pages
 from wsb.protocol.answers import Prediction
 from wsb.protocol.digests import sha256, sha256_file
 from wsb.protocol.errors import CostLimitError, TransportError, WsbError
@@ -16,13 +17,14 @@ from wsb.run.context import Context
 from wsb.sandbox.on_demand import NoSandboxError
 from wsb.scoring.judge import PARALLEL_VERDICTS, Judge
 from wsb.scoring.marks import is_attempt, needs_judge, score_prediction, scorer_name
+from wsb.scoring.retrieval import score_search
 from wsb.scoring.validators import ValidatorResults, validate, validator_problems
 from wsb.store.builds import StoredBuild
 from wsb.store.paths import TrialFolder
 from wsb.store.results import load_result
 from wsb.store.runs import builds_of
 from wsb.store.sealed import unseal
-from wsb.store.selection import Selection
+from wsb.store.selection import Selection, is_retrieval
 from wsb.util.files import write_atomically
 from wsb.util.progress import progress
 
@@ -52,10 +54,12 @@ def score_trials(
     context: Context, build: StoredBuild, ledger: Ledger, trials: Sequence[TrialFolder], judge: str | None
 ) -> list[str]:
     """Store a scorecard for each trial. Returns why a judge or a validator left any of them unscored."""
+    searches = any(is_retrieval(build.store, build.run, key) for key in {trial.worker for trial in trials})
+    judge = None if searches else judge
     unscored = [trial for trial in trials if not _is_scored(trial, judge)]
     if not unscored:
         return []
-    scorer = _Scorer(context, build, judge)
+    scorer = (_SearchScorer if searches else _Scorer)(context, build, judge)
     try:
         problems_by_trial = scorer.run_validators(
             [Prediction.read_lines(trial.predictions) for trial in unscored]
@@ -155,3 +159,14 @@ class _Scorer:
             question, gold, prediction, unread=self._unread, anchors_met=verdict.anchors_met
         )
         return score, verdict.usage
+
+
+class _SearchScorer(_Scorer):
+    """Scores the retrieval Worker's searches, which no validator or judge is shown."""
+
+    def run_validators(self, trials: Sequence[Sequence[Prediction]]) -> list[list[str]]:
+        return [[] for _ in trials]
+
+    def score(self, prediction: Prediction) -> tuple[Score, Usage]:
+        question, gold = self._questions[prediction.question], self._gold[prediction.question]
+        return score_search(question, gold, prediction, gold_pages(gold)), Usage()

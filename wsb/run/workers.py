@@ -25,6 +25,8 @@ def chosen_workflow(options: WorkerOptions) -> "Workflow | None":
 
 def make_worker(context: Context, options: WorkerOptions, workflow: "Workflow | None") -> Worker:
     kind = options.worker or ("staged" if workflow else "model" if options.model else "offline")
+    if kind == "retrieval":
+        return _retrieval_worker(options)
     if kind != "offline" and not options.model:
         raise InputError(f"The {kind} Worker needs --model.")
     if workflow and kind != "staged":
@@ -44,6 +46,15 @@ def make_worker(context: Context, options: WorkerOptions, workflow: "Workflow | 
     from wsb.worker.model import ModelWorker
 
     return ModelWorker(chat, fallback=options.fallback, **limits)
+
+
+def _retrieval_worker(options: WorkerOptions) -> Worker:
+    from wsb.worker.retrieval import RetrievalWorker
+
+    for name in ("workflow", "python", "judge"):
+        if getattr(options, name, None):
+            raise InputError(f"The retrieval Worker only calls `search`, and answers nothing. Drop --{name}.")
+    return RetrievalWorker(options.fallback)
 
 
 def worker_key(context: Context, worker: Worker) -> str:

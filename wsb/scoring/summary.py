@@ -14,6 +14,7 @@ from wsb.protocol.usage import Price
 from wsb.scoring.budgets import with_budget
 from wsb.scoring.costs import Cost, Costs, costs_of
 from wsb.scoring.groups import workspace_groups
+from wsb.scoring.retrieval import Retrieval, retrieval_of
 from wsb.scoring.statistics import AVERAGES, Average, Interval, Sample
 from wsb.scoring.tokens import RightWithin, TokenPart, mean_split, right_within
 
@@ -104,6 +105,9 @@ class Summary(Record):
         default=None, description="Micro efficiency on the questions with a budget. Null if there are none."
     )
     right_within: tuple[RightWithin, ...] = ()
+    retrieval: Retrieval | None = Field(
+        default=None, description="Null for other Workers, and for a surface with no `search`."
+    )
 
     @property
     def worker_ran(self) -> bool:
@@ -162,7 +166,11 @@ def summarize(result: Result, price: Price | None = None, builder_price: Price |
         token_split=mean_split(scores),
         budgeted=_count_questions(with_budget(scores)),
     )
-    return _with_means(summary, result, groups) if result.complete else summary
+    if not result.complete:
+        return summary
+    if result.is_retrieval:
+        return summary.but(retrieval=retrieval_of(scores, groups))
+    return _with_means(summary, result, groups)
 
 
 def _with_means(summary: Summary, result: Result, groups: Mapping[str, str]) -> Summary:

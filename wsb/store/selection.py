@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
-from wsb.protocol.answers import Serving
+from wsb.protocol.answers import RetrievalSpec, Serving
 from wsb.protocol.builds import Revision
 from wsb.protocol.errors import InputError
 from wsb.protocol.units import Unit
@@ -156,6 +156,12 @@ def _servings(store: Store, revision: Revision) -> list[Serving]:
         if any(folder.trial(serving.key, 1).path.exists() for folder in folders)
     }
     return [latest[label] for label in sorted(latest)]
+
+
+def is_retrieval(store: Store, run: str, key: str) -> bool:
+    """Whether the answers under a key are the retrieval Worker's."""
+    path = store.servings(run) / f"{key}.json"
+    return path.exists() and isinstance(Serving.read(path).worker, RetrievalSpec)
 
 
 def _named(servings: Sequence[Serving], name: str) -> list[Serving]:

@@ -1,0 +1,101 @@
+"""Whether the text that a search returned holds the gold answer."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from wsb.protocol.questions import Gold
+from wsb.scoring.answers import is_unanswerable
+
+_YES_OR_NO = {"yes", "no", "true", "false"}
+_SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "mn": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9}
+_SCALES |= {"%": 0.01, "percent": 0.01, "per cent": 0.01}
+_ONES = "zero one two three four five six seven eight nine"
+_TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_WORDS = {word: value for value, word in enumerate(f"{_ONES} {_TEENS}".split())}
+_WORDS |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
+
+_DIGITS = r"(?:\d+(?:[.,'’]\d+)*|\.\d+)(?:e[-+]?\d{1,2}(?!\d))?"
+_SPACED_DIGITS = r"\d{1,3}(?: \d{3}){1,6}(?:[.,]\d+)?(?!\d)"
+_SCALE = rf"(?: ?(?P<scale>{'|'.join(_SCALES)})(?![a-z]))?"
+# Digits after a letter are part of a name, as in Q3 and INC-3, unless the letters are a currency or FY.
+_START = r"(?:(?<![a-z\d_])(?<![a-z]-)(?<!\d\.)|(?<=fy|rs)|(?<=usd|eur|gbp|chf))"
+_NUMBERS = [re.compile(rf"{_START}(?P<digits>{digits}){_SCALE}") for digits in (_DIGITS, _SPACED_DIGITS)]
+_NUMBER_WORD = re.compile(
+    rf"\b(?:({_TENS.replace(' ', '|')})[- ](?=(?:{_ONES.replace(' ', '|')})\b))?({'|'.join(_WORDS)})\b"
+)
+_BARE_NUMBER = re.compile(rf"[-+($€£¥ ]*(?P<digits>{_SPACED_DIGITS}|{_DIGITS})[%)$€£¥ ]*")
+_DATE_OR_TIME = re.compile(r"(?<!\d)(?:(\d{4})[-/]\d\d?[-/]\d\d?|\d\d?/\d\d?/(\d{4})|\d\d?(?::\d\d)+)(?!\d)")
+_GROUPED = re.compile(r"\d{1,3}(?:(?:,\d\d)*(?:[,'’ ]\d{3})+)(?:\.\d+)?")
+_DECIMAL_COMMA = re.compile(r"(?:\d+|\d{1,3}(?:[. ]\d{3})+),\d+|\d{1,3}(?:\.\d{3}){2,}")
+# Chinese and Japanese have no spaces, so each of their characters is a term.
+_TERM = re.compile(r"\d+(?:,\d{3}(?!\d))*(?:\.\d+)?|[぀-鿿]|[^\W\d_぀-鿿]+")
+_HEADING = re.compile(r"(?m)^\[([^\n]{1,1000}?)\](?= |$)")
+_PAGE = re.compile(r", page \d+")
+
+
+def answer_parts(gold: Gold) -> list[str]:
+    """List what a text must hold to show the answer. It is empty if no text could be said to."""
+    if gold.validator or gold.answer_type == "boolean" or is_unanswerable(gold.answer_type, gold.answer):
+        return []
+    text = _folded(gold.answer)
+    if gold.answer_type == "freeform":
+        return [text] if _BARE_NUMBER.fullmatch(text) else []
+    items = map(_folded, gold.answer) if isinstance(gold.answer, list) else text.split(";")
+    parts = [item.strip() for item in items if _TERM.search(item)]
+    return [part for part in parts if part.strip(".") not in _YES_OR_NO]
+
+
+def shows(text: str, parts: Iterable[str], files: Iterable[str] = ()) -> bool:
+    """Whether a text holds every part. Digits in a heading that names one of `files` are not numbers."""
+    names = tuple(files)
+    body = _HEADING.sub(lambda heading: "" if heading[1].startswith(names) else heading[0], text)
+    numbers = set(_numbers(_folded(body)))
+    terms = _terms(_folded(_HEADING.sub(lambda heading: _PAGE.sub("", heading[0]), text)))
+    return all(_holds(part, numbers, terms) for part in parts)
+
+
+def _holds(part: str, numbers: set[float], terms: str) -> bool:
+    bare = _BARE_NUMBER.fullmatch(part)
+    if bare and (wanted := list(_readings(bare["digits"]))):
+        return any(math.isclose(wanted[0], number, rel_tol=1e-12) for number in numbers)
+    return _terms(part) in terms
+
+
+def _folded(value: object) -> str:
+    return unicodedata.normalize("NFKC", str(value)).casefold().replace("−", "-").strip()
+
+
+def _terms(text: str) -> str:
+    """Spell a text as its words and numbers, with a space round each, so that only whole ones match."""
+    return f" {' '.join(term.replace(',', '') for term in _TERM.findall(text))} "
+
+
+def _numbers(text: str) -> Iterator[float]:
+    """Yield each number in a text, without its sign. `1.2 million` gives both 1.2 and 1200000."""
+    text = _DATE_OR_TIME.sub(lambda found: f"({found[1] or found[2] or ''})", text)
+    for pattern in _NUMBERS:
+        for found in pattern.finditer(text):
+            in_a_row = re.fullmatch(r"\S,", text[max(0, found.start() - 2) : found.start()]) or re.fullmatch(
+                r",\S", text[found.end() : found.end() + 2]
+            )
+            for number in _readings(found["digits"], in_a_row=bool(in_a_row)):
+                yield number
+                yield number * _SCALES.get(found["scale"], 1)
+    for tens, rest in _NUMBER_WORD.findall(text):
+        yield _WORDS.get(tens, 0) + _WORDS[rest]
+
+
+def _readings(digits: str, *, in_a_row: bool = False) -> Iterator[float]:
+    """Yield what digits stand for. In a row of a CSV file, their commas may also be what parts the cells."""
+    spellings = digits.split(",")
+    if _GROUPED.fullmatch(digits):
+        spellings = [re.sub("[,'’ ]", "", digits), *(spellings if in_a_row else ())]
+    elif _DECIMAL_COMMA.fullmatch(digits):
+        spellings = [re.sub("[. ]", "", digits).replace(",", "."), *(spellings if in_a_row else ())]
+    for spelling in spellings:
+        with suppress(ValueError):  # such as a version, 1.2.3
+            yield float(spelling)

@@ -1,0 +1,119 @@
+"""Score the retrieval Worker's searches, and summarise those scores."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from statistics import fmean
+
+from pydantic import Field
+
+from wsb.protocol.answers import Prediction
+from wsb.protocol.questions import Gold, Question
+from wsb.protocol.record import Record
+from wsb.protocol.results import Score
+from wsb.protocol.retrieval import NO_SEARCH, RETRIEVAL_METRICS, RetrievalMarks, RetrievalMetric, sources_in
+from wsb.protocol.tools import Source
+from wsb.scoring.answer_shown import answer_parts, shows
+from wsb.scoring.answers import is_unanswerable
+from wsb.scoring.statistics import Interval, Sample, question_means
+
+GoldPages = Mapping[str, Collection[range]]  # by file; a file that is not here is met by any of its pages
+
+
+class Retrieval(Record):
+    """Micro means from 0 to 1. Each is null if no question can inform it."""
+
+    hit_at_1: float | None
+    hit_at_5: float | None
+    mrr: float | None = Field(description="The mean reciprocal rank, to a depth of five.")
+    answer_shown: float | None
+    hit_at_5_by_file: float | None = Field(description="As `hit_at_5`, with pages ignored.")
+    tokens_shown: float = Field(description="The mean size of a search's text, estimated.")
+    questions: int = Field(description="How many the hits and `mrr` are over: answerable, with gold files.")
+    questions_by_page: int = Field(description="How many of those have a page in their gold.")
+    answer_questions: int = Field(description="How many `answer_shown` is over.")
+    intervals: dict[RetrievalMetric, Interval | None] = Field(description="95% intervals.")
+
+
+def score_search(question: Question, gold: Gold, prediction: Prediction, pages: GoldPages) -> Score:
+    """Score one search. Nothing was answered, so the marks of an answer are 0, and no report shows them."""
+    return Score(
+        question=question.id,
+        trial=prediction.trial,
+        workspace=question.workspace,
+        task_type=gold.task_type,
+        answer=0,
+        evidence=None,
+        recall=None,
+        efficiency=0,
+        utility=0,
+        usage=prediction.usage,
+        seconds=prediction.seconds,
+        fallback=prediction.fallback,
+        cause="no_surface" if prediction.status == "no_surface" else None,
+        flags=prediction.flags + (("generated",) if gold.generated else ()),
+        budgeted=False,
+        retrieval=_marks(gold, prediction, pages),
+    )
+
+
+def _marks(gold: Gold, prediction: Prediction, pages: GoldPages) -> RetrievalMarks:
+    sources = sources_in(prediction.answer)
+    can_hit = bool(gold.files) and not is_unanswerable(gold.answer_type, gold.answer)
+    rank = next((rank for rank, source in enumerate(sources, 1) if _is_gold(source, gold, pages)), 0)
+    parts = answer_parts(gold)
+    return RetrievalMarks(
+        hit_at_1=float(rank == 1) if can_hit else None,
+        hit_at_5=float(rank > 0) if can_hit else None,
+        mrr=(1 / rank if rank else 0) if can_hit else None,
+        hit_at_5_by_file=float(any(source.file in gold.files for source in sources)) if can_hit else None,
+        answer_shown=float(_was_shown(parts, prediction)) if parts else None,
+        by_page=can_hit and bool(pages),
+        tokens_shown=prediction.token_split.results if prediction.token_split else 0,
+    )
+
+
+def _is_gold(source: Source, gold: Gold, pages: GoldPages) -> bool:
+    if source.file in pages:
+        return source.page is not None and any(source.page in span for span in pages[source.file])
+    return source.file in gold.files
+
+
+def _was_shown(parts: Sequence[str], prediction: Prediction) -> bool:
+    if prediction.status != "answered" or not prediction.trace:
+        return False
+    search = prediction.trace[0]
+    if not search.sources and not search.result.count("\n"):  # such as "No passages match."
+        return False
+    return shows(search.result, parts, (source.file for source in search.sources))
+
+
+def lacks_search(scores: Sequence[Score]) -> bool:
+    """Whether no surface that opened had a `search`. If some had, the others score 0."""
+    opened = [score for score in scores if score.cause != "no_surface"]
+    return bool(opened) and all(NO_SEARCH in score.flags for score in opened)
+
+
+def retrieval_of(scores: Sequence[Score], groups: Mapping[str, str]) -> Retrieval | None:
+    """Summarise the retrieval Worker's scores. None for another Worker's, or if there was no `search`."""
+    marks = [score.retrieval for score in scores if score.retrieval]
+    if not marks or lacks_search(scores):
+        return None
+    samples = {metric: Sample.of(_values(scores, metric), groups, "micro") for metric in RETRIEVAL_METRICS}
+    by_file = [each.hit_at_5_by_file for each in marks if each.hit_at_5_by_file is not None]
+    paged = (score for score in scores if score.retrieval and score.retrieval.by_page)
+    return Retrieval(
+        **{metric: sample.mean for metric, sample in samples.items()},
+        hit_at_5_by_file=fmean(by_file) if by_file else None,
+        tokens_shown=fmean(each.tokens_shown for each in marks),
+        questions=_informing(scores, "mrr"),
+        questions_by_page=_informing(paged, "mrr"),
+        answer_questions=_informing(scores, "answer_shown"),
+        intervals={metric: sample.interval() for metric, sample in samples.items()},
+    )
+
+
+def _values(scores: Iterable[Score], metric: RetrievalMetric) -> list[tuple[str, float]]:
+    return [(score.workspace, value) for score in scores if (value := score.mark(metric)) is not None]
+
+
+def _informing(scores: Iterable[Score], metric: RetrievalMetric) -> int:
+    return len(question_means(scores, lambda score: score.mark(metric)))

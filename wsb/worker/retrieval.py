@@ -1,0 +1,79 @@
+"""The retrieval Worker: it sends the question to `search` once, and its answer is the first sources."""
+
+import time
+from typing import Any
+
+from wsb.protocol.answers import Prediction, RetrievalSpec, Step
+from wsb.protocol.digests import sha256
+from wsb.protocol.questions import Question
+from wsb.protocol.retrieval import DEPTH, NO_SEARCH, SEARCH_FAILED, as_answer
+from wsb.protocol.tools import Fallback, Toolbox
+from wsb.protocol.usage import TokenSplit, Usage, estimate_tokens
+from wsb.surface.tool_specs import catalogue_digest
+from wsb.surface.tools.arguments import MAX_ARGUMENT_CHARS
+
+# Part of the fingerprint: reword it when the Worker changes.
+RULE = "Send the question, or both its ends, to search once."
+
+
+class RetrievalWorker:
+    def __init__(self, fallback: Fallback = "allow") -> None:
+        self._fallback = fallback
+
+    @property
+    def spec(self) -> RetrievalSpec:
+        return RetrievalSpec(
+            kind="retrieval",
+            prompt=sha256(RULE.encode()),
+            tools=catalogue_digest(),
+            limits={"k": DEPTH, "query_chars": MAX_ARGUMENT_CHARS},
+            fallback=self._fallback,
+        )
+
+    @property
+    def worst_case(self) -> Usage:
+        """It calls no model, so it costs nothing."""
+        return Usage()
+
+    def answer(self, question: Question, toolbox: Toolbox, scope: str) -> Prediction:
+        search = next((tool for tool in toolbox.tools if tool.name == "search"), None)
+        if search is None:
+            return Prediction(question=question.id, status="no_answer", flags=(NO_SEARCH,))
+        args: dict[str, Any] = {"query": _shortened(question.text)}
+        if "k" in search.parameters.get("properties", {}):  # a Builder's own may not take it
+            args["k"] = DEPTH
+        started = time.perf_counter()
+        result = toolbox.call("search", **args)
+        shown = estimate_tokens(result.text)
+        step = Step(
+            tool="search",
+            args=args,
+            result=result.text,
+            sources=result.sources,
+            fallback=result.fallback,
+            error=result.error,
+            usage=Usage(prompt_tokens=shown, estimated=True),
+            seconds=time.perf_counter() - started,
+        )
+        sources = () if result.error else result.sources[:DEPTH]
+        files = tuple(dict.fromkeys(source.file for source in sources))
+        # The passages stay in the trace, which a bundle leaves out unless it is asked for.
+        return Prediction(
+            question=question.id,
+            status="no_answer" if result.error else "answered",
+            answer=as_answer(sources),
+            named=files,
+            cited=files,
+            fallback=result.fallback,
+            usage=step.usage,
+            token_split=TokenSplit(results=shown),
+            seconds=step.seconds,
+            flags=(SEARCH_FAILED,) if result.error else (),
+            trace=(step,),
+        )
+
+
+def _shortened(text: str) -> str:
+    """Keep both ends of a question that is too long for the tool, since what it asks is at one of them."""
+    half = MAX_ARGUMENT_CHARS // 2
+    return text if len(text) <= MAX_ARGUMENT_CHARS else f"{text[: half - 1]} {text[-half:]}"
