@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
-from wsb.protocol.answers import Prediction
+from wsb.datasets.evidence import gold_pages
+from wsb.protocol.answers import Prediction, RetrievalSpec
 from wsb.protocol.builds import Build, Freeze
 from wsb.protocol.digests import sha256
 from wsb.protocol.errors import InputError
@@ -20,11 +21,22 @@ from wsb.publish.signing import SignedFile, checking, expect
 from wsb.report.terminal import print_results
 from wsb.run.outputs import Summaries
 from wsb.scoring.marks import score_prediction
+from wsb.scoring.retrieval import score_search
 from wsb.scoring.summary import summarize
 from wsb.store.results import by_track
 from wsb.util.output import console_on
 
-RECOMPUTED = {"answer", "evidence", "recall", "efficiency", "utility", "usage", "token_split", "fallback"}
+RECOMPUTED = {
+    "answer",
+    "evidence",
+    "recall",
+    "efficiency",
+    "utility",
+    "usage",
+    "token_split",
+    "fallback",
+    "retrieval",
+}
 NOT_TRUSTED = "No trusted key was given, so anyone could have signed this. Pass the organiser's with --key."
 
 
@@ -158,6 +170,7 @@ class _CheckedUnit(BundledFreeze):
     def __init__(self, bundle: Bundle, bundled: BundledUnit) -> None:
         super().__init__(bundled.unit, bundled.ledger)
         self._bundled = bundled
+        self._searchers = {each.key for each in bundle.servings if isinstance(each.worker, RetrievalSpec)}
         self.build = Build.parse(bundled.build.encode(), self.origin)
         self.expect(bundle.revision.builds.get(self.unit.id) == self.build.id, "build")
         self.check_record("build", bundled.build)
@@ -186,24 +199,36 @@ class _CheckedUnit(BundledFreeze):
         if questions and gold:
             self.expect(card.question_set == question_set(self.unit, questions, gold), "question set")
         if gold:
-            self._recompute(card, predictions, {item.id: item for item in gold.gold()})
+            self._recompute(trial, card, {item.id: item for item in gold.gold()})
         return card
 
-    def _recompute(
-        self, card: Scorecard, predictions: Sequence[Prediction], gold: Mapping[str, Gold]
-    ) -> None:
-        """Score each prediction again. A judge's or a validator's verdict is taken as it was recorded."""
+    def _recompute(self, trial: BundledTrial, card: Scorecard, gold: Mapping[str, Gold]) -> None:
+        """Score each prediction again. A judge's or a validator's verdict is taken as it was recorded.
+
+        So is `answer_shown`, unless the bundle holds the traces, which have the text that was shown.
+        """
+        predictions = Prediction.parse_lines(trial.predictions.encode(), self.origin)
+        if trial.traces:
+            traced = Prediction.parse_lines(trial.traces.encode(), self.origin)
+            self.expect([each.but(trace=()) for each in traced] == predictions, "traces file")
+            predictions = traced
+        unknown = {} if trial.traces else {"retrieval": {"answer_shown"}}
         self.expect(gold.keys() == {prediction.question for prediction in predictions}, "gold")
         for score, prediction in zip(card.scores, predictions, strict=True):
             question, item = (
                 Question(id=score.question, text="", workspace=score.workspace),
                 gold[score.question],
             )
-            passed = score.answer == 1 if item.validator else None
-            again = score_prediction(question, item, prediction, anchors_met=score.anchors_met, passed=passed)
+            if trial.worker in self._searchers:
+                again = score_search(question, item, prediction, gold_pages(item))
+            else:
+                passed = score.answer == 1 if item.validator else None
+                again = score_prediction(
+                    question, item, prediction, anchors_met=score.anchors_met, passed=passed
+                )
+            ours, theirs = (each.model_dump(include=RECOMPUTED, exclude=unknown) for each in (again, score))
             expect(
-                again.model_dump(include=RECOMPUTED) == score.model_dump(include=RECOMPUTED)
-                and score.budgeted in (None, again.budgeted),
+                ours == theirs and score.budgeted in (None, again.budgeted),
                 f"the score of {score.question} in {self.unit.id} does not follow from the gold",
             )
 

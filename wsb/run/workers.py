@@ -7,6 +7,7 @@ from wsb.protocol.answers import Worker
 from wsb.protocol.digests import key_of
 from wsb.protocol.errors import InputError
 from wsb.run.context import Context
+from wsb.util.progress import log
 
 if TYPE_CHECKING:
     from wsb.workflows.workflow import Workflow
@@ -54,6 +55,8 @@ def _retrieval_worker(options: WorkerOptions) -> Worker:
     for name in ("workflow", "python", "judge"):
         if getattr(options, name, None):
             raise InputError(f"The retrieval Worker only calls `search`, and answers nothing. Drop --{name}.")
+    if options.model:
+        log.warning("The retrieval Worker calls no model. --model is only for Builders that use one.")
     return RetrievalWorker(options.fallback)
 
 
