@@ -8,6 +8,11 @@ from pkgutil import resolve_name
 from wsb.protocol.builds import UnitSpec
 from wsb.util.startup import start_lean
 
+MISSING_MODULE = (
+    "List its package in the Builder's `# /// script` header (`worksurface-build` for those that wsb uses), "
+    "or put its file beside the Builder and import it by name"
+)
+
 
 def main(target: str) -> None:
     if target.startswith("wsb."):  # Only built-in Builders: other code gets an unchanged Python.
@@ -18,4 +23,10 @@ def main(target: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    try:
+        main(sys.argv[1])
+    except ModuleNotFoundError as error:
+        if not sys.argv[1].startswith("wsb_builder:"):
+            raise
+        sys.excepthook(type(error), error, error.__traceback__)
+        sys.exit(f"{error}. {MISSING_MODULE}")  # the last line is shown as the reason

@@ -12,7 +12,7 @@ from wsb.protocol.errors import ArtifactError, CostLimitError, InputError, Trans
 from wsb.protocol.freeze import freeze
 from wsb.protocol.units import Unit
 from wsb.run.context import Context
-from wsb.run.launch import prepare_builder, run_builder
+from wsb.run.launch import check_sandbox, prepare_builder, run_builder, warn_of_shadowed_files
 from wsb.sandbox.choice import backend, choose
 from wsb.sandbox.job import Outcome
 from wsb.sandbox.logs import last_lines
@@ -233,7 +233,9 @@ def _with_backend(context: Context, tasks: Sequence[BuildTask]) -> Sequence[Buil
     builders = {task.run: task.builder for task in missing}
     sandbox = choose(_wanted_sandbox(context, list(builders.values()))).name
     for builder in builders.values():
+        check_sandbox(builder, sandbox)
         prepare_builder(builder)
+        warn_of_shadowed_files(builder)
     log.info("Building %s in the %s sandbox (%d to build)", ", ".join(builders), sandbox, len(missing))
     threads = context.pool.threads_each(len(missing))
     return [replace(task, backend=sandbox, threads=threads) for task in tasks]

@@ -96,9 +96,9 @@ def _python_builder(name: str) -> BuilderSpec:
     if name.endswith(".py") or ".py:" in name:
         return _function(f"{name}:build" if name.endswith(".py") else name)
     if name in pinning.plugins():
-        return BuilderSpec(
-            name=_as_name(name), kind="plugin", reference=name, pin=pinning.plugin_code(name).pin
-        )
+        code = pinning.plugin_code(name)
+        _warn_about(name, code)
+        return BuilderSpec(name=_as_name(name), kind="plugin", reference=name, pin=code.pin)
     known = ", ".join([*BUILTINS, *pinning.plugins()])
     raise InputError(f"There is no Builder {name!r}. Use {known}, path.py:function, or --image REF.")
 
@@ -108,8 +108,7 @@ def _function(reference: str) -> BuilderSpec:
 
     file, _, function = reference.rpartition(":")
     code = pinning.function_code(reference)
-    for warning in code.warnings:
-        log.warning("%s", warning)
+    _warn_about(file, code)
     requirements = resolve(code.dependencies, file) if code.dependencies else ()
     return BuilderSpec(
         name=_as_name(Path(file).stem + ("" if function == "build" else f"-{function}")),
@@ -118,6 +117,18 @@ def _function(reference: str) -> BuilderSpec:
         pin=code.pin_with(requirements),
         requirements=requirements,
     )
+
+
+def _warn_about(builder: str, code: pinning.Code) -> None:
+    for warning in code.warnings:
+        log.warning("%s", warning)
+    if modules := ", ".join(pinning.unpinned_imports(code)):
+        log.warning(
+            "%s imports %s, installed beside wsb from a path or a URL. That code is not pinned: "
+            "give --rebuild after changing it.",
+            builder,
+            modules,
+        )
 
 
 def _as_name(text: str) -> str:

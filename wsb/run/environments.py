@@ -4,27 +4,30 @@ Only wheels are unpacked, and no Python on the host has them on its path, so non
 """
 
 import re
-import shutil
 import subprocess
 import sys
 import sysconfig
 import tempfile
 import time
-from collections.abc import Sequence
-from contextlib import suppress
-from importlib import metadata
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from packaging.utils import canonicalize_name
 
 from wsb.protocol.digests import key_of
 from wsb.protocol.errors import InputError, WsbError
-from wsb.run.header import DISTRIBUTION, requirements_of
+from wsb.run.host_packages import DISTRIBUTION, lend, lendable, needs_of
 from wsb.util.files import cache_folder, remove_partials, replacing, write_atomically
 from wsb.util.progress import SECONDS_BETWEEN_LINES, log
 
-_PINNED = re.compile(r"^[a-z0-9][a-z0-9-]*==[0-9][0-9a-z.!+]*(?=\s|$)", re.MULTILINE)
+# What `wsb.UnitSpec` needs.
+_PYDANTIC = "pydantic>=2,<3"
+_PINNED = re.compile(r"[a-z0-9][a-z0-9-]*==[0-9][0-9a-z.!+]*")
+_FIRST_WORDS = re.compile(r"^[^\s#-]\S*", re.MULTILINE)
+# The user's setting may be symbolic links, which would lead nowhere in a sandbox.
+_INSTALL = ("install", "--no-deps", "--no-compile-bytecode", "--link-mode=hardlink")
+_WHEELS_ONLY = ("--no-build", "--no-sources", "--no-python-downloads", "--color=never")
 # The second is how a path that is long, or has a space, is written.
 _PYTHON_SHEBANG = re.compile(rb"#!\S*python[\d.]*\n|#!/bin/sh\n'''exec' .*\n' '''\n")
 
@@ -35,7 +38,9 @@ def environments_folder() -> Path:
 
 def resolve(dependencies: Sequence[str], builder: str) -> tuple[str, ...]:
     """Choose a version of every package that is needed. The first answer is kept, so a pin does not drift."""
-    folder = _folder_for("versions", dependencies)
+    # Whatever asks for wsb's libraries follows them when they are upgraded, since it reads what they write.
+    hosts = needs_of(DISTRIBUTION).versions if DISTRIBUTION in dependencies else {}
+    folder = _folder_for("versions", [*dependencies, *_pinned(hosts)])
     kept = folder / "requirements.txt"
     if not kept.exists():
         with _lock(folder):
@@ -46,14 +51,12 @@ def resolve(dependencies: Sequence[str], builder: str) -> tuple[str, ...]:
 
 
 def install(requirements: Sequence[str], builder: str) -> Path:
-    """Return a folder with exactly these packages, and pydantic. It is made the first time."""
+    """Return a folder with exactly these packages. It is made the first time."""
     folder = _folder_for("packages", requirements)
     packages = folder / "site"
     if packages.is_dir():
         return packages
-    # They may come from a store that someone else wrote.
-    if odd := [each for each in requirements if not _PINNED.fullmatch(each)]:
-        raise InputError(f"The requirement {odd[0]!r} of {builder} is not of the form name==version.")
+    _check_pinned(requirements, builder)  # they may come from a store that someone else wrote
     with _lock(folder):
         if not packages.is_dir():
             log.info("Installing the packages of %s (%d) into %s", builder, len(requirements), folder)
@@ -77,62 +80,66 @@ def _folder_for(kind: str, requirements: Sequence[str]) -> Path:
     return environments_folder() / f"{kind}-{key_of(python, requirements)}"
 
 
-def _lock(folder: Path) -> FileLock:
+@contextmanager
+def _lock(folder: Path) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
-    return FileLock(folder / "lock")
+    lock = FileLock(folder / "lock")
+    try:
+        lock.acquire(timeout=1)
+    except Timeout:
+        log.info("Waiting for another command, which is making %s", folder)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _pinned(versions: Mapping[str, str]) -> list[str]:
+    return sorted(f"{name}=={version}" for name, version in versions.items())
+
+
+def _check_pinned(requirements: Sequence[str], builder: str) -> None:
+    if odd := next((each for each in requirements if not _PINNED.fullmatch(each)), None):
+        raise InputError(f"{builder} needs {odd!r}, which is not a version of a package from an index.")
 
 
 def _compile(dependencies: Sequence[str], builder: str) -> list[str]:
-    # Either the Builder's own pydantic or the host's has to work there.
-    bounds = ["pydantic>=2,<3"]
-    bounds += [
-        f"{each.name}{each.specifier}" for each in requirements_of("pydantic") if "core" not in each.name
-    ]
+    """Let uv resolve the Builder's packages, and add from the host whatever else wsb needs beside them."""
+    root = DISTRIBUTION if DISTRIBUTION in dependencies else _PYDANTIC
+    needs = needs_of(root)
+    lists = {
+        "wanted": dependencies,
+        "--constraints": sorted(needs.bounds),
+        "--excludes": [DISTRIBUTION],
+        "--output-file": _pinned(needs.versions),  # uv prefers the versions that it finds there
+    }
     with tempfile.TemporaryDirectory() as folder:
-        lists = {"wanted": dependencies, "needed-by-wsb": bounds, "excluded": [DISTRIBUTION]}
-        wanted, constraints, excluded = (_listed(Path(folder, name), each) for name, each in lists.items())
-        printed = _uv(
-            ["compile", wanted, "--constraints", constraints, "--excludes", excluded],
-            doing=f"Resolving the dependencies of {builder}",
-        )
-    return sorted(_PINNED.findall(printed))
+        for name, lines in lists.items():
+            Path(folder, name).write_text("\n".join(lines))
+        wanted, *options = lists
+        arguments = ["compile", f"{folder}/{wanted}", *(f"{name}={folder}/{name}" for name in options)]
+        chosen = _FIRST_WORDS.findall(_uv(arguments, f"Resolving the dependencies of {builder}"))
+    _check_pinned(chosen, builder)
+    rest = needs_of(root, without={each.partition("==")[0] for each in chosen})
+    return sorted([*chosen, *_pinned(rest.versions)])
 
 
 def _unpack(requirements: Sequence[str], folder: Path, builder: str) -> None:
-    _uv(
-        # Symbolic links into uv's cache would lead nowhere in a sandbox.
-        [
-            "install",
-            "--target",
-            folder,
-            "--no-deps",
-            "--no-compile-bytecode",
-            "--link-mode=hardlink",
-            *requirements,
-        ],
-        doing=f"Installing the packages of {builder}",
-    )
-    if "pydantic" not in (names := {each.partition("==")[0] for each in requirements}):
-        _lend("pydantic", folder, names)
+    folder.mkdir()
+    lent = lendable(requirements)
+    if downloaded := [each for each in requirements if each not in lent]:
+        _uv([*_INSTALL, f"--target={folder}", *downloaded], f"Installing the packages of {builder}")
+    for requirement in lent:
+        lend(requirement, folder)
     for script in folder.glob("bin/*"):
         _point_at_the_jobs_python(script)
-    # A job can write no bytecode. Files that do not compile are left for it to complain of.
-    compileall = [sys.executable, "-I", "-S", "-m", "compileall", "-qq", "-j0"]
-    _run([*compileall, folder], f"Compiling the packages of {builder}")
+    # A job can write no bytecode. A file that does not compile is left for it to complain of.
+    tests = f"{re.escape(folder.name)}/.*/tests/"
+    compileall = [sys.executable, "-I", "-S", "-m", "compileall", "-qq", "-j0", "-x", tests, str(folder)]
+    _run(compileall, f"Compiling the packages of {builder}")
     # A sandbox's user is not the one who installed them.
-    subprocess.run(["chmod", "-R", "a+rX,go-w", folder], check=True)
-
-
-def _lend(name: str, folder: Path, present: set[str]) -> None:
-    """Copy one of the host's packages and what it needs, so that the index need not have it."""
-    present.add(name)
-    for file in metadata.files(name) or ():
-        if not {"..", "__pycache__"} & set(file.parts) and not (folder / file).exists():
-            (folder / file).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(file.locate(), folder / file)
-    for needed in (canonicalize_name(each.name) for each in requirements_of(name)):
-        if needed not in present:
-            _lend(needed, folder, present)
+    subprocess.run(["chmod", "-R", "a+rX", folder], check=True)
 
 
 def _point_at_the_jobs_python(script: Path) -> None:
@@ -140,33 +147,20 @@ def _point_at_the_jobs_python(script: Path) -> None:
         write_atomically(script, b"#!/usr/bin/env python\n" + content[shebang.end() :], mode=0o755)
 
 
-def _listed(path: Path, lines: Sequence[str]) -> Path:
-    path.write_text("\n".join(lines))
-    return path
-
-
-def _uv(arguments: Sequence[str | Path], doing: str) -> str:
+def _uv(arguments: Sequence[str], doing: str) -> str:
     from uv import find_uv_bin
 
     try:
         program = find_uv_bin()
     except FileNotFoundError:
         raise WsbError("The program uv, which comes with wsb, is missing. Install wsb again.") from None
-    settings = [
-        "--no-build",
-        "--no-sources",
-        "--python",
-        sys.executable,
-        "--no-python-downloads",
-        "--color=never",
-    ]
-    done = _run([program, "pip", *arguments, *settings], doing)
+    done = _run([program, "pip", *arguments, *_WHEELS_ONLY, f"--python={sys.executable}"], doing)
     if done.returncode:
         raise InputError(f"{doing} failed. uv says:\n{done.stderr.strip()}")
     return done.stdout
 
 
-def _run(command: Sequence[str | Path], doing: str) -> subprocess.CompletedProcess[str]:
+def _run(command: Sequence[str], doing: str) -> subprocess.CompletedProcess[str]:
     """Run a program in /, since uv takes settings from the folder that it is in and from those above it."""
     started, pipe = time.monotonic(), subprocess.PIPE
     with subprocess.Popen(

@@ -1,12 +1,13 @@
 """Read what a Builder's file says that it needs, from its PEP 723 header."""
 
+import io
 import platform
 import re
+import tokenize
 import tomllib
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib import metadata
-from itertools import takewhile
+from itertools import count, takewhile
 from typing import Any
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -14,8 +15,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
 from wsb.protocol.errors import InputError
-
-DISTRIBUTION = "worksurface-build"
+from wsb.run.host_packages import DISTRIBUTION, requirements_of
 
 _OPENING, _CLOSING = "# /// script", "# ///"
 _VERSIONS = re.compile(r"[\w.*+!<>=~,-]*", re.ASCII)
@@ -37,31 +37,29 @@ def read_header(text: str, file: str) -> Header:
         raise InputError(f"The `{_OPENING}` header of {file} {error}") from None
 
 
-def requirements_of(distribution: str, extras: Iterable[str] = ()) -> list[Requirement]:
-    """List what a package that is installed beside wsb needs on this machine."""
-    listed = map(Requirement, metadata.requires(distribution) or ())
-    return [each for each in listed if any(_applies(each, extra) for extra in ("", *extras))]
-
-
 def _table(text: str) -> dict[str, Any]:
-    lines = [line.rstrip() for line in text.split("\n")]
-    blocks, end = [], 0
-    for number, line in enumerate(lines):
-        if line == _OPENING and number >= end:
-            block = list(takewhile(lambda each: each.startswith("#"), lines[number + 1 :]))
-            if _CLOSING not in block:
-                raise InputError(
-                    f"is not closed. Start each of its lines with #, and end it with `{_CLOSING}`."
-                )
-            end = number + 1 + block.index(_CLOSING)
-            # Blank lines in front make TOML's line numbers those of the file.
-            blocks.append("\n" * (number + 1) + "\n".join(each[1:] for each in lines[number + 1 : end]))
-    if len(blocks) > 1:
-        raise InputError("is there more than once. Keep one.")
+    comments = _comment_lines(text) if _OPENING in text else {}
+    openings = [number for number, line in comments.items() if line == _OPENING]
+    if len(openings) != 1:
+        if openings:
+            raise InputError("is there more than once. Keep one.")
+        return {}
+    lines = [comments[number] for number in takewhile(comments.__contains__, count(openings[0] + 1))]
+    if _CLOSING not in lines:
+        raise InputError(f"is not closed. Start each of its lines with #, and end it with `{_CLOSING}`.")
+    # Blank lines in front make TOML's line numbers those of the file.
+    content = "\n" * openings[0] + "\n".join(line[1:] for line in lines[: lines.index(_CLOSING)])
     try:
-        return tomllib.loads("".join(blocks))
+        return tomllib.loads(content)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"is not valid TOML: {error}.") from None
+
+
+def _comment_lines(text: str) -> dict[int, str]:
+    """A header within a string, such as that of a script which the Builder writes, is not its own."""
+    tokens = tokenize.generate_tokens(io.StringIO(text).readline)
+    comments = (each for each in tokens if each.type == tokenize.COMMENT and each.start[1] == 0)
+    return {each.start[0]: each.string.rstrip() for each in comments}
 
 
 def _header(table: dict[str, Any]) -> Header:
@@ -70,9 +68,9 @@ def _header(table: dict[str, Any]) -> Header:
     if not isinstance(listed, list) or not all(isinstance(each, str) for each in listed):
         raise InputError('needs `dependencies` to be a list of texts, such as ["numpy>=2"].')
     wanted = [each for each in map(_requirement, listed) if _applies(each)]
-    if all(each.name == DISTRIBUTION and not each.extras for each in wanted):
+    dependencies = {name for each in wanted for name in _as_asked_of_uv(each)}
+    if dependencies <= {DISTRIBUTION}:
         return Header()
-    dependencies = {_plain(needed) for each in wanted for needed in _in_place_of(each)}
     return Header(tuple(sorted(dependencies)), _ignored_settings(table))
 
 
@@ -95,29 +93,34 @@ def _requirement(text: str) -> Requirement:
         requirement = Requirement(text)
     except InvalidRequirement:
         requirement = None
+    if requirement:
+        requirement.name = canonicalize_name(requirement.name)  # uv would take `name.whl` for a file
+        if requirement.name == DISTRIBUTION:
+            requirement.url = None  # it is never fetched
     if requirement is None or requirement.url or not _VERSIONS.fullmatch(str(requirement.specifier)):
         raise InputError(
             f'lists {text!r}. Name a package of your index, such as "numpy>=2": '
             "no URL, git repository, path or option."
         )
-    requirement.name = canonicalize_name(requirement.name)  # uv would take `name.whl` for a file
     return requirement
 
 
-def _applies(requirement: Requirement, extra: str = "") -> bool:
+def _applies(requirement: Requirement) -> bool:
     try:
-        return requirement.marker is None or requirement.marker.evaluate({"extra": extra})
+        return requirement.marker is None or requirement.marker.evaluate()
     except (ValueError, KeyError) as error:
         raise InputError(f"lists {str(requirement)!r}, whose condition cannot be tested: {error}") from None
 
 
-def _in_place_of(requirement: Requirement) -> list[Requirement]:
-    """A job always has the running wsb, so naming it asks for the libraries that it uses."""
-    return (
-        requirements_of(DISTRIBUTION, requirement.extras)
-        if requirement.name == DISTRIBUTION
-        else [requirement]
-    )
+def _as_asked_of_uv(requirement: Requirement) -> list[str]:
+    """wsb's own name means the running wsb and its libraries. Only those of its extras are resolved."""
+    if requirement.name != DISTRIBUTION:
+        return [_plain(requirement)]
+    if not requirement.specifier.contains(running := metadata.version(DISTRIBUTION), prereleases=True):
+        raise InputError(f"asks for {_plain(requirement)}, but this is version {running}.")
+    always = requirements_of(DISTRIBUTION)
+    extras = [each for each in requirements_of(DISTRIBUTION, requirement.extras) if each not in always]
+    return [DISTRIBUTION, *map(_plain, extras)]
 
 
 def _plain(requirement: Requirement) -> str:
@@ -126,7 +129,13 @@ def _plain(requirement: Requirement) -> str:
 
 
 def _ignored_settings(table: dict[str, Any]) -> tuple[str, ...]:
-    settings = tuple(_keys_of_uv(table))
+    match table:
+        case {"tool": {"uv": dict(given)}}:
+            if isinstance(sources := given.get("sources"), dict) and sources.keys() <= {DISTRIBUTION}:
+                del given["sources"]
+            settings = tuple(given)
+        case _:
+            return ()
     # To ignore these would be to install another package of the same name.
     if refused := next(filter(_OTHER_SOURCES.search, settings), None):
         raise InputError(
@@ -134,9 +143,3 @@ def _ignored_settings(table: dict[str, Any]) -> tuple[str, ...]:
             "Remove it, and set UV_INDEX or your own uv.toml if you trust that source."
         )
     return settings
-
-
-def _keys_of_uv(table: dict[str, Any]) -> Iterator[str]:
-    match table:
-        case {"tool": {"uv": dict(settings)}}:
-            yield from settings

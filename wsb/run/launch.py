@@ -12,6 +12,7 @@ from wsb.protocol.errors import InputError
 from wsb.run import pinning
 from wsb.sandbox.base import Sandbox
 from wsb.sandbox.job import Job, Outcome
+from wsb.util.progress import log as notices
 
 if TYPE_CHECKING:
     from wsb.models.chat import Chat
@@ -49,6 +50,30 @@ def prepare_builder(builder: BuilderSpec) -> None:
     for folder in _weight_folders(builder):
         fetch_weights(folder)
     _packages(builder)
+
+
+def check_sandbox(builder: BuilderSpec, sandbox: str) -> None:
+    """Refuse a Builder's own packages where Docker does not run the Python that they were chosen for."""
+    if builder.requirements and sandbox == "docker":
+        from wsb.sandbox.daemon import runtime_image
+
+        if image := runtime_image():
+            raise InputError(
+                f"{builder.name} has its own dependencies, which are installed for this machine's Python, "
+                f"but Docker would run it in the image {image}. On Linux, unset WSB_RUNTIME_IMAGE. "
+                "Elsewhere, make it an image for --image, or use --sandbox process if you trust it."
+            )
+
+
+def warn_of_shadowed_files(builder: BuilderSpec) -> None:
+    """Which names its own packages take from the files beside it is known only once they are installed."""
+    if builder.requirements:
+        before, after = (
+            pinning.function_code(builder.reference, each) for each in (None, _packages(builder))
+        )
+        for warning in after.warnings:
+            if warning not in before.warnings:
+                notices.warning("%s", warning)
 
 
 def builder_job(

@@ -1,7 +1,6 @@
 """Where a Python Builder's code is, found without running it, and the digest that pins it."""
 
 import ast
-import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.util import decode_source, find_spec
@@ -10,7 +9,7 @@ from pathlib import Path
 from wsb.builders.registry import BUILTINS
 from wsb.protocol.digests import canonical, sha256, sha256_file
 from wsb.protocol.errors import InputError
-from wsb.run.siblings import BUILDER_MODULE, find_siblings
+from wsb.run.siblings import BUILDER_MODULE, find_siblings, imported_by
 from wsb.sandbox.runtime import package_folders
 from wsb.util.code_digest import PACKAGE, code_digest
 
@@ -74,7 +73,7 @@ def function_code(reference: str, packages: Path | None = None) -> Code:
     shown = find_siblings(path, tree, [packages]) if packages else pinned
     digests = {name: sha256(content) for name, content in pinned.files.items()}
     files = shown.files | {f"{BUILDER_MODULE}.py": source}
-    warnings = [f"{file} gets the library of that name, not {each}." for each in sorted(shown.shadowed)]
+    warnings = [f"{file} imports an installed library in place of {each}." for each in sorted(shown.shadowed)]
     warnings += [f"`{setting}` in [tool.uv] of {file} is ignored." for setting in header.ignored]
     return Code(
         f"{BUILDER_MODULE}:{function}",
@@ -83,6 +82,18 @@ def function_code(reference: str, packages: Path | None = None) -> Code:
         dependencies=header.dependencies,
         warnings=warnings,
     )
+
+
+def unpinned_imports(code: Code) -> list[str]:
+    """Name the user's own modules that the code imports from beside wsb. Mending one changes no pin."""
+    from wsb.run.host_packages import modules_installed_from_source
+
+    own = set() if code.dependencies else set(modules_installed_from_source(package_folders()))
+    if not (own := own - {code.target.partition(":")[0].partition(".")[0]}):
+        return []
+    mounted = (path for place in code.mounts.values() for path in _files_in(place) if path.suffix == ".py")
+    sources = [*code.files.values(), *(path.read_bytes() for path in mounted)]
+    return sorted(own & set().union(*map(imported_by, sources)))
 
 
 def _names_defined(tree: ast.AST) -> set[str]:
@@ -104,7 +115,6 @@ def plugins() -> dict[str, str]:
     return {entry.name: f"{entry.module}:{entry.attr}" for entry in entry_points(group=ENTRY_POINTS)}
 
 
-@functools.cache
 def plugin_code(name: str) -> Code:
     """Pin and mount a plug-in's top-level package, which an editable install keeps outside site-packages."""
     target = plugins().get(name, "")
@@ -119,6 +129,9 @@ def plugin_code(name: str) -> Code:
 
 
 def _digest_of_tree(place: Path) -> str:
-    root, paths = place.parent, (place, *place.rglob("*"))
-    files = (path for path in paths if "__pycache__" not in path.parts and path.is_file())
-    return sha256(canonical({path.relative_to(root).as_posix(): sha256_file(path) for path in files}))
+    digests = {path.relative_to(place.parent).as_posix(): sha256_file(path) for path in _files_in(place)}
+    return sha256(canonical(digests))
+
+
+def _files_in(place: Path) -> list[Path]:
+    return [path for path in (place, *place.rglob("*")) if "__pycache__" not in path.parts and path.is_file()]

@@ -33,15 +33,20 @@ def find_siblings(builder: Path, tree: ast.AST, libraries: Sequence[Path]) -> Si
         if (name := pending.pop()) in seen:
             continue
         seen.add(name)
-        for path in _files_of(name, builder.parent):
-            top, relative = name.partition(".")[0], path.relative_to(builder.parent)
-            if top in _ALWAYS_THERE or PathFinder.find_spec(top, list(map(str, libraries))):
-                found.shadowed.update({path} - {builder} if top != "wsb" else ())
-                break
-            if relative.as_posix() not in found.files:
+        top, paths = name.partition(".")[0], list(_files_of(name, builder.parent))
+        if not paths or top in _ALWAYS_THERE or PathFinder.find_spec(top, list(map(str, libraries))):
+            found.shadowed.update(path for path in paths[:1] if path != builder and top != "wsb")
+            continue
+        for path in paths:
+            if (relative := path.relative_to(builder.parent)).as_posix() not in found.files:
                 found.files[relative.as_posix()] = source = _read(path, builder.parent)
                 pending += _imports(_parsed(source), package=".".join(relative.parent.parts))
     return found
+
+
+def imported_by(source: bytes) -> set[str]:
+    """List the top-level modules that some code imports."""
+    return {name.partition(".")[0] for name in _imports(_parsed(source), package="")}
 
 
 def _files_of(module: str, folder: Path) -> Iterator[Path]:
