@@ -174,6 +174,33 @@ def test_naming_wsb_adds_its_libraries_as_they_are_here_and_never_asks_the_index
     assert not [each for each in [*requirements, *index.asked] if "worksurface" in each]
 
 
+def test_a_server_has_the_packages_and_files_of_its_builder_once_its_source_is_gone(wsb, write):
+    source = """
+import wsb
+
+def build(workspace, out, unit):
+    wsb.add_tools(out, tools)
+
+def tools(out):
+    import tiny
+    from kit import helper
+
+    def search(query: str):
+        "Find it."
+        return [{"text": f"{helper.WORD} {tiny.VERSION}", "file": "a.md"}]
+
+    return [search]
+"""
+    write("own/kit/helper.py", "WORD = 'Freight was 412'")
+    folder = write("own/mine.py", HEADER.format(["tiny"]) + source).parent
+    sandbox = ("--sandbox", need_sandbox("bubblewrap"))
+    wsb("build", "drive", "--builder", "own/mine.py", *sandbox)
+    shutil.rmtree(folder)
+    wsb("serve", "drive", "--worker", "retrieval", *sandbox)
+
+    assert "Freight was 412 1.0" in next(wsb.home.rglob("traces.jsonl")).read_text()
+
+
 def test_a_dry_run_installs_nothing(wsb, write):
     write("mine.py", HEADER.format(["base"]) + "def build(*_): ...")
     before = set(environments_folder().glob("packages-*"))

@@ -1,6 +1,8 @@
 import pytest
 
 from wsb.protocol.errors import InputError
+from wsb.run.builders import resolve_builder
+from wsb.run.launch import builder_weights
 from wsb.run.pinning import function_code
 
 BUILD = "def build(workspace, out, unit): ...\n"
@@ -60,6 +62,15 @@ def test_an_extra_of_wsb_asks_for_its_packages(code_of):
     assert (ray[:5], own) == ("ray>=", "worksurface-build")
 
 
+def test_the_weights_of_the_header_stand_beside_those_of_the_option(write):
+    path = str(write("mine.py", header("[tool.wsb]", 'weights = ["owner/one"]') + BUILD))
+    builder = resolve_builder(path, None, {"weights": "owner/two owner/one"}, None)
+
+    assert builder_weights(resolve_builder(path, None, {}, None)) == ("owner/one",)
+    assert builder_weights(builder) == ("owner/one", "owner/two")
+    assert resolve_builder(path, None, builder.options, None) == builder  # as `serve` pins it again
+
+
 def test_a_name_cannot_pass_for_a_file(code_of):
     assert code_of(header('dependencies = ["tiny.tar.gz"]') + BUILD).dependencies == ("tiny-tar-gz",)
 
@@ -96,6 +107,7 @@ def test_only_packages_of_an_index_may_be_named(code_of, requirement):
         (TINY.removesuffix("# ///\n"), "not closed"),
         (header('dependencies = "tiny"'), "a list of texts"),
         (header("dependencies = [1]"), "a list of texts"),
+        (header("[tool.wsb]", 'weight = ["owner/one"]'), "takes only a list"),
         (header("requires-python = 3.11"), "a range of versions"),
         (header('requires-python = "3.11"'), "a range of versions"),
         (header('requires-python = "<3"'), "asks for Python <3, but .* is 3"),

@@ -70,7 +70,11 @@ def resolve_builder(
 ) -> BuilderSpec:
     """Pin a built-in Builder, a plug-in, `path.py:function` or an image. With neither, the default."""
     spec = _image(image) if image else _python_builder(builder or DEFAULT)
-    spec = spec.but(options=dict(options), model=model)
+    options = dict(options)
+    if asked := spec.options.get("weights"):  # by its header
+        given = options.get("weights", "").replace(",", " ").split()
+        options["weights"] = ",".join(dict.fromkeys([*asked.split(","), *given]))
+    spec = spec.but(options=options, model=model)
     if spec.kind == "builtin":
         check_options(spec.name, options)
         if not BUILTINS[spec.name].needs_model:
@@ -115,6 +119,7 @@ def _function(reference: str) -> BuilderSpec:
         kind="function",
         reference=reference,
         pin=code.pin_with(requirements),
+        options={"weights": ",".join(code.weights)} if code.weights else {},
         requirements=requirements,
     )
 

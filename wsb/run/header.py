@@ -27,6 +27,7 @@ class Header:
     """With no dependencies, the Builder runs in wsb's own environment."""
 
     dependencies: tuple[str, ...] = ()  # each a name with extras and versions, and nothing else
+    weights: tuple[str, ...] = ()  # from [tool.wsb]
     ignored: tuple[str, ...] = ()  # the settings in [tool.uv]
 
 
@@ -65,13 +66,26 @@ def _comment_lines(text: str) -> dict[int, str]:
 def _header(table: dict[str, Any]) -> Header:
     _check_python(table.get("requires-python", ""))
     listed = table.get("dependencies", [])
-    if not isinstance(listed, list) or not all(isinstance(each, str) for each in listed):
+    if not _are_texts(listed):
         raise InputError('needs `dependencies` to be a list of texts, such as ["numpy>=2"].')
     wanted = [each for each in map(_requirement, listed) if _applies(each)]
     dependencies = {name for each in wanted for name in _as_asked_of_uv(each)}
     if dependencies <= {DISTRIBUTION}:
-        return Header()
-    return Header(tuple(sorted(dependencies)), _ignored_settings(table))
+        return Header(weights=_weights(table))
+    return Header(tuple(sorted(dependencies)), _weights(table), _ignored_settings(table))
+
+
+def _weights(table: dict[str, Any]) -> tuple[str, ...]:
+    match table:
+        case {"tool": {"wsb": {"weights": list(names), **others}}} if not others and _are_texts(names):
+            return tuple(names)
+        case {"tool": {"wsb": settings}} if settings:
+            raise InputError('takes only a list in [tool.wsb], such as weights = ["intfloat/e5-small-v2"].')
+    return ()
+
+
+def _are_texts(listed: object) -> bool:
+    return isinstance(listed, list) and all(isinstance(each, str) for each in listed)
 
 
 def _check_python(wanted: object) -> None:

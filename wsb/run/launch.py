@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wsb.builders import registry
+from wsb.builders.own_tools import CODE_VARIABLE
 from wsb.models.weights import DEFAULT_EMBEDDER, fetch_weights, weights_name
 from wsb.protocol.builds import BuilderSpec, UnitSpec
 from wsb.protocol.errors import InputError
@@ -137,10 +138,11 @@ def _variables(spec: UnitSpec, threads: int) -> dict[str, str]:
 
 
 def _in_python(job: Job, builder: BuilderSpec) -> Job:
+    is_builtin = builder.kind == "builtin"
     if builder.kind == "function":
         code = pinning.function_code(builder.reference, job.packages)
     else:
-        code = (pinning.builtin_code if builder.kind == "builtin" else pinning.plugin_code)(builder.reference)
+        code = (pinning.builtin_code if is_builtin else pinning.plugin_code)(builder.reference)
     if code.pin_with(builder.requirements) != builder.pin:
         raise InputError(f"The code of {builder.reference} changed during the run. Run the command again.")
     return replace(
@@ -148,5 +150,5 @@ def _in_python(job: Job, builder: BuilderSpec) -> Job:
         command=("python", "-P", "-m", "wsb.builders.entry", code.target),
         mounts={**job.mounts, **code.mounts},
         files={**job.files, **code.files},
-        env={**job.env, "PYTHONPATH": pinning.CODE},
+        env={**job.env, "PYTHONPATH": pinning.CODE} | ({} if is_builtin else {CODE_VARIABLE: pinning.CODE}),
     )

@@ -31,6 +31,7 @@ class Code:
     mounts: Mapping[str, Path] = field(default_factory=dict)
     files: Mapping[str, bytes] = field(default_factory=dict)
     dependencies: Sequence[str] = ()  # as its header asks for them
+    weights: Sequence[str] = ()
     warnings: Sequence[str] = ()
 
     def pin_with(self, requirements: Sequence[str]) -> str:
@@ -80,6 +81,7 @@ def function_code(reference: str, packages: Path | None = None) -> Code:
         sha256(canonical([function, sha256(source), *([digests] if digests else [])])),
         files={f"{CODE}/{name}": content for name, content in files.items()},
         dependencies=header.dependencies,
+        weights=header.weights,
         warnings=warnings,
     )
 
