@@ -1,8 +1,10 @@
 """Check the rows of a questions file, and turn each into a question with its gold."""
 
 import itertools
+import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,11 +19,15 @@ from wsb.datasets.answer_types import (
     split_list,
     typed_answer,
 )
-from wsb.datasets.question_files import QuestionRow, read_question_rows
+from wsb.datasets.pages import owners_of_pages, pages_of, spans
+from wsb.datasets.question_files import QuestionRow, check_json, read_question_rows
 from wsb.protocol.errors import InputError
 from wsb.protocol.questions import ABSTAIN, Gold
+from wsb.util.progress import log
 
 EVIDENCE = "evidence"  # the key in `Gold.details`
+_NONE = re.compile(r"(?i)[-–—]|n/?a|none")
+_FILE_FIELDS = ("filename", "path", "filepath", "document", "doc", "source", "name")
 
 
 @dataclass(frozen=True)
@@ -72,6 +78,8 @@ def _entry(row: QuestionRow, question_id: str) -> QuestionEntry:
         raise InputError("the text of the `question` is missing")
     answer, answer_type = _upstream_answer(fields) if row.upstream is not None else _user_answer(fields, text)
     evidence = _evidence(fields.get("gold_evidence"))
+    if page := fields.get("page"):
+        evidence = _with_pages(evidence, page, row.place)
     gold = Gold(
         id=question_id,
         answer=answer,
@@ -125,10 +133,43 @@ def _budget(text: str) -> int | None:
 
 def _evidence(value: Any) -> list[dict[str, JsonValue]]:
     items: list[dict[str, JsonValue]] = []
-    for item in value if isinstance(value, list) else [value]:
+    for item in value if isinstance(value, list) else _objects_in(value) or [value]:
         if isinstance(item, dict):
-            items.append(item)
+            items.append(_with_file_field(item))
         elif _text(item):
-            names = split_list(item, "|;")
-            items += [{"file": name} for name in names if not re.fullmatch(r"(?i)[-–—]|n/?a|none", name)]
+            items += [{"file": name} for name in split_list(item, "|;") if not _NONE.fullmatch(name)]
     return items
+
+
+def _objects_in(cell: Any) -> list[Any]:
+    """Read a spreadsheet's cell that holds evidence with pages, as JSON."""
+    with suppress(ValueError, RecursionError):
+        value = json.loads(str(cell))
+        items = value if isinstance(value, list) else [value]
+        if any(isinstance(item, dict) and pages_of(item) for item in items):
+            check_json(items, "the sources")
+            return items
+    return []
+
+
+def _with_file_field(item: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    """Let an object that gives pages name its file in any usual way."""
+    name = next((value for key, value in item.items() if key.lower().replace("_", "") in _FILE_FIELDS), None)
+    return {"file": name, **item} if name and pages_of(item) else item
+
+
+def _with_pages(items: list[dict[str, JsonValue]], page: Any, place: str) -> list[dict[str, JsonValue]]:
+    """Give the evidence the pages of a `page` column. `3; 7` goes with `a.pdf; b.pdf` one for one."""
+    parts = page if isinstance(page, list) else re.split(r"[;|\n]", _text(page))
+    if not spans(parts):
+        if not _NONE.fullmatch(_text(page)):
+            log.warning("%s: %r is not a page number, so any page counts.", place, _text(page)[:50])
+        return items
+    owners = owners_of_pages([str(item.get("file")) for item in items])
+    if len(parts) == len(items) > 1:
+        given = dict(enumerate(parts))
+    elif len(parts) == len(owners):
+        given = dict(zip(owners, parts, strict=True))
+    else:
+        given = dict.fromkeys(owners, parts)
+    return [{"page": given[at], **item} if spans(given.get(at)) else item for at, item in enumerate(items)]

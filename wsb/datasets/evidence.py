@@ -7,7 +7,7 @@ from dataclasses import replace
 from pydantic import JsonValue
 
 from wsb.datasets.entries import EVIDENCE, QuestionEntry
-from wsb.datasets.pages import names_with_pages, pages_of
+from wsb.datasets.pages import names_with_pages, owners_of_pages, pages_of
 from wsb.protocol.drafts import UnitDraft
 from wsb.protocol.questions import Gold, Question
 from wsb.surface.file_names import FileNames
@@ -55,10 +55,14 @@ def gold_pages(gold: Gold) -> dict[str, list[range]]:
     items, names = gold.details.get(EVIDENCE), FileNames(gold.files)
     pages: dict[str, list[range]] = {}
     for item in items if isinstance(items, list) else []:
-        if isinstance(item, dict):
-            for name, file, written in _named_files(_name_in(item), names):
-                if file and name not in gold.unmapped and (spans := written + pages_of(item)):
-                    pages.setdefault(file, []).extend(spans)
+        if not isinstance(item, dict):
+            continue
+        named = _named_files(_name_in(item), names)
+        owners = owners_of_pages([file or name for name, file, _ in named])
+        for at, (name, file, written) in enumerate(named):
+            spans = written or (pages_of(item) if at in owners else [])
+            if file and spans and name not in gold.unmapped:
+                pages.setdefault(file, []).extend(spans)
     return pages
 
 
@@ -74,10 +78,9 @@ def _graph_file(node: str, names: FileNames) -> str | None:
 
 
 def _named_files(text: str, names: FileNames) -> list[tuple[str, str | None, list[range]]]:
-    """Find the files in a text, with their pages. It is taken apart only if it is not a file's name."""
-    if path := _file(text, names):
-        return [(text, path, [])]
-    return [(name, _file(name, names), pages) for name, pages in names_with_pages(text)]
+    """Find the names in a text, each with its file and its pages."""
+    named = names_with_pages(text, lambda name: _file(name, names))
+    return [(name, _file(name, names), pages) for name, pages in named]
 
 
 def _file(name: str, names: FileNames) -> str | None:

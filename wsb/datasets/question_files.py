@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from wsb.datasets.pages import PAGE_FIELDS, pages_of
 from wsb.protocol.errors import InputError
 from wsb.readers.rows import read_rows
 from wsb.readers.text import decode
@@ -30,6 +31,7 @@ SPELLINGS = {
     "answer_type": "answertype",
     "gold_evidence": "goldevidence sources sourcefiles sourcefile files file filenames filename "
     "evidence source documents document 来源",
+    "page": PAGE_FIELDS,
     "task_type": "tasktype questiontype",
     "type": "type",
     "efficiency_budget_tokens": "efficiencybudgettokens budgettokens tokenbudget",
@@ -81,7 +83,7 @@ def _columns(headings: Iterable[str]) -> dict[str, int]:
 def _json_rows(text: str, path: Path) -> Iterator[QuestionRow]:
     for line, value in _json_values(text, path):
         place = f"{path}, line {line}"
-        _check_json(value, place)
+        check_json(value, place)
         wrapped = _wrapped_records(value)
         if wrapped is None:
             yield _json_row(value, place)
@@ -111,7 +113,7 @@ def _after(pattern: re.Pattern[str], text: str, position: int) -> int:
     return match.end() if match else position
 
 
-def _check_json(value: Any, place: str, depth: int = 0) -> None:
+def check_json(value: Any, place: str, depth: int = 0) -> None:
     """Refuse JSON that Python's parser accepts but a sealed record cannot hold."""
     if depth > MAX_DEPTH:
         raise InputError(f"{place}: nested more than {MAX_DEPTH} deep.")
@@ -121,7 +123,7 @@ def _check_json(value: Any, place: str, depth: int = 0) -> None:
         raise InputError(f"{place}: {value} is not a JSON number.")
     if isinstance(value, dict | list):
         for member in [*value, *value.values()] if isinstance(value, dict) else value:
-            _check_json(member, place, depth + 1)
+            check_json(member, place, depth + 1)
 
 
 def _wrapped_records(value: Any) -> list[Any] | None:
@@ -137,7 +139,8 @@ def _wrapped_records(value: Any) -> list[Any] | None:
 def _json_row(record: Any, place: str) -> QuestionRow:
     if not isinstance(record, dict):
         raise InputError(f'{place}: expected an object such as {{"question": "...", "gold_answer": "..."}}.')
-    upstream = record.pop("source") if isinstance(record.get("source"), dict) else None
+    source = record.get("source")  # with a page, it is evidence
+    upstream = record.pop("source") if isinstance(source, dict) and not pages_of(source) else None
     values = list(record.values())
     return QuestionRow(place, {name: values[index] for name, index in _columns(record).items()}, upstream)
 

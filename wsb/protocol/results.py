@@ -11,6 +11,7 @@ from wsb.protocol.digests import canonical, sha256
 from wsb.protocol.questions import Gold, Question
 from wsb.protocol.record import Record, Sha256, Stored
 from wsb.protocol.retrieval import RETRIEVAL_METRICS, RetrievalMarks
+from wsb.protocol.servers import SERVER_NOT_ISOLATED, server_terms
 from wsb.protocol.units import Track, Unit
 from wsb.protocol.usage import TokenSplit, Usage
 
@@ -41,6 +42,9 @@ class Score(Record):
     )
     retrieval: RetrievalMarks | None = Field(
         default=None, exclude_if=lambda marks: marks is None, description="For the retrieval Worker only."
+    )
+    failure: str = Field(
+        default="", exclude_if=lambda text: not text, description="Why there was no surface."
     )
 
     def mark(self, metric: str) -> float | None:
@@ -107,6 +111,19 @@ class Result:
     @property
     def scores(self) -> list[Score]:
         return [score for part in self.units for score in part.scores]
+
+    @property
+    def flags(self) -> set[str]:
+        return {flag for score in self.scores for flag in score.flags}
+
+    @property
+    def worker_name(self) -> str:
+        """The WORKER of RUN:WORKER that selects it."""
+        return self.worker.label + server_terms(self.flags)
+
+    @property
+    def isolated(self) -> bool:
+        return all(part.build.isolated for part in self.units) and SERVER_NOT_ISOLATED not in self.flags
 
     @property
     def complete(self) -> bool:

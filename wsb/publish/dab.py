@@ -168,12 +168,12 @@ def _only_result(store: Store, selector: str) -> Result:
     results = [
         result
         for result in load_results(Selection.of(store, [], [selector]), detailed=True)
-        if result.track == "dab"
+        if result.track == "dab" and not result.is_retrieval
     ]
     if not results:
-        raise InputError(f"{selector} has served no DAB unit. Run `wsb import dab DIR`, then `wsb run`.")
+        raise InputError(f"{selector} has answered on no DAB unit. Run `wsb import dab DIR`, then `wsb run`.")
     if len(results) > 1:
-        names = ", ".join(f"{result.run}:{result.worker.label}" for result in results)
+        names = ", ".join(f"{result.run}:{result.worker_name}" for result in results)
         raise InputError(f"Several Workers have served {selector}. Name one of: {names}.")
     if not results[0].complete:
         raise WsbError(f"{selector} is incomplete, so nothing was written. {' '.join(results[0].problems)}")

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 from wsb.options.commands import LeaderboardOptions
 from wsb.options.values import files_to_write
+from wsb.protocol.retrieval import RETRIEVAL_METRICS
 from wsb.publish.signing import open_signed
 from wsb.publish.verify import verify_bundle
 from wsb.report import figures, markdown, tables
-from wsb.report.caveats import budget_notes
+from wsb.report.caveats import coverage_notes, failure_notes
 from wsb.report.page import render, write_text
 from wsb.report.standings import rank_among, rank_order
 from wsb.report.tables import ReportRow, ReportTable
@@ -31,6 +32,13 @@ MARKS = {
     "built after release": "the questions were already out when the Builder ran",
     "untrusted signer": "the signature holds, but its key was not given as trusted",
     "failed builds": "the questions of those units score 0",
+    "unusable artifacts": "they were frozen, but could not be opened or served, so those builds failed",
+    "broken server": "the Builder's server broke on some questions, which score 0",
+    "no search": "the surface has no `search` tool, so it has no retrieval figures and no rank",
+    "own tools": "the Builder brought a server of its own",
+    "server per unit": "one server lived for each unit, so it could learn from one question for the next",
+    "server per question": "the server was started afresh for each question",
+    "server chat": "the server was allowed a chat model, whose tokens are counted",
     "estimated tokens": "a server did not count them all, and efficiency rests on them",
     "unjudged": "freeform answers were scored by shared words",
     "generated questions": "they share readers with the built-in Builders",
@@ -54,7 +62,14 @@ class BoardEntry(NamedTuple):
             "built after release": summary.post_release,
             "untrusted signer": not self.trusted,
             "failed builds": summary.failed_builds,
-            "estimated tokens": summary.costs.worker_usage.estimated,
+            "unusable artifacts": summary.unusable_builds,
+            "broken server": summary.broken_answers,
+            "no search": tables.lacks_search(summary),
+            "own tools": summary.own_tools,
+            "server per unit": summary.server_lifetime == "unit",
+            "server per question": summary.server_lifetime == "question",
+            "server chat": summary.server_chat,
+            "estimated tokens": summary.costs.worker_usage.estimated and not summary.is_retrieval,
             "unjudged": summary.flags.get("unjudged"),
             "generated questions": summary.flags.get("generated"),
         }
@@ -87,7 +102,43 @@ class Board:
     def legend(self) -> list[str]:
         used = {mark for _, entry in self.places for mark in entry.marks}
         marks = [f"{mark}: {meaning}." for mark, meaning in MARKS.items() if mark in used]
-        return marks + budget_notes(self.summaries)
+        entries = zip(tables.names(self.summaries), self.places, strict=True)
+        failures = [
+            note
+            for name, (_, each) in entries
+            for note in failure_notes(f"{name}, {each.file}", each.summary)
+        ]
+        return marks + failures + coverage_notes(self.summaries)
+
+    @property
+    def figure(self) -> str:
+        """The name of what it is ranked by."""
+        return tables.METRIC_NAMES[tables.ranked_by(self.summaries)]
+
+    def details(self, entry: BoardEntry) -> dict[str, str]:
+        """Give the cells that follow the ranked figure, by their column."""
+        summary, costs = entry.summary, entry.summary.costs
+        if summary.is_retrieval:
+            found = summary.retrieval
+            scores = {
+                tables.METRIC_NAMES[metric]: figures.percent(found.of(metric) if found else None)
+                for metric in RETRIEVAL_METRICS
+                if tables.METRIC_NAMES[metric] != self.figure
+            } | {"Tokens shown": tables.tokens_shown_text(summary)}
+        else:
+            scores = {
+                "Macro": figures.percent(summary.macro.utility),
+                "Answer": figures.percent(summary.micro.answer),
+                "Evidence": figures.percent(summary.micro.evidence),
+                "Efficiency": tables.efficiency_text(summary),
+                "Tokens/question": figures.tokens(costs.question.tokens, costs.worker_usage.estimated),
+            }
+        return {
+            "95% interval": figures.span(summary.headline_interval),
+            **scores,
+            "Build time": figures.duration(costs.build.seconds),
+            "Build tokens": figures.tokens(costs.build.tokens, costs.build_usage.estimated),
+        }
 
 
 class RankedSummary(Summary):
@@ -167,7 +218,6 @@ def leaderboard_html(entries: Sequence[BoardEntry]) -> str:
         introduction=INTRODUCTION,
         boards=boards,
         signer_shown=SIGNER_SHOWN,
-        efficiency_text=tables.efficiency_text,
     )
 
 
@@ -180,7 +230,7 @@ def _board(entries: Sequence[BoardEntry]) -> Board:
 
 
 def _blocks(board: Board) -> Iterator[str]:
-    lines = [_cells(entry) for _, entry in board.places]
+    lines = [_cells(board, entry) for _, entry in board.places]
     rows = (
         ReportRow(str(rank or figures.ABSENT), tuple(cells.values()))
         for (rank, _), cells in zip(board.places, lines, strict=True)
@@ -191,20 +241,13 @@ def _blocks(board: Board) -> Iterator[str]:
     yield markdown.bullets(board.legend)
 
 
-def _cells(entry: BoardEntry) -> dict[str, str]:
-    summary, costs = entry.summary, entry.summary.costs
+def _cells(board: Board, entry: BoardEntry) -> dict[str, str]:
+    summary = entry.summary
     return {
         "Run": summary.run,
         "Builder": summary.builder,
-        "Utility": figures.percent(summary.micro.utility),
-        "95% interval": figures.span(summary.interval()),
-        "Macro": figures.percent(summary.macro.utility),
-        "Answer": figures.percent(summary.micro.answer),
-        "Evidence": figures.percent(summary.micro.evidence),
-        "Efficiency": tables.efficiency_text(summary),
-        "Tokens/question": figures.tokens(costs.question.tokens, costs.worker_usage.estimated),
-        "Build time": figures.duration(costs.build.seconds),
-        "Build tokens": figures.tokens(costs.build.tokens, costs.build_usage.estimated),
+        board.figure: figures.percent(summary.headline),
+        **board.details(entry),
         "Marks": ", ".join(entry.marks),
         "Signer": entry.signer[:SIGNER_SHOWN],
         "Bundle": entry.file,

@@ -4,10 +4,12 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from wsb.datasets.evidence import gold_pages
 from wsb.protocol.answers import Prediction
 from wsb.protocol.questions import Gold, Question
 from wsb.protocol.results import Result, Score
 from wsb.protocol.units import Unit
+from wsb.scoring.retrieval import lacks_search
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,18 @@ class Case:
     gold: Gold
     prediction: Prediction
     score: Score
+    is_marked: bool  # not so if the retrieval Worker found no `search` on any unit
+
+    def mark(self, metric: str) -> float | None:
+        return self.score.mark(metric) if self.is_marked else None
+
+    @property
+    def gold_pages(self) -> list[str]:
+        return [
+            f"{file}, page {span[0]}" if len(span) == 1 else f"{file}, pages {span[0]}-{span[-1]}"
+            for file, spans in gold_pages(self.gold).items()
+            for span in spans
+        ]
 
     @property
     def persona(self) -> str:
@@ -25,13 +39,14 @@ class Case:
 
 def cases_of(result: Result) -> Iterator[Case]:
     """Yield a case for each score. `result` must have been loaded with its details."""
+    is_marked = not lacks_search(result.scores)
     for part in result.units:
         questions = {question.id: question for question in part.questions}
         golds = {gold.id: gold for gold in part.gold}
         predictions = {(prediction.question, prediction.trial): prediction for prediction in part.predictions}
         for score in part.scores:
             key = score.question
-            yield Case(part.unit, questions[key], golds[key], predictions[key, score.trial], score)
+            yield Case(part.unit, questions[key], golds[key], predictions[key, score.trial], score, is_marked)
 
 
 def as_text(value: object) -> str:

@@ -2,16 +2,39 @@
 
 from collections.abc import Callable, Sequence
 
+from wsb.protocol.retrieval import DEPTH, NO_SEARCH, SEARCH_FAILED
 from wsb.report.figures import plural
-from wsb.report.tables import names
+from wsb.report.tables import lacks_search, names
+from wsb.scoring.failures import FailureKind
 from wsb.scoring.statistics import MIN_GROUPS_FOR_VERDICT
 from wsb.scoring.summary import Summary
+from wsb.util.text import some_of
 
 MAX_PROBLEMS_SHOWN = 3
 
+_FAILURES: dict[FailureKind, str] = {
+    "failed_build": "Not frozen",
+    "unusable_artifacts": "Unusable artifacts",
+    "broken_server": "Broken server",
+}
 _CONDITIONS: tuple[tuple[Callable[[Summary], object], str], ...] = (
     (lambda each: not each.isolated, "Not isolated{who}: the Builder ran outside a sandbox."),
     (lambda each: each.post_release, "Built after release{who}: the questions were already out."),
+    (
+        lambda each: each.server_lifetime == "unit",
+        "Own tools{who}: one server lived for each unit, so it could learn from one question for the next.",
+    ),
+    (
+        lambda each: each.server_lifetime == "question",
+        "Own tools{who}: the server was started afresh for each question.",
+    ),
+    (lambda each: each.server_chat, "The server was allowed a chat model{who}, whose tokens are counted."),
+    (lacks_search, "No `search` tool{who}, so no retrieval figures and no rank."),
+    (
+        lambda each: each.retrieval and each.flags.get(NO_SEARCH),
+        "Some units have no `search` tool{who}. Their questions score 0.",
+    ),
+    (lambda each: each.flags.get(SEARCH_FAILED), "Some searches gave an error{who}, and score 0."),
     (
         lambda each: each.worker == "offline",
         "The offline Worker is a smoke test with no model. Its scores do not predict a model's.",
@@ -43,16 +66,11 @@ def caveats(summaries: Sequence[Summary]) -> list[str]:
     """List the caveats of comparable results, most serious first. Each names its runs, unless it fits all."""
     named = list(zip(names(summaries), summaries, strict=True))
     notes = [_incomplete(name, summary) for name, summary in named if not summary.complete]
-    notes += [
-        f"Failed builds ({name}): {summary.failed_builds} of {summary.units}. Their questions score 0, "
-        "and are left out of differences in tokens."
-        for name, summary in named
-        if summary.failed_builds
-    ]
+    notes += [note for name, summary in named for note in failure_notes(name, summary)]
     for holds, note in _CONDITIONS:
         if affected := [name for name, summary in named if holds(summary)]:
             notes.append(note.format(who="" if len(affected) == len(named) else f" ({', '.join(affected)})"))
-    notes += budget_notes(summaries)
+    notes += coverage_notes(summaries)
     groups = max((summary.groups for summary in summaries if summary.complete), default=0)
     if groups == 1:
         notes.append("No intervals for scores: they need two or more workspaces that share no file.")
@@ -61,8 +79,47 @@ def caveats(summaries: Sequence[Summary]) -> list[str]:
     return notes
 
 
-def budget_notes(summaries: Sequence[Summary]) -> list[str]:
-    """Say which questions efficiency leaves out, if any."""
+def failure_notes(name: str, summary: Summary) -> list[str]:
+    """Count what failed, and give the first few reasons with their units."""
+    notes = []
+    if summary.failed_builds:
+        notes.append(
+            f"Failed builds ({name}): {summary.failed_builds} of {summary.units}. Their questions score 0, "
+            "and are left out of differences in tokens."
+        )
+    if summary.broken_answers:
+        lost = f"{summary.broken_answers:,} of {plural(summary.scored, 'question')}"
+        notes.append(f"The server broke ({name}) on {lost}, which score 0.")
+    units: dict[tuple[FailureKind, str], list[str]] = {}
+    for failure in summary.failures:
+        units.setdefault((failure.kind, failure.reason), []).append(failure.unit)
+    for (kind, reason), own in list(units.items())[:MAX_PROBLEMS_SHOWN]:
+        notes.append(f"{_FAILURES[kind]} ({name}) on {some_of(own, MAX_PROBLEMS_SHOWN)}. {reason}".strip())
+    return notes
+
+
+def coverage_notes(summaries: Sequence[Summary]) -> list[str]:
+    """Say which questions a figure leaves out."""
+    return _retrieval_notes(summaries) if summaries[0].is_retrieval else _budget_notes(summaries)
+
+
+def _retrieval_notes(summaries: Sequence[Summary]) -> list[str]:
+    total, found = next(((e.questions, e.retrieval) for e in summaries if e.retrieval), (0, None))
+    if not found:
+        return []
+    return [
+        f"MRR and hits count the first {DEPTH} sources, on the {found.questions:,} of {total:,} questions "
+        f"that are answerable and have gold files; {found.questions_by_page:,} are scored by page."
+        if found.questions
+        else "No MRR or hits: no answerable question has gold files. Give each its `sources`.",
+        f"Answer shown is over the {found.answer_questions:,} of {total:,} whose gold can be looked for in a "
+        "text. More tokens shown make it easier."
+        if found.answer_questions
+        else "No answer shown: no gold can be looked for in a text, as a number, a name or a list can.",
+    ]
+
+
+def _budget_notes(summaries: Sequence[Summary]) -> list[str]:
     notes = (
         f"Efficiency is over the {each.budgeted:,} of {each.questions:,} questions that have a token budget. "
         "Tokens/question covers all."

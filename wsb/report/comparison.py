@@ -12,7 +12,7 @@ from wsb.report.terminal import plain, print_line, print_notes, print_tables
 from wsb.report.tokens import interval_scope, right_within_table, token_cells, token_conclusion
 from wsb.scoring.compare import Comparison, Difference, QuestionDifference
 from wsb.scoring.statistics import MIN_GROUPS_FOR_VERDICT
-from wsb.scoring.summary import METRICS
+from wsb.scoring.summary import AnyMetric
 from wsb.util.text import some_of
 
 QUESTIONS_SHOWN = 5
@@ -23,8 +23,9 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
     a, b = tables.names(both)
     for heading in dict.fromkeys(tables.heading([summary]) for summary in both):
         console.print(plain(heading, "bold"))
-    print_line(_conclusion(comparison.micro["utility"], a, b), console)
-    if comparison.tokens:
+    metric = comparison.a.ranked_by
+    print_line(_conclusion(comparison.micro[metric], metric, a, b), console)
+    if comparison.tokens and not comparison.a.is_retrieval:
         print_line(token_conclusion(a, comparison.a, comparison.b, {b: comparison.tokens}), console)
     print_tables([_differences(comparison)], console)
     if comparison.tokens:
@@ -42,8 +43,8 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
     print_notes(_notes(comparison) + caveats(both), console)
 
 
-def _conclusion(difference: Difference, a: str, b: str) -> str:
-    gap = f"{a} minus {b} is {figures.points(difference.mean)} points of utility"
+def _conclusion(difference: Difference, metric: AnyMetric, a: str, b: str) -> str:
+    gap = f"{a} minus {b} is {figures.points(difference.mean)} points of {tables.in_a_sentence(metric)}"
     return {
         "better": f"{a} is better: {gap}, more than chance would give.",
         "worse": f"{a} is worse: {gap}, more than chance would give.",
@@ -54,9 +55,10 @@ def _conclusion(difference: Difference, a: str, b: str) -> str:
 
 
 def _differences(comparison: Comparison) -> ReportTable:
-    differences = {metric.capitalize(): comparison.micro[metric] for metric in METRICS}
+    differences = {tables.METRIC_NAMES[metric]: each for metric, each in comparison.micro.items()}
+    metric = comparison.a.ranked_by
     differences["Efficiency"] = comparison.budgeted_efficiency
-    differences["Macro utility"] = comparison.macro["utility"]
+    differences[f"Macro {tables.in_a_sentence(metric)}"] = comparison.macro[metric]
     rows = [
         ReportRow(label, (*difference_cells(each), f"{each.won:,}", f"{each.lost:,}", f"{each.tied:,}"))
         for label, each in differences.items()

@@ -22,7 +22,7 @@ POINTS_ON_A_CURVE = 40
 class HeatRow:
     workspace: str
     questions: int
-    utilities: list[float | None]
+    means: list[float | None]
 
 
 def results_html(standings: Sequence[Standings]) -> str:
@@ -32,7 +32,6 @@ def results_html(standings: Sequence[Standings]) -> str:
         "Which Builder helped?",
         scripts=("tabs.js", "questions.js"),
         sections=[_section(each) for each in standings],
-        causes=tables.CAUSES,
         part_names=tables.PART_NAMES,
         measure_names=tables.MEASURE_NAMES,
     )
@@ -42,6 +41,8 @@ def _section(standings: Standings) -> dict[str, object]:
     summaries = standings.summaries
     return {
         "standings": standings,
+        "is_retrieval": summaries[0].is_retrieval,
+        "causes": {"no_surface": tables.CAUSES["no_surface"]} if summaries[0].is_retrieval else tables.CAUSES,
         "heading": tables.heading(summaries),
         "provenance": tables.provenance(summaries),
         "caveats": caveats(summaries),
@@ -51,7 +52,7 @@ def _section(standings: Standings) -> dict[str, object]:
         "misses": tables.causes_table(summaries),
         "right_within": _right_within(standings),
         "charts": {
-            measure: (_utility_against_cost(standings, measure), _amortisation(standings, measure))
+            measure: (_score_against_cost(standings, measure), _amortisation(standings, measure))
             for measure in standings.measures
         },
         "heat": _heat_rows([entrant.summary for entrant in standings.ranked]),
@@ -63,19 +64,20 @@ def _total(summary: Summary, questions: int, measure: Measure) -> float:
     return summary.costs.total(questions).of(measure) or 0
 
 
-def _utility_against_cost(standings: Standings, measure: Measure) -> Chart:
+def _score_against_cost(standings: Standings, measure: Measure) -> Chart:
     dots = []
     for colour, entrant in enumerate(standings.ranked):
-        summary, interval = entrant.summary, entrant.summary.interval()
-        total, utility = _total(summary, summary.questions, measure), summary.micro.utility or 0
+        summary, interval = entrant.summary, entrant.summary.headline_interval
+        total, mean = _total(summary, summary.questions, measure), summary.headline or 0
         whisker = (100 * interval.low, 100 * interval.high) if interval else None
-        hint = f"{entrant.name}: utility {figures.percent(utility)} for {figures.cost(total, measure)}"
-        dots.append(Dot(entrant.name, colour, total, 100 * utility, whisker, hint))
+        score = f"{standings.figure_in_a_sentence} {figures.percent(mean)}"
+        hint = f"{entrant.name}: {score} for {figures.cost(total, measure)}"
+        dots.append(Dot(entrant.name, colour, total, 100 * mean, whisker, hint))
     questions = figures.plural(standings.summaries[0].questions, "question")
     return Chart(
-        f"Utility against total {measure}",
+        f"{standings.figure} against total {measure}",
         x=Axis.linear(f"Total {measure}: the build and {questions}", (dot.x for dot in dots)),
-        y=Axis.linear("Utility, %", (dot.whisker[1] if dot.whisker else dot.y for dot in dots)),
+        y=Axis.linear(f"{standings.figure}, %", (dot.whisker[1] if dot.whisker else dot.y for dot in dots)),
         dots=dots,
     )
 
@@ -106,7 +108,7 @@ def _amortisation(standings: Standings, measure: Measure) -> Chart:
     counts = sorted({round(most ** (step / POINTS_ON_A_CURVE)) for step in range(POINTS_ON_A_CURVE + 1)})
     lines = [
         Line(
-            f"{entrant.name} (utility {figures.percent(entrant.summary.micro.utility)})",
+            f"{entrant.name} ({standings.figure_in_a_sentence} {figures.percent(entrant.summary.headline)})",
             colour,
             [(count, _total(entrant.summary, count, measure)) for count in counts],
         )
@@ -121,9 +123,5 @@ def _amortisation(standings: Standings, measure: Measure) -> Chart:
 
 
 def _heat_rows(summaries: Sequence[Summary]) -> list[HeatRow]:
-    sliced = [summary.by_workspace for summary in summaries]
-    sizes = {workspace: part.questions for own in sliced for workspace, part in own.items()}
-    return [
-        HeatRow(name, sizes[name], [own[name].utility if name in own else None for own in sliced])
-        for name in sorted(sizes, key=natural_order)
-    ]
+    rows = (HeatRow(*each) for each in tables.slices(summaries, "by_workspace"))
+    return sorted(rows, key=lambda row: natural_order(row.workspace))

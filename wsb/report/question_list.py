@@ -10,19 +10,26 @@ import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean
 
 from wsb.protocol.answers import Step
 from wsb.protocol.results import Score
+from wsb.protocol.retrieval import sources_in
 from wsb.protocol.tools import Source
 from wsb.report import figures
 from wsb.report.cases import Case, as_text, cases_of
 from wsb.report.standings import Standings
-from wsb.report.tables import CAUSES, PART_NAMES
+from wsb.report.tables import CAUSES, NO_SEARCH, PART_NAMES, ranked_by
+from wsb.scoring.statistics import known_mean
 from wsb.scoring.tokens import parts_of
 from wsb.util.text import natural_order
 
 MAX_TEXT_CHARS = 20_000
+# What a full mark is called, a part of one, and any mark short of full.
+OUTCOME_WORDS = {
+    "answer": {"right": "right", "partly": "partly", "not_right": "missed"},
+    "mrr": {"right": "gold first", "partly": "gold further down", "not_right": "gold not first"},
+    "answer_shown": {"right": "shown", "partly": "sometimes", "not_right": "not shown"},
+}
 
 # One question's cases: a list of trials for each entrant.
 Answers = Sequence[Sequence[Case]]
@@ -36,17 +43,27 @@ class QuestionList:
     types: list[str]
 
 
+@dataclass(frozen=True)
+class _Outcome:
+    answer: str
+    verdict: str  # unless the score has a cause
+    is_good: bool
+    marks: list[str]
+
+
 def question_list(standings: Standings) -> QuestionList:
     entrants = standings.entrants
     questions: dict[tuple[str, str], list[list[Case]]] = defaultdict(lambda: [[] for _ in entrants])
     for position, entrant in enumerate(entrants):
         for case in cases_of(entrant.result):
             questions[case.score.workspace, case.score.question][position].append(case)
+    metric = ranked_by(standings.summaries) if standings.summaries[0].is_retrieval else "answer"
     return QuestionList(
         index={
             "builders": [entrant.name for entrant in entrants],
             "causes": CAUSES,
-            "questions": [_entry(answers) for answers in questions.values()],
+            "words": OUTCOME_WORDS[metric],
+            "questions": [_entry(answers, metric) for answers in questions.values()],
         },
         packed=[_pack(_details(answers)) for answers in questions.values()],
         workspaces=sorted({workspace for workspace, _ in questions}, key=natural_order),
@@ -58,7 +75,7 @@ def _first(answers: Answers) -> Case:
     return next(case for trials in answers for case in trials)
 
 
-def _entry(answers: Answers) -> dict[str, object]:
+def _entry(answers: Answers, metric: str) -> dict[str, object]:
     case = _first(answers)
     return {
         "id": case.question.id,
@@ -66,15 +83,14 @@ def _entry(answers: Answers) -> dict[str, object]:
         "workspace": case.score.workspace,
         "type": case.score.task_type,
         "files": case.gold.files,
-        "outcomes": [_outcome(trials) if trials else None for trials in answers],
+        "outcomes": [_outcome(trials, metric) for trials in answers],
     }
 
 
-def _outcome(trials: Sequence[Case]) -> dict[str, object]:
-    return {
-        "answer": fmean(case.score.answer for case in trials),
-        "causes": sorted({case.score.cause for case in trials if case.score.cause}),
-    }
+def _outcome(trials: Sequence[Case], metric: str) -> dict[str, object] | None:
+    mean = known_mean(case.mark(metric) for case in trials)
+    causes = sorted({case.score.cause for case in trials if case.score.cause})
+    return None if mean is None else {"answer": mean, "causes": causes}
 
 
 def _details(answers: Answers) -> dict[str, object]:
@@ -83,6 +99,7 @@ def _details(answers: Answers) -> dict[str, object]:
         "gold": _shortened(as_text(gold.answer)),
         "type": gold.answer_type,
         "anchors": gold.anchors,
+        "pages": _first(answers).gold_pages,
         "unmapped": gold.unmapped,
         "attempts": [_attempt(case, builder) for builder, trials in enumerate(answers) for case in trials],
     }
@@ -90,10 +107,9 @@ def _details(answers: Answers) -> dict[str, object]:
 
 def _attempt(case: Case, builder: int) -> dict[str, object]:
     prediction, score = case.prediction, case.score
+    outcome = _search_outcome(case) if score.retrieval else _answer_outcome(case)
     facts = [
-        f"utility {figures.percent(score.utility)}",
-        f"answer {figures.percent(score.answer)}",
-        f"evidence {figures.percent(score.evidence)}",
+        *outcome.marks,
         f"{figures.tokens(score.usage.tokens, score.usage.estimated)} tokens{_split(score)}",
         figures.duration(score.seconds),
         *(["used raw files"] if score.fallback else []),
@@ -102,14 +118,33 @@ def _attempt(case: Case, builder: int) -> dict[str, object]:
     return {
         "builder": builder,
         "trial": score.trial,
-        "answer": _shortened(as_text(prediction.answer)) or f"({prediction.status.replace('_', ' ')})",
-        "cause": score.cause,
+        "answer": _shortened(outcome.answer) or f"({prediction.status.replace('_', ' ')})",
+        "verdict": CAUSES[score.cause] if score.cause else outcome.verdict,
+        "good": outcome.is_good,
         "facts": facts,
         "anchorsMet": score.anchors_met or (),
         "cited": prediction.cited,
         "unseen": [file for file in prediction.named if file not in prediction.cited],
         "steps": [_step(step) for step in prediction.trace],
     }
+
+
+def _answer_outcome(case: Case) -> _Outcome:
+    marks = [f"{name} {figures.percent(case.mark(name))}" for name in ("utility", "answer", "evidence")]
+    return _Outcome(as_text(case.prediction.answer), "Right", not case.score.cause, marks)
+
+
+def _search_outcome(case: Case) -> _Outcome:
+    reciprocal, shown = case.mark("mrr"), case.mark("answer_shown")
+    if reciprocal is None:
+        verdict = "No gold source" if case.is_marked else NO_SEARCH.capitalize()
+    else:
+        verdict = f"Gold at rank {round(1 / reciprocal)}" if reciprocal else "Not retrieved"
+    sources = enumerate(sources_in(case.prediction.answer), 1)
+    marks = [] if shown is None else ["answer shown" if shown else "answer not shown"]
+    return _Outcome(
+        "\n".join(f"{rank}. {_place(each)}" for rank, each in sources), verdict, bool(reciprocal), marks
+    )
 
 
 def _split(score: Score) -> str:

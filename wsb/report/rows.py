@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from wsb.protocol.results import Result
+from wsb.protocol.servers import OWN_TOOLS, SERVER_CHAT, server_lifetime
 from wsb.report.cases import Case, as_text, cases_of
 from wsb.util.files import replacing
 
@@ -18,7 +19,7 @@ _RESULT_COLUMNS: dict[str, tuple[str, Callable[[Result], object]]] = {
     "track": ("string", lambda result: result.track),
     "scorer": ("string", lambda result: result.scorer),
     "complete": ("bool", lambda result: result.complete),
-    "isolated": ("bool", lambda result: all(part.build.isolated for part in result.units)),
+    "isolated": ("bool", lambda result: result.isolated),
     "post_release": ("bool", lambda result: any(part.build.post_release for part in result.units)),
 }
 _CASE_COLUMNS: dict[str, tuple[str, Callable[[Case], object]]] = {
@@ -34,11 +35,11 @@ _CASE_COLUMNS: dict[str, tuple[str, Callable[[Case], object]]] = {
     "status": ("string", lambda case: case.prediction.status),
     "gold_files": ("string", lambda case: as_text(case.gold.files)),
     "cited_files": ("string", lambda case: as_text(case.prediction.cited)),
-    "utility": ("double", lambda case: case.score.utility),
-    "answer": ("double", lambda case: case.score.answer),
+    "utility": ("double", lambda case: case.mark("utility")),
+    "answer": ("double", lambda case: case.mark("answer")),
     "evidence": ("double", lambda case: case.score.evidence),
     "recall": ("double", lambda case: case.score.recall),
-    "efficiency": ("double", lambda case: case.score.efficiency),
+    "efficiency": ("double", lambda case: case.mark("efficiency")),
     "cause": ("string", lambda case: case.score.cause),
     "prompt_tokens": ("int64", lambda case: case.score.usage.prompt_tokens),
     "completion_tokens": ("int64", lambda case: case.score.usage.completion_tokens),
@@ -50,6 +51,16 @@ _CASE_COLUMNS: dict[str, tuple[str, Callable[[Case], object]]] = {
     "harness_tokens": ("int64", lambda case: getattr(case.score.token_split, "harness", None)),
     "notes_tokens": ("int64", lambda case: getattr(case.score.token_split, "notes", None)),
     "results_tokens": ("int64", lambda case: getattr(case.score.token_split, "results", None)),
+    "gold_pages": ("string", lambda case: as_text(case.gold_pages or None)),
+    "mrr": ("double", lambda case: case.mark("mrr")),
+    "hit_at_1": ("double", lambda case: case.mark("hit_at_1")),
+    "hit_at_5": ("double", lambda case: case.mark("hit_at_5")),
+    "answer_shown": ("double", lambda case: case.mark("answer_shown")),
+    "tokens_shown": ("int64", lambda case: getattr(case.score.retrieval, "tokens_shown", None)),
+    "failure": ("string", lambda case: case.score.failure),
+    "own_tools": ("bool", lambda case: OWN_TOOLS in case.score.flags),
+    "server_lifetime": ("string", lambda case: server_lifetime(case.score.flags)),
+    "server_chat": ("bool", lambda case: SERVER_CHAT in case.score.flags),
 }
 COLUMN_TYPES = {name: kind for name, (kind, _) in [*_RESULT_COLUMNS.items(), *_CASE_COLUMNS.items()]}
 

@@ -6,7 +6,16 @@ from dataclasses import dataclass
 
 from wsb.protocol.results import Result
 from wsb.report import figures
-from wsb.report.tables import MEASURE_NAMES, ReportRow, ReportTable, comparable_sets, names
+from wsb.report.tables import (
+    MEASURE_NAMES,
+    METRIC_NAMES,
+    ReportRow,
+    ReportTable,
+    comparable_sets,
+    in_a_sentence,
+    names,
+    ranked_by,
+)
 from wsb.report.tokens import answers_tie, interval_scope, token_cells, token_conclusion
 from wsb.scoring.compare import Difference, paired_difference
 from wsb.scoring.costs import MEASURES, BreakEven, Measure, break_even
@@ -23,8 +32,8 @@ class Entrant:
     name: str
     result: Result
     summary: Summary
-    rank: int | None  # None when it has no utility
-    behind: Difference | None  # its utility minus the leader's
+    rank: int | None  # None when it has no figure to be ranked by
+    behind: Difference | None  # that figure minus the leader's
     tokens: TokenDifference | None  # its tokens minus the leader's
 
     def is_beaten(self, alpha: float) -> bool:
@@ -43,6 +52,15 @@ class Standings:
         return [entrant.summary for entrant in self.entrants]
 
     @property
+    def figure(self) -> str:
+        """The name of what they are ranked by."""
+        return METRIC_NAMES[ranked_by(self.summaries)]
+
+    @property
+    def figure_in_a_sentence(self) -> str:
+        return in_a_sentence(ranked_by(self.summaries))
+
+    @property
     def ranked(self) -> list[Entrant]:
         return [entrant for entrant in self.entrants if entrant.rank]
 
@@ -55,14 +73,17 @@ class Standings:
     @property
     def conclusion(self) -> str:
         if not self.ranked:
-            return "No result is complete, so nothing is ranked."
+            has = "has retrieval figures" if any(each.complete for each in self.summaries) else "is complete"
+            return f"No result {has}, so nothing is ranked."
         leader, *others = self.ranked
-        utility = figures.percent(leader.summary.micro.utility)
+        if not any(entrant.summary.worker_ran for entrant in self.ranked):
+            return "No build gave a usable surface, so every score is 0."
+        figure, value = self.figure_in_a_sentence, figures.percent(leader.summary.headline)
         if not others:
-            return f"{leader.name} has a utility of {utility}."
+            return f"{leader.name} has {'an' if figure == 'MRR' else 'a'} {figure} of {value}."
         leaders = [entrant.name for entrant in self.ranked if entrant.rank == 1]
         verb = "has" if len(leaders) == 1 else "share"
-        lead = f"{figures.listed(leaders)} {verb} the highest utility, {utility}."
+        lead = f"{figures.listed(leaders)} {verb} the highest {figure}, {value}."
         if leader.summary.groups < MIN_GROUPS_FOR_VERDICT:
             return f"{lead} There are too few workspaces to tell whether that holds on others."
         pairs = self._pairs
@@ -109,9 +130,9 @@ class Standings:
     def ranking_table(self) -> ReportTable:
         rows = []
         for entrant in self.ranked:
-            cells = (figures.percent(entrant.summary.micro.utility), *difference_cells(entrant.behind))
+            cells = (figures.percent(entrant.summary.headline), *difference_cells(entrant.behind))
             rows.append(ReportRow(f"{entrant.rank}. {entrant.name}", cells))
-        return ReportTable("Ranking", ("Utility", "Gap to first", "95% interval", "p"), tuple(rows))
+        return ReportTable("Ranking", (self.figure, "Gap to first", "95% interval", "p"), tuple(rows))
 
     def break_even_table(self) -> ReportTable:
         """Show when each Builder's total cost falls below that of the one that is quickest to build."""
@@ -142,16 +163,15 @@ def standings_of(results: Sequence[Result], summaries: Sequence[Summary]) -> lis
 
 
 def rank_order(summary: Summary) -> tuple[bool, float, float]:
-    """Put the highest utility first, and among equals the fewest tokens."""
-    utility = summary.micro.utility
-    return utility is None, -round(utility or 0, 9), summary.costs.question.tokens
+    """Put the highest figure first, and among equals the fewest tokens."""
+    return summary.headline is None, -round(summary.headline or 0, 9), summary.costs.question.tokens
 
 
 def rank_among(summary: Summary, summaries: Sequence[Summary]) -> int | None:
-    """Give a summary's rank from 1, or None if it has no utility. Utilities that print alike share one."""
-    if summary.micro.utility is None:
+    """Give a summary's rank from 1, or None if it has no figure. Figures that print alike share one."""
+    if summary.headline is None:
         return None
-    own, *others = (float(figures.percent(each.micro.utility or 0)) for each in (summary, *summaries))
+    own, *others = (float(figures.percent(each.headline or 0)) for each in (summary, *summaries))
     return 1 + sum(other > own for other in others)
 
 
@@ -183,7 +203,10 @@ def _standings(results: Sequence[Result], summaries: Sequence[Summary]) -> Stand
     for name, result, summary in zip(names(summaries), results, summaries, strict=True):
         rank = rank_among(summary, summaries)
         follows = rank is not None and result is not leader
-        behind = paired_difference(result.scores, leader.scores, groups) if follows else None
-        tokens = token_difference(result.scores, leader.scores, groups) if follows else None
+        behind = (
+            paired_difference(result.scores, leader.scores, groups, summary.ranked_by) if follows else None
+        )
+        by_tokens = follows and not summary.is_retrieval
+        tokens = token_difference(result.scores, leader.scores, groups) if by_tokens else None
         entrants.append(Entrant(name, result, summary, rank, behind, tokens))
     return Standings(tuple(entrants))

@@ -1,13 +1,15 @@
 """The tables that the terminal, Markdown and HTML share, as plain text cells."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from wsb.protocol.results import Cause
+from wsb.protocol.retrieval import RETRIEVAL_METRICS
+from wsb.protocol.servers import server_terms
 from wsb.report import figures
 from wsb.scoring.costs import Measure
-from wsb.scoring.summary import AMORTISED_OVER, Slice, Summary
+from wsb.scoring.summary import AMORTISED_OVER, AnyMetric, Breakdown, Summary
 from wsb.scoring.tokens import TokenPart
 from wsb.util.text import size_text
 
@@ -26,7 +28,18 @@ PART_NAMES: dict[TokenPart, str] = {
     "results": "results",
     "rest": "question, replies",
 }
+METRIC_NAMES: dict[AnyMetric, str] = {
+    "utility": "Utility",
+    "answer": "Answer",
+    "evidence": "Evidence",
+    "efficiency": "Efficiency",
+    "mrr": "MRR",
+    "hit_at_1": "Hit@1",
+    "hit_at_5": "Hit@5",
+    "answer_shown": "Answer shown",
+}
 NO_BUDGET = "no budget"
+NO_SEARCH = "no search"
 
 
 @dataclass(frozen=True)
@@ -77,16 +90,33 @@ def _belongs_with(summary: Summary, first: Summary) -> bool:
 
 def names(summaries: Sequence[Summary]) -> tuple[str, ...]:
     """Name each result by its run, adding the revision or the Worker where two would have the same name."""
+
+    def worker(summary: Summary) -> str:
+        return summary.worker_label + server_terms(summary.flags)
+
     revisions, workers = defaultdict(set), defaultdict(set)
     for summary in summaries:
         revisions[summary.run].add(summary.revision)
-        workers[summary.run].add(summary.worker_label)
+        workers[summary.run].add(worker(summary))
     return tuple(
         summary.run
         + (f"@{summary.revision}" if len(revisions[summary.run]) > 1 else "")
-        + (f":{summary.worker_label}" if len(workers[summary.run]) > 1 else "")
+        + (f":{worker(summary)}" if len(workers[summary.run]) > 1 else "")
         for summary in summaries
     )
+
+
+def in_a_sentence(metric: AnyMetric) -> str:
+    return {"mrr": "MRR", "answer_shown": "share of answers shown"}.get(metric, metric)
+
+
+def ranked_by(summaries: Sequence[Summary]) -> AnyMetric:
+    """Name the figure that comparable results are ranked by."""
+    return max(summaries, key=lambda each: each.headline is not None).ranked_by
+
+
+def lacks_search(summary: Summary) -> bool:
+    return summary.is_retrieval and summary.complete and not summary.retrieval
 
 
 def heading(summaries: Sequence[Summary]) -> str:
@@ -110,13 +140,44 @@ def provenance(summaries: Sequence[Summary]) -> str:
 
 
 def scores_table(summaries: Sequence[Summary]) -> ReportTable:
+    rows = _retrieval_rows(summaries) if summaries[0].is_retrieval else _answer_rows(summaries)
+    rows.append(ReportRow("Fallback rate", tuple(figures.percent(each.fallback_rate) for each in summaries)))
+    if any(each.failed_builds for each in summaries):
+        rows.append(ReportRow("Failed builds", tuple(f"{e.failed_builds} of {e.units}" for e in summaries)))
+    if any(each.broken_answers for each in summaries):
+        rows.append(
+            ReportRow("Lost to its server", tuple(f"{e.broken_answers} of {e.scored}" for e in summaries))
+        )
+    return table_of("Scores, %", summaries, rows)
+
+
+def _retrieval_rows(summaries: Sequence[Summary]) -> list[ReportRow]:
+    found = [summary.retrieval for summary in summaries]
+    rows = []
+    for metric in RETRIEVAL_METRICS:
+        rows.append(percent_row(METRIC_NAMES[metric], [each.of(metric) if each else None for each in found]))
+        spans = (figures.span(each.intervals[metric] if each else None) for each in found)
+        rows.append(ReportRow("95% interval", tuple(spans), minor=True))
+        if metric == "hit_at_5" and any(each and each.questions_by_page for each in found):
+            by_file = (figures.percent(each.hit_at_5_by_file if each else None) for each in found)
+            rows.append(ReportRow("ignoring pages", tuple(by_file), minor=True))
+    cells = zip(summaries, rows[0].cells, strict=True)
+    rows[0] = replace(rows[0], cells=tuple(NO_SEARCH if lacks_search(each) else cell for each, cell in cells))
+    return [*rows, ReportRow("tokens shown", tuple(map(tokens_shown_text, summaries)), minor=True)]
+
+
+def tokens_shown_text(summary: Summary) -> str:
+    return figures.tokens(summary.retrieval.tokens_shown, True) if summary.retrieval else figures.ABSENT
+
+
+def _answer_rows(summaries: Sequence[Summary]) -> list[ReportRow]:
     def marks(label: str, mean: Callable[[Summary], float | None]) -> ReportRow:
         return percent_row(label, [mean(summary) for summary in summaries])
 
     def detail(label: str, text: Callable[[Summary], str]) -> ReportRow:
         return ReportRow(label, tuple(map(text, summaries)), minor=True)
 
-    rows = [
+    return [
         marks("Pass@1", lambda each: each.pass_at_1),
         marks("Utility", lambda each: each.micro.utility),
         detail("95% interval", lambda each: figures.span(each.interval())),
@@ -132,9 +193,7 @@ def scores_table(summaries: Sequence[Summary]) -> ReportTable:
             marks("Efficiency", lambda each: each.budgeted_efficiency),
             cells=tuple(map(efficiency_text, summaries)),
         ),
-        ReportRow("Fallback rate", tuple(figures.percent(each.fallback_rate) for each in summaries)),
     ]
-    return table_of("Scores, %", summaries, rows)
 
 
 def efficiency_text(summary: Summary) -> str:
@@ -176,31 +235,31 @@ def _part_text(summary: Summary, part: TokenPart) -> str:
 
 
 def breakdown_tables(summaries: Sequence[Summary]) -> list[ReportTable]:
-    """Utility by type and by persona, where there is more than one."""
-    tables = [
-        slices_table("Utility by type", summaries, lambda summary: summary.by_type),
-        slices_table("Utility by persona", summaries, lambda summary: summary.by_persona),
-    ]
+    """The ranked figure by type and by persona, where there is more than one."""
+    tables = [_slices_table(summaries, "by_type"), _slices_table(summaries, "by_persona")]
     return [table for table in tables if len(table.rows) > 1]
 
 
-def slices_table(
-    title: str, summaries: Sequence[Summary], slices: Callable[[Summary], Mapping[str, Slice]]
-) -> ReportTable:
-    sliced = [slices(summary) for summary in summaries]
-    sizes = {name: part.questions for own in sliced for name, part in own.items()}
-    rows = [
-        percent_row(f"{name} ({size:,})", [own[name].utility if name in own else None for own in sliced])
+def _slices_table(summaries: Sequence[Summary], breakdown: Breakdown) -> ReportTable:
+    rows = [percent_row(f"{name} ({size:,})", means) for name, size, means in slices(summaries, breakdown)]
+    return table_of(f"{METRIC_NAMES[ranked_by(summaries)]} {breakdown.replace('_', ' ')}", summaries, rows)
+
+
+def slices(summaries: Sequence[Summary], breakdown: Breakdown) -> list[tuple[str, int, list[float | None]]]:
+    """List each slice's name, its number of questions, and every result's ranked figure on it."""
+    sliced = [summary.headline_by(breakdown) for summary in summaries]
+    sizes = {name: size for own in sliced for name, (size, _) in own.items()}
+    return [
+        (name, size, [own[name][1] if name in own else None for own in sliced])
         for name, size in sorted(sizes.items())
     ]
-    return table_of(title, summaries, rows)
 
 
 def causes_table(summaries: Sequence[Summary]) -> ReportTable:
     rows = [
         ReportRow(label, tuple(f"{summary.causes.get(cause, 0):,}" for summary in summaries))
         for cause, label in CAUSES.items()
-        if any(cause in summary.causes for summary in summaries)
+        if any(cause in summary.causes and not summary.is_retrieval for summary in summaries)
     ]
     return table_of("Misses by cause", summaries, rows)
 

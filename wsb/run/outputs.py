@@ -14,6 +14,8 @@ from wsb.store.builds import StoredBuild
 from wsb.util.output import ListOutput, Output, console_on, incomplete
 from wsb.util.text import aligned, size_text
 
+TRY_RETRIEVAL = "To rank their search alone, also with no model: wsb run demo --worker retrieval"
+
 _FROM_THE_RECORD = {
     "status",
     "limit",
@@ -155,22 +157,25 @@ class Results(Summaries):
     builds: Builds = NO_BUILDS
     unbuilt: Sequence[UnbuiltSummary] = ()
     dry_run: Estimate | None = None
+    _served: bool = False  # as opposed to only scored
 
     @classmethod
     def of(
         cls,
         context: Context,
         results: Sequence[Result],
-        builds: Sequence[StoredBuild] = (),
+        builds: Sequence[StoredBuild] | None = None,
         unbuilt: Sequence[Unbuilt] = (),
     ) -> Self:
-        made = Builds.of(builds, unbuilt)
+        made = Builds.of(builds or (), unbuilt)
         summaries = [summarize(result, *context.prices) for result in results]
-        return cls(summaries, builds=made, unbuilt=made.unbuilt)
+        return cls(summaries, builds=made, unbuilt=made.unbuilt, _served=builds is not None)
 
     @property
     def exit_code(self) -> int:
-        return super().exit_code or self.builds.exit_code
+        """A failure counts in the command that meets it, and artifacts are first opened when served."""
+        unusable = self._served and any(each.unusable_builds or each.broken_answers for each in self.results)
+        return super().exit_code or self.builds.exit_code or int(unusable)
 
     def as_json(self) -> dict[str, Any]:
         document = super().as_json()
@@ -186,3 +191,5 @@ class Results(Summaries):
         print_results(self.results, console_on(stream))
         for more in filter(None, (self.research, self.dry_run)):
             more.print_to(stream)
+        if self._served and any((each.track, each.worker) == ("demo", "offline") for each in self.results):
+            print(f"\n{TRY_RETRIEVAL}", file=stream)

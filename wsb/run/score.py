@@ -15,6 +15,7 @@ from wsb.protocol.seal import question_set
 from wsb.protocol.usage import Usage
 from wsb.run.context import Context
 from wsb.sandbox.on_demand import NoSandboxError
+from wsb.scoring.failures import publishable_reason
 from wsb.scoring.judge import PARALLEL_VERDICTS, Judge
 from wsb.scoring.marks import is_attempt, needs_judge, score_prediction, scorer_name
 from wsb.scoring.retrieval import score_search
@@ -121,6 +122,7 @@ class _Scorer:
         self._gold = {item.id: item for item in gold.gold()}
         self._unread: Collection[str] = unread_files(build.folder.artifacts)
         self._validated: ValidatorResults = {}
+        self._reasons: dict[str, str] = {}
 
     def run_validators(self, trials: Sequence[Sequence[Prediction]]) -> list[list[str]]:
         """Run the dataset's validators on all trials in one job. Returns the problems of each trial."""
@@ -135,6 +137,14 @@ class _Scorer:
     def _key(self, prediction: Prediction) -> tuple[str, str]:
         return prediction.question, submitted_text(self._gold[prediction.question], prediction)
 
+    def _failure(self, prediction: Prediction) -> str:
+        if prediction.status != "no_surface" or not prediction.trace:
+            return ""
+        said = prediction.trace[-1].result
+        if said not in self._reasons:
+            self._reasons[said] = publishable_reason(said, self._questions.values())
+        return self._reasons[said]
+
     def scorecard(self, trial: TrialFolder) -> Scorecard:
         predictions = Prediction.read_lines(trial.traces)
         with ThreadPoolExecutor(PARALLEL_VERDICTS if self._judge else 1) as pool:
@@ -144,7 +154,10 @@ class _Scorer:
             predictions=sha256_file(trial.predictions),
             question_set=self._question_set,
             scorer=self._scorer,
-            scores=tuple(score for score, _ in scored),
+            scores=tuple(
+                score.but(failure=self._failure(prediction))
+                for (score, _), prediction in zip(scored, predictions, strict=True)
+            ),
             models=tuple(sorted({model for prediction in predictions for model in prediction.models})),
             judge_usage=sum((usage for _, usage in scored), Usage()),
         )

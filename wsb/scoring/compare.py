@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
-from operator import attrgetter
 from typing import Literal
 
 from pydantic import Field
@@ -11,6 +10,7 @@ from pydantic import Field
 from wsb.protocol.errors import InputError, WsbError
 from wsb.protocol.record import Record
 from wsb.protocol.results import Result, Score, UnitResult
+from wsb.protocol.retrieval import RETRIEVAL_METRICS
 from wsb.protocol.usage import Price
 from wsb.scoring.budgets import with_budget
 from wsb.scoring.costs import MEASURES, BreakEven, break_even
@@ -24,7 +24,7 @@ from wsb.scoring.statistics import (
     is_clear,
     question_means,
 )
-from wsb.scoring.summary import METRICS, Metric, Summary, summarize
+from wsb.scoring.summary import METRICS, AnyMetric, Summary, summarize
 from wsb.scoring.token_difference import TokenDifference, token_difference
 from wsb.scoring.tokens import TOKEN_PARTS, TokenPart
 
@@ -48,7 +48,7 @@ class Difference(Record):
 
 
 class QuestionDifference(Record):
-    """One question on which the two differ in utility."""
+    """One question on which the two differ in utility, or in what the retrieval Worker ranks by."""
 
     workspace: str
     question: str
@@ -58,9 +58,9 @@ class QuestionDifference(Record):
 class Comparison(Record):
     a: Summary
     b: Summary
-    verdict: ComparisonVerdict = Field(description="The verdict on micro utility.")
-    micro: dict[Metric, Difference]
-    macro: dict[Metric, Difference]
+    verdict: ComparisonVerdict = Field(description="The verdict on micro utility; for retrieval, on MRR.")
+    micro: dict[AnyMetric, Difference]
+    macro: dict[AnyMetric, Difference]
     won: tuple[QuestionDifference, ...] = Field(description="Questions that A won, the largest win first.")
     lost: tuple[QuestionDifference, ...]
     break_even: tuple[BreakEven, ...]
@@ -76,7 +76,7 @@ def paired_difference(
     a: Iterable[Score],
     b: Iterable[Score],
     groups: Mapping[str, str],
-    metric: Metric = "utility",
+    metric: AnyMetric = "utility",
     average: Average = "micro",
 ) -> Difference:
     """Test A minus B, with each question's trials averaged. A workspace not in `groups` stands alone."""
@@ -121,17 +121,22 @@ def compare(
             "Run `wsb score` on both with the same judge."
         )
     groups = workspace_groups(part.unit for part in a.units)
+    first, second = summarize(a, price, builder_price), summarize(b, price, builder_price)
+    for summary in (first, second):
+        if summary.is_retrieval and summary.headline is None:
+            why = "no question has gold to look for" if summary.retrieval else "its surface has no `search`"
+            raise InputError(f"{summary.run} has no retrieval figures to compare: {why}.")
+    metrics: Sequence[AnyMetric] = RETRIEVAL_METRICS if a.is_retrieval else METRICS
     micro, macro = (
-        {metric: paired_difference(a.scores, b.scores, groups, metric, average) for metric in METRICS}
+        {metric: paired_difference(a.scores, b.scores, groups, metric, average) for metric in metrics}
         for average in AVERAGES
     )
-    differing = _question_differences(a, b)
-    first, second = summarize(a, price, builder_price), summarize(b, price, builder_price)
+    differing = _question_differences(a, b, first.ranked_by)
     crossings = (break_even(first.costs, second.costs, measure) for measure in MEASURES)
     return Comparison(
         a=first,
         b=second,
-        verdict=micro["utility"].verdict,
+        verdict=micro[first.ranked_by].verdict,
         micro=micro,
         macro=macro,
         won=tuple(each for each in differing if each.difference > 0),
@@ -155,10 +160,11 @@ def choose_pair(a: Sequence[Result], b: Sequence[Result], track: str | None = No
         ran = (f"{side[0].run} ran on {', '.join(sorted({each.track for each in side}))}" for side in (a, b))
         raise InputError(f"{'; '.join(ran)}. Both need results on {track or 'the same track'}.")
     pairs = [(x, y) for x, y in pairs if x.worker.label == y.worker.label] or pairs
+    pairs = [(x, y) for x, y in pairs if x.is_retrieval == y.is_retrieval] or pairs
     if len(tracks := sorted({x.track for x, _ in pairs})) > 1:
         raise InputError(f"Both ran on several tracks. Choose one with --track: {', '.join(tracks)}.")
     if len(pairs) > 1:
-        workers = sorted({result.worker.label for pair in pairs for result in pair})
+        workers = sorted({result.worker_name for pair in pairs for result in pair})
         raise InputError(f"Several Workers served these runs. Name one as RUN:WORKER: {', '.join(workers)}.")
     return pairs[0]
 
@@ -167,6 +173,11 @@ def _require_comparable(a: Result, b: Result) -> None:
     if a.track != b.track:
         raise InputError(
             f"{a.run} is on the {a.track} track and {b.run} on {b.track}. Tracks are never mixed."
+        )
+    if a.is_retrieval != b.is_retrieval:
+        raise InputError(
+            "The retrieval Worker's figures cannot be compared with another Worker's. "
+            f"Run `wsb serve --frozen --worker retrieval --run {(b if a.is_retrieval else a).run}`."
         )
     for result in (a, b):
         if not result.complete:
@@ -183,23 +194,23 @@ def _shared_with(result: Result, other: Result) -> Result:
     )
 
 
-def _question_differences(a: Result, b: Result) -> list[QuestionDifference]:
+def _question_differences(a: Result, b: Result, metric: AnyMetric) -> list[QuestionDifference]:
     differing = [
         QuestionDifference(workspace=workspace, question=question, difference=delta)
-        for (workspace, question), delta in _differences(a.scores, b.scores, "utility").items()
+        for (workspace, question), delta in _differences(a.scores, b.scores, metric).items()
     ]
     return sorted(differing, key=lambda each: -abs(each.difference))
 
 
-def _differences(a: Iterable[Score], b: Iterable[Score], metric: Metric) -> dict[tuple[str, str], float]:
+def _differences(a: Iterable[Score], b: Iterable[Score], metric: AnyMetric) -> dict[tuple[str, str], float]:
     first, second = marks_by_question(a, metric), marks_by_question(b, metric)
     deltas = {key: first[key] - second[key] for key in sorted(first.keys() & second.keys())}
     return {key: delta if abs(delta) > TIE else 0.0 for key, delta in deltas.items()}
 
 
-def marks_by_question(scores: Iterable[Score], metric: Metric) -> dict[tuple[str, str], float]:
+def marks_by_question(scores: Iterable[Score], metric: AnyMetric) -> dict[tuple[str, str], float]:
     """Average a metric over each question's trials. The keys are (workspace, question id)."""
-    return question_means(scores, attrgetter(metric))
+    return question_means(scores, lambda score: score.mark(metric))
 
 
 def _verdict(groups: int, interval: Interval | None, p_value: float | None) -> ComparisonVerdict:

@@ -1,6 +1,7 @@
 """Score the retrieval Worker's searches, and summarise those scores."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from operator import attrgetter
 from statistics import fmean
 
 from pydantic import Field
@@ -13,24 +14,38 @@ from wsb.protocol.retrieval import NO_SEARCH, RETRIEVAL_METRICS, RetrievalMarks,
 from wsb.protocol.tools import Source
 from wsb.scoring.answer_shown import answer_parts, shows
 from wsb.scoring.answers import is_unanswerable
-from wsb.scoring.statistics import Interval, Sample, question_means
+from wsb.scoring.statistics import Interval, Sample, known_mean, marks_of, question_means, split
 
 GoldPages = Mapping[str, Collection[range]]  # by file; a file that is not here is met by any of its pages
 
 
-class Retrieval(Record):
+class RetrievalSlice(Record):
     """Micro means from 0 to 1. Each is null if no question can inform it."""
 
     hit_at_1: float | None
     hit_at_5: float | None
     mrr: float | None = Field(description="The mean reciprocal rank, to a depth of five.")
     answer_shown: float | None
+    questions: int = Field(description="How many the hits and `mrr` are over: answerable, with gold files.")
+    answer_questions: int = Field(description="How many `answer_shown` is over.")
+
+    def of(self, metric: str) -> float | None:
+        mean: float | None = getattr(self, metric)
+        return mean
+
+    def over(self, metric: str) -> int:
+        return self.answer_questions if metric == "answer_shown" else self.questions
+
+
+class Retrieval(RetrievalSlice):
+    """The retrieval Worker's figures for a whole result."""
+
     hit_at_5_by_file: float | None = Field(description="As `hit_at_5`, with pages ignored.")
     tokens_shown: float = Field(description="The mean size of a search's text, estimated.")
-    questions: int = Field(description="How many the hits and `mrr` are over: answerable, with gold files.")
-    questions_by_page: int = Field(description="How many of those have a page in their gold.")
-    answer_questions: int = Field(description="How many `answer_shown` is over.")
-    intervals: dict[RetrievalMetric, Interval | None] = Field(description="95% intervals.")
+    questions_by_page: int = Field(description="How many of `questions` have a page in their gold.")
+    intervals: dict[RetrievalMetric, Interval | None] = Field(repr=False, description="95% intervals.")
+    by_type: dict[str, RetrievalSlice] = Field(repr=False)
+    by_workspace: dict[str, RetrievalSlice] = Field(repr=False)
 
 
 def score_search(question: Question, gold: Gold, prediction: Prediction, pages: GoldPages) -> Score:
@@ -81,8 +96,6 @@ def _was_shown(parts: Sequence[str], prediction: Prediction) -> bool:
     if prediction.status != "answered" or not prediction.trace:
         return False
     search = prediction.trace[0]
-    if not search.sources and not search.result.count("\n"):  # such as "No passages match."
-        return False
     return shows(search.result, parts, (source.file for source in search.sources))
 
 
@@ -97,22 +110,28 @@ def retrieval_of(scores: Sequence[Score], groups: Mapping[str, str]) -> Retrieva
     marks = [score.retrieval for score in scores if score.retrieval]
     if not marks or lacks_search(scores):
         return None
-    samples = {metric: Sample.of(_values(scores, metric), groups, "micro") for metric in RETRIEVAL_METRICS}
-    by_file = [each.hit_at_5_by_file for each in marks if each.hit_at_5_by_file is not None]
+    by_type, by_workspace = (split(scores, attrgetter(key)) for key in ("task_type", "workspace"))
     paged = (score for score in scores if score.retrieval and score.retrieval.by_page)
     return Retrieval(
-        **{metric: sample.mean for metric, sample in samples.items()},
-        hit_at_5_by_file=fmean(by_file) if by_file else None,
+        **vars(_slice(scores)),
+        hit_at_5_by_file=known_mean(each.hit_at_5_by_file for each in marks),
         tokens_shown=fmean(each.tokens_shown for each in marks),
-        questions=_informing(scores, "mrr"),
         questions_by_page=_informing(paged, "mrr"),
-        answer_questions=_informing(scores, "answer_shown"),
-        intervals={metric: sample.interval() for metric, sample in samples.items()},
+        intervals={
+            metric: Sample.of(marks_of(scores, metric), groups, "micro").interval()
+            for metric in RETRIEVAL_METRICS
+        },
+        by_type={name: _slice(own) for name, own in by_type.items() if name},
+        by_workspace={name: _slice(own) for name, own in by_workspace.items()},
     )
 
 
-def _values(scores: Iterable[Score], metric: RetrievalMetric) -> list[tuple[str, float]]:
-    return [(score.workspace, value) for score in scores if (value := score.mark(metric)) is not None]
+def _slice(scores: Sequence[Score]) -> RetrievalSlice:
+    return RetrievalSlice(
+        **{metric: known_mean(score.mark(metric) for score in scores) for metric in RETRIEVAL_METRICS},
+        questions=_informing(scores, "mrr"),
+        answer_questions=_informing(scores, "answer_shown"),
+    )
 
 
 def _informing(scores: Iterable[Score], metric: RetrievalMetric) -> int:

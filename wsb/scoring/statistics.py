@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from wsb.protocol.record import Record
 from wsb.protocol.results import Score
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 Average = Literal["micro", "macro"]
 AVERAGES: tuple[Average, ...] = ("micro", "macro")
+
+Key = TypeVar("Key", str, int)
 
 ALPHA = 0.05
 RESAMPLES = 2000
@@ -98,6 +100,23 @@ class Sample:
 def is_clear(interval: Interval | None, p_value: float | None, alpha: float = ALPHA) -> bool:
     """Whether a difference is more than chance would give. The interval and the p-value must agree."""
     return interval is not None and p_value is not None and p_value < alpha and 0 not in interval
+
+
+def marks_of(scores: Iterable[Score], metric: str) -> list[tuple[str, float]]:
+    """Pair each score's workspace with its mark, where it has one."""
+    return [(score.workspace, value) for score in scores if (value := score.mark(metric)) is not None]
+
+
+def known_mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
+
+
+def split(scores: Sequence[Score], key: Callable[[Score], Key]) -> dict[Key, list[Score]]:
+    parts = defaultdict(list)
+    for score in scores:
+        parts[key(score)].append(score)
+    return {name: parts[name] for name in sorted(parts)}
 
 
 def question_means(

@@ -1,28 +1,31 @@
 """Summarise a result in figures. A summary holds no question or gold text, so it can be published."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import fmean, stdev
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, get_args
 
 from pydantic import Field
 
 from wsb.protocol.record import Record
 from wsb.protocol.results import Cause, Result, Score
+from wsb.protocol.retrieval import RetrievalMetric
+from wsb.protocol.servers import OWN_TOOLS, SERVER_CHAT, ServerLifetime, server_lifetime
 from wsb.protocol.units import Track
 from wsb.protocol.usage import Price
 from wsb.scoring.budgets import with_budget
 from wsb.scoring.costs import Cost, Costs, costs_of
+from wsb.scoring.failures import SurfaceFailure, failures_of
 from wsb.scoring.groups import workspace_groups
 from wsb.scoring.retrieval import Retrieval, retrieval_of
-from wsb.scoring.statistics import AVERAGES, Average, Interval, Sample
+from wsb.scoring.statistics import AVERAGES, Average, Interval, Sample, known_mean, marks_of, split
 from wsb.scoring.tokens import RightWithin, TokenPart, mean_split, right_within
 
 Metric = Literal["answer", "evidence", "efficiency", "utility"]
 METRICS: tuple[Metric, ...] = ("utility", "answer", "evidence", "efficiency")
+AnyMetric = Metric | RetrievalMetric
+Breakdown = Literal["by_type", "by_persona", "by_workspace"]
 AMORTISED_OVER = (1, 10, 100, 1000, 10_000)
-
-Key = TypeVar("Key", str, int)
 
 
 class Means(Record):
@@ -76,7 +79,13 @@ class Summary(Record):
     question_set: str
     scorer: str
     units: int
-    failed_builds: int
+    failed_builds: int = Field(description="Units whose Builder failed, or whose artifacts were unusable.")
+    unusable_builds: int = Field(default=0, description="Of those, the ones that were frozen.")
+    broken_answers: int = Field(default=0, description="Answers lost to a server that broke on other units.")
+    failures: tuple[SurfaceFailure, ...] = ()
+    own_tools: bool = Field(default=False, description="Whether the Builder brought a server of its own.")
+    server_lifetime: ServerLifetime | None = Field(default=None, description="What one server lived for.")
+    server_chat: bool = Field(default=False, description="Whether it was allowed a chat model.")
     unvalidated: int = Field(default=0, description="On the `dab` track: queries that have no validator.")
     isolated: bool
     post_release: bool
@@ -113,18 +122,57 @@ class Summary(Record):
     def worker_ran(self) -> bool:
         return self.causes.get("no_surface", 0) < self.scored
 
+    @property
+    def is_retrieval(self) -> bool:
+        return self.worker == "retrieval"
+
+    @property
+    def ranked_by(self) -> AnyMetric:
+        """Utility; for the retrieval Worker MRR, or `answer_shown` if no question has a gold file."""
+        if not self.is_retrieval:
+            return "utility"
+        return "answer_shown" if self.retrieval and self.retrieval.mrr is None else "mrr"
+
+    @property
+    def headline(self) -> float | None:
+        """The figure that it is ranked by."""
+        return self.retrieval.of(self.ranked_by) if self.retrieval else self.micro.utility
+
+    @property
+    def headline_interval(self) -> Interval | None:
+        if self.retrieval:
+            return self.retrieval.intervals["mrr" if self.ranked_by == "mrr" else "answer_shown"]
+        return self.interval()
+
+    def headline_by(self, breakdown: Breakdown) -> dict[str, tuple[int, float | None]]:
+        """Give each slice's number of questions, and the figure that the result is ranked by."""
+        if not self.retrieval:
+            return {name: (part.questions, part.utility) for name, part in getattr(self, breakdown).items()}
+        slices, metric = getattr(self.retrieval, breakdown, {}), self.ranked_by
+        return {
+            name: (part.over(metric), part.of(metric)) for name, part in slices.items() if part.over(metric)
+        }
+
     def as_row(self) -> dict[str, Any]:
         """Return the fields for a row of a DataFrame: the run and its scores first, and no breakdowns."""
-        breakdowns = {"amortisation", "by_type", "by_persona", "by_workspace", "right_within"}
+        breakdowns = {"amortisation", "by_type", "by_persona", "by_workspace", "right_within", "failures"}
         rest = self.model_dump(mode="json", exclude=breakdowns)
         rest["causes"] = {cause: self.causes.get(cause, 0) for cause in get_args(Cause)}
-        return {"run": self.run, **{f"micro.{name}": x for name, x in rest.pop("micro").items()}, **rest}
+        found = rest.pop("retrieval") or {}
+        first = {f"retrieval.{name}": x for name, x in found.items() if name not in breakdowns}
+        first |= {f"micro.{name}": x for name, x in rest.pop("micro").items()}
+        return {"run": self.run, **first, **rest}
 
     def __repr_args__(self) -> Iterable[tuple[str, Any]]:
         """Show only the headline fields, as all of them would fill a screen."""
-        return [
-            (name, getattr(self, name)) for name in ("run", "worker_label", "questions", "complete", "micro")
-        ]
+        names = (
+            "run",
+            "worker_label",
+            "questions",
+            "complete",
+            "retrieval" if self.is_retrieval else "micro",
+        )
+        return [(name, getattr(self, name)) for name in names]
 
     def interval(self, metric: Metric = "utility", average: Average = "micro") -> Interval | None:
         return self.intervals.get(average, {}).get(metric)
@@ -135,6 +183,7 @@ def summarize(result: Result, price: Price | None = None, builder_price: Price |
     groups = workspace_groups(part.unit for part in result.units)
     asked = {score.workspace for score in scores}
     costs = costs_of(result, price, builder_price)
+    failures, flags = tuple(failures_of(result)), result.flags
     summary = Summary(
         run=result.run,
         revision=result.revision,
@@ -152,13 +201,19 @@ def summarize(result: Result, price: Price | None = None, builder_price: Price |
         question_set=result.question_set,
         scorer=result.scorer,
         units=len(builds),
-        failed_builds=sum(build.status != "frozen" for build in builds),
+        failed_builds=sum(each.kind != "broken_server" for each in failures),
+        unusable_builds=sum(each.kind == "unusable_artifacts" for each in failures),
+        broken_answers=sum(each.answers for each in failures if each.kind == "broken_server"),
+        failures=failures,
+        own_tools=OWN_TOOLS in flags,
+        server_lifetime=server_lifetime(flags),
+        server_chat=SERVER_CHAT in flags,
         unvalidated=sum(int(str(part.unit.facts.get("without_validator", 0))) for part in result.units),
-        isolated=all(build.isolated for build in builds),
+        isolated=result.isolated,
         post_release=any(build.post_release for build in builds),
         workspaces=len(asked),
         groups=len({groups.get(workspace, workspace) for workspace in asked}),
-        fallback_rate=_mean(score.fallback for score in scores),
+        fallback_rate=known_mean(score.fallback for score in scores),
         flags=Counter(flag for score in scores for flag in score.flags),
         causes=Counter(score.cause for score in scores if score.cause),
         costs=costs,
@@ -179,7 +234,7 @@ def _with_means(summary: Summary, result: Result, groups: Mapping[str, str]) -> 
         workspace.id: workspace.persona for part in result.units for workspace in part.unit.workspaces
     }
     samples = {
-        average: {metric: Sample.of(_values(scores, metric), groups, average) for metric in METRICS}
+        average: {metric: Sample.of(marks_of(scores, metric), groups, average) for metric in METRICS}
         for average in AVERAGES
     }
     micro, macro = (
@@ -188,7 +243,7 @@ def _with_means(summary: Summary, result: Result, groups: Mapping[str, str]) -> 
     return summary.but(
         micro=micro,
         macro=macro,
-        recall=_mean(score.recall for score in scores),
+        recall=known_mean(score.recall for score in scores),
         # A validator passes or fails, and a dataset is a workspace, so this is the macro answer mark.
         pass_at_1=macro.answer if result.track == "dab" else None,
         intervals={
@@ -199,33 +254,17 @@ def _with_means(summary: Summary, result: Result, groups: Mapping[str, str]) -> 
         by_persona=_slices(scores, lambda score: personas.get(score.workspace, "")),
         by_workspace=_slices(scores, lambda score: score.workspace),
         spread=_spread(scores),
-        budgeted_efficiency=_mean(score.efficiency for score in with_budget(scores)),
+        budgeted_efficiency=known_mean(score.efficiency for score in with_budget(scores)),
         right_within=right_within(scores),
     )
 
 
-def _values(scores: Iterable[Score], metric: Metric) -> list[tuple[str, float]]:
-    return [(score.workspace, value) for score in scores if (value := getattr(score, metric)) is not None]
-
-
-def _mean(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return fmean(known) if known else None
-
-
-def _split(scores: Sequence[Score], key: Callable[[Score], Key]) -> dict[Key, list[Score]]:
-    parts = defaultdict(list)
-    for score in scores:
-        parts[key(score)].append(score)
-    return {name: parts[name] for name in sorted(parts)}
-
-
 def _slices(scores: Sequence[Score], label: Callable[[Score], str]) -> dict[str, Slice]:
-    return {name: _slice(own) for name, own in _split(scores, label).items() if name}
+    return {name: _slice(own) for name, own in split(scores, label).items() if name}
 
 
 def _slice(scores: Sequence[Score]) -> Slice:
-    means = {metric: _mean(getattr(score, metric) for score in scores) for metric in METRICS}
+    means = {metric: known_mean(getattr(score, metric) for score in scores) for metric in METRICS}
     return Slice(questions=_count_questions(scores), **means)
 
 
@@ -234,6 +273,6 @@ def _count_questions(scores: Iterable[Score]) -> int:
 
 
 def _spread(scores: Sequence[Score]) -> Spread | None:
-    trials = _split(scores, lambda score: score.trial).values()
+    trials = split(scores, lambda score: score.trial).values()
     utilities = tuple(fmean(score.utility for score in own) for own in trials)
     return Spread(utilities=utilities, deviation=stdev(utilities)) if len(utilities) > 1 else None

@@ -1,16 +1,18 @@
 """Find the units and runs that a user names. A run is a Builder's, or a research run."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
-from wsb.protocol.answers import RetrievalSpec, Serving
+from wsb.protocol.answers import Prediction, RetrievalSpec, Serving
 from wsb.protocol.builds import Revision
-from wsb.protocol.errors import InputError
+from wsb.protocol.errors import InputError, WsbError
+from wsb.protocol.servers import server_terms
 from wsb.protocol.units import Unit
-from wsb.store.paths import Store
+from wsb.store.paths import Store, TrialFolder
 from wsb.store.units import load_unit
 
 
@@ -111,11 +113,14 @@ def select_servings(
     for selector in _or_every_run(store, selectors):
         run, _, worker = selector.partition(":")
         revision = _revision(store, run)
-        servings = [s for s in _servings(store, revision) if unit_ids is None or set(unit_ids) & set(s.units)]
-        matching = _named(servings, worker) if worker else servings
+        servings = {
+            name: serving
+            for name, serving in _servings(store, revision).items()
+            if unit_ids is None or set(unit_ids) & set(serving.units)
+        }
+        matching = _named(servings, worker) if worker else list(servings.values())
         if servings and not matching:
-            labels = ", ".join(serving.worker.label for serving in servings)
-            raise InputError(f"No Worker {worker!r} has served {run}. These have: {labels}.")
+            raise InputError(f"No Worker {worker!r} has served {run}. These have: {', '.join(servings)}.")
         if selectors and not matching:
             raise InputError(f"{run} has not been served. Run `wsb serve --frozen --run {run}`.")
         selected += [(revision, serving) for serving in matching]
@@ -146,16 +151,26 @@ def _revision(store: Store, selector: str) -> Revision:
     return Revision.read(store.revision(run, int(number or numbers[-1])))
 
 
-def _servings(store: Store, revision: Revision) -> list[Serving]:
-    """List the Workers that were given a build of this revision: the latest under each label."""
+def _servings(store: Store, revision: Revision) -> dict[str, Serving]:
+    """Name the Workers that were given a build of this revision, keeping the latest under each name."""
     folders = [store.build(revision.run, unit, build) for unit, build in revision.builds.items()]
     servings = sorted(map(Serving.read, store.servings(revision.run).glob("*.json")), key=lambda s: s.at)
-    latest = {
-        serving.worker.label: serving
-        for serving in servings
-        if any(folder.trial(serving.key, 1).path.exists() for folder in folders)
-    }
-    return [latest[label] for label in sorted(latest)]
+    latest = {}
+    for serving in servings:
+        trials = [folder.trial(serving.key, 1) for folder in folders]
+        if any(trial.path.exists() for trial in trials):
+            latest[serving.worker.label + server_terms(_first_flags(trials))] = serving
+    return dict(sorted(latest.items()))
+
+
+def _first_flags(trials: Sequence[TrialFolder]) -> set[str]:
+    """Gather the flags of each trial's first answer. They say how its server ran, if it had one."""
+    flags: set[str] = set()
+    for trial in trials:
+        # A missing or damaged record is for verification to report.
+        with suppress(OSError, WsbError), trial.predictions.open("rb") as lines:
+            flags.update(Prediction.parse(lines.readline(), trial.predictions).flags)
+    return flags
 
 
 def is_retrieval(store: Store, run: str, key: str) -> bool:
@@ -164,6 +179,10 @@ def is_retrieval(store: Store, run: str, key: str) -> bool:
     return path.exists() and isinstance(Serving.read(path).worker, RetrievalSpec)
 
 
-def _named(servings: Sequence[Serving], name: str) -> list[Serving]:
-    exact = [serving for serving in servings if name in (serving.worker.label, serving.key)]
-    return exact or [s for s in servings if name in (s.worker.kind, s.worker.model, s.worker.workflow)]
+def _named(servings: Mapping[str, Serving], name: str) -> list[Serving]:
+    exact = [serving for own, serving in servings.items() if name in (own, serving.key)]
+    return exact or [
+        s
+        for s in servings.values()
+        if name in (s.worker.label, s.worker.kind, s.worker.model, s.worker.workflow)
+    ]

@@ -36,12 +36,9 @@ class RetrievalWorker:
         return Usage()
 
     def answer(self, question: Question, toolbox: Toolbox, scope: str) -> Prediction:
-        search = next((tool for tool in toolbox.tools if tool.name == "search"), None)
-        if search is None:
+        if all(tool.name != "search" for tool in toolbox.tools):
             return Prediction(question=question.id, status="no_answer", flags=(NO_SEARCH,))
-        args: dict[str, Any] = {"query": _shortened(question.text)}
-        if "k" in search.parameters.get("properties", {}):  # a Builder's own may not take it
-            args["k"] = DEPTH
+        args: dict[str, Any] = {"query": _shortened(question.text), "k": DEPTH}
         started = time.perf_counter()
         result = toolbox.call("search", **args)
         shown = estimate_tokens(result.text)

@@ -42,9 +42,9 @@ function matching(index, { words, workspace, type, builder, outcome }) {
 
 function describe(outcome, index) {
   if (!outcome) return ["missed", "·", "not scored"];
-  if (outcome.answer === 1) return ["right", "✓", "right"];
+  if (outcome.answer === 1) return ["right", "✓", index.words.right];
   const causes = outcome.causes.map((cause) => index.causes[cause]).join("; ");
-  return outcome.answer > 0 ? ["partly", "½", causes] : ["missed", "✕", causes];
+  return outcome.answer > 0 ? ["partly", "½", causes || index.words.partly] : ["missed", "✕", causes || "missed"];
 }
 
 function chip(outcome, builder, index) {
@@ -79,7 +79,7 @@ function traceView(steps) {
 function attemptView(attempt, question, details, index) {
   const repeated = details.attempts.some((other) => other.trial > 1);
   const name = index.builders[attempt.builder] + (repeated ? `, trial ${attempt.trial}` : "");
-  const verdict = attempt.cause ? element("span", "mark", index.causes[attempt.cause]) : element("span", "mark good", "Right");
+  const verdict = element("span", attempt.good ? "mark good" : "mark", attempt.verdict);
   const anchors = attempt.anchorsMet.map((met, at) => `${met ? "✓" : "✕"} ${details.anchors[at] ?? "The gold answer"}`);
   return element(
     "article",
@@ -101,6 +101,7 @@ function detailsView(question, details, index) {
     element("p", "", element("strong", "", "Gold"), element("span", "hint", details.type)),
     element("p", "answer", details.gold),
     fileList("Evidence", question.files, question.files),
+    fileList("Pages", details.pages),
     fileList("Evidence in no raw file", details.unmapped),
   );
   const attempts = details.attempts.map((attempt) => attemptView(attempt, question, details, index));
