@@ -302,11 +302,11 @@ class Harness:
         return write_starter(directory)
 
     @command(CheckOptions)
-    def check(self, *, options: CheckOptions) -> "ContractCheck":
-        """Run a Builder on the demo, and explain where it breaks the contract."""
+    def check(self, units: Sequence[str] = (), *, options: CheckOptions) -> "ContractCheck":
+        """Try a Builder, by default on the demo, and name what breaks the contract or goes unused."""
         from wsb.publish.check import check_builders
 
-        return check_builders(options)
+        return check_builders(self._store, units, options)
 
     @command(ExportOptions)
     def export(self, run: str, file: Path, *, options: ExportOptions) -> "Export":

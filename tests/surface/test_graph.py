@@ -1,7 +1,9 @@
+import json
+
 import networkx
 import pytest
 
-from tests.support.artifacts import files_of, write_graph
+from tests.support.artifacts import files_of, write, write_graph
 from wsb.surface.surface import open_surface
 
 NODES = [
@@ -77,3 +79,50 @@ def test_a_crowded_node_comes_in_pages_with_rare_relations_first(out):
     assert first.text.endswith("21 more: page=2")
     assert len(triples(first) | triples(second)) == 61
     assert len(overview.data) == 2
+
+
+@pytest.fixture
+def lightrag(out, workspace):
+    for name in ("deals/2030.pdf", "deals/2031.pdf", "sites.md"):
+        write(workspace / name, name)
+    built = networkx.MultiGraph()
+    for name, kind in (("Kestrel", "organization"), ("Depot", "location")):
+        built.add_node(
+            name, entity_type=kind, description=f"A {kind}.", source_id="c-1", file_path="sites.md"
+        )
+    said = {
+        "supply": ("Ships bolts weekly.<SEP>Is paid in kroner.", "2030.pdf<SEP>/workspace/deals/2031.pdf"),
+        "dispute": ("Was sued over a late crane.", "deals/2031.pdf"),
+    }
+    for keywords, (description, files) in said.items():
+        facts = {"keywords": keywords, "description": description, "file_path": files}
+        built.add_edge("Kestrel", "Depot", weight=1.0, source_id="c-1", **facts)
+    networkx.write_graphml(built, out / "graph.graphml")
+    with open_surface(out, workspace=workspace) as surface:
+        yield surface
+
+
+def test_each_edge_shows_its_description_and_cites_its_sources(lightrag):
+    result = lightrag.call("graph", node="kestrel")
+
+    assert result.text.splitlines()[:3] == [
+        "Kestrel (entity_type=organization, description=A organization.)",
+        "Kestrel -dispute-> Depot: Was sued over a late crane. [deals/2031.pdf]",
+        "Kestrel -supply-> Depot: Ships bolts weekly. Is paid in kroner. [deals/2030.pdf, deals/2031.pdf]",
+    ]
+    assert files_of(result) == ["deals/2031.pdf", "deals/2030.pdf", "sites.md"]
+    assert "(organization 1, location 1)" in lightrag.call("graph").text
+
+
+def test_an_edge_is_found_by_its_words_or_its_file(lightrag):
+    assert triples(lightrag.call("graph", text="late crane")) == {("Kestrel", "dispute", "Depot")}
+    assert triples(lightrag.call("graph", node="2030.pdf")) == {("Kestrel", "supply", "Depot")}
+    assert "sued" in lightrag.lean().call("search", query="Who was sued about a crane?").text
+
+
+def test_edges_of_one_relation_between_the_same_nodes_are_all_kept(out):
+    edges = [{"source": "a", "target": "b", "relation": "paid", "year": year} for year in (2030, 2031, 2031)]
+    write(out / "g.json", json.dumps({"nodes": [], "edges": edges}))
+
+    with open_surface(out) as surface:
+        assert surface.call("graph", node="a").text == "a\na -paid-> b: year=2030\na -paid-> b: year=2031"

@@ -194,8 +194,8 @@ def init(folder: FolderArgument, common: Common) -> None:
     common.show(common.harness.init(folder))
 
 
-def check(options: CheckOptions, common: Common) -> None:
-    common.show(common.harness.check(**vars(options)))
+def check(units: OptionalUnits = None, *, options: CheckOptions, common: Common) -> None:
+    common.show(common.harness.check(units, **vars(options)))
 
 
 def export(run: RunArgument, file: FileArgument, *, options: ExportOptions, common: Common) -> None:

@@ -1,30 +1,33 @@
-"""Try a Builder on the demo, and explain where it breaks the contract."""
+"""Try a Builder on some units, and explain where it breaks the contract."""
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, field
+from pathlib import Path
 from textwrap import indent
 
 from wsb.options.commands import CheckOptions
 from wsb.protocol.builds import Limit
 from wsb.protocol.errors import InputError
+from wsb.protocol.units import Unit
+from wsb.publish.advice import ArtifactAdvice
 from wsb.run.build import require_builds
 from wsb.run.builders import choose_builders
 from wsb.run.context import Context
 from wsb.run.importing import fetch_units
-from wsb.run.launch import builder_weights
+from wsb.run.live_trial import try_servers
 from wsb.run.plan import plan_builds
+from wsb.run.static_surface import artifacts_of, gateway_embedders
 from wsb.sandbox.logs import last_lines
 from wsb.sandbox.scratch import scratch_folder
 from wsb.store.builds import StoredBuild
 from wsb.store.paths import Store
-from wsb.surface.discovery import find_artifacts
-from wsb.surface.open_artifacts import OpenArtifacts
-from wsb.surface.provenance import Provenance
-from wsb.surface.surface import check_artifacts
+from wsb.store.selection import select_units
+from wsb.surface.surface import problems_on_opening
 from wsb.util.output import ListOutput
-from wsb.util.text import some_of
+from wsb.util.text import printable
+
+_FETCHED = re.compile(r"demo(_.*)?|task_\d+")  # the names that `fetch_units` imports
 
 _ADVICE_FOR_LIMIT: dict[Limit, str] = {
     "time": "Its command must exit when the work is done. The limit is --build-seconds.",
@@ -42,7 +45,10 @@ _ADVICE_FOR_WORDS = {
         "It has no network. Install what it needs beforehand, and reach models through $OPENAI_BASE_URL."
     ),
     r"OPENAI_(API_KEY|BASE_URL)|WSB_MODEL\b": "It gets a model only with --builder-model.",
-    r"no module named": "A path.py:function has only its own file, and the packages beside wsb.",
+    r"no module named": (
+        "List the packages that a path.py:function needs in a `# /// script` header (PEP 723). "
+        "It can import the files beside it that its `import` statements name."
+    ),
     r"positional argument": "A Python Builder is called as function(workspace, out, unit).",
     r"symlink|device, pipe": "Leave only regular files and folders in /out.",
 }
@@ -65,8 +71,8 @@ class BuildCheck:
             "would score 0" if self.breaches else f"ok, with the tools: {', '.join(self.tools) or 'none'}"
         )
         yield f"{self.run} on {self.unit}: {verdict}"
-        yield from (f"  Breach: {breach}" for breach in self.breaches)
-        yield from (f"  Advice: {advice}" for advice in self.advice)
+        yield from (f"  Breach: {printable(breach)}" for breach in self.breaches)
+        yield from (f"  Advice: {printable(advice)}" for advice in self.advice)
         if self.breaches and self.log:
             yield f"  Its log ends:\n{indent(self.log, '    ')}"
 
@@ -87,39 +93,69 @@ class ContractCheck(ListOutput[BuildCheck]):
         yield f"{broken} of {len(self)} builds break the contract." if broken else "It keeps the contract."
 
 
-def check_builders(options: CheckOptions) -> ContractCheck:
-    """Build the demo in a store of its own, so that no run is recorded and no question is released."""
+@dataclass(frozen=True)
+class _ScratchStore(Store):
+    """Reads some units' raw files where the user's store has them, and writes nothing there."""
+
+    users: Store
+    borrowed: frozenset[str]
+
+    def workspace(self, digest: str) -> Path:
+        return self.users.workspace(digest) if digest in self.borrowed else super().workspace(digest)
+
+    @property
+    def secret_paths(self) -> list[Path]:
+        return [*super().secret_paths, *filter(Path.exists, self.users.secret_paths)]
+
+
+def check_builders(store: Store, patterns: Sequence[str], options: CheckOptions) -> ContractCheck:
+    """Build in a store of its own, so that no run is recorded and no question is released."""
     if not (options.builders or options.images):
         raise InputError("Say what to check: --image REF, or --builder path.py:function.")
     builders = choose_builders(options)
     with scratch_folder() as folder:
-        context = Context(Store(folder / "store"), options.sandbox, jobs=1)
-        tasks = plan_builds(context, builders, fetch_units(context.store, ["demo"]), options)
+        scratch, units = _gather_units(store, Store(folder / "store"), patterns or ["demo"])
+        context = Context(scratch, options.sandbox, jobs=1)
+        tasks = plan_builds(context, builders, units, options)
         # The usual warning would point to a log that is about to be deleted.
-        checks = [_examine(build) for build in require_builds(context, tasks, warn=False)]
+        checks = [_examine(context, build) for build in require_builds(context, tasks, warn=False)]
     return ContractCheck(checks, ok=not any(check.breaches for check in checks))
 
 
-def _examine(build: StoredBuild) -> BuildCheck:
+def _gather_units(users: Store, scratch: Store, patterns: Sequence[str]) -> tuple[Store, list[Unit]]:
+    """Take each unit from the user's store, or else import it into the scratch one, as the demo always is."""
+    known = users.unit_ids()
+    to_fetch = [name for name in patterns if name not in known and _FETCHED.fullmatch(name)]
+    borrowed = select_units(users, [name for name in patterns if name not in to_fetch])
+    units = {unit.id: unit for unit in (*borrowed, *fetch_units(scratch, to_fetch))}
+    for unit in borrowed:
+        unit.write(scratch.unit_record(unit.id, unit.version))
+    return _ScratchStore(scratch.home, users, frozenset(unit.digest for unit in borrowed)), list(
+        units.values()
+    )
+
+
+def _examine(context: Context, build: StoredBuild) -> BuildCheck:
     record = build.record
     check = BuildCheck(build.run, build.unit.id, record.status, log=last_lines(build.folder.log))
     if record.status != "frozen":
         check.breaches.append(record.reason)
         check.advice += _advice_for_failure(record.limit, f"{record.reason}\n{check.log}")
         return check
-    embedders = builder_weights(record.builder)
-    check.breaches += check_artifacts(build.folder.artifacts, embedders=embedders)
-    if not check.breaches:
-        entries, _ = find_artifacts(build.folder.artifacts, build.unit.files, embedders)
-        with ExitStack() as stack:
-            opened = OpenArtifacts(build.folder.artifacts, entries, Provenance(()), stack)
-        check.tools += sorted(opened.parts.handlers)
-        if entries:
-            raw = {file.path for file in build.unit.files}
-            copies = {entry.path for entry in entries if entry.copy_of}
-            check.advice += _advice_on_sources(raw, opened.covered, copies)
-        else:
-            check.advice.append("It left no artifact in /out, so the Worker can only read raw files.")
+    gateway = gateway_embedders(context, record.builder)
+    found = artifacts_of(build, gateway)
+    check.breaches += found.problems + problems_on_opening(build.folder.artifacts, found.entries, gateway)
+    if check.breaches:
+        return check
+    advice = ArtifactAdvice(build, found, gateway)
+    check.tools += advice.tools
+    check.advice += advice.lines()
+    if advice.has_server:
+        trial = try_servers(context, build)
+        check.tools = sorted({*check.tools, *trial.tools})
+        check.breaches += trial.breaches
+        check.advice += trial.advice
+        check.log = trial.log or check.log
     return check
 
 
@@ -127,12 +163,3 @@ def _advice_for_failure(limit: Limit | None, said: str) -> list[str]:
     if limit:
         return [_ADVICE_FOR_LIMIT[limit]]
     return [advice for words, advice in _ADVICE_FOR_WORDS.items() if re.search(words, said, re.IGNORECASE)]
-
-
-def _advice_on_sources(raw: set[str], claimed: set[str], copies: set[str]) -> Iterator[str]:
-    if unknown := sorted(claimed - raw):
-        yield f"These sources are not paths in the workspace, so they earn no evidence: {some_of(unknown)}"
-    if uncovered := sorted(raw - claimed):
-        yield f"No passage, table or graph node comes from: {some_of(uncovered)}"
-    if copies:
-        yield f"These are copies of raw files, so using one counts as a fallback: {some_of(sorted(copies))}"

@@ -3,6 +3,7 @@
 import pkgutil
 import re
 import unicodedata
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -65,6 +66,14 @@ def _parts(path: Path, suffix: str) -> Iterator[Part]:
         start = stream.read(512)
     if start:
         yield from _format_function(_reader(start, suffix))(path)
+
+
+def is_readable(path: Path) -> bool:
+    """Guess from its start whether a file is text, or of a format that has a reader."""
+    with path.open("rb") as stream:
+        start = stream.read(4096)
+    is_text = b"\0" not in start or start.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    return is_text or _reader(start, path.suffix.lower()) != "plain:read"
 
 
 def table_batches(source: TableSource) -> Iterator["pa.RecordBatch"]:

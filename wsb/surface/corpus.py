@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +13,9 @@ from wsb.readers.pool import read_files, reader_pool
 from wsb.surface.engines.pool import CALL_SECONDS, Engine
 from wsb.surface.errors import CallError
 from wsb.surface.provenance import Provenance
+from wsb.surface.query_vectors import GatewayEmbedders
 from wsb.surface.search.hits import Found, Room
+from wsb.surface.search.words import plain_query, search_terms
 from wsb.surface.table_shapes import TableShape, is_worth_describing, shapes_of
 from wsb.surface.text.finding import Matches, find
 from wsb.surface.text.paging import PagePart, read
@@ -21,6 +23,8 @@ from wsb.surface.text.passages import Hit, Page, pages_by_file
 
 MAX_KEPT_CHARS = 200 * 10**6
 FILES_READ_TOGETHER = 8
+
+QueryVectors = Mapping[str, list[float] | None]  # by the path of a table
 
 _READERS = reader_pool()
 _READERS.keep_until_exit()
@@ -30,13 +34,32 @@ class PassageCorpus:
     """The passages of `documents` artifacts. Those that name no file are given `declared_sources`."""
 
     def __init__(
-        self, engine: Engine, provenance: Provenance, declared_sources: Mapping[str, Sequence[str]]
+        self,
+        engine: Engine,
+        provenance: Provenance,
+        declared_sources: Mapping[str, Sequence[str]],
+        copies: Collection[str],
+        gateway: GatewayEmbedders,
     ) -> None:
         self._engine, self._provenance, self._declared_sources = engine, provenance, declared_sources
-        self.files = frozenset[str](engine.describe())
+        self._copies, self._gateway = copies, gateway
+        described = engine.describe()
+        self.files = frozenset[str](described["files"])
+        self.unused_vectors: Mapping[str, str | None] = described["unused_vectors"]  # each table's embedder
+        self._by_host = {path: tuple(space) for path, space in described["by_host"].items()}
 
-    def search(self, query: str, k: int, files: list[str] | None, room: Room) -> list[Found]:
-        return cast(list[Found], self._engine.call("search", query=query, k=k, files=files, room=room))
+    def embed(self, query: str) -> QueryVectors:
+        """Embed a query for the tables whose model is behind the gateway. The engine has no key for it."""
+        query = plain_query(query)
+        spaces = dict.fromkeys(self._by_host.values()) if search_terms(query) else {}
+        vectors = {(model, width): self._gateway[model].embed(query, width) for model, width in spaces}
+        return {path: vectors.get(space) for path, space in self._by_host.items()}
+
+    def search(
+        self, query: str, k: int, files: list[str] | None, room: Room, vectors: QueryVectors
+    ) -> list[Found]:
+        found = self._engine.call("search", query=query, k=k, files=files, room=room, vectors=vectors)
+        return cast(list[Found], found)
 
     def find(self, text: str, k: int, files: list[str] | None) -> Matches:
         return cast(Matches, self._engine.call("find", text=text, k=k, files=files))
@@ -52,7 +75,7 @@ class PassageCorpus:
         return self._provenance.sources(files, hit["page"], hit["sheet"])
 
     def is_fallback(self, file: str) -> bool:
-        return False
+        return file in self._copies
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,19 @@ import json
 import os
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from wsb.models.weights import DEFAULT_EMBEDDER
 from wsb.protocol.errors import ArtifactError
 from wsb.protocol.freeze import freeze
 from wsb.protocol.units import HashedFile
+from wsb.surface.engines.fields import TEXT_KEYS
+from wsb.surface.found import FoundArtifact
 from wsb.surface.manifest import MANIFEST_NAME, Artifact, ArtifactKind, read_manifest
+from wsb.surface.prose import is_text, sort_prose
 
 HEAD_BYTES = 2**20
 
@@ -37,28 +41,21 @@ _GRAPH_KEYS = re.compile(rb'"(nodes|links|edges|multigraph)"\s*:')
 _DEFAULT_SPELLINGS = {owner + DEFAULT_EMBEDDER for owner in ("", "sentence-transformers/", "Xenova/")}
 
 
-@dataclass(frozen=True)
-class FoundArtifact:
-    """One file, or one LanceDB table, and what the manifest says about it."""
-
-    path: str
-    kind: ArtifactKind
-    format: str
-    declaration: Artifact
-    embedder: str | None = None
-    copy_of: tuple[str, ...] = ()
-    """The raw files that have the same bytes."""
+class Discovery(NamedTuple):
+    entries: list[FoundArtifact]
+    problems: list[str]  # those that can be seen without parsing an artifact
+    left_out: list[str]  # the files with any content that `surface.json` does not serve
 
 
 def find_artifacts(
-    root: Path, raw_files: Sequence[HashedFile], embedders: Collection[str]
-) -> tuple[list[FoundArtifact], list[str]]:
-    """List the artifacts, and the problems that can be seen without parsing them."""
+    root: Path, raw_files: Sequence[HashedFile], is_allowed: Callable[[str], bool]
+) -> Discovery:
+    """List the artifacts. `is_allowed` says which embedders they may name, besides the default."""
     try:
         stored = {file.path: file for file in freeze(root).files}
         manifest = read_manifest(root)
     except ArtifactError as error:
-        return [], [str(error)]
+        return Discovery([], [str(error)], [])
     paths = _artifact_paths(stored)
     originals: dict[str, list[str]] = {}
     for file in raw_files:
@@ -68,13 +65,20 @@ def find_artifacts(
     problems = []
     for declaration in _first_mentions(manifest.artifacts):
         try:
-            for entry in _expand(root, declaration, paths, embedders):
+            for entry in _expand(root, declaration, paths, is_allowed):
                 if entry.kind != "mcp" and entry.path in stored and stored[entry.path].size:
                     entry = _as_copy(entry, originals.get(stored[entry.path].sha256, []))
-                entries.setdefault((entry.path, entry.kind), entry)
+                first = entries.setdefault((entry.path, entry.kind), entry)
+                if declaration.kind == "notes" and not first.declaration.kind:  # declared notes stay notes
+                    entries[entry.path, entry.kind] = entry
         except ArtifactError as error:
             problems.append(f"{MANIFEST_NAME}: {error}")
-    return list(entries.values()), problems
+    served = {path for path, _ in entries}
+    left_out = [
+        path for path in paths["."] if path not in served and (path not in stored or stored[path].size)
+    ]
+    found = sort_prose(root, list(entries.values()), [file.path for file in raw_files])
+    return Discovery(found, problems, left_out)
 
 
 def _place(declaration: Artifact) -> str:
@@ -103,7 +107,7 @@ def _artifact_paths(stored: Collection[str]) -> dict[str, list[str]]:
 
 
 def _expand(
-    root: Path, declaration: Artifact, paths: Mapping[str, list[str]], embedders: Collection[str]
+    root: Path, declaration: Artifact, paths: Mapping[str, list[str]], is_allowed: Callable[[str], bool]
 ) -> Iterator[FoundArtifact]:
     place = _place(declaration)
     if place.startswith("/") or ".." in place.split("/") or "://" in declaration.path:
@@ -113,7 +117,7 @@ def _expand(
     if declaration.kind == "mcp":
         yield FoundArtifact(place, "mcp", "stdio", declaration)
         return
-    embedder = _allowed_embedder(declaration.embedder, embedders)
+    embedder = _allowed_embedder(declaration.embedder, is_allowed)
     for path in paths.get(place, []):
         kind, form = _recognise(root / path, declaration.kind)
         if declaration.kind in (None, kind):
@@ -127,15 +131,16 @@ def _expand(
             yield FoundArtifact(path, declaration.kind, _DECLARED_DEFAULT[declaration.kind], declaration)
 
 
-def _allowed_embedder(name: str | None, allowed: Collection[str]) -> str | None:
+def _allowed_embedder(name: str | None, is_allowed: Callable[[str], bool]) -> str | None:
     if name in _DEFAULT_SPELLINGS:
         return DEFAULT_EMBEDDER
     if not name or name == "none":
         return None
-    if name not in allowed:
+    if not is_allowed(name):
         raise ArtifactError(
             f"the embedder {name!r} was not allowed by the user, and nothing is downloaded on an "
-            f"artifact's word. Use {DEFAULT_EMBEDDER}, or leave it out for full-text search"
+            f"artifact's word. Use {DEFAULT_EMBEDDER}, a model in the option `weights`, or the gateway's "
+            "embedding model, or leave it out for full-text search"
         )
     return name
 
@@ -149,6 +154,8 @@ def _recognise(path: Path, declared: ArtifactKind | None) -> tuple[ArtifactKind,
         return "sql", "duckdb"
     if magic == b"SQLite format 3\0":
         return "sql", "sqlite"
+    if declared == "documents" and is_text(path.name):
+        return "documents", "jsonl" if _looks_like("jsonl", path) else "text"
     for kind, formats in _FORMATS.items():
         form = formats.get(path.suffix.lower())
         if form and (kind == declared or _looks_like(form, path)):
@@ -169,7 +176,7 @@ def _looks_like(form: str, path: Path) -> bool:
         first = json.loads(head.lstrip().partition(b"\n")[0])
     except (ValueError, RecursionError):
         return False
-    return isinstance(first, dict) and isinstance(first.get("text"), str)
+    return isinstance(first, dict) and any(isinstance(first.get(key), str) for key in TEXT_KEYS)
 
 
 def _as_copy(entry: FoundArtifact, originals: list[str]) -> FoundArtifact:
@@ -181,5 +188,6 @@ def _as_copy(entry: FoundArtifact, originals: list[str]) -> FoundArtifact:
         for path in originals
         if path in entry.declaration.sources or f"/{entry.path}".endswith(f"/{path}")
     ]
-    kind: ArtifactKind = "sql" if entry.kind == "sql" else "files"
+    keeps_its_kind = entry.kind == "sql" or (entry.kind, entry.format) == ("documents", "text")
+    kind: ArtifactKind = entry.kind if keeps_its_kind else "files"
     return replace(entry, kind=kind, copy_of=tuple(named or originals))

@@ -1,6 +1,6 @@
 """Open a surface's artifacts, kind by kind, and collect the tools that each kind provides."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -9,12 +9,13 @@ from typing import Any
 
 from wsb.models.weights import fetch_weights, weights_name
 from wsb.surface.corpus import Corpus, CorpusFile, FileCorpus, PassageCorpus
-from wsb.surface.discovery import FoundArtifact
 from wsb.surface.engines.pool import Engine
+from wsb.surface.found import FoundArtifact
 from wsb.surface.manifest import ArtifactKind
 from wsb.surface.notes import Notes
 from wsb.surface.parts import Parts
 from wsb.surface.provenance import Provenance, check_claims, check_names
+from wsb.surface.query_vectors import GatewayEmbedders
 from wsb.surface.table_sources import trace_tables
 from wsb.surface.tools.graph import GraphTool
 from wsb.surface.tools.search import SearchTool
@@ -26,15 +27,22 @@ class OpenArtifacts:
     """Opens the artifacts and holds their tools in `parts`. Closing `stack` closes their engines."""
 
     def __init__(
-        self, root: Path, entries: Sequence[FoundArtifact], provenance: Provenance, stack: ExitStack
+        self,
+        root: Path,
+        entries: Sequence[FoundArtifact],
+        provenance: Provenance,
+        stack: ExitStack,
+        gateway: GatewayEmbedders,
     ) -> None:
         self._root, self._entries, self._provenance, self._stack = root, entries, provenance, stack
         check_claims(sum(len(entry.declaration.sources) for entry in entries))
         self._corpora: list[Corpus] = []
         self.covered: set[str] = set()
+        self.unused_vectors: Mapping[str, str | None] = {}
+        self.passage_files: Collection[str] = ()
         self.notes = Notes(root, self._of("notes"))
 
-        search = self._open_documents(self._of("documents"))
+        search = self._open_documents(self._of("documents"), gateway)
         sql, not_tables = self._open_sql(self._of("sql"))
         graph = self._open_graph(self._of("graph"))
         self._open_files(self._of("files") + not_tables + (self._of("notes") if self.notes.are_cut else []))
@@ -46,10 +54,14 @@ class OpenArtifacts:
         return [entry for entry in self._entries if entry.kind == kind]
 
     def _engine(
-        self, name: str, entries: list[FoundArtifact], facts: Callable[[FoundArtifact], dict[str, Any]]
+        self,
+        name: str,
+        entries: list[FoundArtifact],
+        facts: Callable[[FoundArtifact], dict[str, Any]],
+        **shared: Any,
     ) -> Engine:
         artifacts = [{"path": entry.path, "format": entry.format, **facts(entry)} for entry in entries]
-        engine = Engine(name, self._root, artifacts)
+        engine = Engine(name, self._root, artifacts, **shared)
         self._stack.callback(engine.close)
         return engine
 
@@ -63,19 +75,27 @@ class OpenArtifacts:
         sources = self._sources(entry)
         return sources[0] if len(sources) == 1 else f"/out/{entry.path}"
 
-    def _open_documents(self, entries: list[FoundArtifact]) -> SearchTool | None:
+    def _open_documents(self, entries: list[FoundArtifact], gateway: GatewayEmbedders) -> SearchTool | None:
         if not entries:
             return None
         # Download here, not in the child, so that a slow download is announced and no artifact is blamed.
         for entry in entries:
-            if entry.format == "lance" and entry.embedder and (weights := weights_name(entry.embedder)):
+            is_local = entry.format == "lance" and entry.embedder not in gateway
+            if is_local and entry.embedder and (weights := weights_name(entry.embedder)):
                 fetch_weights(weights)
-        engine = self._engine(
-            "documents", entries, lambda e: {"embedder": e.embedder, "default_file": self._name(e)}
-        )
+
+        def facts(entry: FoundArtifact) -> dict[str, Any]:
+            place = {"default_file": self._name(entry), "has_sources": bool(self._sources(entry))}
+            return {"embedder": entry.embedder, "by_host": entry.embedder in gateway, **place}
+
         corpus = PassageCorpus(
-            engine, self._provenance, {self._name(entry): self._sources(entry) for entry in entries}
+            self._engine("documents", entries, facts, raw_files=sorted(self._provenance.raw_files)),
+            self._provenance,
+            {self._name(entry): self._sources(entry) for entry in entries},
+            {self._name(entry) for entry in entries if entry.copy_of},
+            gateway,
         )
+        self.unused_vectors, self.passage_files = corpus.unused_vectors, corpus.files
         self._corpora.append(corpus)
         self.covered.update(filter(self._provenance.is_raw, corpus.files))
         return SearchTool(corpus)
@@ -96,9 +116,9 @@ class OpenArtifacts:
     def _open_graph(self, entries: list[FoundArtifact]) -> GraphTool | None:
         if not entries:
             return None
-        tool = GraphTool(
-            self._engine("graph", entries, lambda e: {"sources": self._sources(e)}), self._provenance
-        )
+        raw_files = sorted(self._provenance.raw_files)
+        engine = self._engine("graph", entries, lambda e: {"sources": self._sources(e)}, raw_files=raw_files)
+        tool = GraphTool(engine, self._provenance)
         self.covered.update(tool.index.files)
         return tool
 

@@ -28,11 +28,11 @@ class Provenance:
     """Keeps the claimed sources that are raw files. With no list of those, it checks only a path's form."""
 
     def __init__(self, raw_files: Iterable[str]) -> None:
-        self._raw_files = frozenset(raw_files)
+        self.raw_files = frozenset(raw_files)
 
     def is_raw(self, file: str) -> bool:
-        if self._raw_files:
-            return file in self._raw_files
+        if self.raw_files:
+            return file in self.raw_files
         return bool(file) and not file.startswith(("/", "../"))
 
     def sources(

@@ -1,8 +1,10 @@
 """Open a Builder's artifacts as a `Surface`, the set of tools that a Worker calls."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,8 +13,9 @@ from wsb.protocol.errors import ArtifactError, InputError
 from wsb.protocol.freeze import freeze
 from wsb.protocol.tools import Fallback, ToolResult, ToolSpec
 from wsb.protocol.units import HashedFile
-from wsb.surface.discovery import FoundArtifact, find_artifacts
+from wsb.surface.discovery import find_artifacts
 from wsb.surface.errors import CallError
+from wsb.surface.found import FoundArtifact
 from wsb.surface.lean.first_look import first_look
 from wsb.surface.lean.results import tidied
 from wsb.surface.lean.tools import LeanTools
@@ -20,11 +23,14 @@ from wsb.surface.notes import Notes
 from wsb.surface.open_artifacts import OpenArtifacts
 from wsb.surface.parts import Parts, ToolHandler
 from wsb.surface.provenance import FileIndex, Provenance
+from wsb.surface.query_vectors import GatewayEmbedders
 from wsb.surface.tool_specs import CATALOGUE, with_raw_argument
 from wsb.surface.tools.arguments import checked
 from wsb.surface.tools.text import RawTools
 
 MAX_TEXT_CHARS = 50_000
+
+_PROVIDERS_MODEL = re.compile(r"\w[\w.:-]*")  # with no slash, so it is neither a path nor on the Hub
 
 
 @dataclass(frozen=True)
@@ -122,37 +128,61 @@ def open_surface(
             print(surface.call("search", query="late deliveries").text)
 
     `workspace` adds the raw tools, `files` are its files if they are hashed already, and `embedders` are
-    the models besides the default that artifacts may name.
+    the models besides the default that artifacts may name. There is no endpoint here, so a table with a
+    provider's vectors is searched by its words.
     """
     root = _folder(artifacts_dir)
     if workspace is not None and not files:
         files = freeze(_folder(workspace)).files
-    entries, problems = find_artifacts(root, files, embedders)
+    entries, problems, _ = find_artifacts(root, files, partial(_is_allowed, embedders))
     if problems:
         raise ArtifactError(problems[0])
+    with open_found(root, entries, workspace, files, fallback, {}) as surface:
+        yield surface
+
+
+@contextmanager
+def open_found(
+    root: Path,
+    entries: Sequence[FoundArtifact],
+    workspace: Path | None,
+    files: Sequence[HashedFile],
+    fallback: Fallback,
+    gateway: GatewayEmbedders,
+) -> Iterator[Surface]:
+    """Open the artifacts that `find_artifacts` gave."""
     if fallback == "deny":
         entries = [entry for entry in entries if not entry.copy_of]
     paths = [file.path for file in files]
     with ExitStack() as stack:
-        opened = OpenArtifacts(root, entries, Provenance(paths), stack)
+        opened = OpenArtifacts(root, entries, Provenance(paths), stack, gateway)
         raw = _folder(workspace) if workspace is not None and fallback == "allow" else None
         parts = replace(opened.parts, raw=RawTools(raw, paths) if raw else None)
         yield Surface(parts, opened.notes, FileIndex(paths or opened.covered), raw)
 
 
+def _is_allowed(embedders: Sequence[str], name: str) -> bool:
+    return name in embedders or bool(_PROVIDERS_MODEL.fullmatch(name))
+
+
 def check_artifacts(artifacts_dir: str | PathLike[str], *, embedders: Sequence[str] = ()) -> list[str]:
     """List the problems that would stop `open_surface`, one line each."""
     root = _folder(artifacts_dir)
-    entries, problems = find_artifacts(root, (), embedders)
-    if together := _problems_of(root, entries):
-        problems += [line for entry in entries for line in _problems_of(root, [entry])] or together
-    return problems
+    entries, problems, _ = find_artifacts(root, (), partial(_is_allowed, embedders))
+    return problems + problems_on_opening(root, entries, {})
 
 
-def _problems_of(root: Path, entries: list[FoundArtifact]) -> list[str]:
+def problems_on_opening(root: Path, entries: list[FoundArtifact], gateway: GatewayEmbedders) -> list[str]:
+    together = _problems_of(root, entries, gateway)
+    return together and (
+        [line for each in entries for line in _problems_of(root, [each], gateway)] or together
+    )
+
+
+def _problems_of(root: Path, entries: list[FoundArtifact], gateway: GatewayEmbedders) -> list[str]:
     try:
         with ExitStack() as stack:
-            OpenArtifacts(root, entries, Provenance(()), stack)
+            OpenArtifacts(root, entries, Provenance(()), stack, gateway)
     except ArtifactError as error:
         return [str(error)]
     return []

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from wsb.protocol.tools import Source
-from wsb.surface.discovery import FoundArtifact
+from wsb.surface.found import FoundArtifact
 from wsb.surface.manifest import DeclaredTable
 from wsb.surface.provenance import Provenance, check_claims
 

@@ -1,11 +1,12 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wsb.builders.steps.chunks import Chunk, condense, even_chunks, split_text, structured_chunks
+from wsb.builders.steps.chunks import Chunk, condense, even_chunks, structured_chunks
 from wsb.builders.steps.index import embed_chunks
 from wsb.models.embedding import load_embedder
 from wsb.models.weights import DEFAULT_EMBEDDER
 from wsb.readers.records import Passage
+from wsb.surface.text.cutting import split_text
 
 PAGE = "Statement of Cash Flows\n" + "Purchases of equipment came to 1,577 in the year.\n" * 50
 

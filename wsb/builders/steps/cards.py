@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from wsb.builders.steps.chunks import WHOLE_CHARACTERS, Chunk
+from wsb.builders.steps.chunks import Chunk
 from wsb.builders.steps.columns import ColumnProfile
 from wsb.builders.steps.database import StoredTable
 from wsb.builders.steps.survey import Survey
 from wsb.surface.formatting import counted
+from wsb.surface.text.cutting import WHOLE_CHARACTERS
 
 CARD_CHARACTERS = 4000
 FEW_ROWS = 10

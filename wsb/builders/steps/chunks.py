@@ -7,17 +7,13 @@ from itertools import groupby
 
 from wsb.readers.records import Passage
 from wsb.surface.search.words import STOP_WORDS
+from wsb.surface.text.cutting import CHUNK_CHARACTERS, PAGE_CHARACTERS, split_blocks, split_text
 from wsb.surface.text.rows import is_row
 
-CHUNK_CHARACTERS = 1000
-PAGE_CHARACTERS = 6000  # a page is ranked whole: its title and its figures belong together
-WHOLE_CHARACTERS = 2400  # a section or a table up to this size is not cut
-TITLE_CHARACTERS = 200  # a block this short stays with the next
 TOP_ROWS = 2
 CONDENSED_WORDS = 70
 MAX_TITLE_CHARACTERS = 70
 
-_BREAKS = ("\n\n", "\n", ". ", "。", " ", "，", ",")
 _LETTERS = re.compile(r"[^\W\d_]{2,}")
 
 
@@ -51,27 +47,12 @@ def structured_chunks(file: str, passages: tuple[Passage, ...]) -> Iterator[Chun
         paged = passage.page is not None
         whole = _with_newline(passage.text)
         for text, is_whole in (
-            ((piece, False) for piece in split_text(whole, PAGE_CHARACTERS)) if paged else _blocks(whole)
+            ((piece, False) for piece in split_text(whole, PAGE_CHARACTERS)) if paged else split_blocks(whole)
         ):
             heading = passage.heading or (
                 _title_lines(text) if paged else _top_rows(passage.sheet, text, is_whole)
             )
             yield Chunk(text, file, passage.page, passage.sheet, heading, condensed=True)
-
-
-def split_text(text: str, size: int) -> Iterator[str]:
-    """Cut text into pieces of up to `size` characters, each at the strongest break in its second half."""
-    start = 0
-    while len(text) - start > size:
-        end = start + size
-        for mark in _BREAKS:
-            if (found := text.rfind(mark, start + size // 2, end)) >= 0:
-                end = found + len(mark)
-                break
-        yield text[start:end]
-        start = end
-    if text[start:].strip():
-        yield text[start:]
 
 
 def condense(text: str) -> list[str]:
@@ -91,20 +72,6 @@ def condense(text: str) -> list[str]:
 
 def _with_newline(text: str) -> str:
     return text if text.endswith("\n") else text + "\n"
-
-
-def _blocks(text: str) -> Iterator[tuple[str, bool]]:
-    """Cut at blank lines, so that a small table stays in one piece. Say of each piece if it is uncut."""
-    groups = [""]
-    for block in [text] if len(text) <= WHOLE_CHARACTERS else re.split(r"(?<=\n\n)(?!\n)", text):
-        if len(groups[-1]) > TITLE_CHARACTERS and len(groups[-1]) + len(block) > CHUNK_CHARACTERS:
-            groups.append("")
-        groups[-1] += block
-    for group in filter(str.strip, groups):
-        is_whole = len(group) <= WHOLE_CHARACTERS
-        yield from (
-            (piece, is_whole) for piece in split_text(group, len(group) if is_whole else CHUNK_CHARACTERS)
-        )
 
 
 def _top_rows(sheet: str | None, text: str, is_whole: bool) -> str:

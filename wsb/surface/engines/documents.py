@@ -1,24 +1,32 @@
-"""The engine for `documents` artifacts: passages in LanceDB tables and JSON Lines files."""
+"""The engine for `documents` artifacts: passages in LanceDB tables, JSON Lines files and plain text."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from wsb.protocol.errors import ArtifactError
-from wsb.surface.engines.fields import parse_name, parse_page
+import lancedb
+import pyarrow as pa
+
+from wsb.protocol.errors import ArtifactError, InputError
+from wsb.readers.text import decode
+from wsb.surface.engines.exports import PLACE_COLUMNS, RawNames, Row, passages_of
+from wsb.surface.engines.fields import TEXT_KEYS, parse_name, parse_page
 from wsb.surface.engines.lance_paths import check_paths
 from wsb.surface.errors import as_artifact_error
 from wsb.surface.provenance import workspace_path
 from wsb.surface.search.hits import CANDIDATES, Candidate, Found, Room, best_hits
-from wsb.surface.search.ranking import Ranker
+from wsb.surface.search.ranking import SCHEMA, Ranker
+from wsb.surface.search.tables import indexed_copy, vector_column, vector_widths
+from wsb.surface.text.cutting import cut_document
 from wsb.surface.text.finding import Matches, find
 from wsb.surface.text.paging import PagePart, read
 from wsb.surface.text.passages import Hit, Page, pages_by_file
 
 
-def _hit(row: Mapping[str, Any], default_file: str) -> Hit:
+def _hit(row: Row, default_file: str) -> Hit:
     return Hit(
         file=workspace_path(parse_name(row.get("file")) or default_file),
         page=parse_page(row.get("page")),
@@ -27,31 +35,49 @@ def _hit(row: Mapping[str, Any], default_file: str) -> Hit:
     )
 
 
-def _candidate(row: Mapping[str, Any], default_file: str) -> Candidate:
+def _candidate(row: Row, default_file: str) -> Candidate:
     return Candidate(_hit(row, default_file), row["score"], bool(row.get("card")))
 
 
 class _LanceTable:
-    def __init__(self, path: Path, embedder: str | None, default_file: str) -> None:
-        import lancedb
-
+    def __init__(self, path: Path, artifact: Mapping[str, Any], names: RawNames) -> None:
         check_paths(path)
         table = lancedb.connect(path.parent).open_table(path.stem)
         _check_schema(table.schema)
-        columns = [name for name in ("text", "file", "page", "sheet", "card") if name in table.schema.names]
-        rows = table.search().select(columns).limit(None).to_arrow().to_pylist()
-        self._default_file = default_file
-        self._spellings = {row.get("file"): _hit(row, default_file)["file"] for row in rows}
+        self._default_file = default_file = artifact["default_file"]
+        self.path, self.embedder = artifact["path"], artifact["embedder"]
+        self.vectors = vector_column(table.schema, self.embedder, by_host=artifact["by_host"])
+        self.has_unused_vectors = bool(vector_widths(table.schema)) and not self.vectors
+        if "file" not in table.schema.names:
+            table = self._with_places(table, artifact["has_sources"], names)
+        rows = _columns(table, "text", "file", "page", "sheet", "card").to_pylist()
+        self._spellings = {row["file"]: _hit(row, default_file)["file"] for row in rows}
         self.files = set(self._spellings.values())
         # A card describes a file for `search`, and is not the file's own text.
         self.passages = [_hit(row, default_file) for row in rows if not row.get("card")]
-        self._ranker = Ranker(table, embedder) if "file" in columns else Ranker.of_passages(self.passages)
+        self._ranker = Ranker(table, self.vectors)
 
-    def search(self, query: str, k: int, files: set[str] | None) -> list[Candidate]:
+    def _with_places(self, table: Any, has_sources: bool, names: RawNames) -> Any:
+        """Copy a table that names its files elsewhere, or not at all, into the columns that are searched."""
+        rows = _columns(table, "text", *PLACE_COLUMNS).to_pylist()
+        copy = pa.Table.from_pylist(passages_of(rows, self._default_file, has_sources, names), SCHEMA)
+        for name in ("card", self.vectors and self.vectors.name):
+            if name in table.schema.names:
+                copy = copy.append_column(name, _columns(table, name)[name])
+        return indexed_copy(copy)
+
+    def search(self, query: str, k: int, files: set[str] | None, vector: Any) -> list[Candidate]:
         spellings = None
         if files is not None and not self.files <= files:
             spellings = [spelling for spelling, file in self._spellings.items() if spelling and file in files]
-        return [_candidate(row, self._default_file) for row in self._ranker.search(query, k, spellings)]
+        rows = self._ranker.search(query, k, spellings, vector)
+        return [_candidate(row, self._default_file) for row in rows]
+
+
+def _columns(table: Any, *wanted: Any) -> Any:
+    return (
+        table.search().select([name for name in wanted if name in table.schema.names]).limit(None).to_arrow()
+    )
 
 
 def _check_schema(schema: Any) -> None:
@@ -64,7 +90,7 @@ def _check_schema(schema: Any) -> None:
         raise ArtifactError("has no column of strings called `text`")
 
 
-def _read_lines(path: Path, default_file: str) -> Iterator[Hit]:
+def _read_lines(path: Path) -> Iterator[Row]:
     with path.open(encoding="utf-8-sig", errors="replace") as lines:
         for number, line in enumerate(lines, 1):
             if not line.strip():
@@ -73,30 +99,48 @@ def _read_lines(path: Path, default_file: str) -> Iterator[Hit]:
                 row = json.loads(line)
             except (ValueError, RecursionError):
                 raise ArtifactError(f"line {number} is not JSON, or is nested too deeply") from None
-            if not isinstance(row, dict) or not isinstance(row.get("text"), str):
+            texts = [row.get(key) for key in TEXT_KEYS] if isinstance(row, dict) else []
+            if (text := next((text for text in texts if isinstance(text, str)), None)) is None:
                 raise ArtifactError(f"line {number} is not an object with a string `text`")
-            row["text"] = row["text"].encode(errors="replace").decode()
-            yield _hit(row, default_file)
+            place = {key: row[key] for key in PLACE_COLUMNS if key in row}
+            yield place | {"text": text.encode(errors="replace").decode()}
+
+
+def _read_text(path: Path, file: str) -> Iterator[Hit]:
+    data = path.read_bytes()
+    try:
+        text = decode(data)
+    except InputError:  # a few bad bytes must not cost the build all its other files
+        text = data.decode(errors="replace")
+    for page, passage in cut_document(re.sub(r"\r\n?", "\n", text)):
+        yield Hit(file=file, page=page, sheet=None, text=passage)
 
 
 class DocumentsEngine:
-    def __init__(self, root: str, artifacts: list[dict[str, Any]]) -> None:
+    def __init__(self, root: str, artifacts: list[dict[str, Any]], raw_files: list[str]) -> None:
         self._tables: list[_LanceTable] = []
         self._lines: list[Hit] = []
+        self._texts: list[list[Hit]] = []
         self._joined: dict[str, list[Page]] = {}
+        names = RawNames(raw_files)
         for artifact in artifacts:
-            path = Path(root, artifact["path"])
+            path, file = Path(root, artifact["path"]), artifact["default_file"]
             with as_artifact_error(artifact["path"]):
                 if artifact["format"] == "lance":
-                    self._tables.append(_LanceTable(path, artifact["embedder"], artifact["default_file"]))
+                    self._tables.append(_LanceTable(path, artifact, names))
+                elif artifact["format"] == "text":
+                    self._texts.append(list(_read_text(path, file)))
                 else:
-                    self._lines += _read_lines(path, artifact["default_file"])
+                    self._lines += passages_of(list(_read_lines(path)), file, artifact["has_sources"], names)
+        self._unindexed = [*self._lines, *(passage for text in self._texts for passage in text)]
 
     @cached_property
     def _passages(self) -> dict[str, list[list[Hit]]]:
         """Each file's passages, in a list for each artifact."""
         by_file: dict[str, dict[int, list[Hit]]] = {}
-        for artifact, group in enumerate((*(table.passages for table in self._tables), self._lines)):
+        for artifact, group in enumerate(
+            (*(table.passages for table in self._tables), self._lines, *self._texts)
+        ):
             for passage in group:
                 by_file.setdefault(passage["file"], {}).setdefault(artifact, []).append(passage)
         return {file: list(groups.values()) for file, groups in by_file.items()}
@@ -112,17 +156,31 @@ class DocumentsEngine:
         return self._joined[file]
 
     @cached_property
-    def _line_ranker(self) -> Ranker:
-        return Ranker.of_passages(self._lines)
+    def _word_ranker(self) -> Ranker:
+        return Ranker.of_passages(self._unindexed)
 
-    def describe(self) -> list[str]:
-        return sorted({hit["file"] for hit in self._lines}.union(*(table.files for table in self._tables)))
+    def describe(self) -> dict[str, Any]:
+        """List the files, the tables whose queries the host must embed, and those with vectors to no use."""
+        files = {hit["file"] for hit in self._unindexed}.union(*(table.files for table in self._tables))
+        return {
+            "files": sorted(files),
+            "by_host": {
+                table.path: (table.embedder, table.vectors.width)
+                for table in self._tables
+                if table.vectors and not table.vectors.embedder
+            },
+            "unused_vectors": {
+                table.path: table.embedder for table in self._tables if table.has_unused_vectors
+            },
+        }
 
-    def search(self, query: str, k: int, files: list[str] | None, room: list[int]) -> list[Found]:
+    def search(
+        self, query: str, k: int, files: list[str] | None, room: list[int], vectors: dict[str, Any]
+    ) -> list[Found]:
         wanted, depth = None if files is None else set(files), max(k, CANDIDATES)
-        rankings = [table.search(query, depth, wanted) for table in self._tables]
-        if self._lines:
-            rankings.append([_candidate(row, "") for row in self._line_ranker.search(query, depth, files)])
+        rankings = [table.search(query, depth, wanted, vectors.get(table.path)) for table in self._tables]
+        if self._unindexed:
+            rankings.append([_candidate(row, "") for row in self._word_ranker.search(query, depth, files)])
         return best_hits(query, rankings, k, Room(*room), self._pages)
 
     def find(self, text: str, k: int, files: list[str] | None) -> Matches:

@@ -3,6 +3,7 @@
 from typing import Any
 
 MAX_NAME_CHARS = 1_000
+TEXT_KEYS = ("text", "page_content")
 
 
 def parse_name(value: Any) -> str | None:

@@ -82,8 +82,8 @@ QUERY_POOL = EnginePool(size=4 if (os.cpu_count() or 1) > 2 else 2, memory=2 * 1
 class Engine:
     """The host's handle on artifacts of one kind. They are opened in whichever child takes a call."""
 
-    def __init__(self, name: str, root: Path, artifacts: list[dict[str, Any]]) -> None:
-        self._name, self._root, self._artifacts = name, root, artifacts
+    def __init__(self, name: str, root: Path, artifacts: list[dict[str, Any]], **shared: Any) -> None:
+        self._name, self._root, self._artifacts, self._shared = name, root, artifacts, shared
         self._pool = SEARCH_POOL if name == "documents" else QUERY_POOL
         self._key = next(_keys)
         self._pool.live_keys.add(self._key)
@@ -118,7 +118,7 @@ class Engine:
             try:
                 if self._key not in opened:
                     engine = {"engine": self._name, "root": str(self._root), "artifacts": self._artifacts}
-                    _call_in(child, OPEN_SECONDS, self._key, "open", engine)
+                    _call_in(child, OPEN_SECONDS, self._key, "open", engine | self._shared)
                     opened.add(self._key)
                 return _call_in(child, seconds, self._key, method, arguments)
             except CrashError:

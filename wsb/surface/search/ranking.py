@@ -8,8 +8,8 @@ from typing import Any, Self
 import pyarrow as pa
 from lancedb import col
 
-from wsb.surface.search.tables import VectorColumn, indexed_columns, indexed_copy, vector_column
-from wsb.surface.search.words import MAX_QUERY_CHARACTERS, FileNameIndex, has_ideographs, search_terms
+from wsb.surface.search.tables import VectorColumn, indexed_columns, indexed_copy
+from wsb.surface.search.words import FileNameIndex, has_ideographs, plain_query, search_terms
 
 PassageRow = dict[str, Any]
 Scores = dict[int, float]  # by row id
@@ -33,13 +33,13 @@ class Ranker:
     Any other column with a full-text index is taken for context, such as a heading.
     """
 
-    def __init__(self, table: Any, embedder_name: str | None) -> None:
+    def __init__(self, table: Any, vectors: VectorColumn | None) -> None:
         if "text" not in indexed_columns(table):
             table = indexed_copy(table.to_arrow())
         self._table = table
         self._fields = [name for name in (*SCHEMA.names, "card") if name in table.schema.names]
         self._context = [column for column in indexed_columns(table) if column != "text"]
-        self._vectors = vector_column(table.schema, embedder_name)
+        self._vectors = vectors
         files = table.search().select(["file"]).limit(None).to_arrow()["file"].unique()
         self._names = FileNameIndex(str(file) for file in files.drop_null().to_pylist())
 
@@ -48,22 +48,29 @@ class Ranker:
         """A ranker by words alone, for passages that are in memory."""
         return cls(indexed_copy(pa.Table.from_pylist(list(passages), SCHEMA)), None)
 
-    def search(self, query: str, k: int, files: Collection[str] | None = None) -> list[PassageRow]:
-        """The best `k` rows, with their `score`, from `files` if given. The query is plain text."""
-        query = query[:MAX_QUERY_CHARACTERS].encode(errors="replace").decode()
+    def search(
+        self, query: str, k: int, files: Collection[str] | None = None, vector: Any = None
+    ) -> list[PassageRow]:
+        """The best `k` rows, with their `score`, from `files` if given. The query is plain text.
+
+        `vector` is its embedding, for a table whose model is not in this process.
+        """
+        query = plain_query(query)
         terms = search_terms(query)
         if not terms or k < 1 or (files is not None and not files):
             return []
         if files is not None and self._names.files.issubset(files):
             files = None  # a filter that passes every row only costs time
         if has_ideographs(query) and self._chinese_ranker:
-            return self._chinese_ranker.search(query, k, files)
+            return self._chinese_ranker.search(query, k, files, vector)
         search = _Search(self._table, self._fields, files, max(k, CANDIDATES))
         scores: Scores = defaultdict(float, search.by_words(terms, "text"))
         for column in self._context:
             _add(scores, search.by_words(terms, column), CONTEXT_WEIGHT)
-        if self._vectors:
-            _add(scores, search.by_meaning(query, self._vectors), MEANING_WEIGHT)
+        if self._vectors and self._vectors.embedder:
+            vector = self._vectors.embedder.embed([query])[0]
+        if self._vectors and vector is not None:
+            _add(scores, search.by_meaning(vector, self._vectors.name), MEANING_WEIGHT)
         _add(scores, search.by_file_name(self._names.scores(query, files)), FILE_NAME_WEIGHT)
         other_years = self._names.of_other_years(query, files)
         scores = {
@@ -77,7 +84,10 @@ class Ranker:
         """A re-indexed copy, if the table's index cannot split Chinese (as LanceDB's default cannot)."""
         if len(list(self._table.tokenize("今天下雨", column="text"))) > 1:
             return None
-        return Ranker(indexed_copy(self._table.search().select(self._fields).limit(None).to_arrow()), None)
+        columns = [*self._fields, self._vectors.name] if self._vectors else self._fields
+        return Ranker(
+            indexed_copy(self._table.search().select(columns).limit(None).to_arrow()), self._vectors
+        )
 
 
 class _Search:
@@ -90,8 +100,8 @@ class _Search:
     def by_words(self, terms: str, column: str) -> Scores:
         return _scaled(self._run(self._table.search(terms, query_type="fts", fts_columns=column), "_score"))
 
-    def by_meaning(self, query: str, vectors: VectorColumn) -> Scores:
-        search = self._table.search(vectors.embedder.embed([query])[0], vector_column_name=vectors.name)
+    def by_meaning(self, vector: Any, column: str) -> Scores:
+        search = self._table.search(vector, vector_column_name=column)
         distances = self._run(search.distance_type("cosine"), "_distance")
         # Cosines crowd into a narrow band, so closeness is measured from the last candidate.
         farthest = max(distances.values(), default=0.0)

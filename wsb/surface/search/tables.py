@@ -15,7 +15,8 @@ from wsb.util.progress import log
 @dataclass(frozen=True)
 class VectorColumn:
     name: str
-    embedder: Embedder
+    width: int
+    embedder: Embedder | None  # None if the host embeds the queries
 
 
 def index_words(table: Any, column: str) -> None:
@@ -29,22 +30,32 @@ def indexed_columns(table: Any) -> list[str]:
 
 def indexed_copy(rows: pa.Table) -> Any:
     """Index rows in an in-memory table. This is for artifacts with no usable index, which stay read-only."""
-    table = lancedb.connect("memory://").create_table("passages", rows.replace_schema_metadata())
+    table = lancedb.connect("memory://").create_table(
+        "passages", rows.replace_schema_metadata(), on_bad_vectors="null"
+    )
     index_words(table, "text")
     return table
 
 
-def vector_column(schema: pa.Schema, embedder_name: str | None) -> VectorColumn | None:
-    """Find the column whose vectors fit the named model. A row may hold one vector or several."""
-    widths = {field.name: width for field in schema if (width := _vector_width(field.type))}
+def vector_widths(schema: pa.Schema) -> dict[str, int]:
+    """Find the columns of vectors. A row may hold one vector or several."""
+    return {field.name: width for field in schema if (width := _vector_width(field.type))}
+
+
+def vector_column(schema: pa.Schema, embedder_name: str | None, *, by_host: bool) -> VectorColumn | None:
+    """Find the column whose vectors fit the named model."""
+    widths = vector_widths(schema)
     if not widths or not embedder_name:
         return None
+    if by_host:
+        name = "vector" if "vector" in widths else next(iter(widths))
+        return VectorColumn(name, widths[name], None)
     embedder = _local_embedder(embedder_name)
     if embedder is not None:
         width = embedder.embed(["width"]).shape[1]
         for name in widths:
             if widths[name] == width:
-                return VectorColumn(name, embedder)
+                return VectorColumn(name, width, embedder)
     log.warning("Searching by words alone: no model here matches the vectors of %r.", embedder_name)
     return None
 

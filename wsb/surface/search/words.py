@@ -28,6 +28,11 @@ _WORD = re.compile(r"[^\W_]+")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
+def plain_query(query: str) -> str:
+    """Cut a query to its limit, and replace half a surrogate pair, which no library takes."""
+    return query[:MAX_QUERY_CHARACTERS].encode(errors="replace").decode()
+
+
 def has_ideographs(text: str) -> bool:
     return re.search(f"[{_IDEOGRAPHS}]", text) is not None
 

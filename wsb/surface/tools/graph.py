@@ -4,12 +4,13 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from wsb.protocol.tools import ToolResult
+from wsb.protocol.tools import Source, ToolResult
 from wsb.surface.engines.pool import Engine
 from wsb.surface.formatting import counted, join_first, next_page_hint
 from wsb.surface.provenance import FileIndex, Provenance
 
 MAX_DEPTH = 3
+FILES_OF_AN_EDGE = 2
 MAX_DESCRIBED_NODES = 5
 STRUCTURE_TYPES = ("file", "table", "view", "column")
 
@@ -48,7 +49,7 @@ class GraphTool:
         """Show some edges of the nodes that a text names. `skip_structure` skips files and tables."""
         skipped = STRUCTURE_TYPES if skip_structure else ()
         found = self._engine.call("named_in", text=text, skipped_types=skipped, folder=folder)
-        if not found["starts"]:
+        if not (found["starts"] or found["edges"]):
             return None
         starts = [found["nodes"][key] for key in found["starts"]]
         result = self._result(found | {"left": 0}, _described(starts), 1)
@@ -58,24 +59,31 @@ class GraphTool:
     def _result(self, found: dict[str, Any], lines: list[str], page: int) -> ToolResult:
         nodes = found["nodes"]
         edges = [
-            (nodes[start]["label"], relation, nodes[end]["label"]) for start, relation, end in found["edges"]
+            edge | {end: nodes[edge[end]]["label"] for end in ("source", "target")} for edge in found["edges"]
         ]
-        for (source, relation), group in groupby(edges, key=lambda edge: edge[:2]):
-            lines.append(f"{source} -{relation}-> {'; '.join(target for _, _, target in group)}")
+        for (source, relation, remark), group in groupby(edges, key=self._line_of):
+            lines.append(f"{source} -{relation}-> {'; '.join(edge['target'] for edge in group)}{remark}")
         if not edges:
             lines.append("No edges.")
+        # An edge's own sources come first: they are where it is stated, while a node may be in many files.
         sources = dict.fromkeys(
-            source
-            for node in nodes.values()
-            for source in self._provenance.sources(node["files"], node["page"], node["sheet"])
+            source for part in (*edges, *nodes.values()) for source in self._sources(part)
         )
         shown = "\n".join(lines)
         if unnamed := list(dict.fromkeys(source.file for source in sources if source.file not in shown)):
             lines.append(f"[from {join_first(unnamed, 20)}]")
-        data = [
-            {"source": source, "relation": relation, "target": target} for source, relation, target in edges
-        ]
+        data = [{key: edge[key] for key in ("source", "relation", "target")} for edge in edges]
         return ToolResult("\n".join(lines + next_page_hint(found["left"], page)), tuple(sources), data)
+
+    def _sources(self, part: dict[str, Any]) -> list[Source]:
+        return self._provenance.sources(part["files"], part["page"], part["sheet"])
+
+    def _line_of(self, edge: dict[str, Any]) -> tuple[str, str, str]:
+        """Give what edges must have in common to share a line: their start, relation, words and files."""
+        remark = f": {edge['about']}" if edge["about"] else ""
+        if files := [source.file for source in self._sources(edge)]:
+            remark += f" [{join_first(files, FILES_OF_AN_EDGE)}]"
+        return edge["source"], edge["relation"], remark
 
 
 def _overview(found: dict[str, Any]) -> list[str]:

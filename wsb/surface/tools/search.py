@@ -21,8 +21,10 @@ class SearchTool:
         return self.result(self.hits(folder, query, k, file, ROOM))
 
     def hits(self, folder: str, query: str, k: int, file: str, room: Room) -> list[Found]:
-        for files in self.index.scopes(file, folder):
-            if hits := self._corpus.search(query, min(k, MAX_HITS), files, room):
+        scopes = self.index.scopes(file, folder)
+        vectors = self._corpus.embed(query)
+        for files in scopes:
+            if hits := self._corpus.search(query, min(k, MAX_HITS), files, room, vectors):
                 return hits
         return []
 
