@@ -5,6 +5,7 @@ import platform
 import re
 import tokenize
 import tomllib
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import metadata
 from itertools import count, takewhile
@@ -31,7 +32,8 @@ class Header:
     ignored: tuple[str, ...] = ()  # the settings in [tool.uv]
 
 
-def read_header(text: str, file: str) -> Header:
+def read_header(source: bytes, file: str) -> Header:
+    text = source.decode("utf-8-sig", errors="replace")  # all that matters in it is ASCII
     try:
         return _header(_table(text))
     except InputError as error:
@@ -58,9 +60,12 @@ def _table(text: str) -> dict[str, Any]:
 
 def _comment_lines(text: str) -> dict[int, str]:
     """A header within a string, such as that of a script which the Builder writes, is not its own."""
-    tokens = tokenize.generate_tokens(io.StringIO(text).readline)
-    comments = (each for each in tokens if each.type == tokenize.COMMENT and each.start[1] == 0)
-    return {each.start[0]: each.string.rstrip() for each in comments}
+    comments = {}
+    with suppress(tokenize.TokenError, SyntaxError):  # in a rare encoding, and then below any header
+        for token in tokenize.generate_tokens(io.StringIO(text, newline=None).readline):
+            if token.type == tokenize.COMMENT and token.start[1] == 0:
+                comments[token.start[0]] = token.string.rstrip()
+    return comments
 
 
 def _header(table: dict[str, Any]) -> Header:

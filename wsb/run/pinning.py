@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib.util import decode_source, find_spec
+from importlib.util import find_spec
 from pathlib import Path
 
 from wsb.builders.registry import BUILTINS
@@ -60,7 +60,6 @@ def function_code(reference: str, packages: Path | None = None) -> Code:
     try:
         source = path.read_bytes()
         tree = ast.parse(source, file)
-        text = decode_source(source)
     except OSError as error:
         raise InputError(f"The Builder's file {file} cannot be read: {error.strerror}.") from None
     except (SyntaxError, ValueError) as error:
@@ -69,7 +68,7 @@ def function_code(reference: str, packages: Path | None = None) -> Code:
         raise InputError(
             f"{file} has no function {function!r}. Define `def {function}(workspace, out, unit)`."
         )
-    header = read_header(text, file)
+    header = read_header(source, file)
     pinned = find_siblings(path, tree, [] if header.dependencies else package_folders())
     shown = find_siblings(path, tree, [packages]) if packages else pinned
     digests = {name: sha256(content) for name, content in pinned.files.items()}
