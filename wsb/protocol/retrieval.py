@@ -14,6 +14,8 @@ DEPTH = 5  # how many sources count
 NO_SEARCH = "no_search"
 SEARCH_FAILED = "search_failed"
 
+FIRST_HITS = "first hits"  # the stage of a step that holds the text that counts, if that is not all of it
+
 RetrievalMetric = Literal["mrr", "hit_at_1", "hit_at_5", "answer_shown"]
 RETRIEVAL_METRICS: tuple[RetrievalMetric, ...] = get_args(RetrievalMetric)
 

@@ -3,10 +3,12 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from wsb.protocol.questions import Gold
+from wsb.protocol.retrieval import DEPTH
+from wsb.protocol.tools import Source
 from wsb.scoring.answers import is_unanswerable
 
 _YES_OR_NO = {"yes", "no", "true", "false"}
@@ -33,8 +35,7 @@ _GROUPED = re.compile(r"\d{1,3}(?:(?:,\d\d)*(?:[,'’ ]\d{3})+)(?:\.\d+)?")
 _DECIMAL_COMMA = re.compile(r"(?:\d+|\d{1,3}(?:[. ]\d{3})+),\d+|\d{1,3}(?:\.\d{3}){2,}")
 # Chinese and Japanese have no spaces, so each of their characters is a term.
 _TERM = re.compile(r"\d+(?:,\d{3}(?!\d))*(?:\.\d+)?|[぀-鿿]|[^\W\d_぀-鿿]+")
-_HEADING = re.compile(r"(?m)^\[([^\n]{1,1000}?)\](?= |$)")
-_PAGE = re.compile(r", page \d+")
+_PAGE = re.compile(r"\b(?:page|p\.)[\"':= ]{0,4}(\d{1,9})\b")
 
 
 def answer_parts(gold: Gold) -> list[str]:
@@ -49,17 +50,30 @@ def answer_parts(gold: Gold) -> list[str]:
     return [part for part in parts if part.strip(".") not in _YES_OR_NO]
 
 
-def shows(text: str, parts: Iterable[str], files: Iterable[str] = ()) -> bool:
-    """Whether a text holds every part. Digits in a heading that names one of `files` are not numbers."""
-    names = tuple(files)
-    body = _HEADING.sub(lambda heading: "" if heading[1].startswith(names) else heading[0], text)
-    numbers = set(_numbers(_folded(body)))
-    terms = _terms(_folded(_HEADING.sub(lambda heading: _PAGE.sub("", heading[0]), text)))
+def shows(text: str, parts: Iterable[str], sources: Sequence[Source] = ()) -> bool:
+    """Whether a search's text holds every part. Its sources' pages and names give no numbers."""
+    pages = {source.page for source in sources}
+    text = _folded(_before_later_hits(text, sources))
+    text = _PAGE.sub(lambda page: "" if int(page[1]) in pages else page[0], text)
+    files = [_folded(source.file) for source in sources[:DEPTH]]
+    terms = _terms(" ".join([text, *files]))
+    for name in [*files, *(file.rpartition("/")[2] for file in files)]:
+        text = text.replace(name, " ") if "." in name else text
+    numbers = set(_numbers(text))
     return all(_holds(part, numbers, terms) for part in parts)
 
 
+def _before_later_hits(text: str, sources: Sequence[Source]) -> str:
+    """Cut a text at the heading of its sixth hit, if it has headings such as `[a.pdf, page 3]`."""
+    if len(sources) <= DEPTH:
+        return text
+    files = "|".join(map(re.escape, {source.file for source in sources}))
+    starts = [heading.start() for heading in re.finditer(rf"(?m)^\[(?:{files})[],]", text)]
+    return text[: starts[DEPTH]] if len(starts) > DEPTH else text
+
+
 def _holds(part: str, numbers: set[float], terms: str) -> bool:
-    bare = _BARE_NUMBER.fullmatch(part)
+    bare = None if re.fullmatch(r"0\d+", part) else _BARE_NUMBER.fullmatch(part)  # 007 is a name
     if bare and (wanted := list(_readings(bare["digits"]))):
         return any(math.isclose(wanted[0], number, rel_tol=1e-12) for number in numbers)
     return _terms(part) in terms

@@ -10,7 +10,14 @@ from wsb.protocol.answers import Prediction
 from wsb.protocol.questions import Gold, Question
 from wsb.protocol.record import Record
 from wsb.protocol.results import Score
-from wsb.protocol.retrieval import NO_SEARCH, RETRIEVAL_METRICS, RetrievalMarks, RetrievalMetric, sources_in
+from wsb.protocol.retrieval import (
+    FIRST_HITS,
+    NO_SEARCH,
+    RETRIEVAL_METRICS,
+    RetrievalMarks,
+    RetrievalMetric,
+    sources_in,
+)
 from wsb.protocol.tools import Source
 from wsb.scoring.answer_shown import answer_parts, shows
 from wsb.scoring.answers import is_unanswerable
@@ -96,7 +103,8 @@ def _was_shown(parts: Sequence[str], prediction: Prediction) -> bool:
     if prediction.status != "answered" or not prediction.trace:
         return False
     search = prediction.trace[0]
-    return shows(search.result, parts, (source.file for source in search.sources))
+    text = next((step.result for step in prediction.trace if step.stage == FIRST_HITS), search.result)
+    return shows(text, parts, search.sources)
 
 
 def lacks_search(scores: Sequence[Score]) -> bool:

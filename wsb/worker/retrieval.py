@@ -6,8 +6,8 @@ from typing import Any
 from wsb.protocol.answers import Prediction, RetrievalSpec, Step
 from wsb.protocol.digests import sha256
 from wsb.protocol.questions import Question
-from wsb.protocol.retrieval import DEPTH, NO_SEARCH, SEARCH_FAILED, as_answer
-from wsb.protocol.tools import Fallback, Toolbox
+from wsb.protocol.retrieval import DEPTH, FIRST_HITS, NO_SEARCH, SEARCH_FAILED, as_answer
+from wsb.protocol.tools import Fallback, Toolbox, ToolResult
 from wsb.protocol.usage import TokenSplit, Usage, estimate_tokens
 from wsb.surface.tool_specs import catalogue_digest
 from wsb.surface.tools.arguments import MAX_ARGUMENT_CHARS
@@ -66,8 +66,17 @@ class RetrievalWorker:
             token_split=TokenSplit(results=shown),
             seconds=step.seconds,
             flags=(SEARCH_FAILED,) if result.error else (),
-            trace=(step,),
+            trace=(step, *_first_hits(result)),
         )
+
+
+def _first_hits(result: ToolResult) -> list[Step]:
+    """Set apart the first passages of a search that ignored `k`."""
+    hits = result.data or []
+    if len(hits) <= DEPTH:
+        return []
+    passages = dict.fromkeys(hit["text"] for hit in hits[:DEPTH])
+    return [Step(stage=FIRST_HITS, result="\n".join(passages))]
 
 
 def _shortened(text: str) -> str:
