@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from itertools import count, takewhile
 
 from wsb.builders.registry import BUILTINS
-from wsb.protocol.builds import Build, BuildBudget, BuilderSpec, BuildStatus, Freeze, Limit, UnitSpec
+from wsb.protocol.builds import Build, BuildBudget, BuilderSpec, BuildStatus, Freeze, Limit
 from wsb.protocol.digests import key_of
 from wsb.protocol.errors import ArtifactError, CostLimitError, InputError, TransportError, WsbError
 from wsb.protocol.freeze import freeze
 from wsb.protocol.units import Unit
 from wsb.run.context import Context
-from wsb.run.launch import check_sandbox, prepare_builder, run_builder, warn_of_shadowed_files
+from wsb.run.launch import check_sandbox, prepare_builder, run_builder, unit_spec, warn_of_shadowed_files
 from wsb.sandbox.choice import backend, choose
 from wsb.sandbox.job import Outcome
 from wsb.sandbox.logs import last_lines
@@ -138,22 +138,11 @@ def _build(task: BuildTask) -> StoredBuild | Unbuilt:
 def _run_in_sandbox(task: BuildTask, folder: BuildFolder) -> Outcome:
     """Show the Builder the raw files and a `UnitSpec`. Neither holds a question."""
     store, unit, builder = task.context.store, task.unit, task.builder
-    spec = UnitSpec(
-        id=unit.id,
-        track=unit.track,
-        role=unit.role,
-        budget=task.budget,
-        files=unit.files,
-        workspaces=unit.workspaces,
-        calibration=unit.calibration,
-        options=builder.options,
-        model=builder.model,
-    )
     folder.artifacts.mkdir(parents=True)
     return run_builder(
         backend(task.backend),
         builder,
-        spec,
+        unit_spec(unit, builder, task.budget),
         workspace=store.workspace(unit.digest),
         out=folder.artifacts,
         log=folder.log,

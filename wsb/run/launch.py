@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from wsb.builders import registry
 from wsb.builders.own_tools import CODE_VARIABLE
 from wsb.models.weights import DEFAULT_EMBEDDER, fetch_weights, weights_name
-from wsb.protocol.builds import BuilderSpec, UnitSpec
+from wsb.protocol.builds import BuildBudget, BuilderSpec, UnitSpec
 from wsb.protocol.errors import InputError
+from wsb.protocol.units import Unit
 from wsb.run import pinning
 from wsb.sandbox.base import Sandbox
 from wsb.sandbox.job import Job, Outcome
@@ -75,6 +76,20 @@ def warn_of_shadowed_files(builder: BuilderSpec) -> None:
         for warning in after.warnings:
             if warning not in before.warnings:
                 notices.warning("%s", warning)
+
+
+def unit_spec(unit: Unit, builder: BuilderSpec, budget: BuildBudget) -> UnitSpec:
+    return UnitSpec(
+        id=unit.id,
+        track=unit.track,
+        role=unit.role,
+        budget=budget,
+        files=unit.files,
+        workspaces=unit.workspaces,
+        calibration=unit.calibration,
+        options=builder.options,
+        model=builder.model,
+    )
 
 
 def builder_job(

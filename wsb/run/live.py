@@ -8,11 +8,11 @@ from functools import partial
 from pathlib import Path
 
 from wsb.models.threads import thread_count
-from wsb.protocol.builds import Freeze, UnitSpec
+from wsb.protocol.builds import Freeze
 from wsb.protocol.errors import ArtifactError, WsbError
 from wsb.protocol.tools import Fallback, Toolbox
 from wsb.run.context import Context
-from wsb.run.launch import builder_job, prepare_builder
+from wsb.run.launch import builder_job, check_sandbox, prepare_builder, unit_spec
 from wsb.sandbox.base import Sandbox
 from wsb.sandbox.gateway.per_call import PerCallGateway
 from wsb.sandbox.on_demand import NoSandboxError, sandbox_for_code
@@ -44,6 +44,7 @@ class LiveServers:
         self._keepers: list[Keeper] = []
         sandbox = _sandbox_for(context, build)
         try:
+            check_sandbox(build.record.builder, sandbox.name)
             prepare_builder(build.record.builder)  # this machine may not be the one that built it
         except WsbError as error:
             raise NoSandboxError(f"The server of {build.run} cannot be run here. {error}") from None
@@ -103,7 +104,7 @@ def _launch(context: Context, build: StoredBuild, sandbox: Sandbox, server: Arti
     builder, budget = build.record.builder, build.record.budget
     job = builder_job(
         builder,
-        unit_spec(build),
+        unit_spec(build.unit, builder, budget),
         out=build.folder.artifacts,
         log=Path(os.devnull),
         threads=thread_count(),
@@ -122,11 +123,3 @@ def _launch(context: Context, build: StoredBuild, sandbox: Sandbox, server: Arti
 def _command(server: Artifact) -> tuple[str, ...]:
     path = server.path if server.path.startswith("/") else f"./{server.path}"
     return server.command or (("python", path) if path.endswith(".py") else (path,))
-
-
-def unit_spec(build: StoredBuild) -> UnitSpec:
-    unit, builder = build.unit, build.record.builder
-    told = {
-        name: getattr(unit, name) for name in ("id", "track", "role", "files", "workspaces", "calibration")
-    }
-    return UnitSpec(**told, budget=build.record.budget, options=builder.options, model=builder.model)
