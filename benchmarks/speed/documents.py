@@ -4,15 +4,16 @@ import json
 import re
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from benchmarks.builders import DATA
 from benchmarks.measure import timed, wsb
-from benchmarks.retrieval import DATA, is_gold, searches
 from benchmarks.speed.comparison import Comparison, duration
 from benchmarks.speed.peer import MODEL, run_peer
+from wsb import open_surface
 from wsb.builders.steps.chunks import even_chunks
 from wsb.models.embedding import load_embedder
 from wsb.models.weights import DEFAULT_EMBEDDER
@@ -26,20 +27,23 @@ EMBEDDED_CHUNKS = 400
 
 def pdfs(scratch: Path) -> Iterator[Comparison]:
     """Each side starts from the files, and stops its clock when its index is ready."""
-    folder, home, asked = scratch / "filings", scratch / "store", scratch / "questions.jsonl"
+    folder, home = scratch / "filings", scratch / "store"
     for company in COMPANIES:
         shutil.copytree(company / "workspace", folder, dirs_exist_ok=True)
     lines = [
         line for company in COMPANIES for line in (company / "questions.jsonl").read_bytes().splitlines()
     ]
-    asked.write_bytes(b"\n".join(lines))
     questions = [json.loads(line) for line in lines]
 
     started = time.perf_counter()
     timed(wsb(home, "import", "folder", folder, "--name", "filings"))
     (build,) = timed(wsb(home, "build", "filings")).document["builds"]
     ours = time.perf_counter() - started
-    our_hits = sum(hit for hit, _ in searches(Path(build["artifacts"]), asked))
+    with open_surface(build["artifacts"]) as surface:
+        our_hits = sum(
+            _has_gold(question, surface.call("search", query=question["question"], k=5).sources)
+            for question in questions
+        )
 
     peer = run_peer("usual_stack.py", MODEL, folder, scratch / "index", *(q["question"] for q in questions))
     documents = {document.path: document for document in _filings()}
@@ -83,9 +87,12 @@ def _meets(question: dict[str, Any], chunk: str, filing: Document) -> bool:
     """markitdown keeps no page numbers, so a chunk is credited with the page of each of its thirds."""
     third = len(chunk) // 3 + 1
     pages = {_page_of(chunk[start : start + third], filing) for start in range(0, len(chunk), third)}
-    return any(
-        is_gold(Source(filing.path, page), gold) for page in pages for gold in question["gold_evidence"]
-    )
+    return _has_gold(question, [Source(filing.path, page) for page in pages])
+
+
+def _has_gold(question: dict[str, Any], sources: Iterable[Source]) -> bool:
+    gold = {(evidence["file"], evidence["page"]) for evidence in question["gold_evidence"]}
+    return any((source.file, source.page) in gold for source in sources)
 
 
 def _page_of(text: str, filing: Document) -> int | None:

@@ -15,6 +15,9 @@
 """LlamaIndex's starter pipeline: its directory reader, sentence splitter, vector index and retriever."""
 
 import os
+import shutil
+import tempfile
+from importlib.resources import files
 from pathlib import Path
 
 from llama_index.core import (
@@ -33,6 +36,9 @@ Settings.embed_model = HuggingFaceEmbedding(model_name=str(MODEL))
 
 
 def build(workspace, out, unit):
+    # uv installs files as hard links, which NLTK refuses to read, so the splitter gets a copy of its data.
+    nltk_data = files("llama_index.core") / "_static/nltk_cache"
+    os.environ["NLTK_DATA"] = shutil.copytree(nltk_data, tempfile.mkdtemp(), dirs_exist_ok=True)
     if "chunk_size" in unit.options:
         Settings.chunk_size = int(unit.options["chunk_size"])
         Settings.chunk_overlap = Settings.chunk_size // 5  # the share that it has by default

@@ -1,11 +1,5 @@
 # /// script
-# dependencies = [
-#     "sentence-transformers~=6.3",
-#     # What `adaptive` and `open_surface` import:
-#     "blake3", "charset-normalizer", "duckdb", "lancedb", "lxml", "markdown-it-py", "networkx",
-#     "office-oxide", "onnxruntime", "openpyxl", "pandas", "psutil", "pymongo", "pypdfium2",
-#     "python-calamine", "snowballstemmer",
-# ]
+# dependencies = ["worksurface-build[sentence-transformers]"]
 #
 # [tool.wsb]
 # weights = ["all-MiniLM-L6-v2", "cross-encoder/ms-marco-MiniLM-L6-v2"]
