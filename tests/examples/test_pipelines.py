@@ -12,7 +12,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from tests.support.needs import CHECKOUT
 from tests.support.scripted import ScriptedServer, answer, by_turn, call
-from wsb.models.weights import weights_folder
+from wsb.models.weights import weights_folder, weights_name
 from wsb.run.environments import install, resolve
 from wsb.run.header import read_header
 from wsb.store.paths import Store
@@ -55,15 +55,16 @@ def harbour(wsb, write):
         {"id": f"q{number}", "question": question, "gold_answer": gold, "gold_evidence": [source]}
         for number, (question, (gold, source)) in enumerate(FACTS.items())
     ]
-    wsb("import", "folder", "harbour", "--name", "harbour", "--questions", write("questions.jsonl", questions))
+    wsb(
+        "import", "folder", "harbour", "--name", "harbour", "--questions", write("questions.jsonl", questions)
+    )
 
 
 def run_to_a_verified_bundle(wsb, name, *options, env=None):
     """The file is copied out of its folder, so that nothing beside it can help."""
     shutil.copy(PIPELINES / name, wsb.folder)
-    done = wsb(
-        "run", "harbour", "--builder", name, "--run", "mine", "--worker", "retrieval", "--json", *options, env=env
-    )
+    options = ("--builder", name, "--run", "mine", "--worker", "retrieval", "--json", *options)
+    done = wsb("run", "harbour", *options, env=env)
     assert done.result["complete"] and done.build["isolated"]
     wsb("export", "mine", "bundle.json")
     verified = wsb("verify", "--bundle", "bundle.json", "--key", wsb.home / "signer.pem", "--json")
@@ -71,13 +72,17 @@ def run_to_a_verified_bundle(wsb, name, *options, env=None):
     return done
 
 
-def dependencies_of(name):
-    return read_header((PIPELINES / name).read_text(), name).dependencies
+def header_of(name):
+    return read_header((PIPELINES / name).read_bytes(), name)
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in PIPELINES.glob("*.py")))
-def test_a_pipeline_declares_its_dependencies(name):
-    assert dependencies_of(name)
+def test_a_header_names_libraries_and_the_weights_that_its_file_loads(name):
+    header = header_of(name)
+    loaded = re.findall(r'WSB_MODELS"\], "(.+?)"', (PIPELINES / name).read_text())
+
+    assert header.dependencies
+    assert set(loaded) <= set(map(weights_name, header.weights))
 
 
 @pytest.mark.slow
@@ -110,7 +115,9 @@ def test_the_worker_gets_what_llamaindex_retrieves_outside_wsb(wsb, write, tmp_p
     name, drive = "llamaindex_vectors.py", tmp_path / "drive"
     for workspace in DEMO.glob("*/workspace"):
         shutil.copytree(workspace, drive / workspace.parent.name)
-    lines = [line for file in sorted(DEMO.glob("*/questions.jsonl")) for line in file.read_text().splitlines()]
+    lines = [
+        line for file in sorted(DEMO.glob("*/questions.jsonl")) for line in file.read_text().splitlines()
+    ]
     queries = [json.loads(line)["question"] for line in lines[:20]]
     questions = [{"id": f"q{n}", "question": query, "gold_answer": 1} for n, query in enumerate(queries)]
     wsb("import", "folder", drive, "--name", "drive", "--questions", write("questions.jsonl", questions))
@@ -134,7 +141,7 @@ def test_the_worker_gets_what_llamaindex_retrieves_outside_wsb(wsb, write, tmp_p
 
 def plain_llamaindex(name, folder, queries, scratch):
     """Index the files anew on the host, with the example's packages and nothing of wsb on the path."""
-    packages = install(resolve(dependencies_of(name), name), name)
+    packages = install(resolve(header_of(name).dependencies, name), name)
     nltk_data = shutil.copytree(packages / "llama_index/core/_static/nltk_cache", scratch / "nltk")
     model = weights_folder("sentence-transformers--all-MiniLM-L6-v2")
     done = subprocess.run(
