@@ -34,7 +34,7 @@ MARKS = {
     "failed builds": "the questions of those units score 0",
     "unusable artifacts": "they were frozen, but could not be opened or served, so those builds failed",
     "broken server": "the Builder's server broke on some questions, which score 0",
-    "no search": "the surface has no `search` tool, so it has no retrieval figures and no rank",
+    "no search": "the surface has no search tool, so it has no retrieval figures and no rank",
     "own tools": "the Builder brought a server of its own",
     "server per unit": "one server lived for each unit, so it could learn from one question for the next",
     "server per question": "the server was started afresh for each question",

@@ -29,10 +29,10 @@ _CONDITIONS: tuple[tuple[Callable[[Summary], object], str], ...] = (
         "Own tools{who}: the server was started afresh for each question.",
     ),
     (lambda each: each.server_chat, "The server was allowed a chat model{who}, whose tokens are counted."),
-    (lacks_search, "No `search` tool{who}, so no retrieval figures and no rank."),
+    (lacks_search, "No search tool{who}, so no retrieval figures and no rank."),
     (
         lambda each: each.retrieval and each.flags.get(NO_SEARCH),
-        "Some units have no `search` tool{who}. Their questions score 0.",
+        "Some units have no search tool{who}. Their questions score 0.",
     ),
     (lambda each: each.flags.get(SEARCH_FAILED), "Some searches gave an error{who}, and score 0."),
     (
@@ -111,7 +111,7 @@ def _retrieval_notes(summaries: Sequence[Summary]) -> list[str]:
         f"MRR and hits count the first {DEPTH} sources, on the {found.questions:,} of {total:,} questions "
         f"that are answerable and have gold files; {found.questions_by_page:,} are scored by page."
         if found.questions
-        else "No MRR or hits: no answerable question has gold files. Give each its `sources`.",
+        else "No MRR or hits: no answerable question has gold files. Give each its sources.",
         f"Answer shown is over the {found.answer_questions:,} of {total:,} whose gold can be looked for in a "
         "text. More tokens shown make it easier."
         if found.answer_questions

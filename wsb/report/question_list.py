@@ -123,7 +123,7 @@ def _attempt(case: Case, builder: int) -> dict[str, object]:
         "good": outcome.is_good,
         "facts": facts,
         "anchorsMet": score.anchors_met or (),
-        "cited": prediction.cited,
+        "cited": () if score.retrieval else prediction.cited,
         "unseen": [file for file in prediction.named if file not in prediction.cited],
         "steps": [_step(step) for step in prediction.trace],
     }

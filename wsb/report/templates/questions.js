@@ -20,7 +20,7 @@ async function unpack(base64) {
 function hasOutcome(question, wanted, builder) {
   const all = question.outcomes.filter(Boolean);
   const chosen = builder < 0 ? all : [question.outcomes[builder]].filter(Boolean);
-  if (wanted === "") return chosen.length > 0;
+  if (wanted === "") return builder < 0 || chosen.length > 0;
   if (wanted === "right") return chosen.some((outcome) => outcome.answer === 1);
   if (wanted === "missed") return chosen.some((outcome) => outcome.answer < 1);
   if (wanted === "split") return chosen.some((outcome) => all.some((other) => other.answer !== outcome.answer));
