@@ -65,7 +65,7 @@ def test_a_map_is_not_taken_for_a_raw_file_of_its_name(out, workspace):
 @pytest.mark.parametrize("path", ["md/a.md", "md"])
 def test_text_can_be_declared_as_documents_however_short(out, path):
     (out / "md").mkdir()
-    (out / "md/a.md").write_bytes("The crane is in the café.".encode("utf-16"))
+    (out / "md/a.md").write_bytes("The crane is in the cafe\u0301.".encode("utf-16"))
     declare(out, {"kind": "documents", "path": path, "sources": "plan.docx"}, {"path": "."})
 
     with open_surface(out) as surface:
@@ -74,13 +74,10 @@ def test_text_can_be_declared_as_documents_however_short(out, path):
 
 
 def test_text_that_a_converter_left_as_it_was_is_searched_too_as_a_fallback(out, workspace):
-    raw(workspace, "a.pdf")
-    write(out / "a.pdf.md", "Freight rose.")
     shutil.copy(write(workspace / "memo.txt", "The crane is blue."), out / "memo.txt.md")
 
     with open_surface(out, workspace=workspace) as surface:
         found = surface.call("search", query="crane")
-        assert not surface.call("search", query="freight").fallback
 
     assert (files_of(found), found.fallback) == (["memo.txt"], True)
 

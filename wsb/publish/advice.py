@@ -72,7 +72,7 @@ class ArtifactAdvice:
                 f"`sources` in surface.json. Notes have room for {MAX_NOTES_CHARS:,} characters."
             )
         if passages := [entry.path for entry in searched if entry.format != "text"]:
-            yield f"Passages with no `file` earn no evidence, in: {some_of(passages)}"
+            yield f"Some passages name no raw file as their `file`, and earn no evidence: {some_of(passages)}"
         if unknown := sorted(claimed - self._raw):
             yield f"These sources are not paths in the workspace, so earn no evidence: {some_of(unknown)}"
         if not self.has_server and (uncovered := sorted(self._raw - claimed)):

@@ -145,6 +145,10 @@ def _within_limit(passages: list[Passage]) -> tuple[list[Passage], list[Problem]
 
 
 def _tidy(text: str) -> str:
+    return normalised(text).lstrip("\n").rstrip()
+
+
+def normalised(text: str) -> str:
     """Normalise line ends, accents and spaces, and remove control characters."""
     text = _CONTROL.sub("", text).replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
-    return unicodedata.normalize("NFC", text).lstrip("\n").rstrip()
+    return unicodedata.normalize("NFC", text)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from pathlib import PurePosixPath
 
 MAX_FOLDERS = 12  # of a path, that are compared
+MAX_NAMESAKES = 20  # among more raw files than this, a name singles out none
 
 
 def originals_of(paths: Iterable[str], raw_files: Collection[str]) -> dict[str, list[str]]:
@@ -53,6 +54,8 @@ def _flattened(name: str) -> str:
 
 def _narrowed(path: str, files: list[str], taken: set[str]) -> list[str]:
     """Keep the files that are free and, if any of them has its whole path in `path`, only those."""
+    if len(files) > MAX_NAMESAKES:
+        return files
     free = [file for file in files if file not in taken]
     name = f"/{_without_suffix(path)}"
     whole = [file for file in free if name.endswith((f"/{file}", f"/{_without_suffix(file)}"))]

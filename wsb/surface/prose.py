@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from wsb.surface.found import FoundArtifact
 from wsb.surface.manifest import ArtifactKind
 from wsb.surface.notes import fit_in_notes
-from wsb.surface.originals import originals_of
+from wsb.surface.originals import MAX_NAMESAKES, originals_of
 from wsb.surface.provenance import workspace_path
 
 TEXT_SUFFIXES = (".md", ".markdown", ".txt")
@@ -36,7 +36,8 @@ def sort_prose(
     searched = converted | {entry.path for entry in markdown if not _stays_notes(entry, notes, markdown)}
     # Beside an index of the Builder's own, stray text and copies would only crowd its hits.
     plain = [entry for entry in loose if entry.kind == "files"]
-    if not has_index and (searched or stated or not fit_in_notes(root, plain)):
+    was_renamed = any(e.path in originals and not e.path.endswith(e.copy_of) for e in plain if e.copy_of)
+    if not has_index and (searched or stated or was_renamed or not fit_in_notes(root, plain)):
         searched |= {entry.path for entry in plain}
     indexed = _within_limit(root, searched)
 
@@ -97,7 +98,9 @@ def _within_limit(root: Path, paths: Collection[str]) -> set[str]:
 def _traced(entry: FoundArtifact, originals: dict[str, list[str]]) -> FoundArtifact:
     """Give a file the one raw file that it is named after, unless its own `sources` say otherwise."""
     named = originals.get(entry.path, [])
-    if named and (claimed := entry.copy_of or set(map(workspace_path, entry.declaration.sources))):
+    if len(named) <= MAX_NAMESAKES and (
+        claimed := set(entry.copy_of or map(workspace_path, entry.declaration.sources))
+    ):
         named = [file for file in named if file in claimed]
     if len(named) != 1:
         return entry

@@ -1,7 +1,6 @@
 """The engine for `documents` artifacts: passages in LanceDB tables, JSON Lines files and plain text."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +10,7 @@ import lancedb
 import pyarrow as pa
 
 from wsb.protocol.errors import ArtifactError, InputError
+from wsb.readers.read import normalised
 from wsb.readers.text import decode
 from wsb.surface.engines.exports import PLACE_COLUMNS, RawNames, Row, passages_of
 from wsb.surface.engines.fields import TEXT_KEYS, parse_name, parse_page
@@ -112,7 +112,7 @@ def _read_text(path: Path, file: str) -> Iterator[Hit]:
         text = decode(data)
     except InputError:  # a few bad bytes must not cost the build all its other files
         text = data.decode(errors="replace")
-    for page, passage in cut_document(re.sub(r"\r\n?", "\n", text)):
+    for page, passage in cut_document(normalised(text)):
         yield Hit(file=file, page=page, sheet=None, text=passage)
 
 

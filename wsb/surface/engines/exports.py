@@ -22,12 +22,12 @@ class RawNames:
     """Finds the raw file behind a name that a library wrote, which is often a bare one."""
 
     def __init__(self, raw_files: Collection[str]) -> None:
-        self._raw_files = raw_files
+        self.raw_files = raw_files
         self._found: dict[str, str | None] = {}
 
     @cached_property
     def _names(self) -> FileNames:
-        return FileNames(self._raw_files)
+        return FileNames(self.raw_files)
 
     def resolve(self, name: str) -> str | None:
         if name not in self._found:
@@ -40,7 +40,7 @@ class RawNames:
 
 
 def passages_of(rows: Sequence[Row], default_file: str, has_sources: bool, names: RawNames) -> list[Hit]:
-    """Read one artifact's rows. If it `has_sources`, they stand in for a name that is no raw file's."""
+    """Read one artifact's rows. With no raw files to check, declared sources outrank a library's names."""
     counts_from_zero = any(_metadata(row).get("page") in (0, "0") for row in rows)
     return [
         Hit(
@@ -67,7 +67,9 @@ def _file(row: Row, has_sources: bool, names: RawNames) -> str | None:
         return file
     values = (fields.get(key) for fields in (row, _metadata(row)) for key in FILE_KEYS)
     said = [name for value in values if isinstance(value, str) and (name := parse_name(value))]
-    return next(filter(None, map(names.resolve, said)), None if has_sources or not said else said[0])
+    if names.raw_files:
+        return next(filter(None, map(names.resolve, said)), None)
+    return None if has_sources else next(iter(said), None)
 
 
 def _page(row: Row, counts_from_zero: bool) -> int | None:
