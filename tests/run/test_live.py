@@ -262,3 +262,22 @@ def test_a_server_does_not_outlive_a_command_that_is_killed(harness, builder, ws
         process.kill()
 
     assert eventually(lambda: not processes_with(marker))
+
+
+def test_a_server_that_never_starts_is_a_failure_on_the_terms_that_were_asked_for(harness, builder):
+    path = builder()
+    path.write_text(path.read_text().replace("return [search]", "return"))
+
+    results = harness.run("drive", builder=path, worker="retrieval", live_fresh=True)
+    (check,) = harness.check("drive", builder=path)
+
+    (result,) = results
+    assert (results.exit_code, result.failed_builds, result.server_lifetime) == (1, 1, "question")
+    assert "exited with code 1" in check.breaches[0] and "return [search]" in check.log
+
+
+def test_the_retrieval_worker_scores_a_builders_own_search_and_ask_shows_it(harness, builder):
+    (result,) = harness.run("drive", builder=builder(), worker="retrieval")
+
+    assert (result.retrieval.hit_at_1, result.retrieval.answer_shown, result.own_tools) == (1, 1, True)
+    assert "[north.md, page 2] Crate" in str(harness.ask("drive", "crate", worker="retrieval"))

@@ -50,9 +50,12 @@ class Answer(Output):
     trace: Sequence[Step]
     sources: Sequence[Source]
     passages: Sequence[FoundPassage]
-    _by_a_model: bool
+    _worker: str  # its kind
 
     def lines(self) -> Iterator[str]:
+        if self._worker == "retrieval":
+            yield self.trace[0].result if self.trace else "This surface has no `search`."
+            return
         if self.status == "answered":
             yield self.answer if isinstance(self.answer, str) else json.dumps(self.answer, ensure_ascii=False)
             yield from (f"  source: {_place(source)}" for source in self.sources)
@@ -65,7 +68,7 @@ class Answer(Output):
             yield indent(passage.text.strip(), "  ")
 
     def remarks(self, *, beside_json: bool) -> Iterator[str]:
-        if not (self.status == "answered" or self._by_a_model or beside_json):
+        if self.status != "answered" and self._worker == "offline" and not beside_json:
             yield "The offline Worker knows only a few kinds of question. Add --model M to ask a model."
 
 
@@ -94,7 +97,7 @@ def ask(context: Context, unit: str, text: str, options: AskOptions) -> Answer:
         trace=given.trace,
         sources=_cited_sources(given),
         passages=passages,
-        _by_a_model=worker.spec.model is not None,
+        _worker=worker.spec.kind,
     )
 
 

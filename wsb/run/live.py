@@ -55,13 +55,7 @@ class LiveServers:
         self.names = [name for keeper in self._keepers for name in keeper.tools]
         if len(set(self.names)) < len(self.names) or len(self.names) > MAX_TOOLS:
             raise ArtifactError(f"The servers list more than {MAX_TOOLS} tools in all, or two of one name.")
-        marks = {
-            "own_tools": True,
-            "fresh_server": context.live_fresh,
-            "server_chat": context.live_chat and bool(build.record.builder.model),
-            "server_not_isolated": not sandbox.isolated,
-        }
-        self.flags = tuple(flag for flag, holds in marks.items() if holds)
+        self.are_isolated = sandbox.isolated
 
     @property
     def given_up(self) -> str:

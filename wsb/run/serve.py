@@ -28,7 +28,7 @@ from wsb.protocol.results import Result, Score
 from wsb.run.context import Context
 from wsb.run.plan import RunPlan
 from wsb.run.score import score_sample, score_trials
-from wsb.run.tools import BuildTools, open_tools, unanswerable
+from wsb.run.tools import BuildTools, open_tools, server_flags, unanswerable
 from wsb.run.workers import chosen_workflow, make_worker, worker_key
 from wsb.sandbox.on_demand import NoSandboxError
 from wsb.sandbox.stopping import raise_if_stopped
@@ -169,8 +169,9 @@ class WorkerRunner:
                 return [str(error)]
             except ArtifactError as error:
                 log.warning("%s scores 0 on %s: %s", build.run, build.unit.id, with_log(error))
+                flags = server_flags(self.context, build)
                 for journal, question in missing:
-                    journal.add(unanswerable(question, str(error)))
+                    journal.add(unanswerable(question, str(error), flags))
                 return []
             pool = ThreadPoolExecutor(self._threads)
             stack.callback(pool.shutdown, cancel_futures=True)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from wsb.protocol.answers import Prediction, Step, Worker
 from wsb.protocol.questions import Question
+from wsb.protocol.servers import FRESH_SERVER, OWN_TOOLS, SERVER_CHAT, SERVER_NOT_ISOLATED
 from wsb.protocol.tools import Fallback, Toolbox
 from wsb.run.context import Context
 from wsb.sandbox.base import Sandbox
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 class BuildTools:
     _surface: "Surface"
     _servers: "LiveServers | None"
+    _flags: tuple[str, ...]
     _fallback: Fallback
     _python: Sandbox | None
     _python_has_files: bool
@@ -44,12 +46,11 @@ class BuildTools:
 
     def answer(self, worker: Worker, question: Question, folder: str, scope: str) -> Prediction:
         """Have the Worker answer. What the tools spent is added, and a server that broke voids the answer."""
-        flags = self._servers.flags if self._servers else ()
         if reason := self._servers and self._servers.given_up:
-            return unanswerable(question, reason).but(flags=flags)
+            return unanswerable(question, reason, self._flags)
         with self.for_question(folder) as toolbox, metering(scope) as meter:
             given = worker.answer(question, toolbox, scope)
-        given = given.but(usage=given.usage + meter.usage, flags=(*given.flags, *flags))
+        given = given.but(usage=given.usage + meter.usage, flags=(*given.flags, *self._flags))
         if meter.usage.calls:
             given = given.but(
                 trace=(*given.trace, Step(said="The tools' own model calls.", usage=meter.usage))
@@ -57,8 +58,17 @@ class BuildTools:
         return _voided(given, meter.failure) if meter.failure else given
 
 
-def unanswerable(question: Question, reason: str) -> Prediction:
-    return _voided(Prediction(question=question.id, status="no_surface"), reason)
+def server_flags(context: Context, build: StoredBuild) -> tuple[str, ...]:
+    """Say on what terms a build's servers are run, whether or not they start."""
+    if not declared_servers(build.folder.artifacts):
+        return ()
+    may_chat = context.live_chat and build.record.builder.model
+    terms = {OWN_TOOLS: True, FRESH_SERVER: context.live_fresh, SERVER_CHAT: may_chat}
+    return tuple(flag for flag, holds in terms.items() if holds)
+
+
+def unanswerable(question: Question, reason: str, flags: tuple[str, ...]) -> Prediction:
+    return _voided(Prediction(question=question.id, status="no_surface", flags=flags), reason)
 
 
 def _voided(prediction: Prediction, reason: str) -> Prediction:
@@ -85,4 +95,7 @@ def open_tools(
 
             servers = LiveServers(context, build, declared, stack)
             surface = surface.beside(servers.names)
-        yield BuildTools(surface, servers, fallback, python, python_has_files)
+        flags = server_flags(context, build)
+        if servers and not servers.are_isolated:
+            flags += (SERVER_NOT_ISOLATED,)
+        yield BuildTools(surface, servers, flags, fallback, python, python_has_files)
