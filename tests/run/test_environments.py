@@ -42,6 +42,7 @@ def build(workspace, out, unit):
         "hosts": [name for name in ("duckdb", "psutil", "pip") if find_spec(name)],
         "script": subprocess.check_output(["tiny-hello"], text=True),
         "data": Path(sys.prefix, "share/tiny.txt").read_text(),
+        "links": Path(tiny.__file__).with_name("words.txt").stat().st_nlink,
         "pth": sys.tiny_pth,
         "compiled": os.path.exists(tiny.__spec__.cached),
         "gateway": urllib.request.urlopen(url, body).status,
@@ -65,6 +66,7 @@ def shared(tmp_path_factory):
     trace = f"import os, sys; sys.prefix.endswith('/own/python') or os.system('touch {ran} 2>/dev/null')"
     files = {
         "tiny/cli.py": "def main(): print('hello')",
+        "tiny/words.txt": "a word",
         "tiny/unfinished.py": "def (",
         "tiny-1.0.data/data/share/tiny.txt": "data",
         "tiny.pth": f"{trace}; sys.tiny_pth = True\n",
@@ -116,7 +118,7 @@ def test_a_builder_sees_its_own_packages_and_wsb_and_none_of_the_hosts(write, tm
 
     assert outcome.ok, log.read_text()
     assert json.loads((out / "found.json").read_text()) == {
-        **{"versions": ["1.0", "2.0"], "sibling": "beside", "unit": True, "hosts": []},
+        **{"versions": ["1.0", "2.0"], "sibling": "beside", "unit": True, "hosts": [], "links": 1},
         **{"script": "hello\n", "data": "data", "pth": True, "compiled": True, "gateway": 200},
     }
 

@@ -4,6 +4,7 @@ Only wheels are unpacked, and no Python on the host has them on its path, so non
 """
 
 import re
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -28,6 +29,7 @@ _FIRST_WORDS = re.compile(r"^[^\s#-]\S*", re.MULTILINE)
 # The user's setting may be symbolic links, which would lead nowhere in a sandbox.
 _INSTALL = ("install", "--no-deps", "--no-compile-bytecode", "--link-mode=hardlink")
 _WHEELS_ONLY = ("--no-build", "--no-sources", "--no-python-downloads", "--color=never")
+_CODE = re.compile(r"\.(pyi?|h|hpp|cuh|a|dylib|so[.\d]*)$")
 # The second is how a path that is long, or has a space, is written.
 _PYTHON_SHEBANG = re.compile(rb"#!\S*python[\d.]*\n|#!/bin/sh\n'''exec' .*\n' '''\n")
 
@@ -132,6 +134,7 @@ def _unpack(requirements: Sequence[str], folder: Path, builder: str) -> None:
         _uv([*_INSTALL, f"--target={folder}", *downloaded], f"Installing the packages of {builder}")
     for requirement in lent:
         lend(requirement, folder)
+    _copy_data_files(folder)
     for script in folder.glob("bin/*"):
         _point_at_the_jobs_python(script)
     # A job can write no bytecode. A file that does not compile is left for it to complain of.
@@ -140,6 +143,14 @@ def _unpack(requirements: Sequence[str], folder: Path, builder: str) -> None:
     _run(compileall, f"Compiling the packages of {builder}")
     # A sandbox's user is not the one who installed them.
     subprocess.run(["chmod", "-R", "a+rX", folder], check=True)
+
+
+def _copy_data_files(folder: Path) -> None:
+    """Code is linked, to save gigabytes. Data is not, since NLTK refuses to read a file with two names."""
+    for path in list(folder.rglob("*")):
+        if path.is_file() and not _CODE.search(path.name) and path.stat().st_nlink > 1:
+            with replacing(path) as copy:
+                shutil.copy(path, copy)
 
 
 def _point_at_the_jobs_python(script: Path) -> None:
