@@ -73,6 +73,16 @@ def test_text_can_be_declared_as_documents_however_short(out, path):
         assert surface.notes == ""
 
 
+def test_declared_notes_in_a_folder_of_documents_are_not_searched(out):
+    write(out / "a.md", "The crane is blue.")
+    write(out / "about.md", "One file is about the crane.")
+    declare(out, {"kind": "documents", "path": "."}, {"kind": "notes", "path": "about.md"})
+
+    with open_surface(out) as surface:
+        assert [hit["file"] for hit in surface.call("search", query="crane").data] == ["/out/a.md"]
+        assert "One file" in surface.notes
+
+
 def test_text_that_a_converter_left_as_it_was_is_searched_too_as_a_fallback(out, workspace):
     shutil.copy(write(workspace / "memo.txt", "The crane is blue."), out / "memo.txt.md")
 
@@ -80,6 +90,17 @@ def test_text_that_a_converter_left_as_it_was_is_searched_too_as_a_fallback(out,
         found = surface.call("search", query="crane")
 
     assert (files_of(found), found.fallback) == (["memo.txt"], True)
+
+
+def test_beside_converted_files_it_is_no_fallback(out, workspace):
+    raw(workspace, "a.pdf")
+    write(out / "a.md", "Freight rose.")
+    shutil.copy(write(workspace / "memo.md", "The crane is blue."), out)
+
+    with open_surface(out, workspace=workspace, fallback="deny") as surface:
+        found = surface.call("search", query="crane")
+
+    assert (files_of(found), found.fallback) == (["memo.md"], False)
 
 
 def test_stray_text_beside_an_index_is_not_ranked(out):

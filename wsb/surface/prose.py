@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from wsb.surface.found import FoundArtifact
-from wsb.surface.manifest import ArtifactKind
 from wsb.surface.notes import fit_in_notes
 from wsb.surface.originals import MAX_NAMESAKES, originals_of
 from wsb.surface.provenance import workspace_path
@@ -23,8 +22,7 @@ def sort_prose(
     root: Path, entries: Sequence[FoundArtifact], raw_files: Collection[str]
 ) -> list[FoundArtifact]:
     """Turn text of no declared kind into documents where it should be, and trace it to its raw files."""
-    declared = {entry.path for entry in entries if entry.declaration.kind}
-    entries = [e for e in entries if e.declaration.kind or not (is_text(e.path) and e.path in declared)]
+    entries = _as_declared(entries)
     loose = [e for e in entries if not e.declaration.kind and e.format == "text" and is_text(e.path)]
     stated = [entry for entry in entries if (entry.kind, entry.format) == ("documents", "text")]
     originals = originals_of((entry.path for entry in loose + stated), raw_files)
@@ -41,16 +39,34 @@ def sort_prose(
         searched |= {entry.path for entry in plain}
     indexed = _within_limit(root, searched)
 
-    sorted_entries = []
-    for entry in entries:
-        if entry.path in notes or (entry.path not in searched and entry.kind != "documents"):
-            sorted_entries.append(entry)
-        elif entry.path not in searched:
-            sorted_entries.append(_traced(entry, originals))
-        if entry.path in searched:
-            kind: ArtifactKind = "documents" if entry.path in indexed else "files"
-            sorted_entries.append(_traced(replace(entry, kind=kind), originals))
-    return sorted_entries
+    # A converter leaves Markdown as it was. Among its other files, that is its work and no fallback.
+    is_converters = bool(converted) or any(e.path in originals and not e.copy_of for e in stated)
+
+    kept = [entry for entry in entries if entry.path in notes or entry.path not in searched]
+    moved = [
+        replace(entry, kind="documents" if entry.path in indexed else "files")
+        for entry in loose
+        if entry.path in searched
+    ]
+    return [
+        _traced(entry, originals, is_converters)
+        if entry.path in searched or entry.kind == "documents"
+        else entry
+        for entry in kept + moved
+    ]
+
+
+def _as_declared(entries: Sequence[FoundArtifact]) -> list[FoundArtifact]:
+    """Of a text that is listed twice, drop the guess, or the part of a folder of documents that is notes."""
+    declared = {entry.path for entry in entries if entry.declaration.kind}
+    notes = {entry.path for entry in entries if entry.declaration.kind == "notes"}
+
+    def gives_way(entry: FoundArtifact) -> bool:
+        if entry.declaration.kind == "documents":
+            return entry.path in notes and not is_text(entry.declaration.path)
+        return not entry.declaration.kind and entry.path in declared
+
+    return [entry for entry in entries if not (is_text(entry.path) and gives_way(entry))]
 
 
 def _converted(root: Path, entries: Sequence[FoundArtifact], originals: Collection[str]) -> set[str]:
@@ -95,7 +111,7 @@ def _within_limit(root: Path, paths: Collection[str]) -> set[str]:
     return kept
 
 
-def _traced(entry: FoundArtifact, originals: dict[str, list[str]]) -> FoundArtifact:
+def _traced(entry: FoundArtifact, originals: dict[str, list[str]], is_converters: bool) -> FoundArtifact:
     """Give a file the one raw file that it is named after, unless its own `sources` say otherwise."""
     named = originals.get(entry.path, [])
     if len(named) <= MAX_NAMESAKES and (
@@ -105,4 +121,6 @@ def _traced(entry: FoundArtifact, originals: dict[str, list[str]]) -> FoundArtif
     if len(named) != 1:
         return entry
     declaration = entry.declaration.but(sources=tuple(named))
-    return replace(entry, declaration=declaration, copy_of=tuple(named) if entry.copy_of else ())
+    return replace(
+        entry, declaration=declaration, copy_of=tuple(named) if entry.copy_of and not is_converters else ()
+    )
