@@ -33,10 +33,14 @@ def fit_in_notes(root: Path, entries: Sequence[FoundArtifact]) -> bool:
     return len(entries) <= MAX_NOTES_FILES and all(length <= MAX_NOTES_CHARS + 1 for length in lengths)
 
 
+def without_chat_tokens(text: str) -> str:
+    return _TOKEN_START.sub("&lt;", text)
+
+
 def quotation(label: str, text: str) -> str:
     """Mark each line as quoted, so that the text can neither end the quotation nor pose as a speaker."""
     lines = [f">{line.rstrip()}" for line in text.splitlines() if line.strip()]
-    return _TOKEN_START.sub("&lt;", "\n".join([f"{label}:", *lines])) if lines else ""
+    return without_chat_tokens("\n".join([f"{label}:", *lines])) if lines else ""
 
 
 def _head(path: Path) -> str:

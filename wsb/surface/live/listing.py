@@ -9,7 +9,7 @@ from typing import Any
 from wsb.models.loose_json import compact
 from wsb.protocol.tools import ToolSpec
 from wsb.surface.live.connection import ServerError
-from wsb.surface.notes import _TOKEN_START
+from wsb.surface.notes import without_chat_tokens
 
 MAX_TOOLS = 20
 MAX_DESCRIPTION_CHARS = 500
@@ -115,7 +115,7 @@ def _is_plain(value: Any, kind: str) -> bool:
 def _words(text: Any, chars: int) -> str:
     if not isinstance(text, str):
         return ""
-    return _TOKEN_START.sub("&lt;", " ".join(text.split())[:chars]).encode(errors="replace").decode()
+    return without_chat_tokens(" ".join(text.split())[:chars]).encode(errors="replace").decode()
 
 
 def _as_object(value: Any) -> dict[str, Any]:
