@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from textwrap import indent
 
@@ -115,7 +115,7 @@ def check_builders(store: Store, patterns: Sequence[str], options: CheckOptions)
     builders = choose_builders(options)
     with scratch_folder() as folder:
         scratch, units = _gather_units(store, Store(folder / "store"), patterns or ["demo"])
-        context = Context(scratch, options.sandbox, jobs=1)
+        context = replace(Context.of(scratch, options), jobs=1)
         tasks = plan_builds(context, builders, units, options)
         # The usual warning would point to a log that is about to be deleted.
         checks = [_examine(context, build) for build in require_builds(context, tasks, warn=False)]
