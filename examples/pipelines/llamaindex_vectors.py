@@ -15,9 +15,6 @@
 """LlamaIndex's starter pipeline: its directory reader, sentence splitter, vector index and retriever."""
 
 import os
-import shutil
-import tempfile
-from importlib.resources import files
 from pathlib import Path
 
 from llama_index.core import (
@@ -28,23 +25,26 @@ from llama_index.core import (
     load_index_from_storage,
 )
 from llama_index.embeddings.huggingface import HuggingFaceEmbedding
+from llama_index.readers.file import HTMLTagReader, PandasCSVReader
 
 import wsb
 
 MODEL = Path(os.environ["WSB_MODELS"], "sentence-transformers--all-MiniLM-L6-v2")
 Settings.embed_model = HuggingFaceEmbedding(model_name=str(MODEL))
+# Left to itself, it skips a CSV file that is not UTF-8, drops the first row of the others, and embeds markup.
+READERS = {
+    ".csv": PandasCSVReader(pandas_config={"encoding_errors": "replace", "header": None}),
+    ".html": HTMLTagReader(tag="body"),
+}
 
 
 def build(workspace, out, unit):
-    # uv installs files as hard links, which NLTK refuses to read, so the splitter gets a copy of its data.
-    nltk_data = files("llama_index.core") / "_static/nltk_cache"
-    os.environ["NLTK_DATA"] = shutil.copytree(nltk_data, tempfile.mkdtemp(), dirs_exist_ok=True)
     if "chunk_size" in unit.options:
         Settings.chunk_size = int(unit.options["chunk_size"])
         Settings.chunk_overlap = Settings.chunk_size // 5  # the share that it has by default
 
     documents = []
-    for parts in SimpleDirectoryReader(workspace, recursive=True).iter_data():
+    for parts in SimpleDirectoryReader(workspace, recursive=True, file_extractor=READERS).iter_data():
         for number, part in enumerate(parts, start=1):
             if "page_label" in part.metadata:  # what is printed on the page, such as "iv" or "F-2"
                 part.metadata["page"] = number

@@ -5,9 +5,11 @@ import sys
 
 from llama_index.core import SimpleDirectoryReader, VectorStoreIndex
 from llama_index.embeddings.huggingface import HuggingFaceEmbedding
+from llama_index.readers.file import PandasCSVReader
 
 model, folder, *queries = sys.argv[1:]
-documents = SimpleDirectoryReader(folder, recursive=True).load_data()
+readers = {".csv": PandasCSVReader(pandas_config={"header": None})}
+documents = SimpleDirectoryReader(folder, recursive=True, file_extractor=readers).load_data()
 for document in documents:  # the path is embedded with the text, so it has to be the sandbox's
     document.metadata["file_path"] = document.metadata["file_path"].replace(folder, "/workspace")
 index = VectorStoreIndex.from_documents(documents, embed_model=HuggingFaceEmbedding(model_name=model))

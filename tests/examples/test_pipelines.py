@@ -142,11 +142,10 @@ def test_the_worker_gets_what_llamaindex_retrieves_outside_wsb(wsb, write, tmp_p
 def plain_llamaindex(name, folder, queries, scratch):
     """Index the files anew on the host, with the example's packages and nothing of wsb on the path."""
     packages = install(resolve(header_of(name).dependencies, name), name)
-    nltk_data = shutil.copytree(packages / "llama_index/core/_static/nltk_cache", scratch / "nltk")
     model = weights_folder("sentence-transformers--all-MiniLM-L6-v2")
     done = subprocess.run(
         [sys.executable, "-S", Path(__file__).with_name("plain_llamaindex.py"), model, folder, *queries],
-        env={"PYTHONPATH": packages, "NLTK_DATA": nltk_data, "HOME": scratch, "HF_HUB_OFFLINE": "1"},
+        env={"PYTHONPATH": packages, "HOME": scratch, "HF_HUB_OFFLINE": "1"},
         stdout=subprocess.PIPE,
         check=True,
     )
