@@ -65,7 +65,7 @@ def failure(summary: Summary) -> str:
     """Say why there is no score. A pipeline that broke is not ranked as one that found little."""
     if not summary.complete:
         return "incomplete"
-    if lost := summary.causes.get("no_surface", 0) + summary.flags.get("search_failed", 0):
+    if lost := summary.causes.get("no_surface", 0):
         return f"failed on {lost} of {summary.questions} questions"
     return "" if summary.retrieval else "has no `search`"
 

@@ -8,6 +8,7 @@ from wsb.protocol.freeze import freeze
 STORES = """
     (out / "index.faiss").write_bytes(b"IxF2" + bytes(40))
     (out / "docstore.json").write_text('{"docstore/data": {}}')
+    (out / "config.json").write_text('{"dimensions": 384}')
     (out / "weights").write_bytes(bytes(40))
 """
 TABLE = """
@@ -69,7 +70,7 @@ def test_a_build_of_which_nothing_can_be_used_is_a_failure(wsb, builder, body, r
 
 def test_check_starts_a_server_and_lets_it_use_any_file(wsb, builder):
     own = "    import wsb; wsb.add_tools(out, tools)\n\ndef tools(out):\n"
-    own += "    def search(query: str):\n        return [{'text': '412', 'file': 'q3.md'}]\n"
+    own += "    def search(query, k):\n        return [{'text': '412', 'file': 'q3.md'}]\n"
     own += "    return [search]\n"
 
     (check,) = wsb("check", "drive", *builder(STORES + own), "--json").json["checks"]

@@ -25,6 +25,7 @@ def build(workspace, out, unit):
     (out / "index").touch(mode=0o600)
     (out / "index").write_text(json.dumps(texts))
     wsb.add_tools(out, tools)
+    (out / "surface.json").write_text("[]")
 
 def tools(out):
     texts, asked = json.loads((out / "index").read_text()), []
@@ -57,7 +58,7 @@ server.run()
 def build(workspace, out, unit):
     (out / "server.py").write_text(SERVER)
     (out / "crates.csv").write_text("kg\n412\n")
-    server = {"kind": "mcp", "path": "server.py", "command": ["python", "server.py"]}
+    server = {"kind": "mcp", "path": "server.py", "command": "python server.py"}
     (out / "surface.json").write_text(json.dumps([server, {"path": "crates.csv"}]))
 '''
 IN_THE_SHELL = r"""
@@ -200,10 +201,16 @@ def test_a_crash_costs_one_question_and_three_in_a_row_cost_the_rest(harness, bu
     assert "3 times in a row" in every[-1].trace[-1].result
 
 
-def test_an_exception_in_a_tool_is_a_result_that_the_worker_can_read(harness, builder, model):
-    harness.run("drive", builder=builder("raise KeyError('no such crate')"), model="m")
+def test_an_exception_in_a_tool_is_shown_to_the_worker_and_to_the_user(harness, builder, model, caplog):
+    path = builder("raise KeyError('no such crate')")
 
+    answered = harness.run("drive", builder=path, model="m")
     assert all("KeyError: 'no such crate'" in shown(each) for each in predictions(harness))
+    assert "own tools gave nothing but errors" in " ".join(str(answered).split())
+    assert caplog.text.count("mine on drive: Its `search` gave an error: KeyError") == 1
+
+    searched = harness.run("drive", builder=path, worker="retrieval")
+    assert (searched.exit_code, searched[0].failed_builds) == (1, 1)
 
 
 def test_a_servers_tokens_count_toward_the_question_that_caused_them(harness, builder, model):

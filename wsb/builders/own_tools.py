@@ -1,10 +1,12 @@
 """The short form of a live surface: a Python Builder's functions become the Worker's tools."""
 
+import atexit
 import json
 import os
 import shutil
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,7 @@ CODE_VARIABLE = "WSB_CODE"
 
 
 def add_tools(out: str | os.PathLike[str], tools: Callable[[Path], Any]) -> None:
-    """Serve functions of your own to the Worker. Call it in `build`, after any `surface.json` is written.
+    """Serve functions of your own to the Worker. Call it in `build`.
 
         def tools(out):
             index = load(out)
@@ -35,7 +37,12 @@ def add_tools(out: str | os.PathLike[str], tools: Callable[[Path], Any]) -> None
     assert module and module.__file__
     module_name = _copy_code(module.__name__, Path(module.__file__), Path(out, FOLDER))
     command = ["python", "-P", "-m", "wsb.builders.tool_server", FOLDER, f"{module_name}:{name}"]
-    _declare(Path(out, "surface.json"), {"kind": "mcp", "path": FOLDER, "command": command})
+    declare = partial(
+        _declare, Path(out, "surface.json"), {"kind": "mcp", "path": FOLDER, "command": command}
+    )
+    declare()
+    if CODE_VARIABLE in os.environ:
+        atexit.register(declare)  # in case the rest of the build writes a surface.json of its own
 
 
 def _copy_code(module: str, file: Path, copy: Path) -> str:
@@ -52,5 +59,5 @@ def _copy_code(module: str, file: Path, copy: Path) -> str:
 def _declare(path: Path, server: dict[str, Any]) -> None:
     manifest = json.loads(path.read_bytes()) if path.exists() else {"artifacts": []}
     manifest = manifest if isinstance(manifest, dict) else {"artifacts": manifest}
-    manifest["artifacts"] = [*manifest.get("artifacts", [{"path": "."}]), server]
-    path.write_text(json.dumps(manifest, indent=1))
+    if server not in (listed := manifest.get("artifacts", [{"path": "."}])):
+        path.write_text(json.dumps(manifest | {"artifacts": [*listed, server]}, indent=1))

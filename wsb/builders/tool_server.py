@@ -9,12 +9,12 @@ import json
 import os
 import sys
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError, validate_call
+from wsb.builders.function_tool import FunctionTool, result_of
 
 _NO_SUCH_METHOD = {"code": -32601, "message": "Method not found"}
 
@@ -25,59 +25,42 @@ class ToolServer:
         tools = self._awaited(load(out))
         if tools is None:
             sys.exit(f"`{load.__name__}` returned nothing. End it with a list of functions: return [search]")
-        self._tools = {tool.__name__: tool for tool in ([tools] if callable(tools) else tools)}
-        self._checked = {name: validate_call(tool) for name, tool in self._tools.items()}
+        if isinstance(tools, Mapping):
+            self._tools = {name: FunctionTool(function) for name, function in tools.items()}
+        else:
+            self._tools = {
+                tool.name: tool for tool in map(FunctionTool, [tools] if callable(tools) else tools)
+            }
 
     def reply_to(self, method: str, params: Mapping[str, Any]) -> dict[str, Any]:
         if method == "initialize":
             about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "wsb-tools", "version": "1"}}
             return {"result": {"protocolVersion": params["protocolVersion"], **about}}
         if method == "tools/list":
-            return {"result": {"tools": [_definition(name, tool) for name, tool in self._tools.items()]}}
+            return {"result": {"tools": [tool.definition(name) for name, tool in self._tools.items()]}}
         if method == "tools/call":
             return {"result": self._call(params["name"], params.get("arguments") or {})}
         return {"result": {}} if method == "ping" else {"error": _NO_SUCH_METHOD}
 
     def _call(self, name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
         try:
-            return _result(self._awaited(self._checked[name](**arguments)))
-        except ValidationError as error:
-            said = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+            tool = self._tools[name]
+            return result_of(self._awaited(tool.function(**tool.checked(arguments))))
         except Exception as error:
             traceback.print_exc()
-            said = f"{type(error).__name__}: {error}"
-        return {"content": [{"type": "text", "text": said}], "isError": True}
+            return {
+                "content": [{"type": "text", "text": f"{type(error).__name__}: {error}"}],
+                "isError": True,
+            }
 
     def _awaited(self, value: Any) -> Any:
+        if inspect.isasyncgen(value):
+            value = _gathered(value)
         return self._loop.run(value) if inspect.iscoroutine(value) else value
 
 
-def _definition(name: str, tool: Any) -> dict[str, Any]:
-    schema = TypeAdapter(tool).json_schema()
-    return {"name": name, "description": inspect.getdoc(tool) or "", "inputSchema": schema}
-
-
-def _result(returned: Any) -> dict[str, Any]:
-    """Show each hit under its place, as our `search` does. Anything else is shown as text or JSON."""
-    items = list(returned) if isinstance(returned, list | tuple | Iterator) else [returned]
-    blocks, sources = [], []
-    for item in items:
-        if isinstance(item, Mapping) and isinstance(item.get("text"), str):
-            source = {name: item.get(name) for name in ("file", "page", "sheet")}
-            source["file"] = str(source["file"] or "").removeprefix("/workspace/")
-            sources.append(source | {"text": item["text"]})
-            blocks.append(f"{_place(source)}{item['text']}")
-        else:
-            blocks.append(
-                item if isinstance(item, str) else json.dumps(item, ensure_ascii=False, default=str)
-            )
-    content = [{"type": "text", "text": block} for block in blocks or ["No match."]]
-    return {"content": content, "structuredContent": {"sources": sources}}
-
-
-def _place(source: Mapping[str, Any]) -> str:
-    parts = [source["file"], *(f"{name} {source[name]}" for name in ("page", "sheet") if source[name])]
-    return f"[{', '.join(parts)}] " if source["file"] else ""
+async def _gathered(items: AsyncIterator[Any]) -> list[Any]:
+    return [item async for item in items]
 
 
 def _take_stdio() -> tuple[Iterable[bytes], Any]:

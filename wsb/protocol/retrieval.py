@@ -12,7 +12,6 @@ DEPTH = 5  # how many sources count
 
 # A prediction's flags.
 NO_SEARCH = "no_search"
-SEARCH_FAILED = "search_failed"
 
 FIRST_HITS = "first hits"  # the stage of a step that holds the text that counts, if that is not all of it
 

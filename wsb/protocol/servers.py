@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Literal
 
 OWN_TOOLS = "own_tools"
+OWN_TOOLS_FAILED = "own_tools_failed"  # each call to one gave an error
 FRESH_SERVER = "fresh_server"
 SERVER_CHAT = "server_chat"
 SERVER_NOT_ISOLATED = "server_not_isolated"

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from wsb.protocol.retrieval import DEPTH, NO_SEARCH, SEARCH_FAILED
+from wsb.protocol.retrieval import DEPTH, NO_SEARCH
+from wsb.protocol.servers import OWN_TOOLS_FAILED
 from wsb.report.figures import plural
 from wsb.report.tables import lacks_search, names
 from wsb.scoring.failures import FailureKind
@@ -34,7 +35,10 @@ _CONDITIONS: tuple[tuple[Callable[[Summary], object], str], ...] = (
         lambda each: each.retrieval and each.flags.get(NO_SEARCH),
         "Some units have no search tool{who}. Their questions score 0.",
     ),
-    (lambda each: each.flags.get(SEARCH_FAILED), "Some searches gave an error{who}, and score 0."),
+    (
+        lambda each: each.flags.get(OWN_TOOLS_FAILED) and not each.is_retrieval,
+        "On some questions own tools gave nothing but errors{who}. `wsb check` tries them.",
+    ),
     (
         lambda each: each.worker == "offline",
         "The offline Worker is a smoke test with no model. Its scores do not predict a model's.",

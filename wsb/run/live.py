@@ -17,6 +17,7 @@ from wsb.sandbox.base import Sandbox
 from wsb.sandbox.gateway.per_call import PerCallGateway
 from wsb.sandbox.on_demand import NoSandboxError, sandbox_for_code
 from wsb.store.builds import StoredBuild
+from wsb.surface.engines.exports import RawNames
 from wsb.surface.live.keeper import Keeper
 from wsb.surface.live.listing import MAX_TOOLS
 from wsb.surface.live.server import Launch
@@ -38,7 +39,7 @@ class LiveServers:
         if len(servers) > MAX_SERVERS:
             raise ArtifactError(f"The artifacts hold more than {MAX_SERVERS} servers.")
         self._is_fresh = context.live_fresh
-        self._raw_files = {file.path for file in build.unit.files}
+        self.raw_names = RawNames({file.path for file in build.unit.files})
         built = {file.sha256 for file in Freeze.read(build.folder.freeze).files if file.size}
         self.copied = {file.path for file in build.unit.files if file.sha256 in built}
         self._keepers: list[Keeper] = []
@@ -53,8 +54,10 @@ class LiveServers:
             self._keepers.append(Keeper(_launch(context, build, sandbox, server)))
             stack.callback(self._keepers[-1].close)
         self.names = [name for keeper in self._keepers for name in keeper.tools]
-        if len(set(self.names)) < len(self.names) or len(self.names) > MAX_TOOLS:
-            raise ArtifactError(f"The servers list more than {MAX_TOOLS} tools in all, or two of one name.")
+        if len(self.names) > MAX_TOOLS:
+            raise ArtifactError(f"The servers list more than {MAX_TOOLS} tools in all.")
+        if twice := next((name for name in self.names if self.names.count(name) > 1), None):
+            raise ArtifactError(f"Two servers list a tool called `{twice}`.")
         self.are_isolated = sandbox.isolated
 
     @property
@@ -72,7 +75,7 @@ class LiveServers:
             if self._is_fresh:
                 keepers = [stack.enter_context(closing(keeper.fresh())) for keeper in keepers]
             by_tool = {name: keeper for keeper in keepers for name in keeper.tools}
-            yield LiveToolbox(static, by_tool, self._raw_files, self.copied, fallback)
+            yield LiveToolbox(static, by_tool, self.raw_names, self.copied, fallback)
 
 
 def _sandbox_for(context: Context, build: StoredBuild) -> Sandbox:
@@ -111,7 +114,14 @@ def _launch(context: Context, build: StoredBuild, sandbox: Sandbox, server: Arti
         gateway = partial(
             PerCallGateway, chat, builder.options.get("embedding_model"), may_chat=context.live_chat
         )
-    return Launch(printable(server.path[:100]), sandbox, job, context.live_seconds, gateway)
+    return Launch(
+        printable(server.path[:100]),
+        f"{build.run} on {build.unit.id}",
+        sandbox,
+        job,
+        context.live_seconds,
+        gateway,
+    )
 
 
 def _command(server: Artifact) -> tuple[str, ...]:

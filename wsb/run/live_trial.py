@@ -5,17 +5,18 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from wsb.protocol.errors import ArtifactError
+from wsb.protocol.retrieval import DEPTH
 from wsb.run.context import Context
 from wsb.run.live import LiveServers
 from wsb.store.builds import StoredBuild
 from wsb.surface.live.connection import ServerError
 from wsb.surface.live.declared import declared_servers
-from wsb.surface.live.results import claimed_files, read_result
+from wsb.surface.live.mistakes import mistakes_in
+from wsb.surface.live.results import read_reply
 from wsb.surface.live.toolbox import own_arguments
-from wsb.util.text import printable, some_of
+from wsb.util.text import some_of
 
 MAX_QUERY_CHARS = 200
-MAX_QUOTED_CHARS = 300
 
 
 @dataclass
@@ -50,13 +51,15 @@ def _try_search(servers: LiveServers, build: StoredBuild, trial: LiveTrial) -> N
     files = [file.path for file in build.unit.files]
     query = " ".join(re.findall(r"[^\W_]+", " ".join(files)[:MAX_QUERY_CHARS]))
     keeper = servers.keeper_of("search")
-    reply = keeper.call("search", own_arguments(keeper.tools["search"].spec, {"query": query, "k": 5}))
-    result, claimed = read_result(reply, files, ()), claimed_files(reply)
-    if result.error:
-        said = result.text.partition("\n")[2]
-        trial.breaches.append(f"Its `search` failed: {printable(said[:MAX_QUOTED_CHARS])}")
-    elif unknown := sorted(claimed.difference(files)):
-        names = printable(some_of(unknown)[:MAX_QUOTED_CHARS])
-        trial.advice.append(f"`search` cites what is no path in the workspace, and earns nothing: {names}")
-    elif not claimed:
-        trial.advice.append("A trial `search` cited no file. Hits with no `sources` earn no evidence.")
+    search = keeper.tools["search"].spec
+    arguments = own_arguments(search, {"query": query, "k": DEPTH})
+    reading = read_reply(keeper.call("search", arguments), servers.raw_names)
+    mistakes = [message for _, message in mistakes_in("search", reading)]
+    if reading.result.error:
+        trial.breaches, trial.log = mistakes, keeper.last_lines()
+        return
+    trial.advice += mistakes
+    if len(arguments) == 1:
+        trial.advice.append(
+            f"Its `search` has no argument `k`, so --worker retrieval cannot ask for {DEPTH} hits."
+        )

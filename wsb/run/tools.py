@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from wsb.protocol.answers import Prediction, Step, Worker
 from wsb.protocol.questions import Question
-from wsb.protocol.servers import FRESH_SERVER, OWN_TOOLS, SERVER_CHAT, SERVER_NOT_ISOLATED
+from wsb.protocol.servers import FRESH_SERVER, OWN_TOOLS, OWN_TOOLS_FAILED, SERVER_CHAT, SERVER_NOT_ISOLATED
 from wsb.protocol.tools import Fallback, Toolbox
 from wsb.run.context import Context
 from wsb.sandbox.base import Sandbox
@@ -50,7 +50,8 @@ class BuildTools:
             return unanswerable(question, reason, self._flags)
         with self.for_question(folder) as toolbox, metering(scope) as meter:
             given = worker.answer(question, toolbox, scope)
-        given = given.but(usage=given.usage + meter.usage, flags=(*given.flags, *self._flags))
+        failed = (OWN_TOOLS_FAILED,) if meter.own_calls and not any(meter.own_calls) else ()
+        given = given.but(usage=given.usage + meter.usage, flags=(*given.flags, *self._flags, *failed))
         if meter.usage.calls:
             given = given.but(
                 trace=(*given.trace, Step(said="The tools' own model calls.", usage=meter.usage))

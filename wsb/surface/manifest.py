@@ -1,9 +1,10 @@
 """Read `surface.json`, in which a Builder may describe its artifacts and the raw files behind them."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AliasChoices, BeforeValidator, Field, ValidationError, model_validator
+from pydantic import AliasChoices, BeforeValidator, Field, ValidationError, field_validator, model_validator
 
 from wsb.protocol.errors import ArtifactError
 from wsb.protocol.record import Record, Stored, first_problem
@@ -48,6 +49,11 @@ class Artifact(Record, extra="ignore"):
     command: tuple[Annotated[str, Field(max_length=10_000, pattern=r"^[^\x00]*$")], ...] = Field(
         default=(), max_length=100, description="Starts an `mcp` server, in /out. Default: run its path."
     )
+
+    @field_validator("command", mode="before")
+    @classmethod
+    def _split_one_string(cls, command: Any) -> Any:
+        return shlex.split(command) if isinstance(command, str) else command
 
     @model_validator(mode="before")
     @classmethod

@@ -13,6 +13,9 @@ REMEDY = (
     "or serve your own retriever with wsb.add_tools (docs/live.md)."
 )
 
+MAX_SETTINGS_BYTES = 2_000
+_SETTINGS_SUFFIXES = (".json", ".yaml", ".yml", ".toml", ".ini", ".cfg")
+
 # Some of these parse as JSON or SQLite, but hold a library's own records, which answer no question.
 _STORES = {
     "a FAISS index": r".*\.faiss",
@@ -36,6 +39,8 @@ def describe_unreadable(sorts: dict[str, str]) -> str:
 def why_nothing_is_usable(root: Path, entries: Sequence[FoundArtifact], left_out: Sequence[str]) -> str:
     """Explain a build that wrote files and gives the Worker nothing. Empty for any other."""
     written = [entry for entry in entries if entry.kind == "mcp" or (root / entry.path).stat().st_size]
+    if any(_sort_of(root, entry) for entry in written):
+        written = [entry for entry in written if not _is_settings(root, entry)]
     if not all(_sort_of(root, entry) for entry in written):
         return ""
     if written:
@@ -45,6 +50,19 @@ def why_nothing_is_usable(root: Path, entries: Sequence[FoundArtifact], left_out
             f"surface.json leaves out all that is in /out: {some_of(left_out)}. List it, or remove that file."
         )
     return ""
+
+
+def _is_settings(root: Path, entry: FoundArtifact) -> bool:
+    """Whether it is only the small file of settings that a library saves beside its store."""
+    is_loose = entry.kind == "files" and not (
+        entry.declaration.kind or entry.declaration.sources or entry.copy_of
+    )
+    return (
+        is_loose
+        and entry.path.lower().endswith(_SETTINGS_SUFFIXES)
+        and not _sort_of(root, entry)
+        and (root / entry.path).stat().st_size <= MAX_SETTINGS_BYTES
+    )
 
 
 def _sort_of(root: Path, entry: FoundArtifact) -> str | None:

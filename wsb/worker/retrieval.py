@@ -6,7 +6,7 @@ from typing import Any
 from wsb.protocol.answers import Prediction, RetrievalSpec, Step
 from wsb.protocol.digests import sha256
 from wsb.protocol.questions import Question
-from wsb.protocol.retrieval import DEPTH, FIRST_HITS, NO_SEARCH, SEARCH_FAILED, as_answer
+from wsb.protocol.retrieval import DEPTH, FIRST_HITS, NO_SEARCH, as_answer
 from wsb.protocol.tools import Fallback, Toolbox, ToolResult
 from wsb.protocol.usage import TokenSplit, Usage, estimate_tokens
 from wsb.surface.tool_specs import catalogue_digest
@@ -14,6 +14,8 @@ from wsb.surface.tools.arguments import MAX_ARGUMENT_CHARS
 
 # Part of the fingerprint: reword it when the Worker changes.
 RULE = "Send the question, or both its ends, to search once."
+# The question is a valid query, so an error is the surface's. Its own words could quote the question.
+_FAILURE = Step(result="Its `search` gave an error.", error=True)
 
 
 class RetrievalWorker:
@@ -57,7 +59,7 @@ class RetrievalWorker:
         # The passages stay in the trace, which a bundle leaves out unless it is asked for.
         return Prediction(
             question=question.id,
-            status="no_answer" if result.error else "answered",
+            status="no_surface" if result.error else "answered",
             answer=as_answer(sources),
             named=files,
             cited=files,
@@ -65,8 +67,7 @@ class RetrievalWorker:
             usage=step.usage,
             token_split=TokenSplit(results=shown),
             seconds=step.seconds,
-            flags=(SEARCH_FAILED,) if result.error else (),
-            trace=(step, *_first_hits(result)),
+            trace=(step, _FAILURE) if result.error else (step, *_first_hits(result)),
         )
 
 

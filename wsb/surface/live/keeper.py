@@ -20,6 +20,7 @@ class Keeper:
         self._lock = threading.Lock()
         self._server = first.hand_over() if first else Server(launch)
         self._failures: list[str] = first._failures if first else []
+        self._warned: set[str] = first._warned if first else set()
         self.tools: Mapping[str, OwnTool] = first.tools if first else self._running().tools
 
     @property
@@ -50,10 +51,20 @@ class Keeper:
                 self._server = None  # it has stopped itself
                 if isinstance(error, ServerError):
                     self._failures.append(str(error))
-                    log.warning("%s", with_log(error))
+                    log.warning("%s: %s", self._launch.owner, with_log(error))
                 raise
             self._failures.clear()
             return reply
+
+    def last_lines(self) -> str:
+        """Give the end of the running server's log."""
+        with self._lock:
+            return self._server.last_lines() if self._server else ""
+
+    def warn_once(self, topic: str, message: str) -> None:
+        if topic not in self._warned:
+            self._warned.add(topic)
+            log.warning("%s: %s", self._launch.owner, message)
 
     def close(self) -> None:
         if server := self.hand_over():

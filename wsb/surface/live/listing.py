@@ -46,7 +46,9 @@ def own_tools(listed: Sequence[Any]) -> dict[str, OwnTool]:
 def _own_tool(listed: Any) -> OwnTool:
     given = listed.get("name") if isinstance(listed, dict) else None
     if not isinstance(given, str) or not _NAME.fullmatch(given):
-        raise ServerError("listed a tool whose name is not a word of up to 64 letters, digits, _ and -")
+        raise ServerError(
+            f"named a tool {str(given)[:70]!a}, not a word of up to 64 letters, digits, _ and -"
+        )
     name = re.sub(r"[./]", "_", given)  # MCP allows these, and providers do not
     if _RESERVED.fullmatch(name):
         raise ServerError(f"named a tool `{name}`, a name that wsb keeps for itself")

@@ -34,6 +34,7 @@ class Launch:
     """How to start a server."""
 
     name: str
+    owner: str  # the run and unit, for the terminal
     sandbox: Sandbox
     job: Job
     call_seconds: float
@@ -67,6 +68,9 @@ class Server:
         finally:
             current_meter().usage += self._uncharged
             self._uncharged = Usage()
+
+    def last_lines(self) -> str:
+        return last_lines(self._log) if self._log.exists() else ""
 
     def stop(self) -> None:
         """Return once every process of the server is dead."""
@@ -125,7 +129,7 @@ class Server:
             with self._model_access():
                 yield
         except TimeoutError:
-            raise self._failure(f"did not {what} within {seconds:g} s") from None
+            raise self._failure(f"did not {what} within {seconds:g} s (see --live-seconds)") from None
         except HungUpError:
             raise self._failure(self._ending()) from None
         except ServerError as error:
@@ -161,6 +165,6 @@ class Server:
         return f"exited with code {outcome.exit_code}"
 
     def _failure(self, what: str) -> ServerError:
-        log = last_lines(self._log) if self._log.exists() else ""
+        log = self.last_lines()
         self.stop()
         return ServerError(f"The server {self._launch.name} {what}.", log)

@@ -1,20 +1,25 @@
 """A Builder's own tools, beside those that its other artifacts give."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from wsb.models.loose_json import compact
 from wsb.protocol.tools import Fallback, Toolbox, ToolResult, ToolSpec
+from wsb.surface.engines.exports import RawNames
 from wsb.surface.errors import CallError
-from wsb.surface.live.connection import ServerError
+from wsb.surface.live.connection import ServerError, with_log
 from wsb.surface.live.keeper import Keeper
-from wsb.surface.live.results import read_result
+from wsb.surface.live.mistakes import mistakes_in
+from wsb.surface.live.results import read_reply
 from wsb.surface.meter import current_meter
 from wsb.surface.tool_specs import CATALOGUE
 
 MAX_ARGUMENTS_CHARS = 50_000
-_NAMES_FOR_K = ("k", "top_k", "limit", "n", "n_results", "num_results", "max_results", "count")
+_MEANS_K = re.compile(
+    r"(.*_)?(top_?[kn]|k|limit|count)|n|(n|num|max)_(results|hits|docs|chunks)", re.IGNORECASE
+)
 # What the model Worker can do through each of its lean tools, and would lose with it.
 _FOLDED_INTO = {"search": ("find", "graph", "raw_find"), "read": ("tables", "raw_list", "raw_read")}
 _ON_ARTIFACTS = {"search", "read", "sql", "graph"}
@@ -24,7 +29,7 @@ _ON_ARTIFACTS = {"search", "read", "sql", "graph"}
 class LiveToolbox:
     static: Toolbox
     keepers: Mapping[str, Keeper]  # by the name of each own tool
-    raw_files: Collection[str]
+    raw_names: RawNames
     copied: Collection[str]  # the raw files of which the artifacts hold an exact copy
     fallback: Fallback
     _lean: Toolbox | None = None  # `static`, as the model Worker gets it
@@ -80,7 +85,12 @@ class LiveToolbox:
         except ServerError as error:
             meter.failure = str(error)
             return ToolResult(meter.failure, error=True)
-        result = read_result(reply, self.raw_files, self.copied)
+        reading = read_reply(reply, self.raw_names, self.copied)
+        result = reading.result
+        meter.own_calls.append(not result.error)
+        for topic, message in mistakes_in(tool, reading):
+            log = keeper.last_lines() if result.error else ""
+            keeper.warn_once(topic, with_log(ServerError(message, log)))
         if result.fallback and self.fallback == "deny":
             return ToolResult("This result rests on a copy of a raw file, which is denied.", error=True)
         # Callers expect of `data` what our tool of that name gives, and only these two give hits.
@@ -105,10 +115,10 @@ def _in_own_names(search: ToolSpec, arguments: Mapping[str, Any]) -> dict[str, A
     texts = [
         name for name in (*search.parameters.get("required", ()), *known) if known[name]["type"] == "string"
     ]
-    choices = {"query": texts, "k": _NAMES_FOR_K, "file": ()}
+    choices = {"query": texts, "k": list(filter(_MEANS_K.fullmatch, known)), "file": []}
     renamed = {}
     for name, value in arguments.items():
-        own = name if name in known or name not in choices else next(filter(known.get, choices[name]), None)
+        own = name if name in known or name not in choices else next(iter(choices[name]), None)
         if own:
             renamed[own] = value
     return renamed
