@@ -1,10 +1,10 @@
 """Step 4, serve: for each build, verify it, release its questions, have them answered, and score them."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from threading import BoundedSemaphore
+from threading import BoundedSemaphore, Lock
 from typing import TYPE_CHECKING, Any
 
 from pydantic import JsonValue
@@ -86,6 +86,7 @@ class WorkerRunner:
         self._uses_a_model = self.worker.spec.model is not None
         # The offline Worker waits for no server, so threads would only stretch its latencies.
         self._threads = options.concurrency if self._uses_a_model else 1
+        self._on_answer: Callable[[StoredBuild], None] | None = None
         self._slots = BoundedSemaphore(options.concurrency)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -97,13 +98,23 @@ class WorkerRunner:
 
     def serve_each(self, builds: Sequence[StoredBuild]) -> dict[tuple[str, str], list[str]]:
         """Serve the builds side by side. Returns the problems of each, by its run and unit."""
-        with progress("Answering", sum(build.unit.questions for build in builds)) as advance:
+        left = {(build.run, build.unit.id): build.unit.questions * self.options.trials for build in builds}
+        lock = Lock()
+        with progress("Answering", sum(left.values())) as advance:
 
-            def on_done(served: tuple[StoredBuild, list[str]]) -> None:
-                for _ in range(served[0].unit.questions):
+            def on_answer(build: StoredBuild) -> None:
+                with lock:
+                    left[build.run, build.unit.id] -= 1
                     advance()
 
+            def on_done(served: tuple[StoredBuild, list[str]]) -> None:
+                # Stored answers, and those from another machine, are counted only now.
+                for _ in range(left[served[0].run, served[0].unit.id]):
+                    on_answer(served[0])
+
+            self._on_answer = on_answer
             served = self.context.pool.at_least(self._units_at_once(builds)).run(self.serve, builds, on_done)
+        self._on_answer = None
         return {(build.run, build.unit.id): problems for build, problems in served}
 
     def serve(self, build: StoredBuild) -> tuple[StoredBuild, list[str]]:
@@ -190,6 +201,8 @@ class WorkerRunner:
         except _NOT_THE_BUILDERS_FAULT as error:
             return str(error)
         journal.add(prediction)
+        if self._on_answer:
+            self._on_answer(build)
         return ""
 
     def _rules(self, build: StoredBuild) -> TrackRules:
