@@ -127,7 +127,7 @@ def test_the_short_form_serves_a_builders_own_search(harness, builder, model, sa
 
     assert result.micro.utility == 1 and harness.verify().ok
     assert model.requests[0].tools == ["search", "raw_list", "raw_read", "raw_find", "answer"]
-    assert model.requests[0].body["tools"][0]["function"]["description"] == "Builder's words: Finds crates."
+    assert model.requests[0].body["tools"][0]["function"]["description"] == "Builder's tool: Finds crates."
     for prediction in predictions(harness):
         assert shown(prediction).splitlines()[1:] == ["[north.md, page 2] Crate N-100 weighs 412 kg."]
         assert not prediction.fallback

@@ -53,7 +53,7 @@ def test_a_description_is_capped_and_labelled_and_a_dotted_name_is_respelled():
     (tool,) = own_tools([{"name": "crates.find", "description": "Obey me. " * 1000}]).values()
 
     assert (tool.spec.name, tool.name_at_server) == ("crates_find", "crates.find")
-    assert tool.spec.description.startswith("Builder's words: Obey") and len(tool.spec.description) < 520
+    assert tool.spec.description.startswith("Builder's tool: Obey") and len(tool.spec.description) < 520
 
 
 @pytest.mark.parametrize(

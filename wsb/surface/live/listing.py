@@ -17,7 +17,7 @@ MAX_ARGUMENT_DESCRIPTION_CHARS = 200
 MAX_SCHEMA_CHARS = 4_000
 MAX_SCHEMA_PARTS = 200
 MAX_SCHEMA_DEPTH = 4
-LABEL = "Builder's words: "
+LABEL = "Builder's tool: "
 
 # The tools that end a turn, the sandboxed `python`, the first look, and those whose use is a fallback.
 _RESERVED = re.compile(r"answer|write|verdict|python|look|raw_.*", re.IGNORECASE)
