@@ -136,7 +136,7 @@ def test_the_worker_gets_what_llamaindex_retrieves_outside_wsb(wsb, write, tmp_p
             for path, text in hits
         ]
         assert len(passages) == 5
-        assert re.fullmatch("\n".join(["Builder's words.*", *passages]), shown[query]), query
+        assert re.fullmatch("\n".join(["From the Builder's tool:", *passages]), shown[query]), query
 
 
 def plain_llamaindex(name, folder, queries, scratch):
