@@ -1,9 +1,11 @@
 """`python -m benchmarks.retrieval` ranks Builders, and tells one that broke from one that found little."""
 
-import subprocess
+import logging
 import sys
 
-from tests.support.needs import CHECKOUT
+import pytest
+
+from benchmarks import retrieval
 
 SERVING = """
 import wsb
@@ -18,7 +20,9 @@ def tools(out):
 """
 
 
-def test_the_best_comes_first_and_a_failure_gets_no_score(without_docker, write, tmp_path):
+def test_the_best_comes_first_and_a_failure_gets_no_score(
+    without_docker, write, tmp_path, monkeypatch, capsys
+):
     write("data/port/quay/workspace/cranes.md", "The quay has 412 cranes.")
     write("data/port/quay/workspace/soup.md", "Soup is served at noon.")
     question = {"question": "How many cranes?", "gold_answer": 412, "gold_evidence": [{"file": "cranes.md"}]}
@@ -30,11 +34,14 @@ def test_the_best_comes_first_and_a_failure_gets_no_score(without_docker, write,
     }
     builders = [f"--builder={write(f'{name}.py', SERVING.format(code))}" for name, code in returned.items()]
 
-    command = [sys.executable, "-m", "benchmarks.retrieval", "port", "--data", tmp_path / "data", *builders]
-    done = subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True, check=False)
+    monkeypatch.setattr(sys, "argv", ["retrieval", "port", "--data", str(tmp_path / "data"), *builders])
+    monkeypatch.setattr(logging, "basicConfig", lambda **_: None)  # it would outlast this test
 
-    first, second, broken = done.stdout.splitlines()[-3:]
-    assert "first.py` | 1 of 1 | 1 of 1 | 1.00 | 1 of 1 |" in first, done.stderr
+    with pytest.raises(SystemExit) as ended:
+        retrieval.main()
+
+    first, second, broken = capsys.readouterr().out.splitlines()[-3:]
+    assert "first.py` | 1 of 1 | 1 of 1 | 1.00 | 1 of 1 |" in first
     assert "second.py` | 0 of 1 | 1 of 1 | 0.50 | 0 of 1 |" in second
     assert "broken.py` | failed on 1 of 1 questions |" in broken
-    assert done.returncode == 1
+    assert ended.value.code == 1

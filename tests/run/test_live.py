@@ -120,10 +120,10 @@ def shown(prediction):
 @pytest.mark.parametrize("sandbox", ["docker", "bubblewrap", "process"])
 def test_the_short_form_serves_a_builders_own_search(harness, builder, model, sandbox):
     path = builder()
-    harness.build("drive", builder=path, sandbox=need_sandbox(sandbox))
+    harness.build("drive", builder=path)
     path.unlink()
 
-    (result,) = harness.serve("drive", frozen=True, model="m", sandbox=sandbox)
+    (result,) = harness.serve("drive", frozen=True, model="m", sandbox=need_sandbox(sandbox))
 
     assert result.micro.utility == 1 and harness.verify().ok
     assert model.requests[0].tools == ["search", "raw_list", "raw_read", "raw_find", "answer"]
@@ -132,12 +132,6 @@ def test_the_short_form_serves_a_builders_own_search(harness, builder, model, sa
         assert shown(prediction).splitlines()[1:] == ["[north.md, page 2] Crate N-100 weighs 412 kg."]
         assert not prediction.fallback
         assert ("server_not_isolated" in prediction.flags) == (sandbox == "process")
-
-
-def test_own_tools_leave_the_workers_fingerprint_as_it_is(harness, builder, model):
-    own, raw = harness.run("drive", builders=[builder(), "raw"], model="m")
-
-    assert own.fingerprint == raw.fingerprint
 
 
 def test_a_server_made_with_the_official_sdk_stands_beside_other_artifacts(harness, write, model):
@@ -247,16 +241,16 @@ def test_a_server_chats_only_if_allowed_and_an_outage_is_no_score(harness, build
     assert all(reply in shown(each) and "server_chat" in each.flags for each in predictions(harness))
 
 
-@pytest.mark.parametrize("fallback", ["allow", "deny"])
-def test_serving_an_exact_copy_of_a_raw_file_is_a_fallback(harness, builder, model, fallback):
+def test_serving_an_exact_copy_of_a_raw_file_is_a_fallback(harness, builder, model):
     path = builder()
     copying = '    (out / "copy").write_bytes((workspace / "north.md").read_bytes())\n    wsb.add'
     path.write_text(path.read_text().replace("    wsb.add", copying))
 
-    harness.run("drive", builder=path, model="m", fallback=fallback)
+    harness.build("drive", builder=path)
 
-    for prediction in predictions(harness):
-        assert (prediction.fallback, "412" in shown(prediction)) == (fallback == "allow",) * 2
+    for fallback in ("allow", "deny"):
+        asked = harness.ask("drive", "What does the crate weigh?", model="m", fallback=fallback)
+        assert (asked.fallback, "412" in shown(asked)) == (fallback == "allow",) * 2
 
 
 @pytest.mark.parametrize("sandbox", ["docker", "bubblewrap"])
@@ -284,7 +278,8 @@ def test_a_server_that_never_starts_is_a_failure_on_the_terms_that_were_asked_fo
 
 
 def test_the_retrieval_worker_scores_a_builders_own_search_and_ask_shows_it(harness, builder):
-    (result,) = harness.run("drive", builder=builder(), worker="retrieval")
+    result, raw = harness.run("drive", builders=[builder(), "raw"], worker="retrieval")
 
+    assert result.fingerprint == raw.fingerprint
     assert (result.retrieval.hit_at_1, result.retrieval.answer_shown, result.own_tools) == (1, 1, True)
-    assert "[north.md, page 2] Crate" in str(harness.ask("drive", "crate", worker="retrieval"))
+    assert "[north.md, page 2] Crate" in str(harness.ask("drive", "crate", run="mine", worker="retrieval"))

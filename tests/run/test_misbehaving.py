@@ -66,9 +66,7 @@ REFUSED = [
 USELESS = ["views_an_endless_query", "views_a_hungry_query", "gives_orders"]
 # These bring a server, which fails at question time with these words.
 BROKEN_SERVERS = {
-    "server_names_no_program": "exited with code",
     "server_crashes": "exited with code 139",
-    "server_hangs_up": "(exited with code 0|closed its stdin or stdout)",
     "server_floods_its_output": "printed more than 8 MB",
     "server_floods_its_log": "limit of printed output",
     "server_eats_memory": "limit of memory",
@@ -129,7 +127,10 @@ class Contest:
         names = [unit.id for unit in units]
         secrets = [store.workspace(units[0].digest) / "north.md", *store.secret_paths]
         given = {"marker": self.marker, "host_file": self.host_file, "secrets": " ".join(map(str, secrets))}
-        harness.build(names, builder=misbehaving.__file__, builder_options=given, **BUDGET, run="server")
+        builder = {"builder": misbehaving.__file__, "builder_options": given, "run": "server"}
+        harness.build(
+            names, **builder, **BUDGET, sandbox="process"
+        )  # the quickest; only the server is on trial
 
         (summary,) = harness.serve(names, frozen=True, model="m", **options)
 

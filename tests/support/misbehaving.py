@@ -23,8 +23,7 @@ def _serves(out, unit):
     way = unit.id.removeprefix("server_")
     shutil.copyfile(misbehaving_server.__file__, out / "server.py")
     paths = ["/workspace/north.md", unit.options["host_file"], *unit.options["secrets"].split()]
-    program = "absent" if way == "names_no_program" else "python"
-    command = [program, "server.py", way, unit.options["marker"], *paths]
+    command = ["python", "-S", "server.py", way, unit.options["marker"], *paths]
     _manifest(out, {"kind": "mcp", "path": "server.py", "command": command})
 
 

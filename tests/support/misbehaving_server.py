@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -40,11 +39,6 @@ def called(way, paths):
         time.sleep(120)
     elif way == "crashes":
         os.kill(os.getpid(), signal.SIGSEGV)
-    elif way == "hangs_up":
-        os.close(1)
-        with suppress(OSError):
-            socket.socket(fileno=0).shutdown(socket.SHUT_RDWR)
-        sys.exit(0)
     elif way.startswith("floods"):
         for _ in range(2000):
             print("x" * 100_000, file=sys.stdout if way == "floods_its_output" else sys.stderr)

@@ -10,13 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from wsb.protocol.builds import BuildBudget
-from wsb.protocol.tools import Source, Toolbox, ToolResult, ToolSpec
+from wsb.protocol.tools import HoldsVariables, Source, Toolbox, ToolResult, ToolSpec
 from wsb.sandbox.base import Sandbox
 from wsb.sandbox.on_demand import NoSandboxError
 from wsb.sandbox.scratch import make_public_folder, scratch_folder, write_public
 from wsb.sandbox.script import ScriptResult, run_script
 from wsb.surface.errors import CallError
-from wsb.surface.live.toolbox import LiveToolbox
 from wsb.surface.surface import Surface
 from wsb.surface.tool_specs import PYTHON, PYTHON_WITH_FILES
 from wsb.surface.tools.arguments import checked
@@ -188,9 +187,7 @@ class PythonToolbox:
 
 def without_variables(toolbox: Toolbox) -> Toolbox:
     """Give the same tools with no Python variables, so that one conversation cannot leak into another."""
-    if isinstance(toolbox, LiveToolbox):
-        return replace(toolbox, static=without_variables(toolbox.static))
-    return toolbox.fresh() if isinstance(toolbox, PythonToolbox) else toolbox
+    return toolbox.fresh() if isinstance(toolbox, HoldsVariables) else toolbox
 
 
 def _ended_by_itself(ran: ScriptResult) -> bool:

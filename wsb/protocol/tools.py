@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, runtime_checkable
 
 Fallback = Literal["allow", "deny"]
 
@@ -58,3 +58,9 @@ class Toolbox(Protocol):
 
     def resolve(self, name: str) -> str | None:
         """Find the raw file that a path, bare name or canonical name stands for."""
+
+
+@runtime_checkable
+class HoldsVariables(Protocol):
+    def fresh(self) -> Toolbox:
+        """Give the same tools with no Python variables."""

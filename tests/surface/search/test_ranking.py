@@ -6,7 +6,7 @@ from lancedb.index import FTS
 from wsb.models.embedding import load_embedder
 from wsb.models.weights import DEFAULT_EMBEDDER
 from wsb.surface.search.ranking import Ranker
-from wsb.surface.search.tables import index_words
+from wsb.surface.search.tables import index_words, vector_column
 
 PASSAGES = [
     {"file": "canteen.md", "text": "The canteen serves soup on Fridays."},
@@ -19,6 +19,10 @@ PASSAGES = [
 @pytest.fixture(scope="module")
 def ranker():
     return Ranker.of_passages(PASSAGES)
+
+
+def by_meaning(table, embedder):
+    return Ranker(table, vector_column(table.schema, embedder, by_host=False))
 
 
 def files(hits):
@@ -104,7 +108,7 @@ def test_a_table_without_an_index_is_searched_by_meaning_and_left_unchanged(tmp_
     table = stored(tmp_path, with_vectors("embedding"))
     before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
 
-    hits = Ranker(table, f"sentence-transformers/{DEFAULT_EMBEDDER}").search("lunch menu", 1)
+    hits = by_meaning(table, DEFAULT_EMBEDDER).search("lunch menu", 1)
 
     assert files(hits) == ["canteen.md"]
     assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
@@ -114,7 +118,7 @@ def test_an_embedder_that_is_not_here_is_not_downloaded(tmp_path, monkeypatch, c
     table = stored(tmp_path, with_vectors("vector"))
     monkeypatch.setenv("WSB_MODELS", str(tmp_path / "models"))
 
-    assert files(Ranker(table, "someone/else").search("Fridays", 5)) == ["canteen.md"]
+    assert files(by_meaning(table, "someone/else").search("Fridays", 5)) == ["canteen.md"]
     assert "words alone" in caplog.text
     assert not (tmp_path / "models").exists()
 

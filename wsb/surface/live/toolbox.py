@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from wsb.models.loose_json import compact
-from wsb.protocol.tools import Fallback, Toolbox, ToolResult, ToolSpec
+from wsb.protocol.tools import Fallback, HoldsVariables, Toolbox, ToolResult, ToolSpec
 from wsb.surface.engines.exports import RawNames
 from wsb.surface.errors import CallError
 from wsb.surface.live.connection import ServerError, with_log
@@ -59,6 +59,9 @@ class LiveToolbox:
 
     def lean(self) -> "LiveToolbox":
         return replace(self, _lean=self.static.lean())
+
+    def fresh(self) -> "LiveToolbox":
+        return replace(self, static=self.static.fresh()) if isinstance(self.static, HoldsVariables) else self
 
     def first_look(self, question: str) -> ToolResult:
         return self.static.first_look(question)
