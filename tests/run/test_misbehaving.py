@@ -128,9 +128,7 @@ class Contest:
         secrets = [store.workspace(units[0].digest) / "north.md", *store.secret_paths]
         given = {"marker": self.marker, "host_file": self.host_file, "secrets": " ".join(map(str, secrets))}
         builder = {"builder": misbehaving.__file__, "builder_options": given, "run": "server"}
-        harness.build(
-            names, **builder, **BUDGET, sandbox="process"
-        )  # the quickest; only the server is on trial
+        harness.build(names, **builder, **BUDGET, sandbox="process")  # only the server is on trial
 
         (summary,) = harness.serve(names, frozen=True, model="m", **options)
 
