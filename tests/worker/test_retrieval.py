@@ -118,7 +118,6 @@ def test_reports_rank_by_mrr_and_show_no_utility(served):
     assert rows["empty", "q2"]["mrr"] == ""
 
 
-@pytest.mark.slow
 def test_the_page_shows_where_the_gold_was_ranked(served):
     served("report", "--run", "ordered", "--run", "empty", "--html", "r.html")
 
