@@ -145,7 +145,7 @@ def tools(out):
 def test_servers_run_on_the_nodes_and_resume_when_one_is_lost(wsb):
     for unit in UNITS:
         import_depot(wsb, unit)
-    builder = builder_flags(wsb, OWN_FIND, sandbox="bubblewrap")
+    builder = builder_flags(wsb, OWN_FIND, sandbox=need_sandbox("docker"))  # bubblewrap cannot nest
 
     result = on_two_nodes(wsb, "serve", ["run", "all", *builder, "--model", "m", "--json"])
 
