@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from wsb.experiment.records import Experiment
 from wsb.protocol.answers import Prediction, Serving
 from wsb.protocol.builds import Build, Freeze, Revision, UnitSpec
+from wsb.protocol.changes import Changes
 from wsb.protocol.ledger import Event
 from wsb.protocol.questions import Gold, Question
 from wsb.protocol.results import Scorecard
@@ -26,6 +27,7 @@ MODELS: dict[str, type[BaseModel]] = {
     "question": Question,
     "gold": Gold,
     "unit-spec": UnitSpec,
+    "changes": Changes,
     "surface": Manifest,
     "build": Build,
     "freeze": Freeze,

@@ -2,7 +2,7 @@
 
 import filecmp
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,14 +23,28 @@ _GOLD_COLUMN = re.compile(rb"(?i)(?:^|[,;\t])\W{0,4}gold[_ ]answer\W{0,2}(?:[,;\
 
 
 def folder_draft(
-    folder: Path, name: str, *, questions: Path | None = None, role: str = "", exclude: Sequence[Path] = ()
+    folder: Path,
+    name: str,
+    *,
+    questions: Path | None = None,
+    role: str = "",
+    exclude: Sequence[Path] = (),
+    known_hash: Callable[[str, Path], str | None] | None = None,
 ) -> UnitDraft:
-    """Draft a unit from a folder. `exclude` lists paths to keep out of it: the store and its key."""
+    """Draft a unit from a folder. `exclude` lists paths to keep out of it: the store and its key.
+
+    `known_hash` answers for a file that has been imported as it is now. Such a file is not opened.
+    """
     private = {path.resolve() for path in exclude}
     root = _checked_root(folder, private)
     entries = read_entries(questions) if questions else []
     listing = list_files(root, private)
-    _leave_out_answers(listing, questions, entries)
+    hashes = {
+        name: found
+        for name, path in listing.files.items()
+        if known_hash and (found := known_hash(name, path))
+    }
+    _leave_out_answers(listing, listing.files.keys() - hashes.keys(), questions, entries)
     _leave_out_stray_links(listing)
     if not listing.files:
         raise InputError(" ".join([f"{folder} has no files to import.", *listing.warnings()]))
@@ -41,6 +55,7 @@ def folder_draft(
         files=listing.files,
         workspaces=[Workspace(id=name, persona=role)],
         facts={"source": "folder", "withheld": list(listing.skipped.get(QUESTIONS, []))},
+        hashes=hashes,
         warnings=listing.warnings(),
     )
     return with_questions(draft, entries)
@@ -66,8 +81,11 @@ def _checked_root(folder: Path, private: set[Path]) -> Path:
     return root
 
 
-def _leave_out_answers(listing: Listing, questions: Path | None, entries: Sequence[QuestionEntry]) -> None:
-    for name, path in list(listing.files.items()):
+def _leave_out_answers(
+    listing: Listing, names: Collection[str], questions: Path | None, entries: Sequence[QuestionEntry]
+) -> None:
+    for name in sorted(names):
+        path = listing.files[name]
         if questions and _is_version_of(path, questions, entries):
             listing.skip(name, QUESTIONS)
         elif _is_upstream_metadata(path):

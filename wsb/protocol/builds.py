@@ -62,6 +62,21 @@ class Freeze(Stored):
     files: tuple[HashedFile, ...]
 
 
+class Origin(Record):
+    """The build in which a Builder really ran."""
+
+    build: str
+    unit_version: str
+
+
+class Update(Record):
+    """What an incremental build started from."""
+
+    previous: Sha256 = Field(description="The digest of the artifacts that its Builder was shown.")
+    cold_seconds: float = Field(description="The time of the cold build that the updates began with.")
+    cold_usage: Usage
+
+
 class Build(Stored):
     """How one Builder did on one version of one unit."""
 
@@ -76,10 +91,32 @@ class Build(Stored):
     digest: Sha256 | None = None
     sandbox: str
     isolated: bool
-    post_release: bool = Field(description="Made after the unit's questions were first released.")
+    post_release: bool = Field(
+        description="Its cold build was made after the unit's questions were first released."
+    )
     seconds: float
     bytes: int = 0
     usage: Usage = Usage()
+    update: Update | None = Field(
+        default=None, exclude_if=lambda update: update is None, description="Set if it is incremental."
+    )
+    carried: Origin | None = Field(
+        default=None,
+        exclude_if=lambda origin: origin is None,
+        description="Set if it holds the freeze of a build that was made before the questions changed.",
+    )
+
+    @property
+    def origin(self) -> Origin:
+        return self.carried or Origin(build=self.id, unit_version=self.unit_version)
+
+    @property
+    def cold_seconds(self) -> float:
+        return self.update.cold_seconds if self.update else self.seconds
+
+    @property
+    def cold_usage(self) -> Usage:
+        return self.update.cold_usage if self.update else self.usage
 
 
 class Revision(Stored):

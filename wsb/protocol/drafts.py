@@ -22,4 +22,5 @@ class UnitDraft:
     calibration: Sequence[Episode] = ()
     facts: Mapping[str, JsonValue] = field(default_factory=dict)  # public, but not shown to Builders
     upstream_record: Path | None = None  # kept untouched beside ours, and never shown to Builders
+    hashes: Mapping[str, str] = field(default_factory=dict)  # of files that the store is known to hold
     warnings: Sequence[str] = ()  # for the user: skipped files, evidence that maps to nothing

@@ -15,7 +15,9 @@ from wsb.protocol.servers import SERVER_NOT_ISOLATED, server_terms
 from wsb.protocol.units import Track, Unit
 from wsb.protocol.usage import TokenSplit, Usage
 
-Cause = Literal["no_surface", "unread", "not_retrieved", "wrong_answer", "wrong_form", "out_of_steps"]
+Cause = Literal[
+    "no_surface", "unread", "not_retrieved", "wrong_answer", "wrong_form", "out_of_steps", "unjudged"
+]
 
 
 class Score(Record):
@@ -66,9 +68,17 @@ class Scorecard(Stored):
     judge_usage: Usage = Usage()
 
 
+class UnreadFile(Record):
+    """A raw file that the Builder says it could not read."""
+
+    unit: str
+    file: str
+    reason: str = Field(description="In the Builder's words. The built-in ones give the remedy too.")
+
+
 @dataclass(frozen=True)
 class UnitResult:
-    """The last three fields are filled only for reports that show single questions."""
+    """Questions, gold and predictions are filled only for reports that show single questions."""
 
     unit: Unit
     build: Build
@@ -76,6 +86,9 @@ class UnitResult:
     questions: tuple[Question, ...] = ()
     gold: tuple[Gold, ...] = ()
     predictions: tuple[Prediction, ...] = ()
+    superseded: bool = False  # the unit now has other questions or gold
+    files_changed: bool = False  # it now has other files
+    unread: tuple[UnreadFile, ...] = ()
 
     @property
     def scores(self) -> list[Score]:
@@ -95,6 +108,7 @@ class Result:
     units: tuple[UnitResult, ...]
     problems: tuple[str, ...] = ()  # why it is incomplete
     unbuilt: tuple[Unit, ...] = ()  # asked for, but with no build yet
+    unserved_revision: int | None = None  # the run's current revision, if this result stands in for it
 
     @property
     def is_retrieval(self) -> bool:

@@ -13,7 +13,8 @@ from wsb.store.results import load_result
 from wsb.store.runs import builds_of
 from wsb.store.sealed import unseal
 from wsb.store.selection import Selection
-from wsb.util.progress import progress
+from wsb.store.units import load_unit
+from wsb.util.progress import log, progress
 
 
 def export_run(selection: Selection, target: Path, options: ExportOptions) -> Export:
@@ -42,6 +43,8 @@ def export_run(selection: Selection, target: Path, options: ExportOptions) -> Ex
 
 def _bundled(build: StoredBuild, servings: Sequence[Serving], options: ExportOptions) -> BundledUnit:
     store, unit, folder = build.store, build.unit, build.folder
+    if superseded := load_unit(store, unit.id).commitment != unit.commitment:
+        log.warning("These scores of %s rest on superseded gold, and the bundle says so.", unit.id)
     with build.lock():
         build.verify()
         trials = [
@@ -63,6 +66,7 @@ def _bundled(build: StoredBuild, servings: Sequence[Serving], options: ExportOpt
             trials=tuple(trials),
             questions=unseal(store, unit, "questions") if options.with_questions else None,
             gold=unseal(store, unit, "gold") if options.with_gold else None,
+            superseded=superseded,
         )
 
 

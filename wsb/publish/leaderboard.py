@@ -60,6 +60,8 @@ class BoardEntry(NamedTuple):
             "incomplete": not summary.complete,
             "not isolated": not summary.isolated,
             "built after release": summary.post_release,
+            "updated": summary.incremental,
+            "superseded gold": summary.superseded,
             "untrusted signer": not self.trusted,
             "failed builds": summary.failed_builds,
             "unusable artifacts": summary.unusable_builds,

@@ -27,6 +27,11 @@ class BundledUnit(Record):
     trials: tuple[BundledTrial, ...]
     questions: Opening | None = None
     gold: Opening | None = None
+    superseded: bool = Field(
+        default=False,
+        exclude_if=lambda superseded: not superseded,
+        description="The signer's store had other questions or gold for the unit when this was exported.",
+    )
 
 
 class Claim(Record):

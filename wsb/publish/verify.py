@@ -180,7 +180,8 @@ class _CheckedUnit(BundledFreeze):
     def result(self, worker: str) -> UnitResult:
         trials = [trial for trial in self._bundled.trials if trial.worker == worker]
         self.expect(len({trial.trial for trial in trials}) == len(trials), "list of trials")
-        return UnitResult(self.unit, self.build, tuple(map(self._scorecard, trials)))
+        cards = tuple(map(self._scorecard, trials))
+        return UnitResult(self.unit, self.build, cards, superseded=self._bundled.superseded)
 
     def _scorecard(self, trial: BundledTrial) -> Scorecard:
         card = Scorecard.parse(trial.scores.encode(), self.origin)

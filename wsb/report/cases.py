@@ -7,19 +7,23 @@ from dataclasses import dataclass
 from wsb.datasets.evidence import gold_pages
 from wsb.protocol.answers import Prediction
 from wsb.protocol.questions import Gold, Question
-from wsb.protocol.results import Result, Score
+from wsb.protocol.results import Result, Score, UnitResult
 from wsb.protocol.units import Unit
 from wsb.scoring.retrieval import lacks_search
 
 
 @dataclass(frozen=True)
 class Case:
-    unit: Unit
+    part: UnitResult
     question: Question
     gold: Gold
     prediction: Prediction
     score: Score
     is_marked: bool  # not so if the retrieval Worker found no `search` on any unit
+
+    @property
+    def unit(self) -> Unit:
+        return self.part.unit
 
     def mark(self, metric: str) -> float | None:
         return self.score.mark(metric) if self.is_marked else None
@@ -46,7 +50,7 @@ def cases_of(result: Result) -> Iterator[Case]:
         predictions = {(prediction.question, prediction.trial): prediction for prediction in part.predictions}
         for score in part.scores:
             key = score.question
-            yield Case(part.unit, questions[key], golds[key], predictions[key, score.trial], score, is_marked)
+            yield Case(part, questions[key], golds[key], predictions[key, score.trial], score, is_marked)
 
 
 def as_text(value: object) -> str:

@@ -19,8 +19,26 @@ _FAILURES: dict[FailureKind, str] = {
     "broken_server": "Broken server",
 }
 _CONDITIONS: tuple[tuple[Callable[[Summary], object], str], ...] = (
+    (
+        lambda each: each.superseded,
+        "Superseded gold{who}: the questions or their answers have changed since this was scored. "
+        "`wsb serve --frozen` scores the new ones, and builds nothing.",
+    ),
+    (
+        lambda each: each.files_changed,
+        "Earlier files{who}: the folder has been imported again with changes since this was built.",
+    ),
+    (
+        lambda each: each.unserved_revision,
+        "Earlier revision{who}: this Worker has not been given the latest build. "
+        "`wsb serve --frozen` does that.",
+    ),
     (lambda each: not each.isolated, "Not isolated{who}: the Builder ran outside a sandbox."),
     (lambda each: each.post_release, "Built after release{who}: the questions were already out."),
+    (
+        lambda each: each.incremental,
+        "Updated{who}: the surface follows changes in the files. Its build cost is the last cold build's.",
+    ),
     (
         lambda each: each.server_lifetime == "unit",
         "Own tools{who}: one server lived for each unit, so it could learn from one question for the next.",
@@ -74,6 +92,7 @@ def caveats(summaries: Sequence[Summary]) -> list[str]:
     for holds, note in _CONDITIONS:
         if affected := [name for name, summary in named if holds(summary)]:
             notes.append(note.format(who="" if len(affected) == len(named) else f" ({', '.join(affected)})"))
+    notes += unread_notes(summaries)
     notes += coverage_notes(summaries)
     groups = max((summary.groups for summary in summaries if summary.complete), default=0)
     if groups == 1:
@@ -99,6 +118,26 @@ def failure_notes(name: str, summary: Summary) -> list[str]:
         units.setdefault((failure.kind, failure.reason), []).append(failure.unit)
     for (kind, reason), own in list(units.items())[:MAX_PROBLEMS_SHOWN]:
         notes.append(f"{_FAILURES[kind]} ({name}) on {some_of(own, MAX_PROBLEMS_SHOWN)}. {reason}".strip())
+    return notes
+
+
+def unread_notes(summaries: Sequence[Summary]) -> list[str]:
+    """Name the files that Builders could not read, once for each reason."""
+    runs: dict[str, dict[str, None]] = {}
+    files: dict[str, dict[str, None]] = {}
+    for name, summary in zip(names(summaries), summaries, strict=True):
+        for each in summary.unread:
+            runs.setdefault(each.reason, {})[name] = None
+            files.setdefault(each.reason, {})[
+                f"{each.unit}/{each.file}" if summary.units > 1 else each.file
+            ] = None
+    reasons = sorted(files, key=lambda reason: -len(files[reason]))
+    notes = [
+        f"Unread ({', '.join(runs[reason])}): {some_of(files[reason], MAX_PROBLEMS_SHOWN)}. {reason}".strip()
+        for reason in reasons[:MAX_PROBLEMS_SHOWN]
+    ]
+    if others := sum(len(files[reason]) for reason in reasons[MAX_PROBLEMS_SHOWN:]):
+        notes.append(f"Unread for other reasons: {plural(others, 'file')}. --json lists them under `unread`.")
     return notes
 
 

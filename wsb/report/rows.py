@@ -61,6 +61,8 @@ _CASE_COLUMNS: dict[str, tuple[str, Callable[[Case], object]]] = {
     "own_tools": ("bool", lambda case: OWN_TOOLS in case.score.flags),
     "server_lifetime": ("string", lambda case: server_lifetime(case.score.flags)),
     "server_chat": ("bool", lambda case: SERVER_CHAT in case.score.flags),
+    "incremental": ("bool", lambda case: case.part.build.update is not None),
+    "superseded": ("bool", lambda case: case.part.superseded),
 }
 COLUMN_TYPES = {name: kind for name, (kind, _) in [*_RESULT_COLUMNS.items(), *_CASE_COLUMNS.items()]}
 

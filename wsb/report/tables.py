@@ -19,6 +19,7 @@ CAUSES: dict[Cause, str] = {
     "not_retrieved": "Not retrieved",
     "wrong_answer": "Retrieved but wrong",
     "wrong_form": "Right value, wrong form",
+    "unjudged": "Not judged",
     "out_of_steps": "Out of steps",
 }
 MEASURE_NAMES: dict[Measure, str] = {"tokens": "Tokens", "seconds": "Time", "money": "Money"}

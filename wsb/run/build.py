@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import count, takewhile
 
 from wsb.builders.registry import BUILTINS
-from wsb.protocol.builds import Build, BuildBudget, BuilderSpec, BuildStatus, Freeze, Limit
+from wsb.protocol.builds import Build, BuildBudget, BuilderSpec, BuildStatus, Freeze, Limit, Update
+from wsb.protocol.changes import Changes, hashes_of
 from wsb.protocol.digests import key_of
 from wsb.protocol.errors import ArtifactError, CostLimitError, InputError, TransportError, WsbError
 from wsb.protocol.freeze import freeze
@@ -17,8 +17,10 @@ from wsb.sandbox.choice import backend, choose
 from wsb.sandbox.job import Outcome
 from wsb.sandbox.logs import last_lines
 from wsb.store.builds import StoredBuild
+from wsb.store.carrying import carry_over, looks_the_same_to_a_builder
 from wsb.store.paths import BuildFolder
-from wsb.store.runs import RevisionWriter, recipe
+from wsb.store.runs import RevisionWriter, current_build, recipe
+from wsb.store.sharing import share_equal_files
 from wsb.store.units import verify_workspace
 from wsb.util.files import remove, remove_partials, replacing
 from wsb.util.progress import log, progress
@@ -37,6 +39,7 @@ class BuildTask:
     builder: BuilderSpec
     budget: BuildBudget
     rebuild: bool = False
+    previous: StoredBuild | None = None  # makes it an update of that freeze, by the same Builder
     # These two are settled for all tasks together, once it is known which are left to do.
     backend: str = ""
     threads: int = 1
@@ -44,9 +47,12 @@ class BuildTask:
     @property
     def key(self) -> str:
         """Identifies all that the build depends on. A build's id is this, and the number of the attempt."""
+        return self.key_for(self.unit.version)
+
+    def key_for(self, unit_version: str) -> str:
         model = self.builder.model
         endpoint = self.context.chat(model, for_builder=True).identity if model else None
-        return key_of(recipe(self.builder, self.budget), self.unit.version, endpoint)
+        return key_of(recipe(self.builder, self.budget), unit_version, endpoint)
 
 
 @dataclass(frozen=True)
@@ -64,11 +70,14 @@ def build_all(
     pool, tasks = context.pool, _with_backend(context, tasks)
     revisions = RevisionWriter()
     warned_runs: set[str] = set()
+    updates = {(task.run, task.unit.id) for task in tasks if task.previous}
     with progress("Building", len(tasks)) as advance:
 
         def on_done(done: StoredBuild | Unbuilt) -> None:
             if isinstance(done, StoredBuild):
-                revisions.add(done)  # this is how serving finds it
+                # This is how serving finds it. After an update that failed, the last freeze still serves.
+                if done.digest or (done.run, done.unit.id) not in updates:
+                    revisions.add(done)
                 if warn and (record := done.record).status != "frozen":
                     log.warning(
                         "%s on %s: %s. Log: %s", done.run, record.unit, record.reason, done.folder.log
@@ -109,24 +118,47 @@ def require_builds(context: Context, tasks: Sequence[BuildTask], *, warn: bool =
 
 
 def reusable_build(task: BuildTask) -> StoredBuild | None:
-    """Find the task's stored build. One that passed its budget stands; one that crashed is tried again."""
-    attempts = _attempts(task)
-    if not attempts or task.rebuild:
+    """Find the task's stored build. One that passed its budget stands; one that crashed is tried again.
+
+    It may have been made for other questions, and is then yet to be carried over.
+    """
+    build = None if task.rebuild else _last_attempt(task) or _made_for_other_questions(task)
+    if build is None or task.context.sandbox not in ("auto", build.record.sandbox):
         return None
-    build = StoredBuild.load(task.context.store, task.run, task.unit.id, attempts[-1])
-    in_wanted_sandbox = task.context.sandbox in ("auto", build.record.sandbox)
-    return build if in_wanted_sandbox and build.record.status != "failed" else None
+    # An update's failure says nothing of a cold build, and the other way round.
+    stands = build.record.status != "failed" and not (build.record.update or task.previous)
+    return build if build.digest or stands else None
+
+
+def _last_attempt(task: BuildTask) -> StoredBuild | None:
+    number = _attempts(task)
+    return (
+        StoredBuild.load(task.context.store, task.run, task.unit.id, f"{task.key}-{number}")
+        if number
+        else None
+    )
+
+
+def _made_for_other_questions(task: BuildTask) -> StoredBuild | None:
+    build = current_build(task.context.store, task.run, task.unit.id)
+    if build is None or not looks_the_same_to_a_builder(build.unit, task.unit):
+        return None
+    origin = build.record.origin
+    return build if origin.build.startswith(f"{task.key_for(origin.unit_version)}-") else None
 
 
 def _build(task: BuildTask) -> StoredBuild | Unbuilt:
     store, unit = task.context.store, task.unit
     with store.lock("builds", task.run, unit.id):
         if build := reusable_build(task):
+            build = carry_over(build, unit)
             build.verify()
             return build
         verify_workspace(store, unit)
+        if task.previous:
+            task.previous.verify_artifacts()
         remove_partials(store.builds(task.run, unit.id))
-        build_id = f"{task.key}-{len(_attempts(task)) + 1}"
+        build_id = f"{task.key}-{_attempts(task) + 1}"
         try:
             with replacing(store.build(task.run, unit.id, build_id).path) as staged:
                 folder = BuildFolder(staged)
@@ -139,6 +171,9 @@ def _run_in_sandbox(task: BuildTask, folder: BuildFolder) -> Outcome:
     """Show the Builder the raw files and a `UnitSpec`. Neither holds a question."""
     store, unit, builder = task.context.store, task.unit, task.builder
     folder.artifacts.mkdir(parents=True)
+    previous = None
+    if last := task.previous:
+        previous = last.folder.artifacts, Changes.between(hashes_of(last.unit.files), hashes_of(unit.files))
     return run_builder(
         backend(task.backend),
         builder,
@@ -150,6 +185,7 @@ def _run_in_sandbox(task: BuildTask, folder: BuildFolder) -> Outcome:
         scope=f"build/{task.key}",
         threads=task.threads,
         hidden=store.secret_paths,
+        previous=previous,
     )
 
 
@@ -158,6 +194,8 @@ def _store_build(task: BuildTask, build_id: str, folder: BuildFolder, outcome: O
     status, reason, hashes = _ending(outcome, folder, task.budget)
     if not hashes:
         remove(folder.artifacts)
+    elif last := current_build(store, task.run, unit.id):
+        share_equal_files(folder.artifacts, hashes.files, last.folder.artifacts, last.frozen_files())
     record = Build(
         id=build_id,
         unit=unit.id,
@@ -170,15 +208,28 @@ def _store_build(task: BuildTask, build_id: str, folder: BuildFolder, outcome: O
         digest=hashes.digest if hashes else None,
         sandbox=task.backend,
         isolated=backend(task.backend).isolated,
-        # A later command may build for questions that are out already. That is allowed, and marked.
-        post_release=any(store.first_release(workspace.id).exists() for workspace in unit.workspaces),
+        post_release=_is_late(task),
         seconds=round(outcome.seconds, 3),
         bytes=sum(file.size for file in hashes.files) if hashes else 0,
         usage=outcome.usage,
+        update=_update_of(task.previous.record) if task.previous else None,
     )
     build = StoredBuild(store, task.run, unit, record)
     build.write_freeze(folder, record, hashes)
     return build
+
+
+def _is_late(task: BuildTask) -> bool:
+    """A later command may build for questions that are out already. That is allowed, and marked."""
+    if task.previous:  # its Builder is the one that made that freeze, so it has learned nothing since
+        return task.previous.record.post_release
+    return any(task.context.store.first_release(workspace.id).exists() for workspace in task.unit.workspaces)
+
+
+def _update_of(previous: Build) -> Update:
+    return Update(
+        previous=previous.digest, cold_seconds=previous.cold_seconds, cold_usage=previous.cold_usage
+    )
 
 
 def _ending(
@@ -209,9 +260,11 @@ def _limit_text(limit: Limit, budget: BuildBudget) -> str:
     }[limit]
 
 
-def _attempts(task: BuildTask) -> list[str]:
-    store, ids = task.context.store, (f"{task.key}-{number}" for number in count(1))
-    return list(takewhile(lambda build: store.build(task.run, task.unit.id, build).path.exists(), ids))
+def _attempts(task: BuildTask) -> int:
+    """Give the number of the last attempt, or 0. Earlier ones may have been cleaned away."""
+    prefix = f"{task.key}-"
+    numbers = (build.removeprefix(prefix) for build in task.context.store.build_ids(task.run, task.unit.id))
+    return max((int(number) for number in numbers if number.isdecimal()), default=0)
 
 
 def _with_backend(context: Context, tasks: Sequence[BuildTask]) -> Sequence[BuildTask]:
@@ -220,21 +273,26 @@ def _with_backend(context: Context, tasks: Sequence[BuildTask]) -> Sequence[Buil
     if not missing:
         return tasks
     builders = {task.run: task.builder for task in missing}
-    sandbox = choose(_wanted_sandbox(context, list(builders.values()))).name
+    sandbox = choose(_wanted_sandbox(context, missing)).name
     for builder in builders.values():
         check_sandbox(builder, sandbox)
         prepare_builder(builder)
         warn_of_shadowed_files(builder)
-    log.info("Building %s in the %s sandbox (%d to build)", ", ".join(builders), sandbox, len(missing))
+    verb = "Updating" if all(task.previous for task in missing) else "Building"
+    log.info("%s %s in the %s sandbox (%d to build)", verb, ", ".join(builders), sandbox, len(missing))
     threads = context.pool.threads_each(len(missing))
     return [replace(task, backend=sandbox, threads=threads) for task in tasks]
 
 
-def _wanted_sandbox(context: Context, builders: Sequence[BuilderSpec]) -> str:
+def _wanted_sandbox(context: Context, tasks: Sequence[BuildTask]) -> str:
+    builders = [task.builder for task in tasks]
     if any(builder.kind == "image" for builder in builders):
         if context.sandbox not in ("auto", "docker"):
             raise InputError(f"An image runs only in Docker, not with --sandbox {context.sandbox}.")
         return "docker"
+    last, *others = {task.previous.record.sandbox if task.previous else "" for task in tasks}
+    if context.sandbox == "auto" and last and not others and not backend(last).problem():
+        return last
     builtins = (BUILTINS[builder.name] for builder in builders if builder.kind == "builtin")
     if context.sandbox == "auto" and any(builtin.runs_a_models_code for builtin in builtins):
         return context.code_sandbox().name

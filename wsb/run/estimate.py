@@ -15,12 +15,13 @@ def estimate(
 ) -> Estimate:
     found = [(task, reusable_build(task)) for task in tasks]
     to_build = [task for task, build in found if build is None]
-    built = [*reused, *(build for _, build in found if build)]
+    built = [*reused, *(build for task, build in found if build and build.unit.version == task.unit.version)]
     trials = runner.options.trials
-    questions = sum(task.unit.questions * trials for task in to_build)
-    questions += sum(_unanswered(runner, build) for build in built)
     everything = (
         sum(unit.questions for unit in [*(t.unit for t in tasks), *(b.unit for b in reused)]) * trials
+    )
+    questions = everything - sum(
+        build.unit.questions * trials - _unanswered(runner, build) for build in built
     )
     each = runner.worker.worst_case
     builder_tokens = sum(task.budget.tokens for task in to_build if task.builder.model)

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
+from wsb.protocol.digests import sha256_file
 from wsb.protocol.drafts import UnitDraft
 from wsb.protocol.errors import InputError
 from wsb.protocol.units import Unit
 from wsb.run.listing import ImportedUnit, Units, read_summary
 from wsb.store.paths import Store
-from wsb.store.sealed import open_gold, open_questions
 from wsb.store.selection import select_units
+from wsb.store.sources import FolderSource, folder_source, settled_stamps
 from wsb.store.units import add_unit, load_unit
 from wsb.util.progress import log, progress
 
@@ -30,11 +30,20 @@ def import_drafts(store: Store, drafts: Sequence[UnitDraft]) -> Units:
 
 
 def import_folder(store: Store, folder: Path, name: str, questions: Path | None, role: str) -> Units:
-    """Import a user's folder. With no file of questions, a unit of that name keeps those that it has."""
+    """Import a user's folder. A unit of that name keeps its role and questions, unless others are given."""
     from wsb.datasets.folder import folder_draft
+    from wsb.run.folders import stamped, with_earlier_questions
 
+    earlier = load_unit(store, name) if name in store.unit_ids() else None
+    role = role or (earlier.role if earlier else "")
     draft = folder_draft(folder, name, questions=questions, role=role, exclude=store.secret_paths)
-    return import_drafts(store, [draft if questions else _with_earlier_questions(store, draft)])
+    source = (folder_source(store, name) or FolderSource(folder="")).but(folder=str(folder.absolute()))
+    if questions:
+        source = source.but(questions=str(questions.absolute()), questions_sha256=sha256_file(questions))
+    stamps = settled_stamps(draft.files)
+    imported = import_drafts(store, [with_earlier_questions(store, draft, earlier) if earlier else draft])
+    stamped(source, stamps, load_unit(store, name, imported[0].version)).write(store.unit_source(name))
+    return imported
 
 
 def fetch_units(store: Store, patterns: Sequence[str]) -> list[Unit]:
@@ -65,24 +74,3 @@ def with_questions(units: Sequence[Unit]) -> list[Unit]:
     if skipped := [unit.id for unit in units if not unit.can_be_served]:
         log.warning("Left out, having no questions: %s", ", ".join(skipped))
     return askable
-
-
-def _with_earlier_questions(store: Store, draft: UnitDraft) -> UnitDraft:
-    """Give a draft the questions that its unit has. Evidence in a file that is gone maps to nothing."""
-    from wsb.datasets.folder import still_withheld
-
-    if draft.id not in store.unit_ids():
-        return draft
-    earlier = load_unit(store, draft.id)
-    if not earlier.questions or [w.id for w in earlier.workspaces] != [w.id for w in draft.workspaces]:
-        return draft
-    draft = still_withheld(draft, earlier)
-    gold = [
-        item.but(
-            files=tuple(file for file in item.files if file in draft.files),
-            unmapped=(*item.unmapped, *(file for file in item.files if file not in draft.files)),
-        )
-        for item in open_gold(store, earlier)
-    ]
-    log.info("Keeping the %d questions of %s; `wsb audit` checks them against the files", len(gold), draft.id)
-    return replace(draft, questions=open_questions(store, earlier), gold=gold, facts=earlier.facts)

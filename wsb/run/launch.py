@@ -9,11 +9,13 @@ from wsb.builders import registry
 from wsb.builders.own_tools import CODE_VARIABLE
 from wsb.models.weights import DEFAULT_EMBEDDER, fetch_weights, weights_name
 from wsb.protocol.builds import BuildBudget, BuilderSpec, UnitSpec
+from wsb.protocol.changes import Changes
 from wsb.protocol.errors import InputError
 from wsb.protocol.units import Unit
 from wsb.run import pinning
 from wsb.sandbox.base import Sandbox
 from wsb.sandbox.job import Job, Outcome
+from wsb.sandbox.output import show_to_job
 from wsb.util.progress import log as notices
 
 if TYPE_CHECKING:
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
 WORKSPACE = "/workspace"
 SPEC = "/spec/unit.json"
 MODELS = "/models"
+PREVIOUS = "/previous"
+CHANGES = "/spec/changes.json"
 THREAD_VARIABLES = (
     *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMEXPR_NUM_THREADS"),
     *("RAYON_NUM_THREADS", "TOKIO_WORKER_THREADS", "POLARS_MAX_THREADS"),
@@ -122,12 +126,18 @@ def run_builder(
     scope: str,
     threads: int,
     hidden: Sequence[Path],
+    previous: tuple[Path, Changes] | None = None,
 ) -> Outcome:
-    """Run it to its end. An outage or the spending limit is raised, since that is no failed build."""
+    """Run it to its end. An outage or the spending limit is raised, since that is no failed build.
+
+    For an update, `previous` holds its last artifacts, and how the files have changed since.
+    """
     job = builder_job(builder, spec, out=out, log=log, threads=threads, hidden=hidden)
     job = replace(
         job, mounts={WORKSPACE: workspace, **job.mounts}, env={"WSB_WORKSPACE": WORKSPACE, **job.env}
     )
+    if previous:
+        job = _as_update(job, *previous)
     if chat:
         from wsb.sandbox.gateway.gateway import Gateway
 
@@ -135,6 +145,16 @@ def run_builder(
         gateway = Gateway(chat, tokens=spec.budget.tokens, scope=scope, embedding_model=embedding_model)
         job = replace(job, gateway=gateway)
     return sandbox.run(job if job.image else _in_python(job, builder))
+
+
+def _as_update(job: Job, artifacts: Path, changes: Changes) -> Job:
+    show_to_job(artifacts)
+    return replace(
+        job,
+        mounts={**job.mounts, PREVIOUS: artifacts},
+        files={**job.files, CHANGES: changes.to_file()},
+        env={**job.env, "WSB_PREVIOUS": PREVIOUS, "WSB_CHANGES": CHANGES},
+    )
 
 
 def _packages(builder: BuilderSpec) -> Path | None:

@@ -43,6 +43,7 @@ class BuildSummary:
     sandbox: str
     isolated: bool
     post_release: bool
+    incremental: bool
     seconds: float
     bytes: int
     tokens: int
@@ -59,6 +60,7 @@ class BuildSummary:
             unit=build.unit.id,
             builder=record.builder.name,
             **record.model_dump(include=_FROM_THE_RECORD),
+            incremental=record.update is not None,
             tokens=record.usage.tokens,
             artifacts=str(folder.artifacts) if record.digest else None,
             manifest=str(folder.manifest) if record.digest else None,
@@ -68,6 +70,7 @@ class BuildSummary:
 
     def cells(self) -> list[str]:
         status = self.status + (" after release" if self.post_release else "")
+        status += " (update)" if self.incremental else ""
         costs = [f"{self.seconds:.1f}", size_text(self.bytes), f"{self.tokens:,}"]
         return [self.run, self.unit, status, *costs, (self.digest or "")[:12]]
 

@@ -33,6 +33,7 @@ from wsb.run.workers import chosen_workflow, make_worker, worker_key
 from wsb.sandbox.on_demand import NoSandboxError
 from wsb.sandbox.stopping import raise_if_stopped
 from wsb.store.builds import StoredBuild
+from wsb.store.carrying import keep_earlier_answers
 from wsb.store.journal import Journal
 from wsb.store.paths import TrialFolder
 from wsb.store.results import load_result
@@ -153,6 +154,7 @@ class WorkerRunner:
         questions = build.release(ledger)  # see `Frozen` in store/frozen.py
         for journal in journals:
             journal.trial.path.mkdir(parents=True, exist_ok=True)
+            keep_earlier_answers(build, journal, questions)
         asked = [question for question in questions if only is None or question.id in only]
         missing = [(j, question) for j in journals for question in asked if question.id not in j.predictions]
         problems = self._answer_all(build, missing) if missing else []

@@ -24,7 +24,7 @@ class Cost(Record):
 
 
 class Costs(Record):
-    build: Cost = Field(description="The sum over all units.")
+    build: Cost = Field(description="The sum over all units. An update counts as its cold build.")
     build_bytes: int
     question: Cost = Field(description="The mean of one question in one trial.")
     median_seconds: float
@@ -55,14 +55,14 @@ class BreakEven(Record):
 def costs_of(result: Result, price: Price | None, builder_price: Price | None) -> Costs:
     """Add up a result's costs. The Builder's tokens are charged at `builder_price`, or else at `price`."""
     builds, scores = [part.build for part in result.units], result.scores
-    build_usage = sum((build.usage for build in builds), Usage())
+    build_usage = sum((build.cold_usage for build in builds), Usage())
     worker_usage = sum((score.usage for score in scores), Usage())
     builder_price = builder_price or price
     seconds = sorted(score.seconds for score in scores) or [0.0]
     return Costs(
         build=Cost(
             tokens=build_usage.tokens,
-            seconds=math.fsum(build.seconds for build in builds),
+            seconds=math.fsum(build.cold_seconds for build in builds),
             money=builder_price.of(build_usage) if builder_price else None,
         ),
         build_bytes=sum(build.bytes for build in builds),

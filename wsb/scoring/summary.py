@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 from pydantic import Field
 
 from wsb.protocol.record import Record
-from wsb.protocol.results import Cause, Result, Score
+from wsb.protocol.results import Cause, Result, Score, UnreadFile
 from wsb.protocol.retrieval import RetrievalMetric
 from wsb.protocol.servers import OWN_TOOLS, SERVER_CHAT, ServerLifetime, server_lifetime
 from wsb.protocol.units import Track
@@ -89,6 +89,13 @@ class Summary(Record):
     unvalidated: int = Field(default=0, description="On the `dab` track: queries that have no validator.")
     isolated: bool
     post_release: bool
+    incremental: bool = Field(default=False, description="Whether a surface was made by `wsb update`.")
+    superseded: bool = Field(default=False, description="Whether questions or gold have changed since.")
+    files_changed: bool = Field(default=False, description="Whether other files have been imported since.")
+    unserved_revision: int | None = Field(
+        default=None, description="The run's current revision, if this earlier one stands in for it."
+    )
+    unread: tuple[UnreadFile, ...] = ()
     workspaces: int
     groups: int = Field(description="Independent groups of workspaces: no two groups share a file.")
     fallback_rate: float | None
@@ -155,7 +162,15 @@ class Summary(Record):
 
     def as_row(self) -> dict[str, Any]:
         """Return the fields for a row of a DataFrame: the run and its scores first, and no breakdowns."""
-        breakdowns = {"amortisation", "by_type", "by_persona", "by_workspace", "right_within", "failures"}
+        breakdowns = {
+            "amortisation",
+            "by_type",
+            "by_persona",
+            "by_workspace",
+            "right_within",
+            "failures",
+            "unread",
+        }
         rest = self.model_dump(mode="json", exclude=breakdowns)
         rest["causes"] = {cause: self.causes.get(cause, 0) for cause in get_args(Cause)}
         found = rest.pop("retrieval") or {}
@@ -211,6 +226,11 @@ def summarize(result: Result, price: Price | None = None, builder_price: Price |
         unvalidated=sum(int(str(part.unit.facts.get("without_validator", 0))) for part in result.units),
         isolated=result.isolated,
         post_release=any(build.post_release for build in builds),
+        incremental=any(build.update for build in builds),
+        superseded=any(part.superseded for part in result.units),
+        files_changed=any(part.files_changed for part in result.units),
+        unserved_revision=result.unserved_revision,
+        unread=tuple(file for part in result.units for file in part.unread),
         workspaces=len(asked),
         groups=len({groups.get(workspace, workspace) for workspace in asked}),
         fallback_rate=known_mean(score.fallback for score in scores),

@@ -5,13 +5,17 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
-from wsb.protocol.builds import Build
-from wsb.protocol.errors import IntegrityError
+from wsb.protocol.builds import Build, Freeze
+from wsb.protocol.errors import ArtifactError, IntegrityError
 from wsb.protocol.ledger import Ledger
 from wsb.protocol.questions import Question
+from wsb.protocol.results import UnreadFile
+from wsb.protocol.units import HashedFile
 from wsb.store.frozen import Frozen, require_recorded
 from wsb.store.paths import BuildFolder, Store
 from wsb.store.units import load_unit, verify_workspace
+
+LONGEST_REASON = 300
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,21 @@ class StoredBuild(Frozen):
     def digest(self) -> str | None:
         return self.record.digest
 
+    def unread(self) -> tuple[UnreadFile, ...]:
+        """List the unit's files that its Builder reports as unread; none if the manifest is broken."""
+        from wsb.surface.manifest import read_manifest
+
+        try:
+            report = read_manifest(self.folder.artifacts).report
+        except ArtifactError:
+            return ()
+        reasons = {problem.file: problem.reason for problem in report if problem.status == "unread"}
+        return tuple(
+            UnreadFile(unit=self.unit.id, file=file.path, reason=reasons[file.path][:LONGEST_REASON])
+            for file in self.unit.files
+            if file.path in reasons
+        )
+
     def lock(self) -> AbstractContextManager[None]:
         return self.store.lock("builds", self.run, self.unit.id)
 
@@ -41,6 +60,16 @@ class StoredBuild(Frozen):
         ledger = super().verify()
         verify_workspace(self.store, self.unit)
         return ledger
+
+    def verify_artifacts(self) -> None:
+        super().verify()
+
+    def frozen_files(self) -> tuple[HashedFile, ...]:
+        """List the artifacts as they were frozen; none if the build failed, or that record is damaged."""
+        try:
+            return Freeze.read(self.folder.freeze).files
+        except IntegrityError:
+            return ()
 
     def release_markers(self, questions: Iterable[Question]) -> Iterable[Path]:
         return {self.store.first_release(question.workspace) for question in questions}

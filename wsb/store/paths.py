@@ -6,10 +6,12 @@ signer.pem                          the public key of the last export
 blobs/ab/<sha256>                   each raw file, once
 workspaces/<digest>/                hard links to blobs
 units/<unit>/current.json           the version that the name stands for
+units/<unit>/source.json            the folder that it was imported from
 units/<unit>/<version>/             unit.json, upstream.json
 sealed/<unit>/<version>/            questions.bin, gold.bin
 released/<workspace>.json           when its questions were first released
 runs/<run>/revisions/<n>.json       the Builder, and its build of each unit
+runs/<run>/source.json              where the Builder's file lies
 runs/<run>/workers/<key>.json       a Worker that served the run
 runs/<run>/builds/<unit>/<build>/   see BuildFolder
 research/<run>/<unit>/<key>/        study.json, and an ExplorationFolder for each entity
@@ -206,6 +208,13 @@ class Store:
     def current_unit(self, unit: str) -> Path:
         return self.home / "units" / unit / "current.json"
 
+    def unit_source(self, unit: str) -> Path:
+        return self.home / "units" / unit / "source.json"
+
+    def unit_versions(self, unit: str) -> list[str]:
+        """List the versions that the store holds, in no order that has a meaning."""
+        return sorted(path.parent.name for path in (self.home / "units" / unit).glob("*/unit.json"))
+
     def unit_record(self, unit: str, version: str) -> Path:
         return self.home / "units" / unit / version / "unit.json"
 
@@ -219,7 +228,7 @@ class Store:
         return self.home / "released" / f"{workspace}.json"
 
     def run_names(self) -> list[str]:
-        names = {path.parts[-3] for path in self.home.glob("runs/*/revisions/1.json")}
+        names = {path.parts[-3] for path in self.home.glob("runs/*/revisions/[0-9]*.json")}
         return sorted(names - {RESEARCH_TABLES, EXPERIMENT_BUILDS}, key=natural_order)
 
     def revision(self, run: str, number: int) -> Path:
@@ -228,11 +237,17 @@ class Store:
     def revision_numbers(self, run: str) -> list[int]:
         return sorted(int(path.stem) for path in self.revision(run, 1).parent.glob("[0-9]*.json"))
 
+    def builder_source(self, run: str) -> Path:
+        return self.home / "runs" / run / "source.json"
+
     def servings(self, run: str) -> Path:
         return self.home / "runs" / run / "workers"
 
     def builds(self, run: str, unit: str) -> Path:
         return self.home / "runs" / run / "builds" / unit
+
+    def build_ids(self, run: str, unit: str) -> list[str]:
+        return sorted((path.name for path in self.builds(run, unit).glob("[!.]*")), key=natural_order)
 
     def build(self, run: str, unit: str, build: str) -> BuildFolder:
         return BuildFolder(self.builds(run, unit) / build)

@@ -11,6 +11,7 @@ from wsb.store.paths import Store
 from wsb.store.runs import builds_of
 from wsb.store.sealed import open_gold, open_questions
 from wsb.store.selection import Selection
+from wsb.store.units import load_unit
 
 Problems = Mapping[tuple[str, str], Sequence[str]]  # what stood in the way, by run and unit
 
@@ -64,7 +65,16 @@ def unit_result(build: StoredBuild, worker_key: str, trials: int, *, detailed: b
     with build.lock():
         build.verify_records()
         scored = build.folder.scored_trials(worker_key, trials)
-        part = UnitResult(build.unit, build.record, tuple(Scorecard.read(trial.scores) for trial in scored))
+        cards = tuple(Scorecard.read(trial.scores) for trial in scored)
+    current = load_unit(build.store, build.unit.id)
+    part = UnitResult(
+        build.unit,
+        build.record,
+        cards,
+        superseded=current.commitment != build.unit.commitment,
+        files_changed=current.digest != build.unit.digest,
+        unread=build.unread(),
+    )
     if not (detailed and scored):
         return part
     return replace(

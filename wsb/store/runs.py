@@ -7,6 +7,7 @@ from wsb.protocol.builds import BuildBudget, BuilderSpec, Revision
 from wsb.protocol.record import now
 from wsb.store.builds import StoredBuild
 from wsb.store.paths import Store
+from wsb.store.sources import remember_builder
 
 
 def recipe(builder: BuilderSpec, budget: BuildBudget) -> object:
@@ -17,6 +18,11 @@ def recipe(builder: BuilderSpec, budget: BuildBudget) -> object:
 def current_revision(store: Store, run: str) -> Revision | None:
     numbers = store.revision_numbers(run)
     return Revision.read(store.revision(run, numbers[-1])) if numbers else None
+
+
+def current_build(store: Store, run: str, unit_id: str) -> StoredBuild | None:
+    revision = current_revision(store, run)
+    return next(iter(builds_of(store, revision, [unit_id])), None) if revision else None
 
 
 class RevisionWriter:
@@ -40,6 +46,7 @@ class RevisionWriter:
             revision = Revision(
                 run=run, number=number, builder=record.builder, budget=record.budget, builds=builds
             )
+            remember_builder(store, run, record.builder)
             revision.write(store.revision(run, number))
 
 

@@ -13,6 +13,7 @@ from wsb.protocol.record import Stored
 from wsb.protocol.units import Commitment, HashedFile, Track, Unit
 from wsb.store.paths import Store, checked_name
 from wsb.store.sealed import load_or_create_key
+from wsb.store.sharing import link_or_copy
 from wsb.util.files import remove, replacing, write_atomically
 
 RESERVED_NAMES = ("all", "demo")
@@ -35,7 +36,9 @@ def add_unit(store: Store, draft: UnitDraft) -> Unit:
     _check(draft)
     store.create()
     with store.lock("import"):
-        files = in_manifest_order(_add_blob(store, path, source) for path, source in draft.files.items())
+        files = in_manifest_order(
+            _add_blob(store, path, source, draft.hashes.get(path)) for path, source in draft.files.items()
+        )
         key = load_or_create_key(store)
         questions, gold = key.salted(draft.questions), key.salted(draft.gold)
         unversioned = Unit(
@@ -104,7 +107,9 @@ def _check(draft: UnitDraft) -> None:
             raise InputError(f"{draft.id}: {count} questions have the id {question_id!r}.")
 
 
-def _add_blob(store: Store, path: str, source: Path) -> HashedFile:
+def _add_blob(store: Store, path: str, source: Path, known_hash: str | None) -> HashedFile:
+    if known_hash and (known := store.blob(known_hash)).is_file():
+        return HashedFile(path=path, sha256=known_hash, size=known.stat().st_size)
     try:
         digest = sha256_file(source)
     except OSError as error:
@@ -128,10 +133,7 @@ def _link_workspace(store: Store, unit: Unit) -> None:
         for file in unit.files:
             link = staged / file.path
             link.parent.mkdir(parents=True, exist_ok=True)
-            try:
-                link.hardlink_to(store.blob(file.sha256))
-            except OSError:  # some file systems have no hard links
-                shutil.copy(store.blob(file.sha256), link)
+            link_or_copy(store.blob(file.sha256), link)
         # A Builder runs as another user, whatever our umask is.
         for folder, _, _ in os.walk(staged):
             Path(folder).chmod(0o755)

@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wsb.builders.steps.chunks import Chunk, condense, even_chunks, structured_chunks
-from wsb.builders.steps.index import embed_chunks
+from wsb.builders.steps.vectors import embed_chunks
 from wsb.models.embedding import load_embedder
 from wsb.models.weights import DEFAULT_EMBEDDER
 from wsb.readers.records import Passage

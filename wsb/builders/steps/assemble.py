@@ -8,11 +8,12 @@ from wsb.builders.steps.cards import table_cards
 from wsb.builders.steps.chunks import Chunk, even_chunks, structured_chunks
 from wsb.builders.steps.database import DATABASE_NAME, DatabaseWriter, new_database
 from wsb.builders.steps.graph import GRAPH_NAME, GraphWriter
-from wsb.builders.steps.index import INDEX_NAME, embed_chunks, write_index
+from wsb.builders.steps.index import INDEX_NAME, write_index
 from wsb.builders.steps.joins import find_joins
 from wsb.builders.steps.plan import PLAN_NAME, Choice, Plan
 from wsb.builders.steps.survey import Survey, survey_unit
 from wsb.builders.steps.unions import unite
+from wsb.builders.steps.vectors import embed_chunks
 from wsb.builders.steps.workspace_map import draw_map
 from wsb.models.embedding import load_embedder
 from wsb.models.weights import weights_name

@@ -1,0 +1,81 @@
+"""Where a unit's folder and a run's Builder lie on this machine. None of it is hashed or published."""
+
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from pydantic import Field
+
+from wsb.protocol.builds import BuilderSpec
+from wsb.protocol.record import Stored
+from wsb.store.paths import Store
+
+# The coarsest clock of a common file system, FAT's. A file written twice within it may keep its times.
+CLOCK_STEP_NS = 2 * 10**9
+
+Stamp = tuple[int, int, int, int]
+
+
+class FolderSource(Stored):
+    """The folder that a unit was last imported from."""
+
+    folder: str
+    questions: str | None = None
+    questions_sha256: str | None = None
+    files: dict[str, tuple[Stamp, str]] = Field(default={}, description="Each file's stamp and SHA-256.")
+
+    def known_hash(self, name: str, path: Path) -> str | None:
+        """Give a file's hash without reading it, if it has not been touched since the import."""
+        stamp, sha256 = self.files.get(name, (None, None))
+        return sha256 if stamp and stamp == stamp_of(path) else None
+
+
+class BuilderSource(Stored):
+    """A `path.py:function` Builder by its absolute path, so that it is found from any working folder."""
+
+    named: str
+    absolute: str
+
+
+def stamp_of(path: Path) -> Stamp | None:
+    """The time of the last change of status is in it, because a copy can set back the other."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def settled_stamps(files: Mapping[str, Path]) -> dict[str, Stamp]:
+    """Stamp the files whose next change is sure to show. Do it before they are read."""
+    latest = time.time_ns() - CLOCK_STEP_NS
+    return {name: stamp for name, path in files.items() if (stamp := stamp_of(path)) and stamp[2] < latest}
+
+
+def folder_source(store: Store, unit_id: str) -> FolderSource | None:
+    path = store.unit_source(unit_id)
+    return FolderSource.read(path) if path.exists() else None
+
+
+def remember_builder(store: Store, run: str, builder: BuilderSpec) -> None:
+    source = BuilderSource(named=builder.reference, absolute=_absolute(builder.reference))
+    if builder.kind == "function" and _is_there(source.absolute):
+        source.write(store.builder_source(run))
+
+
+def reference_from_here(store: Store, run: str, builder: BuilderSpec) -> str:
+    """Spell a run's Builder so that it means the file that it meant when the run was built."""
+    path = store.builder_source(run)
+    if builder.kind != "function" or not path.exists():
+        return builder.reference
+    source = BuilderSource.read(path)
+    is_elsewhere = source.named == builder.reference and source.absolute != _absolute(builder.reference)
+    return source.absolute if is_elsewhere and _is_there(source.absolute) else builder.reference
+
+
+def _is_there(reference: str) -> bool:
+    return Path(reference.rpartition(":")[0]).is_file()
+
+
+def _absolute(reference: str) -> str:
+    return str(Path(reference).expanduser().absolute())
