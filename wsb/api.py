@@ -5,10 +5,10 @@ importing, plan, build, serve and score. Each method imports what it needs, so `
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from wsb.options.base import Options, command
 from wsb.options.commands import (
@@ -29,6 +29,7 @@ from wsb.options.commands import (
     VerifyOptions,
 )
 from wsb.options.groups import ExecutorName, SandboxName, SandboxOptions
+from wsb.options.update import CleanOptions, UpdateOptions
 from wsb.protocol.errors import InputError
 from wsb.store.paths import Store
 from wsb.util.progress import show_notices
@@ -54,6 +55,7 @@ if TYPE_CHECKING:
     from wsb.run.plan import RunPlan
     from wsb.run.reporting import Report, RunComparison
     from wsb.run.serve import WorkerRunner
+    from wsb.run.update import Updated
     from wsb.run.verify import Verification
     from wsb.store.selection import Selection
     from wsb.workflows.outline import WorkflowOutline, WorkflowText
@@ -96,7 +98,7 @@ class Harness:
         self, directory: Path, *, name: str, questions: Path | None = None, role: str = ""
     ) -> "Units":
         """Import a folder of your own."""
-        from wsb.run.importing import import_folder
+        from wsb.run.folders import import_folder
 
         return import_folder(self._store, directory, name, questions, role)
 
@@ -114,14 +116,11 @@ class Harness:
     def build(self, units: Sequence[str], *, options: BuildOptions) -> "Builds":
         """Run Builders in a sandbox, and freeze what they write."""
         from wsb.run.build import build_all
-        from wsb.run.builders import choose_builders
-        from wsb.run.importing import fetch_units
         from wsb.run.outputs import Builds
-        from wsb.run.plan import plan_builds
+        from wsb.run.plan import plan_build
 
-        context, builders = self._context(options), choose_builders(options)
-        tasks = plan_builds(context, builders, fetch_units(context.store, _required(units)), options)
-        return Builds.of(*build_all(context, tasks))
+        context = self._context(options)
+        return Builds.of(*build_all(context, plan_build(context, _required(units), options)))
 
     @command(ServeOptions)
     def serve(self, units: Sequence[str] = (), *, options: ServeOptions) -> "Results":
@@ -143,9 +142,11 @@ class Harness:
         from wsb.run.incomplete_results import incomplete_results
         from wsb.run.outputs import Results
         from wsb.run.serve import serve_all
+        from wsb.store.carrying import carry_all
 
         if runner.options.dry_run:
             return Results([], dry_run=estimate(runner, plan.to_build, plan.reused))
+        carry_all(plan.to_carry)  # a freeze whose questions alone have changed is kept
         builds, unbuilt = build_all(runner.context, plan.to_build)  # build and freeze
         if unbuilt:
             results = incomplete_results(runner, [*plan.reused, *builds], unbuilt)
@@ -216,6 +217,20 @@ class Harness:
 
             return compare_research(first, second, options.track, context.prices.worker)
         return compare_runs(context, first, second, options.track)
+
+    @command(UpdateOptions)
+    def update(
+        self, unit: str, *, on_update: Callable[[Any], None] = print, options: UpdateOptions
+    ) -> "Updated":
+        """Take in the changes to a unit's folder, and bring its runs up to date.
+
+        With `watch`, each update goes to `on_update`, and only the cost limit makes it return.
+        """
+        from wsb.run.update import update
+        from wsb.run.watch import watch
+
+        context = self._context(options)
+        return watch(context, unit, options, on_update) if options.watch else update(context, unit, options)
 
     @command(AskOptions)
     def ask(self, unit: str, question: str, *, options: AskOptions) -> "Answer":
@@ -385,11 +400,12 @@ class Harness:
 
         return diagnose(model)
 
-    def clean(self) -> "Cleanup":
-        """Remove containers and half-written files that killed commands left. Results stay."""
+    @command(CleanOptions)
+    def clean(self, *, options: CleanOptions) -> "Cleanup":
+        """Remove what killed commands left and, if asked, earlier revisions."""
         from wsb.run.doctor import clean
 
-        return clean(self._store)
+        return clean(self._store, revisions=options.revisions)
 
     @property
     def _store(self) -> Store:

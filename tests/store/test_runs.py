@@ -62,6 +62,7 @@ def test_frozen_never_builds_and_plain_serve_builds_what_is_missing(wsb):
 def test_a_frozen_run_is_served_as_it_was_after_another_import(wsb):
     wsb("build", "depot", *builder_flags(wsb))
     (wsb.folder / "one.csv").write_text("question,answer\nWhich crate?,N-100\n")
+    (wsb.folder / "depot" / "late.md").write_text("Crate L-500 weighs 1 kg.")
     wsb("import", "folder", "depot", "--name", "depot", "--questions", "one.csv")
 
     frozen = wsb("serve", "depot", "--frozen", "--json")

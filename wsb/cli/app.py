@@ -22,7 +22,18 @@ from wsb.util.startup import collect_seldom
 
 # As `wsb --help` lists them. `import folder` is `import_folder`, in `commands` and in `Harness`.
 COMMANDS = {
-    "Everyday": ["import folder", "questions", "run", "report", "compare", "ask", "mcp", "units", "doctor"],
+    "Everyday": [
+        "import folder",
+        "questions",
+        "run",
+        "report",
+        "compare",
+        "ask",
+        "mcp",
+        "update",
+        "units",
+        "doctor",
+    ],
     "The protocol, step by step": ["build", "serve", "score", "verify"],
     "Benchmarks and their gold": ["import worksurface", "import dab", "import ddr", "audit", "agreement"],
     "Submit and publish": ["init", "check", "export", "leaderboard", "dab export", "dab score"],

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -27,6 +28,7 @@ from wsb.options.commands import (
     VerifyOptions,
 )
 from wsb.options.groups import SandboxOptions
+from wsb.options.update import CleanOptions, UpdateOptions
 from wsb.util.output import Output
 from wsb.util.text import printable
 
@@ -56,17 +58,21 @@ class Common(Options):
 
     def show(self, output: Output) -> None:
         """Print it, and end with the exit code that it calls for."""
+        self.print(output)
+        raise Exit(output.exit_code)
+
+    def print(self, output: Output, *, in_one_line: bool = False) -> None:
         if self.as_json:
-            print_json(output.as_json())
+            print_json(output.as_json(), indent=None if in_one_line else 2)
         else:
             output.print_to(sys.stdout)
         for remark in output.remarks(beside_json=self.as_json):
             complain(remark)
-        raise Exit(output.exit_code)
+        sys.stdout.flush()
 
 
-def print_json(document: object) -> None:
-    print(json.dumps(document, indent=2, allow_nan=False))
+def print_json(document: object, indent: int | None = 2) -> None:
+    print(json.dumps(document, indent=indent, allow_nan=False))
 
 
 def complain(text: str) -> None:
@@ -116,9 +122,16 @@ def mcp(unit: UnitArgument, *, options: McpOptions, common: Common) -> None:
     common.harness.mcp(unit, **vars(options))
 
 
+def update(unit: UnitArgument, *, options: UpdateOptions, common: Common) -> None:
+    each = partial(common.print, in_one_line=options.watch)
+    updated = common.harness.update(unit, on_update=each, **vars(options))
+    each(updated)
+    raise Exit(updated.exit_code)
+
+
 def import_folder(
     directory: FolderArgument,
-    name: Annotated[str, Option(metavar="UNIT", help="Importing again under this name updates the unit.")],
+    name: Annotated[str, Option(metavar="UNIT", help="Importing again under this name makes a new version.")],
     questions: Annotated[
         Path | None, Option(metavar="FILE", help="JSON Lines, CSV or xlsx, with questions and answers.")
     ] = None,
@@ -258,5 +271,5 @@ def doctor(
     common.show(common.harness.doctor(model=model))
 
 
-def clean(common: Common) -> None:
-    common.show(common.harness.clean())
+def clean(*, options: CleanOptions, common: Common) -> None:
+    common.show(common.harness.clean(**vars(options)))

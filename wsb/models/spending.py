@@ -14,6 +14,7 @@ from wsb.protocol.usage import Price, Usage
 @dataclass
 class _Balance:
     spent: float = 0
+    has_refused: bool = False
     reserved: list[float] = field(default_factory=list)
     changed: threading.Condition = field(default_factory=threading.Condition)
 
@@ -30,6 +31,10 @@ class Spending:
     def spent(self) -> float:
         return self._balance.spent
 
+    @property
+    def has_refused(self) -> bool:
+        return self._balance.has_refused
+
     def at(self, price: Price) -> Self:
         """Return a view of the same limit and total for a model with another price."""
         other = copy.copy(self)
@@ -44,6 +49,7 @@ class Spending:
             # Running calls mostly cost far less than they reserved, so wait for them before refusing.
             balance.changed.wait_for(lambda: self._fits(cost) or not balance.reserved)
             if not self._fits(cost):
+                balance.has_refused = True
                 raise CostLimitError(
                     f"The next model call could pass the cost limit of {self.limit:g} "
                     f"({self.spent:.4g} spent, and it may cost {cost:.4g}). "

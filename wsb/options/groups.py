@@ -73,7 +73,9 @@ class BuilderOptions(Options):
         Sequence[str | Path],
         Flag("A Builder as an image or a `docker save` archive.", "REF", repeats="image"),
     ] = ()
-    run: Annotated[str | None, Flag("The run's name. Default: the Builder's.", "NAME")] = None
+    run: Annotated[
+        str | None, Flag("The run's name. Default: the Builder's. A run keeps its Builder.", "NAME")
+    ] = None
     builder_model: Annotated[str | None, Flag("The model that the Builder may call.", "M")] = None
     builder_options: BuilderArguments = ()
 

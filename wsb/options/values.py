@@ -26,6 +26,12 @@ def budget_of(options: BudgetOptions) -> BuildBudget:
     )
 
 
+def budget_over(last: BuildBudget, options: BudgetOptions) -> BuildBudget:
+    """Keep each earlier limit whose flag is left at its default."""
+    default = budget_of(BudgetOptions())
+    return last.but(**{name: limit for name, limit in budget_of(options) if limit != getattr(default, name)})
+
+
 def parse_size(size: str | int, flag: str) -> int:
     """Read a number of bytes from `1500`, `500MB`, `8 GB` or `2GiB`."""
     text = str(size).strip().lower().replace("_", "")

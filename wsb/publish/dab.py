@@ -167,7 +167,7 @@ def export_submission(store: Store, selector: str, file: Path) -> Submission:
 def _only_result(store: Store, selector: str) -> Result:
     results = [
         result
-        for result in load_results(Selection.of(store, [], [selector]), detailed=True)
+        for result in load_results(Selection.of(store, [], [selector]), detailed=True, or_earlier=False)
         if result.track == "dab" and not result.is_retrieval
     ]
     if not results:

@@ -19,7 +19,7 @@ from wsb.util.progress import log, progress
 
 def export_run(selection: Selection, target: Path, options: ExportOptions) -> Export:
     """Sign the records of one run. Questions, gold and traces stay secret unless `options` say otherwise."""
-    store, selected = selection.store, selection.servings()
+    store, selected = selection.store, selection.servings(or_earlier=False)
     revision, servings = selected[0][0], [serving for _, serving in selected]
     signer = Signer(store, options.key)
     builds = builds_of(store, revision, [unit for serving in servings for unit in serving.units])

@@ -13,6 +13,7 @@ from wsb.run import pinning
 from wsb.run.launch import builder_weights
 from wsb.store.paths import Store, checked_name
 from wsb.store.runs import current_revision
+from wsb.store.sources import reference_from_here
 from wsb.util.progress import log
 
 BASELINES = "baselines"
@@ -43,15 +44,25 @@ def choose_builders(chosen: BuilderOptions, default_model: str | None = None) ->
     return runs
 
 
-def builder_of_run(store: Store, run: str) -> BuilderSpec:
-    """Pin the Builder that a run last used, as its code is now. A new run gets the Builder of its name."""
+def builder_of_run(store: Store, run: str, changed: BuilderOptions | None = None) -> BuilderSpec:
+    """Pin the Builder that a run last used, as its code is now. A new run gets the Builder of its name.
+
+    It keeps its options and its model, but for those that are given in `changed`.
+    """
     revision = current_revision(store, checked_name(run, "run"))
     if revision is None:
         return _resolve(run if run in BUILTINS else DEFAULT, {}, None)
     last = revision.builder
-    builder, image = (None, last.pin) if last.kind == "image" else (last.reference, None)
-    resolved = resolve_builder(builder, image, last.options, last.model)
-    return resolved.but(name=last.name, reference=last.reference)
+    reference = reference_from_here(store, run, last)
+    builder, image = (None, last.pin) if last.kind == "image" else (reference, None)
+    given = parse_pairs(changed.builder_options) if changed else {}
+    if given and last.kind == "builtin":
+        check_options(last.name, given)
+        given = _resolve(last.name, given, last.model).options
+    model = (changed and changed.builder_model) or last.model
+    return resolve_builder(builder, image, last.options | given, model).but(
+        name=last.name, reference=reference
+    )
 
 
 def _resolve(name: str, options: Mapping[str, str], model: str | None) -> BuilderSpec:

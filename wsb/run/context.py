@@ -65,6 +65,10 @@ class Context:
             self._chats.setdefault((model, for_builder), chat)
         return self._chats[model, for_builder]
 
+    @property
+    def reached_cost_limit(self) -> bool:
+        return self._spending is not None and self._spending.has_refused
+
     def code_sandbox(self) -> Sandbox:
         """Return the sandbox for a model's Python or a dataset's validators. Raises `NoSandboxError`."""
         return sandbox_for_code(self.sandbox)

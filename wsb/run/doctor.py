@@ -11,6 +11,7 @@ from wsb.protocol.errors import WsbError
 from wsb.run.environments import remove_half_made
 from wsb.sandbox.choice import NAMES, backend
 from wsb.store.paths import Store
+from wsb.store.pruning import drop_old_revisions
 from wsb.util.files import remove_partials
 from wsb.util.output import ListOutput, Output
 
@@ -51,7 +52,7 @@ def diagnose(model: str | None) -> Diagnosis:
     return Diagnosis(checks)
 
 
-def clean(store: Store) -> Cleanup:
+def clean(store: Store, *, revisions: bool) -> Cleanup:
     """Remove only what we labelled or named, and nothing that a live command is using."""
     removed = [
         leftover for name in NAMES if not backend(name).problem() for leftover in backend(name).clean()
@@ -60,6 +61,8 @@ def clean(store: Store) -> Cleanup:
         if not store.is_locked(*lock):
             with store.lock(*lock):
                 removed += map(str, remove_partials(folder))
+    if revisions and store.marker.exists():
+        removed += drop_old_revisions(store)
     return Cleanup([*removed, *map(str, remove_half_made())])
 
 

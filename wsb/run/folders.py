@@ -1,6 +1,7 @@
-"""Read a user's folder for a unit that may have been imported before, and say what has changed in it."""
+"""Import a user's folder, for the first time or again, and say what has changed in it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from wsb.util.progress import log
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,12 +11,52 @@ from wsb.protocol.changes import Changes, hashes_of
 from wsb.protocol.digests import sha256_file
 from wsb.protocol.drafts import UnitDraft
 from wsb.protocol.errors import InputError
-from wsb.protocol.questions import Gold, Question
 from wsb.protocol.units import Unit
+from wsb.run.importing import import_drafts
+from wsb.run.kept_questions import with_earlier_questions
+from wsb.run.listing import Units
 from wsb.store.paths import Store
-from wsb.store.sealed import open_gold, open_questions
-from wsb.store.sources import FolderSource, Stamp, folder_source
-from wsb.util.progress import log
+from wsb.store.sources import FolderSource, Stamp, folder_source, settled_stamps
+from wsb.store.units import load_unit
+
+
+def import_folder(store: Store, folder: Path, name: str, questions: Path | None, role: str) -> Units:
+    """Read every file. A unit of that name keeps its role and questions, unless others are given."""
+    earlier = load_unit(store, name) if name in store.unit_ids() else None
+    role = role or (earlier.role if earlier else "")
+    source = (folder_source(store, name) if earlier else None) or FolderSource(folder="")
+    source = source.but(folder=str(folder.absolute()))
+    draft = folder_draft(folder, name, questions=questions, role=role, exclude=store.secret_paths)
+    if questions:
+        source = source.but(questions=str(questions.absolute()), questions_sha256=sha256_file(questions))
+    stamps = settled_stamps(draft.files)
+    imported = import_drafts(store, [with_earlier_questions(store, draft, earlier) if earlier else draft])
+    unit = load_unit(store, name, imported[0].version)
+    _stamped(source, stamps, unit, draft).write(store.unit_source(name))
+    return imported
+
+
+def import_again(store: Store, unit_id: str, moved_to: Path | None) -> tuple[Unit, Unit, bool]:
+    """Read only what was touched. Returns the unit before and after, and whether it has new questions."""
+    unit = earlier = load_unit(store, unit_id)
+    known = folder_source(store, unit_id)
+    source = _source_to_read(earlier, known, moved_to)
+    now = source.but(questions_sha256=_questions_hash(source) or source.questions_sha256)
+    is_edited = now.questions_sha256 != source.questions_sha256
+    found = _draft_again(store, earlier, source)
+    stamps = settled_stamps(found.files)
+    draft = found if is_edited else still_withheld(found, earlier)
+    draft = replace(
+        draft, hashes=_hashes_now(draft), warnings=[w for w in found.warnings if w not in source.warnings]
+    )
+    if is_edited or draft.hashes != hashes_of(earlier.files):
+        if not is_edited and earlier.facts.get("generated_questions") == earlier.questions:
+            draft = replace(draft, questions=(), gold=())  # `wsb questions --replace` dropped the file's
+        (imported,) = import_drafts(store, [with_earlier_questions(store, draft, earlier)])
+        unit = load_unit(store, unit_id, imported.version)
+    if (now := _stamped(now, stamps, unit, found)) != known:
+        now.write(store.unit_source(unit_id))
+    return earlier, unit, is_edited and unit.commitment != earlier.commitment
 
 
 def changes_in_folder(store: Store, unit: Unit) -> Changes | None:
@@ -24,77 +65,61 @@ def changes_in_folder(store: Store, unit: Unit) -> Changes | None:
     if source is None:
         return None
     with suppress(InputError, OSError):  # such as a drive that is not mounted
-        draft = still_withheld(draft_again(store, unit, source), unit)
-        return Changes.between(hashes_of(unit.files), hashes_now(draft))
+        draft = still_withheld(_draft_again(store, unit, source), unit)
+        return Changes.between(hashes_of(unit.files), _hashes_now(draft))
     return None
 
 
-def draft_again(store: Store, unit: Unit, source: FolderSource) -> UnitDraft:
-    """Draft the remembered folder and questions file. Only files that have been touched are opened."""
-    questions = Path(source.questions) if source.questions and Path(source.questions).is_file() else None
-    # What counts as a copy of the questions file depends on its content.
-    trusted = source if not questions or sha256_file(questions) == source.questions_sha256 else None
+def warn_of_edits(store: Store, units: Iterable[Unit]) -> None:
+    """A user who has just edited a file would take the figures that follow for that edit's."""
+    for unit in units:
+        if source := folder_source(store, unit.id):
+            edits = [changes.describe()] if (changes := changes_in_folder(store, unit)) else []
+            if _questions_hash(source) not in (None, source.questions_sha256):
+                edits.append(f"questions: {Path(source.questions or '').name}")
+            if edits:
+                log.warning("Edits that are not imported yet (%s). Run `wsb update %s`.", "; ".join(edits), unit.id)
+
+
+def _source_to_read(unit: Unit, known: FolderSource | None, moved_to: Path | None) -> FolderSource:
+    if unit.facts.get("source") != "folder":
+        raise InputError(
+            f"{unit.id} was not imported with `wsb import folder`, so it has no folder to follow."
+        )
+    if moved_to:
+        return (known or FolderSource(folder="")).moved(moved_to.absolute())
+    if known is None or not Path(known.folder).is_dir():
+        lost = f"is not at {known.folder}" if known else "was not recorded when it was imported"
+        raise InputError(f"The folder of {unit.id} {lost}. Name it with `wsb update {unit.id} --folder DIR`.")
+    return known
+
+
+def _questions_hash(source: FolderSource) -> str | None:
+    """None if there is no such file, or no longer. The sealed questions then stay as they are."""
+    path = Path(source.questions or "")
+    return sha256_file(path) if path.is_file() else None
+
+
+def _draft_again(store: Store, unit: Unit, source: FolderSource) -> UnitDraft:
+    questions_hash = _questions_hash(source)
     return folder_draft(
         Path(source.folder),
         unit.id,
-        questions=questions,
+        questions=Path(source.questions) if source.questions and questions_hash else None,
         role=unit.role,
         exclude=store.secret_paths,
-        known_hash=trusted.known_hash if trusted else None,
+        # What counts as a copy of the questions file depends on its content.
+        known_hash=source.known_hash if questions_hash in (None, source.questions_sha256) else None,
     )
 
 
-def hashes_now(draft: UnitDraft) -> dict[str, str]:
-    return {name: draft.hashes.get(name) or sha256_file(path) for name, path in draft.files.items()}
+def _hashes_now(draft: UnitDraft) -> dict[str, str]:
+    try:
+        return {name: draft.hashes.get(name) or sha256_file(path) for name, path in draft.files.items()}
+    except OSError as error:
+        raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
 
 
-def stamped(source: FolderSource, stamps: dict[str, Stamp], unit: Unit) -> FolderSource:
+def _stamped(source: FolderSource, stamps: dict[str, Stamp], unit: Unit, draft: UnitDraft) -> FolderSource:
     files = {file.path: (stamps[file.path], file.sha256) for file in unit.files if file.path in stamps}
-    return source.but(files=files)
-
-
-def with_earlier_questions(store: Store, draft: UnitDraft, earlier: Unit) -> UnitDraft:
-    """Give a draft the generated questions that its unit has and, if it brings none, the user's own too."""
-    if not earlier.questions or [w.id for w in earlier.workspaces] != [w.id for w in draft.workspaces]:
-        return draft
-    asked = list(zip(open_questions(store, earlier), open_gold(store, earlier), strict=True))
-    if draft.questions:
-        kept = _under_free_ids([pair for pair in asked if pair[1].generated], draft.questions)
-        facts = {
-            **draft.facts,
-            **{key: earlier.facts[key] for key in earlier.facts.keys() - draft.facts.keys()},
-        }
-    else:
-        kept, facts, draft = asked, earlier.facts, still_withheld(draft, earlier)
-    if kept:
-        which = "generated questions" if draft.questions else "questions"
-        log.info(
-            "Keeping the %d %s of %s; `wsb audit` checks them against the files", len(kept), which, draft.id
-        )
-    return replace(
-        draft,
-        questions=[*draft.questions, *(question for question, _ in kept)],
-        gold=[*draft.gold, *(_mapped(gold, draft) for _, gold in kept)],
-        facts=facts,
-    )
-
-
-def _under_free_ids(
-    asked: Sequence[tuple[Question, Gold]], own: Sequence[Question]
-) -> list[tuple[Question, Gold]]:
-    taken, renamed = {question.id for question in own}, []
-    for question, gold in asked:
-        name = question.id
-        while name in taken:
-            name += "_"
-        taken.add(name)
-        renamed.append((question.but(id=name), gold.but(id=name)))
-    return renamed
-
-
-def _mapped(gold: Gold, draft: UnitDraft) -> Gold:
-    """Evidence in a file that is gone maps to nothing, until the file is back."""
-    return gold.but(
-        files=tuple(file for file in (*gold.files, *gold.unmapped) if file in draft.files),
-        unmapped=tuple(file for file in (*gold.unmapped, *gold.files) if file not in draft.files),
-    )
+    return source.but(files=files, warnings=tuple(draft.warnings))

@@ -2,17 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
-from wsb.protocol.digests import sha256_file
 from wsb.protocol.drafts import UnitDraft
 from wsb.protocol.errors import InputError
 from wsb.protocol.units import Unit
 from wsb.run.listing import ImportedUnit, Units, read_summary
 from wsb.store.paths import Store
 from wsb.store.selection import select_units
-from wsb.store.sources import FolderSource, folder_source, settled_stamps
-from wsb.store.units import add_unit, load_unit
+from wsb.store.units import add_unit
 from wsb.util.progress import log, progress
 
 
@@ -27,23 +24,6 @@ def import_drafts(store: Store, drafts: Sequence[UnitDraft]) -> Units:
                 log.warning("%s: %s", draft.id, warning)
             advance()
     return Units(imported)
-
-
-def import_folder(store: Store, folder: Path, name: str, questions: Path | None, role: str) -> Units:
-    """Import a user's folder. A unit of that name keeps its role and questions, unless others are given."""
-    from wsb.datasets.folder import folder_draft
-    from wsb.run.folders import stamped, with_earlier_questions
-
-    earlier = load_unit(store, name) if name in store.unit_ids() else None
-    role = role or (earlier.role if earlier else "")
-    draft = folder_draft(folder, name, questions=questions, role=role, exclude=store.secret_paths)
-    source = (folder_source(store, name) or FolderSource(folder="")).but(folder=str(folder.absolute()))
-    if questions:
-        source = source.but(questions=str(questions.absolute()), questions_sha256=sha256_file(questions))
-    stamps = settled_stamps(draft.files)
-    imported = import_drafts(store, [with_earlier_questions(store, draft, earlier) if earlier else draft])
-    stamped(source, stamps, load_unit(store, name, imported[0].version)).write(store.unit_source(name))
-    return imported
 
 
 def fetch_units(store: Store, patterns: Sequence[str]) -> list[Unit]:

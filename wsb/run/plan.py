@@ -4,17 +4,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from wsb.builders.registry import DEFAULT
-from wsb.options.commands import RunOptions, ServeOptions
+from wsb.options.commands import BuildOptions, RunOptions, ServeOptions
 from wsb.options.groups import BudgetOptions
-from wsb.options.values import budget_of
+from wsb.options.values import budget_of, budget_over
 from wsb.protocol.builds import BuildBudget, BuilderSpec
 from wsb.protocol.errors import InputError
 from wsb.protocol.units import Unit
 from wsb.run.build import BuildTask
 from wsb.run.builders import BASELINES, builder_of_run, choose_builders
 from wsb.run.context import Context
+from wsb.run.folders import warn_of_edits
 from wsb.run.importing import fetch_units, with_questions
 from wsb.store.builds import StoredBuild
+from wsb.store.carrying import as_carried, looks_the_same_to_a_builder
 from wsb.store.paths import Store
 from wsb.store.runs import builds_of, current_revision
 from wsb.store.selection import select_revisions, select_units
@@ -28,13 +30,29 @@ class RunPlan:
     unit_ids: Sequence[str] | None  # None for all that those runs hold
     to_build: Sequence[BuildTask]
     reused: Sequence[StoredBuild] = ()  # stored builds that are served as they are
+    to_carry: Sequence[tuple[StoredBuild, Unit]] = ()  # each with the version that has new questions
+
+
+def _builders_and_budget(
+    store: Store, options: BuildOptions | RunOptions, default_model: str | None = None
+) -> tuple[dict[str, BuilderSpec], BuildBudget]:
+    """A run that is named without a Builder keeps the Builder, options and budget that it has."""
+    run = options.run
+    last = current_revision(store, run) if run and run in store.run_names() else None
+    if last is None or options.builders or options.images:
+        return choose_builders(options, default_model), budget_of(options)
+    return {last.run: builder_of_run(store, last.run, options)}, budget_over(last.budget, options)
 
 
 def plan_builds(
-    context: Context, builders: Mapping[str, BuilderSpec], units: Sequence[Unit], options: BudgetOptions
+    context: Context,
+    builders: Mapping[str, BuilderSpec],
+    units: Sequence[Unit],
+    options: BudgetOptions,
+    budget: BuildBudget | None = None,
 ) -> list[BuildTask]:
     """Make a task for each Builder and unit. `builders` are by the name of their run."""
-    budget = budget_of(options)
+    budget = budget or budget_of(options)
     return [
         BuildTask(context, run, unit, builder, budget, options.rebuild)
         for run, builder in builders.items()
@@ -42,14 +60,23 @@ def plan_builds(
     ]
 
 
+def plan_build(context: Context, patterns: Sequence[str], options: BuildOptions) -> list[BuildTask]:
+    """Plan `wsb build`: every Builder that is named, on every unit."""
+    builders, budget = _builders_and_budget(context.store, options)
+    units = fetch_units(context.store, patterns)
+    warn_of_edits(context.store, units)
+    return plan_builds(context, builders, units, options, budget)
+
+
 def plan_run(context: Context, patterns: Sequence[str], options: RunOptions) -> RunPlan:
     """Plan `wsb run`: every Builder that is named, on every unit that has questions."""
     if list(patterns) == ["demo"] and not (options.builders or options.images or options.run):
         options = replace(options, builders=[BASELINES])
-    builders = choose_builders(options, default_model=options.model)
+    builders, budget = _builders_and_budget(context.store, options, options.model)
     units = with_questions(fetch_units(context.store, patterns))
+    warn_of_edits(context.store, units)
     return RunPlan(
-        list(builders), [unit.id for unit in units], plan_builds(context, builders, units, options)
+        list(builders), [unit.id for unit in units], plan_builds(context, builders, units, options, budget)
     )
 
 
@@ -59,6 +86,7 @@ def plan_serve(context: Context, patterns: Sequence[str], options: ServeOptions)
     if options.frozen or not patterns:
         select_revisions(store, options.runs)  # refuses a run that does not exist
     units = select_units(store, patterns) if options.frozen else fetch_units(store, patterns)
+    warn_of_edits(store, units)
     unit_ids = [unit.id for unit in units] or None
     runs = {run: _builds_in(store, run, unit_ids) for run in options.runs or store.run_names()}
     if not options.runs:
@@ -81,12 +109,24 @@ def plan_serve(context: Context, patterns: Sequence[str], options: ServeOptions)
             to_build += _tasks_like_the_last(context, run, wanted, units)
 
     replaced = {(task.run, task.unit.id) for task in to_build}
-    reused = [b for builds in runs.values() for b in builds.values() if (b.run, b.unit.id) not in replaced]
-    for build in filter(_is_outdated, reused):
-        log.warning(
-            "%s was imported again after %s built it. Serving it as it was.", build.unit.id, build.run
-        )
-    return RunPlan(list(runs), unit_ids, to_build, reused)
+    kept = [
+        (run, b)
+        for run, builds in runs.items()
+        for b in builds.values()
+        if (b.run, b.unit.id) not in replaced
+    ]
+    reused, to_carry = [], []
+    for run, build in kept:
+        unit = load_unit(store, build.unit.id)
+        if unit.version == build.unit.version:
+            reused.append(build)
+        elif "@" not in run and looks_the_same_to_a_builder(build.unit, unit):
+            to_carry.append((build, unit))
+            reused.append(as_carried(build, unit))
+        else:
+            log.warning("%s was imported again after %s built it. Serving it as it was.", unit.id, build.run)
+            reused.append(build)
+    return RunPlan(list(runs), unit_ids, to_build, reused, to_carry)
 
 
 def _tasks_like_the_last(
@@ -106,4 +146,4 @@ def _builds_in(store: Store, run: str, unit_ids: Sequence[str] | None) -> dict[s
 
 
 def _is_outdated(build: StoredBuild) -> bool:
-    return load_unit(build.store, build.unit.id).version != build.unit.version
+    return not looks_the_same_to_a_builder(build.unit, load_unit(build.store, build.unit.id))

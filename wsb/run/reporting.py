@@ -12,12 +12,14 @@ from wsb.report.rows import answer_rows, write_csv, write_parquet
 from wsb.report.standings import Standings, standings_of
 from wsb.report.terminal import print_standings
 from wsb.run.context import Context
+from wsb.run.left_out import left_out
 from wsb.run.outputs import Summaries
 from wsb.scoring.compare import Comparison, choose_pair, compare
 from wsb.scoring.summary import summarize
 from wsb.store.results import load_results
 from wsb.store.selection import Selection
 from wsb.util.output import Output, console_on, written
+from wsb.util.text import printable
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -28,10 +30,11 @@ class Report(Summaries):
     """The results in rank order, and the files that were written, by format."""
 
     files: Mapping[str, str]
+    left_out: Sequence[str]
     _standings: Sequence[Standings]
     _detailed: Callable[[], Sequence[Result]]
 
-    omitted_if_empty = ("research",)
+    omitted_if_empty = ("research", "left_out")
 
     def answers(self) -> "DataFrame":
         """Return a row for each answer, with its question, gold and scores, as `--csv` writes them."""
@@ -41,6 +44,8 @@ class Report(Summaries):
 
     def print_to(self, stream: TextIO) -> None:
         print_standings(self._standings, console_on(stream))
+        for note in self.left_out:
+            print(printable(note), file=stream)
         if self.research:
             self.research.print_to(stream)
 
@@ -68,8 +73,9 @@ def make_report(context: Context, selection: Selection, paths: Mapping[str, Path
     results = detailed() if paths.keys() - {"markdown"} else load_results(selection)
     summaries = [summarize(result, *context.prices) for result in results]
     standings = standings_of(results, summaries)
+    notes = left_out(selection, results)
     files = _write(paths, results, standings) if results else {}
-    return Report(summaries, files=files, _standings=standings, _detailed=detailed)
+    return Report(summaries, files=files, left_out=notes, _standings=standings, _detailed=detailed)
 
 
 def compare_runs(context: Context, a: Selection, b: Selection, track: str | None) -> RunComparison:

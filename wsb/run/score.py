@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from wsb.datasets.dab.answers import plain_rows
 from wsb.datasets.evidence import gold_pages
@@ -21,17 +22,21 @@ from wsb.scoring.marks import is_attempt, needs_judge, score_prediction, scorer_
 from wsb.scoring.retrieval import score_search
 from wsb.scoring.validators import ValidatorResults, validate, validator_problems
 from wsb.store.builds import StoredBuild
+from wsb.store.carrying import follow_mended_gold
 from wsb.store.paths import TrialFolder
 from wsb.store.results import load_result
 from wsb.store.runs import builds_of
 from wsb.store.sealed import unseal
-from wsb.store.selection import Selection, is_retrieval
+from wsb.store.selection import Selection
+from wsb.store.servings import is_retrieval
 from wsb.util.files import write_atomically
 from wsb.util.progress import progress
 
 
 def score_all(context: Context, selection: Selection, judge: str | None) -> list[Result]:
     """For `wsb score`: verify what was answered, and score the rest. Serving calls `score_trials` itself."""
+    for current in selection.current_revisions():
+        follow_mended_gold(builds_of(context.store, current, selection.unit_ids))
     results = []
     for revision, serving in selection.servings():
         builds = builds_of(context.store, revision, selection.unit_ids)
@@ -40,7 +45,8 @@ def score_all(context: Context, selection: Selection, judge: str | None) -> list
             for build in builds:
                 problems[build.run, build.unit.id] = _score_build(context, build, serving.key, judge)
                 advance()
-        results += load_result(context.store, revision, serving, selection.unit_ids, problems=problems)
+        found = load_result(context.store, revision, serving, selection.unit_ids, problems=problems)
+        results += [replace(each, unserved_revision=selection.stood_in_for(revision)) for each in found]
     return results
 
 

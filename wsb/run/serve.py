@@ -7,8 +7,6 @@ from contextlib import ExitStack
 from threading import BoundedSemaphore, Lock
 from typing import TYPE_CHECKING, Any
 
-from pydantic import JsonValue
-
 from wsb.datasets.tracks import TrackRules, rules_of
 from wsb.options.groups import AnswerOptions, changed_live_terms
 from wsb.protocol.answers import Prediction
@@ -41,7 +39,6 @@ from wsb.store.runs import add_serving, builds_of
 from wsb.store.selection import select_revisions
 from wsb.surface.live.connection import with_log
 from wsb.surface.live.declared import declared_servers
-from wsb.util.files import write_atomically
 from wsb.util.progress import log, progress
 
 if TYPE_CHECKING:
@@ -166,7 +163,7 @@ class WorkerRunner:
             raise
         for journal in journals:
             if len(journal.predictions) == len(questions):
-                _finish_trial(journal, questions, build, ledger)
+                journal.finish(questions, build, ledger)
         return problems
 
     def _answer_all(self, build: StoredBuild, missing: Sequence[tuple[Journal, Question]]) -> list[str]:
@@ -217,19 +214,3 @@ class WorkerRunner:
             return 1
         typical = sum(build.unit.questions for build in builds) * self.options.trials / len(builds)
         return min(MOST_OPEN_UNITS, 1 + math.ceil(2 * self._threads / typical))
-
-
-def _finish_trial(
-    journal: Journal, questions: Sequence[Question], build: StoredBuild, ledger: Ledger
-) -> None:
-    """Hash a trial's answers into the ledger. Traces quote the questions, so they get a file of their own."""
-    trial = journal.trial
-    in_order = [journal.predictions[question.id] for question in questions]
-    traces, predictions = to_lines(in_order), to_lines(prediction.but(trace=()) for prediction in in_order)
-    where: dict[str, JsonValue] = {"worker": trial.worker, "trial": trial.trial}
-    ledger.record("answered", **where, predictions=sha256(predictions), traces=sha256(traces))
-    # The caller has just verified the build a second time.
-    ledger.record("verified", **where, digest=build.record.digest, workspace=build.unit.digest)
-    write_atomically(trial.traces, traces)
-    write_atomically(trial.predictions, predictions)
-    journal.discard()

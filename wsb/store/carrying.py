@@ -5,7 +5,7 @@ and a ledger of its own, since a ledger records the release of one set of questi
 """
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from wsb.protocol.answers import Prediction
 from wsb.protocol.builds import Freeze
@@ -14,8 +14,10 @@ from wsb.protocol.units import Unit
 from wsb.store.builds import StoredBuild
 from wsb.store.journal import Journal
 from wsb.store.paths import BuildFolder
+from wsb.store.runs import RevisionWriter
 from wsb.store.sealed import open_questions
 from wsb.store.sharing import link_or_copy
+from wsb.store.units import load_unit
 from wsb.util.files import replacing
 
 
@@ -24,31 +26,47 @@ def looks_the_same_to_a_builder(a: Unit, b: Unit) -> bool:
     return all(getattr(a, name) == getattr(b, name) for name in shown)
 
 
-def carry_over(build: StoredBuild, unit: Unit) -> StoredBuild:
-    """Give the build that holds the same freeze for `unit`. The caller holds the build's lock."""
-    store, origin = build.store, build.record.origin
+def as_carried(build: StoredBuild, unit: Unit) -> StoredBuild:
+    """Describe the build that holds the same freeze for `unit`, which need not be stored yet."""
+    origin = build.record.origin
     is_origin = unit.version == origin.unit_version
     build_id = origin.build if is_origin else f"{origin.build}-{unit.version}"
-    target = store.build(build.run, unit.id, build_id)
-    if target.path.exists():
-        return StoredBuild.load(store, build.run, unit.id, build_id)
-    build.verify()
     record = build.record.but(id=build_id, unit_version=unit.version, carried=None if is_origin else origin)
-    carried = StoredBuild(store, build.run, unit, record)
-    with replacing(target.path) as staged:
+    return StoredBuild(build.store, build.run, unit, record)
+
+
+def carry_all(pairs: Iterable[tuple[StoredBuild, Unit]]) -> list[StoredBuild]:
+    """Carry each build over to a version of its unit, and add it to its run."""
+    revisions, carried = RevisionWriter(), []
+    for build, unit in pairs:
+        with build.lock():
+            carried.append(carry_over(build, unit))
+        revisions.add(carried[-1])
+    return carried
+
+
+def carry_over(build: StoredBuild, unit: Unit) -> StoredBuild:
+    """Store the build that holds the same freeze for `unit`. The caller holds the build's lock."""
+    carried = as_carried(build, unit)
+    if carried.folder.path.exists():
+        return StoredBuild.load(build.store, build.run, unit.id, carried.record.id)
+    build.verify()
+    with replacing(carried.folder.path) as staged:
         staged.mkdir()
         folder = BuildFolder(staged)
         if build.folder.log.is_file():
             link_or_copy(build.folder.log, folder.log)
         if build.digest:
             shutil.copytree(build.folder.artifacts, folder.artifacts, copy_function=link_or_copy)
-        carried.write_freeze(folder, record, Freeze.read(build.folder.freeze) if build.digest else None)
+        carried.write_freeze(
+            folder, carried.record, Freeze.read(build.folder.freeze) if build.digest else None
+        )
     return carried
 
 
 def keep_earlier_answers(build: StoredBuild, journal: Journal, questions: Sequence[Question]) -> None:
     """Add what this Worker said to the same questions, from the same freeze. Their ids may have moved."""
-    for earlier in same_freeze(build):
+    for earlier in _same_freeze(build):
         trial = earlier.folder.trial(journal.trial.worker, journal.trial.trial)
         if not trial.predictions.exists() or len(journal.predictions) == len(questions):
             continue
@@ -62,7 +80,7 @@ def keep_earlier_answers(build: StoredBuild, journal: Journal, questions: Sequen
                 journal.add(prediction.but(question=question.id))
 
 
-def same_freeze(build: StoredBuild) -> Iterator[StoredBuild]:
+def _same_freeze(build: StoredBuild) -> Iterator[StoredBuild]:
     """Find the builds that hold this one's freeze, for other questions."""
     store, origin = build.store, build.record.origin
     for other in store.build_ids(build.run, build.unit.id):
@@ -70,3 +88,31 @@ def same_freeze(build: StoredBuild) -> Iterator[StoredBuild]:
             found = StoredBuild.load(store, build.run, build.unit.id, other)
             if (found.record.origin, found.digest) == (origin, build.digest):
                 yield found
+
+
+def follow_mended_gold(builds: Iterable[StoredBuild]) -> None:
+    """Carry over each build, with all its answers, whose unit has new gold but no question that is new."""
+    pairs = [(build, load_unit(build.store, build.unit.id)) for build in builds]
+    pairs = [(build, unit) for build, unit in pairs if _asks_nothing_new(build, unit)]
+    for (earlier, _), build in zip(pairs, carry_all(pairs), strict=True):
+        with build.lock():
+            ledger = build.verify()
+            questions = build.release(ledger)
+            for answered in (trial for trial in earlier.folder.trials() if trial.predictions.exists()):
+                trial = build.folder.trial(answered.worker, answered.trial)
+                if not trial.predictions.exists():
+                    trial.path.mkdir(parents=True, exist_ok=True)
+                    journal = Journal(trial)
+                    keep_earlier_answers(build, journal, questions)
+                    journal.finish(questions, build, ledger)
+
+
+def _asks_nothing_new(build: StoredBuild, unit: Unit) -> bool:
+    if unit.version == build.unit.version or not looks_the_same_to_a_builder(build.unit, unit):
+        return False
+    if not (unit.questions and any(trial.predictions.exists() for trial in build.folder.trials())):
+        return False
+    asked, wanted = (
+        {(q.workspace, q.text) for q in open_questions(build.store, each)} for each in (build.unit, unit)
+    )
+    return wanted <= asked

@@ -1,10 +1,18 @@
 """Keep each answer the moment it is given, so that a kill loses none."""
 
 import threading
+from collections.abc import Sequence
+
+from pydantic import JsonValue
 
 from wsb.protocol.answers import Prediction
+from wsb.protocol.digests import sha256
+from wsb.protocol.ledger import Ledger
+from wsb.protocol.questions import Question
 from wsb.protocol.record import to_lines
+from wsb.store.builds import StoredBuild
 from wsb.store.paths import TrialFolder
+from wsb.util.files import write_atomically
 
 
 class Journal:
@@ -28,6 +36,22 @@ class Journal:
             self._whole_bytes += len(line)
             # As it would be read back, so that a resumed run hashes the same bytes.
             self.predictions[prediction.question] = Prediction.parse(line, self.trial.journal)
+
+    def finish(self, questions: Sequence[Question], build: StoredBuild, ledger: Ledger) -> None:
+        """Hash the answers into the ledger. Traces quote the questions, so they get a file of their own."""
+        trial = self.trial
+        in_order = [self.predictions[question.id] for question in questions]
+        traces, predictions = (
+            to_lines(in_order),
+            to_lines(prediction.but(trace=()) for prediction in in_order),
+        )
+        where: dict[str, JsonValue] = {"worker": trial.worker, "trial": trial.trial}
+        ledger.record("answered", **where, predictions=sha256(predictions), traces=sha256(traces))
+        # The caller has verified the build since the last answer.
+        ledger.record("verified", **where, digest=build.record.digest, workspace=build.unit.digest)
+        write_atomically(trial.traces, traces)
+        write_atomically(trial.predictions, predictions)
+        self.discard()
 
     def discard(self) -> None:
         self.trial.journal.unlink(missing_ok=True)

@@ -166,7 +166,7 @@ class Store:
             yield ("builds", folder.parts[-3], folder.name), folder
         for folder in self.home.glob("research/*/*/*"):
             yield folder.parts[-4:], folder
-        for folder in [*self.home.glob("blobs/*"), *self.home.glob("workspaces")]:
+        for folder in [*self.home.glob("blobs/*"), *self.home.glob("workspaces"), *self.home.glob("units/*")]:
             yield ("import",), folder
 
     @property
@@ -200,6 +200,15 @@ class Store:
     def workspace(self, digest: str) -> Path:
         return self.home / "workspaces" / digest
 
+    def blobs(self) -> list[Path]:
+        return list(self.home.glob("blobs/*/[!.]*"))
+
+    def workspaces(self) -> list[Path]:
+        return list(self.home.glob("workspaces/[!.]*"))
+
+    def unit_records(self) -> list[Path]:
+        return list(self.home.glob("units/*/[!.]*/unit.json"))
+
     def unit_ids(self) -> list[str]:
         return sorted(
             (path.parent.name for path in self.home.glob("units/*/current.json")), key=natural_order
@@ -213,7 +222,7 @@ class Store:
 
     def unit_versions(self, unit: str) -> list[str]:
         """List the versions that the store holds, in no order that has a meaning."""
-        return sorted(path.parent.name for path in (self.home / "units" / unit).glob("*/unit.json"))
+        return sorted(path.parent.name for path in (self.home / "units" / unit).glob("[!.]*/unit.json"))
 
     def unit_record(self, unit: str, version: str) -> Path:
         return self.home / "units" / unit / version / "unit.json"
@@ -248,6 +257,10 @@ class Store:
 
     def build_ids(self, run: str, unit: str) -> list[str]:
         return sorted((path.name for path in self.builds(run, unit).glob("[!.]*")), key=natural_order)
+
+    def build_records(self, unit: str) -> list[Path]:
+        """List the unit's builds in every run, those of research and experiments included."""
+        return list(self.home.glob(f"runs/*/builds/{unit}/[!.]*/build.json"))
 
     def build(self, run: str, unit: str, build: str) -> BuildFolder:
         return BuildFolder(self.builds(run, unit) / build)

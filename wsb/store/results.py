@@ -18,11 +18,11 @@ Problems = Mapping[tuple[str, str], Sequence[str]]  # what stood in the way, by 
 UNFINISHED = "Some questions are not answered or not scored. The same `wsb run` or `wsb serve` does the rest."
 
 
-def load_results(selection: Selection, *, detailed: bool = False) -> list[Result]:
+def load_results(selection: Selection, *, detailed: bool = False, or_earlier: bool = True) -> list[Result]:
     """Load a result for each run, Worker and track. `detailed` adds the questions, gold and traces."""
     return [
-        result
-        for revision, serving in selection.servings()
+        replace(result, unserved_revision=selection.stood_in_for(revision))
+        for revision, serving in selection.servings(or_earlier=or_earlier)
         for result in load_result(selection.store, revision, serving, selection.unit_ids, detailed=detailed)
     ]
 

@@ -1,18 +1,17 @@
 """Find the units and runs that a user names. A run is a Builder's, or a research run."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
-from wsb.protocol.answers import Prediction, RetrievalSpec, Serving
+from wsb.protocol.answers import Serving
 from wsb.protocol.builds import Revision
-from wsb.protocol.errors import InputError, WsbError
-from wsb.protocol.servers import server_terms
+from wsb.protocol.errors import InputError
 from wsb.protocol.units import Unit
-from wsb.store.paths import Store, TrialFolder
+from wsb.store.paths import Store
+from wsb.store.servings import Served, last_servings, servings_of
 from wsb.store.units import load_unit
 
 
@@ -57,14 +56,35 @@ class Selection:
             raise InputError("None of these units is frozen. Run `wsb build UNIT`.")
         return builds
 
-    def servings(self) -> list[tuple[Revision, Serving]]:
-        """List each run with a Worker that served it. Raises `InputError` if nothing at all is selected."""
+    def current_revisions(self) -> list[Revision]:
+        """List those of the selected runs for which no revision is named."""
+        named = self.store.run_names() if self.runs is None else self.runs
+        runs = dict.fromkeys(selector.partition(":")[0] for selector in named)
+        return [_revision(self.store, run) for run in runs if "@" not in run]
+
+    def servings(self, *, or_earlier: bool = True) -> list[tuple[Revision, Serving]]:
+        """List each run with a Worker that served it. Raises `InputError` if nothing at all is selected.
+
+        With `or_earlier`, the last answers stand in for an update that has not been served yet.
+        """
         try:
-            return [] if self.is_research else select_servings(self.store, self.runs or [], self.unit_ids)
+            return (
+                []
+                if self.is_research
+                else select_servings(self.store, self.runs or [], self.unit_ids, or_earlier)
+            )
         except InputError:
             if self._may_lack_builds:
                 return []
             raise
+
+    def stood_in_for(self, revision: Revision) -> int | None:
+        """Give the number of the current revision, if `servings` chose this earlier one in its place."""
+        current = self.store.revision_numbers(revision.run)[-1]
+        is_named = any(
+            each.partition(":")[0] == f"{revision.run}@{revision.number}" for each in self.runs or ()
+        )
+        return None if is_named or current == revision.number else current
 
     @property
     def _may_lack_builds(self) -> bool:
@@ -106,27 +126,41 @@ def select_revisions(store: Store, selectors: Sequence[str]) -> list[Revision]:
 
 
 def select_servings(
-    store: Store, selectors: Sequence[str], unit_ids: Sequence[str] | None = None
+    store: Store, selectors: Sequence[str], unit_ids: Sequence[str] | None, or_earlier: bool
 ) -> list[tuple[Revision, Serving]]:
     """Find the Workers' answers named as RUN[@REVISION][:WORKER], else all of them."""
     selected = []
     for selector in _or_every_run(store, selectors):
         run, _, worker = selector.partition(":")
         revision = _revision(store, run)
+        find = last_servings if or_earlier and "@" not in run else servings_of
         servings = {
-            name: serving
-            for name, serving in _servings(store, revision).items()
+            name: (served, serving)
+            for name, (served, serving) in find(store, revision).items()
             if unit_ids is None or set(unit_ids) & set(serving.units)
         }
         matching = _named(servings, worker) if worker else list(servings.values())
         if servings and not matching:
             raise InputError(f"No Worker {worker!r} has served {run}. These have: {', '.join(servings)}.")
         if selectors and not matching:
-            raise InputError(f"{run} has not been served. Run `wsb serve --frozen --run {run}`.")
-        selected += [(revision, serving) for serving in matching]
+            raise InputError(
+                f"{run} has not been served. Run `wsb serve --frozen --run {run}`.{_earlier(store, [run])}"
+            )
+        selected += matching
     if not selected:
-        raise InputError("None of this has been served yet. Run `wsb serve --frozen`.")
+        raise InputError(
+            f"None of this has been served yet. Run `wsb serve --frozen`.{_earlier(store, store.run_names())}"
+        )
     return selected
+
+
+def _earlier(store: Store, runs: Sequence[str]) -> str:
+    """Point to the last revision that was served, so that its scores do not seem lost."""
+    for run in runs:
+        for number in reversed(store.revision_numbers(run)[:-1]):
+            if servings_of(store, Revision.read(store.revision(run, number))):
+                return f" An earlier revision has scores: name it as {run}@{number}."
+    return ""
 
 
 def _or_every_run(store: Store, selectors: Sequence[str]) -> Sequence[str]:
@@ -151,38 +185,10 @@ def _revision(store: Store, selector: str) -> Revision:
     return Revision.read(store.revision(run, int(number or numbers[-1])))
 
 
-def _servings(store: Store, revision: Revision) -> dict[str, Serving]:
-    """Name the Workers that were given a build of this revision, keeping the latest under each name."""
-    folders = [store.build(revision.run, unit, build) for unit, build in revision.builds.items()]
-    servings = sorted(map(Serving.read, store.servings(revision.run).glob("*.json")), key=lambda s: s.at)
-    latest = {}
-    for serving in servings:
-        trials = [folder.trial(serving.key, 1) for folder in folders]
-        if any(trial.path.exists() for trial in trials):
-            latest[serving.worker.label + server_terms(_first_flags(trials))] = serving
-    return dict(sorted(latest.items()))
-
-
-def _first_flags(trials: Sequence[TrialFolder]) -> set[str]:
-    """Gather the flags of each trial's first answer. They say how its server ran, if it had one."""
-    flags: set[str] = set()
-    for trial in trials:
-        # A missing or damaged record is for verification to report.
-        with suppress(OSError, WsbError), trial.predictions.open("rb") as lines:
-            flags.update(Prediction.parse(lines.readline(), trial.predictions).flags)
-    return flags
-
-
-def is_retrieval(store: Store, run: str, key: str) -> bool:
-    """Whether the answers under a key are the retrieval Worker's."""
-    path = store.servings(run) / f"{key}.json"
-    return path.exists() and isinstance(Serving.read(path).worker, RetrievalSpec)
-
-
-def _named(servings: Mapping[str, Serving], name: str) -> list[Serving]:
-    exact = [serving for own, serving in servings.items() if name in (own, serving.key)]
+def _named(servings: Served, name: str) -> list[tuple[Revision, Serving]]:
+    exact = [(each, s) for own, (each, s) in servings.items() if name in (own, s.key)]
     return exact or [
-        s
-        for s in servings.values()
+        (each, s)
+        for each, s in servings.values()
         if name in (s.worker.label, s.worker.kind, s.worker.model, s.worker.workflow)
     ]

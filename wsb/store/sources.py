@@ -22,7 +22,15 @@ class FolderSource(Stored):
     folder: str
     questions: str | None = None
     questions_sha256: str | None = None
+    warnings: tuple[str, ...] = Field(default=(), description="Those that an update need not repeat.")
     files: dict[str, tuple[Stamp, str]] = Field(default={}, description="Each file's stamp and SHA-256.")
+
+    def moved(self, folder: Path) -> "FolderSource":
+        """A questions file inside the folder has moved with it."""
+        questions = self.questions
+        if questions and self.folder and Path(questions).is_relative_to(self.folder):
+            questions = str(folder / Path(questions).relative_to(self.folder))
+        return self.but(folder=str(folder), questions=questions)
 
     def known_hash(self, name: str, path: Path) -> str | None:
         """Give a file's hash without reading it, if it has not been touched since the import."""

@@ -20,7 +20,7 @@ def cache_folder() -> Path:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
+    partial = _partial_beside(path)
     try:
         yield partial
         partial.replace(path)
@@ -50,6 +50,15 @@ def remove(path: Path) -> None:
         with os.scandir(folder) as entries:
             pending += [Path(entry.path) for entry in entries if entry.is_dir(follow_symlinks=False)]
     shutil.rmtree(path)
+
+
+def remove_at_once(path: Path) -> None:
+    """Delete a tree so that a kill leaves either all of it, or a leftover for `remove_partials`."""
+    remove(path.rename(_partial_beside(path)))
+
+
+def _partial_beside(path: Path) -> Path:
+    return path.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
 
 
 def remove_partials(folder: Path) -> list[Path]:

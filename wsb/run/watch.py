@@ -1,0 +1,77 @@
+"""Update a unit whenever its folder has changed and come to rest.
+
+The folder is polled, because network drives and folders shared with a container send no events.
+"""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from wsb.datasets.walk import list_files
+from wsb.options.update import UpdateOptions
+from wsb.protocol.errors import InputError
+from wsb.run.context import Context
+from wsb.run.update import Updated, update
+from wsb.store.paths import Store
+from wsb.store.selection import only_unit, select_units
+from wsb.store.sources import Stamp, folder_source, stamp_of
+from wsb.util.progress import log
+
+POLL_SECONDS = 0.5
+POLLING_SHARE = 0.2  # of the time, so a large folder is polled less often
+RESTLESS_SECONDS = 30  # a file that never rests, such as a log, holds an update back this long
+RETRY_SECONDS = 60
+
+Snapshot = dict[Path, Stamp | None]
+
+
+def watch(
+    context: Context, name: str, options: UpdateOptions, on_update: Callable[[Updated], None]
+) -> Updated:
+    """Runs until it is interrupted, or returns the update that reached the cost limit."""
+    store = context.store
+    unit_id = only_unit(select_units(store, [name]), name).id
+    seen = _snapshot(store, unit_id)
+    updated, options = update(context, unit_id, options), replace(options, folder=None)
+    if not context.reached_cost_limit:
+        on_update(updated)
+        log.info("Watching the folder of %s. Ctrl-C stops it.", unit_id)
+    while not context.reached_cost_limit:
+        seen = _next_snapshot(store, unit_id, seen, retry=bool(updated.unbuilt))
+        try:
+            updated = update(context, unit_id, options)
+        except InputError as error:  # such as a drive that is away, or a questions file that is half typed
+            log.warning("%s Still watching.", error)
+            continue
+        if updated.has_news and not context.reached_cost_limit:
+            on_update(updated)
+    return updated
+
+
+def _next_snapshot(store: Store, unit_id: str, seen: Snapshot, *, retry: bool) -> Snapshot:
+    """Wait until the folder differs from `seen`, and looks the same twice in a row."""
+    started = quiet_at = time.monotonic()
+    last, pause = seen, POLL_SECONDS
+    while True:
+        time.sleep(pause)
+        began = time.monotonic()
+        now = _snapshot(store, unit_id)
+        pause = max(POLL_SECONDS, (time.monotonic() - began) / POLLING_SHARE)
+        if now == seen:
+            quiet_at = began
+            if retry and began - started > RETRY_SECONDS:
+                return now
+        elif now == last or began - quiet_at > RESTLESS_SECONDS:
+            return now
+        last = now
+
+
+def _snapshot(store: Store, unit_id: str) -> Snapshot:
+    """Stamp the folder's files and the questions file. It is empty if they cannot be listed."""
+    if source := folder_source(store, unit_id):
+        with suppress(InputError, OSError):
+            files = list_files(Path(source.folder).resolve(), store.secret_paths).files.values()
+            return {path: stamp_of(path) for path in map(Path, filter(None, [*files, source.questions]))}
+    return {}
