@@ -1,7 +1,6 @@
 """Import a user's folder, for the first time or again, and say what has changed in it."""
 
 from collections.abc import Iterable
-from wsb.util.progress import log
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +17,7 @@ from wsb.run.listing import Units
 from wsb.store.paths import Store
 from wsb.store.sources import FolderSource, Stamp, folder_source, settled_stamps
 from wsb.store.units import load_unit
+from wsb.util.progress import log
 
 
 def import_folder(store: Store, folder: Path, name: str, questions: Path | None, role: str) -> Units:
@@ -78,7 +78,9 @@ def warn_of_edits(store: Store, units: Iterable[Unit]) -> None:
             if _questions_hash(source) not in (None, source.questions_sha256):
                 edits.append(f"questions: {Path(source.questions or '').name}")
             if edits:
-                log.warning("Edits that are not imported yet (%s). Run `wsb update %s`.", "; ".join(edits), unit.id)
+                log.warning(
+                    "Edits that are not imported yet (%s). Run `wsb update %s`.", "; ".join(edits), unit.id
+                )
 
 
 def _source_to_read(unit: Unit, known: FolderSource | None, moved_to: Path | None) -> FolderSource:
