@@ -53,9 +53,13 @@ def watched(command: Sequence[object], home: Path) -> Finished:
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(timed, command)
         while wait([running], SECONDS_BETWEEN_LOOKS).not_done:
-            processes = {*psutil.Process().children(recursive=True), *_contained(home)}
-            peak = max(peak, sum(map(_bytes_held, processes)))
+            peak = max(peak, bytes_held(home))
     return replace(running.result(), peak_bytes=peak)
+
+
+def bytes_held(home: Path) -> int:
+    """The memory that our children and the containers on `home` hold now."""
+    return sum(map(_resident_bytes, {*psutil.Process().children(recursive=True), *_contained(home)}))
 
 
 def _contained(home: Path) -> list[psutil.Process]:
@@ -71,7 +75,7 @@ def _contained(home: Path) -> list[psutil.Process]:
     return found
 
 
-def _bytes_held(process: psutil.Process) -> int:
+def _resident_bytes(process: psutil.Process) -> int:
     """The resident size, so a library that several processes share counts once for each."""
     try:
         return process.memory_info().rss

@@ -1,9 +1,9 @@
 """A seeded corpus in the release's layout, with its mix of file types and question types."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from itertools import repeat
 from pathlib import Path
 from random import Random
@@ -82,7 +82,7 @@ def corpus(size: Size) -> Path:
 
 def _write_corpus(folder: Path, size: Size) -> None:
     random = Random(0)
-    planned = _planned_files(size)
+    planned = planned_files(size)
     task_types = _in_proportion(questions.MIX, size.questions)
     random.shuffle(planned)
     random.shuffle(task_types)
@@ -105,7 +105,7 @@ def _in_proportion(counts: Mapping[str, int], total: int) -> list[str]:
     return [every[number * len(every) // total] for number in range(total)]
 
 
-def _planned_files(size: Size) -> list[PlannedFile]:
+def planned_files(size: Size) -> list[PlannedFile]:
     suffixes = _in_proportion({suffix: kind.count for suffix, kind in KINDS.items()}, size.files)
     return [
         PlannedFile(suffix, weight, is_widest=size == RELEASE and suffix == "xlsx" and rank == 0)
@@ -130,7 +130,8 @@ def _write_unit(
     written = []
     for file in planned:
         path = workspace / f"{content.rare_words(random, 2).replace(' ', '_')}.{file.suffix}"
-        written.append(_write_file(random, path, file, rows))
+        kind = KINDS[file.suffix]
+        written.append(write_file(random, path, replace(kind, rows=kind.rows * rows), file.weight))
         if file.is_widest:
             files.add_widest_sheet(path)
     return [
@@ -140,21 +141,23 @@ def _write_unit(
     ]
 
 
-def _write_file(random: Random, path: Path, file: PlannedFile, times_the_rows: int) -> Written:
-    kind = KINDS[file.suffix]
+def write_file(
+    random: Random, path: Path, kind: Kind, weight: float, header: Sequence[str] = content.HEADER
+) -> Written:
+    suffix = path.suffix[1:]
     if kind.rows:
-        count = max(1, round(kind.rows * file.weight * times_the_rows))
-        rows = content.rows(random, min(count, files.MOST_XLS_ROWS) if file.suffix == "xls" else count)
-        files.TABLE_WRITERS[file.suffix](path, rows)
+        count = max(1, round(kind.rows * weight))
+        rows = content.rows(random, min(count, files.MOST_XLS_ROWS) if suffix == "xls" else count)
+        files.TABLE_WRITERS[suffix](path, header, rows)
         return Written(path.name, rows=rows)
-    picture = files.picture(random, round(kind.picture_bytes * file.weight))
+    picture = files.picture(random, round(kind.picture_bytes * weight))
     if not kind.characters:
         path.write_bytes(picture)
         return Written(path.name)
-    chinese = file.suffix != "pdf" and random.random() < CHINESE_SHARE
-    paragraphs = content.paragraphs(random, round(kind.characters * file.weight), chinese=chinese)
+    chinese = suffix != "pdf" and random.random() < CHINESE_SHARE
+    paragraphs = content.paragraphs(random, round(kind.characters * weight), chinese=chinese)
     facts = [content.fact(random) for _ in range(FACTS_IN_A_DOCUMENT)]
     for fact in facts:
         paragraphs[random.randrange(len(paragraphs))] += f" {fact}"
-    files.DOCUMENT_WRITERS[file.suffix](path, paragraphs, picture)
+    files.DOCUMENT_WRITERS[suffix](path, paragraphs, picture)
     return Written(path.name, facts=facts)

@@ -4,7 +4,7 @@ import csv
 import json
 import math
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from io import BytesIO
 from pathlib import Path
 from random import Random
@@ -18,7 +18,7 @@ from reportlab import rl_config
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
-from benchmarks.scale.content import HEADER, Row
+from benchmarks.scale.content import Row
 
 PARAGRAPHS_ON_A_PAGE = 5
 WIDEST_SHEET = 16_377
@@ -92,27 +92,27 @@ def _slides(path: Path, paragraphs: list[str], picture: bytes) -> None:
     deck.save(str(path))
 
 
-def _csv(path: Path, rows: list[Row]) -> None:
+def _csv(path: Path, header: Sequence[str], rows: list[Row]) -> None:
     with path.open("w", newline="", encoding="utf-8") as stream:
-        csv.writer(stream).writerows([HEADER, *rows])
+        csv.writer(stream).writerows([header, *rows])
 
 
-def _json(path: Path, rows: list[Row]) -> None:
-    path.write_text(json.dumps([dict(zip(HEADER, row, strict=True)) for row in rows], indent=1))
+def _json(path: Path, header: Sequence[str], rows: list[Row]) -> None:
+    path.write_text(json.dumps([dict(zip(header, row, strict=True)) for row in rows], indent=1))
 
 
-def _xlsx(path: Path, rows: list[Row]) -> None:
+def _xlsx(path: Path, header: Sequence[str], rows: list[Row]) -> None:
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("Orders")
-    for row in [["Orders by customer"], [], HEADER, *rows]:
+    for row in [["Orders by customer"], [], header, *rows]:
         sheet.append(row)
     book.save(path)
 
 
-def _xls(path: Path, rows: list[Row]) -> None:
+def _xls(path: Path, header: Sequence[str], rows: list[Row]) -> None:
     book = xlwt.Workbook()
     sheet = book.add_sheet("Orders")
-    for row_number, row in enumerate([HEADER, *rows]):
+    for row_number, row in enumerate([header, *rows]):
         for column_number, cell in enumerate(row):
             sheet.write(row_number, column_number, cell)
     book.save(str(path))
@@ -135,7 +135,7 @@ DOCUMENT_WRITERS: dict[str, Callable[[Path, list[str], bytes], None]] = {
     "docx": _word,
     "pptx": _slides,
 }
-TABLE_WRITERS: dict[str, Callable[[Path, list[Row]], None]] = {
+TABLE_WRITERS: dict[str, Callable[[Path, Sequence[str], list[Row]], None]] = {
     "csv": _csv,
     "json": _json,
     "xlsx": _xlsx,
