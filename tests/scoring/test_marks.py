@@ -85,6 +85,15 @@ def test_unjudged_and_generated_answers_are_flagged():
     assert marked.flags == ("prompt_cut", "generated", "unjudged")
 
 
+def test_a_freeform_answer_is_no_miss_until_a_judge_says_so():
+    reworded = RIGHT.but(answer="use trains")
+
+    assert score(FREEFORM, reworded).cause == "unjudged"
+    assert score(FREEFORM, reworded.but(cited=())).cause == "unjudged"
+    assert score(FREEFORM, reworded, anchors_met=[False, False]).cause == "wrong_answer"
+    assert score(FREEFORM, reworded.but(status="out_of_steps")).cause == "out_of_steps"
+
+
 def test_only_an_attempt_at_a_freeform_question_needs_a_judge():
     assert needs_judge(FREEFORM, RIGHT)
     assert not needs_judge(GOLD, RIGHT)

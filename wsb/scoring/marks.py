@@ -55,8 +55,11 @@ def score_prediction(
     flags = list(prediction.flags)
     if gold.generated:
         flags.append("generated")
+    cause = cause_of_miss(gold, prediction, unread) if answer < 1 else None
     if needs_judge(gold, prediction) and not anchors_met and passed is None:
         flags.append("unjudged")
+        # Few shared words do not make an answer wrong, so nothing is known to have gone wrong before it.
+        cause = "unjudged" if answer < 1 else None
     return Score(
         question=question.id,
         trial=prediction.trial,
@@ -70,7 +73,7 @@ def score_prediction(
         usage=prediction.usage,
         seconds=prediction.seconds,
         fallback=prediction.fallback,
-        cause=cause_of_miss(gold, prediction, unread) if answer < 1 else None,
+        cause=cause,
         flags=tuple(flags),
         anchors_met=tuple(anchors_met) if anchors_met else None,
         token_split=prediction.token_split,
