@@ -25,13 +25,14 @@ class HeatRow:
     means: list[float | None]
 
 
-def results_html(standings: Sequence[Standings]) -> str:
+def results_html(standings: Sequence[Standings], left_out: Sequence[str] = ()) -> str:
     """Render the report. The results must have been loaded with their details."""
     return render(
         "results.html",
         "Which Builder helped?",
         scripts=("tabs.js", "questions.js"),
         sections=[_section(each) for each in standings],
+        left_out=left_out,
         part_names=tables.PART_NAMES,
         measure_names=tables.MEASURE_NAMES,
     )

@@ -22,8 +22,8 @@ _MARKUP = re.compile(
 _LIST_MARKER = re.compile(r"^(\d*)([-+.)] )")
 
 
-def results_markdown(standings: Sequence[Standings]) -> str:
-    return document("Results", (block for each in standings for block in _blocks(each)))
+def results_markdown(standings: Sequence[Standings], left_out: Sequence[str] = ()) -> str:
+    return document("Results", [bullets(left_out), *(block for each in standings for block in _blocks(each))])
 
 
 def document(title: str, blocks: Iterable[str]) -> str:

@@ -74,7 +74,7 @@ def make_report(context: Context, selection: Selection, paths: Mapping[str, Path
     summaries = [summarize(result, *context.prices) for result in results]
     standings = standings_of(results, summaries)
     notes = left_out(selection, results)
-    files = _write(paths, results, standings) if results else {}
+    files = _write(paths, results, standings, notes) if results else {}
     return Report(summaries, files=files, left_out=notes, _standings=standings, _detailed=detailed)
 
 
@@ -84,15 +84,15 @@ def compare_runs(context: Context, a: Selection, b: Selection, track: str | None
 
 
 def _write(
-    paths: Mapping[str, Path], results: Sequence[Result], standings: Sequence[Standings]
+    paths: Mapping[str, Path], results: Sequence[Result], standings: Sequence[Standings], notes: Sequence[str]
 ) -> dict[str, str]:
     from wsb.report.html import results_html
     from wsb.report.markdown import results_markdown
     from wsb.report.page import write_text
 
     writers: dict[str, Callable[[Path], None]] = {
-        "html": lambda path: write_text(path, results_html(standings)),
-        "markdown": lambda path: write_text(path, results_markdown(standings)),
+        "html": lambda path: write_text(path, results_html(standings, notes)),
+        "markdown": lambda path: write_text(path, results_markdown(standings, notes)),
         "csv": lambda path: write_csv(results, path),
         "parquet": lambda path: write_parquet(results, path),
     }
