@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from wsb.api import Harness
     from wsb.builders.own_tools import add_tools
+    from wsb.builders.progress import counted
     from wsb.protocol.builds import UnitSpec
     from wsb.protocol.errors import ArtifactError, InputError, IntegrityError, WsbError
     from wsb.scoring.answers import score_answer, score_efficiency
@@ -19,6 +20,7 @@ __all__ = [
     "UnitSpec",
     "WsbError",
     "add_tools",
+    "counted",
     "open_surface",
     "score_answer",
     "score_efficiency",
@@ -28,6 +30,7 @@ _MODULES = {
     "Harness": "wsb.api",
     "UnitSpec": "wsb.protocol.builds",
     "add_tools": "wsb.builders.own_tools",
+    "counted": "wsb.builders.progress",
     "open_surface": "wsb.surface.surface",
     "score_answer": "wsb.scoring.answers",
     "score_efficiency": "wsb.scoring.answers",

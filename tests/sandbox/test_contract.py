@@ -139,3 +139,27 @@ def test_a_strict_umask_changes_nothing(run):
         os.umask(before)
 
     assert ran.report == "read"
+
+
+def test_reports_of_progress_arrive_while_a_job_runs_and_stay_out_of_its_log(run, tmp_path):
+    told, signals = [], tmp_path / "signals"
+    signals.mkdir(mode=0o755)
+
+    def on_progress(*report):
+        told.append(report)
+        (signals / str(len(told))).touch()
+
+    ran = run(
+        """
+        for number, stream in ((1, sys.stdout), (2, sys.stderr)):
+            print(f"line {number}\\nwsb-progress: {number}/2 reading files", file=stream)
+            while not Path(sys.argv[1], str(number)).exists():
+                time.sleep(0.01)
+        """,
+        "/signals",
+        mounts={"/signals": signals},
+        on_progress=on_progress,
+    )
+
+    assert ran.outcome.ok and told == [("reading files", 1, 2), ("reading files", 2, 2)]
+    assert ran.printed == "line 1\nline 2\n"

@@ -16,7 +16,8 @@ from wsb.protocol.errors import WsbError
 from wsb.protocol.results import Score
 from wsb.protocol.units import Unit
 from wsb.protocol.usage import Usage
-from wsb.run.build import BuildTask, require_builds
+from wsb.run.build import require_builds
+from wsb.run.build_task import BuildTask
 from wsb.run.builders import choose_builders
 from wsb.run.context import Context
 from wsb.run.plan import plan_builds

@@ -18,7 +18,8 @@ from wsb.research.explorer.schema import Schema, readable_files
 from wsb.research.explorer.tools import ExplorerTools
 from wsb.research.records import NO_ENTITY, Exploration, Findings, entities_of
 from wsb.research.studies import StoredExploration, StoredStudy
-from wsb.run.build import BuildTask, require_builds
+from wsb.run.build import require_builds
+from wsb.run.build_task import BuildTask
 from wsb.run.builders import resolve_builder
 from wsb.run.context import Context
 from wsb.run.executors import Threads

@@ -5,54 +5,29 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from wsb.builders.registry import BUILTINS
-from wsb.protocol.builds import Build, BuildBudget, BuilderSpec, BuildStatus, Freeze, Limit, Update
+from wsb.protocol.builds import Build, BuildBudget, BuildStatus, Freeze, Limit, Update
 from wsb.protocol.changes import Changes, hashes_of
-from wsb.protocol.digests import key_of
 from wsb.protocol.errors import ArtifactError, CostLimitError, InputError, TransportError, WsbError
 from wsb.protocol.freeze import freeze
-from wsb.protocol.units import Unit
+from wsb.run.build_task import BuildTask, attempts, reusable_build
 from wsb.run.context import Context
 from wsb.run.launch import check_sandbox, prepare_builder, run_builder, unit_spec, warn_of_shadowed_files
+from wsb.run.why_again import say_why_again
 from wsb.sandbox.choice import backend, choose
 from wsb.sandbox.job import Outcome
 from wsb.sandbox.logs import last_lines
+from wsb.sandbox.progress import OnProgress
 from wsb.store.builds import StoredBuild
-from wsb.store.carrying import carry_over, looks_the_same_to_a_builder
+from wsb.store.carrying import carry_over
 from wsb.store.paths import BuildFolder
-from wsb.store.runs import RevisionWriter, current_build, recipe
+from wsb.store.runs import RevisionWriter, current_build
 from wsb.store.sharing import share_equal_files
 from wsb.store.units import verify_workspace
 from wsb.util.files import remove, remove_partials, replacing
-from wsb.util.progress import log, progress
+from wsb.util.progress import activity, log, progress
 from wsb.util.text import printable
 
 LONGEST_QUOTE = 300
-
-
-@dataclass(frozen=True)
-class BuildTask:
-    """One Builder to run on one unit."""
-
-    context: Context
-    run: str
-    unit: Unit
-    builder: BuilderSpec
-    budget: BuildBudget
-    rebuild: bool = False
-    previous: StoredBuild | None = None  # makes it an update of that freeze, by the same Builder
-    # These two are settled for all tasks together, once it is known which are left to do.
-    backend: str = ""
-    threads: int = 1
-
-    @property
-    def key(self) -> str:
-        """Identifies all that the build depends on. A build's id is this, and the number of the attempt."""
-        return self.key_for(self.unit.version)
-
-    def key_for(self, unit_version: str) -> str:
-        model = self.builder.model
-        endpoint = self.context.chat(model, for_builder=True).identity if model else None
-        return key_of(recipe(self.builder, self.budget), unit_version, endpoint)
 
 
 @dataclass(frozen=True)
@@ -67,11 +42,14 @@ def build_all(
     context: Context, tasks: Sequence[BuildTask], *, warn: bool = True
 ) -> tuple[list[StoredBuild], list[Unbuilt]]:
     """Do the tasks that have no stored build, verify the others, and add each to its run."""
-    pool, tasks = context.pool, _with_backend(context, tasks)
+    pool, missing = context.pool, [task for task in tasks if reusable_build(task) is None]
+    tasks = _with_backend(context, tasks, missing)
     revisions = RevisionWriter()
     warned_runs: set[str] = set()
     updates = {(task.run, task.unit.id) for task in tasks if task.previous}
-    with progress("Building", len(tasks)) as advance:
+    # Stored builds end at once, and would spoil the estimate. A lone build has a line of its own.
+    counted = {(task.run, task.unit.id) for task in missing or tasks}
+    with progress("Building", 0 if len(missing) == 1 else len(counted)) as advance:
 
         def on_done(done: StoredBuild | Unbuilt) -> None:
             if isinstance(done, StoredBuild):
@@ -87,7 +65,9 @@ def build_all(
             elif warn and done.task.run not in warned_runs:
                 warned_runs.add(done.task.run)
                 log.warning("%s is left unbuilt on %s. %s", done.task.run, done.task.unit.id, done.reason)
-            advance()
+            ended = done.task if isinstance(done, Unbuilt) else done
+            if (ended.run, ended.unit.id) in counted:
+                advance()
 
         done = pool.run(_build, tasks, on_done)
     return (
@@ -117,36 +97,6 @@ def require_builds(context: Context, tasks: Sequence[BuildTask], *, warn: bool =
     return builds
 
 
-def reusable_build(task: BuildTask) -> StoredBuild | None:
-    """Find the task's stored build. One that passed its budget stands; one that crashed is tried again.
-
-    It may have been made for other questions, and is then yet to be carried over.
-    """
-    build = None if task.rebuild else _last_attempt(task) or _made_for_other_questions(task)
-    if build is None or task.context.sandbox not in ("auto", build.record.sandbox):
-        return None
-    # An update's failure says nothing of a cold build, and the other way round.
-    stands = build.record.status != "failed" and not (build.record.update or task.previous)
-    return build if build.digest or stands else None
-
-
-def _last_attempt(task: BuildTask) -> StoredBuild | None:
-    number = _attempts(task)
-    return (
-        StoredBuild.load(task.context.store, task.run, task.unit.id, f"{task.key}-{number}")
-        if number
-        else None
-    )
-
-
-def _made_for_other_questions(task: BuildTask) -> StoredBuild | None:
-    build = current_build(task.context.store, task.run, task.unit.id)
-    if build is None or not looks_the_same_to_a_builder(build.unit, task.unit):
-        return None
-    origin = build.record.origin
-    return build if origin.build.startswith(f"{task.key_for(origin.unit_version)}-") else None
-
-
 def _build(task: BuildTask) -> StoredBuild | Unbuilt:
     store, unit = task.context.store, task.unit
     with store.lock("builds", task.run, unit.id):
@@ -158,16 +108,19 @@ def _build(task: BuildTask) -> StoredBuild | Unbuilt:
         if task.previous:
             task.previous.verify_artifacts()
         remove_partials(store.builds(task.run, unit.id))
-        build_id = f"{task.key}-{_attempts(task) + 1}"
+        build_id = f"{task.key}-{attempts(task) + 1}"
         try:
-            with replacing(store.build(task.run, unit.id, build_id).path) as staged:
+            with (
+                activity(f"{task.run} on {unit.id}") as shown,
+                replacing(store.build(task.run, unit.id, build_id).path) as staged,
+            ):
                 folder = BuildFolder(staged)
-                return _store_build(task, build_id, folder, _run_in_sandbox(task, folder))
+                return _store_build(task, build_id, folder, _run_in_sandbox(task, folder, shown.report))
         except (TransportError, CostLimitError) as error:
             return Unbuilt(task, str(error))
 
 
-def _run_in_sandbox(task: BuildTask, folder: BuildFolder) -> Outcome:
+def _run_in_sandbox(task: BuildTask, folder: BuildFolder, on_progress: OnProgress) -> Outcome:
     """Show the Builder the raw files and a `UnitSpec`. Neither holds a question."""
     store, unit, builder = task.context.store, task.unit, task.builder
     folder.artifacts.mkdir(parents=True)
@@ -186,6 +139,7 @@ def _run_in_sandbox(task: BuildTask, folder: BuildFolder) -> Outcome:
         threads=task.threads,
         hidden=store.secret_paths,
         previous=previous,
+        on_progress=on_progress,
     )
 
 
@@ -260,16 +214,10 @@ def _limit_text(limit: Limit, budget: BuildBudget) -> str:
     }[limit]
 
 
-def _attempts(task: BuildTask) -> int:
-    """Give the number of the last attempt, or 0. Earlier ones may have been cleaned away."""
-    prefix = f"{task.key}-"
-    numbers = (build.removeprefix(prefix) for build in task.context.store.build_ids(task.run, task.unit.id))
-    return max((int(number) for number in numbers if number.isdecimal()), default=0)
-
-
-def _with_backend(context: Context, tasks: Sequence[BuildTask]) -> Sequence[BuildTask]:
+def _with_backend(
+    context: Context, tasks: Sequence[BuildTask], missing: Sequence[BuildTask]
+) -> Sequence[BuildTask]:
     """Choose one sandbox, and fetch what the Builders need. Neither is done if every build is stored."""
-    missing = [task for task in tasks if reusable_build(task) is None]
     if not missing:
         return tasks
     builders = {task.run: task.builder for task in missing}
@@ -280,6 +228,7 @@ def _with_backend(context: Context, tasks: Sequence[BuildTask]) -> Sequence[Buil
         warn_of_shadowed_files(builder)
     verb = "Updating" if all(task.previous for task in missing) else "Building"
     log.info("%s %s in the %s sandbox (%d to build)", verb, ", ".join(builders), sandbox, len(missing))
+    say_why_again(missing)
     threads = context.pool.threads_each(len(missing))
     return [replace(task, backend=sandbox, threads=threads) for task in tasks]
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from wsb.protocol.usage import Price, Usage
-from wsb.run.build import BuildTask, reusable_build
+from wsb.run.build_task import BuildTask, reusable_build
 from wsb.run.outputs import Estimate
 from wsb.run.serve import WorkerRunner
 from wsb.store.builds import StoredBuild

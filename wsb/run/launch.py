@@ -16,6 +16,7 @@ from wsb.run import pinning
 from wsb.sandbox.base import Sandbox
 from wsb.sandbox.job import Job, Outcome
 from wsb.sandbox.output import show_to_job
+from wsb.sandbox.progress import OnProgress
 from wsb.util.progress import log as notices
 
 if TYPE_CHECKING:
@@ -127,6 +128,7 @@ def run_builder(
     threads: int,
     hidden: Sequence[Path],
     previous: tuple[Path, Changes] | None = None,
+    on_progress: OnProgress | None = None,
 ) -> Outcome:
     """Run it to its end. An outage or the spending limit is raised, since that is no failed build.
 
@@ -134,7 +136,10 @@ def run_builder(
     """
     job = builder_job(builder, spec, out=out, log=log, threads=threads, hidden=hidden)
     job = replace(
-        job, mounts={WORKSPACE: workspace, **job.mounts}, env={"WSB_WORKSPACE": WORKSPACE, **job.env}
+        job,
+        mounts={WORKSPACE: workspace, **job.mounts},
+        env={"WSB_WORKSPACE": WORKSPACE, **job.env},
+        on_progress=on_progress,
     )
     if previous:
         job = _as_update(job, *previous)

@@ -10,7 +10,7 @@ from wsb.options.values import budget_of, budget_over
 from wsb.protocol.builds import BuildBudget, BuilderSpec
 from wsb.protocol.errors import InputError
 from wsb.protocol.units import Unit
-from wsb.run.build import BuildTask
+from wsb.run.build_task import BuildTask
 from wsb.run.builders import BASELINES, builder_of_run, choose_builders
 from wsb.run.context import Context
 from wsb.run.folders import warn_of_edits

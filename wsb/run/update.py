@@ -8,7 +8,8 @@ from wsb.options.update import UpdateOptions
 from wsb.protocol.changes import Changes, hashes_of
 from wsb.protocol.errors import InputError, WsbError
 from wsb.protocol.units import Unit
-from wsb.run.build import BuildTask, build_all
+from wsb.run.build import build_all
+from wsb.run.build_task import BuildTask
 from wsb.run.builders import builder_of_run
 from wsb.run.context import Context
 from wsb.run.folders import import_again

@@ -62,7 +62,7 @@ class Sandbox(ABC):
     def run(self, job: Job) -> Outcome:
         """Run a job until all its processes are dead. Output that exceeds the budget is discarded."""
         job = replace(job, out=job.out.resolve())
-        log = JobLog(job.log, job.budget.log_bytes)
+        log = JobLog(job.log, job.budget.log_bytes, job.on_progress)
         with stoppable(), scratch_folder() as scratch, ExitStack() as stack:
             self.clean()
             if job.gateway:

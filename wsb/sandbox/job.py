@@ -10,6 +10,7 @@ from typing import Protocol
 
 from wsb.protocol.builds import BuildBudget, Limit
 from wsb.protocol.usage import Usage
+from wsb.sandbox.progress import OnProgress
 
 OUT = "/out"
 TMP = "/tmp"
@@ -58,6 +59,7 @@ class Job:
     hidden: Sequence[Path] = ()  # kept out of sight even if they lie under something mounted
     gateway: JobGateway | None = None
     stdio: Stdio | None = None  # makes it a server, whose /out is read-only and is its working folder
+    on_progress: OnProgress | None = None  # is given its reports, which then stay out of the log
 
     @property
     def writes_out(self) -> bool:

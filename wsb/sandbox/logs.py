@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from wsb.sandbox.progress import OnProgress, without_reports
+
 KEPT_AT_EACH_END = 10**6
 LONGEST_HELD_LINE = 2**16
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -14,10 +16,11 @@ Frame = tuple[bytes | None, bytes | None]  # of stdout, or of stderr
 
 
 class JobLog:
-    """Counts all that a job prints, and keeps the start and the end of it."""
+    """Counts all that a job prints, and keeps the start and the end of it, less its progress."""
 
-    def __init__(self, path: Path, limit: int) -> None:
+    def __init__(self, path: Path, limit: int, on_progress: OnProgress | None = None) -> None:
         self.size = 0
+        self._on_progress = on_progress
         self._path = path
         self._kept = min(KEPT_AT_EACH_END, limit // 2)
         self._reader: threading.Thread | None = None
@@ -34,16 +37,24 @@ class JobLog:
             self._reader.join(timeout=10)
 
     def _read(self, chunks: Iterable[bytes]) -> None:
-        end = bytearray()
+        chunks = self._counted(chunks)
+        if self._on_progress:
+            chunks = without_reports(whole_lines((chunk, None) for chunk in chunks), self._on_progress)
+        end, length = bytearray(), 0
         for chunk in chunks:
-            room = max(0, self._kept - self.size)
-            self.size += len(chunk)
+            room = max(0, self._kept - length)
+            length += len(chunk)
             self.append(chunk[:room])
             end += chunk[room:]
             del end[: max(0, len(end) - self._kept)]
-        if (left_out := self.size - 2 * self._kept) > 0:
+        if (left_out := length - 2 * self._kept) > 0:
             self.append(f"\n[{left_out} bytes left out]\n".encode())
         self.append(bytes(end))
+
+    def _counted(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        for chunk in chunks:
+            self.size += len(chunk)
+            yield chunk
 
     def append(self, data: bytes) -> None:
         # A log that cannot be written must not block the job on a full pipe.
