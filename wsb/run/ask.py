@@ -1,6 +1,7 @@
 """Use a frozen build for questions of one's own. Nothing is released or scored."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ from wsb.store.selection import only_unit, select_revisions, select_units
 from wsb.surface.live.connection import with_log
 from wsb.util.output import Output
 from wsb.util.progress import log
+from wsb.worker.sentences import sentences_of
 
 PASSAGES_SHOWN = 3
 
@@ -45,6 +47,7 @@ class Answer(Output):
     unit: str
     status: AnswerStatus
     answer: JsonValue
+    sentences: str | None
     fallback: bool
     usage: Usage
     trace: Sequence[Step]
@@ -57,9 +60,16 @@ class Answer(Output):
             yield self.trace[0].result if self.trace else "This surface has no `search`."
             return
         if self.status == "answered":
-            yield self.answer if isinstance(self.answer, str) else json.dumps(self.answer, ensure_ascii=False)
+            bare = (
+                self.answer if isinstance(self.answer, str) else json.dumps(self.answer, ensure_ascii=False)
+            )
+            yield self.sentences or bare
+            if self.sentences and not _says_all_of(self.sentences, bare):
+                yield f"  answer: {bare}"
             yield from (f"  source: {_place(source)}" for source in self.sources)
             return
+        if self.sentences:
+            yield self.sentences
         yield f"No answer ({self.status.replace('_', ' ')})." + (
             " The best passages:" if self.passages else ""
         )
@@ -70,13 +80,15 @@ class Answer(Output):
     def remarks(self, *, beside_json: bool) -> Iterator[str]:
         if self.status != "answered" and self._worker == "offline" and not beside_json:
             yield "The offline Worker knows only a few kinds of question. Add --model M to ask a model."
+        if self.sentences and self.status == "answered" and not self.sources and not beside_json:
+            yield "The model cited no file that it was shown, so check its answer."
 
 
 def ask(context: Context, unit: str, text: str, options: AskOptions) -> Answer:
     build = choose_build(context.store, unit, options.run)
     if not text.strip():
         raise InputError("The question is empty.")
-    worker = make_worker(context, options, chosen_workflow(options))
+    worker = make_worker(context, options, chosen_workflow(options), sentences=True)
     question = Question(id="ask", text=text, workspace=build.unit.id)
     python = context.code_sandbox() if options.python else None
     passages: list[FoundPassage] = []
@@ -92,6 +104,7 @@ def ask(context: Context, unit: str, text: str, options: AskOptions) -> Answer:
         unit=build.unit.id,
         status=given.status,
         answer=given.answer,
+        sentences=sentences_of(given),
         fallback=given.fallback,
         usage=given.usage,
         trace=given.trace,
@@ -148,6 +161,15 @@ def _cited_sources(prediction: Prediction) -> list[Source]:
     """For each cited file, find its best hit in the last call that showed it."""
     hits = [source for step in reversed(prediction.trace) for source in step.sources]
     return [next(source for source in hits if source.file == file) for file in prediction.cited]
+
+
+def _says_all_of(sentences: str, bare: str) -> bool:
+    """Whether each word and number of the bare answer is in the sentences, so that it need not be shown."""
+    said, wanted = (
+        set(re.findall(r"-?\d+(?:\.\d+)?|[^\W\d]+", re.sub(r"(?<=\d),(?=\d{3})", "", text.casefold())))
+        for text in (sentences, bare)
+    )
+    return wanted <= said
 
 
 def _place(source: Source) -> str:

@@ -24,7 +24,10 @@ def chosen_workflow(options: WorkerOptions) -> "Workflow | None":
     return load_workflow(options.workflow or DEFAULT_WORKFLOW)
 
 
-def make_worker(context: Context, options: WorkerOptions, workflow: "Workflow | None") -> Worker:
+def make_worker(
+    context: Context, options: WorkerOptions, workflow: "Workflow | None", *, sentences: bool = False
+) -> Worker:
+    """With `sentences`, a model also words its answer for a person."""
     kind = options.worker or ("staged" if workflow else "model" if options.model else "offline")
     if kind == "retrieval":
         return _retrieval_worker(options)
@@ -43,10 +46,10 @@ def make_worker(context: Context, options: WorkerOptions, workflow: "Workflow | 
     if workflow:
         from wsb.workflows.worker import StagedWorker
 
-        return StagedWorker(chat, workflow, fallback=options.fallback, **limits)
+        return StagedWorker(chat, workflow, fallback=options.fallback, sentences=sentences, **limits)
     from wsb.worker.model import ModelWorker
 
-    return ModelWorker(chat, fallback=options.fallback, **limits)
+    return ModelWorker(chat, fallback=options.fallback, sentences=sentences, **limits)
 
 
 def _retrieval_worker(options: WorkerOptions) -> Worker:

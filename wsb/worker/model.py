@@ -14,6 +14,7 @@ from wsb.protocol.usage import Usage
 from wsb.surface.notes import quotation
 from wsb.surface.tool_specs import catalogue_digest
 from wsb.worker.answering import ANSWER_FORMAT, QUESTION, answer_finish, predict, question_message
+from wsb.worker.sentences import with_sentences
 
 INSTRUCTIONS = f"""\
 Answer from the files in as few turns as you can, {{steps}} at most. \
@@ -34,10 +35,13 @@ class ModelWorker:
         fallback: Fallback = "allow",
         tool_calls: ToolCallMode = "native",
         python: bool = False,
+        sentences: bool = False,
     ) -> None:
         limits = Limits(steps, max_tokens, reply_tokens)
         instructions = INSTRUCTIONS.format(steps=steps)
         self.agent = Agent(chat, instructions, answer_finish(), limits, tool_calls, temperature)
+        if sentences:
+            self.agent = with_sentences(self.agent)
         wording = [INSTRUCTIONS, FIRST_LOOK, QUESTION, asdict(self.agent.finish.tool), WORDING]
         self.spec = WorkerSpec(
             kind="model",

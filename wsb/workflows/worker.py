@@ -23,6 +23,7 @@ from wsb.worker.answering import (
     question_message,
 )
 from wsb.worker.model import ModelWorker
+from wsb.worker.sentences import with_sentences
 from wsb.workflows import stages
 from wsb.workflows.workflow import ANSWERS, CONTEXT, DERIVATION, EARLIER, FINDINGS, Stage, Workflow
 
@@ -30,11 +31,13 @@ from wsb.workflows.workflow import ANSWERS, CONTEXT, DERIVATION, EARLIER, FINDIN
 class StagedWorker:
     """Answers through a workflow. It takes `ModelWorker`'s settings, as the defaults for each stage."""
 
-    def __init__(self, chat: Chat, workflow: Workflow, **settings: Any) -> None:
+    def __init__(self, chat: Chat, workflow: Workflow, *, sentences: bool = False, **settings: Any) -> None:
         single = ModelWorker(chat, **settings)
         template = replace(single.agent, instructions="")
         self._workflow = workflow
         self._agents = {stage.name: _agent(template, workflow, stage) for stage in workflow.question_stages}
+        if sentences:
+            self._agents = {name: with_sentences(agent) for name, agent in self._agents.items()}
         self._derivers = {
             stage.name: _deriver(template, workflow, stage) for stage in workflow.stages if stage.derive_first
         }
