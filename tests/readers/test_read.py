@@ -48,7 +48,7 @@ def test_what_was_read_before_a_fault_is_kept(read):
 
     assert len(document.passages) == 1
     assert [(problem.kind, problem.reason) for problem in document.problems] == [
-        ("cut", "it is nested too deeply")
+        ("cut", "it is nested too deeply; flatten it")
     ]
 
 

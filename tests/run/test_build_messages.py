@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.depot import builder_flags, write_depot
+from tests.support.depot import BUILDER, builder_flags, write_depot
+from wsb.readers.records import ONLY_TEXT_WAS_CUT
 from wsb.run.build_task import BuildTask
 from wsb.run.context import Context
 from wsb.run.why_again import why_again
@@ -75,3 +76,25 @@ def test_a_build_that_is_made_again_says_why(wsb, drive):
         "": replace(same, previous=last),
     }
     assert [why_again(task) for task in tasks.values()] == list(tasks)
+
+
+def test_unread_files_are_named_by_every_command_with_their_remedy(wsb, drive):
+    report = [
+        {"file": "south.md", "reason": "it is \x1b[2Jlocked; unlock it"},
+        {"file": "north.md", "status": "cut", "reason": "page 2 is a scan"},
+        {"file": "notes/returns.txt", "status": "cut", "reason": f"a long table; {ONLY_TEXT_WAS_CUT}"},
+    ]
+    flags = builder_flags(
+        wsb, f"{BUILDER}    (out / 'surface.json').write_text(json.dumps({{'report': {report}}}))"
+    )
+
+    built, ran, reported = wsb("build", "depot", *flags), wsb("run", "depot", *flags), wsb("report")
+    (drive / "new.md").write_text("New.")
+    updated = wsb("update", "depot")
+
+    for done in (built, ran, reported, updated):
+        assert re.search(r"Unread \(lines\): south.md. It is .\[2Jlocked; unlock it\.", done.stdout)
+        assert "\x1b" not in done.stdout
+    assert built.stdout.endswith("Read in part (lines): north.md. Page 2 is a scan.\n")
+    listed = wsb("build", "depot", *flags, "--json").build["unread"]
+    assert listed == [{"unit": "depot", "file": "south.md", "reason": report[0]["reason"]}]

@@ -50,7 +50,7 @@ def test_an_unreadable_raw_file_says_so(out, workspace):
     write(workspace / "broken.pdf", "not a PDF")
 
     with open_surface(out, workspace=workspace) as surface:
-        assert "broken.pdf has no text: " in surface.call("raw_read", file="broken.pdf").text
+        assert "broken.pdf was not read: it is damaged" in surface.call("raw_read", file="broken.pdf").text
 
 
 def test_there_are_no_raw_tools_without_a_workspace_or_when_they_are_denied(out, workspace):

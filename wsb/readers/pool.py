@@ -110,7 +110,7 @@ def _problem(error: Exception, seconds: float, memory: int) -> Problem:
         return Problem("unread", str(error))
     status = error.exit_status
     ending = signal.strsignal(-status) if status < 0 else f"exit code {status}"
-    cause = f"it is damaged, or needs more than {memory / 1e9:g} GB of memory"
+    cause = f"it is damaged, or needs more than {memory / 1e9:g} GB of memory; save it again, or split it"
     return Problem("unread", f"its reader crashed ({ending}): {cause}")
 
 

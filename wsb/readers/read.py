@@ -1,10 +1,12 @@
 """Read one raw file, in this process. `wsb.readers.pool` does so under limits of time and memory."""
 
+import mmap
 import pkgutil
 import re
 import unicodedata
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
 MAX_CHARACTERS = 50_000_000
 WORKBOOK_SUFFIXES = ".xlsx .xlsm .xlsb .xls .ods"
+LOCKED = "it is locked by a password; save a copy without one"
 
 # A reader is a function in `wsb.readers.formats` that takes a path and yields parts.
 READERS_BY_SUFFIX = {
@@ -42,6 +45,8 @@ READERS_BY_CONTENT = {
     rb"%PDF-\d": "pdf:read",
 }
 
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+_ABOUT_A_PASSWORD = re.compile(r"incorrect password|password.protected|encrypted", re.IGNORECASE)
 _WEB_PAGE = re.compile(rb"\W*<(?:!doctype html|html|table|meta)", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f\ufeff]")
 
@@ -55,7 +60,7 @@ def read_file(path: Path, relative: str) -> Document:
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in a Rust library is no Exception.
-        parts.append(Problem("cut", reason_for(error)))
+        parts.append(Problem("cut", LOCKED if _is_locked_office_file(path) else reason_for(error)))
     return _document(relative, parts)
 
 
@@ -91,7 +96,7 @@ def _reader(start: bytes, suffix: str) -> str:
     # Web applications export pages and tab-separated text under the names of Office files.
     if suffix in (".xls", ".doc") and _WEB_PAGE.match(start):
         return "html:read"
-    is_office_file = start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+    is_office_file = start.startswith((b"PK\x03\x04", _COMPOUND_FILE))
     if suffix == ".xls" and not is_office_file and b"\t" in start:
         return "delimited:read"
     if suffix == ".csv" and is_office_file:
@@ -108,12 +113,26 @@ def reason_for(error: BaseException) -> str:
         case MemoryError():
             return "reading it needs too much memory; split it"
         case RecursionError():
-            return "it is nested too deeply"
+            return "it is nested too deeply; flatten it"
         case OSError(strerror=str(cause)):
-            return f"it cannot be opened: {cause}"
+            return f"it cannot be opened ({cause}); check the file and its permissions"
+        case _ if _ABOUT_A_PASSWORD.search(str(error)):
+            return LOCKED
         case _:
-            detail = " ".join(str(error).split())[:200] or type(error).__name__
-            return f"it is damaged, locked by a password, or not what its name says ({detail})"
+            detail = " ".join(str(error).split())[:150] or type(error).__name__
+            return f"it is damaged, or not what its name says ({detail}); restore it, or save it again"
+
+
+def _is_locked_office_file(path: Path) -> bool:
+    """Office wraps a locked file in a compound file, which the readers take for a damaged one."""
+    if path.is_file():
+        with (
+            suppress(OSError, ValueError),
+            path.open("rb") as stream,
+            mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data,
+        ):
+            return data[:4] == _COMPOUND_FILE and data.find("EncryptedPackage".encode("utf-16-le")) >= 0
+    return False
 
 
 def _document(relative: str, parts: list[Part]) -> Document:

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 if TYPE_CHECKING:
     import pyarrow as pa
 
+ONLY_TEXT_WAS_CUT = "query the table for the rest"  # ends the reason of a cut that loses no data
+
 
 class TableSource(NamedTuple):
     """Says how to read a stored table from its first row, in terms that can be sent to a child as JSON."""

@@ -61,6 +61,9 @@ def _decoded(data: bytes) -> Decoded:
     as_utf8 = [match for match in matches if "utf_8" in match.could_be_from_charset]
     plausible = as_utf8 or [match for match in matches if match.chaos <= _MAX_CHAOS]
     if not plausible:
-        raise InputError("it is not text in a known encoding, nor a format that can be read")
+        raise InputError(
+            "it is not text in a known encoding, nor a format that can be read; "
+            "save it as PDF, docx, xlsx or UTF-8 text, or unpack it if it is an archive"
+        )
     best = plausible[0]
     return Decoded(str(best).replace("\0", ""), best.encoding if best.encoding in _LEGACY else None)

@@ -6,6 +6,7 @@ from wsb.protocol.retrieval import DEPTH, NO_SEARCH
 from wsb.protocol.servers import OWN_TOOLS_FAILED
 from wsb.report.figures import plural
 from wsb.report.tables import lacks_search, names
+from wsb.report.unread import notes_by_cause
 from wsb.scoring.failures import FailureKind
 from wsb.scoring.statistics import MIN_GROUPS_FOR_VERDICT
 from wsb.scoring.summary import Summary
@@ -122,23 +123,10 @@ def failure_notes(name: str, summary: Summary) -> list[str]:
 
 
 def unread_notes(summaries: Sequence[Summary]) -> list[str]:
-    """Name the files that Builders could not read, once for each reason."""
-    runs: dict[str, dict[str, None]] = {}
-    files: dict[str, dict[str, None]] = {}
-    for name, summary in zip(names(summaries), summaries, strict=True):
-        for each in summary.unread:
-            runs.setdefault(each.reason, {})[name] = None
-            files.setdefault(each.reason, {})[
-                f"{each.unit}/{each.file}" if summary.units > 1 else each.file
-            ] = None
-    reasons = sorted(files, key=lambda reason: -len(files[reason]))
-    notes = [
-        f"Unread ({', '.join(runs[reason])}): {some_of(files[reason], MAX_PROBLEMS_SHOWN)}. {reason}".strip()
-        for reason in reasons[:MAX_PROBLEMS_SHOWN]
-    ]
-    if others := sum(len(files[reason]) for reason in reasons[MAX_PROBLEMS_SHOWN:]):
-        notes.append(f"Unread for other reasons: {plural(others, 'file')}. --json lists them under `unread`.")
-    return notes
+    """Name the files that Builders could not read."""
+    named = zip(names(summaries), summaries, strict=True)
+    found = [(name, each) for name, summary in named for each in summary.unread]
+    return notes_by_cause(found, name_units=any(summary.units > 1 for summary in summaries))
 
 
 def coverage_notes(summaries: Sequence[Summary]) -> list[str]:

@@ -12,7 +12,7 @@ from wsb.protocol.builds import BuildBudget
 from wsb.protocol.errors import CostLimitError, InputError, TransportError, WsbError
 from wsb.protocol.freeze import freeze
 from wsb.protocol.units import Unit
-from wsb.readers.tables.lines import ONLY_TEXT_WAS_CUT
+from wsb.readers.records import ONLY_TEXT_WAS_CUT
 from wsb.research.explorer.explore import Topic, explore, task_for
 from wsb.research.explorer.schema import Schema, readable_files
 from wsb.research.explorer.tools import ExplorerTools

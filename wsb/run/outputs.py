@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Self, TextIO
 
 from wsb.protocol.builds import BuildStatus, Limit
-from wsb.protocol.results import Result
+from wsb.protocol.results import Result, UnreadFile
 from wsb.report.figures import plural
+from wsb.report.unread import notes_by_cause
 from wsb.run.build import Unbuilt
 from wsb.run.context import Context
 from wsb.scoring.summary import Summary, summarize
@@ -51,6 +52,8 @@ class BuildSummary:
     manifest: str | None
     workspace: str
     log: str
+    unread: Sequence[UnreadFile] = ()
+    partly_read: Sequence[UnreadFile] = ()
 
     @classmethod
     def of(cls, build: StoredBuild) -> Self:
@@ -66,6 +69,8 @@ class BuildSummary:
             manifest=str(folder.manifest) if record.digest else None,
             workspace=str(build.store.workspace(build.unit.digest)),
             log=str(folder.log),
+            unread=build.unread(),
+            partly_read=build.partly_read(),
         )
 
     def cells(self) -> list[str]:
@@ -101,7 +106,13 @@ class Builds(ListOutput[BuildSummary]):
     def lines(self) -> list[str]:
         rows = [build.cells() for build in self.builds]
         rows += [[each.run, each.unit, "unbuilt", *[""] * 4] for each in self.unbuilt]
-        return aligned(["run", "unit", "status", "seconds", "size", "tokens", "digest"], rows)
+        table = aligned(["run", "unit", "status", "seconds", "size", "tokens", "digest"], rows)
+        unread = [(build.run, each) for build in self.builds for each in build.unread]
+        in_part = [(build.run, each) for build in self.builds for each in build.partly_read]
+        name_units = len({build.unit for build in self.builds}) > 1
+        notes = notes_by_cause(unread, name_units=name_units)
+        notes += notes_by_cause(in_part, name_units=name_units, heading="Read in part")
+        return [*table, "", *notes] if notes else table
 
 
 NO_BUILDS = Builds((), ())

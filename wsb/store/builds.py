@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from wsb.protocol.builds import Build, Freeze
-from wsb.protocol.errors import ArtifactError, IntegrityError
+from wsb.protocol.errors import IntegrityError
 from wsb.protocol.ledger import Ledger
 from wsb.protocol.questions import Question
 from wsb.protocol.results import UnreadFile
@@ -14,8 +15,6 @@ from wsb.protocol.units import HashedFile
 from wsb.store.frozen import Frozen, require_recorded
 from wsb.store.paths import BuildFolder, Store
 from wsb.store.units import load_unit, verify_workspace
-
-LONGEST_REASON = 300
 
 
 @dataclass(frozen=True)
@@ -39,15 +38,20 @@ class StoredBuild(Frozen):
 
     def unread(self) -> tuple[UnreadFile, ...]:
         """List the unit's files that its Builder reports as unread; none if the manifest is broken."""
-        from wsb.surface.manifest import read_manifest
+        return self._reported("unread")
 
-        try:
-            report = read_manifest(self.folder.artifacts).report
-        except ArtifactError:
-            return ()
-        reasons = {problem.file: problem.reason for problem in report if problem.status == "unread"}
+    def partly_read(self) -> tuple[UnreadFile, ...]:
+        """List those of which it left something out, such as scanned pages."""
+        return self._reported("cut")
+
+    def _reported(self, status: Literal["unread", "cut"]) -> tuple[UnreadFile, ...]:
+        from wsb.readers.records import ONLY_TEXT_WAS_CUT
+        from wsb.surface.manifest import reported_problems
+
+        problems = reported_problems(self.folder.artifacts, status)
+        reasons = {each.file: each.reason for each in problems if ONLY_TEXT_WAS_CUT not in each.reason}
         return tuple(
-            UnreadFile(unit=self.unit.id, file=file.path, reason=reasons[file.path][:LONGEST_REASON])
+            UnreadFile(unit=self.unit.id, file=file.path, reason=reasons[file.path])
             for file in self.unit.files
             if file.path in reasons
         )

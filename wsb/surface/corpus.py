@@ -11,7 +11,7 @@ from typing import cast
 from wsb.protocol.tools import Source
 from wsb.readers.pool import read_files, reader_pool
 from wsb.surface.engines.pool import CALL_SECONDS, Engine
-from wsb.surface.errors import CallError
+from wsb.surface.errors import CallError, not_read
 from wsb.surface.provenance import Provenance
 from wsb.surface.query_vectors import GatewayEmbedders
 from wsb.surface.search.hits import Found, Room
@@ -103,13 +103,19 @@ class FileCorpus:
 
     def find(self, text: str, k: int, files: list[str] | None) -> Matches:
         chosen = [file for file in (self._items if files is None else files) if file in self._items]
-        return find(self._pages(chosen), text, k)
+        pages = self._pages(chosen)
+        if len(chosen) == 1 and files is not None:
+            self._require_text(chosen[0], pages[0])
+        return find(pages, text, k)
 
     def read(self, file: str, page: int | None, part: int, sheet: str) -> PagePart:
         (pages,) = self._pages([file])
-        if not pages and file in self._problems:
-            raise CallError(f"{file} has no text: {self._problems[file]}")
+        self._require_text(file, pages)
         return read(pages, page, part, sheet)
+
+    def _require_text(self, file: str, pages: list[Page]) -> None:
+        if not pages and file in self._problems:
+            raise CallError(not_read(file, self._problems[file]))
 
     def text(self, file: str) -> str:
         return "\n".join(page.text for page in self._pages([file])[0])

@@ -32,6 +32,10 @@ def one_line(error: BaseException) -> str:
     return " ".join(str(error).split())[:MAX_MESSAGE_CHARS] or type(error).__name__
 
 
+def not_read(file: str, reason: str) -> str:
+    return f"{file} was not read: {reason or 'the Builder gave no reason'}"
+
+
 def unknown_name(what: str, name: str, known: Iterable[str]) -> CallError:
     """Build the error for a name that is not among `known`, suggesting the closest ones."""
     wanted = name.casefold()[:200]

@@ -8,11 +8,14 @@ from pydantic import AliasChoices, BeforeValidator, Field, ValidationError, fiel
 
 from wsb.protocol.errors import ArtifactError
 from wsb.protocol.record import Record, Stored, first_problem
+from wsb.surface.provenance import workspace_path
 
 MANIFEST_NAME = "surface.json"
 MAX_MANIFEST_BYTES = 16 * 10**6
+LONGEST_REASON = 300
 
 ArtifactKind = Literal["documents", "sql", "graph", "notes", "files", "mcp"]
+ProblemStatus = Literal["unread", "empty", "cut", "guessed"]
 
 
 def _as_list(value: Any) -> Any:
@@ -76,7 +79,7 @@ class FileProblem(Record, extra="ignore"):
     """A raw file that the artifacts do not hold in full, or whose encoding was guessed."""
 
     file: str
-    status: Literal["unread", "empty", "cut", "guessed"] = "unread"
+    status: ProblemStatus = "unread"
     reason: str = ""
 
 
@@ -108,13 +111,19 @@ def read_manifest(artifacts: Path) -> Manifest:
         raise ArtifactError(f"{MANIFEST_NAME} is not valid: {first_problem(error)}") from None
 
 
-def unread_files(artifacts: Path) -> set[str]:
-    """List the raw files that the Builder reports as unread or empty; none if the manifest is broken."""
+def reported_problems(artifacts: Path, *statuses: ProblemStatus) -> list[FileProblem]:
+    """List such problems, each with its reason as one short line; none if the manifest is broken."""
     try:
-        return {
-            problem.file
-            for problem in read_manifest(artifacts).report
-            if problem.status in ("unread", "empty")
-        }
+        report = read_manifest(artifacts).report
     except ArtifactError:
-        return set()
+        return []
+    return [
+        each.but(file=workspace_path(each.file), reason=" ".join(each.reason.split())[:LONGEST_REASON])
+        for each in report
+        if each.status in statuses
+    ]
+
+
+def unread_files(artifacts: Path) -> set[str]:
+    """List the raw files that the Builder reports as unread or empty."""
+    return {problem.file for problem in reported_problems(artifacts, "unread", "empty")}

@@ -27,6 +27,7 @@ from wsb.surface.query_vectors import GatewayEmbedders
 from wsb.surface.tool_specs import CATALOGUE, with_raw_argument
 from wsb.surface.tools.arguments import checked
 from wsb.surface.tools.text import RawTools
+from wsb.surface.unread import UnreadFiles
 
 MAX_TEXT_CHARS = 50_000
 
@@ -40,6 +41,7 @@ class Surface:
     _parts: Parts
     _notes: Notes
     _raw_files: FileIndex
+    _unread: UnreadFiles
     workspace: Path | None = None  # the raw files, if the Worker may fall back on them
     folder: str = ""
     _is_lean: bool = False
@@ -62,13 +64,22 @@ class Surface:
             return ToolResult(f"No tool {tool[:50]!r}. There are: {offered}.", error=True)
         spec, handler = found
         try:
-            result = handler(self.folder, **checked(spec, args))
+            result = handler(self.folder, **self._around_unread(spec, checked(spec, args)))
             if len(result.text) > MAX_TEXT_CHARS:
                 raise CallError("The result is too long to show. Ask for less.")
         except CallError as error:
-            result = ToolResult(str(error), error=True)
+            result = ToolResult(self._unread.behind(self.folder, error) or str(error), error=True)
         result = tidied(result, self._raw_files.root) if self._is_lean else result
         return replace(result, fallback=True) if tool.startswith("raw_") else result
+
+    def _around_unread(self, spec: ToolSpec, args: dict[str, Any]) -> dict[str, Any]:
+        """Refuse a call for an unread file, unless it can try the raw file with another reader."""
+        parts, is_lean = self._parts, "raw" in spec.parameters["properties"]
+        is_raw = spec.name.startswith("raw_") or args.get("raw") or not parts.is_built
+        why = "" if parts.raw and is_raw else self._unread.asked_for(self.folder, args)
+        if why and not (parts.raw and is_lean and spec.name == "read"):
+            raise CallError(why)
+        return args | {"raw": True} if why else args
 
     def _tool(self, name: str, args: Mapping[str, Any]) -> tuple[ToolSpec, ToolHandler] | None:
         """Find a tool. A lean surface still takes the full ones' calls, since notes may recommend them."""
@@ -158,7 +169,8 @@ def open_found(
         opened = OpenArtifacts(root, entries, Provenance(paths), stack, gateway)
         raw = _folder(workspace) if workspace is not None and fallback == "allow" else None
         parts = replace(opened.parts, raw=RawTools(raw, paths) if raw else None)
-        yield Surface(parts, opened.notes, FileIndex(paths or opened.covered), raw)
+        unread = UnreadFiles(root, parts, paths)
+        yield Surface(parts, opened.notes, FileIndex(paths or opened.covered), unread, raw)
 
 
 def _is_allowed(embedders: Sequence[str], name: str) -> bool:

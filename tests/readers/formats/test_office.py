@@ -132,3 +132,11 @@ def test_an_old_deck_gives_the_text_of_each_slide(read):
     assert (first.page, first.heading) == (1, "Freight report")
     assert "运费上涨" in first.text
     assert (second.page, second.text.split()) == (2, ["Ports", *(cell for row in PORTS for cell in row)])
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.docx", "a.pptx"])
+def test_a_file_with_a_password_is_not_called_damaged(read, name):
+    # Locked with msoffcrypto-tool. The wrapper is the same for all three formats.
+    (problem,) = read((SAMPLES / "locked.xlsx").read_bytes(), name).problems
+
+    assert (problem.kind, problem.reason) == ("unread", "it is locked by a password; save a copy without one")

@@ -63,7 +63,7 @@ def test_a_locked_file_is_unread_and_says_why(tmp_path):
     (problem,) = read_file(tmp_path / "a.pdf", "a.pdf").problems
 
     assert problem.kind == "unread"
-    assert "Incorrect password" in problem.reason
+    assert problem.reason == "it is locked by a password; save a copy without one"
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,7 @@ from wsb.protocol.digests import canonical
 from wsb.questions.generated.columns import MAX_LABEL_CHARS, SourceTable
 from wsb.questions.generated.kinds import KINDS, JoinKind, QuestionKind
 from wsb.questions.generated.question import GeneratedQuestion
-from wsb.readers.records import Document, Table
-from wsb.readers.tables.lines import ONLY_TEXT_WAS_CUT
+from wsb.readers.records import ONLY_TEXT_WAS_CUT, Document, Table
 
 MAX_CELLS = 2_000_000
 MIN_ROWS = 3

@@ -10,7 +10,9 @@ from typing import Any
 from wsb.protocol.errors import InputError
 from wsb.readers.records import Part, Passage
 
-HOW_TO_INSTALL = "reading pictures needs OCR; install it with `pip install 'worksurface-build[ocr]'`"
+HOW_TO_INSTALL = (
+    "reading pictures needs OCR; run `pip install 'worksurface-build[ocr]'`, then build with --rebuild"
+)
 LONGEST_SIDE = 1600
 SECONDS = 150
 """The time for one file. It is well under the readers' limit, so that the finished pages are kept."""

@@ -8,6 +8,7 @@ from office_oxide import Document
 
 from wsb.readers.formats.outline import Cell, Outline
 from wsb.readers.records import Part, Problem
+from wsb.util.text import some_of
 
 OfficeNode = dict[str, Any]
 
@@ -37,7 +38,9 @@ def read_slides(path: Path) -> Iterator[Part]:
             textless.append(str(number))
         yield from outline.finish()
     if textless:
-        yield Problem("cut", f"slides with only pictures were not read: {', '.join(textless)}")
+        yield Problem(
+            "cut", f"slides with only pictures were not read ({some_of(textless)}); save it as PDF, for OCR"
+        )
 
 
 def _sections(path: Path, zipped: Literal["docx", "pptx"], binary: Literal["doc", "ppt"]) -> list[OfficeNode]:

@@ -30,7 +30,9 @@ def read(path: Path) -> Iterator[Part]:
     for number, text in _without_broken_words(texts).items():
         yield Passage(text, page=number)
     if damaged:
-        yield Problem("cut", f"damaged pages were not read: {_listed(damaged)}")
+        yield Problem(
+            "cut", f"damaged pages were not read ({_listed(damaged)}); restore the file, or save it again"
+        )
     if scanned:
         remedy = ocr.OUT_OF_TIME if ocr.is_installed() else ocr.HOW_TO_INSTALL
         yield Problem("cut", f"scanned pages were not read ({_listed(scanned)}): {remedy}")

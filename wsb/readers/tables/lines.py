@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Self
 
-from wsb.readers.records import Passage, Problem
+from wsb.readers.records import ONLY_TEXT_WAS_CUT, Passage, Problem
 
 MAX_CHARACTERS = 2_000_000
-ONLY_TEXT_WAS_CUT = "query the table for the rest"
 """Ends the reason of a cut in a table's text copy. Callers use it to tell that no rows were lost."""
 
 _LINE_BREAK = re.compile(r"[\r\n]+")

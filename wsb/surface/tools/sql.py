@@ -60,6 +60,9 @@ class SqlTools:
         """Whether the name is that of a table, or of a file that a table holds."""
         return bool(self._named(name) or self.index.names.candidates(name, folder))
 
+    def is_table(self, name: str) -> bool:
+        return bool(self._named(name))
+
     def _nearby(self, folder: str) -> list[TracedTable]:
         return _in_folder(self._listed, folder) or self._listed
 
@@ -113,7 +116,7 @@ class SqlTools:
 
     def _documents(self, folder: str, query: str) -> dict[str, ToolResult]:
         """Fetch the documents that the query's calls of `mentions` name."""
-        names = {name.replace("''", "'") for name in _MENTIONED_FILE.findall(query)}
+        names = mentioned_files(query)
         if len(names) > MAX_DOCUMENTS:
             raise CallError(f"mentions() takes at most {MAX_DOCUMENTS} files or folders in one query.")
         if not names and re.search(r"\bmentions\s*\(\s*[\w\"]+\s*,", query, re.IGNORECASE):
@@ -129,6 +132,10 @@ class SqlTools:
                 files = files & files_shown or files
             sources += [source for source in table.sources if source.file in files]
         return list(dict.fromkeys(sources))
+
+
+def mentioned_files(query: str) -> set[str]:
+    return {name.replace("''", "'") for name in _MENTIONED_FILE.findall(query)}
 
 
 def first_rows(result: ToolResult, count: int) -> ToolResult:
