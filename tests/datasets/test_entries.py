@@ -1,6 +1,10 @@
 import json
+from datetime import date
+from zipfile import ZipFile
 
 import pytest
+import xlwt
+from openpyxl import Workbook
 
 from tests.support.documents import write_xlsx
 from wsb.datasets import question_files
@@ -166,3 +170,86 @@ def test_a_missing_or_huge_file_is_refused(tmp_path):
         stream.truncate(question_files.MAX_BYTES + 1)
     with pytest.raises(InputError, match="over 64 MB"):
         read_entries(path)
+
+
+CELLS = [
+    (0.075, "0.0%", "7.5%"),
+    (0.07512, "0.00%", "7.51%"),
+    (7.5, "0.00", "7.50"),
+    (1200.5, '"$"#,##0.00', "$1,200.50"),
+    (-1200.5, "#,##0.00\\ [$€-407];[Red]\\-#,##0.00\\ [$€-407]", "-1,200.50 €"),
+    (1200, '_("$"* #,##0_);_("$"* \\(#,##0\\);_("$"* "-"??_);_(@_)', "$1,200"),
+    (87_750_000, '0.0,,"M"', "87.8M"),
+    (30, 'General" days"', "30 days"),
+    (2.5, "0.0#", "2.5"),
+    (742, "00000", "00742"),
+    (21341234, "00000\\-0000", "02134-1234"),
+    (date(2024, 3, 4), "m/d/yy", "2024-03-04"),
+    (date(2024, 3, 1), "mmm-yy", "March 2024"),
+    (date(2026, 3, 4), "d-mmm", "4 March"),
+]
+
+
+def test_a_formatted_cell_gives_the_gold_that_its_text_would_in_a_csv_file(tmp_path, write):
+    book = Workbook()
+    book.active.append([None, "question", "answer"])
+    for value, number_format, _ in CELLS:
+        book.active.append([None, "What is it?", value])
+        book.active.cell(book.active.max_row, 3).number_format = number_format
+    book.save(tmp_path / "q.xlsx")
+    typed = write("q.csv", "question,answer\n" + "".join(f'What is it?,"{shown}"\n' for *_, shown in CELLS))
+
+    assert [e.gold for e in read_entries(tmp_path / "q.xlsx")] == [e.gold for e in read_entries(typed)]
+
+
+def test_a_percentage_is_as_shown_in_older_workbooks_and_under_a_stated_type(tmp_path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Quiz")
+    rows = [("question", "answer", "type"), ("Rate?", 0.075, ""), ("Rate?", 0.075, "number")]
+    for at, row in enumerate(rows, 1):
+        for column, cell in enumerate(row):
+            sheet.write(at, column, cell, xlwt.easyxf(num_format_str="0.0%"))
+    book.save(tmp_path / "q.xls")
+
+    assert [entry.gold.answer for entry in read_entries(tmp_path / "q.xls")] == [7.5, 7.5]
+
+
+def test_a_percentage_is_as_shown_in_an_opendocument_sheet(tmp_path):
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    cell = "<table:table-cell office:value-type={}><text:p>{}</text:p></table:table-cell>".format
+    rows = [
+        cell('"string"', "question") + cell('"string"', "answer"),
+        cell('"string"', "Rate?") + cell('"percentage" office:value="0.075"', "7,5 %"),
+    ]
+    table = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    with ZipFile(tmp_path / "q.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+            f'<table:table table:name="Quiz">{table}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+
+    assert [entry.gold.answer for entry in read_entries(tmp_path / "q.ods")] == [7.5]
+
+
+def test_a_json_number_keeps_its_last_written_digit(write):
+    lines = ['{"question": "Mean?", "answer": 4.30}', '{"question": "Which version?", "answer": 3.10}']
+
+    mean, version = (entry.gold for entry in read_entries(write("q.jsonl", "\n".join(lines))))
+
+    assert (mean.answer, mean.inferred.written, version.answer) == (4.3, ("4.30",), "3.10")
+
+
+def test_a_date_that_can_be_read_in_two_ways_is_named_at_import(wsb, write):
+    write("desk/notes.md")
+    write("q.csv", "question,answer\nWhen?,13/04/2024\nAnd then?,03/04/2024\n")
+
+    said = wsb("import", "folder", "desk", "--name", "desk", "--questions", "q.csv").stderr
+
+    assert "03/04/2024 (q.csv, row 3)" in said and "13/04" not in said

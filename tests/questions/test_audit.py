@@ -33,6 +33,10 @@ def span(text, file="rules.txt"):
     return {"file": file, "span": text}
 
 
+class Stated(str):
+    """Gold whose type is given as `string`."""
+
+
 COUNT = "SELECT COUNT(*) FROM {}"
 DISCOUNTED = sql(COUNT + " WHERE discount = '0.2'", 2)
 
@@ -86,13 +90,15 @@ CASES = [
         ["wording: The question asks"],
     ),
     ("What is the notice in t1__rules.md?", 90, [], ["wording: The question says t1__rules.md; the file is"]),
-    ("Which file is longest, and how long?", "orders.csv: 3", [], ["form: Only this exact text"]),
-    ("How big are the files?", "2 files; 3 rows each", [], ["form: Only this exact text"]),
-    ("Which is longest? Use the format name: rows.", "orders.csv: 3", [], []),
-    ("When is it due?", "15/03/2024", [], ["form: Only this exact text"]),
+    ("Which file is longest, and how long?", Stated("orders.csv: 3"), [], ["form: Only this exact text"]),
+    ("How big are the files?", Stated("2 files; 3 rows each"), [], ["form: Only this exact text"]),
+    ("Which is longest? Use the format name: rows.", Stated("orders.csv: 3"), [], []),
+    ("When is it due?", Stated("15/03/2024"), [], ["form: Only this exact text"]),
     ("Which file, and how many rows?", "orders.csv; 3", [], []),
     ("What is the total?", 7, [], []),
     ("what is the total?", 8, [], ["ambiguous: q29 has the same words"]),
+    ("When was it paid?", "15/03/2024", [], []),
+    ("When was it sent?", "05/03/2024", [], ["ambiguous: In 05/03/2024, either the day or the month"]),
 ]
 
 
@@ -105,7 +111,9 @@ def findings(tmp_path_factory):
     costs = [["Costs by depot"], [], ["Depot", "Cost"], ["Lyon", 4], ["Basel", 9], ["Venlo", 6]]
     write_xlsx(root / "desk/costs.xlsx", {"Cover": [["Draft"]], "Q3-2025": costs})
     records = [
-        {"question": text, "gold_answer": gold, "gold_evidence": items} for text, gold, items, _ in CASES
+        {"question": text, "gold_answer": gold, "gold_evidence": items}
+        | ({"answer_type": "string"} if isinstance(gold, Stated) else {})
+        for text, gold, items, _ in CASES
     ]
     records.append({"source": {}, "question": "Sum?", "gold_answer": "about 12", "answer_type": "number"})
     (root / "q.json").write_text(json.dumps(records))

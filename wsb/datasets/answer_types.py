@@ -2,17 +2,22 @@
 
 import json
 import re
-from decimal import Decimal
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Self
 
 from pydantic import JsonValue
 
+from wsb.datasets.asked import unit_asked, what_is_asked
 from wsb.protocol.errors import InputError
-from wsb.protocol.questions import ABSTAIN
+from wsb.protocol.questions import ABSTAIN, Asked, Inferred
 from wsb.scoring.answers import TRUTH_VALUES
+from wsb.scoring.written.match import Matcher
+from wsb.scoring.written.numbers import MAX_NUMBER_CHARS, decimal_of
+from wsb.scoring.written.terms import terms_of
+from wsb.scoring.written.text import folded, plain
 
 MAX_EXACT_WORDS = 10
-MAX_NUMBER_CHARS = 40
+MAX_NAME_WORDS = 7
 TYPE_SPELLINGS = {
     "string": "string str text exact date",
     "number": "number numeric int integer float decimal",
@@ -23,16 +28,26 @@ TYPE_SPELLINGS = {
 }
 TRUTH_WORDS = ("true", "yes", "false", "no")
 
-_GROUPED = re.compile(r"-?[1-9]\d{0,2}(?:(?:[,'’\s]\d{3})+|(?:,\d\d)+,\d{3})(?:\.\d+)?")
-_DECIMAL_COMMA = re.compile(r"-?(?:\d+|[1-9]\d{0,2}(?:[.\s]\d{3})+),\d+|-?[1-9]\d{0,2}(?:\.\d{3}){2,}")
-_PLAIN = re.compile(r"-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]\d{1,2})?")
-_ASKS_AMOUNT = re.compile(
-    r"(?i)\bhow (?:many|much|long|old|far)\b|\bnumber of\b|\b(?:total|sum|average)\b|多少"
-)
 _ASKS_FOR_SEVERAL = re.compile(
-    r"(?i)^(?:list|name all|(?:what|who) are|(?:which|what) (?!does)\w{2,}[^\Wsu]s)\b"
+    r"(?i)(?:^|[,.:] )(?:(?:in|on|to|for|from|at) )?"
+    r"(?:list|name (?:all|every|the \w+s)|(?:what|who) (?:are|were)|"
+    r"(?:which|what) (?!does)(?:two |three |four |five )?\w{2,}[^\Wsu]s)\b"
 )
-_ASKS_LABEL = re.compile(r"(?i)\b(?:which|when|year|id|code|version|extension|number)\b")
+_OPENS_SENTENCE = re.compile(r"(?i)(.+?) (?:is|was|are|were):? (.+)")
+_ASKS_TWO_THINGS = re.compile(r"(?i)\band (?:how|what|which|who|when|where|its|their)\b")
+# A comma, but not that of 1,200 or of March 3, 2024.
+_BETWEEN_ITEMS = re.compile(r"(?<!\d),|,(?!\d)(?<![a-z] \d,)(?<![a-z] \d\d,)|,(?= (?!\d{4}\b))")
+
+
+class WrittenFloat(float):
+    """A JSON number that remembers its digits: 7.50 says more than 7.5, and version 3.10 is not 3.1."""
+
+    written: str
+
+    def __new__(cls, written: str) -> Self:
+        number = super().__new__(cls, written)
+        number.written = written
+        return number
 
 
 def known_type(spelling: str) -> str | None:
@@ -47,29 +62,76 @@ def parse_written_number(text: str) -> int | float | None:
     text = text.replace("−", "-").replace("%", "").strip()
     text = re.sub(r"\s*[$€£¥]\s*", "", text).removeprefix("+")
     text = re.sub(r"^\((.+)\)$", r"-\1", text)
-    if _GROUPED.fullmatch(text):
-        text = re.sub(r"[,'’\s]", "", text)
-    elif _DECIMAL_COMMA.fullmatch(text):
-        text = re.sub(r"[.\s]", "", text).replace(",", ".")
-    if not _PLAIN.fullmatch(text):
+    number = decimal_of(re.sub(r"(?<=\d)\.$", "", text.removeprefix("-")))
+    if number is None:
         return None
-    number = Decimal(text)
+    number = -number if text.startswith("-") else number
     return int(number) if number == int(number) else float(number)
 
 
-def infer_type(question: str, answer: JsonValue) -> str:
-    text = str(answer).strip()
-    if isinstance(answer, list) or _json_list(text) is not None or _are_short(text.splitlines()):
-        return "list"
-    if text.upper() == ABSTAIN:
-        return "abstain"
-    if text.casefold() in TRUTH_WORDS:
-        return "boolean"
-    if parse_written_number(text) is not None and not _is_label(question, text):
-        return "number"
-    if _ASKS_FOR_SEVERAL.search(question) and ", " in text and _are_short(text.split(",")):
-        return "list"
-    return "freeform" if len(text.split()) > MAX_EXACT_WORDS and ";" not in text else "string"
+def infer_gold(question: str, answer: JsonValue) -> tuple[JsonValue, str, Inferred]:
+    """Give an answer's value, its type, and what else scoring must know of how it was written."""
+    asked = what_is_asked(question)
+    if items := _list_items(question, answer):
+        return list(items), "list", Inferred(written=tuple(items), asked=asked, unit=unit_asked(question))
+    text = _as_written(answer)
+    bare = plain(text)
+    value: JsonValue = text
+    if bare.casefold() in TRUTH_WORDS:
+        value, answer_type = TRUTH_VALUES[bare.casefold()], "boolean"
+    elif (number := parse_written_number(bare)) is None:
+        answer_type = "freeform" if len(text.split()) > MAX_EXACT_WORDS and not _is_tuple(text) else "string"
+    elif _is_name(bare, asked):
+        value, answer_type, asked = bare, "string", "name"
+    else:
+        value, answer_type = number, "number"
+        text = text if Matcher(asked).matches(text, str(number)) else str(number)  # as for `%5`
+    written = _without_echo(text, question) if answer_type == "string" else text
+    return value, answer_type, Inferred(written=(written,), asked=asked, unit=unit_asked(question))
+
+
+def _as_written(value: object) -> str:
+    return value.written if isinstance(value, WrittenFloat) else str(value).strip()
+
+
+def _list_items(question: str, answer: JsonValue) -> list[str]:
+    """Split an answer that is a list, by its form or by what the question asks. Empty if it is none."""
+    text = _as_written(answer)
+    if (array := answer if isinstance(answer, list) else _json_list(text, WrittenFloat)) is not None:
+        if not (items := split_list([_as_written(item) for item in array if item is not None], "")):
+            raise InputError("the answer is an empty list")
+        return items
+    if _are_short(text.splitlines()):
+        return [re.sub(r"^\d{1,3}[.)]\s+", "", item) for item in split_list(text, "")]
+    if not _ASKS_FOR_SEVERAL.search(question) or len(terms_of(text, "")) == 1:
+        return []
+    if ";" in text:
+        items = [] if _ASKS_TWO_THINGS.search(question) else text.split(";")
+    else:
+        *items, last = _BETWEEN_ITEMS.split(plain(text))
+        items += re.split(r"(?:^| )and ", last, maxsplit=1) if items or _is_pair(last) else [last]
+    items = [item.strip() for item in items if item.strip()]
+    is_prose = len(text.split()) > MAX_EXACT_WORDS and any(
+        len(item.split()) > MAX_NAME_WORDS for item in items
+    )
+    return items if _are_short(items) and not is_prose else []
+
+
+def _is_pair(text: str) -> bool:
+    return text.count(" and ") == 1 and not text.lower().startswith("between ")
+
+
+def _is_tuple(text: str) -> bool:
+    return _are_short(text.split(";"))
+
+
+def _without_echo(text: str, question: str) -> str:
+    """Cut "The notice period is 30 days" to "30 days", if its opening only repeats the question."""
+    sentence = _OPENS_SENTENCE.fullmatch(text)
+    if not sentence:
+        return text
+    opening, known = (set(re.findall(r"\w+", folded(each))) for each in (sentence[1], f"the our {question}"))
+    return sentence[2] if opening <= known else text
 
 
 def typed_answer(answer: JsonValue, answer_type: str) -> JsonValue:
@@ -99,9 +161,9 @@ def split_list(value: Any, separators: str) -> list[str]:
     return [str(item).strip() for item in items if item is not None and str(item).strip()]
 
 
-def _json_list(text: str) -> list[Any] | None:
+def _json_list(text: str, parse_float: Callable[[str], float] = float) -> list[Any] | None:
     try:
-        value = json.loads(text) if text.startswith("[") else None
+        value = json.loads(text, parse_float=parse_float) if text.startswith("[") else None
     except (ValueError, RecursionError):
         return None
     return value
@@ -111,11 +173,10 @@ def _are_short(items: list[str]) -> bool:
     return len(items) > 1 and all(len(item.split()) <= MAX_EXACT_WORDS for item in items)
 
 
-def _is_label(question: str, text: str) -> bool:
-    """Whether digits are a year or an id, which must match exactly. As a number, 2024 would pass for 2023."""
-    if re.fullmatch(r"0\d+|\d{12,}", text):
+def _is_name(text: str, asked: Asked) -> bool:
+    """Whether digits are a year, a code or a version, which must match exactly."""
+    if re.fullmatch(r"0\d+", text):
         return True
-    if _ASKS_AMOUNT.search(question) or not text.isdecimal():
-        return False
-    asked = " ".join(question.split()[:6])
-    return bool(re.fullmatch(r"(?:19|20)\d\d", text) or _ASKS_LABEL.search(asked))
+    if asked:
+        return asked == "name" and bool(re.fullmatch(r"\+?\d[\d. ]*", text))
+    return bool(re.fullmatch(r"(?:19|20)\d\d|\d{12,}", text))

@@ -13,7 +13,7 @@ from pydantic import JsonValue
 
 from wsb.datasets.answer_types import (
     TYPE_SPELLINGS,
-    infer_type,
+    infer_gold,
     known_type,
     parse_written_number,
     split_list,
@@ -22,8 +22,12 @@ from wsb.datasets.answer_types import (
 from wsb.datasets.pages import owners_of_pages, pages_of, spans
 from wsb.datasets.question_files import QuestionRow, check_json, read_question_rows
 from wsb.protocol.errors import InputError
-from wsb.protocol.questions import ABSTAIN, Gold
+from wsb.protocol.questions import ABSTAIN, Gold, Inferred
+from wsb.readers.tables.lines import FormattedText
+from wsb.scoring.written.terms import is_ambiguous_date
+from wsb.scoring.written.text import plain
 from wsb.util.progress import log
+from wsb.util.text import some_of
 
 EVIDENCE = "evidence"  # the key in `Gold.details`
 _NONE = re.compile(r"(?i)[-–—]|n/?a|none")
@@ -50,7 +54,22 @@ def read_entries(path: Path) -> list[QuestionEntry]:
             entries.append(_entry(row, question_id))
         except InputError as error:
             raise InputError(f"{row.place}: {error}.") from None
+    _warn_of_ambiguous_dates(entries)
     return entries
+
+
+def _warn_of_ambiguous_dates(entries: Sequence[QuestionEntry]) -> None:
+    ambiguous = [
+        f"{text} ({entry.place})"
+        for entry in entries
+        for text in (entry.gold.inferred.written if entry.gold.inferred else ())
+        if is_ambiguous_date(text)
+    ]
+    if ambiguous:
+        log.warning(
+            "Either the day or the month may come first, so both dates will pass: %s. Write YYYY-MM-DD.",
+            some_of(ambiguous),
+        )
 
 
 def _text(value: Any) -> str:
@@ -76,7 +95,8 @@ def _entry(row: QuestionRow, question_id: str) -> QuestionEntry:
     text = _text(fields.get("question"))
     if not text or isinstance(fields["question"], list | dict):
         raise InputError("the text of the `question` is missing")
-    answer, answer_type = _upstream_answer(fields) if row.upstream is not None else _user_answer(fields, text)
+    is_upstream = row.upstream is not None
+    answer, answer_type, inferred = _upstream_answer(fields) if is_upstream else _user_answer(fields, text)
     evidence = _evidence(fields.get("gold_evidence"))
     if page := fields.get("page"):
         evidence = _with_pages(evidence, page, row.place)
@@ -88,32 +108,37 @@ def _entry(row: QuestionRow, question_id: str) -> QuestionEntry:
         task_type=_task_type(fields),
         anchors=tuple(split_list(fields.get("qualitative_anchors") or [], ";")),
         details={EVIDENCE: list(evidence)} if evidence else {},
+        inferred=inferred,
     )
     return QuestionEntry(
         row.place, text, gold, evidence, _text(source.get("task_id")), _text(source.get("persona"))
     )
 
 
-def _upstream_answer(fields: dict[str, Any]) -> tuple[JsonValue, str]:
+def _upstream_answer(fields: dict[str, Any]) -> tuple[JsonValue, str, None]:
     """Read a benchmark record's answer and type. The gold is kept unchanged, and is a string by default."""
     if "gold_answer" not in fields:
         raise InputError("`gold_answer` is missing")
-    return fields["gold_answer"], _text(fields.get("answer_type")) or "string"
+    return fields["gold_answer"], _text(fields.get("answer_type")) or "string", None
 
 
-def _user_answer(fields: dict[str, Any], question: str) -> tuple[JsonValue, str]:
+def _user_answer(fields: dict[str, Any], question: str) -> tuple[JsonValue, str, Inferred | None]:
     answer, spelling = fields.get("gold_answer"), _text(fields.get("answer_type"))
     answer_type = known_type(spelling or _text(fields.get("type")))
     if spelling and not answer_type:
         raise InputError(f"the answer type {spelling!r} is none of {', '.join(TYPE_SPELLINGS)}")
-    if answer_type == "abstain" or _text(answer).upper() == ABSTAIN:
-        return ABSTAIN, "abstain"
+    if answer_type == "abstain" or plain(_text(answer)).upper().replace(" ", "_") == ABSTAIN:
+        return ABSTAIN, "abstain", None
     if not _text(answer) or answer == []:
         raise InputError(f"the answer is missing. If the files do not hold it, write {ABSTAIN}")
     if isinstance(answer, dict):
         raise InputError("the answer is an object. Give a text, a number or a list")
-    answer_type = answer_type or infer_type(question, answer)
-    return typed_answer(answer, answer_type), answer_type
+    # A stated type has tolerances of its own, so it gets the value before the cell's format rounded it.
+    if isinstance(answer, FormattedText):
+        answer = answer.shown if not answer_type or "%" in answer.shown else str(answer)
+    if answer_type:
+        return typed_answer(answer, answer_type), answer_type, None
+    return infer_gold(question, answer)
 
 
 def _task_type(fields: dict[str, Any]) -> str:

@@ -9,9 +9,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from wsb.datasets.answer_types import WrittenFloat
 from wsb.datasets.pages import PAGE_FIELDS, pages_of
+from wsb.datasets.shown_cells import Sheets, with_shown_text
 from wsb.protocol.errors import InputError
 from wsb.readers.rows import read_rows
+from wsb.readers.tables.lines import FormattedText
 from wsb.readers.text import decode
 from wsb.util.progress import log
 
@@ -61,6 +64,8 @@ def read_question_rows(path: Path) -> list[QuestionRow]:
         sheets = {} if is_json else read_rows(path)
     except (InputError, OSError) as error:
         raise InputError(f"Cannot read questions from {path}: {error}.") from None
+    if sheets and path.suffix.lower() in WORKBOOKS:
+        sheets = with_shown_text(path, sheets)
     return list(_json_rows(text, path) if is_json else _sheet_rows(sheets, path))
 
 
@@ -97,7 +102,7 @@ def _json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
     position = len(text) - len(text.lstrip())
     if text.startswith("[", position) and text.endswith("]"):
         text, position = text[:-1], _after(_SPACE, text, position + 1)
-    decoder, line, counted = json.JSONDecoder(), 1, 0
+    decoder, line, counted = json.JSONDecoder(parse_float=WrittenFloat), 1, 0
     while position < len(text):
         line, counted = line + text.count("\n", counted, position), position
         try:
@@ -145,7 +150,7 @@ def _json_row(record: Any, place: str) -> QuestionRow:
     return QuestionRow(place, {name: values[index] for name, index in _columns(record).items()}, upstream)
 
 
-def _sheet_rows(sheets: dict[str | None, list[list[str]]], path: Path) -> Iterator[QuestionRow]:
+def _sheet_rows(sheets: Sheets, path: Path) -> Iterator[QuestionRow]:
     with_questions = {name: rows for name, rows in sheets.items() if any(map(_is_header, rows))}
     if not with_questions:
         raise InputError(f"{path} has no header row with the columns `question` and `answer`. Add one.")
@@ -157,11 +162,15 @@ def _is_header(cells: Sequence[str]) -> bool:
     return {"question", "gold_answer"} <= _columns(cells).keys()
 
 
+def _stripped(cell: str) -> str:
+    return cell if isinstance(cell, FormattedText) else cell.strip()
+
+
 def _table_rows(rows: Sequence[Sequence[str]], table: str, *, ragged: bool) -> Iterator[QuestionRow]:
     columns: dict[str, int] = {}
     for number, cells in enumerate(rows, 1):
         place = f"{table}, row {number}"
-        filled = {index: cell.strip() for index, cell in enumerate(cells) if cell.strip()}
+        filled = {index: _stripped(cell) for index, cell in enumerate(cells) if cell.strip()}
         if _is_header(cells):
             columns, last_column = _columns(cells), max(filled)
         elif not columns or not filled:

@@ -1,10 +1,15 @@
 """What is sealed at import: the questions, and apart from them, the gold."""
 
+from typing import Literal
+
 from pydantic import Field, JsonValue
 
 from wsb.protocol.record import Record
 
 ABSTAIN = "INSUFFICIENT_EVIDENCE"
+
+# What a question takes digits for. A name, such as a code or a year, is exact. Empty if it does not say.
+Asked = Literal["amount", "name", ""]
 
 
 class Question(Record):
@@ -13,6 +18,14 @@ class Question(Record):
     id: str
     text: str
     workspace: str = Field(description="The id of its source workspace.")
+
+
+class Inferred(Record):
+    """Gold with no stated type, and what its question says of it. A score must follow from the gold alone."""
+
+    written: tuple[str, ...] = Field(description="The answer or each item of a list, with units and zeros.")
+    asked: Asked = ""
+    unit: str = Field(default="", description="The scale and unit that the question sets.")
 
 
 class Gold(Record):
@@ -29,3 +42,8 @@ class Gold(Record):
     generated: bool = False
     validator: str | None = Field(default=None, description="Python source that decides the answer.")
     details: dict[str, JsonValue] = Field(default={}, description="Source fields kept for audits.")
+    inferred: Inferred | None = Field(
+        default=None,
+        exclude_if=lambda inferred: inferred is None,
+        description="Set if the type was inferred. Otherwise the benchmark's rules apply.",
+    )

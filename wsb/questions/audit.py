@@ -25,6 +25,7 @@ CHECKS = (
     forms.unmapped_evidence,
     forms.unscorable_gold,
     forms.unannounced_form,
+    forms.ambiguous_date,
     forms.renamed_file,
     forms.distinct_rows,
     files.file_sets,

@@ -10,15 +10,11 @@ from wsb.protocol.questions import Gold
 from wsb.protocol.retrieval import DEPTH
 from wsb.protocol.tools import Source
 from wsb.scoring.answers import is_unanswerable
+from wsb.scoring.written.vocabulary import NUMBER_WORDS, SPELT_NUMBER
 
 _YES_OR_NO = {"yes", "no", "true", "false"}
 _SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "mn": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9}
 _SCALES |= {"%": 0.01, "percent": 0.01, "per cent": 0.01}
-_ONES = "zero one two three four five six seven eight nine"
-_TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_WORDS = {word: value for value, word in enumerate(f"{_ONES} {_TEENS}".split())}
-_WORDS |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
 
 _DIGITS = r"(?:\d+(?:[.,'’]\d+)*|\.\d+)(?:e[-+]?\d{1,2}(?!\d))?"
 _SPACED_DIGITS = r"\d{1,3}(?: \d{3}){1,6}(?:[.,]\d+)?(?!\d)"
@@ -26,9 +22,7 @@ _SCALE = rf"(?: ?(?P<scale>{'|'.join(_SCALES)})(?![a-z]))?"
 # Digits after a letter are part of a name, as in Q3 and INC-3, unless the letters are a currency or FY.
 _START = r"(?:(?<![a-z\d_])(?<![a-z]-)(?<!\d\.)|(?<=fy|rs)|(?<=usd|eur|gbp|chf))"
 _NUMBERS = [re.compile(rf"{_START}(?P<digits>{digits}){_SCALE}") for digits in (_DIGITS, _SPACED_DIGITS)]
-_NUMBER_WORD = re.compile(
-    rf"\b(?:({_TENS.replace(' ', '|')})[- ](?=(?:{_ONES.replace(' ', '|')})\b))?({'|'.join(_WORDS)})\b"
-)
+_NUMBER_WORD = re.compile(rf"\b{SPELT_NUMBER}")
 _BARE_NUMBER = re.compile(rf"[-+($€£¥ ]*(?P<digits>{_SPACED_DIGITS}|{_DIGITS})[%)$€£¥ ]*")
 _DATE_OR_TIME = re.compile(r"(?<!\d)(?:(\d{4})[-/]\d\d?[-/]\d\d?|\d\d?/\d\d?/(\d{4})|\d\d?(?::\d\d)+)(?!\d)")
 _GROUPED = re.compile(r"\d{1,3}(?:(?:,\d\d)*(?:[,'’ ]\d{3})+)(?:\.\d+)?")
@@ -100,7 +94,7 @@ def _numbers(text: str) -> Iterator[float]:
                 yield number
                 yield number * _SCALES.get(found["scale"], 1)
     for tens, rest in _NUMBER_WORD.findall(text):
-        yield _WORDS.get(tens, 0) + _WORDS[rest]
+        yield NUMBER_WORDS.get(tens, 0) + NUMBER_WORDS[rest]
 
 
 def _readings(digits: str, *, in_a_row: bool = False) -> Iterator[float]:

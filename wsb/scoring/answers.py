@@ -80,7 +80,7 @@ def _score_list(gold: object, prediction: object) -> float:
         match = next((candidate for candidate in unused if _items_match(candidate, item)), None)
         if match is not None:
             unused.remove(match)
-    return _f1(len(expected) - len(unused), len(given), len(expected))
+    return f1(len(expected) - len(unused), len(given), len(expected))
 
 
 def _list_items(prediction: object) -> list[object]:
@@ -105,7 +105,7 @@ def _items_match(expected: str, given: str) -> bool:
 
 def _score_freeform(gold: object, prediction: object) -> float:
     expected, given = set(normalise(gold).split()), set(normalise(prediction).split())
-    return _f1(len(expected & given), len(given), len(expected))
+    return f1(len(expected & given), len(given), len(expected))
 
 
 def _score_string(gold: object, prediction: object) -> bool:
@@ -136,7 +136,7 @@ def _as_array(value: object) -> list[object] | None:
     return list(value) if isinstance(value, list | tuple) else None
 
 
-def _f1(matched: int, given: int, expected: int) -> float:
+def f1(matched: int, given: int, expected: int) -> float:
     if not matched:
         return 0.0
     precision, recall = matched / given, matched / expected

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from wsb.protocol.answers import Prediction
-from wsb.protocol.questions import Gold
+from wsb.protocol.questions import Gold, Inferred
 from wsb.protocol.results import Cause
 from wsb.scoring.answers import TRUTH_VALUES, is_unanswerable, parse_number, score_answer
 
@@ -46,11 +46,28 @@ def is_wrong_form(gold: Gold, answer: object) -> bool:
         return _contains(given, expected)
     if gold.answer_type == "boolean":
         return given[0] in TRUTH_VALUES and score_answer("boolean", gold.answer, given[0]) == 1
+    if gold.inferred:
+        return _is_wrong_form_of_written(gold, gold.inferred, str(answer))
     if gold.answer_type == "number":
         return _holds_number(gold.answer, _numbers(given))
     if gold.answer_type == "list":
         return set(Counter(given) - Counter(expected)) <= {"and"} and not Counter(expected) - Counter(given)
     return _contains(given, expected) or _drops_only_units(given, expected)
+
+
+def _is_wrong_form_of_written(gold: Gold, inferred: Inferred, answer: str) -> bool:
+    """Units and punctuation are allowed for, which leaves a sentence, or a fraction for a percentage."""
+    from wsb.scoring.written.match import Matcher
+    from wsb.scoring.written.search import times_stated
+
+    if gold.answer_type == "list":
+        return False
+    (written,), number = inferred.written, parse_number(answer)
+    if number is not None:
+        return "%" in written and Matcher().matches(written, f"{100 * number:f}")
+    expected, given = _terms(written), _terms(answer)
+    adds_no_doubt = len(_numbers(given)) <= len(_numbers(expected)) and not _NEGATIONS & set(given)
+    return adds_no_doubt and times_stated(written, answer, inferred) > 0
 
 
 def _holds_number(gold: object, numbers: list[float]) -> bool:

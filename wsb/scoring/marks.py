@@ -8,7 +8,8 @@ from wsb.protocol.results import Score
 from wsb.scoring.answers import is_abstention, is_unanswerable, score_answer, score_efficiency
 from wsb.scoring.causes import cause_of_miss
 
-# Raised whenever a rule changes a score, so that old and new results are never ranked together.
+# Raised whenever a rule changes the score for gold that is already sealed, so that old and new results are
+# never ranked together. Rules for a new field of `Gold` need no raise: the field changes the question set.
 RULES_VERSION = 1
 
 ANSWER_WEIGHT = 0.55
@@ -32,6 +33,15 @@ def is_attempt(gold: Gold, prediction: Prediction) -> bool:
     if prediction.status not in ("answered", "abstained"):
         return False
     return is_unanswerable(gold.answer_type, gold.answer) or not is_abstention(_answer_of(prediction))
+
+
+def score_against(gold: Gold, answer: object) -> float:
+    """Score an answer with no judge: by the benchmark's rules, unless the gold's type was inferred."""
+    if gold.inferred is None:
+        return score_answer(gold.answer_type, gold.answer, answer)
+    from wsb.scoring.written.score import score_written
+
+    return score_written(gold, gold.inferred, answer)
 
 
 def score_prediction(
@@ -100,7 +110,7 @@ def _answer_mark(
         return float(passed)
     if anchors_met and needs_judge(gold, prediction):
         return sum(anchors_met) / len(anchors_met)
-    return score_answer(gold.answer_type, gold.answer, _answer_of(prediction))
+    return score_against(gold, _answer_of(prediction))
 
 
 def _evidence_marks(gold_files: set[str], cited: set[str]) -> tuple[float | None, float | None]:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from wsb.datasets.answer_types import MAX_EXACT_WORDS
 from wsb.questions.checks.case import AuditCase, AuditFlag
-from wsb.scoring.answers import score_answer
+from wsb.scoring.marks import score_against
+from wsb.scoring.written.terms import is_ambiguous_date
 
 _ANNOUNCES = re.compile(
     r"(?i)\b(?:format(?:ted)?|in the form|e\.g\.|for example|yyyy|verbatim|exact words|quote)"
@@ -28,7 +29,7 @@ def unmapped_evidence(case: AuditCase) -> Iterator[AuditFlag]:
 
 def unscorable_gold(case: AuditCase) -> Iterator[AuditFlag]:
     gold = case.gold
-    if score_answer(gold.answer_type, gold.answer, gold.answer) < 1:
+    if score_against(gold, gold.answer) < 1:
         yield AuditFlag(
             "wrong", f"The gold does not score as its own answer under the type {gold.answer_type}."
         )
@@ -39,12 +40,18 @@ def unannounced_form(case: AuditCase) -> Iterator[AuditFlag]:
     if case.gold.answer_type != "string" or _ANNOUNCES.search(case.question.text):
         return
     for part in case.parts:
-        form = next((name for name, shape in _FORMS.items() if shape.fullmatch(part)), None)
+        forms = {} if case.gold.inferred else _FORMS  # which take any of these in any spelling
+        form = next((name for name, shape in forms.items() if shape.fullmatch(part)), None)
         if len(part.split()) > MAX_EXACT_WORDS:
             form = "a whole sentence"
         if form and not case.raw.shows(part):
             yield AuditFlag("form", f"Only this exact text scores, and the question does not ask for {form}.")
             return
+
+
+def ambiguous_date(case: AuditCase) -> Iterator[AuditFlag]:
+    for text in filter(is_ambiguous_date, case.gold.inferred.written if case.gold.inferred else ()):
+        yield AuditFlag("ambiguous", f"In {text}, either the day or the month may come first.")
 
 
 def renamed_file(case: AuditCase) -> Iterator[AuditFlag]:

@@ -11,7 +11,8 @@ from wsb.protocol.tools import ToolResult
 from wsb.questions.checks.case import AuditCase, AuditFlag
 from wsb.questions.spans import contains_span, fold_text
 from wsb.readers.records import Document, Grid, Table
-from wsb.scoring.answers import normalise, parse_number, score_answer
+from wsb.scoring.answers import normalise, parse_number
+from wsb.scoring.marks import score_against
 from wsb.surface.surface import open_surface
 from wsb.util.text import some_of
 
@@ -106,7 +107,7 @@ def _check_query_result(case: AuditCase, item: Mapping[str, Any], cells: list[An
         yield AuditFlag(
             "wrong", f"The query gives {shown} on {case.file_of(item)}, not the recorded {recorded}."
         )
-    elif len(case.evidence) == len(cells) == 1 and not score_answer(gold.answer_type, gold.answer, cells[0]):
+    elif len(case.evidence) == len(cells) == 1 and not score_against(gold, cells[0]):
         yield AuditFlag("wrong", f"The query gives {shown} on {case.file_of(item)}, which does not score.")
 
 

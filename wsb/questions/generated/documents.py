@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 from pydantic import JsonValue
 
-from wsb.datasets.answer_types import MAX_EXACT_WORDS, infer_type, typed_answer
+from wsb.datasets.answer_types import MAX_EXACT_WORDS, infer_gold
 from wsb.models.chat import Chat
 from wsb.models.loose_json import first_json_object
 from wsb.questions.generated.question import GeneratedQuestion
 from wsb.questions.spans import contains_span, fold_text
 from wsb.readers.records import Document
+from wsb.scoring.written.terms import terms_of
 from wsb.util.progress import log, progress
 
 MIN_EXCERPT_CHARS, MAX_EXCERPT_CHARS = 80, 1600
@@ -94,14 +95,12 @@ def _ask(chat: Chat, seed: int, excerpt: Excerpt) -> GeneratedQuestion | None:
     span = span.rstrip(".")
     if not _is_usable(question, span, excerpt):
         return None
-    answer_type = "number" if infer_type(question, span) == "number" else "string"
+    answer, answer_type, inferred = infer_gold(question, span)
     evidence: dict[str, JsonValue] = {"file": excerpt.file, "page": excerpt.page, "span": span}
     recipe: dict[str, JsonValue] = {"kind": "span", "model": chat.model}
-    if answer_type == "string":
+    if any(isinstance(term, str) for term in terms_of(span, inferred.asked)):  # a value has many spellings
         question += " Answer with the exact words of the file, and no others."
-    return GeneratedQuestion(
-        question, typed_answer(span, answer_type), answer_type, "rag_only", [evidence], recipe
-    )
+    return GeneratedQuestion(question, answer, answer_type, "rag_only", [evidence], recipe, inferred)
 
 
 def _is_usable(question: str, span: str, excerpt: Excerpt) -> bool:
@@ -109,6 +108,7 @@ def _is_usable(question: str, span: str, excerpt: Excerpt) -> bool:
     stands_alone = question.endswith(("?", "？")) and not _REFERS_TO_EXCERPT.search(question)
     return (
         is_short
+        and bool(re.search(r"\w", span))
         and stands_alone
         and contains_span(fold_text(excerpt.text), span)
         and not contains_span(fold_text(question), span)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pydantic import JsonValue
 
 from wsb.datasets.entries import EVIDENCE
-from wsb.protocol.questions import Gold
+from wsb.protocol.questions import Gold, Inferred
 
 # Within the range of WorkSurface-Bench's budgets for the same types.
 BUDGET_TOKENS = {"rag_only": 3000, "table_only": 5000, "cross_surface": 8000}
@@ -20,6 +20,7 @@ class GeneratedQuestion:
     task_type: str
     evidence: Sequence[dict[str, JsonValue]]
     recipe: dict[str, JsonValue]  # how the answer was found
+    inferred: Inferred | None = None
 
     def gold(self, question_id: str) -> Gold:
         return Gold(
@@ -31,4 +32,5 @@ class GeneratedQuestion:
             task_type=self.task_type,
             generated=True,
             details={EVIDENCE: list(self.evidence), "recipe": self.recipe},
+            inferred=self.inferred,
         )
