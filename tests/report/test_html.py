@@ -126,7 +126,6 @@ def test_markup_in_names_and_answers_stays_text(show):
 
     for place in (
         ".ranking strong",
-        ".heat button",
         ".attempt:not(.truth) .answer",
         ".truth .file",
         ".trace pre",

@@ -144,7 +144,8 @@ def test_a_comparison_gives_the_verdict_the_questions_and_the_break_even():
 
     text = printed(print_comparison, compare(a, b))
 
-    assert "Too few workspaces to tell: fixed minus raw is +16.7 points" in text
+    assert "Unclear whether fixed differs from raw (+16.7 points of utility)" in text
+    assert rows(text, "Paired")[0] == ["Difference", "Won", "Lost", "Tied"]
     assert "There are too few questions to tell whether tokens differ." in text
     assert "Won by fixed: w/q0 (+100.0)\nLost by fixed: w/q2 (-50.0)" in text
     assert rows(text, "Tokens") == [["from 10 questions"]]

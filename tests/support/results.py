@@ -100,8 +100,28 @@ def make_result(run, values, model="scripted", build=None, score=None, **changes
             for number, value in enumerate(own)
             if value is not None
         ]
-        parts.append(make_part(make_unit(workspace, len(own)), scores, model, build))
+        gold = tuple(Gold(id=each.question, answer="7") for each in scores)
+        parts.append(make_part(make_unit(workspace, len(own)), scores, model, build, gold=gold))
     return result_of(run, parts, model, **changes)
+
+
+def folder_results(sources, *, files=(), changes=None, **marks):
+    """A result for each keyword, with its marks on the questions of one folder.
+
+    `sources` has each question's gold files, and `files` are the folder's others. `changes` maps a run and
+    a question's number to other fields of that score.
+    """
+    names = sorted({*files, *(name for own in sources for name in own)})
+    unit = make_unit("drive", len(sources), files={name: name for name in names})
+    gold = tuple(Gold(id=f"q{number}", answer="7", files=own) for number, own in enumerate(sources))
+    results = []
+    for run, values in marks.items():
+        scores = [
+            make_score(item.id, unit.id, value, **(changes(run, number) if changes else {}))
+            for number, (item, value) in enumerate(zip(gold, values, strict=True))
+        ]
+        results.append(result_of(run, [make_part(unit, scores, gold=gold)]))
+    return results
 
 
 def spending(run, tokens, split=None, budget=None, wrong=()):

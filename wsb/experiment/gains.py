@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from wsb.experiment.records import Gain, PairedTest
 from wsb.protocol.results import Score
-from wsb.scoring.compare import TIE, Difference, marks_by_question, paired_difference
-from wsb.scoring.statistics import Average, Sample
+from wsb.scoring.compare import Difference, marks_by_question, paired_difference
+from wsb.scoring.statistics import TIE, Average, Sample
 
 QuestionKey = tuple[str, str]  # a workspace, and the id of a question about it
 

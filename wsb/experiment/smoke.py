@@ -10,7 +10,7 @@ from wsb.experiment.runner import Measurement
 from wsb.protocol.digests import key_of
 from wsb.protocol.results import Score
 from wsb.report.figures import plural
-from wsb.scoring.compare import TIE
+from wsb.scoring.statistics import TIE
 
 # The gate's budget, as a share of a full run's answers. One canary, its retry and one target always fit.
 SHARE_OF_A_FULL_RUN = 1 / 6

@@ -49,6 +49,11 @@ class Score(Record):
         default="", exclude_if=lambda text: not text, description="Why there was no surface."
     )
 
+    @property
+    def origin(self) -> Literal["own", "generated"]:
+        """Whether its question was imported, or made by `wsb questions`."""
+        return "generated" if "generated" in self.flags else "own"
+
     def mark(self, metric: str) -> float | None:
         """Give a mark by its name, or None if this score has no such mark."""
         is_its_kind = (metric in RETRIEVAL_METRICS) == (self.retrieval is not None)
@@ -78,7 +83,7 @@ class UnreadFile(Record):
 
 @dataclass(frozen=True)
 class UnitResult:
-    """Questions, gold and predictions are filled only for reports that show single questions."""
+    """Questions and predictions are filled only for reports that show them; gold, once there are scores."""
 
     unit: Unit
     build: Build
@@ -109,6 +114,7 @@ class Result:
     problems: tuple[str, ...] = ()  # why it is incomplete
     unbuilt: tuple[Unit, ...] = ()  # asked for, but with no build yet
     unserved_revision: int | None = None  # the run's current revision, if this result stands in for it
+    is_earlier: bool = False  # the run has a later revision
 
     @property
     def is_retrieval(self) -> bool:

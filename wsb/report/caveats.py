@@ -7,6 +7,7 @@ from wsb.protocol.servers import OWN_TOOLS_FAILED
 from wsb.report.figures import plural
 from wsb.report.tables import lacks_search, names
 from wsb.report.unread import notes_by_cause
+from wsb.report.verdict import how_to_judge
 from wsb.scoring.failures import FailureKind
 from wsb.scoring.statistics import MIN_GROUPS_FOR_VERDICT
 from wsb.scoring.summary import Summary
@@ -22,8 +23,7 @@ _FAILURES: dict[FailureKind, str] = {
 _CONDITIONS: tuple[tuple[Callable[[Summary], object], str], ...] = (
     (
         lambda each: each.superseded,
-        "Superseded gold{who}: the questions or their answers have changed since this was scored. "
-        "`wsb serve --frozen` scores the new ones, and builds nothing.",
+        "Superseded gold{who}: the questions or their answers have changed since this was scored.",
     ),
     (
         lambda each: each.files_changed,
@@ -31,14 +31,23 @@ _CONDITIONS: tuple[tuple[Callable[[Summary], object], str], ...] = (
     ),
     (
         lambda each: each.unserved_revision,
-        "Earlier revision{who}: this Worker has not been given the latest build. "
-        "`wsb serve --frozen` does that.",
+        "Earlier revision{who}: this Worker has not been given the latest build.",
+    ),
+    (
+        lambda each: each.files_changed and not each.is_earlier,
+        "For current scores{who}: `wsb update UNIT`, then `wsb serve --frozen` with the same Worker.",
+    ),
+    (
+        lambda each: (
+            each.unserved_revision if each.is_earlier else each.superseded and not each.files_changed
+        ),
+        "For current scores{who}: `wsb serve --frozen` with the same Worker. It builds nothing.",
     ),
     (lambda each: not each.isolated, "Not isolated{who}: the Builder ran outside a sandbox."),
     (lambda each: each.post_release, "Built after release{who}: the questions were already out."),
     (
         lambda each: each.incremental,
-        "Updated{who}: the surface follows changes in the files. Its build cost is the last cold build's.",
+        "Updated{who}: the surface was brought up to date by `wsb update`. Build costs are its cold build's.",
     ),
     (
         lambda each: each.server_lifetime == "unit",
@@ -68,7 +77,7 @@ _CONDITIONS: tuple[tuple[Callable[[Summary], object], str], ...] = (
     ),
     (
         lambda each: each.flags.get("unjudged"),
-        "Freeform answers are unjudged{who}: scored by shared words. Use --judge MODEL.",
+        "Freeform answers are unjudged{who}: scored by shared words, which fail most right answers. {judge}",
     ),
     (
         lambda each: each.unvalidated,
@@ -92,14 +101,15 @@ def caveats(summaries: Sequence[Summary]) -> list[str]:
     notes += [note for name, summary in named for note in failure_notes(name, summary)]
     for holds, note in _CONDITIONS:
         if affected := [name for name, summary in named if holds(summary)]:
-            notes.append(note.format(who="" if len(affected) == len(named) else f" ({', '.join(affected)})"))
+            who = "" if len(affected) == len(named) else f" ({', '.join(affected)})"
+            notes.append(note.format(who=who, judge=how_to_judge(summaries)))
     notes += unread_notes(summaries)
     notes += coverage_notes(summaries)
     groups = max((summary.groups for summary in summaries if summary.complete), default=0)
     if groups == 1:
-        notes.append("No intervals for scores: they need two or more workspaces that share no file.")
+        notes.append("One independent workspace: these figures do not say how Builders do on others.")
     elif 1 < groups < MIN_GROUPS_FOR_VERDICT:
-        notes.append(f"Only {groups} independent workspaces: too few to tell Builders apart.")
+        notes.append(f"Only {groups} independent workspaces: too few to say how Builders do on others.")
     return notes
 
 

@@ -6,13 +6,12 @@ from rich.console import Console
 
 from wsb.report import figures, tables
 from wsb.report.caveats import caveats
-from wsb.report.standings import difference_cells, when_cheaper
+from wsb.report.standings import ACROSS_WORKSPACES, difference_cells, when_cheaper
 from wsb.report.tables import ReportRow, ReportTable
-from wsb.report.terminal import plain, print_line, print_notes, print_tables
+from wsb.report.terminal import plain, print_line, print_notes, print_tables, print_verdict
 from wsb.report.tokens import interval_scope, right_within_table, token_cells, token_conclusion
-from wsb.scoring.compare import Comparison, Difference, QuestionDifference
-from wsb.scoring.statistics import MIN_GROUPS_FOR_VERDICT
-from wsb.scoring.summary import AnyMetric
+from wsb.report.verdict import verdict_text
+from wsb.scoring.compare import Comparison, QuestionDifference
 from wsb.util.text import some_of
 
 QUESTIONS_SHOWN = 5
@@ -23,8 +22,9 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
     a, b = tables.names(both)
     for heading in dict.fromkeys(tables.heading([summary]) for summary in both):
         console.print(plain(heading, "bold"))
-    metric = comparison.a.ranked_by
-    print_line(_conclusion(comparison.micro[metric], metric, a, b), console)
+    print_verdict(verdict_text(a, {b: comparison.on_these_workspaces}, both), console)
+    console.print()
+    print_line(_across_workspaces(comparison, a, b), console)
     if comparison.tokens and not comparison.a.is_retrieval:
         print_line(token_conclusion(a, comparison.a, comparison.b, {b: comparison.tokens}), console)
     print_tables([_differences(comparison)], console)
@@ -43,28 +43,32 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
     print_notes(_notes(comparison) + caveats(both), console)
 
 
-def _conclusion(difference: Difference, metric: AnyMetric, a: str, b: str) -> str:
-    gap = f"{a} minus {b} is {figures.points(difference.mean)} points of {tables.in_a_sentence(metric)}"
+def _across_workspaces(comparison: Comparison, a: str, b: str) -> str:
+    metric = comparison.a.ranked_by
+    gap = f"{figures.points(comparison.micro[metric].mean)} points of {tables.in_a_sentence(metric)}"
     return {
-        "better": f"{a} is better: {gap}, more than chance would give.",
-        "worse": f"{a} is worse: {gap}, more than chance would give.",
-        "unclear": f"No clear difference: {gap}, which may be chance.",
-        "too_few_workspaces": f"Too few workspaces to tell: {gap}, but a verdict needs "
-        f"{MIN_GROUPS_FOR_VERDICT} that share no file, not {difference.groups}.",
-    }[difference.verdict]
+        "better": f"{ACROSS_WORKSPACES} {a} is better than {b}: {gap} is more than chance would give.",
+        "worse": f"{ACROSS_WORKSPACES} {a} is worse than {b}: {gap} is more than chance would give.",
+        "unclear": f"{ACROSS_WORKSPACES} no clear difference: {gap} may not hold on others.",
+        "too_few_workspaces": "",  # a caveat says so
+    }[comparison.verdict]
 
 
 def _differences(comparison: Comparison) -> ReportTable:
     differences = {tables.METRIC_NAMES[metric]: each for metric, each in comparison.micro.items()}
     metric = comparison.a.ranked_by
     differences["Efficiency"] = comparison.budgeted_efficiency
-    differences[f"Macro {tables.in_a_sentence(metric)}"] = comparison.macro[metric]
+    if tables.macro_differs([comparison.a]):
+        differences[f"Macro {tables.in_a_sentence(metric)}"] = comparison.macro[metric]
+    if comparison.verdict == "too_few_workspaces":  # only the verdict's own interval says anything
+        differences = {label: each.but(interval=None, p_value=None) for label, each in differences.items()}
     rows = [
         ReportRow(label, (*difference_cells(each), f"{each.won:,}", f"{each.lost:,}", f"{each.tied:,}"))
         for label, each in differences.items()
         if each.mean is not None
     ]
-    return ReportTable("Paired", ("Difference", "95% interval", "p", "Won", "Lost", "Tied"), tuple(rows))
+    columns = ("Difference", "95% interval", "p", "Won", "Lost", "Tied")
+    return ReportTable("Paired", columns, tuple(rows)).without_empty_columns()
 
 
 def _token_differences(comparison: Comparison) -> ReportTable:
@@ -73,7 +77,7 @@ def _token_differences(comparison: Comparison) -> ReportTable:
         ReportRow(tables.PART_NAMES[part], token_cells(gap), minor=True)
         for part, gap in (comparison.token_split or {}).items()
     ]
-    return ReportTable("Paired", ("Difference", "95% interval", "p"), tuple(rows))
+    return ReportTable("Paired", ("Difference", "95% interval", "p"), tuple(rows)).without_empty_columns()
 
 
 def _questions(outcomes: Sequence[QuestionDifference]) -> str:

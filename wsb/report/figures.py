@@ -3,9 +3,8 @@
 import math
 from collections.abc import Callable, Sequence
 
-from wsb.scoring.compare import TIE
 from wsb.scoring.costs import Measure
-from wsb.scoring.statistics import Interval
+from wsb.scoring.statistics import TIE, Interval
 
 ABSENT = "–"
 

@@ -124,5 +124,5 @@ def _amortisation(standings: Standings, measure: Measure) -> Chart:
 
 
 def _heat_rows(summaries: Sequence[Summary]) -> list[HeatRow]:
-    rows = (HeatRow(*each) for each in tables.slices(summaries, "by_workspace"))
-    return sorted(rows, key=lambda row: natural_order(row.workspace))
+    rows = [HeatRow(*each) for each in tables.slices(summaries, "by_workspace")]
+    return sorted(rows, key=lambda row: natural_order(row.workspace)) if len(rows) > 1 else []

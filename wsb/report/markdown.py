@@ -66,7 +66,11 @@ def table(source: ReportTable) -> str:
 def _blocks(standings: Standings) -> Iterator[str]:
     summaries = standings.summaries
     yield f"## {escape(tables.heading(summaries))}"
-    yield paragraph(standings.conclusion)
+    if verdict := standings.verdict:
+        yield f"### {verdict.title}"
+        yield bullets([*verdict.findings, *verdict.details])
+        yield "### Figures"
+    yield paragraph(standings.labelled_conclusion)
     yield paragraph(standings.token_conclusion)
     yield bullets(caveats(summaries))
     yield table(standings.ranking_table())

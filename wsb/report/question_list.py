@@ -8,7 +8,7 @@ import base64
 import json
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from wsb.protocol.answers import Step
@@ -18,7 +18,7 @@ from wsb.protocol.tools import Source
 from wsb.report import figures
 from wsb.report.cases import Case, as_text, cases_of
 from wsb.report.standings import Standings
-from wsb.report.tables import CAUSES, NO_SEARCH, PART_NAMES, ranked_by
+from wsb.report.tables import CAUSES, NO_SEARCH, ORIGINS, PART_NAMES, ranked_by
 from wsb.scoring.statistics import known_mean
 from wsb.scoring.tokens import parts_of
 from wsb.util.text import natural_order
@@ -40,6 +40,7 @@ class QuestionList:
     index: dict[str, object]
     packed: list[str]  # in the order of the index
     workspaces: list[str]
+    origins: list[str]  # empty unless some questions are generated
     types: list[str]
 
 
@@ -58,15 +59,18 @@ def question_list(standings: Standings) -> QuestionList:
         for case in cases_of(entrant.result):
             questions[case.score.workspace, case.score.question][position].append(case)
     metric = ranked_by(standings.summaries) if standings.summaries[0].is_retrieval else "answer"
+    found: set[str] = {_first(answers).score.origin for answers in questions.values()}
+    origins = {key: name for key, name in ORIGINS.items() if key in found and "generated" in found}
     return QuestionList(
         index={
             "builders": [entrant.name for entrant in entrants],
             "causes": CAUSES,
             "words": OUTCOME_WORDS[metric],
-            "questions": [_entry(answers, metric) for answers in questions.values()],
+            "questions": [_entry(answers, metric, origins) for answers in questions.values()],
         },
         packed=[_pack(_details(answers)) for answers in questions.values()],
         workspaces=sorted({workspace for workspace, _ in questions}, key=natural_order),
+        origins=list(origins.values()),
         types=sorted({_first(answers).score.task_type for answers in questions.values()} - {""}),
     )
 
@@ -75,12 +79,13 @@ def _first(answers: Answers) -> Case:
     return next(case for trials in answers for case in trials)
 
 
-def _entry(answers: Answers, metric: str) -> dict[str, object]:
+def _entry(answers: Answers, metric: str, origins: Mapping[str, str]) -> dict[str, object]:
     case = _first(answers)
     return {
         "id": case.question.id,
         "text": _shortened(case.question.text),
         "workspace": case.score.workspace,
+        "origin": origins.get(case.score.origin, ""),
         "type": case.score.task_type,
         "files": case.gold.files,
         "outcomes": [_outcome(trials, metric) for trials in answers],

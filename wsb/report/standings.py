@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from wsb.protocol.results import Result
 from wsb.report import figures
@@ -17,12 +18,16 @@ from wsb.report.tables import (
     ranked_by,
 )
 from wsb.report.tokens import answers_tie, interval_scope, token_cells, token_conclusion
-from wsb.scoring.compare import Difference, paired_difference
+from wsb.report.verdict import VerdictText, known_interval, verdict_text
+from wsb.scoring.compare import Difference, lead_at_worst, paired_difference
 from wsb.scoring.costs import MEASURES, BreakEven, Measure, break_even
+from wsb.scoring.folder_verdict import folder_verdict
 from wsb.scoring.groups import workspace_groups
 from wsb.scoring.statistics import ALPHA, MIN_GROUPS_FOR_VERDICT
 from wsb.scoring.summary import Summary
 from wsb.scoring.token_difference import TokenDifference, token_difference
+
+ACROSS_WORKSPACES = "Across workspaces:"
 
 
 @dataclass(frozen=True)
@@ -35,10 +40,11 @@ class Entrant:
     rank: int | None  # None when it has no figure to be ranked by
     behind: Difference | None  # that figure minus the leader's
     tokens: TokenDifference | None  # its tokens minus the leader's
+    lead_at_worst: Difference | None  # the leader's lead over it, if a judge could still cut that
 
     def is_beaten(self, alpha: float) -> bool:
-        gap = self.behind
-        return gap is not None and gap.verdict == "worse" and gap.p_value is not None and gap.p_value < alpha
+        gap, verdict = (self.lead_at_worst, "better") if self.lead_at_worst else (self.behind, "worse")
+        return gap is not None and gap.verdict == verdict and gap.p_value is not None and gap.p_value < alpha
 
 
 @dataclass(frozen=True)
@@ -84,8 +90,8 @@ class Standings:
         leaders = [entrant.name for entrant in self.ranked if entrant.rank == 1]
         verb = "has" if len(leaders) == 1 else "share"
         lead = f"{figures.listed(leaders)} {verb} the highest {figure}, {value}."
-        if leader.summary.groups < MIN_GROUPS_FOR_VERDICT:
-            return f"{lead} There are too few workspaces to tell whether that holds on others."
+        if not self.is_across_workspaces:
+            return lead
         pairs = self._pairs
         beaten = [each.name for each in others if each.rank != 1 and each.is_beaten(ALPHA / pairs)]
         close = [each.name for each in others if each.name not in beaten + leaders]
@@ -96,6 +102,38 @@ class Standings:
             allowance = f", allowing for {pairs} comparisons" if pairs > 1 else ""
             sentences.append(f"The lead over {figures.listed(close)} may be chance{allowance}.")
         return " ".join(sentences)
+
+    @property
+    def is_across_workspaces(self) -> bool:
+        """Whether there are enough workspaces to say how the ranking would hold on others."""
+        return len(self.ranked) > 1 and self.ranked[0].summary.groups >= MIN_GROUPS_FOR_VERDICT
+
+    @property
+    def labelled_conclusion(self) -> str:
+        return f"{ACROSS_WORKSPACES} {self.conclusion}" if self.is_across_workspaces else self.conclusion
+
+    @cached_property
+    def verdict(self) -> VerdictText | None:
+        """Whether the leader would beat each other run on more questions about the same workspaces."""
+        if len(self.ranked) < 2 or not any(entrant.summary.worker_ran for entrant in self.ranked):
+            return None
+        leader, *others = self.ranked
+        metric, alpha = leader.summary.ranked_by, ALPHA / self._pairs
+        against = {each.name: folder_verdict(leader.result, each.result, metric, alpha) for each in others}
+        return verdict_text(leader.name, against, [each.summary for each in self.ranked], self._pairs)
+
+    @cached_property
+    def gaps(self) -> list[tuple[str, str, str]]:
+        """Each ranked run's gap to the first, with its interval and p: across workspaces, if that can be."""
+        if self.is_across_workspaces:
+            return [difference_cells(entrant.behind) for entrant in self.ranked]
+        cells = [difference_cells(None) for _ in self.ranked[:1]]
+        for entrant in self.ranked[1:]:
+            gap = folder_verdict(entrant.result, self.ranked[0].result, entrant.summary.ranked_by)
+            interval = None if gap.withheld else known_interval(gap)
+            p_value = figures.p_value(gap.p if interval else None)
+            cells.append((figures.points(gap.mean), figures.signed_span(interval), p_value))
+        return cells
 
     @property
     def _pairs(self) -> int:
@@ -125,14 +163,16 @@ class Standings:
             costs = entrant.summary.costs
             own = figures.tokens(costs.question.tokens, costs.worker_usage.estimated)
             rows.append(ReportRow(f"{entrant.rank}. {entrant.name}", (own, *token_cells(entrant.tokens))))
-        return ReportTable("Tokens/question", ("Mean", "Gap to first", "95% interval", "p"), tuple(rows))
+        columns = ("Mean", "Gap to first", "95% interval", "p")
+        return ReportTable("Tokens/question", columns, tuple(rows)).without_empty_columns()
 
     def ranking_table(self) -> ReportTable:
-        rows = []
-        for entrant in self.ranked:
-            cells = (figures.percent(entrant.summary.headline), *difference_cells(entrant.behind))
-            rows.append(ReportRow(f"{entrant.rank}. {entrant.name}", cells))
-        return ReportTable("Ranking", (self.figure, "Gap to first", "95% interval", "p"), tuple(rows))
+        rows = (
+            ReportRow(f"{entrant.rank}. {entrant.name}", (figures.percent(entrant.summary.headline), *gap))
+            for entrant, gap in zip(self.ranked, self.gaps, strict=True)
+        )
+        columns = (self.figure, "Gap to first", "95% interval", "p")
+        return ReportTable("Ranking", columns, tuple(rows)).without_empty_columns()
 
     def break_even_table(self) -> ReportTable:
         """Show when each Builder's total cost falls below that of the one that is quickest to build."""
@@ -208,5 +248,6 @@ def _standings(results: Sequence[Result], summaries: Sequence[Summary]) -> Stand
         )
         by_tokens = follows and not summary.is_retrieval
         tokens = token_difference(result.scores, leader.scores, groups) if by_tokens else None
-        entrants.append(Entrant(name, result, summary, rank, behind, tokens))
+        at_worst = lead_at_worst(leader, result, groups) if follows else None
+        entrants.append(Entrant(name, result, summary, rank, behind, tokens, at_worst))
     return Standings(tuple(entrants))

@@ -39,6 +39,7 @@ METRIC_NAMES: dict[AnyMetric, str] = {
     "hit_at_5": "Hit@5",
     "answer_shown": "Answer shown",
 }
+ORIGINS = {"own": "Your own", "generated": "Generated"}
 NO_BUDGET = "no budget"
 NO_SEARCH = "no search"
 
@@ -56,6 +57,13 @@ class ReportTable:
     title: str
     columns: tuple[str, ...]
     rows: tuple[ReportRow, ...]
+
+    def without_empty_columns(self) -> "ReportTable":
+        """For a table with no highlighted cells."""
+        empty = ("", figures.ABSENT)
+        kept = [at for at in range(len(self.columns)) if any(row.cells[at] not in empty for row in self.rows)]
+        rows = (replace(row, cells=tuple(row.cells[at] for at in kept)) for row in self.rows)
+        return ReportTable(self.title, tuple(self.columns[at] for at in kept), tuple(rows))
 
 
 def comparable_sets(summaries: Sequence[Summary]) -> list[list[int]]:
@@ -178,6 +186,10 @@ def _answer_rows(summaries: Sequence[Summary]) -> list[ReportRow]:
     def detail(label: str, text: Callable[[Summary], str]) -> ReportRow:
         return ReportRow(label, tuple(map(text, summaries)), minor=True)
 
+    macro = [
+        marks("Macro utility", lambda each: each.macro.utility),
+        detail("95% interval", lambda each: figures.span(each.interval(average="macro"))),
+    ]
     return [
         marks("Pass@1", lambda each: each.pass_at_1),
         marks("Utility", lambda each: each.micro.utility),
@@ -185,8 +197,7 @@ def _answer_rows(summaries: Sequence[Summary]) -> list[ReportRow]:
         detail(
             "SD over trials", lambda each: figures.percent(each.spread.deviation if each.spread else None)
         ),
-        marks("Macro utility", lambda each: each.macro.utility),
-        detail("95% interval", lambda each: figures.span(each.interval(average="macro"))),
+        *(macro if macro_differs(summaries) else ()),
         marks("Answer", lambda each: each.micro.answer),
         marks("Evidence", lambda each: each.micro.evidence),
         detail("recall", lambda each: figures.percent(each.recall)),
@@ -195,6 +206,11 @@ def _answer_rows(summaries: Sequence[Summary]) -> list[ReportRow]:
             cells=tuple(map(efficiency_text, summaries)),
         ),
     ]
+
+
+def macro_differs(summaries: Sequence[Summary]) -> bool:
+    """Whether macro means say anything new. With one workspace, or all of one size, they do not."""
+    return any(len({size for size, _ in each.headline_by("by_workspace").values()}) > 1 for each in summaries)
 
 
 def efficiency_text(summary: Summary) -> str:
@@ -206,6 +222,11 @@ def efficiency_text(summary: Summary) -> str:
 
 def costs_table(summaries: Sequence[Summary]) -> ReportTable:
     costs = [summary.costs for summary in summaries]
+
+    def last_update(measure: Measure) -> ReportRow:
+        amounts = (c.update.of(measure) or None if c.update else None for c in costs)
+        return ReportRow("last update", tuple(figures.cost(each, measure) for each in amounts), minor=True)
+
     rows = [
         ReportRow(
             "Tokens/question",
@@ -219,10 +240,13 @@ def costs_table(summaries: Sequence[Summary]) -> ReportTable:
         ReportRow("95th percentile", tuple(figures.duration(c.p95_seconds) for c in costs), minor=True),
         ReportRow("Money/question", tuple(figures.cost(c.question.money, "money") for c in costs)),
         ReportRow("Build time", tuple(figures.duration(c.build.seconds) for c in costs)),
+        last_update("seconds"),
         ReportRow(
             "Build tokens", tuple(figures.tokens(c.build.tokens, c.build_usage.estimated) for c in costs)
         ),
+        last_update("tokens"),
         ReportRow("Build money", tuple(figures.cost(c.build.money, "money") for c in costs)),
+        last_update("money"),
         ReportRow("Build size", tuple(size_text(c.build_bytes) for c in costs)),
     ]
     if any(c.judge_usage.calls for c in costs):
@@ -236,13 +260,17 @@ def _part_text(summary: Summary, part: TokenPart) -> str:
 
 
 def breakdown_tables(summaries: Sequence[Summary]) -> list[ReportTable]:
-    """The ranked figure by type and by persona, where there is more than one."""
-    tables = [_slices_table(summaries, "by_type"), _slices_table(summaries, "by_persona")]
+    """The ranked figure by origin, type and persona, where there is more than one."""
+    breakdowns: tuple[Breakdown, ...] = ("by_origin", "by_type", "by_persona")
+    tables = [_slices_table(summaries, breakdown) for breakdown in breakdowns]
     return [table for table in tables if len(table.rows) > 1]
 
 
 def _slices_table(summaries: Sequence[Summary], breakdown: Breakdown) -> ReportTable:
-    rows = [percent_row(f"{name} ({size:,})", means) for name, size, means in slices(summaries, breakdown)]
+    found = slices(summaries, breakdown)
+    if breakdown == "by_origin":
+        found = [(ORIGINS[name], size, means) for name, size, means in reversed(found)]
+    rows = [percent_row(f"{name} ({size:,})", means) for name, size, means in found]
     return table_of(f"{METRIC_NAMES[ranked_by(summaries)]} {breakdown.replace('_', ' ')}", summaries, rows)
 
 

@@ -14,6 +14,7 @@ from wsb.report.figures import one_line
 from wsb.report.standings import Standings
 from wsb.report.tables import ReportRow, ReportTable
 from wsb.report.tokens import right_within_table
+from wsb.report.verdict import VerdictText
 from wsb.scoring.summary import Summary
 
 COLUMN_GAP = 2
@@ -35,7 +36,10 @@ def print_standings(standings: Sequence[Standings], console: Console) -> None:
     for each in standings:
         summaries = each.summaries
         _print_heading(summaries, console)
-        print_line(each.conclusion, console)
+        if each.verdict:
+            print_verdict(each.verdict, console)
+            console.print()
+        print_line(each.labelled_conclusion, console)
         print_line(each.token_conclusion, console)
         print_tables([each.ranking_table()], console)
         print_tables([each.tokens_table()], console)
@@ -48,6 +52,22 @@ def print_standings(standings: Sequence[Standings], console: Console) -> None:
         print_tables([tables.scores_table(summaries), *details, tables.costs_table(summaries)], console)
         print_tables([each.break_even_table()], console)
         print_notes(caveats(summaries), console)
+
+
+def print_verdicts(standings: Sequence[Standings], console: Console) -> None:
+    """Print only the verdicts, each under its heading if there are several sets of results."""
+    for each in standings:
+        if each.verdict:
+            if len(standings) > 1:
+                _print_heading(each.summaries, console)
+            print_verdict(each.verdict, console)
+
+
+def print_verdict(verdict: VerdictText, console: Console) -> None:
+    console.print()
+    print_line(f"{verdict.title}:", console, "bold")
+    for line in (*verdict.findings, *verdict.details):
+        print_line(f"  {line}", console)
 
 
 def print_tables(sections: Sequence[ReportTable], console: Console) -> None:

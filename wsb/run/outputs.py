@@ -172,6 +172,7 @@ class Results(Summaries):
     unbuilt: Sequence[UnbuiltSummary] = ()
     dry_run: Estimate | None = None
     _served: bool = False  # as opposed to only scored
+    _scored: Sequence[Result] = ()
 
     @classmethod
     def of(
@@ -183,7 +184,7 @@ class Results(Summaries):
     ) -> Self:
         made = Builds.of(builds or (), unbuilt)
         summaries = [summarize(result, *context.prices) for result in results]
-        return cls(summaries, builds=made, unbuilt=made.unbuilt, _served=builds is not None)
+        return cls(summaries, builds=made, unbuilt=made.unbuilt, _served=builds is not None, _scored=results)
 
     @property
     def exit_code(self) -> int:
@@ -200,10 +201,12 @@ class Results(Summaries):
         return self.dry_run.rows() if self.dry_run else super().rows()
 
     def print_to(self, stream: TextIO) -> None:
-        from wsb.report.terminal import print_results
+        from wsb.report.standings import standings_of
+        from wsb.report.terminal import print_results, print_verdicts
 
         print_results(self.results, console_on(stream))
         for more in filter(None, (self.research, self.dry_run)):
             more.print_to(stream)
         if self._served and any((each.track, each.worker) == ("demo", "offline") for each in self.results):
             print(f"\n{TRY_RETRIEVAL}", file=stream)
+        print_verdicts(standings_of(self._scored, self.results), console_on(stream))

@@ -14,6 +14,7 @@ from wsb.protocol.retrieval import RETRIEVAL_METRICS
 from wsb.protocol.usage import Price
 from wsb.scoring.budgets import with_budget
 from wsb.scoring.costs import MEASURES, BreakEven, break_even
+from wsb.scoring.folder_verdict import FolderVerdict, folder_verdict
 from wsb.scoring.groups import workspace_groups
 from wsb.scoring.statistics import (
     AVERAGES,
@@ -21,17 +22,16 @@ from wsb.scoring.statistics import (
     Average,
     Interval,
     Sample,
+    differences,
     is_clear,
     question_means,
 )
 from wsb.scoring.summary import METRICS, AnyMetric, Summary, summarize
 from wsb.scoring.token_difference import TokenDifference, token_difference
 from wsb.scoring.tokens import TOKEN_PARTS, TokenPart
+from wsb.scoring.unjudged import is_unjudged, judged_right, judged_wrong
 
 ComparisonVerdict = Literal["better", "worse", "unclear", "too_few_workspaces"]
-
-# A smaller difference is only floating-point error from averaging trials.
-TIE = 1e-9
 
 
 class Difference(Record):
@@ -58,7 +58,8 @@ class QuestionDifference(Record):
 class Comparison(Record):
     a: Summary
     b: Summary
-    verdict: ComparisonVerdict = Field(description="The verdict on micro utility; for retrieval, on MRR.")
+    verdict: ComparisonVerdict = Field(description="For other workspaces: on micro utility, or on MRR.")
+    on_these_workspaces: FolderVerdict = Field(description="Whether that holds on more questions about them.")
     micro: dict[AnyMetric, Difference]
     macro: dict[AnyMetric, Difference]
     won: tuple[QuestionDifference, ...] = Field(description="Questions that A won, the largest win first.")
@@ -80,17 +81,17 @@ def paired_difference(
     average: Average = "micro",
 ) -> Difference:
     """Test A minus B, with each question's trials averaged. A workspace not in `groups` stands alone."""
-    return difference_of(_differences(a, b, metric), groups, average)
+    return difference_of(differences(a, b, metric), groups, average)
 
 
 def difference_of(
-    differences: Mapping[tuple[str, str], float], groups: Mapping[str, str], average: Average
+    deltas: Mapping[tuple[str, str], float], groups: Mapping[str, str], average: Average
 ) -> Difference:
     """Test whether differences, by workspace and question, are more than chance would give."""
-    sample = Sample.of(((workspace, delta) for (workspace, _), delta in differences.items()), groups, average)
+    sample = Sample.of(((workspace, delta) for (workspace, _), delta in deltas.items()), groups, average)
     interval, p_value = sample.interval(lowest=-1), sample.p_value()
-    won = sum(delta > 0 for delta in differences.values())
-    lost = sum(delta < 0 for delta in differences.values())
+    won = sum(delta > 0 for delta in deltas.values())
+    lost = sum(delta < 0 for delta in deltas.values())
     return Difference(
         mean=sample.mean,
         interval=interval,
@@ -99,7 +100,7 @@ def difference_of(
         groups=sample.groups,
         won=won,
         lost=lost,
-        tied=len(differences) - won - lost,
+        tied=len(deltas) - won - lost,
     )
 
 
@@ -136,7 +137,8 @@ def compare(
     return Comparison(
         a=first,
         b=second,
-        verdict=micro[first.ranked_by].verdict,
+        verdict=_whatever_a_judge_says(micro[first.ranked_by].verdict, a, b, groups),
+        on_these_workspaces=folder_verdict(a, b, first.ranked_by),
         micro=micro,
         macro=macro,
         won=tuple(each for each in differing if each.difference > 0),
@@ -169,6 +171,22 @@ def choose_pair(a: Sequence[Result], b: Sequence[Result], track: str | None = No
     return pairs[0]
 
 
+def lead_at_worst(leader: Result, rival: Result, groups: Mapping[str, str]) -> Difference | None:
+    """Test the lead that is left if a judge rules against the leader. None if no answer is unjudged."""
+    if not any(map(is_unjudged, leader.scores + rival.scores)):
+        return None
+    return paired_difference(judged_wrong(leader.scores), judged_right(rival.scores), groups)
+
+
+def _whatever_a_judge_says(
+    verdict: ComparisonVerdict, a: Result, b: Result, groups: Mapping[str, str]
+) -> ComparisonVerdict:
+    if verdict not in ("better", "worse"):
+        return verdict
+    lead = lead_at_worst(a, b, groups) if verdict == "better" else lead_at_worst(b, a, groups)
+    return "unclear" if lead and lead.verdict != "better" else verdict
+
+
 def _require_comparable(a: Result, b: Result) -> None:
     if a.track != b.track:
         raise InputError(
@@ -197,15 +215,9 @@ def _shared_with(result: Result, other: Result) -> Result:
 def _question_differences(a: Result, b: Result, metric: AnyMetric) -> list[QuestionDifference]:
     differing = [
         QuestionDifference(workspace=workspace, question=question, difference=delta)
-        for (workspace, question), delta in _differences(a.scores, b.scores, metric).items()
+        for (workspace, question), delta in differences(a.scores, b.scores, metric).items()
     ]
     return sorted(differing, key=lambda each: -abs(each.difference))
-
-
-def _differences(a: Iterable[Score], b: Iterable[Score], metric: AnyMetric) -> dict[tuple[str, str], float]:
-    first, second = marks_by_question(a, metric), marks_by_question(b, metric)
-    deltas = {key: first[key] - second[key] for key in sorted(first.keys() & second.keys())}
-    return {key: delta if abs(delta) > TIE else 0.0 for key, delta in deltas.items()}
 
 
 def marks_by_question(scores: Iterable[Score], metric: AnyMetric) -> dict[tuple[str, str], float]:

@@ -1,6 +1,7 @@
 """The costs of building a surface and of answering from it, and when a costlier build pays off."""
 
 import math
+from collections.abc import Sequence
 from statistics import fmean
 from typing import Literal
 
@@ -25,6 +26,7 @@ class Cost(Record):
 
 class Costs(Record):
     build: Cost = Field(description="The sum over all units. An update counts as its cold build.")
+    update: Cost | None = Field(default=None, description="The last update of each unit that has had one.")
     build_bytes: int
     question: Cost = Field(description="The mean of one question in one trial.")
     median_seconds: float
@@ -59,12 +61,10 @@ def costs_of(result: Result, price: Price | None, builder_price: Price | None) -
     worker_usage = sum((score.usage for score in scores), Usage())
     builder_price = builder_price or price
     seconds = sorted(score.seconds for score in scores) or [0.0]
+    updates = [(build.usage, build.seconds) for build in builds if build.update]
     return Costs(
-        build=Cost(
-            tokens=build_usage.tokens,
-            seconds=math.fsum(build.cold_seconds for build in builds),
-            money=builder_price.of(build_usage) if builder_price else None,
-        ),
+        build=_sum_of([(build.cold_usage, build.cold_seconds) for build in builds], builder_price),
+        update=_sum_of(updates, builder_price) if updates else None,
         build_bytes=sum(build.bytes for build in builds),
         question=Cost(
             tokens=worker_usage.tokens / len(seconds),
@@ -77,6 +77,11 @@ def costs_of(result: Result, price: Price | None, builder_price: Price | None) -
         worker_usage=worker_usage,
         judge_usage=sum((card.judge_usage for card in result.scorecards), Usage()),
     )
+
+
+def _sum_of(builds: Sequence[tuple[Usage, float]], price: Price | None) -> Cost:
+    usage, seconds = sum((usage for usage, _ in builds), Usage()), math.fsum(each for _, each in builds)
+    return Cost(tokens=usage.tokens, seconds=seconds, money=price.of(usage) if price else None)
 
 
 def break_even(a: Costs, b: Costs, measure: Measure) -> BreakEven | None:

@@ -51,6 +51,7 @@ class Retrieval(RetrievalSlice):
     tokens_shown: float = Field(description="The mean size of a search's text, estimated.")
     questions_by_page: int = Field(description="How many of `questions` have a page in their gold.")
     intervals: dict[RetrievalMetric, Interval | None] = Field(repr=False, description="95% intervals.")
+    by_origin: dict[str, RetrievalSlice] = Field(default={}, repr=False)
     by_type: dict[str, RetrievalSlice] = Field(repr=False)
     by_workspace: dict[str, RetrievalSlice] = Field(repr=False)
 
@@ -129,6 +130,7 @@ def retrieval_of(scores: Sequence[Score], groups: Mapping[str, str]) -> Retrieva
             metric: Sample.of(marks_of(scores, metric), groups, "micro").interval()
             for metric in RETRIEVAL_METRICS
         },
+        by_origin={name: _slice(own) for name, own in split(scores, attrgetter("origin")).items()},
         by_type={name: _slice(own) for name, own in by_type.items() if name},
         by_workspace={name: _slice(own) for name, own in by_workspace.items()},
     )

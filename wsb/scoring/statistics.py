@@ -24,6 +24,8 @@ RESAMPLES = 2000
 MAX_GROUPS_TO_ENUMERATE = 14
 # With n groups no p-value is below 2 / 2**n, which first falls under ALPHA at six.
 MIN_GROUPS_FOR_VERDICT = 6
+# A smaller difference is only floating-point error from averaging trials.
+TIE = 1e-9
 
 # A floor for a resample's standard error. One with no variation would make the interval infinite.
 _MIN_SHARE_OF_ERROR = 0.5
@@ -128,6 +130,13 @@ def question_means(
         if (own := value(score)) is not None:
             trials[score.workspace, score.question].append(own)
     return {key: fmean(values) for key, values in trials.items()}
+
+
+def differences(a: Iterable[Score], b: Iterable[Score], metric: str) -> dict[tuple[str, str], float]:
+    """Give A minus B on each question that both have a mark for, with its trials averaged."""
+    first, second = (question_means(scores, lambda score: score.mark(metric)) for scores in (a, b))
+    deltas = {key: first[key] - second[key] for key in sorted(first.keys() & second.keys())}
+    return {key: delta if abs(delta) > TIE else 0.0 for key, delta in deltas.items()}
 
 
 def _draws(below: int, rows: int, columns: int) -> Iterator["NDArray[int64]"]:

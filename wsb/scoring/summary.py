@@ -24,7 +24,7 @@ from wsb.scoring.tokens import RightWithin, TokenPart, mean_split, right_within
 Metric = Literal["answer", "evidence", "efficiency", "utility"]
 METRICS: tuple[Metric, ...] = ("utility", "answer", "evidence", "efficiency")
 AnyMetric = Metric | RetrievalMetric
-Breakdown = Literal["by_type", "by_persona", "by_workspace"]
+Breakdown = Literal["by_origin", "by_type", "by_persona", "by_workspace"]
 AMORTISED_OVER = (1, 10, 100, 1000, 10_000)
 
 
@@ -95,6 +95,7 @@ class Summary(Record):
     unserved_revision: int | None = Field(
         default=None, description="The run's current revision, if this earlier one stands in for it."
     )
+    is_earlier: bool = Field(default=False, description="Whether the run has a later revision.")
     unread: tuple[UnreadFile, ...] = ()
     workspaces: int
     groups: int = Field(description="Independent groups of workspaces: no two groups share a file.")
@@ -113,6 +114,7 @@ class Summary(Record):
     recall: float | None = None
     pass_at_1: float | None = Field(default=None, description="On the `dab` track: stratified by dataset.")
     intervals: dict[Average, dict[Metric, Interval | None]] = Field(default={}, description="95% intervals.")
+    by_origin: dict[str, Slice] = Field(default={}, description="`own` questions and `generated` ones.")
     by_type: dict[str, Slice] = Field(default={})
     by_persona: dict[str, Slice] = Field(default={})
     by_workspace: dict[str, Slice] = Field(default={})
@@ -124,6 +126,11 @@ class Summary(Record):
     retrieval: Retrieval | None = Field(
         default=None, description="Null for other Workers, and for a surface with no `search`."
     )
+
+    @property
+    def selector(self) -> str:
+        """What `--run` takes to select it."""
+        return f"{self.run}@{self.revision}" if self.is_earlier and not self.unserved_revision else self.run
 
     @property
     def worker_ran(self) -> bool:
@@ -162,15 +169,7 @@ class Summary(Record):
 
     def as_row(self) -> dict[str, Any]:
         """Return the fields for a row of a DataFrame: the run and its scores first, and no breakdowns."""
-        breakdowns = {
-            "amortisation",
-            "by_type",
-            "by_persona",
-            "by_workspace",
-            "right_within",
-            "failures",
-            "unread",
-        }
+        breakdowns = {"amortisation", "right_within", "failures", "unread", *get_args(Breakdown)}
         rest = self.model_dump(mode="json", exclude=breakdowns)
         rest["causes"] = {cause: self.causes.get(cause, 0) for cause in get_args(Cause)}
         found = rest.pop("retrieval") or {}
@@ -230,6 +229,7 @@ def summarize(result: Result, price: Price | None = None, builder_price: Price |
         superseded=any(part.superseded for part in result.units),
         files_changed=any(part.files_changed for part in result.units),
         unserved_revision=result.unserved_revision,
+        is_earlier=result.is_earlier,
         unread=tuple(file for part in result.units for file in part.unread),
         workspaces=len(asked),
         groups=len({groups.get(workspace, workspace) for workspace in asked}),
@@ -270,6 +270,7 @@ def _with_means(summary: Summary, result: Result, groups: Mapping[str, str]) -> 
             average: {metric: samples[average][metric].interval() for metric in METRICS}
             for average in AVERAGES
         },
+        by_origin=_slices(scores, lambda score: score.origin),
         by_type=_slices(scores, lambda score: score.task_type),
         by_persona=_slices(scores, lambda score: personas.get(score.workspace, "")),
         by_workspace=_slices(scores, lambda score: score.workspace),

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from wsb.protocol.answers import Prediction, Serving
 from wsb.protocol.builds import Revision
+from wsb.protocol.errors import InputError, IntegrityError
 from wsb.protocol.results import Result, Scorecard, UnitResult
 from wsb.store.builds import StoredBuild
 from wsb.store.paths import Store
@@ -19,7 +20,7 @@ UNFINISHED = "Some questions are not answered or not scored. The same `wsb run` 
 
 
 def load_results(selection: Selection, *, detailed: bool = False, or_earlier: bool = True) -> list[Result]:
-    """Load a result for each run, Worker and track. `detailed` adds the questions, gold and traces."""
+    """Load a result for each run, Worker and track. `detailed` adds the questions and traces."""
     return [
         replace(result, unserved_revision=selection.stood_in_for(revision))
         for revision, serving in selection.servings(or_earlier=or_earlier)
@@ -40,7 +41,8 @@ def load_result(
     served = [unit_id for unit_id in serving.units if unit_ids is None or unit_id in unit_ids]
     builds = builds_of(store, revision, served)
     parts = [unit_result(build, serving.key, serving.trials, detailed=detailed) for build in builds]
-    return by_track(revision, serving, parts, problems)
+    is_earlier = any(number > revision.number for number in store.revision_numbers(revision.run))
+    return [replace(each, is_earlier=is_earlier) for each in by_track(revision, serving, parts, problems)]
 
 
 def by_track(
@@ -75,8 +77,13 @@ def unit_result(build: StoredBuild, worker_key: str, trials: int, *, detailed: b
         files_changed=current.digest != build.unit.digest,
         unread=build.unread(),
     )
-    if not (detailed and scored):
+    if not scored:
         return part
+    if not detailed:
+        try:
+            return replace(part, gold=open_gold(build.store, build.unit))
+        except (InputError, IntegrityError):  # scores need no key, and the verdict says that it does
+            return part
     return replace(
         part,
         questions=open_questions(build.store, build.unit),

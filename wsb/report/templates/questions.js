@@ -27,13 +27,14 @@ function hasOutcome(question, wanted, builder) {
   return chosen.some((outcome) => outcome.causes.includes(wanted));
 }
 
-function matching(index, { words, workspace, type, builder, outcome }) {
+function matching(index, { words, workspace, origin, type, builder, outcome }) {
   const wanted = words.value.toLowerCase().split(/\s+/);
   return index.questions.filter((question) => {
     const text = [question.id, question.text, ...question.files].join(" ").toLowerCase();
     return (
       wanted.every((word) => text.includes(word)) &&
       ["", question.workspace].includes(workspace.value) &&
+      ["", question.origin].includes(origin.value) &&
       ["", question.type].includes(type.value) &&
       hasOutcome(question, outcome.value, builder.selectedIndex - 1)
     );
@@ -109,7 +110,7 @@ function detailsView(question, details, index) {
 }
 
 function questionView(question, index, detailsOf) {
-  const facts = [question.id, question.workspace, question.type].filter(Boolean).join(" · ");
+  const facts = [question.id, question.workspace, question.type, question.origin].filter(Boolean).join(" · ");
   const text = element("span", "asked", question.text, element("small", "", facts));
   const chips = element("span", "chips", question.outcomes.map((outcome, at) => chip(outcome, at, index)));
   const view = element("details", "question", element("summary", "", text, chips));

@@ -1,0 +1,121 @@
+"""The verdict on these workspaces, in words that say what to do next."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from wsb.report import figures
+from wsb.report.figures import plural
+from wsb.report.tables import ORIGINS, in_a_sentence
+from wsb.scoring.folder_verdict import FolderVerdict
+from wsb.scoring.sample_size import MOST_QUESTIONS, groups_needed
+from wsb.scoring.statistics import ALPHA, TIE, Interval
+from wsb.scoring.summary import Summary
+
+
+@dataclass(frozen=True)
+class VerdictText:
+    title: str
+    findings: Sequence[str]
+    details: Sequence[str]
+
+
+def verdict_text(
+    name: str, against: Mapping[str, FolderVerdict], summaries: Sequence[Summary], pairs: int = 1
+) -> VerdictText:
+    """Word a run's verdicts against its rivals, by name. They allow for `pairs` comparisons."""
+    first, basis = summaries[0], next(iter(against.values()))
+    title = "Verdict on this workspace" if first.workspaces == 1 else "Verdict on these workspaces"
+    if any(each.superseded for each in summaries):
+        title += ", by superseded gold"
+    if basis.withheld == "sealed_gold":
+        why = "The gold names each question's files, and cannot be unsealed."
+        return VerdictText(title, [f"Withheld. {why} Put the seal's key back, or set WSB_SEAL_KEY_FILE."], [])
+    findings = list(_findings(name, against, in_a_sentence(first.ranked_by), pairs))
+    if any(each.unjudged and each.verdict == "unclear" for each in against.values()):
+        findings.append(how_to_judge(summaries))
+    return VerdictText(title, findings, [*_by_origin(name, against), _basis(basis, pairs)])
+
+
+def how_to_judge(summaries: Sequence[Summary]) -> str:
+    """Give the command. It names every run, since only results with the same judge are ranked together."""
+    runs = [word for run in dict.fromkeys(each.selector for each in summaries) for word in ("--run", run)]
+    model = next((each.model for each in summaries if each.model), "MODEL")
+    command = shlex.join(["wsb", "score", *runs, "--judge", model])
+    return f"To judge the stored answers, without asking the Worker again: `{command}`"
+
+
+def known_interval(verdict: FolderVerdict) -> Interval | None:
+    """Give the interval, unless the files are too few to rule anything out."""
+    return None if (verdict.low, verdict.high) == (-1, 1) else Interval(low=verdict.low, high=verdict.high)
+
+
+def _findings(name: str, against: Mapping[str, FolderVerdict], figure: str, pairs: int) -> Iterator[str]:
+    def with_gaps(rivals: Sequence[str]) -> str:
+        gaps = [figures.points(against[rival].mean) for rival in rivals]
+        gaps[0] += f" points of {figure}"
+        if pairs == 1 and (interval := known_interval(against[rivals[0]])):
+            gaps[0] += f", 95% interval {figures.signed_span(interval)}"
+        return figures.listed([f"{rival} ({gap})" for rival, gap in zip(rivals, gaps, strict=True)])
+
+    for word in ("better", "worse"):
+        if clear := [rival for rival, each in against.items() if each.verdict == word]:
+            yield f"{name} is {word} than {with_gaps(clear)}."
+    unclear: dict[str, list[str]] = {}
+    for rival, each in against.items():
+        if each.withheld:
+            answers = plural(each.unjudged, "unjudged answer")
+            yield f"Withheld between {name} and {rival}: {answers} could change it."
+        elif each.verdict == "unclear":
+            unclear.setdefault(_what_would_settle(each, ALPHA / pairs), []).append(rival)
+    for advice, rivals in unclear.items():
+        yield f"Unclear whether {name} differs from {with_gaps(rivals)}. {advice}".strip()
+
+
+def _what_would_settle(verdict: FolderVerdict, alpha: float) -> str:
+    advice = "" if verdict.unjudged else _more_questions(verdict)  # until all are judged, the gap is unknown
+    if verdict.groups < (needed := groups_needed(alpha)):
+        return f"A verdict takes questions on at least {needed} separate files. {advice}"
+    return advice
+
+
+def _more_questions(verdict: FolderVerdict) -> str:
+    if abs(verdict.mean) <= TIE:
+        return "They are level, and more questions are unlikely to part them: choose by cost."
+    if verdict.more_questions is None:
+        return f"Even {MOST_QUESTIONS:,} more questions would not settle so small a gap: choose by cost."
+    files = f", on {plural(verdict.more_files, 'more file')}," if verdict.more_files else ""
+    advice = f"If the gap is real, about {verdict.more_questions:,} more questions{files} would settle it."
+    if (verdict.more_files or 0) <= (left := verdict.files_left):
+        return advice
+    few = f"Only {plural(left, 'file is', 'files are')}" if left else "No file is"
+    return f"{advice} {few} left to ask about, so it may stay unclear."
+
+
+def _by_origin(name: str, against: Mapping[str, FolderVerdict]) -> Iterator[str]:
+    words = {"better": f"{name} is better than", "worse": f"{name} is worse than"}
+    for origin, label in ORIGINS.items():
+        parts = {rival: part for rival, each in against.items() if (part := getattr(each, origin))}
+        rivals: dict[str, list[str]] = {}
+        for rival, part in parts.items():
+            outcome = "withheld against" if part.withheld else words.get(part.verdict, "unclear against")
+            rivals.setdefault(outcome, []).append(f"{rival} ({figures.points(part.mean)})")
+        if parts:
+            outcomes = "; ".join(f"{outcome} {figures.listed(own)}" for outcome, own in rivals.items())
+            yield f"{label} questions alone ({next(iter(parts.values())).questions:,}): {outcomes}."
+
+
+def _basis(verdict: FolderVerdict, pairs: int) -> str:
+    facts = plural(verdict.questions, "question")
+    if verdict.files:
+        facts += f" on {plural(verdict.files, 'file')}"
+    if verdict.groups < verdict.questions:
+        facts += f", which count as {plural(verdict.groups, 'independent group')}"
+    allowance = f", and allows for {pairs} comparisons" if pairs > 1 else ""
+    sentence = f"This rests on {facts}{allowance}."
+    if verdict.without_files > 1:
+        sentence += (
+            f" {verdict.without_files:,} name no source, so nothing shows which of them share a file. "
+            "Give each its sources for a surer verdict."
+        )
+    return sentence
