@@ -40,9 +40,10 @@ def test_macro_is_shown_when_workspaces_differ_in_size():
 @pytest.mark.parametrize(
     ("files", "spare", "low", "advice"),
     [
-        (60, SPARE, [0] * 4 + [1] * 56, "about 60 more questions would settle it."),
+        (60, SPARE, [0] * 4 + [1] * 56, "about 40 more questions would settle it."),
         (20, SPARE, ([0] * 3 + [1] * 17) * 3, "about 50 more questions, on 17 more files, would settle it."),
-        (20, (), ([0] * 3 + [1] * 17) * 3, "No file is left to ask about"),
+        (20, (), ([0] * 3 + [1] * 17) * 3, "about 300 more questions would settle it."),
+        (2, (), [0] * 60, "No file is left to ask about"),
         (2, SPARE, [0] * 60, "A verdict takes questions on at least 6 separate files."),
         (20, SPARE, [1] * 60, "They are level"),
     ],
