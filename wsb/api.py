@@ -240,11 +240,14 @@ class Harness:
         return ask(self._context(options), unit, question, options)
 
     @command(McpOptions)
-    def mcp(self, unit: str, *, options: McpOptions) -> None:
-        """Serve a frozen surface's read-only tools over MCP, on stdio."""
-        from wsb.run.ask import serve_mcp
+    def mcp(self, unit: str, *, on_listening: Callable[[Any], None] = print, options: McpOptions) -> None:
+        """Serve a frozen surface's read-only tools over MCP, on stdio or HTTP.
 
-        serve_mcp(self._context(options), unit, options)
+        With `http`, `on_listening` is given the `url` and the `token` once clients can connect.
+        """
+        from wsb.run.mcp import serve_mcp
+
+        serve_mcp(self._context(options), unit, options, on_listening)
 
     # Units and their questions
 

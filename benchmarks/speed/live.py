@@ -14,7 +14,7 @@ from mcp import Client, StdioServerParameters
 from benchmarks.speed.comparison import Comparison
 from wsb import Harness
 from wsb.options.groups import SandboxName
-from wsb.run.ask import choose_build, verified_tools
+from wsb.run.chosen_build import choose_build, verified_tools
 from wsb.run.context import Context
 from wsb.store.paths import Store
 

@@ -119,7 +119,7 @@ def ask(
 
 
 def mcp(unit: UnitArgument, *, options: McpOptions, common: Common) -> None:
-    common.harness.mcp(unit, **vars(options))
+    common.harness.mcp(unit, on_listening=partial(common.print, in_one_line=True), **vars(options))
 
 
 def update(unit: UnitArgument, *, options: UpdateOptions, common: Common) -> None:

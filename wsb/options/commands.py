@@ -27,7 +27,13 @@ from wsb.options.groups import (
     WorkerOptions,
 )
 
-OneRun = Annotated[str | None, Flag("Default: `adaptive`, or the only run with this unit.", "RUN[@REVISION]")]
+OneRun = Annotated[
+    str | None,
+    Flag(
+        "`best` is the run that scored best on the unit. Default: `adaptive`, or the only run with it.",
+        "RUN[@REVISION]",
+    ),
+]
 
 
 class CheckOptions(LiveOptions, BudgetOptions, BuilderOptions):
@@ -72,6 +78,15 @@ class AskOptions(SandboxOptions, WorkerOptions):
 
 class McpOptions(SandboxOptions, LiveOptions):
     run: OneRun = None
+    http: Annotated[
+        int | None,
+        Flag(
+            "Serve HTTP on 127.0.0.1, with a token: $WSB_MCP_TOKEN, or a new one. 0 takes a free port.",
+            "PORT",
+            min=0,
+            max=65535,
+        ),
+    ] = None
     fallback: RawAccess = "allow"
 
 

@@ -3,30 +3,22 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from textwrap import indent
 
 from pydantic import JsonValue
 
-from wsb.builders.registry import DEFAULT
-from wsb.options.commands import AskOptions, McpOptions
+from wsb.options.commands import AskOptions
 from wsb.protocol.answers import AnswerStatus, Prediction, Step
 from wsb.protocol.errors import ArtifactError, InputError
 from wsb.protocol.questions import Question
-from wsb.protocol.tools import Fallback, Source, Toolbox
+from wsb.protocol.tools import Source, Toolbox
 from wsb.protocol.usage import Usage
+from wsb.run.chosen_build import choose_build, is_pinned, verified_tools
 from wsb.run.context import Context
-from wsb.run.tools import BuildTools, open_tools
+from wsb.run.staleness import Stale, staleness, warn_if_out_of_reach
 from wsb.run.workers import chosen_workflow, make_worker
-from wsb.sandbox.base import Sandbox
-from wsb.store.builds import StoredBuild
-from wsb.store.paths import Store
-from wsb.store.runs import builds_of
-from wsb.store.selection import only_unit, select_revisions, select_units
-from wsb.surface.live.connection import with_log
 from wsb.util.output import Output
-from wsb.util.progress import log
 from wsb.worker.sentences import sentences_of
 
 PASSAGES_SHOWN = 3
@@ -53,6 +45,7 @@ class Answer(Output):
     trace: Sequence[Step]
     sources: Sequence[Source]
     passages: Sequence[FoundPassage]
+    stale: Stale | None
     _worker: str  # its kind
 
     def lines(self) -> Iterator[str]:
@@ -82,13 +75,15 @@ class Answer(Output):
             yield "The offline Worker knows only a few kinds of question. Add --model M to ask a model."
         if self.sentences and self.status == "answered" and not self.sources and not beside_json:
             yield "The model cited no file that it was shown, so check its answer."
+        if self.stale:
+            yield f"Warning: {self.stale.notice({source.file for source in self.sources})}"
 
 
 def ask(context: Context, unit: str, text: str, options: AskOptions) -> Answer:
-    build = choose_build(context.store, unit, options.run)
     if not text.strip():
         raise InputError("The question is empty.")
     worker = make_worker(context, options, chosen_workflow(options), sentences=True)
+    build = choose_build(context.store, unit, options.run, worker.spec.label)
     question = Question(id="ask", text=text, workspace=build.unit.id)
     python = context.code_sandbox() if options.python else None
     passages: list[FoundPassage] = []
@@ -99,6 +94,8 @@ def ask(context: Context, unit: str, text: str, options: AskOptions) -> Answer:
         if given.status != "answered":
             with tools.for_question() as toolbox:
                 passages = _best_passages(toolbox, text)
+        warn_if_out_of_reach(build)
+        stale = staleness(build, pinned=is_pinned(options.run))
     return Answer(
         run=build.run,
         unit=build.unit.id,
@@ -110,45 +107,9 @@ def ask(context: Context, unit: str, text: str, options: AskOptions) -> Answer:
         trace=given.trace,
         sources=_cited_sources(given),
         passages=passages,
+        stale=stale,
         _worker=worker.spec.kind,
     )
-
-
-def serve_mcp(context: Context, unit: str, options: McpOptions) -> None:
-    from wsb.surface.mcp import serve_stdio
-
-    build = choose_build(context.store, unit, options.run)
-    with verified_tools(context, build, options.fallback) as tools, tools.for_question() as toolbox:
-        serve_stdio(toolbox)
-
-
-def choose_build(store: Store, unit_name: str, run: str | None) -> StoredBuild:
-    """Find the named run's build of a unit; else the default Builder's, or the only one there is."""
-    unit = only_unit(select_units(store, [unit_name]), unit_name)
-    revisions = select_revisions(store, [run] if run else [])
-    builds = {build.run: build for revision in revisions for build in builds_of(store, revision, [unit.id])}
-    if not builds:
-        raise InputError(f"{unit.id} is not frozen in {run or 'any run'}. Run `wsb build {unit.id}`.")
-    if len(builds) > 1 and DEFAULT not in builds:
-        raise InputError(f"Several runs hold {unit.id}: {', '.join(builds)}. Choose one with --run.")
-    build = builds.get(DEFAULT) or next(iter(builds.values()))
-    if build.unit.digest != unit.digest:
-        log.warning("The files of %s were imported again after %s built it.", unit.id, build.run)
-    return build
-
-
-@contextmanager
-def verified_tools(
-    context: Context, build: StoredBuild, fallback: Fallback, python: Sandbox | None = None
-) -> Iterator[BuildTools]:
-    with build.lock():
-        build.verify()
-    with ExitStack() as stack:
-        try:
-            tools = stack.enter_context(open_tools(context, build, fallback, python, python_has_files=True))
-        except ArtifactError as error:
-            raise ArtifactError(with_log(error)) from None
-        yield tools
 
 
 def _best_passages(toolbox: Toolbox, text: str) -> list[FoundPassage]:

@@ -64,9 +64,12 @@ def changes_in_folder(store: Store, unit: Unit) -> Changes | None:
     source = folder_source(store, unit.id)
     if source is None:
         return None
-    with suppress(InputError, OSError):  # such as a drive that is not mounted
-        draft = still_withheld(_draft_again(store, unit, source), unit)
-        return Changes.between(hashes_of(unit.files), _hashes_now(draft))
+    # A questions file that is half typed must not hide the other edits.
+    for each in (source, source.but(questions=None)):
+        with suppress(InputError, OSError):  # such as a drive that is not mounted
+            known = each.but(questions_sha256=_questions_hash(each))  # or every file would be read
+            draft = still_withheld(_draft_again(store, unit, known), unit)
+            return Changes.between(hashes_of(unit.files), _hashes_to_compare(draft, unit))
     return None
 
 
@@ -120,6 +123,15 @@ def _hashes_now(draft: UnitDraft) -> dict[str, str]:
         return {name: draft.hashes.get(name) or sha256_file(path) for name, path in draft.files.items()}
     except OSError as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}.") from None
+
+
+def _hashes_to_compare(draft: UnitDraft, unit: Unit) -> dict[str, str]:
+    """A file that is new, or has another size, differs whatever it holds. It is not read."""
+    sizes = {file.path: file.size for file in unit.files}
+    return {
+        name: draft.hashes.get(name) or (sha256_file(path) if path.stat().st_size == sizes.get(name) else "")
+        for name, path in draft.files.items()
+    }
 
 
 def _stamped(source: FolderSource, stamps: dict[str, Stamp], unit: Unit, draft: UnitDraft) -> FolderSource:

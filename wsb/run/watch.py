@@ -5,26 +5,22 @@ The folder is polled, because network drives and folders shared with a container
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
-from wsb.datasets.walk import list_files
 from wsb.options.update import UpdateOptions
 from wsb.protocol.errors import InputError
 from wsb.run.context import Context
+from wsb.run.snapshots import Snapshot, snapshot_of
 from wsb.run.update import Updated, update
 from wsb.store.paths import Store
 from wsb.store.selection import only_unit, select_units
-from wsb.store.sources import Stamp, folder_source, stamp_of
+from wsb.store.sources import folder_source
 from wsb.util.progress import log
 
 POLL_SECONDS = 0.5
 POLLING_SHARE = 0.2  # of the time, so a large folder is polled less often
 RESTLESS_SECONDS = 30  # a file that never rests, such as a log, holds an update back this long
 RETRY_SECONDS = 60
-
-Snapshot = dict[Path, Stamp | None]
 
 
 def watch(
@@ -33,7 +29,7 @@ def watch(
     """Runs until it is interrupted, or returns the update that reached the cost limit."""
     store = context.store
     unit_id = only_unit(select_units(store, [name]), name).id
-    seen = _snapshot(store, unit_id)
+    seen = snapshot_of(folder_source(store, unit_id))
     updated, options = update(context, unit_id, options), replace(options, folder=None)
     if not context.reached_cost_limit:
         on_update(updated)
@@ -57,7 +53,7 @@ def _next_snapshot(store: Store, unit_id: str, seen: Snapshot, *, retry: bool) -
     while True:
         time.sleep(pause)
         began = time.monotonic()
-        now = _snapshot(store, unit_id)
+        now = snapshot_of(folder_source(store, unit_id))
         pause = max(POLL_SECONDS, (time.monotonic() - began) / POLLING_SHARE)
         if now == seen:
             quiet_at = began
@@ -66,12 +62,3 @@ def _next_snapshot(store: Store, unit_id: str, seen: Snapshot, *, retry: bool) -
         elif now == last or began - quiet_at > RESTLESS_SECONDS:
             return now
         last = now
-
-
-def _snapshot(store: Store, unit_id: str) -> Snapshot:
-    """Stamp the folder's files and the questions file. It is empty if they cannot be listed."""
-    if source := folder_source(store, unit_id):
-        with suppress(InputError, OSError):
-            files = list_files(Path(source.folder).resolve(), store.secret_paths).files.values()
-            return {path: stamp_of(path) for path in map(Path, filter(None, [*files, source.questions]))}
-    return {}

@@ -1,10 +1,11 @@
 """One Builder's frozen work on one unit, in the store."""
 
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+import time
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from wsb.protocol.builds import Build, Freeze
 from wsb.protocol.errors import IntegrityError
@@ -15,6 +16,22 @@ from wsb.protocol.units import HashedFile
 from wsb.store.frozen import Frozen, require_recorded
 from wsb.store.paths import BuildFolder, Store
 from wsb.store.units import load_unit, verify_workspace
+
+PAUSES_BEFORE_REREADING = (0.02, 0.1)  # seconds
+
+Read = TypeVar("Read")
+
+
+def despite_writers(read: Callable[[], Read]) -> Read:
+    """Read a build's records without its lock, which a Builder or a Worker may hold for an hour.
+
+    Each record appears whole, but one can be written between the reading of two. Damage outlasts a retry.
+    """
+    for pause in PAUSES_BEFORE_REREADING:
+        with suppress(IntegrityError, FileNotFoundError):
+            return read()
+        time.sleep(pause)
+    return read()
 
 
 @dataclass(frozen=True)
@@ -58,6 +75,13 @@ class StoredBuild(Frozen):
 
     def lock(self) -> AbstractContextManager[None]:
         return self.store.lock("builds", self.run, self.unit.id)
+
+    def in_use(self) -> AbstractContextManager[None]:
+        """Keep `wsb clean --revisions` from removing it. No other command is held up."""
+        return self.store.reading(self.run, self.unit.id, self.record.id)
+
+    def verify_records(self) -> Ledger:
+        return despite_writers(super().verify_records)
 
     def verify(self) -> Ledger:
         """Check the raw files too, since a Worker may fall back on them."""

@@ -50,7 +50,7 @@ class Frozen(ABC):
 
     @abstractmethod
     def lock(self) -> AbstractContextManager[None]:
-        """Keep other commands out. Hold it while verifying, releasing or adding to the ledger."""
+        """Keep other commands out. Hold it from verifying until the last addition to the ledger."""
 
     @abstractmethod
     def release_markers(self, questions: Iterable[Question]) -> Iterable[Path]:

@@ -20,6 +20,7 @@ replies/                            recorded model calls
 locks/
 """
 
+import fcntl
 import json
 import os
 import re
@@ -29,7 +30,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wsb.protocol.errors import InputError
-from wsb.util.files import write_atomically
+from wsb.util.files import remove_at_once, write_atomically
 from wsb.util.progress import log
 from wsb.util.text import natural_order
 
@@ -156,6 +157,29 @@ class Store:
                 return False
         except Timeout:
             return True
+
+    @contextmanager
+    def reading(self, run: str, unit: str, build: str) -> Iterator[None]:
+        """Mark a build as open. Any number of commands may, and the system unmarks it if one is killed."""
+        with self._readers_file(run, unit, build).open("a+b") as mark:
+            fcntl.flock(mark, fcntl.LOCK_SH)
+            yield
+
+    def remove_unless_read(self, run: str, unit: str, build: str) -> bool:
+        path = self._readers_file(run, unit, build)
+        with path.open("a+b") as mark:
+            try:
+                fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return False
+            remove_at_once(self.build(run, unit, build).path)
+            path.unlink()
+        return True
+
+    def _readers_file(self, *names: str) -> Path:
+        path = self._lock_file(["readers", *names])
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
 
     def _lock_file(self, names: Sequence[str]) -> Path:
         return self.home.joinpath("locks", *names[:-1], f"{names[-1]}.lock")

@@ -47,9 +47,13 @@ def _drop_builds(store: Store, run: str, unit_id: str, wanted: set[str], last: R
     """Spare a build that is newer than the last revision, as it may be about to join one."""
     last_written = store.revision(run, last.number).stat().st_mtime_ns
     for build_id in set(store.build_ids(run, unit_id)) - wanted:
-        folder = store.build(run, unit_id, build_id)
-        if folder.record.stat().st_mtime_ns <= last_written:
-            remove_at_once(folder.path)
+        is_old = store.build(run, unit_id, build_id).record.stat().st_mtime_ns <= last_written
+        if is_old and not store.remove_unless_read(run, unit_id, build_id):
+            log.warning(
+                "`wsb mcp` or `wsb ask` has an old freeze of %s in %s open, so it stays for now.",
+                unit_id,
+                run,
+            )
 
 
 def _drop_versions(store: Store, unit_id: str) -> Iterator[str]:

@@ -7,7 +7,7 @@ from wsb.protocol.answers import Prediction, Serving
 from wsb.protocol.builds import Revision
 from wsb.protocol.errors import InputError, IntegrityError
 from wsb.protocol.results import Result, Scorecard, UnitResult
-from wsb.store.builds import StoredBuild
+from wsb.store.builds import StoredBuild, despite_writers
 from wsb.store.paths import Store
 from wsb.store.runs import builds_of
 from wsb.store.sealed import open_gold, open_questions
@@ -64,10 +64,12 @@ def by_track(
 
 
 def unit_result(build: StoredBuild, worker_key: str, trials: int, *, detailed: bool) -> UnitResult:
-    with build.lock():
-        build.verify_records()
-        scored = build.folder.scored_trials(worker_key, trials)
-        cards = tuple(Scorecard.read(trial.scores) for trial in scored)
+    def read_cards() -> tuple[Scorecard, ...]:
+        return tuple(Scorecard.read(trial.scores) for trial in build.folder.scored_trials(worker_key, trials))
+
+    build.verify_records()
+    cards = despite_writers(read_cards)
+    scored = [build.folder.trial(worker_key, card.trial) for card in cards]
     current = load_unit(build.store, build.unit.id)
     part = UnitResult(
         build.unit,

@@ -11,7 +11,7 @@ from wsb.protocol.builds import Revision
 from wsb.protocol.errors import InputError
 from wsb.protocol.units import Unit
 from wsb.store.paths import Store
-from wsb.store.servings import Served, last_servings, servings_of
+from wsb.store.servings import last_servings, named_servings, servings_of
 from wsb.store.units import load_unit
 
 
@@ -139,7 +139,7 @@ def select_servings(
             for name, (served, serving) in find(store, revision).items()
             if unit_ids is None or set(unit_ids) & set(serving.units)
         }
-        matching = _named(servings, worker) if worker else list(servings.values())
+        matching = named_servings(servings, worker) if worker else list(servings.values())
         if servings and not matching:
             raise InputError(f"No Worker {worker!r} has served {run}. These have: {', '.join(servings)}.")
         if selectors and not matching:
@@ -183,12 +183,3 @@ def _revision(store: Store, selector: str) -> Revision:
     if number and not (re.fullmatch("[0-9]+", number) and int(number) in numbers):
         raise InputError(f"{run} has no revision {number!r}; its last is {numbers[-1]}.")
     return Revision.read(store.revision(run, int(number or numbers[-1])))
-
-
-def _named(servings: Served, name: str) -> list[tuple[Revision, Serving]]:
-    exact = [(each, s) for own, (each, s) in servings.items() if name in (own, s.key)]
-    return exact or [
-        (each, s)
-        for each, s in servings.values()
-        if name in (s.worker.label, s.worker.kind, s.worker.model, s.worker.workflow)
-    ]

@@ -17,7 +17,7 @@ def last_servings(store: Store, current: Revision) -> Served:
     """Where an update or new questions have not been served yet, a Worker's earlier answers stand in."""
     found = servings_of(store, current)
     keys = {path.stem for path in store.servings(current.run).glob("*.json")}
-    for earlier in _led_up_to(store, current):
+    for earlier in led_up_to(store, current):
         if keys <= {serving.key for each, serving in found.values() if _is_whole(store, each, serving)}:
             break
         for name, served in servings_of(store, earlier).items():
@@ -26,7 +26,7 @@ def last_servings(store: Store, current: Revision) -> Served:
     return dict(sorted(found.items()))
 
 
-def _led_up_to(store: Store, revision: Revision) -> Iterator[Revision]:
+def led_up_to(store: Store, revision: Revision) -> Iterator[Revision]:
     """Go back through the revisions for as long as the later one only follows new files or questions."""
     for number in sorted(
         (n for n in store.revision_numbers(revision.run) if n < revision.number), reverse=True
@@ -60,6 +60,15 @@ def servings_of(store: Store, revision: Revision) -> Served:
         if any(trial.path.exists() for trial in trials):
             latest[serving.worker.label + server_terms(_first_flags(trials))] = revision, serving
     return dict(sorted(latest.items()))
+
+
+def named_servings(servings: Served, name: str) -> list[tuple[Revision, Serving]]:
+    exact = [(each, s) for own, (each, s) in servings.items() if name in (own, s.key)]
+    return exact or [
+        (each, s)
+        for each, s in servings.values()
+        if name in (s.worker.label, s.worker.kind, s.worker.model, s.worker.workflow)
+    ]
 
 
 def _first_flags(trials: Sequence[TrialFolder]) -> set[str]:

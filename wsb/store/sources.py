@@ -1,5 +1,6 @@
 """Where a unit's folder and a run's Builder lie on this machine. None of it is hashed or published."""
 
+import os
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -45,7 +46,7 @@ class BuilderSource(Stored):
     absolute: str
 
 
-def stamp_of(path: Path) -> Stamp | None:
+def stamp_of(path: Path | os.DirEntry[str]) -> Stamp | None:
     """The time of the last change of status is in it, because a copy can set back the other."""
     try:
         status = path.stat()

@@ -1,25 +1,46 @@
-"""Serve a toolbox over the Model Context Protocol, under the same tool names."""
+"""Serve tools over the Model Context Protocol, under the same names, and tell clients when they change."""
 
+import math
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import asdict
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 import anyio
 import anyio.to_thread
 from mcp import types
-from mcp.server.lowlevel import Server
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import NotificationOptions, Server
+from mcp.server.models import InitializationOptions
 from mcp.server.stdio import stdio_server
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler
+from mcp.shared.subscriptions import ToolsListChanged
 
 from wsb.protocol.errors import WsbError
-from wsb.protocol.tools import Toolbox, ToolResult
+from wsb.protocol.tools import ToolResult, ToolSpec
+
+POLL_SECONDS = 0.5
 
 _READ_ONLY = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _INSTRUCTIONS = "Read-only tools over a workspace. Results name the raw files behind them; cite those."
 
 
-def serve_stdio(toolbox: Toolbox) -> None:
+class ServedTools(Protocol):
+    """The part of a `Toolbox` that is served. Its tools and notes may change meanwhile."""
+
+    @property
+    def tools(self) -> Sequence[ToolSpec]: ...
+
+    @property
+    def notes(self) -> str: ...
+
+    def call(self, tool: str, /, **args: Any) -> ToolResult: ...
+
+
+def serve_stdio(toolbox: ServedTools) -> None:
     """Serve on standard input and output until the client leaves."""
-    anyio.run(_serve, _server(toolbox))
+    anyio.run(_serve, ToolServer(toolbox))
 
 
 async def _serve(server: Server[Any]) -> None:
@@ -27,8 +48,34 @@ async def _serve(server: Server[Any]) -> None:
         await server.run(incoming, outgoing, server.create_initialization_options())
 
 
-def _server(toolbox: Toolbox) -> Server[Any]:
-    async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
+class ToolServer(Server[Any]):
+    """Since MCP 2026-07-28 a client subscribes to changes. An earlier one is told in its session."""
+
+    def __init__(self, toolbox: ServedTools) -> None:
+        self._toolbox, self._changes = toolbox, InMemorySubscriptionBus()
+        super().__init__(
+            "wsb",
+            instructions=self._instructions(),
+            lifespan=self._watching,
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+            on_subscriptions_listen=ListenHandler(self._changes),
+        )
+        self.add_notification_handler(
+            "notifications/initialized", types.NotificationParams, self._tell_session
+        )
+
+    def create_initialization_options(self, *_: Any, **__: Any) -> InitializationOptions:
+        """The SDK's HTTP transport gives no options, and would not declare that the list can change."""
+        return super().create_initialization_options(NotificationOptions(tools_changed=True))
+
+    def _instructions(self) -> str:
+        return f"{_INSTRUCTIONS}\n{self._toolbox.notes}".strip()
+
+    async def _tools(self) -> list[ToolSpec]:
+        return await anyio.to_thread.run_sync(lambda: list(self._toolbox.tools), abandon_on_cancel=True)
+
+    async def _list_tools(self, _context: Any, _params: Any) -> types.ListToolsResult:
         tools = [
             types.Tool(
                 name=tool.name,
@@ -36,14 +83,14 @@ def _server(toolbox: Toolbox) -> Server[Any]:
                 input_schema=dict(tool.parameters),
                 annotations=_READ_ONLY,
             )
-            for tool in toolbox.tools
+            for tool in await self._tools()
         ]
         return types.ListToolsResult(tools=tools)
 
-    async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def _call_tool(self, _context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
             result = await anyio.to_thread.run_sync(
-                partial(toolbox.call, params.name, **params.arguments or {})
+                partial(self._toolbox.call, params.name, **params.arguments or {})
             )
         except WsbError as error:  # such as an outage of the embedding model
             result = ToolResult(str(error), error=True)
@@ -55,5 +102,28 @@ def _server(toolbox: Toolbox) -> Server[Any]:
             is_error=result.error,
         )
 
-    instructions = f"{_INSTRUCTIONS}\n{toolbox.notes}".strip()
-    return Server("wsb", instructions=instructions, on_list_tools=list_tools, on_call_tool=call_tool)
+    @asynccontextmanager
+    async def _watching(self, _server: Server[Any]) -> AsyncIterator[None]:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._publish_changes, await self._tools())
+            yield
+            tasks.cancel_scope.cancel()
+
+    async def _publish_changes(self, tools: list[ToolSpec]) -> None:
+        while True:
+            await anyio.sleep(POLL_SECONDS)
+            earlier, tools = tools, await self._tools()
+            self.instructions = self._instructions()  # for the clients that connect from now on
+            if tools != earlier:
+                await self._changes.publish(ToolsListChanged())
+
+    async def _tell_session(self, context: ServerRequestContext[Any], _params: Any) -> None:
+        """Runs until the session ends, which cancels it."""
+        send, receive = anyio.create_memory_object_stream[object](math.inf)
+        unsubscribe = self._changes.subscribe(send.send_nowait)
+        with send, receive:
+            try:
+                async for _ in receive:
+                    await context.session.send_tool_list_changed()
+            finally:
+                unsubscribe()
