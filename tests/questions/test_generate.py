@@ -8,6 +8,7 @@ from wsb import Harness
 from wsb.datasets.folder import folder_draft
 from wsb.protocol.errors import InputError
 from wsb.questions.audit import audit_units
+from wsb.scoring.marks import score_against
 from wsb.store.paths import Store
 from wsb.store.sealed import open_gold, open_questions
 from wsb.store.units import add_unit, load_unit
@@ -74,6 +75,13 @@ def test_the_command_says_what_it_kept_and_dropped(wsb, imported):
     assert f"only {done.json['questions']} sound questions of the 500 wanted" in done.stderr
 
 
+def test_a_count_of_zero_drops_the_generated_questions(wsb, store, imported):
+    generated(store, imported({"depots.csv": TABLE}, OWN), 3, seed=1)
+
+    assert "Dropped 3 questions; desk now has 1." in wsb("questions", "desk", "--count", 0).stdout
+    assert [gold.generated for gold in open_gold(store, load_unit(store, "desk"))] == [False]
+
+
 def test_a_folder_without_tables_is_told_what_to_do(store, imported):
     unit = imported({"notes.md": NOTES})
 
@@ -94,6 +102,7 @@ def test_a_model_writes_document_questions_and_is_paid_once(wsb, store, imported
     assert first["version"] == second["version"]
     gold = open_gold(store, load_unit(store, "desk"))[-1]
     assert (gold.answer, gold.files, gold.generated) == ("3 March", ("notes.md",), True)
+    assert (score_against(gold, "March 3rd"), score_against(gold, "4 March")) == (1, 0)
 
 
 def test_real_messy_tables_give_a_varied_set_that_the_audit_accepts(store):

@@ -11,12 +11,13 @@ release build revision number no nr extension ext phone telephone mobile fax por
 barcode ref reference serial account invoice order po ticket room floor seat gate flight route section clause
 article chapter page paragraph model key centre center address badge batch lot status firmware standard
 postleitzahl nummer jahr 编号 邮编 年份 版本"""
-_AMOUNTS = """total sum average mean median amount count quantity cost price fee charge spend spent spending
-pay paid payment owe earn earned revenue sale turnover income profit loss margin budget balance salary wage
-rent value worth expense expenditure tax debt cash asset ebitda capex premium deductible penalty discount
-refund bonus limit cap threshold rate ratio share percentage percent growth change difference increase
-decrease weight weigh volume capacity size length height width depth distance area duration age temperature
-speed population headcount stock inventory output consumption usage mileage score forecast umsatz kosten"""
+_AMOUNTS = """total sum average mean median amount count quantity qty cost price fee charge spend spent
+spending pay paid payment owe earn earned revenue sale turnover income profit loss margin budget balance
+salary wage rent value worth expense expenditure tax debt cash asset ebitda capex premium deductible penalty
+discount refund bonus limit cap threshold rate ratio share percentage percent growth change difference
+increase decrease weight weigh volume capacity size length height width depth distance area duration age
+temperature speed population headcount stock inventory output consumption usage mileage score forecast
+umsatz kosten"""
 _CUES: dict[str, Asked] = dict.fromkeys(_NAMES.split(), "name")
 _CUES.update(dict.fromkeys(_AMOUNTS.split(), "amount"))
 
@@ -53,7 +54,11 @@ def what_is_asked(question: str) -> Asked:
 
 def _cues(text: str) -> list[Asked]:
     words = re.findall(r"编号|邮编|年份|版本|[a-z]+\b(?!'s|-| \d)", text)
-    return [cue for word in words if (cue := _CUES.get(word) or _CUES.get(word.removesuffix("s")))]
+    return [cue for word in words if (cue := asked_by_word(word))]
+
+
+def asked_by_word(word: str) -> Asked:
+    return _CUES.get(word) or _CUES.get(word.removesuffix("s"), "")
 
 
 def unit_asked(question: str) -> str:

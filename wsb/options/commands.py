@@ -91,7 +91,7 @@ class McpOptions(SandboxOptions, LiveOptions):
 
 
 class QuestionsOptions(Options):
-    count: Annotated[int, Flag("How many to make.", min=1, max=10_000)] = 30
+    count: Annotated[int, Flag("How many to make. 0 drops the generated ones.", min=0, max=10_000)] = 30
     seed: Annotated[int, Flag("The same files and seed give the same table questions.")] = 0
     model: Annotated[str | None, Flag("Have this model write half of them, about documents.", "M")] = None
     replace: Annotated[bool, Flag("Drop the questions that were imported.")] = False

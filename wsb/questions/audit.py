@@ -1,7 +1,7 @@
 """Open a unit's gold on the host, and check it against the raw files."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -10,9 +10,11 @@ from pydantic import JsonValue
 from wsb.protocol.errors import InputError
 from wsb.protocol.record import Record
 from wsb.protocol.units import Unit, Workspace
-from wsb.questions.checks import files, forms, queries
+from wsb.questions.checks import edits, files, forms, queries, recipes
 from wsb.questions.checks.case import AuditCase, AuditFlag, FlagKind, RawFiles
+from wsb.questions.history import edits_by_question
 from wsb.readers.pool import read_files
+from wsb.run.folders import warn_of_edits
 from wsb.run.importing import fetch_units
 from wsb.scoring.answers import normalise
 from wsb.store.paths import Store
@@ -34,6 +36,7 @@ CHECKS = (
     files.spans,
     queries.row_counts,
     queries.shared_values,
+    recipes.recipes,
 )
 HEADINGS: dict[FlagKind, str] = {
     "wrong": "Gold that disagrees with the raw files",
@@ -75,6 +78,7 @@ def audit_units(store: Store, patterns: Sequence[str]) -> Audit:
     units = [unit for unit in units if unit.can_be_served and (patterns or unit.track != "persona")]
     if not units:
         raise InputError("There are no questions to audit. Import some with `wsb import`.")
+    warn_of_edits(store, units)
     found: list[FlaggedGold] = []
     with progress("Auditing", len(units)) as advance:
         for unit in units:
@@ -93,7 +97,9 @@ def _audit_unit(store: Store, unit: Unit) -> Iterator[FlaggedGold]:
             asked[question.workspace].append((question, gold))
     for workspace, pairs in asked.items():
         raw = _read(store, unit, unit.workspace(workspace))
-        for case, flag in _flags([AuditCase(question, gold, raw) for question, gold in pairs]):
+        cases = [AuditCase(question, gold, raw) for question, gold in pairs]
+        edited = edits_by_question(store, unit, [case for case in cases if not recipes.has_recipe(case)])
+        for case, flag in _flags(cases, edited):
             facts = {"question": case.question.id, "text": case.question.text, "gold": case.gold.answer}
             yield FlaggedGold(unit=unit.id, **facts, **flag._asdict())
 
@@ -105,12 +111,17 @@ def _read(store: Store, unit: Unit, workspace: Workspace) -> RawFiles:
     return RawFiles({document.path: document for document in documents})
 
 
-def _flags(cases: Sequence[AuditCase]) -> Iterator[tuple[AuditCase, AuditFlag]]:
+def _flags(
+    cases: Sequence[AuditCase], edited: Mapping[str, Sequence[edits.Edit]]
+) -> Iterator[tuple[AuditCase, AuditFlag]]:
     results = queries.run_queries(cases)
     first_asked: dict[str, AuditCase] = {}
     for case in cases:
         flags = [flag for check in CHECKS for flag in check(case)]
         flags += queries.recorded_queries(case, results)
+        if not any(flag.kind in ("wrong", "unchecked") for flag in flags):
+            changes = edited.get(case.question.id)
+            flags += edits.stale_gold(case, changes) if changes else edits.unstated_gold(case)
         twin = first_asked.setdefault(normalise(case.question.text), case)
         if sorted(map(normalise, twin.parts)) != sorted(map(normalise, case.parts)):
             flags.append(AuditFlag("ambiguous", f"{twin.question.id} has the same words and other gold."))

@@ -40,6 +40,9 @@ class Generation(Output):
     dropped: int
 
     def lines(self) -> Iterator[str]:
+        if not self.generated:
+            yield f"Dropped {self.dropped} questions; {self.unit} now has {self.kept}."
+            return
         kinds = f"{self.from_tables} on tables, {self.from_documents} on documents"
         yield f"Sealed {self.generated} questions: {kinds}."
         if self.kept:
@@ -59,8 +62,8 @@ def generate_questions(context: Context, name: str, options: QuestionsOptions) -
     verify_workspace(store, unit)
     earlier = list(zip(open_questions(store, unit), open_gold(store, unit), strict=True))
     kept = [] if options.replace else [(question, gold) for question, gold in earlier if not gold.generated]
-    tables, spans = _make(_read(store, unit), count, options.seed, chat)
-    if not tables and not spans:
+    tables, spans = _make(_read(store, unit), count, options.seed, chat) if count else ([], [])
+    if count and not tables and not spans:
         raise _nothing_to_ask(unit, chat)
     if len(tables) + len(spans) < count:
         log.warning("The files gave only %d sound questions of the %d wanted.", len(tables + spans), count)

@@ -58,7 +58,7 @@ def is_wrong_form(gold: Gold, answer: object) -> bool:
 def _is_wrong_form_of_written(gold: Gold, inferred: Inferred, answer: str) -> bool:
     """Units and punctuation are allowed for, which leaves a sentence, or a fraction for a percentage."""
     from wsb.scoring.written.match import Matcher
-    from wsb.scoring.written.search import times_stated
+    from wsb.scoring.written.search import states
 
     if gold.answer_type == "list":
         return False
@@ -67,7 +67,7 @@ def _is_wrong_form_of_written(gold: Gold, inferred: Inferred, answer: str) -> bo
         return "%" in written and Matcher().matches(written, f"{100 * number:f}")
     expected, given = _terms(written), _terms(answer)
     adds_no_doubt = len(_numbers(given)) <= len(_numbers(expected)) and not _NEGATIONS & set(given)
-    return adds_no_doubt and times_stated(written, answer, inferred) > 0
+    return adds_no_doubt and states(answer, written, inferred)
 
 
 def _holds_number(gold: object, numbers: list[float]) -> bool:

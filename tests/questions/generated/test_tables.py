@@ -5,6 +5,7 @@ from random import Random
 import pytest
 
 from tests.support.documents import write_xlsx
+from wsb.questions.generated.columns import SourceColumn
 from wsb.questions.generated.tables import table_questions
 from wsb.readers.read import read_file
 
@@ -117,6 +118,49 @@ def test_scaled_numbers_ids_and_years_are_never_added_or_compared(tmp_path):
     save(tmp_path / "losses.csv", [["Site", "Loss", "SiteId", "Year", "Trees"], *rows])
 
     assert {question.recipe["column"] for question in ask(tmp_path)} == {"Trees"}
+
+
+LABELS = {
+    "customerid": [17, 4, 250, 31],
+    "Customer": [17, 4, 250, 31],
+    "Invoice #": [17, 4, 250, 31],
+    "Order No.": [17, 4, 250, 31],
+    "acct_num": [17, 4, 250, 31],
+    "Postcode": [2134, 10115, 75001, 8001],
+    "Mobile": [1715550134, 491715550, 15550199, 1715550777],
+    "Latitude": [45.76, 47.56, 51.37, 45.07],
+    "created_at": [17, 4, 250, 31],
+    "Version": [1.2, 2.1, 1.9, 3.4],
+    "seen": [1700000000, 1700086411, 1712000950, 1690000003],
+    "start_ms": [1700000000123, 1700086411456, 1712000950789, 1690000003000],
+    "time": [1700000000.5, 1700086411.25, 1712000950.75, 1690000003.5],
+    "Shipped": [20240304, 20231130, 20240115, 20240620],
+    "Founded": [1987, 2004, 1999, 2021],
+    "Pos": [1, 2, 3, 4],
+    "Ort": [10115, 80331, 20095, 50667],
+    "Contact": [4155550134, 2125550187, 3105550102, 6175550199],
+    "Owner": [1004, 1017, 1004, 1032],
+}
+AMOUNTS = {
+    "Amount paid": [17, 4, 250, 31],
+    "Unpaid": [17, 4, 250, 31],
+    "Orders": [17, 4, 250, 31],
+    "Number of calls": [17, 4, 250, 31],
+    "Response time": [17, 4, 250, 31],
+    "Order qty": [1, 2, 3, 4],
+    "Salary": [52310, 61475, 48020, 75990],
+    "Visits": [10115, 80331, 20095, 50667],
+    "Net (EUR)": [10115, 80331, 20095, 50667],
+    "Rent": [1950, 2010, 1990, 2075],
+    "Revenue": [1700000000, 1700086411, 1712000950, 1690000003],
+    "2024": [10115, 80331, 20095, 50667],
+}
+
+
+def test_numbers_that_name_or_date_a_row_are_told_from_amounts_by_heading_and_by_values():
+    columns = LABELS | AMOUNTS
+
+    assert [name for name, values in columns.items() if SourceColumn(name, values).is_quantity] == [*AMOUNTS]
 
 
 def test_a_row_that_sums_the_others_leaves_only_questions_about_named_rows(tmp_path):

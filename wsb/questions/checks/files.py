@@ -59,7 +59,8 @@ def spans(case: AuditCase) -> Iterator[AuditFlag]:
         if _letters(span) in _letters(case.raw.text(path)):
             yield from _span_in_other_files(case, span, path)
         elif case.raw.is_whole(path):
-            yield AuditFlag("wrong", f"The quoted text {span!r} is not in {path}.")
+            remedy = " It is stale; `wsb questions` makes new ones." if case.gold.generated else ""
+            yield AuditFlag("wrong", f"The quoted text {span!r} is not in {path}.{remedy}")
         else:
             yield AuditFlag("unchecked", f"{path} could not be read in full, so {span!r} was not found.")
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from wsb.datasets.answer_types import parse_written_number
+from wsb.questions.generated.quantities import is_quantity
 from wsb.readers.records import Document, Table
 
 MAX_COLUMNS = 40
@@ -17,7 +18,6 @@ MAX_CATEGORIES = 60
 SAMPLE_SIZE = 1000
 
 _UNNAMED = re.compile(r"(?i)(?:column|unnamed)[\W_]*\w{1,3}|.*(?:_\d| \(\d\))|[\W\d]*")
-_NOT_A_QUANTITY = re.compile(r"(?i)\b(?:id|code|zip|rank|year|month|no|phone|index|key)\b|\wnumber$| number$")
 _NOT_ADDITIVE = re.compile(r"(?i)%|\b(?:percent\w*|pct|rate|ratio|share|per|average|avg|mean|median|price)\b")
 _TOTAL = re.compile(r"(?i)\b(?:sub)?totals?\b|^(?:all|overall|sum|average)\b|合计|总计|小计")
 _PLAIN = re.compile(r"\d{1,12}(?:\.\d+)?")  # most cells, and quick to read
@@ -41,9 +41,9 @@ class SourceColumn:
     def is_numeric(self) -> bool:
         return all(type(value) in (int, float) and math.isfinite(value) for value in self.filled)
 
-    @property
+    @cached_property
     def is_quantity(self) -> bool:
-        return self.is_numeric and not _NOT_A_QUANTITY.search(self.words)
+        return self.is_numeric and is_quantity(self.name, self.filled)
 
     @cached_property
     def is_label(self) -> bool:

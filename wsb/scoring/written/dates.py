@@ -46,6 +46,7 @@ _DATES = [
         rf"(?:^|(?<=^in )){_MONTH}$",
     )
 ]
+_DIGIT_AHEAD = re.compile(r"\D{0,30}\d")  # without one, only a month's name can follow
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)")
 _TIME = re.compile(
     r"(?:(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.0+)?)?"
@@ -73,7 +74,7 @@ class Time(NamedTuple):
 
 def date_at(text: str, position: int) -> tuple[tuple[Date, ...], int] | None:
     """Give the date that starts here, and its end. 03/04/2024 has two readings, with the day first first."""
-    for pattern in _DATES:
+    for pattern in _DATES if _DIGIT_AHEAD.match(text, position) else _DATES[-1:]:
         if found := pattern.match(text, position):
             parts = found.groupdict()
             orders = [parts]

@@ -9,13 +9,13 @@ from wsb.scoring.written.terms import Term, terms_in, terms_of
 from wsb.scoring.written.vocabulary import Bound
 
 
-def times_stated(written: str, text: str, inferred: Inferred) -> int:
-    """Count where a text states the gold. A number must round to it: to be within 0.5% is not enough."""
+def states(text: str, written: str, inferred: Inferred) -> bool:
+    """Whether a text states the gold. A number must round to it: to be within 0.5% is not enough."""
     wanted, terms = terms_of(written, inferred.asked), terms_in(text, inferred.asked)
     matcher = Matcher(inferred.asked, inferred.unit, tolerance=Decimal(0))
     is_bounded = any(not isinstance(term, str) and term[0].bound.side for term in wanted)
     found = [_in_prose(term, keep_bound=is_bounded) for term in terms]
-    return sum(
+    return any(
         all(map(matcher.same_term, wanted, found[start : start + len(wanted)]))
         for start in range(len(found) - len(wanted) + 1 if wanted else 0)
     )

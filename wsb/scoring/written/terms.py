@@ -61,9 +61,10 @@ def is_ambiguous_date(text: str) -> bool:
     return any(is_a(term, Date) and len(term) > 1 for term in terms_of(text, ""))
 
 
-def terms_in(text: str, asked: Asked) -> list[Term]:
+@lru_cache(maxsize=50_000)  # an audit looks for many answers in the same sentences
+def terms_in(text: str, asked: Asked) -> tuple[Term, ...]:
     """Read running text."""
-    return [term for term in _scan(plain(text), asked) if term not in _SEPARATORS]
+    return tuple(term for term in _scan(plain(text), asked) if term not in _SEPARATORS)
 
 
 def _scan(text: str, asked: Asked) -> Iterator[Term]:
