@@ -1,5 +1,8 @@
 import csv
 import json
+import re
+import shlex
+import shutil
 
 import pyarrow.parquet as pq
 import pytest
@@ -113,3 +116,26 @@ def test_agreement_measures_a_judge_and_records_its_verdicts(wsb):
     assert "Accuracy 50.0%, Cohen's kappa 0.00" in text
     assert (again["confusion"]["wrong_passed"], again["disagreements"]) == (1, ["row 3"])
     assert len(server.requests) == 2
+
+
+def test_the_printed_command_judges_the_stored_answers_without_asking_the_worker(served, tmp_path):
+    wsb = Wsb(tmp_path)
+    shutil.copytree(served.home, wsb.home)
+    with ScriptedServer(lambda asked: answer("Trains") if asked.tools else '{"met": [true]}') as server:
+        said = wsb("serve", "--frozen", "--run", "raw", "--model", "other", env=server.environment).stdout
+        asked = len(server.requests)
+
+        command = shlex.split(re.search("`wsb (score .*)`", said)[1])
+        judged = wsb(*command, "--json", env=server.environment).json["results"]
+
+    assert not any(request.tools for request in server.requests[asked:])
+    assert [each["micro"]["answer"] for each in judged if each["model"] == "other"] == [0.5]
+
+
+def test_without_the_seals_key_scores_are_still_compared_but_get_no_verdict(served, tmp_path):
+    wsb = Wsb(tmp_path)
+    shutil.copytree(served.home, wsb.home, ignore=shutil.ignore_patterns("seal.key"))
+
+    found = wsb("compare", "raw", "broken", "--json").json["on_these_workspaces"]
+
+    assert (found["verdict"], found["withheld"], found["mean"] > 0) == ("unclear", "sealed_gold", True)

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import chromium, visit
 from tests.support.results import (
+    answered_part,
     make_part,
     make_unit,
     ranked,
@@ -59,6 +60,25 @@ def test_builders_are_ranked_with_their_caveats_charts_and_heat_map(show):
 
     expect(page.get_by_role("img", name="Total tokens as questions grow")).to_be_hidden()
     expect(page.get_by_role("img", name="Utility against total money").locator("circle")).to_have_count(2)
+
+
+def test_one_folder_has_a_verdict_its_own_questions_apart_and_nothing_empty(show):
+    def in_one_folder(run, skill):
+        (part,) = simulated_result(run, skill, workspaces=1).units
+        gold = [each.but(generated=number < 40) for number, each in enumerate(part.gold)]
+        cases = list(zip(part.questions, gold, part.predictions, strict=True))
+        return result_of(run, [answered_part(part.unit, cases)])
+
+    page = show(results_html(ranked(in_one_folder(MARKUP, 0.9), in_one_folder("raw", 0.1)))).page
+
+    expect(page.locator(".verdict")).to_contain_text(f"{MARKUP} is better than raw")
+    expect(page.locator(".ranking thead th").last).to_have_text("p")
+    expect(page.locator(".ranking")).not_to_contain_text("–")
+    expect(page.locator(".heat")).to_have_count(0)
+
+    page.get_by_label("Origin").select_option("Your own")
+
+    expect(page.locator("output")).to_have_text("20 of 60 questions")
 
 
 def test_the_page_draws_each_runs_curve_and_the_split_of_those_that_have_one(show):

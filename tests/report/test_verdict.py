@@ -5,6 +5,7 @@ import pytest
 from tests.report.test_terminal import printed, rows, table_of
 from tests.support.results import folder_results, make_result, ranked
 from wsb.protocol.builds import Update
+from wsb.protocol.errors import InputError
 from wsb.protocol.usage import Usage
 from wsb.report.comparison import print_comparison
 from wsb.report.markdown import results_markdown
@@ -120,6 +121,7 @@ def test_the_remedy_for_superseded_gold_fits_what_else_has_changed(files_changed
 
     assert "Superseded gold" in text
     assert [word for word in ("update", "serve") if f"`wsb {word}" in text] == commands
+    assert ("`wsb serve --frozen --run x --model scripted`" in text) == bool(commands)
 
 
 def test_an_updates_cost_stands_beside_the_cold_builds():
@@ -131,3 +133,10 @@ def test_an_updates_cost_stands_beside_the_cold_builds():
     assert rows(text, "Build time") == [["90.0 s", "2.0 s"]]
     assert rows(text, "  last update") == [["3.0 s", "–"], ["70", "–"]]
     assert "Updated (kept)" in text and "after release" not in text
+
+
+def test_a_run_on_superseded_gold_is_not_compared_with_one_on_the_current_gold():
+    old = with_parts(make_result("old", {"before": [1]}), superseded=True)
+
+    with pytest.raises(InputError, match="old rests on superseded gold"):
+        compare(make_result("new", {"after": [1]}), old)

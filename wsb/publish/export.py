@@ -43,7 +43,8 @@ def export_run(selection: Selection, target: Path, options: ExportOptions) -> Ex
 
 def _bundled(build: StoredBuild, servings: Sequence[Serving], options: ExportOptions) -> BundledUnit:
     store, unit, folder = build.store, build.unit, build.folder
-    if superseded := load_unit(store, unit.id).commitment != unit.commitment:
+    current = load_unit(store, unit.id)
+    if superseded := current.commitment != unit.commitment:
         log.warning("These scores of %s rest on superseded gold, and the bundle says so.", unit.id)
     with build.lock():
         build.verify()
@@ -67,6 +68,7 @@ def _bundled(build: StoredBuild, servings: Sequence[Serving], options: ExportOpt
             questions=unseal(store, unit, "questions") if options.with_questions else None,
             gold=unseal(store, unit, "gold") if options.with_gold else None,
             superseded=superseded,
+            files_changed=current.digest != unit.digest,
         )
 
 

@@ -32,6 +32,11 @@ class BundledUnit(Record):
         exclude_if=lambda superseded: not superseded,
         description="The signer's store had other questions or gold for the unit when this was exported.",
     )
+    files_changed: bool = Field(
+        default=False,
+        exclude_if=lambda changed: not changed,
+        description="Whether the unit had other files when this was exported.",
+    )
 
 
 class Claim(Record):

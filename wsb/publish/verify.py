@@ -181,7 +181,8 @@ class _CheckedUnit(BundledFreeze):
         trials = [trial for trial in self._bundled.trials if trial.worker == worker]
         self.expect(len({trial.trial for trial in trials}) == len(trials), "list of trials")
         cards = tuple(map(self._scorecard, trials))
-        return UnitResult(self.unit, self.build, cards, superseded=self._bundled.superseded)
+        superseded, files_changed = self._bundled.superseded, self._bundled.files_changed
+        return UnitResult(self.unit, self.build, cards, superseded=superseded, files_changed=files_changed)
 
     def _scorecard(self, trial: BundledTrial) -> Scorecard:
         card = Scorecard.parse(trial.scores.encode(), self.origin)

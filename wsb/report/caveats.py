@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from wsb.protocol.retrieval import DEPTH, NO_SEARCH
 from wsb.protocol.servers import OWN_TOOLS_FAILED
 from wsb.report.figures import plural
+from wsb.report.remedies import how_to_catch_up, how_to_judge
 from wsb.report.tables import lacks_search, names
 from wsb.report.unread import notes_by_cause
-from wsb.report.verdict import how_to_judge
 from wsb.scoring.failures import FailureKind
 from wsb.scoring.statistics import MIN_GROUPS_FOR_VERDICT
 from wsb.scoring.summary import Summary
@@ -20,7 +20,8 @@ _FAILURES: dict[FailureKind, str] = {
     "unusable_artifacts": "Unusable artifacts",
     "broken_server": "Broken server",
 }
-_CONDITIONS: tuple[tuple[Callable[[Summary], object], str], ...] = (
+_Condition = tuple[Callable[[Summary], object], str]
+_OUT_OF_DATE: Sequence[_Condition] = (
     (
         lambda each: each.superseded,
         "Superseded gold{who}: the questions or their answers have changed since this was scored.",
@@ -33,16 +34,8 @@ _CONDITIONS: tuple[tuple[Callable[[Summary], object], str], ...] = (
         lambda each: each.unserved_revision,
         "Earlier revision{who}: this Worker has not been given the latest build.",
     ),
-    (
-        lambda each: each.files_changed and not each.is_earlier,
-        "For current scores{who}: `wsb update UNIT`, then `wsb serve --frozen` with the same Worker.",
-    ),
-    (
-        lambda each: (
-            each.unserved_revision if each.is_earlier else each.superseded and not each.files_changed
-        ),
-        "For current scores{who}: `wsb serve --frozen` with the same Worker. It builds nothing.",
-    ),
+)
+_CONDITIONS: Sequence[_Condition] = (
     (lambda each: not each.isolated, "Not isolated{who}: the Builder ran outside a sandbox."),
     (lambda each: each.post_release, "Built after release{who}: the questions were already out."),
     (
@@ -99,10 +92,8 @@ def caveats(summaries: Sequence[Summary]) -> list[str]:
     named = list(zip(names(summaries), summaries, strict=True))
     notes = [_incomplete(name, summary) for name, summary in named if not summary.complete]
     notes += [note for name, summary in named for note in failure_notes(name, summary)]
-    for holds, note in _CONDITIONS:
-        if affected := [name for name, summary in named if holds(summary)]:
-            who = "" if len(affected) == len(named) else f" ({', '.join(affected)})"
-            notes.append(note.format(who=who, judge=how_to_judge(summaries)))
+    notes += _notes_on(_OUT_OF_DATE, summaries) + how_to_catch_up(summaries)
+    notes += _notes_on(_CONDITIONS, summaries)
     notes += unread_notes(summaries)
     notes += coverage_notes(summaries)
     groups = max((summary.groups for summary in summaries if summary.complete), default=0)
@@ -110,6 +101,15 @@ def caveats(summaries: Sequence[Summary]) -> list[str]:
         notes.append("One independent workspace: these figures do not say how Builders do on others.")
     elif 1 < groups < MIN_GROUPS_FOR_VERDICT:
         notes.append(f"Only {groups} independent workspaces: too few to say how Builders do on others.")
+    return notes
+
+
+def _notes_on(conditions: Sequence[_Condition], summaries: Sequence[Summary]) -> list[str]:
+    notes, named = [], list(zip(names(summaries), summaries, strict=True))
+    for holds, note in conditions:
+        if affected := [name for name, summary in named if holds(summary)]:
+            who = "" if len(affected) == len(named) else f" ({', '.join(affected)})"
+            notes.append(note.format(who=who, judge=how_to_judge(summaries)))
     return notes
 
 

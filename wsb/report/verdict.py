@@ -1,11 +1,11 @@
 """The verdict on these workspaces, in words that say what to do next."""
 
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from wsb.report import figures
 from wsb.report.figures import plural
+from wsb.report.remedies import how_to_judge
 from wsb.report.tables import ORIGINS, in_a_sentence
 from wsb.scoring.folder_verdict import FolderVerdict
 from wsb.scoring.sample_size import MOST_QUESTIONS, groups_needed
@@ -35,14 +35,6 @@ def verdict_text(
     if any(each.unjudged and each.verdict == "unclear" for each in against.values()):
         findings.append(how_to_judge(summaries))
     return VerdictText(title, findings, [*_by_origin(name, against), _basis(basis, pairs)])
-
-
-def how_to_judge(summaries: Sequence[Summary]) -> str:
-    """Give the command. It names every run, since only results with the same judge are ranked together."""
-    runs = [word for run in dict.fromkeys(each.selector for each in summaries) for word in ("--run", run)]
-    model = next((each.model for each in summaries if each.model), "MODEL")
-    command = shlex.join(["wsb", "score", *runs, "--judge", model])
-    return f"To judge the stored answers, without asking the Worker again: `{command}`"
 
 
 def known_interval(verdict: FolderVerdict) -> Interval | None:
@@ -109,7 +101,7 @@ def _basis(verdict: FolderVerdict, pairs: int) -> str:
     facts = plural(verdict.questions, "question")
     if verdict.files:
         facts += f" on {plural(verdict.files, 'file')}"
-    if verdict.groups < verdict.questions:
+    if verdict.groups not in (verdict.questions, verdict.files):
         facts += f", which count as {plural(verdict.groups, 'independent group')}"
     allowance = f", and allows for {pairs} comparisons" if pairs > 1 else ""
     sentence = f"This rests on {facts}{allowance}."

@@ -1,5 +1,6 @@
 """Compare two results, A and B, by their paired differences on the same questions."""
 
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
@@ -16,6 +17,7 @@ from wsb.scoring.budgets import with_budget
 from wsb.scoring.costs import MEASURES, BreakEven, break_even
 from wsb.scoring.folder_verdict import FolderVerdict, folder_verdict
 from wsb.scoring.groups import workspace_groups
+from wsb.scoring.marks import judge_of
 from wsb.scoring.statistics import (
     AVERAGES,
     MIN_GROUPS_FOR_VERDICT,
@@ -110,16 +112,24 @@ def compare(
     """Compare scores and costs, over the units on which both had the same files, questions and gold."""
     _require_comparable(a, b)
     units = {part.unit.id for part in a.units + b.units if part.unit.questions}
+    outdated = [each.run for each in (a, b) if any(part.superseded for part in each.units)]
     a, b = _shared_with(a, b), _shared_with(b, a)
+    if not a.units and len(outdated) == 1:
+        raise InputError(
+            f"{a.run} and {b.run} have no questions in common, as {outdated[0]} rests on superseded gold. "
+            f"`wsb run UNIT --run {outdated[0]}`, with the same Worker, scores it on the current questions."
+        )
     if not a.units:
         raise InputError(
             f"{a.run} and {b.run} have no questions in common. Run both on the same units, "
             "and run both again after a unit's files or questions change."
         )
     if a.scorer != b.scorer:
+        judge = judge_of(a.scorer) or judge_of(b.scorer)
+        command = ["wsb", "score", "--run", a.run, "--run", b.run, *(["--judge", judge] if judge else [])]
         raise InputError(
             f"{a.run} was scored by {a.scorer}, and {b.run} by {b.scorer}. "
-            "Run `wsb score` on both with the same judge."
+            f"Score both with the same judge: `{shlex.join(command)}`"
         )
     groups = workspace_groups(part.unit for part in a.units)
     first, second = summarize(a, price, builder_price), summarize(b, price, builder_price)

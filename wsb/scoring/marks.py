@@ -22,6 +22,11 @@ def scorer_name(judge: str | None) -> str:
     return f"{rules}+judge:{judge}" if judge else rules
 
 
+def judge_of(scorer: str) -> str:
+    """Give the judge in a scorer's name, or nothing if it had none."""
+    return scorer.split(", ")[-1].partition("+judge:")[2]
+
+
 def needs_judge(gold: Gold, prediction: Prediction) -> bool:
     """Whether a judge's verdicts would decide this answer."""
     is_open = gold.answer_type == "freeform" and not is_unanswerable(gold.answer_type, gold.answer)
