@@ -18,7 +18,10 @@ def chosen_embedder(options: Mapping[str, str]) -> str | None:
     return None if embedder.lower() == NO_EMBEDDER else embedder
 
 
-def chosen_max_vectors(options: Mapping[str, str]) -> int:
+def chosen_max_vectors(options: Mapping[str, str], *, runs_the_model: bool = True) -> int | None:
+    """Word vectors are so cheap that they have no limit, unless one is given."""
+    if not runs_the_model and "max_vectors" not in options:
+        return None
     return _count(options, "max_vectors", DEFAULT_MAX_VECTORS, hint=" For no vectors: embedder=none")
 
 

@@ -17,6 +17,7 @@ from wsb.protocol.errors import InputError
 Vectors = NDArray[np.float32]
 
 MAX_TOKENS = 256  # where sentence-transformers cuts this model's input too
+PIECES_IN_A_BATCH = 64
 
 
 class Embedder(Protocol):
@@ -52,10 +53,22 @@ class OnnxEmbedder:
             return np.stack(list(pool.map(self._embed_one, texts)))
 
     def _embed_one(self, text: str) -> Vectors:
-        ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
+        return unit_length(self._run([self._tokenizer.encode(text).ids])[0])
+
+    def embed_pieces(self, pieces: Sequence[int]) -> Vectors:
+        """Run each word piece as a text of its own. The batches are always the same, and so is the result."""
+        first, last = self._tokenizer.encode("").ids
+        texts = [[first, piece, last] for piece in pieces]
+        batches = [
+            texts[start : start + PIECES_IN_A_BATCH] for start in range(0, len(texts), PIECES_IN_A_BATCH)
+        ]
+        with ThreadPoolExecutor(thread_count()) as pool:
+            return np.concatenate(list(pool.map(self._run, batches)))
+
+    def _run(self, texts: Sequence[Sequence[int]]) -> Vectors:
+        ids = np.array(texts, dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        mean = self._session.run(None, inputs)[0][0].mean(axis=0)
-        return np.asarray(mean / np.linalg.norm(mean), dtype=np.float32)
+        return np.asarray(self._session.run(None, inputs)[0].mean(axis=1), dtype=np.float32)
 
 
 class LibraryEmbedder:
@@ -73,6 +86,12 @@ class LibraryEmbedder:
     def embed(self, texts: Sequence[str]) -> Vectors:
         vectors = self._model.encode(list(texts), normalize_embeddings=True, show_progress_bar=False)
         return np.asarray(vectors, dtype=np.float32)
+
+
+def unit_length(vectors: Vectors) -> Vectors:
+    """Scale a vector, or each row of a matrix, to the length 1. Zeros stay zeros."""
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return np.asarray(vectors / np.where(lengths > 0, lengths, 1), dtype=np.float32)
 
 
 @functools.cache

@@ -12,6 +12,7 @@ from wsb.util.progress import log
 DEFAULT_EMBEDDER = "all-MiniLM-L6-v2"
 ONNX_MODEL = "onnx/model_quantized.onnx"
 ONNX_TOKENIZER = "tokenizer.json"
+WORD_VECTORS = "word_vectors.npy"  # worked out from the default model, and kept beside it
 SECONDS_TO_REACH_THE_HUB = 10
 
 _DEFAULT_REPOSITORY = "Xenova/all-MiniLM-L6-v2"

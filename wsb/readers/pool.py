@@ -5,7 +5,7 @@ from __future__ import annotations
 import signal
 import threading
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -45,7 +45,7 @@ def read_files(
     seconds: float | None = None,
     memory: int = MEMORY,
     pool: ChildPool | None = None,
-) -> Iterator[Document]:
+) -> Generator[Document]:
     """Yield a document for each file, in order. A file that exceeds `seconds` or `memory` bytes is unread.
 
     By default a file has `SECONDS`, or that much for each gigabyte if it is larger. Pass a `reader_pool`

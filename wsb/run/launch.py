@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from wsb.builders import registry
 from wsb.builders.own_tools import CODE_VARIABLE
-from wsb.models.weights import DEFAULT_EMBEDDER, fetch_weights, weights_name
+from wsb.models.weights import DEFAULT_EMBEDDER, WORD_VECTORS, fetch_weights, weights_name
 from wsb.protocol.builds import BuildBudget, BuilderSpec, UnitSpec
 from wsb.protocol.changes import Changes
 from wsb.protocol.errors import InputError
@@ -55,6 +55,10 @@ def _weight_folders(builder: BuilderSpec) -> tuple[str, ...]:
 def prepare_builder(builder: BuilderSpec) -> None:
     """Download what the Builder needs, as it will have no network."""
     for folder in _weight_folders(builder):
+        if folder == DEFAULT_EMBEDDER and not (fetch_weights(folder) / WORD_VECTORS).exists():
+            from wsb.models.word_vectors import keep_word_vectors
+
+            keep_word_vectors()
         fetch_weights(folder)
     _packages(builder)
 

@@ -1,8 +1,9 @@
+import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wsb.builders.steps.chunks import Chunk, condense, even_chunks, structured_chunks
-from wsb.builders.steps.vectors import embed_chunks
+from wsb.builders.steps.chunks import Chunk, even_chunks, structured_chunks
+from wsb.builders.steps.vectors import ByModel, ByWords, condense, embed_chunks
 from wsb.models.embedding import load_embedder
 from wsb.models.weights import DEFAULT_EMBEDDER
 from wsb.readers.records import Passage
@@ -43,8 +44,8 @@ def test_a_gist_drops_figures_grammar_and_repeats():
     assert condense(PAGE) == ["statement cash flows purchases equipment came year"]
 
 
-def embedded_rows(chunks, data_files=(), max_vectors=100):
-    vectors = embed_chunks(chunks, load_embedder(DEFAULT_EMBEDDER), data_files, max_vectors)
+def embedded_rows(chunks, data_files=(), max_vectors=None):
+    vectors = embed_chunks(chunks, ByWords(), data_files, max_vectors, {}).column
     return [row for row, vector in enumerate(vectors) if vector.is_valid]
 
 
@@ -54,11 +55,38 @@ def test_only_the_first_rows_of_a_table_are_embedded_with_its_card():
     assert embedded_rows(chunks, data_files={"a.csv"}) == [0, 1, 2, 6]
 
 
-def test_files_share_the_limit_on_vectors_and_the_log_says_so(caplog):
+def test_files_share_the_limit_on_vectors():
     chunks = [*(Chunk(f"part {n}", "long.md") for n in range(6)), Chunk("a note", "short.md")]
 
     assert embedded_rows(chunks, max_vectors=3) == [0, 1, 6]
-    assert "4 chunks are past max_vectors" in caplog.text
+    assert embed_chunks(chunks, ByWords(), (), 3, {}).past_limit == 4
+
+
+def test_a_chunk_with_no_words_gets_no_word_vector():
+    assert embedded_rows([Chunk("12 | 13", "a.md"), Chunk("a note", "a.md"), Chunk("the", "a.md")]) == [1]
+
+
+def test_word_vectors_lie_near_a_query_that_the_whole_model_embeds():
+    subjects = {
+        "how much vacation do I get": "Staff have 25 days of annual leave and paid holidays.",
+        "my computer was stolen": "Report the theft or loss of a laptop to the help desk.",
+        "what can I spend on dinner": "Meals at restaurants are reimbursed up to 40 euros.",
+        "who treats my toothache": "The dental plan covers fillings and checkups.",
+    }
+    texts = np.concatenate(ByWords().embed([Chunk(text, "a.md") for text in subjects.values()]))
+
+    closeness = load_embedder(DEFAULT_EMBEDDER).embed(list(subjects)) @ texts.T
+
+    assert list(closeness.argmax(axis=1)) == [0, 1, 2, 3]
+
+
+def test_a_model_gives_a_long_page_several_vectors_which_count_against_the_limit():
+    page = " ".join(a + b + "o" for a in "bcdfghjklm" for b in "aeiouylrwn")
+    chunks = [Chunk(page, "a.pdf"), Chunk("a note", "b.md")]
+
+    vectors, past_limit = embed_chunks(chunks, ByModel(DEFAULT_EMBEDDER, condensed=True), (), 2, {})
+
+    assert (vectors.value_lengths().to_pylist(), past_limit) == ([2, None], 1)
 
 
 def test_data_without_spaces_is_not_cut_inside_a_value():

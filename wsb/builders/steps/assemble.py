@@ -1,22 +1,25 @@
 """Carry out a plan's steps on a unit, and describe the result in `surface.json`."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+import pyarrow as pa
 
 from wsb.builders.options import chosen_embedder, chosen_max_vectors
 from wsb.builders.steps.cards import table_cards
 from wsb.builders.steps.chunks import Chunk, even_chunks, structured_chunks
 from wsb.builders.steps.database import DATABASE_NAME, DatabaseWriter, new_database
 from wsb.builders.steps.graph import GRAPH_NAME, GraphWriter
-from wsb.builders.steps.index import INDEX_NAME, write_index
+from wsb.builders.steps.index import INDEX_NAME, read_vectors, write_index
 from wsb.builders.steps.joins import find_joins
-from wsb.builders.steps.plan import PLAN_NAME, Choice, Plan
+from wsb.builders.steps.memory import Memory, previous_artifacts
+from wsb.builders.steps.plan import PLAN_NAME, Choice, Plan, read_plan
 from wsb.builders.steps.survey import Survey, survey_unit
 from wsb.builders.steps.unions import unite
-from wsb.builders.steps.vectors import embed_chunks
+from wsb.builders.steps.vectors import ByModel, ByWords, KnownVectors, embed_chunks
 from wsb.builders.steps.workspace_map import draw_map
-from wsb.models.embedding import load_embedder
-from wsb.models.weights import weights_name
+from wsb.models.weights import DEFAULT_EMBEDDER, weights_name
 from wsb.protocol.builds import UnitSpec
 from wsb.surface.manifest import MANIFEST_NAME, Artifact, DeclaredTable, Manifest
 from wsb.util.progress import log
@@ -28,27 +31,27 @@ MAX_DESCRIPTION_CHARACTERS = 200
 
 def build_surface(workspace: Path, out: Path, unit: UnitSpec, planner: Plan | Planner) -> Manifest:
     """Read the workspace and build a surface. `planner` is a plan, or chooses one from what was read."""
-    with new_database(out) as database:
+    previous = previous_artifacts()
+    memory = Memory.read(previous)
+    with new_database(out, memory, previous) as database:
         without_tables = isinstance(planner, Plan) and not planner.tables.build
-        surveys = survey_unit(workspace, unit, None if without_tables else database)
+        surveys = survey_unit(workspace, unit, None if without_tables else database, memory)
         plan = planner if isinstance(planner, Plan) else planner(surveys)
         for survey in surveys:
             _relate_tables(survey, plan, database)
-    artifacts = [
-        *_documents(out, surveys, plan, unit),
-        *_sql(out, surveys),
-        *_graph(out, surveys, plan),
-        *_maps(out, surveys, plan),
-    ]
+    # LanceDB indexes outside Python, so the rest is done meanwhile.
+    with ThreadPoolExecutor(1) as beside:
+        indexed = beside.submit(_documents, out, surveys, plan, unit, previous)
+        others = [*_sql(out, surveys), *_graph(out, surveys, plan), *_maps(out, surveys, plan)]
+        memory.write(out)
+        documents, vectors = indexed.result()
+    artifacts = [*documents, *others]
     manifest = Manifest(
         artifacts=tuple(artifacts), report=tuple(problem for s in surveys for problem in s.problems)
     )
     for problem in manifest.report:
         log.warning("%s (%s): %s", problem.file, problem.status, problem.reason)
-    if plan.vectors.build and not any(artifact.embedder for artifact in artifacts):
-        why = "There is no text." if chosen_embedder(unit.options) else "The option embedder=none was given."
-        plan = plan.model_copy(update={"vectors": Choice(build=False, why=why)})
-    (out / PLAN_NAME).write_text(plan.model_dump_json(indent=1) + "\n", encoding="utf-8")
+    (out / PLAN_NAME).write_text(plan.but(vectors=vectors).model_dump_json(indent=1) + "\n", encoding="utf-8")
     manifest.write(out / MANIFEST_NAME)
     return manifest
 
@@ -62,17 +65,47 @@ def _relate_tables(survey: Survey, plan: Plan, database: DatabaseWriter) -> None
         survey.joins = find_joins(database, survey.tables, survey.unions)
 
 
-def _documents(out: Path, surveys: Sequence[Survey], plan: Plan, unit: UnitSpec) -> Iterator[Artifact]:
+def _documents(
+    out: Path, surveys: Sequence[Survey], plan: Plan, unit: UnitSpec, previous: Path | None
+) -> tuple[list[Artifact], Choice]:
+    """Write the index. Also say what became of the plan's vectors."""
     chunks = [chunk for survey in surveys for chunk in _chunks(survey, plan)]
+    vectors, outcome = _vectors(chunks, surveys, plan, unit, previous)
     if not chunks:
-        return
-    embedder = chosen_embedder(unit.options) if plan.vectors.build else None
-    vectors = None
-    if weights := embedder and weights_name(embedder):
-        data_files = {file for survey in surveys for file in survey.data_files}
-        vectors = embed_chunks(chunks, load_embedder(weights), data_files, chosen_max_vectors(unit.options))
+        return [], outcome
     write_index(out, chunks, vectors)
-    yield Artifact(kind="documents", path=INDEX_NAME, embedder=embedder)
+    embedder = chosen_embedder(unit.options) if outcome.build else None
+    return [Artifact(kind="documents", path=INDEX_NAME, embedder=embedder)], outcome
+
+
+def _vectors(
+    chunks: Sequence[Chunk], surveys: Sequence[Survey], plan: Plan, unit: UnitSpec, previous: Path | None
+) -> tuple[pa.Array | None, Choice]:
+    if not plan.vectors.build:
+        return None, plan.vectors
+    embedder = chosen_embedder(unit.options)
+    if not (weights := embedder and weights_name(embedder)):
+        return None, Choice(build=False, why="The option embedder=none was given.")
+    is_structured = plan.structure.build
+    by_words = is_structured and weights == DEFAULT_EMBEDDER
+    known: KnownVectors = {}
+    # A model may plan otherwise this time, and then the same text gets other vectors.
+    if previous and read_plan(previous).structure.build == is_structured:
+        known = read_vectors(previous)
+    vectors, past_limit = embed_chunks(
+        chunks,
+        ByWords() if by_words else ByModel(weights, condensed=is_structured),
+        {file for survey in surveys for file in survey.data_files},
+        chosen_max_vectors(unit.options, runs_the_model=not by_words),
+        known,
+    )
+    if vectors is None:
+        return None, Choice(build=False, why="There is no text.")
+    if past_limit:
+        why = f"{past_limit} chunks are past max_vectors, and found by words alone."
+        log.warning("%s", why)
+        return vectors, Choice(build=True, why=why)
+    return vectors, plan.vectors
 
 
 def _chunks(survey: Survey, plan: Plan) -> Iterator[Chunk]:

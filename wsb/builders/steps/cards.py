@@ -42,7 +42,7 @@ def table_cards(survey: Survey) -> Iterator[Chunk]:
         if len(text) > CARD_CHARACTERS:
             text = text[:CARD_CHARACTERS].rpartition("\n")[0] + "\n…"
         heading = "\n".join(column.name for column in table.columns)[:CARD_CHARACTERS]
-        yield Chunk(text, table.file, table.page, table.sheet, heading, card=True, condensed=True)
+        yield Chunk(text, table.file, table.page, table.sheet, heading, card=True)
 
 
 def row_count(table: StoredTable) -> str:

@@ -1,20 +1,15 @@
 """Cut passages into the rows of the search index. Joined in order, they give the text back."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
 from wsb.readers.records import Passage
-from wsb.surface.search.words import STOP_WORDS
 from wsb.surface.text.cutting import CHUNK_CHARACTERS, PAGE_CHARACTERS, split_blocks, split_text
 from wsb.surface.text.rows import is_row
 
 TOP_ROWS = 2
-CONDENSED_WORDS = 70
 MAX_TITLE_CHARACTERS = 70
-
-_LETTERS = re.compile(r"[^\W\d_]{2,}")
 
 
 @dataclass(frozen=True)
@@ -27,11 +22,6 @@ class Chunk:
     """The heading above the text. It has an index of its own, so its words count more."""
     card: bool = False
     """True if the text describes a table and is not the file's own."""
-    condensed: bool = False
-    """True if only its distinct words are embedded (see `condense`)."""
-
-    def texts_to_embed(self) -> list[str]:
-        return condense(self.text) if self.condensed else [self.text]
 
 
 def even_chunks(file: str, passages: tuple[Passage, ...]) -> Iterator[Chunk]:
@@ -52,22 +42,7 @@ def structured_chunks(file: str, passages: tuple[Passage, ...]) -> Iterator[Chun
             heading = passage.heading or (
                 _title_lines(text) if paged else _top_rows(passage.sheet, text, is_whole)
             )
-            yield Chunk(text, file, passage.page, passage.sheet, heading, condensed=True)
-
-
-def condense(text: str) -> list[str]:
-    """Reduce a text to its distinct words, in runs that are short enough to embed well.
-
-    Figures, grammar and repeats are most of a long text's tokens and little of its subject, so
-    leaving them out makes embedding several times cheaper. A short text is kept as it is.
-    """
-    distinct = dict.fromkeys(_LETTERS.findall(text.lower()))
-    words = [word for word in distinct if word not in STOP_WORDS]
-    if not words or len(text) <= CHUNK_CHARACTERS // 3:
-        return [text[: CHUNK_CHARACTERS // 3]]
-    runs = -(-len(words) // CONDENSED_WORDS)
-    length = -(-len(words) // runs)
-    return [" ".join(words[start : start + length]) for start in range(0, len(words), length)]
+            yield Chunk(text, file, passage.page, passage.sheet, heading)
 
 
 def _with_newline(text: str) -> str:

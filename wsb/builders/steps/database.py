@@ -1,6 +1,6 @@
 """Store tables in DuckDB, each beside its grid: the sheet's cells as saved, before cleaning."""
 
-import re
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -17,6 +17,8 @@ from wsb.builders.steps.columns import (
     span_of,
     spelling_notes,
 )
+from wsb.builders.steps.memory import Memory
+from wsb.builders.steps.table_names import TableNames, free_name
 from wsb.models.threads import thread_count
 from wsb.readers.pool import read_batches
 from wsb.readers.records import Document, Grid, Problem, Table, TableSource
@@ -24,7 +26,6 @@ from wsb.surface.engines.statements import SOURCE_COLUMN, quoted
 
 DATABASE_NAME = "tables.duckdb"
 DATABASE_SUFFIXES = (".db", ".duckdb", ".pgdump", ".sql", ".sqlite", ".sqlite3")
-MAX_NAME_CHARACTERS = 60
 MAX_TITLE_CHARACTERS = 120  # of a description, which must have room for notes too
 MEMORY_LIMIT = "768MB"
 INSERT_BYTES = 64_000_000  # per statement: with more, DuckDB spills a table of long texts to /tmp
@@ -46,6 +47,13 @@ class StoredTable:
     """Why only some of the rows were stored; empty if all were."""
     repeats: str = ""
     """Which table has its rows too, as in "a copy of orders"; empty if none does."""
+    version: str = ""
+    """Stays the same from build to build for as long as its file's contents do."""
+
+    @property
+    def identity(self) -> tuple[str, str, str]:
+        """All that work on this table depends on, for a key of the `Memory`."""
+        return self.version, self.name, self.file
 
     @property
     def description(self) -> str:
@@ -54,13 +62,11 @@ class StoredTable:
 
 
 class DatabaseWriter:
-    """Writes a surface's tables, under names that need no quoting in SQL."""
+    """Writes a surface's tables. In an update, the database starts as a copy of the last one."""
 
-    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
-        self.connection = connection
-        keywords = "SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category <> 'unreserved'"
-        self._keywords = {word for (word,) in connection.execute(keywords).fetchall()}
-        self._taken: set[str] = set()
+    def __init__(self, connection: duckdb.DuckDBPyConnection, memory: Memory) -> None:
+        self.connection, self.memory = connection, memory
+        self.names = TableNames(connection)
 
     def store(self, document: Document) -> Iterator[StoredTable]:
         """Store a document's tables, and one copy of each grid that they were found in."""
@@ -71,22 +77,22 @@ class DatabaseWriter:
             stored = self._store_table(document.path, table, several_sheets)
             if table.grid is not None and table.grid not in grids:
                 cells, _ = _without_source_column(_first_row_as_header(document.grids[table.grid]))
-                grid_name = self._create(self.new_name(stored.name, "grid"), cells)
+                grid_name = self._create(self.names.new_name(stored.name, "grid"), cells)
                 grids[table.grid] = grid_name, cells.num_rows
             grid, grid_rows = grids.get(table.grid, (None, None))
             yield replace(stored, grid=grid, grid_rows=grid_rows)
 
-    def new_name(self, stem: str, part: str = "") -> str:
-        """Reserve an unused table name, made of the words of `stem` and then of `part`."""
-        base = "__".join(filter(None, [_snake_case(stem) or "t", _snake_case(part)]))
-        if base[0].isdigit() or base in self._keywords:
-            base = f"t_{base}"
-        name = free_name(base, self._taken)
-        self._taken.add(name)
-        return name
-
-    def has_name(self, stem: str) -> bool:
-        return _snake_case(stem) in self._taken or _snake_case(stem) in self._keywords
+    def keep(self, file: str, tables: Sequence[StoredTable]) -> Iterator[StoredTable]:
+        """Keep an unchanged file's tables from the last build, under the names that `store` would give."""
+        several_sheets = len({table.sheet for table in tables}) > 1
+        grids: dict[str | None, str] = {}
+        for table in tables:
+            name = self._table_name(file, table.sheet, several_sheets)
+            self.names.keep_old_table(table.name, name)
+            if table.grid and table.grid not in grids:
+                grids[table.grid] = self.names.new_name(name, "grid")
+                self.names.keep_old_table(table.grid, grids[table.grid])
+            yield replace(table, name=name, file=file, grid=grids.get(table.grid))
 
     def with_spans(self, table: str, columns: Sequence[ColumnProfile]) -> tuple[ColumnProfile, ...]:
         """Give the columns of a table or view the range of all its rows."""
@@ -130,17 +136,21 @@ class DatabaseWriter:
         """Name a table after its file and sheet. One from a database keeps its own name, if that is free."""
         path = PurePosixPath(file)
         if sheet and path.suffix.lower() in DATABASE_SUFFIXES:
-            taken = _snake_case(sheet) in self._taken
-            return self.new_name(path.stem, sheet) if taken else self.new_name(sheet)
-        return self.new_name(path.stem, sheet if sheet and several_sheets else "")
+            return self.names.new_name(*((path.stem, sheet) if self.names.is_taken(sheet) else (sheet,)))
+        return self.names.new_name(path.stem, sheet if sheet and several_sheets else "")
 
     def _create(self, name: str, data: pa.Table) -> str:
+        self.names.clear(name)
         self.connection.from_arrow(data).create(quoted(name))
         return name
 
 
 @contextmanager
-def new_database(out: Path) -> Iterator[DatabaseWriter]:
+def new_database(
+    out: Path, memory: Memory | None = None, previous: Path | None = None
+) -> Iterator[DatabaseWriter]:
+    if previous and (previous / DATABASE_NAME).exists():
+        shutil.copyfile(previous / DATABASE_NAME, out / DATABASE_NAME)
     with tempfile.TemporaryDirectory() as spill:
         settings: dict[str, str | bool | int | float | list[str]] = {
             "threads": thread_count(),
@@ -151,16 +161,9 @@ def new_database(out: Path) -> Iterator[DatabaseWriter]:
             "default_block_size": 16384,
         }
         with duckdb.connect(out / DATABASE_NAME, config=settings) as connection:
-            yield DatabaseWriter(connection)
-
-
-def free_name(base: str, taken: set[str]) -> str:
-    """Return `base`, with a number added if it is among the lower-case names in `taken`."""
-    name, number = base, 1
-    while name.lower() in taken:
-        number += 1
-        name = f"{base}_{number}"
-    return name
+            database = DatabaseWriter(connection, memory or Memory())
+            yield database
+            database.names.drop_old_views()
 
 
 def _pieces(batches: Iterable[pa.RecordBatch | Problem]) -> Iterator[pa.Table | Problem]:
@@ -190,10 +193,6 @@ def _without_source_column(data: pa.Table) -> tuple[pa.Table, list[str]]:
     at, name = names.index(SOURCE_COLUMN), free_name(SOURCE_COLUMN.lstrip("_"), set(names))
     renamed = data.set_column(at, data.field(at).with_name(name), data.column(at))
     return renamed, [f'The file\'s own "{SOURCE_COLUMN}" is named "{name}" here.']
-
-
-def _snake_case(text: str) -> str:
-    return re.sub(r"\W+", "_", text.lower())[:MAX_NAME_CHARACTERS].strip("_")
 
 
 def _sheets_without_tables(document: Document) -> Iterator[Table]:

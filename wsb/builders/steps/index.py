@@ -1,18 +1,24 @@
 """Write chunks to LanceDB, with full-text indexes and vectors."""
 
 import os
+import zlib
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import lancedb
+import numpy as np
 import pyarrow as pa
 
 from wsb.builders.steps.chunks import Chunk
+from wsb.builders.steps.vectors import KnownVectors
 from wsb.models.threads import thread_count
 from wsb.surface.search.ranking import SCHEMA
-from wsb.surface.search.tables import index_words
+from wsb.surface.search.tables import index_words, stacked_vectors
 
 INDEX_NAME = "documents.lance"
+MAX_PARTS = 24  # about; each costs a search a little
+MIN_PART_CHARACTERS = 2**17
 
 
 def write_index(out: Path, chunks: Sequence[Chunk], vectors: pa.Array | None) -> None:
@@ -25,8 +31,39 @@ def write_index(out: Path, chunks: Sequence[Chunk], vectors: pa.Array | None) ->
         columns["card"] = pa.array([chunk.card for chunk in chunks])
     if vectors is not None:
         columns["vector"] = vectors
-    # LanceDB treats a missing vector as a bad one, so tell it to store null.
-    table = lancedb.connect(out).create_table(Path(INDEX_NAME).stem, pa.table(columns), on_bad_vectors="null")
+    rows = pa.table(columns)
+    table = lancedb.connect(out).create_table(Path(INDEX_NAME).stem, schema=rows.schema)
+    for start, end in pairwise([*_part_starts(chunks), len(chunks)]):
+        # LanceDB treats a missing vector as a bad one, so tell it to store null.
+        table.add(rows.slice(start, end - start), on_bad_vectors="null")
     for column in ("text", "heading"):
         if column in columns:
             index_words(table, column)
+
+
+def _part_starts(chunks: Sequence[Chunk]) -> list[int]:
+    """Split the rows among data files at places that their own text chooses.
+
+    An edit then changes one data file, and the store keeps the others only once.
+    """
+    total = sum(len(chunk.text) for chunk in chunks)
+    size = max(MIN_PART_CHARACTERS, 1 << (total // MAX_PARTS).bit_length())
+    return [
+        row
+        for row, chunk in enumerate(chunks)
+        if row == 0 or zlib.crc32(f"{chunk.file} {chunk.text}".encode()) % size < len(chunk.text)
+    ]
+
+
+def read_vectors(artifacts: Path) -> KnownVectors:
+    """Read the vectors of an index that `write_index` made."""
+    if not (artifacts / INDEX_NAME).exists():
+        return {}
+    rows = lancedb.connect(artifacts).open_table(Path(INDEX_NAME).stem).to_arrow()
+    if "vector" not in rows.column_names:
+        return {}
+    headings = rows["heading"].to_pylist() if "heading" in rows.column_names else [""] * len(rows)
+    keys = list(zip(rows["text"].to_pylist(), headings, strict=True))
+    matrix, owners = stacked_vectors(rows["vector"])
+    embedded, starts = np.unique(owners, return_index=True)
+    return {keys[row]: vectors for row, vectors in zip(embedded, np.split(matrix, starts[1:]), strict=True)}

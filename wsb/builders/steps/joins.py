@@ -10,6 +10,7 @@ import pyarrow as pa
 from wsb.builders.steps.columns import ColumnProfile
 from wsb.builders.steps.database import DatabaseWriter, StoredTable
 from wsb.builders.steps.unions import UnionView
+from wsb.protocol.digests import key_of
 from wsb.surface.engines.statements import identifier, quoted
 from wsb.surface.search.words import singular_words
 
@@ -70,7 +71,13 @@ def find_joins(
     """Find the best key for each column. A view stands for its members, and a table for its copies."""
     united = {member.name for union in unions for member in union.members}
     alone = [table for table in tables if table.name not in united and not table.repeats]
-    candidates = list(_candidates([*unions, *alone]))[:MAX_COLUMNS_COMPARED]
+    relations: list[StoredTable | UnionView] = [*unions, *alone]
+    key = key_of("joins", [relation.identity for relation in relations])
+    return database.memory.recall(list[Join], key, lambda: _best_joins(database, relations))
+
+
+def _best_joins(database: DatabaseWriter, relations: Sequence[StoredTable | UnionView]) -> list[Join]:
+    candidates = list(_candidates(relations))[:MAX_COLUMNS_COMPARED]
     if len({candidate.table for candidate in candidates}) < 2:
         return []
     joins: dict[tuple[str, str], Join] = {}

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import compress, count, pairwise
 from typing import Generic, TypeVar
 
 Target = TypeVar("Target")
@@ -19,9 +20,9 @@ def _words(text: str) -> tuple[str, ...]:
 
 def is_distinctive(name: str) -> bool:
     """Whether a name is unlikely to occur in prose by chance: a phrase or a code, not a word or number."""
-    words = _words(name)
-    if len(name) < 3 or not any(character.isalpha() for character in name):
+    if len(name) < 3 or not any(map(str.isalpha, name)):
         return False
+    words = _words(name)
     return len(words) > 1 or not words[0].isalpha()
 
 
@@ -30,23 +31,25 @@ class NameFinder(Generic[Target]):
 
     def __init__(self) -> None:
         self._targets: dict[tuple[str, ...], list[Target]] = defaultdict(list)
-        self._lengths: dict[str, set[int]] = defaultdict(set)
+        self._lengths: dict[tuple[str, ...], set[int]] = defaultdict(set)  # by a name's first two words
 
     def add(self, name: str, target: Target) -> None:
         words = _words(name)
         if 0 < len(words) <= MAX_NAME_WORDS:
             self._targets[words].append(target)
-            self._lengths[words[0]].add(len(words))
+            self._lengths[words[:2]].add(len(words))
 
     def find(self, text: str) -> Iterator[Target]:
         """Yield the targets of each name in the text, once, in the order of first mention."""
         words = _words(text)
-        names = (
-            words[start : start + length]
-            for start, word in enumerate(words)
-            if word in self._lengths
-            for length in sorted(self._lengths[word])
+        # Few words start a name, and these iterators pass over the others outside Python.
+        starts = sorted(
+            (start, length)
+            for size, firsts in ((1, zip(words)), (2, pairwise(words)))
+            for start in compress(count(), map(self._lengths.__contains__, firsts))
+            for length in self._lengths[words[start : start + size]]
         )
+        names = (words[start : start + length] for start, length in starts)
         for name in dict.fromkeys(name for name in names if name in self._targets):
             if len(self._targets[name]) <= MAX_TARGETS_PER_NAME:
                 yield from self._targets[name]

@@ -5,22 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-import duckdb
-import pyarrow as pa
-
 from wsb.builders.steps.database import DatabaseWriter, StoredTable
 from wsb.builders.steps.joins import Join
 from wsb.builders.steps.like_tables.families import find_families
+from wsb.builders.steps.memory import Memory
+from wsb.builders.steps.readings import read_unit
 from wsb.builders.steps.unions import UnionView
 from wsb.protocol.builds import UnitSpec
 from wsb.protocol.record import Record
-from wsb.readers.pool import read_files
-from wsb.readers.records import Document, Passage
+from wsb.readers.records import Passage
 from wsb.surface.manifest import FileProblem
-from wsb.util.progress import progress
 
 EXAMPLE_FILES = 20
-DATA_FILE_ROWS = 200  # with this many rows in its tables, a file is data whatever its format
 
 
 @dataclass
@@ -61,41 +57,23 @@ class Profile(Record):
     """The number of tables that have the same columns as another."""
 
 
-def survey_unit(workspace: Path, unit: UnitSpec, database: DatabaseWriter | None) -> list[Survey]:
+def survey_unit(
+    workspace: Path, unit: UnitSpec, database: DatabaseWriter | None, memory: Memory
+) -> list[Survey]:
     """Read each source workspace into a survey. With no database, tables are kept as text only."""
     folders = sorted((source.folder for source in unit.workspaces), key=len, reverse=True)
     surveys: dict[str, Survey] = {}
-    files = sorted(file.path for file in unit.files)
-    with progress("Reading", len(files)) as advance:
-        for document in read_files(workspace, files):
-            folder = next((name for name in folders if document.path.startswith(f"{name}/")), "")
-            _add(surveys.setdefault(folder, Survey(folder)), document, database)
-            advance()
+    for file, reading in read_unit(workspace, unit.files, database, memory):
+        folder = next((name for name in folders if file.startswith(f"{name}/")), "")
+        survey = surveys.setdefault(folder, Survey(folder))
+        survey.passages[file] = reading.passages
+        survey.tables += reading.tables
+        survey.problems += [
+            FileProblem(file=file, status=problem.kind, reason=problem.reason) for problem in reading.problems
+        ]
+        if reading.is_data:
+            survey.data_files.add(file)
     return list(surveys.values())
-
-
-def _add(survey: Survey, document: Document, database: DatabaseWriter | None) -> None:
-    file = document.path
-    survey.passages[file] = document.passages
-    survey.problems += [
-        FileProblem(file=file, status=problem.kind, reason=problem.reason) for problem in document.problems
-    ]
-    paged = any(passage.page for passage in document.passages)
-    rows = sum(table.data.num_rows for table in document.tables)
-    if document.grids or (rows >= DATA_FILE_ROWS and not paged):
-        survey.data_files.add(file)
-    if database is None:
-        return
-    try:
-        for table in database.store(document):
-            survey.tables.append(table)
-            if table.cut:
-                survey.problems.append(FileProblem(file=file, status="cut", reason=table.cut))
-    except (duckdb.Error, pa.ArrowException) as error:
-        cause = str(error).partition("\n")[0]
-        survey.problems.append(
-            FileProblem(file=file, status="cut", reason=f"A table could not be stored: {cause}")
-        )
 
 
 def profile_unit(surveys: Sequence[Survey]) -> Profile:

@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from wsb.builders.steps.columns import ColumnProfile, ColumnType, merged_values, spelling_notes
-from wsb.builders.steps.database import DatabaseWriter, StoredTable, free_name
+from wsb.builders.steps.database import DatabaseWriter, StoredTable
 from wsb.builders.steps.like_tables.labels import read_label, telling
 from wsb.builders.steps.like_tables.parts import Part, shared_kinds
 from wsb.builders.steps.like_tables.stacks import Stack, find_stacks
+from wsb.builders.steps.table_names import TableNames, free_name
+from wsb.protocol.digests import key_of
 from wsb.surface.engines.statements import SOURCE_COLUMN, literal, quoted
 
 SOURCE_FILE = SOURCE_COLUMN
@@ -28,6 +31,7 @@ class UnionView:
     """Which like tables are left out, and why. Empty if none is."""
     notes: tuple[str, ...] = ()
     """What else a query must allow for, such as rows that are in several members."""
+    identity: str = ""
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -38,20 +42,35 @@ class UnionView:
         return " ".join(filter(None, [f"Unites {len(self.members)} tables.", self.caveat, *self.notes]))
 
 
+class _Shape(NamedTuple):
+    columns: tuple[ColumnProfile, ...]
+    notes: tuple[str, ...]
+
+
 def unite(
     database: DatabaseWriter, tables: Sequence[StoredTable]
 ) -> tuple[list[UnionView], list[StoredTable]]:
     """Create the views. Also return the tables, of which each that repeats another now says so."""
-    stacks, repeated = find_stacks(database.connection, tables)
+    stacks, repeated = find_stacks(database, tables)
     marked = [replace(table, repeats=repeated.get(table.name, "")) for table in tables]
-    named = {_view_name(database, stack): stack for stack in stacks}
+    named = {_view_name(database.names, stack): stack for stack in stacks}
     view_of = {part.table.name: name for name, stack in named.items() for part in stack.parts}
-    return [_create_view(database, name, stack, view_of) for name, stack in named.items()], marked
+    return [_view(database, name, stack, view_of) for name, stack in named.items()], marked
 
 
-def _create_view(database: DatabaseWriter, name: str, stack: Stack, view_of: Mapping[str, str]) -> UnionView:
+def _view(database: DatabaseWriter, name: str, stack: Stack, view_of: Mapping[str, str]) -> UnionView:
+    """Keep the last build's view if it stacks the same parts; else create it."""
+    key = key_of("view", name, [part.identity for part in stack.parts], stack.warnings)
+    members = tuple({part.table.name: part.table for part in stack.parts}.values())
+    shape = database.memory.find(_Shape, key)
+    if shape is None or not database.names.keep_old_view(name):
+        shape = _create_view(database, name, stack, members)
+    database.memory.keep(_Shape, key, shape)
+    return UnionView(name, members, shape.columns, _caveat(stack.left_out, view_of), shape.notes, key)
+
+
+def _create_view(database: DatabaseWriter, name: str, stack: Stack, members: Sequence[StoredTable]) -> _Shape:
     parts = stack.parts
-    members = tuple({part.table.name: part.table for part in parts}.values())
     kinds = shared_kinds(parts)
     columns = {key: _view_column(parts, key, kind) for key, kind in kinds.items()}
     taken = {column.name.lower() for column in columns.values()}
@@ -67,10 +86,10 @@ def _create_view(database: DatabaseWriter, name: str, stack: Stack, view_of: Map
             cells[free_name(SOURCE_TABLE, taken)] = literal(part.table.name)
         listed = ", ".join(f"{cell} AS {quoted(alias)}" for alias, cell in cells.items())
         selects.append(f"SELECT {listed} FROM {quoted(part.table.name)}")
+    database.names.clear(name)
     database.connection.execute(f"CREATE VIEW {quoted(name)} AS {_union_of(selects)}")
     profiles = database.with_spans(name, [*columns.values(), *added])
-    notes = (*_shape_notes(parts, columns), *stack.warnings, *spelling_notes(profiles))
-    return UnionView(name, members, profiles, _caveat(stack.left_out, view_of), notes)
+    return _Shape(profiles, (*_shape_notes(parts, columns), *stack.warnings, *spelling_notes(profiles)))
 
 
 def _view_column(parts: Sequence[Part], key: str, kind: ColumnType) -> ColumnProfile:
@@ -114,11 +133,11 @@ def _union_of(selects: Sequence[str]) -> str:
     return f"({_union_of(selects[:half])}) UNION ALL ({_union_of(selects[half:])})"
 
 
-def _view_name(database: DatabaseWriter, stack: Stack) -> str:
+def _view_name(names: TableNames, stack: Stack) -> str:
     name = _shared_name([part.table for part in stack.parts])
     if stack.is_all:
-        return database.new_name(f"all_{name}")
-    return database.new_name(f"{name}_view" if database.has_name(name) else name)
+        return names.new_name(f"all_{name}")
+    return names.new_name(f"{name}_view" if names.is_taken(name) or names.is_keyword(name) else name)
 
 
 def _shared_name(tables: Sequence[StoredTable]) -> str:

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import lancedb
+import numpy as np
 import pyarrow as pa
 from lancedb.index import FTS
+from numpy.typing import NDArray
 
-from wsb.models.embedding import Embedder, load_embedder
+from wsb.models.embedding import Embedder, Vectors, load_embedder
 from wsb.models.weights import DEFAULT_EMBEDDER, weights_folder, weights_name
 from wsb.util.progress import log
 
@@ -58,6 +60,18 @@ def vector_column(schema: pa.Schema, embedder_name: str | None, *, by_host: bool
                 return VectorColumn(name, width, embedder)
     log.warning("Searching by words alone: no model here matches the vectors of %r.", embedder_name)
     return None
+
+
+def stacked_vectors(column: pa.ChunkedArray) -> tuple[Vectors, NDArray[np.int64]]:
+    """Give a column's vectors as a matrix, and for each of them the row that holds it."""
+    cells = column.combine_chunks()
+    rows = np.arange(len(cells))
+    if pa.types.is_list(cells.type):
+        rows = np.repeat(rows, cells.value_lengths().fill_null(0).to_numpy())
+        cells = cells.flatten()
+    values = cells.flatten().to_numpy(zero_copy_only=False)  # without those of a null vector
+    matrix = values.astype(np.float32, copy=False).reshape(-1, cells.type.list_size)
+    return matrix, rows[cells.is_valid().to_numpy(zero_copy_only=False)]
 
 
 def _vector_width(kind: pa.DataType) -> int | None:

@@ -28,6 +28,10 @@ class Part:
     def label(self) -> Label:
         return place_label(self.table)
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return *self.table.identity, self.group, list(self.columns)
+
     def name_of(self, key: str) -> str:
         return (self.names or {}).get(key, self.columns[key].name)
 
