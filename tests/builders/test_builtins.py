@@ -66,7 +66,7 @@ def test_raw_builds_nothing(workspace, tmp_path):
 def test_rag_builds_only_search_by_words_and_meaning(workspace, tmp_path):
     out = run_builder("rag", workspace, tmp_path / "out")
 
-    assert sorted(path.name for path in out.iterdir()) == ["documents.lance", "plan.json", "surface.json"]
+    assert {path.name for path in out.iterdir()} == {"documents.lance", "memory", "plan.json", "surface.json"}
     with open_surface(out) as surface:
         assert surface.call("search", query="holiday allowance", k=1).sources == (Source("policy.pdf", 2),)
         assert surface.call("find", text="B-2").sources == (Source("orders_feb.csv"),)
