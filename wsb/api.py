@@ -67,7 +67,7 @@ class Harness:
         harness = wsb.Harness(home="store")
         harness.import_folder("team-drive", name="drive", questions="quiz.csv")
         results = harness.run(["drive"], builders=["rag", "adaptive"])
-        harness.compare("adaptive", "rag").verdict
+        harness.compare("adaptive", "rag").on_these_workspaces.verdict
 
     Methods mirror the commands, and keywords mirror the flags: `@command` turns each field of a method's
     `options` record into a keyword. `units` are ids, globs, `demo`, or `all` for the task track.

@@ -118,7 +118,13 @@ class Board:
         return tables.METRIC_NAMES[tables.ranked_by(self.summaries)]
 
     def details(self, entry: BoardEntry) -> dict[str, str]:
-        """Give the cells that follow the ranked figure, by their column."""
+        """Give the cells that follow the ranked figure, by their column. No column is empty or a twin."""
+        rows = [self._details(each) for _, each in self.places]
+        shown = {name for row in rows for name, cell in row.items() if cell != figures.ABSENT}
+        shown -= set() if tables.macro_differs(self.summaries) else {"Macro"}
+        return {name: cell for name, cell in self._details(entry).items() if name in shown}
+
+    def _details(self, entry: BoardEntry) -> dict[str, str]:
         summary, costs = entry.summary, entry.summary.costs
         if summary.is_retrieval:
             found = summary.retrieval

@@ -6,7 +6,7 @@ from rich.console import Console
 
 from wsb.report import figures, tables
 from wsb.report.caveats import caveats
-from wsb.report.standings import ACROSS_WORKSPACES, difference_cells, when_cheaper
+from wsb.report.standings import ACROSS_WORKSPACES, GAPS_ACROSS_WORKSPACES, difference_cells, when_cheaper
 from wsb.report.tables import ReportRow, ReportTable
 from wsb.report.terminal import plain, print_line, print_notes, print_tables, print_verdict
 from wsb.report.tokens import interval_scope, right_within_table, token_cells, token_conclusion
@@ -28,6 +28,8 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
     if comparison.tokens and not comparison.a.is_retrieval:
         print_line(token_conclusion(a, comparison.a, comparison.b, {b: comparison.tokens}), console)
     print_tables([_differences(comparison)], console)
+    if comparison.verdict != "too_few_workspaces":
+        print_line(GAPS_ACROSS_WORKSPACES, console, "dim")
     if comparison.tokens:
         print_tables([_token_differences(comparison)], console)
         print_line(interval_scope([comparison.tokens]), console, "dim")

@@ -74,6 +74,7 @@ def _blocks(standings: Standings) -> Iterator[str]:
     yield paragraph(standings.token_conclusion)
     yield bullets(caveats(summaries))
     yield table(standings.ranking_table())
+    yield paragraph(standings.gap_scope)
     yield table(standings.tokens_table())
     yield paragraph(standings.token_scope)
     yield table(tables.scores_table(summaries))

@@ -28,6 +28,7 @@ from wsb.scoring.summary import Summary
 from wsb.scoring.token_difference import TokenDifference, token_difference
 
 ACROSS_WORKSPACES = "Across workspaces:"
+GAPS_ACROSS_WORKSPACES = "Unlike the verdict's, these intervals are for other workspaces like these."
 
 
 @dataclass(frozen=True)
@@ -134,6 +135,10 @@ class Standings:
             p_value = figures.p_value(gap.p if interval else None)
             cells.append((figures.points(gap.mean), figures.signed_span(interval), p_value))
         return cells
+
+    @property
+    def gap_scope(self) -> str:
+        return GAPS_ACROSS_WORKSPACES if self.is_across_workspaces else ""
 
     @property
     def _pairs(self) -> int:

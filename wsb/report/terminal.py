@@ -42,6 +42,7 @@ def print_standings(standings: Sequence[Standings], console: Console) -> None:
         print_line(each.labelled_conclusion, console)
         print_line(each.token_conclusion, console)
         print_tables([each.ranking_table()], console)
+        print_line(each.gap_scope, console, "dim")
         print_tables([each.tokens_table()], console)
         print_line(each.token_scope, console, "dim")
         details = [

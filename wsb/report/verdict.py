@@ -65,13 +65,14 @@ def _findings(name: str, against: Mapping[str, FolderVerdict], figure: str, pair
 
 
 def _what_would_settle(verdict: FolderVerdict, alpha: float) -> str:
-    advice = "" if verdict.unjudged else _more_questions(verdict)  # until all are judged, the gap is unknown
-    if verdict.groups < (needed := groups_needed(alpha)):
+    needed = groups_needed(alpha)
+    advice = "" if verdict.unjudged else _more_questions(verdict, needed)  # the gap is not known yet
+    if verdict.groups < needed:
         return f"A verdict takes questions on at least {needed} separate files. {advice}"
     return advice
 
 
-def _more_questions(verdict: FolderVerdict) -> str:
+def _more_questions(verdict: FolderVerdict, files_needed: int) -> str:
     if abs(verdict.mean) <= TIE:
         return "They are level, and more questions are unlikely to part them: choose by cost."
     if verdict.more_questions is None:
@@ -81,7 +82,8 @@ def _more_questions(verdict: FolderVerdict) -> str:
     if (verdict.more_files or 0) <= (left := verdict.files_left):
         return advice
     few = f"Only {plural(left, 'file is', 'files are')}" if left else "No file is"
-    return f"{advice} {few} left to ask about, so it may stay unclear."
+    outlook = "may stay unclear" if verdict.groups + left >= files_needed else "takes a larger folder"
+    return f"{advice} {few} left to ask about, so it {outlook}."
 
 
 def _by_origin(name: str, against: Mapping[str, FolderVerdict]) -> Iterator[str]:

@@ -54,7 +54,7 @@ class Report(Summaries):
 
 
 class RunComparison(Output, Comparison):
-    """Whether run A is better than run B. Start with `verdict`."""
+    """Whether run A is better than run B. Start with `on_these_workspaces`; `verdict` is for others."""
 
     def rows(self) -> list[dict[str, Any]]:
         return [
