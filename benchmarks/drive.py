@@ -18,11 +18,10 @@ from mcp import Client, StdioServerParameters
 
 from benchmarks.builders import line
 from benchmarks.measure import WSB, Finished, bytes_held, machine, timed, watched, wsb
-from benchmarks.scale.drive import QUERIES, drive
+from benchmarks.scale.drive import QUERIES, drive, edit_three_files
 from benchmarks.speed.comparison import duration
 from wsb.store.sources import CLOCK_STEP_NS
 
-EDITED_FILES = 3
 SEARCHES = 200
 HEADING = ("work", "time", "memory", "note")
 
@@ -38,11 +37,10 @@ def measure(generated: Path, scratch: Path) -> Iterator[tuple[str, ...]]:
 
     idle = statistics.median(timed(wsb(home, "update", "drive")).seconds for _ in range(3))
     yield "update, nothing changed", duration(idle), "", "the median of three"
-    for path in sorted(folder.rglob("*.md"))[:EDITED_FILES]:
-        path.write_text(path.read_text(encoding="utf-8") + "\n\nThis page was revised.", encoding="utf-8")
+    edit_three_files(folder)
     updated = watched(wsb(home, "update", "drive"), home)
     speedup = built.seconds / updated.seconds
-    yield _row(f"update, {EDITED_FILES} files changed", updated, f"{speedup:.1f} × faster than cold")
+    yield _row("update, 3 files changed", updated, f"{speedup:.1f} × faster than cold")
 
     queries = dict(list(json.loads((generated / QUERIES).read_text()).items())[:SEARCHES])
     yield from anyio.run(_searches, home, queries)

@@ -55,3 +55,12 @@ def _write_folder(root: Path, number: int, planned: list[corpus.PlannedFile]) ->
         if facts := corpus.write_file(random, root / name, smaller, file.weight, header).facts:
             queries = {f"What is the allowance for {facts[0].subject}?": name.as_posix()}
     return queries
+
+
+def edit_three_files(folder: Path) -> None:
+    """Add a line to two documents, and take a row from a table, which makes its view and the joins stale."""
+    for pattern in ("*.md", "*.txt"):
+        with min(folder.rglob(pattern)).open("ab") as document:
+            document.write(b"\n\nThis page was revised.\n")
+    table = min(folder.rglob("*.csv"))
+    table.write_bytes(b"".join(table.read_bytes().splitlines(keepends=True)[:-1]))

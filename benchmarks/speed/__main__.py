@@ -16,9 +16,12 @@ from benchmarks.speed.documents import embedding, pdfs
 from benchmarks.speed.freezing import freezing
 from benchmarks.speed.harness import concurrency, overhead
 from benchmarks.speed.live import live
-from wsb.models.weights import DEFAULT_EMBEDDER, fetch_weights
+from benchmarks.speed.updating import update
+from wsb.models.word_vectors import keep_word_vectors
 
-PARTS = {part.__name__: part for part in (pdfs, embedding, freezing, overhead, concurrency, live, commands)}
+PARTS = {
+    part.__name__: part for part in (pdfs, update, embedding, freezing, overhead, concurrency, live, commands)
+}
 
 
 def main() -> None:
@@ -28,7 +31,7 @@ def main() -> None:
     if unknown := set(names) - set(PARTS):
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
 
-    fetch_weights(DEFAULT_EMBEDDER)
+    keep_word_vectors()
     print(machine(), end="\n\n")
     print(line(*HEADING), line(*["---"] * len(HEADING)), sep="\n")
     for name in names:

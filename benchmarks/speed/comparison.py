@@ -19,7 +19,7 @@ class Comparison:
 
     def cells(self) -> tuple[str, ...]:
         speedup = self.theirs / self.ours
-        if self.target > 1:
+        if self.target >= 1:
             ratio, target = f"{speedup:.1f} × faster", f"{self.target:g}"
         else:
             ratio, target = f"{1 / speedup:.2f} × as long", f"{1 / self.target:g}"

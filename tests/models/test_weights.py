@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from wsb.models.weights import DEFAULT_EMBEDDER, fetch_weights, weights_name
+from wsb.models.word_vectors import keep_word_vectors
 
 FETCH = f"""
 import sys
@@ -35,10 +36,11 @@ def fetch_with_no_hub(tmp_path):
 
 
 def test_the_folder_holds_real_files_of_one_model_that_any_user_can_read():
+    keep_word_vectors()
     folder = fetch_weights(DEFAULT_EMBEDDER)
 
     files = [path for path in folder.rglob("*") if not path.is_dir()]
-    assert sorted(path.name for path in files) == ["model_quantized.onnx", "tokenizer.json"]
+    assert {path.name for path in files} == {"model_quantized.onnx", "tokenizer.json", "word_vectors.npy"}
     assert not any(path.is_symlink() for path in files)
     assert all(path.stat().st_mode & stat.S_IROTH for path in files)
 

@@ -44,6 +44,8 @@ class WordVectors:
 def keep_word_vectors() -> None:
     """Store the table beside the model. If that folder is read-only, each build works it out again."""
     kept = fetch_weights(DEFAULT_EMBEDDER) / WORD_VECTORS
+    if kept.exists():
+        return
     with suppress(OSError), replacing(kept) as partial, partial.open("wb") as stream:
         log.info("Working out the word vectors of %s. This is done once.", DEFAULT_EMBEDDER)
         np.save(stream, _work_out_table())

@@ -55,11 +55,11 @@ def _weight_folders(builder: BuilderSpec) -> tuple[str, ...]:
 def prepare_builder(builder: BuilderSpec) -> None:
     """Download what the Builder needs, as it will have no network."""
     for folder in _weight_folders(builder):
-        if folder == DEFAULT_EMBEDDER and not (fetch_weights(folder) / WORD_VECTORS).exists():
+        weights = fetch_weights(folder)
+        if folder == DEFAULT_EMBEDDER and not (weights / WORD_VECTORS).exists():  # spares a slow import
             from wsb.models.word_vectors import keep_word_vectors
 
             keep_word_vectors()
-        fetch_weights(folder)
     _packages(builder)
 
 
