@@ -252,4 +252,4 @@ def test_a_date_that_can_be_read_in_two_ways_is_named_at_import(wsb, write):
 
     said = wsb("import", "folder", "desk", "--name", "desk", "--questions", "q.csv").stderr
 
-    assert "03/04/2024 (q.csv, row 3)" in said and "13/04" not in said
+    assert "03/04/2024 (q2)" in said and "13/04" not in said

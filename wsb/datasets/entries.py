@@ -24,10 +24,8 @@ from wsb.datasets.question_files import QuestionRow, check_json, read_question_r
 from wsb.protocol.errors import InputError
 from wsb.protocol.questions import ABSTAIN, Gold, Inferred
 from wsb.readers.tables.lines import FormattedText
-from wsb.scoring.written.terms import is_ambiguous_date
 from wsb.scoring.written.text import plain
 from wsb.util.progress import log
-from wsb.util.text import some_of
 
 EVIDENCE = "evidence"  # the key in `Gold.details`
 _NONE = re.compile(r"(?i)[-–—]|n/?a|none")
@@ -54,22 +52,7 @@ def read_entries(path: Path) -> list[QuestionEntry]:
             entries.append(_entry(row, question_id))
         except InputError as error:
             raise InputError(f"{row.place}: {error}.") from None
-    _warn_of_ambiguous_dates(entries)
     return entries
-
-
-def _warn_of_ambiguous_dates(entries: Sequence[QuestionEntry]) -> None:
-    ambiguous = [
-        f"{text} ({entry.place})"
-        for entry in entries
-        for text in (entry.gold.inferred.written if entry.gold.inferred else ())
-        if is_ambiguous_date(text)
-    ]
-    if ambiguous:
-        log.warning(
-            "Either the day or the month may come first, so both dates will pass: %s. Write YYYY-MM-DD.",
-            some_of(ambiguous),
-        )
 
 
 def _text(value: Any) -> str:

@@ -10,6 +10,7 @@ from wsb.datasets.entries import EVIDENCE, QuestionEntry
 from wsb.datasets.pages import names_with_pages, owners_of_pages, pages_of
 from wsb.protocol.drafts import UnitDraft
 from wsb.protocol.questions import Gold, Question
+from wsb.scoring.written.terms import ambiguous_dates
 from wsb.surface.file_names import FileNames
 from wsb.util.text import some_of
 
@@ -25,6 +26,10 @@ def with_questions(draft: UnitDraft, entries: Sequence[QuestionEntry]) -> UnitDr
     warnings = list(draft.warnings)
     if unmapped := [f"{name} ({each.id})" for each in gold for name in each.unmapped]:
         warnings.append(f"Evidence that names no single raw file, and is not scored: {some_of(unmapped)}")
+    if dates := [f"{text} ({each.id})" for each in gold for text in ambiguous_dates(each)]:
+        warnings.append(
+            f"Dates that pass with either the day or the month first: {some_of(dates)}. Write YYYY-MM-DD."
+        )
     questions = [Question(id=entry.gold.id, text=entry.text, workspace=workspace.id) for entry in entries]
     return replace(draft, questions=questions, gold=gold, warnings=warnings)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from wsb.datasets.answer_types import MAX_EXACT_WORDS
 from wsb.questions.checks.case import AuditCase, AuditFlag
 from wsb.scoring.marks import score_against
-from wsb.scoring.written.terms import is_ambiguous_date
+from wsb.scoring.written.terms import ambiguous_dates
 
 _ANNOUNCES = re.compile(
     r"(?i)\b(?:format(?:ted)?|in the form|e\.g\.|for example|yyyy|verbatim|exact words|quote)"
@@ -50,7 +50,7 @@ def unannounced_form(case: AuditCase) -> Iterator[AuditFlag]:
 
 
 def ambiguous_date(case: AuditCase) -> Iterator[AuditFlag]:
-    for text in filter(is_ambiguous_date, case.gold.inferred.written if case.gold.inferred else ()):
+    for text in ambiguous_dates(case.gold):
         yield AuditFlag("ambiguous", f"In {text}, either the day or the month may come first.")
 
 

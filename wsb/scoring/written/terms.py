@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from wsb.protocol.questions import Asked
+from wsb.protocol.questions import Asked, Gold
 from wsb.scoring.written.dates import Date, Time, date_at, time_at
 from wsb.scoring.written.numbers import BOUND_AFTER, NEGATIONS, Number, number_at, unit_names
 from wsb.scoring.written.text import folded, plain
@@ -57,8 +57,12 @@ def is_a(term: Term, kind: type) -> bool:
     return isinstance(term[0], kind)
 
 
-def is_ambiguous_date(text: str) -> bool:
-    return any(is_a(term, Date) and len(term) > 1 for term in terms_of(text, ""))
+def ambiguous_dates(gold: Gold) -> list[str]:
+    """Give the parts of the gold in which either the day or the month may come first."""
+    written = gold.inferred.written if gold.inferred else ()
+    return [
+        text for text in written if any(is_a(each, Date) and len(each) > 1 for each in terms_of(text, ""))
+    ]
 
 
 @lru_cache(maxsize=50_000)  # an audit looks for many answers in the same sentences
