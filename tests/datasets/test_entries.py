@@ -246,10 +246,11 @@ def test_a_json_number_keeps_its_last_written_digit(write):
     assert (mean.answer, mean.inferred.written, version.answer) == (4.3, ("4.30",), "3.10")
 
 
-def test_a_date_that_can_be_read_in_two_ways_is_named_at_import(wsb, write):
+def test_a_date_that_can_be_read_in_two_ways_or_has_lost_its_format_is_named_at_import(wsb, write):
     write("desk/notes.md")
-    write("q.csv", "question,answer\nWhen?,13/04/2024\nAnd then?,03/04/2024\n")
+    write("q.csv", "question,answer\nWhen?,13/04/2024\nAnd then?,03/04/2024\nWhen last?,45365\n")
 
     said = wsb("import", "folder", "desk", "--name", "desk", "--questions", "q.csv").stderr
 
     assert "03/04/2024 (q2)" in said and "13/04" not in said
+    assert "turned into numbers: 45365 (q3)" in said

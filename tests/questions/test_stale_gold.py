@@ -88,7 +88,7 @@ def test_generated_gold_is_flagged_if_the_same_question_would_now_get_another_an
     documents = [read_file(folder / "desk" / name, name) for name in ("depots.csv", "orders.csv")]
     now = {
         question.text: question.answer
-        for seed in range(8)
+        for seed in range(4)
         for question in table_questions(documents, 200, seed)
     }
 

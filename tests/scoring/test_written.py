@@ -147,7 +147,7 @@ DATES = [
         "2024-03-04",
         "4 March 2024|March 4, 2024|Mar. 4th, 2024|4th of March, 2024|04.03.2024|4/3/2024|03/04/24|2024/3/4|"
         "4-Mar-24|Monday, 4 March 2024|on 4 March 2024.|2024-03-04 00:00:00|2024-03-04T09:30:00Z|20240304|"
-        "4. März 2024|2024年3月4日|the 4th of March 2024|04MAR2024|4 de marzo de 2024",
+        "4.3.24|4. März 2024|2024年3月4日|the 4th of March 2024|04MAR2024|4 de marzo de 2024",
         "3 April 2024|2024-04-03|03.04.2024|4 March 2023|March 2024|4 March|2024|5 March 2024|"
         "before 4 March 2024|4 March 2024 or 5 March 2024",
     ),
@@ -184,6 +184,8 @@ WORDS = [
     ("Who signs?", "**Anna Müller** (finance)", "Anna Müller|Anna Muller", "Anna|finance|Anna Miller"),
     ("Who is paged?", "on-call engineer", "the on call engineer", "engineer"),
     ("Which flag?", "`standby_enabled`", "standby_enabled", "standby|standby_disabled"),
+    ("What is the address?", "ops@example.com", "<ops@example.com>", "ops@example.org"),
+    ("Which order?", "48213.0", "48213", "48214"),
     ("Which language?", "C++", "c++.", "C|C#"),
     ("What is the rating?", "A-", "a-", "A|A+"),
     ("Which plan?", "Plan A", "plan a", "Plan|Plan B"),

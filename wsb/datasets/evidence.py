@@ -30,8 +30,18 @@ def with_questions(draft: UnitDraft, entries: Sequence[QuestionEntry]) -> UnitDr
         warnings.append(
             f"Dates that pass with either the day or the month first: {some_of(dates)}. Write YYYY-MM-DD."
         )
+    if serials := [f"{entry.gold.answer} ({entry.gold.id})" for entry in entries if _is_day_number(entry)]:
+        warnings.append(
+            f"Dates that a spreadsheet seems to have turned into numbers: {some_of(serials)}. Retype them."
+        )
     questions = [Question(id=entry.gold.id, text=entry.text, workspace=workspace.id) for entry in entries]
     return replace(draft, questions=questions, gold=gold, warnings=warnings)
+
+
+def _is_day_number(entry: QuestionEntry) -> bool:
+    """Spreadsheets count days from 1900, so a recent date that has lost its format is about 45000."""
+    asks_date = re.search(r"(?i)^when\b|\b(?:what|which) (?:is the |was the )?(?:\w+ )?date\b", entry.text)
+    return bool(asks_date and entry.gold.inferred and re.fullmatch(r"[34]\d{4}", str(entry.gold.answer)))
 
 
 def _gold_with_files(entry: QuestionEntry, names: FileNames) -> Gold:

@@ -71,7 +71,8 @@ def _answer(recipe: Mapping[str, Any], rows: list[Row], other: list[Row]) -> Any
             return [str(row[by]) for row in rows if row[column] > value]
         case "sum" | "average":
             numbers = [row[column] for row in rows if not by or row[by] == value]
-            return round(math.fsum(numbers) / (1 if kind == "sum" else len(numbers)), 6)
+            result = round(math.fsum(numbers) / (1 if kind == "sum" else len(numbers)), 6)
+            return int(result) if result.is_integer() else result
     sums: dict[Any, float] = defaultdict(float)
     for row in rows:  # "highest" and "lowest" are by a key, so each of their sums has one row
         sums[row[by]] += row[column]

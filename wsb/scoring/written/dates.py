@@ -47,7 +47,10 @@ _DATES = [
     )
 ]
 _DIGIT_AHEAD = re.compile(r"\D{0,30}\d")  # without one, only a month's name can follow
-_COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)")
+_DIGITS_ONLY = [
+    re.compile(r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)"),
+    re.compile(r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d\d)"),
+]
 _TIME = re.compile(
     r"(?:(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.0+)?)?"
     r"|(?:\.(?P<dotted>\d\d))?(?= ?[ap]\.?m\b))"
@@ -86,10 +89,10 @@ def date_at(text: str, position: int) -> tuple[tuple[Date, ...], int] | None:
     return None
 
 
-def compact_date(digits: str) -> Date | None:
-    """Read 20240304, which is a date only when it is compared with one."""
-    found = _COMPACT.fullmatch(digits)
-    return _date(dict(zip(("year", "month", "day"), found.groups(), strict=True))) if found else None
+def date_in_digits(digits: str) -> Date | None:
+    """Read 20240304 or 4.3.24, which are dates only when they are compared with one."""
+    matches = (pattern.fullmatch(digits) for pattern in _DIGITS_ONLY)
+    return next((_date(found.groupdict()) for found in matches if found), None)
 
 
 def _date(parts: dict[str, str]) -> Date | None:

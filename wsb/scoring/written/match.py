@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import product
 
 from wsb.protocol.questions import Asked
-from wsb.scoring.written.dates import Date, Time, compact_date
+from wsb.scoring.written.dates import Date, Time, date_in_digits
 from wsb.scoring.written.numbers import Number, is_known_unit, unit_names
 from wsb.scoring.written.terms import Term, Value, is_a, terms_of
 from wsb.scoring.written.text import folded, plain
@@ -63,7 +63,7 @@ class Matcher:
             case Date() as day, Date() as other:
                 return day._replace(year=day.year or other.year, bound=other.bound) == other
             case (Date() as day, Number() as number) | (Number() as number, Date() as day):
-                return compact_date(number.digits) == day._replace(bound=Bound())
+                return date_in_digits(number.digits) == day._replace(bound=Bound())
             case Time() as time, Time() as other_time:
                 return time.seconds == other_time.seconds and len({time.zone, other_time.zone} - {""}) < 2
         return False
@@ -72,8 +72,8 @@ class Matcher:
         if not _agree(expected.detail, given.detail):
             return False
         if expected.value is None or given.value is None or self._is_exact(expected, given):
-            digits = _FLOAT_ZERO.sub("", given.digits) if expected.is_plain else given.digits
-            return expected.digits == digits and not given.scale and _agree(expected.unit, given.unit)
+            ours, theirs = (_FLOAT_ZERO.sub("", each.digits) for each in (expected, given))
+            return ours == theirs and not given.scale and _agree(expected.unit, given.unit)
         wanted, value = expected.value.scaleb(expected.scale), given.value.scaleb(given.scale)
         if not _agree(expected.unit, given.unit):
             factor = conversion(given.unit, expected.unit)

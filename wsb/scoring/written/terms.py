@@ -23,7 +23,7 @@ _RESPELLINGS = [
         r"(?<=\d) ([万亿])": r"\1 ",
         r"^(?:it|that|this|there|they)(?: is| was| are| were|'s) (?=.)": "",
         r"^([$€£¥]?) ?\(([$€£¥]? ?\d[\d,. ]*(?:%|[a-z]{1,8})?)\)(%| [a-z]+)?$": r"-\1\2\3",  # a loss
-        rf"\b(?:(?:{'|'.join(NUMBER_WORDS)})[- ])+\((\d+)\)": r"\1",  # "thirty (30) days"
+        rf"\b(?:(?:{'|'.join(NUMBER_WORDS)})[- ]){{1,4}}\((\d+)\)": r"\1",  # "thirty (30) days"
         r"\bfy(?=\d)": "fy ",
         r"\bbetween (.{1,40}?\d.{0,20}?) and (?=.{0,12}\d)": r"\1 to ",
         r"\bfrom (?=.{0,12}\d.{0,30} to )": "",
