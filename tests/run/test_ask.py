@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.depot import BUILDER, builder_flags, clerk, write_depot
+from tests.support.depot import BUILDER, builder_flags, clerk
 from tests.support.scripted import ScriptedServer, answer, by_turn, call
 from wsb import Harness
 from wsb.protocol.ledger import Ledger
@@ -14,28 +14,20 @@ SAID = "Crate S-300 weighs 58 kg."
 NORTH_ONLY = BUILDER.replace("in unit.files:", "in [each for each in unit.files if each.path == 'north.md']:")
 
 
-@pytest.fixture
-def drive(wsb):
-    folder, questions = write_depot(wsb.folder)
-    wsb("import", "folder", folder, "--name", "depot", "--questions", questions)
-    wsb("build", "depot", *builder_flags(wsb))
-    return folder
-
-
 def asked(wsb, last_turn, *flags):
     with ScriptedServer(by_turn(call("find", text="S-300"), last_turn)) as server:
         return wsb("ask", "depot", QUESTION, "--model", "m", *flags, env=server.environment), server.requests
 
 
 @pytest.mark.parametrize("flags", [[], ["--workflow", "single"]])
-def test_a_model_writes_sentences_beside_the_bare_answer_in_no_more_calls(wsb, drive, flags):
+def test_a_model_writes_sentences_beside_the_bare_answer_in_no_more_calls(wsb, built_folder, flags):
     done, requests = asked(wsb, answer("58", "south.md", sentences=SAID), "--json", *flags)
 
     assert (done.json["answer"], done.json["sentences"], len(requests)) == ("58", SAID, 2)
     assert "sentences" in requests[0].body["tools"][-1]["function"]["parameters"]["required"]
 
 
-def test_sentences_are_printed_with_their_sources_and_never_hide_the_answer(wsb, drive):
+def test_sentences_are_printed_with_their_sources_and_never_hide_the_answer(wsb, built_folder):
     def printed(*given, **more):
         done, _ = asked(wsb, answer(*given, **more))
         return done.stdout + done.stderr
@@ -47,7 +39,7 @@ def test_sentences_are_printed_with_their_sources_and_never_hide_the_answer(wsb,
     assert printed("INSUFFICIENT_EVIDENCE", sentences="No file says.").startswith("No file says.\nNo answer")
 
 
-def test_the_scored_worker_is_never_asked_for_sentences(wsb, drive):
+def test_the_scored_worker_is_never_asked_for_sentences(wsb, built_folder):
     with ScriptedServer(answer("58")) as server:
         wsb("serve", "--frozen", "--model", "m", env=server.environment)
 
@@ -58,12 +50,12 @@ def searched(wsb, *flags, code=0):
     return wsb("ask", "depot", "crate S-300", "--worker", "retrieval", "--json", *flags, code=code)
 
 
-def test_ask_says_how_the_folder_has_changed_until_the_command_that_it_names_is_run(wsb, drive):
-    (drive / "north.md").touch()
-    (drive / "~$lock.docx").write_text("Word has it open")
+def test_ask_says_how_the_folder_has_changed_until_the_command_that_it_names_is_run(wsb, built_folder):
+    (built_folder / "north.md").touch()
+    (built_folder / "~$lock.docx").write_text("Word has it open")
     assert (searched(wsb).json["stale"], searched(wsb).stderr) == (None, "")
-    (drive / "south.md").write_text((drive / "south.md").read_text().replace("58", "60"))
-    (drive / "north.md").rename(drive / "nord.md")
+    (built_folder / "south.md").write_text((built_folder / "south.md").read_text().replace("58", "60"))
+    (built_folder / "north.md").rename(built_folder / "nord.md")
     (wsb.folder / "depot.jsonl").write_text('{"question": "half typ')
 
     done = searched(wsb)
@@ -77,10 +69,10 @@ def test_ask_says_how_the_folder_has_changed_until_the_command_that_it_names_is_
     assert "with no @REVISION" in searched(wsb, "--run", "lines@1").stderr
 
 
-def test_without_its_folder_ask_still_answers_and_goes_by_the_last_import(wsb, drive):
-    (drive / "east.md").write_text("Crate E-500 weighs 7 kg.")
-    wsb("import", "folder", drive, "--name", "depot")
-    shutil.rmtree(drive)
+def test_without_its_folder_ask_still_answers_and_goes_by_the_last_import(wsb, built_folder):
+    (built_folder / "east.md").write_text("Crate E-500 weighs 7 kg.")
+    wsb("import", "folder", built_folder, "--name", "depot")
+    shutil.rmtree(built_folder)
 
     done = searched(wsb)
 
@@ -89,7 +81,7 @@ def test_without_its_folder_ask_still_answers_and_goes_by_the_last_import(wsb, d
     assert searched(wsb).json["stale"] is None
 
 
-def test_best_is_the_run_that_won_also_after_updates_that_are_not_served_or_only_in_part(wsb, drive):
+def test_best_is_the_run_that_won_also_after_updates_that_are_not_served_or_only_in_part(wsb, built_folder):
     wsb("build", "depot", *builder_flags(wsb, NORTH_ONLY, "half"))
     assert "none is best. Run `wsb serve depot --frozen`" in searched(wsb, "--run", "best", code=2).stderr
     wsb("serve", "--frozen", "--worker", "retrieval")
@@ -98,7 +90,7 @@ def test_best_is_the_run_that_won_also_after_updates_that_are_not_served_or_only
 
     assert done.json["run"] == "lines"
     assert "Using lines: it has the highest MRR on depot, 100.0 against 50.0 for half" in done.stderr
-    (drive / "south.md").write_text("Crate S-300 weighs 60 kg.")
+    (built_folder / "south.md").write_text("Crate S-300 weighs 60 kg.")
     wsb("update", "depot")
     for _ in ("unserved", "only the loser served"):
         done = searched(wsb, "--run", "best")
@@ -107,7 +99,9 @@ def test_best_is_the_run_that_won_also_after_updates_that_are_not_served_or_only
         wsb("serve", "--frozen", "--run", "half", "--worker", "retrieval")
 
 
-def test_best_never_sets_one_workers_scores_against_anothers_and_yields_to_a_run_of_that_name(wsb, drive):
+def test_best_never_sets_one_workers_scores_against_anothers_and_yields_to_a_run_of_that_name(
+    wsb, built_folder
+):
     wsb("build", "depot", *builder_flags(wsb, name="twin"))
     wsb("serve", "--frozen", "--worker", "retrieval")
     with ScriptedServer(clerk) as server:
@@ -118,11 +112,12 @@ def test_best_never_sets_one_workers_scores_against_anothers_and_yields_to_a_run
     assert "shares the highest MRR" in tied.stderr and "with twin" in tied.stderr
     assert by_model.json["run"] == "twin" and "no comparable scores for lines" in by_model.stderr
     assert "by the Worker 'offline'" in searched(wsb, "--run", "best:offline", code=2).stderr
+    assert "takes no revision" in searched(wsb, "--run", "best@1", code=2).stderr
     wsb("build", "depot", *builder_flags(wsb, NORTH_ONLY, "best"))
     assert searched(wsb, "--run", "best").json["run"] == "best"
 
 
-def test_ask_and_report_do_not_wait_for_a_build_or_an_update(wsb, drive):
+def test_ask_and_report_do_not_wait_for_a_build_or_an_update(wsb, built_folder):
     wsb("serve", "--frozen", "--worker", "retrieval")
     store, harness = Store.open(wsb.home), Harness(wsb.home)
 
@@ -133,7 +128,9 @@ def test_ask_and_report_do_not_wait_for_a_build_or_an_update(wsb, drive):
         assert "weighs 58" in str(given.result(60)) and report.result(60)[0].complete
 
 
-def test_answers_that_are_stored_while_ask_verifies_are_not_taken_for_tampering(wsb, drive, monkeypatch):
+def test_answers_that_are_stored_while_ask_verifies_are_not_taken_for_tampering(
+    wsb, built_folder, monkeypatch
+):
     read = Ledger.read
 
     def read_just_before_a_serve(path):

@@ -14,7 +14,6 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from tests.support.depot import BUILDER, builder_flags, write_depot
 from wsb import Harness
 from wsb.protocol.errors import InputError
 from wsb.run import following, snapshots, staleness
@@ -25,20 +24,11 @@ from wsb.store.paths import Store
 from wsb.store.pruning import drop_old_revisions
 from wsb.surface.surface import Surface
 
-MAY_HANG = f"""{BUILDER}
-    if (workspace / "hang.txt").exists():
-        print("hanging", flush=True)
-        __import__("time").sleep(60)
-"""
-
 
 @pytest.fixture
-def drive(wsb, monkeypatch):
+def drive(built_folder, monkeypatch):
     monkeypatch.setattr(following, "POLL_SECONDS", 0.05)
-    folder, _ = write_depot(wsb.folder)
-    wsb("import", "folder", folder, "--name", "depot")
-    wsb("build", "depot", *builder_flags(wsb, MAY_HANG))
-    return folder
+    return built_folder
 
 
 def served(wsb, *, pinned=False):
@@ -138,7 +128,7 @@ def test_a_new_freeze_that_does_not_verify_is_never_served(wsb, drive):
 
     with closing(FollowingTools(Context(store), first, "allow", pinned=False)) as tools:
         assert "weighs 58" in found(tools)
-        wsb("build", "depot", "--run", "lines", "--rebuild")
+        wsb("build", "depot", "--run", "lines", "--rebuild", "--sandbox", "process")
         assert "weighs 60" in found(tools)
 
 

@@ -23,6 +23,8 @@ def choose_build(store: Store, unit_name: str, run: str | None, own_worker: str 
     unit = only_unit(select_units(store, [unit_name]), unit_name)
     name, _, worker = (run or "").partition(":")
     wants_best = name == BEST and not current_build(store, BEST, unit.id)  # a run may have that name
+    if name.startswith(f"{BEST}@") and BEST not in store.run_names():
+        raise InputError(f"--run {BEST} takes no revision: it uses the winner's newest freeze.")
     run = None if wants_best else run
     revisions = select_revisions(store, [run] if run else [])
     builds = {build.run: build for revision in revisions for build in builds_of(store, revision, [unit.id])}

@@ -24,7 +24,7 @@ def has_files(source: FolderSource) -> bool:
 
 
 def _stamps_under(root: str) -> Iterator[tuple[str, Stamp | None]]:
-    """It is run every few seconds, so it makes no `Path` for a file: `list_files` takes ten times as long."""
+    """It runs often, so it makes no `Path` for a file: `list_files` is several times slower."""
     pending = [root]
     while pending:
         with suppress(OSError), os.scandir(pending.pop()) as entries:

@@ -109,8 +109,8 @@ class FolderMonitor:
                 # A file that was written just now can change again and keep its stamp.
                 is_settled = all(stamp[2] < settled for stamp in snapshot.values() if stamp)
                 self._compared = snapshot if is_settled else None
-            rest = time.monotonic() - began  # for a folder that never stops changing
-            pause = max(POLL_SECONDS, min(self._seconds) / POLLING_SHARE, 2 * rest)
+            took = time.monotonic() - began  # comparing is slower, and a folder may never stop changing
+            pause = max(POLL_SECONDS, min(self._seconds) / POLLING_SHARE, 2 * took)
             self._next_look = time.monotonic() + pause
 
     def _read_source(self) -> None:
