@@ -1,18 +1,22 @@
 """Rank passages by their words, their meaning, their context and the names of their files."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from lancedb import col
+from numpy.typing import NDArray
 
+from wsb.surface.search.nearest import VectorScan
 from wsb.surface.search.tables import VectorColumn, indexed_columns, indexed_copy
 from wsb.surface.search.words import FileNameIndex, has_ideographs, plain_query, search_terms
 
 PassageRow = dict[str, Any]
-Scores = dict[int, float]  # by row id
+Scores = dict[int, float]  # by the row's position in the table
 
 SCHEMA = pa.schema({"text": pa.string(), "file": pa.string(), "page": pa.int64(), "sheet": pa.string()})
 CANDIDATES = 100  # rows that each kind of search returns
@@ -40,8 +44,10 @@ class Ranker:
         self._fields = [name for name in (*SCHEMA.names, "card") if name in table.schema.names]
         self._context = [column for column in indexed_columns(table) if column != "text"]
         self._vectors = vectors
-        files = table.search().select(["file"]).limit(None).to_arrow()["file"].unique()
-        self._names = FileNameIndex(str(file) for file in files.drop_null().to_pylist())
+        self._scan = vectors and VectorScan(table, vectors.name)
+        # Held here, since LanceDB takes longer to fetch a search's rows than to find them.
+        self._rows = table.search().select(self._fields).with_row_id(True).limit(None).to_arrow()
+        self._names = FileNameIndex(map(str, self._rows["file"].unique().drop_null().to_pylist()))
 
     @classmethod
     def of_passages(cls, passages: Sequence[Mapping[str, Any]]) -> Self:
@@ -63,19 +69,19 @@ class Ranker:
             files = None  # a filter that passes every row only costs time
         if has_ideographs(query) and self._chinese_ranker:
             return self._chinese_ranker.search(query, k, files, vector)
-        search = _Search(self._table, self._fields, files, max(k, CANDIDATES))
+        search = _Search(self._table, self._rows, files, max(k, CANDIDATES))
         scores: Scores = defaultdict(float, search.by_words(terms, "text"))
         for column in self._context:
             _add(scores, search.by_words(terms, column), CONTEXT_WEIGHT)
         if self._vectors and self._vectors.embedder:
             vector = self._vectors.embedder.embed([query])[0]
-        if self._vectors and vector is not None:
-            _add(scores, search.by_meaning(vector, self._vectors.name), MEANING_WEIGHT)
+        if self._scan and vector is not None:
+            _add(scores, search.by_meaning(vector, self._scan), MEANING_WEIGHT)
         _add(scores, search.by_file_name(self._names.scores(query, files)), FILE_NAME_WEIGHT)
         other_years = self._names.of_other_years(query, files)
         scores = {
-            row_id: score * (OTHER_YEAR_DISCOUNT if search.rows[row_id]["file"] in other_years else 1)
-            for row_id, score in scores.items()
+            position: score * (OTHER_YEAR_DISCOUNT if search.rows[position]["file"] in other_years else 1)
+            for position, score in scores.items()
         }
         return _diversified(scores, search.rows)[:k]
 
@@ -93,62 +99,68 @@ class Ranker:
 class _Search:
     """Runs each kind of search for one query, and collects the rows that they return."""
 
-    def __init__(self, table: Any, fields: list[str], files: Collection[str] | None, depth: int) -> None:
-        self._table, self._fields, self._files, self._depth = table, fields, files, depth
+    def __init__(self, table: Any, all_rows: pa.Table, files: Collection[str] | None, depth: int) -> None:
+        self._table, self._all_rows, self._files, self._depth = table, all_rows, files, depth
         self.rows: dict[int, PassageRow] = {}
 
     def by_words(self, terms: str, column: str) -> Scores:
-        return _scaled(self._run(self._table.search(terms, query_type="fts", fts_columns=column), "_score"))
+        search = self._table.search(terms, query_type="fts", fts_columns=column)
+        if self._files is not None:
+            search = search.where(col("file").isin(list(self._files)))
+        hits = search.select(["_score"]).limit(self._depth).with_row_id(True).to_arrow()
+        positions = pc.index_in(self._all_rows["_rowid"], hits["_rowid"].combine_chunks())
+        found = pc.indices_nonzero(positions.is_valid()).to_pylist()
+        scores = hits["_score"].take(positions.drop_null()).to_pylist()
+        self._keep(found)
+        return _scaled(dict(zip(found, scores, strict=True)))
 
-    def by_meaning(self, vector: Any, column: str) -> Scores:
-        search = self._table.search(vector, vector_column_name=column)
-        distances = self._run(search.distance_type("cosine"), "_distance")
+    def by_meaning(self, vector: Any, scan: VectorScan) -> Scores:
+        among = None if self._files is None else self._in_files(self._files)
+        cosines = scan.nearest(vector, self._depth, among)
+        self._keep(cosines)
         # Cosines crowd into a narrow band, so closeness is measured from the last candidate.
-        farthest = max(distances.values(), default=0.0)
-        return _scaled({row_id: farthest - distance for row_id, distance in distances.items()})
+        farthest = min(cosines.values(), default=0.0)
+        return _scaled({row: cosine - farthest for row, cosine in cosines.items()})
 
     def by_file_name(self, names: Mapping[str, float]) -> Scores:
         """Score the rows found so far by file name. If the best-named file has none, add its first row."""
         best = max(sorted(names), key=names.__getitem__, default=None)
         if best is not None and all(row["file"] != best for row in self.rows.values()):
-            self._keep(self._table.search().select(self._fields).limit(1), [best])
-        return _scaled({row_id: names.get(row["file"], 0.0) for row_id, row in self.rows.items()})
+            self._keep([int(self._in_files([best]).argmax())])
+        return _scaled({position: names.get(row["file"], 0.0) for position, row in self.rows.items()})
 
-    def _run(self, search: Any, measure: str) -> Scores:
-        hits = self._keep(search.select([*self._fields, measure]).limit(self._depth), self._files)
-        return {hit["_rowid"]: hit[measure] for hit in hits}
+    def _in_files(self, files: Collection[str]) -> NDArray[np.bool_]:
+        names = self._all_rows["file"].cast(pa.string())
+        return np.asarray(pc.is_in(names, pa.array(list(files), pa.string())))
 
-    def _keep(self, search: Any, files: Collection[str] | None) -> list[PassageRow]:
-        if files is not None:
-            search = search.where(col("file").isin(list(files)))
-        hits: list[PassageRow] = search.with_row_id(True).to_list()
-        self.rows |= {
-            hit["_rowid"]: dict.fromkeys(SCHEMA.names) | {name: hit[name] for name in self._fields}
-            for hit in hits
-        }
-        return hits
+    def _keep(self, positions: Iterable[int]) -> None:
+        # One at a time, as `take` would first join the chunks of each column.
+        for position in positions:
+            if position not in self.rows:
+                (row,) = self._all_rows.slice(position, 1).drop_columns("_rowid").to_pylist()
+                self.rows[position] = dict.fromkeys(SCHEMA.names) | row
 
 
 def _scaled(scores: Scores) -> Scores:
     best = max(scores.values(), default=0.0) or 1.0
-    return {row_id: score / best for row_id, score in scores.items()}
+    return {position: score / best for position, score in scores.items()}
 
 
 def _add(scores: Scores, signal: Scores, weight: float) -> None:
-    for row_id, score in signal.items():
-        scores[row_id] += weight * score
+    for position, score in signal.items():
+        scores[position] += weight * score
 
 
 def _diversified(scores: Scores, rows: Mapping[int, PassageRow]) -> list[PassageRow]:
     """Rank the rows, discounting each further hit from the same page or sheet."""
     repeats: Counter[tuple[Any, ...]] = Counter()
     discounted = {}
-    for row_id in _best_first(scores):
-        place = (rows[row_id]["file"], rows[row_id]["page"], rows[row_id]["sheet"])
-        discounted[row_id] = scores[row_id] * REPEAT_DISCOUNT ** repeats[place]
+    for position in _best_first(scores):
+        place = (rows[position]["file"], rows[position]["page"], rows[position]["sheet"])
+        discounted[position] = scores[position] * REPEAT_DISCOUNT ** repeats[place]
         repeats[place] += 1
-    return [rows[row_id] | {"score": discounted[row_id]} for row_id in _best_first(discounted)]
+    return [rows[position] | {"score": discounted[position]} for position in _best_first(discounted)]
 
 
 def _best_first(scores: Scores) -> list[int]:
-    return sorted(scores, key=lambda row_id: (-scores[row_id], row_id))
+    return sorted(scores, key=lambda position: (-scores[position], position))
