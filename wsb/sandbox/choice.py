@@ -1,6 +1,8 @@
 """Choose a sandbox by name. Each backend is imported only when it is asked for."""
 
+import os
 import pkgutil
+import time
 
 from wsb.protocol.errors import InputError
 from wsb.sandbox.base import Sandbox
@@ -13,6 +15,11 @@ _BACKENDS = {
 }
 NAMES = tuple(_BACKENDS)
 
+# A watch or a notebook builds again and again, and a trial job can take longer than an update.
+SECONDS_A_TRIAL_HOLDS = 60
+_VARIABLES = ("PATH", "TMPDIR", "DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "WSB_RUNTIME_IMAGE")
+_passed_until: dict[tuple[str | None, ...], float] = {}
+
 
 def backend(name: str) -> Sandbox:
     """Return the sandbox of this name, whether or not it works here."""
@@ -23,12 +30,12 @@ def backend(name: str) -> Sandbox:
 
 
 def choose(name: str) -> Sandbox:
-    """Return a sandbox that has just passed a trial job. Only `auto` falls back from one to the next."""
+    """Return a sandbox that has lately passed a trial job. Only `auto` falls back from one to the next."""
     if name == "auto":
-        sandbox = next(sandbox for sandbox in map(backend, NAMES) if sandbox.problem() is None)
+        sandbox = next(sandbox for sandbox in map(backend, NAMES) if _problem(sandbox) is None)
     else:
         sandbox = backend(name)
-        if problem := sandbox.problem():
+        if problem := _problem(sandbox):
             raise InputError(f"The {name} sandbox does not work here. {problem}")
     if not sandbox.isolated:
         log.warning(
@@ -36,3 +43,12 @@ def choose(name: str) -> Sandbox:
             "results are marked as not isolated. `wsb doctor` says how to get Docker or bubblewrap working."
         )
     return sandbox
+
+
+def _problem(sandbox: Sandbox) -> str | None:
+    key = (sandbox.name, *map(os.environ.get, _VARIABLES))
+    if time.monotonic() < _passed_until.get(key, 0):
+        return None
+    if (problem := sandbox.problem()) is None:
+        _passed_until[key] = time.monotonic() + SECONDS_A_TRIAL_HOLDS
+    return problem

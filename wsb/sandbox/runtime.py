@@ -33,7 +33,7 @@ _LIBRARIES = (
     *("pypdfium2", "pypdfium2_cfg", "pypdfium2_raw", "tokenizers", "tqdm", "typing_inspection", "urllib3"),
 )
 _IMPORT = re.compile(rb"^[ \t]*(?:import|from) (\w+)", re.MULTILINE)
-_NEVER_IMPORTED = re.compile(r"-packages/.*/tests/|/onnxruntime/(quantization|tools|transformers)/")
+_NEVER_IMPORTED = re.compile(r"/__pycache__/|-packages/.*/tests/|/onnxruntime/(quantization|tools|transformers)/")
 
 
 def host_mounts(job: Job) -> dict[str, Path]:
@@ -114,5 +114,21 @@ def _compile_libraries(job: Job) -> None:
 
 @functools.cache
 def _compile_once(package: Path) -> None:
-    if os.access(package, os.W_OK):
-        compileall.compile_dir(package, rx=_NEVER_IMPORTED, quiet=2)
+    if not os.access(package, os.W_OK):
+        return
+    for folder, subfolders, names in os.walk(package):
+        subfolders[:] = [name for name in subfolders if not _NEVER_IMPORTED.search(f"{folder}/{name}/")]
+        # An installer removes bytecode with its source, so only wsb's own can be stale. Listing is quick.
+        compiled = set() if package == PACKAGE else _compiled_in(Path(folder))
+        for name in names:
+            if name.endswith(".py") and name not in compiled:
+                compileall.compile_file(Path(folder, name), quiet=2)
+
+
+def _compiled_in(folder: Path) -> set[str]:
+    """Name the folder's source files that have bytecode."""
+    ending = f".{sys.implementation.cache_tag}.pyc"
+    try:
+        return {f"{entry.name.removesuffix(ending)}.py" for entry in os.scandir(folder / "__pycache__")}
+    except OSError:
+        return set()

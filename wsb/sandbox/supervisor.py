@@ -11,8 +11,6 @@ import sys
 import threading
 from contextlib import suppress
 
-import psutil
-
 PR_SET_CHILD_SUBREAPER = 36
 NOT_STARTED = 127
 STDIO_VARIABLE = "WSB_STDIO"  # a descriptor to give the command as its stdin and stdout
@@ -51,6 +49,12 @@ def _kill_group(group: int) -> None:
 
 
 def _kill_descendants() -> None:
+    try:
+        os.waitpid(-1, os.WNOHANG)
+    except ChildProcessError:  # As is usual, none is left, and importing psutil would take most of our time.
+        return
+    import psutil
+
     while children := psutil.Process().children():
         for child in children:
             child.kill()
