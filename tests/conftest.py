@@ -6,9 +6,12 @@ import pytest
 from tests.support.cli import Wsb
 from tests.support.needs import need_sandbox
 from wsb.sandbox import on_demand
-from wsb.util.startup import collect_seldom
+from wsb.util.startup import collect_seldom, spin_briefly, start_lancedb_lean
 
-collect_seldom()  # as the command does
+# As wsb's own processes do.
+collect_seldom()
+spin_briefly()
+start_lancedb_lean()
 
 # A shell's background job ignores SIGINT, and so would every process that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)

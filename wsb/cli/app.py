@@ -18,7 +18,7 @@ from wsb.cli.commands import complain, print_json
 from wsb.cli.flags import with_flags
 from wsb.protocol.errors import WsbError
 from wsb.util.progress import NOTICES, log
-from wsb.util.startup import collect_seldom
+from wsb.util.startup import collect_seldom, spin_briefly
 
 # As `wsb --help` lists them. `import folder` is `import_folder`, in `commands` and in `Harness`.
 COMMANDS = {
@@ -162,6 +162,7 @@ def run(arguments: list[str]) -> int:
 
 def main() -> None:
     collect_seldom()
+    spin_briefly()
     signal.signal(signal.SIGINT, _stop)
     signal.signal(signal.SIGTERM, _stop)
     sys.exit(run(sys.argv[1:]))

@@ -33,7 +33,9 @@ _LIBRARIES = (
     *("pypdfium2", "pypdfium2_cfg", "pypdfium2_raw", "tokenizers", "tqdm", "typing_inspection", "urllib3"),
 )
 _IMPORT = re.compile(rb"^[ \t]*(?:import|from) (\w+)", re.MULTILINE)
-_NEVER_IMPORTED = re.compile(r"/__pycache__/|-packages/.*/tests/|/onnxruntime/(quantization|tools|transformers)/")
+_NEVER_IMPORTED = re.compile(
+    r"/__pycache__/|-packages/.*/tests/|/onnxruntime/(quantization|tools|transformers)/"
+)
 
 
 def host_mounts(job: Job) -> dict[str, Path]:

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from importlib.util import find_spec, module_from_spec
 from typing import Any
@@ -15,11 +16,33 @@ def collect_seldom() -> None:
     atexit.register(gc.freeze)  # Nor is there a point in looking for cycles on the way out.
 
 
+def spin_briefly() -> None:
+    """Let OpenBLAS's idle threads sleep after 2**20 cycles. By default they spin through NumPy's import."""
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+
+
 def start_lean() -> None:
     """Speed up a child's start. Call it before importing Arrow, DuckDB or LanceDB."""
     collect_seldom()
+    spin_briefly()
     sys.meta_path.insert(0, _WithoutPandas())
+    start_lancedb_lean()
+
+
+def start_lancedb_lean() -> None:
+    """Halve the time that importing LanceDB will take."""
+    sys.meta_path.insert(0, _LateValidators())
     _defer_init(_LANCE_REST_CLIENT)
+
+
+class _LateValidators:
+    """LanceDB defines hundreds of pydantic models, and uses few. Build each one's validator on first use."""
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name == "lancedb":
+            from pydantic import BaseModel
+
+            BaseModel.model_config["defer_build"] = True
 
 
 class _WithoutPandas:
