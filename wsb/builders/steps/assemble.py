@@ -1,7 +1,6 @@
 """Carry out a plan's steps on a unit, and describe the result in `surface.json`."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,7 +10,7 @@ from wsb.builders.steps.cards import table_cards
 from wsb.builders.steps.chunks import Chunk, even_chunks, structured_chunks
 from wsb.builders.steps.database import DATABASE_NAME, DatabaseWriter, new_database
 from wsb.builders.steps.graph import GRAPH_NAME, GraphWriter
-from wsb.builders.steps.index import INDEX_NAME, read_vectors, write_index
+from wsb.builders.steps.index import INDEX_NAME, read_vectors, writing_index
 from wsb.builders.steps.joins import find_joins
 from wsb.builders.steps.memory import Memory, previous_artifacts
 from wsb.builders.steps.plan import PLAN_NAME, Choice, Plan, read_plan
@@ -39,19 +38,23 @@ def build_surface(workspace: Path, out: Path, unit: UnitSpec, planner: Plan | Pl
         plan = planner if isinstance(planner, Plan) else planner(surveys)
         for survey in surveys:
             _relate_tables(survey, plan, database)
-    # LanceDB indexes outside Python, so the rest is done meanwhile.
-    with ThreadPoolExecutor(1) as beside:
-        indexed = beside.submit(_documents, out, surveys, plan, unit, previous)
-        others = [*_sql(out, surveys), *_graph(out, surveys, plan), *_maps(out, surveys, plan)]
+    chunks = [chunk for survey in surveys for chunk in _chunks(survey, plan)]
+    vectors, outcome = _vectors(chunks, surveys, plan, unit, previous)
+    plan = plan.but(vectors=outcome)
+    with writing_index(out, chunks, vectors):
+        artifacts = [
+            *_documents(chunks, plan, unit),
+            *_sql(out, surveys),
+            *_graph(out, surveys, plan),
+            *_maps(out, surveys, plan),
+        ]
         memory.write(out)
-        documents, vectors = indexed.result()
-    artifacts = [*documents, *others]
     manifest = Manifest(
         artifacts=tuple(artifacts), report=tuple(problem for s in surveys for problem in s.problems)
     )
     for problem in manifest.report:
         log.warning("%s (%s): %s", problem.file, problem.status, problem.reason)
-    (out / PLAN_NAME).write_text(plan.but(vectors=vectors).model_dump_json(indent=1) + "\n", encoding="utf-8")
+    (out / PLAN_NAME).write_text(plan.model_dump_json(indent=1) + "\n", encoding="utf-8")
     manifest.write(out / MANIFEST_NAME)
     return manifest
 
@@ -65,22 +68,16 @@ def _relate_tables(survey: Survey, plan: Plan, database: DatabaseWriter) -> None
         survey.joins = find_joins(database, survey.tables, survey.unions)
 
 
-def _documents(
-    out: Path, surveys: Sequence[Survey], plan: Plan, unit: UnitSpec, previous: Path | None
-) -> tuple[list[Artifact], Choice]:
-    """Write the index. Also say what became of the plan's vectors."""
-    chunks = [chunk for survey in surveys for chunk in _chunks(survey, plan)]
-    vectors, outcome = _vectors(chunks, surveys, plan, unit, previous)
-    if not chunks:
-        return [], outcome
-    write_index(out, chunks, vectors)
-    embedder = chosen_embedder(unit.options) if outcome.build else None
-    return [Artifact(kind="documents", path=INDEX_NAME, embedder=embedder)], outcome
+def _documents(chunks: Sequence[Chunk], plan: Plan, unit: UnitSpec) -> Iterator[Artifact]:
+    if chunks:
+        embedder = chosen_embedder(unit.options) if plan.vectors.build else None
+        yield Artifact(kind="documents", path=INDEX_NAME, embedder=embedder)
 
 
 def _vectors(
     chunks: Sequence[Chunk], surveys: Sequence[Survey], plan: Plan, unit: UnitSpec, previous: Path | None
 ) -> tuple[pa.Array | None, Choice]:
+    """Make the vector column. Also say what became of the plan's choice."""
     if not plan.vectors.build:
         return None, plan.vectors
     embedder = chosen_embedder(unit.options)

@@ -5,8 +5,7 @@ from collections import Counter
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-import networkx as nx
-
+from wsb.builders.progress import counted
 from wsb.builders.steps.database import StoredTable
 from wsb.builders.steps.mentions import NameFinder, is_distinctive
 from wsb.builders.steps.survey import Survey
@@ -26,57 +25,71 @@ class GraphWriter:
     """Builds and writes the graph. A file's node id is its path; other ids start with their type."""
 
     def __init__(self) -> None:
-        self._graph = nx.DiGraph()
+        self._nodes: dict[str, dict[str, object]] = {}
+        self._relations: dict[str, dict[str, str]] = {}  # by source, and then by target
 
     def add_workspace(self, survey: Survey) -> None:
         for file in survey.passages:
-            self._graph.add_node(file, type="file", label=survey.short(file), file=file)
+            self._add_node(file, type="file", label=survey.short(file), file=file)
         for table in survey.tables:
             self._add_table(table)
         self._add_relations(survey)
         names = _names_in(survey)
-        for file, passages in survey.passages.items():
+        for file, passages in counted(survey.passages.items(), "linking files", len(survey.passages)):
             if file not in survey.data_files:
                 self._add_mentions(file, "\n".join(passage.text for passage in passages), names)
 
     def _add_relations(self, survey: Survey) -> None:
         for union in survey.unions:
-            self._graph.add_node(_table_id(union.name), type="view", label=union.name)
+            self._add_node(_table_id(union.name), type="view", label=union.name)
             for member in union.members:
-                self._graph.add_edge(_table_id(union.name), _table_id(member.name), relation="unites")
+                self._add_edge(_table_id(union.name), _table_id(member.name), relation="unites")
         for join in survey.joins:
             relation = f"joins on {join.column} = {join.key}"
-            self._graph.add_edge(_table_id(join.table), _table_id(join.key_table), relation=relation)
+            self._add_edge(_table_id(join.table), _table_id(join.key_table), relation=relation)
 
     def write(self, out: Path) -> None:
-        node_link = json.dumps(nx.node_link_data(self._graph, edges="edges"), ensure_ascii=False)
-        (out / GRAPH_NAME).write_text(node_link, encoding="utf-8")
+        """Write node-link JSON. Importing NetworkX for that would take longer than most graphs do."""
+        nodes = [facts | {"id": node} for node, facts in self._nodes.items()]
+        edges = [
+            {"relation": relation, "source": source, "target": target}
+            for source in self._nodes
+            for target, relation in self._relations.get(source, {}).items()
+        ]
+        graph = {"directed": True, "multigraph": False, "graph": {}, "nodes": nodes, "edges": edges}
+        (out / GRAPH_NAME).write_text(json.dumps(graph, ensure_ascii=False), encoding="utf-8")
+
+    def _add_node(self, node: str, **facts: object) -> None:
+        self._nodes[node] = facts
+
+    def _add_edge(self, source: str, target: str, relation: str) -> None:
+        self._relations.setdefault(source, {})[target] = relation
 
     def _add_table(self, table: StoredTable) -> None:
         place = {"file": table.file, "sheet": table.sheet, "page": table.page}
         place = {key: value for key, value in place.items() if value is not None}
-        self._graph.add_node(_table_id(table.name), type="table", label=table.name, **place)
-        self._graph.add_edge(table.file, _table_id(table.name), relation="contains")
+        self._add_node(_table_id(table.name), type="table", label=table.name, **place)
+        self._add_edge(table.file, _table_id(table.name), relation="contains")
         for column in table.columns[:MAX_COLUMNS_PER_TABLE]:
             node = _column_id(table.name, column.name)
-            self._graph.add_node(node, type="column", label=f"{table.name}.{column.name}", **place)
-            self._graph.add_edge(_table_id(table.name), node, relation="has column")
+            self._add_node(node, type="column", label=f"{table.name}.{column.name}", **place)
+            self._add_edge(_table_id(table.name), node, relation="has column")
 
     def _add_mentions(self, file: str, text: str, names: NameFinder[_Mention]) -> None:
         counts: Counter[str] = Counter()
         for node, value in names.find(text):
-            facts = self._graph.nodes[node]
-            kind = "value" if value else facts["type"]
+            facts = self._nodes[node]
+            kind = "value" if value else str(facts["type"])
             counts[kind] += facts["file"] != file
             if facts["file"] == file or (kind != "file" and counts[kind] > MAX_MENTIONS_PER_KIND):
                 continue
             if value is None:
-                self._graph.add_edge(file, node, relation="mentions")
+                self._add_edge(file, node, relation="mentions")
                 continue
             value_node = f"value:{facts['label']}={value}"
-            self._graph.add_node(value_node, type="value", label=value, file=facts["file"])
-            self._graph.add_edge(file, value_node, relation="mentions")
-            self._graph.add_edge(value_node, node, relation="value of")
+            self._add_node(value_node, type="value", label=value, file=facts["file"])
+            self._add_edge(file, value_node, relation="mentions")
+            self._add_edge(value_node, node, relation="value of")
 
 
 def _names_in(survey: Survey) -> NameFinder[_Mention]:

@@ -2,9 +2,12 @@
 
 import os
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import lancedb
 import numpy as np
@@ -17,12 +20,30 @@ from wsb.surface.search.ranking import SCHEMA
 from wsb.surface.search.tables import index_words, stacked_vectors
 
 INDEX_NAME = "documents.lance"
-MAX_PARTS = 24  # about; each costs a search a little
+MAX_PARTS = 16  # about; each takes time to write
 MIN_PART_CHARACTERS = 2**17
 
 
-def write_index(out: Path, chunks: Sequence[Chunk], vectors: pa.Array | None) -> None:
-    """Write the chunks and index their words. They keep their order, in which `read` gives them back."""
+@contextmanager
+def writing_index(out: Path, chunks: Sequence[Chunk], vectors: pa.Array | None) -> Iterator[None]:
+    """Write the chunks, and index their words while the block runs, which LanceDB does outside Python."""
+    if not chunks:
+        yield
+        return
+    table = _write_chunks(out, chunks, vectors)
+    with ThreadPoolExecutor(1) as beside:
+        indexes = [
+            beside.submit(index_words, table, name)
+            for name in ("text", "heading")
+            if name in table.schema.names
+        ]
+        yield
+        for index in indexes:
+            index.result()
+
+
+def _write_chunks(out: Path, chunks: Sequence[Chunk], vectors: pa.Array | None) -> Any:
+    """They keep their order, in which `read` gives them back."""
     os.environ.setdefault("LANCE_CPU_THREADS", str(thread_count()))
     columns = {field.name: pa.array([getattr(c, field.name) for c in chunks], field.type) for field in SCHEMA}
     if any(chunk.heading for chunk in chunks):
@@ -36,9 +57,7 @@ def write_index(out: Path, chunks: Sequence[Chunk], vectors: pa.Array | None) ->
     for start, end in pairwise([*_part_starts(chunks), len(chunks)]):
         # LanceDB treats a missing vector as a bad one, so tell it to store null.
         table.add(rows.slice(start, end - start), on_bad_vectors="null")
-    for column in ("text", "heading"):
-        if column in columns:
-            index_words(table, column)
+    return table
 
 
 def _part_starts(chunks: Sequence[Chunk]) -> list[int]:
@@ -56,7 +75,7 @@ def _part_starts(chunks: Sequence[Chunk]) -> list[int]:
 
 
 def read_vectors(artifacts: Path) -> KnownVectors:
-    """Read the vectors of an index that `write_index` made."""
+    """Read the vectors of an index that `writing_index` made."""
     if not (artifacts / INDEX_NAME).exists():
         return {}
     rows = lancedb.connect(artifacts).open_table(Path(INDEX_NAME).stem).to_arrow()

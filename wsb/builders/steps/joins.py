@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from wsb.builders.progress import counted
 from wsb.builders.steps.columns import ColumnProfile
 from wsb.builders.steps.database import DatabaseWriter, StoredTable
 from wsb.builders.steps.unions import UnionView
@@ -123,7 +124,7 @@ def _overlaps(database: DatabaseWriter, candidates: Sequence[_Candidate]) -> lis
     connection.execute(
         "CREATE OR REPLACE TEMP TABLE _seen (id INTEGER, value UBIGINT, is_common BOOLEAN, cells BIGINT)"
     )
-    for number, (table, column, _, _) in enumerate(candidates):
+    for number, (table, column, _, _) in counted(enumerate(candidates), "finding joins", len(candidates)):
         name = quoted(column.name)
         connection.execute(
             f"INSERT INTO _seen SELECT {number}, hash(value), regexp_full_match(value, '{_COMMON_VALUE}'), "

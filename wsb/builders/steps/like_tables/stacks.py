@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import duckdb
 
+from wsb.builders.progress import counted
 from wsb.builders.steps.database import DatabaseWriter, StoredTable
 from wsb.builders.steps.like_tables.contents import Contents, read_contents
 from wsb.builders.steps.like_tables.copies import Copy, find_copies
@@ -49,7 +50,8 @@ def find_stacks(
     """Find what may be stacked. Also say of each table that repeats another which one, by its name."""
     stacks: list[Stack] = []
     repeated: dict[str, str] = {}
-    for family in find_families(tables):
+    families = find_families(tables)
+    for family in counted(families, "comparing like tables", len(families)):
         parts = whole_if_alike(family.parts)
         key = key_of("stacks", [part.identity for part in parts], [table.name for table in family.near])
         chosen = database.memory.recall(_Choices, key, partial(_choose, database.connection, family, parts))
