@@ -39,6 +39,16 @@ def test_sentences_are_printed_with_their_sources_and_never_hide_the_answer(wsb,
     assert printed("INSUFFICIENT_EVIDENCE", sentences="No file says.").startswith("No file says.\nNo answer")
 
 
+def test_a_file_that_only_the_notes_showed_can_be_a_source(wsb):
+    (wsb.folder / "depot").mkdir()
+    for name in ("north.md", "south.md"):
+        (wsb.folder / "depot" / name).write_text("Nothing.")
+    wsb("import", "folder", "depot", "--name", "depot")
+    wsb("build", "depot", "--sandbox", "process", "--builder-option", "embedder=none")
+
+    assert asked(wsb, answer("2", "north.md"))[0].stdout == "2\n  source: north.md\n"
+
+
 def test_the_scored_worker_is_never_asked_for_sentences(wsb, built_folder):
     with ScriptedServer(answer("58")) as server:
         wsb("serve", "--frozen", "--model", "m", env=server.environment)

@@ -49,6 +49,18 @@ def test_a_tool_that_is_asked_for_an_unread_file_says_why(surfaces, kind, tool, 
     assert result.error and WHY in result.text
 
 
+def test_a_search_or_a_question_that_names_an_unread_file_is_told_so(surfaces):
+    full, lean, query = surfaces["full"], surfaces["lean"], "What rent do the Leases set for unit 3?"
+
+    for result in (
+        full.call("search", query=query),
+        lean.call("search", query=query),
+        lean.first_look(query),
+    ):
+        assert not result.error and result.text.endswith(f"\nlease.pdf {WHY}")
+    assert WHY not in full.call("search", query="rent for unit 3").text
+
+
 def test_a_folder_of_unread_files_is_explained_briefly(surfaces):
     lines = surfaces["full"].call("read", file="scans").text.splitlines()
 

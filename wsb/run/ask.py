@@ -119,9 +119,11 @@ def _best_passages(toolbox: Toolbox, text: str) -> list[FoundPassage]:
 
 
 def _cited_sources(prediction: Prediction) -> list[Source]:
-    """For each cited file, find its best hit in the last call that showed it."""
+    """For each cited file, find its best hit in the last call that showed it. Only the notes may have."""
     hits = [source for step in reversed(prediction.trace) for source in step.sources]
-    return [next(source for source in hits if source.file == file) for file in prediction.cited]
+    return [
+        next((source for source in hits if source.file == file), Source(file)) for file in prediction.cited
+    ]
 
 
 def _says_all_of(sentences: str, bare: str) -> bool:

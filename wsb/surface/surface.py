@@ -67,6 +67,8 @@ class Surface:
             result = handler(self.folder, **self._around_unread(spec, checked(spec, args)))
             if len(result.text) > MAX_TEXT_CHARS:
                 raise CallError("The result is too long to show. Ask for less.")
+            if tool == "search":
+                result = self._with_unread(result, str(args.get("query", "")))
         except CallError as error:
             result = ToolResult(self._unread.behind(self.folder, error) or str(error), error=True)
         result = tidied(result, self._raw_files.root) if self._is_lean else result
@@ -80,6 +82,10 @@ class Surface:
         if why and not (parts.raw and is_lean and spec.name == "read"):
             raise CallError(why)
         return args | {"raw": True} if why else args
+
+    def _with_unread(self, result: ToolResult, query: str) -> ToolResult:
+        why = self._unread.named_in(self.folder, query)
+        return replace(result, text=f"{result.text}\n{why}".lstrip("\n")) if why else result
 
     def _tool(self, name: str, args: Mapping[str, Any]) -> tuple[ToolSpec, ToolHandler] | None:
         """Find a tool. A lean surface still takes the full ones' calls, since notes may recommend them."""
@@ -104,7 +110,8 @@ class Surface:
 
     def first_look(self, question: str) -> ToolResult:
         """Give the files, unless the notes map them, and whatever is likely to answer the question."""
-        return tidied(first_look(self._parts, self.folder, self.notes, question), self._raw_files.root)
+        look = self._with_unread(first_look(self._parts, self.folder, self.notes, question), question)
+        return tidied(look, self._raw_files.root)
 
     def save_rows(self, query: str, path: Path) -> None:
         """Write the whole result of a query that `sql` has run, as an Arrow stream. Raises `CallError`."""

@@ -11,6 +11,7 @@ from wsb.surface.formatting import join_first
 from wsb.surface.manifest import reported_problems
 from wsb.surface.parts import Parts
 from wsb.surface.provenance import FileIndex, Provenance
+from wsb.surface.search.words import MAX_QUERY_CHARACTERS, singular_words
 from wsb.surface.tools.sql import mentioned_files
 
 FILES_NAMED = 3
@@ -51,6 +52,18 @@ class UnreadFiles:
         unknown = _UNKNOWN_NAME.match(str(error))
         why = unknown and self._reasons and self._explained(self._index.names.candidates(unknown[1], folder))
         return f"{why}\n{error}" if why else ""
+
+    def named_in(self, folder: str, query: str) -> str:
+        """Say why the files are unread whose names have no word that the query lacks."""
+        asked, start = singular_words(query[:MAX_QUERY_CHARACTERS]), folder and f"{folder}/"
+        return self._explained(
+            [file for file, words in self._words.items() if words <= asked and file.startswith(start)]
+        )
+
+    @cached_property
+    def _words(self) -> dict[str, set[str]]:
+        words = {file: singular_words(PurePosixPath(file).stem) for file in self._reasons}
+        return {file: words[file] for file in words if not all(map(str.isdecimal, words[file]))}
 
     def _names_in(self, args: Mapping[str, Any]) -> list[str]:
         names = [args.get("file", "")]
