@@ -16,6 +16,13 @@ start_lancedb_lean()
 # A shell's background job ignores SIGINT, and so would every process that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# One of their tests can take a minute, and started last it would leave the other workers idle.
+LONGEST_FILES = ("test_docs.py", "test_released_interface.py", "test_examples.py")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.name not in LONGEST_FILES)
+
 
 @pytest.fixture
 def wsb(tmp_path):

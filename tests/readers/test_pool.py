@@ -7,19 +7,19 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from wsb.readers.pool import MAX_CHILDREN, MEMORY, read_files, reader_pool
+from wsb.readers.pool import FEW_FILES, MAX_CHILDREN, MEMORY, read_files, reader_pool
 from wsb.readers.read import read_file
 
 
 @pytest.fixture
 def notes(tmp_path):
-    names = [f"{number}.txt" for number in range(12)]
+    names = [f"{number}.txt" for number in range(FEW_FILES + 1)]
     for name in names:
         (tmp_path / name).write_text(f"note {name}")
     return names
 
 
-def children(memory=MEMORY):
+def children(memory):
     """Those with this limit, which leaves out the idle children of other tests."""
     words = {"wsb.readers.child", str(memory)}
     return [child for child in psutil.Process().children() if words <= set(child.cmdline())]
@@ -37,12 +37,22 @@ def test_documents_come_in_order_to_several_threads_at_once(tmp_path, notes):
 
 
 def test_children_are_reused_and_none_outlives_a_caller_that_stops_early(tmp_path, notes):
-    documents = read_files(tmp_path, notes)
-    seen = {child.pid for _, _ in zip(range(10), documents, strict=False) for child in children()}
+    memory = MEMORY + 2
+    documents = read_files(tmp_path, notes, memory=memory)
+    seen = {child.pid for _, _ in zip(range(10), documents, strict=False) for child in children(memory)}
     documents.close()
 
     assert 1 <= len(seen) <= MAX_CHILDREN
-    assert children() == []
+    assert children(memory) == []
+
+
+def test_a_few_small_files_are_read_by_one_child(tmp_path, notes):
+    memory = MEMORY + 3
+
+    assert (
+        len({child.pid for _ in read_files(tmp_path, notes[:5], memory=memory) for child in children(memory)})
+        == 1
+    )
 
 
 def test_an_idle_child_reads_for_the_next_call_and_is_replaced_if_it_has_died(tmp_path, notes):
@@ -64,10 +74,10 @@ def test_an_idle_child_reads_for_the_next_call_and_is_replaced_if_it_has_died(tm
 def test_a_file_that_takes_too_long_is_unread_and_the_next_is_read(tmp_path, notes):
     (tmp_path / "slow.md").write_text("# a\n- b\n" * 2_000_000)
 
-    slow, *rest = read_files(tmp_path, ["slow.md", *notes], seconds=5)
+    slow, *rest = read_files(tmp_path, ["slow.md", *notes], seconds=2)
 
     assert [problem.kind for problem in slow.problems] == ["unread"]
-    assert "more than 5 seconds" in slow.problems[0].reason
+    assert "more than 2 seconds" in slow.problems[0].reason
     assert len(texts(rest)) == len(notes)
 
 
@@ -82,9 +92,9 @@ def test_a_file_that_needs_too_much_memory_says_so_and_the_next_is_read(tmp_path
 
 
 def test_a_child_that_dies_costs_one_file(tmp_path, notes):
-    documents = read_files(tmp_path, notes)
+    documents = read_files(tmp_path, notes, memory=MEMORY + 4)
     next(documents)
-    children()[0].kill()
+    children(MEMORY + 4)[0].kill()
 
     rest = list(documents)
 

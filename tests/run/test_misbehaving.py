@@ -1,5 +1,6 @@
 """A misbehaving submission loses its own unit's score. Nothing is left running, and others are scored."""
 
+import functools
 import re
 import tempfile
 import uuid
@@ -51,6 +52,8 @@ STOPPED = {
     "links_to_its_parent": ("failed", "up is a symlink"),
     "leaves_a_pipe": ("failed", "pipe"),
 }
+# A model adds a relay, which must end too: here after a crash, and after a kill for each kind of cause.
+WITH_A_MODEL = ("crashes", "hangs", "eats_memory", "spends_tokens")
 # These are frozen, and then refused when they are opened.
 REFUSED = [
     "names_a_path_outside",
@@ -104,7 +107,8 @@ class Contest:
         store = Store.open(harness.home)
         units = [self._add(store, name).id for name in ("behaves", way)]
         options = {"marker": self.marker, "host_file": self.host_file}
-        builder = {"builder": misbehaving.__file__, "builder_options": options, "builder_model": "m"}
+        builder = {"builder": misbehaving.__file__, "builder_options": options}
+        builder |= {"builder_model": "m"} if way in WITH_A_MODEL else {}
         budget = BUDGET | ({"build_seconds": 8} if way == "hangs" else {})
 
         _, build = harness.build(units, **builder, **budget, run="stranger", jobs=1)
@@ -169,9 +173,15 @@ class Contest:
 
 
 @pytest.fixture(scope="module")
-def contest(request, tmp_path_factory):
-    sandbox, folder = need_sandbox(request.param), tmp_path_factory.mktemp("contest")
-    (folder / "north.md").write_text("Crate N-100 weighs 412 kg.")
+def contests(tmp_path_factory):
+    """One for each sandbox, so that the unit that behaves is not built again for each test."""
+
+    @functools.cache
+    def contest_in(sandbox):
+        folder = tmp_path_factory.mktemp("contest")
+        (folder / "north.md").write_text("Crate N-100 weighs 412 kg.")
+        return Contest(folder, need_sandbox(sandbox), server, host_file, uuid.uuid4().hex)
+
     with (
         ScriptedServer(worker) as server,
         pytest.MonkeyPatch.context() as patch,
@@ -181,7 +191,12 @@ def contest(request, tmp_path_factory):
             patch.setenv(name, value)
         host_file = Path(outside) / "private.csv"
         host_file.write_text(f"kg\n{HOST_SECRET}\n")
-        yield Contest(folder, sandbox, server, host_file, uuid.uuid4().hex)
+        yield contest_in
+
+
+@pytest.fixture
+def contest(contests, request):
+    return contests(request.param)
 
 
 @pytest.mark.parametrize("way", STOPPED)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 SECONDS = 300
 MEMORY = 2 * 10**9
 MAX_CHILDREN = 4
+FEW_FILES, FEW_BYTES = 20, 200_000  # one child reads that much before a second would have started
 MAX_IDLE_BYTES = 250 * 10**6
 
 _CHILD_ENVIRONMENT = {
@@ -52,7 +53,8 @@ def read_files(
     to keep the children for the next call; that pool's memory limit then applies.
     """
     children = pool or reader_pool(memory)
-    workers = min(thread_count(), MAX_CHILDREN)
+    relatives = list(relatives)
+    workers = 1 if _is_little(root, relatives) else min(thread_count(), MAX_CHILDREN)
     threads = ThreadPoolExecutor(workers)
     cancelled = threading.Event()
     pending: deque[Future[Document]] = deque()
@@ -67,6 +69,16 @@ def read_files(
         cancelled.set()
         threads.shutdown(cancel_futures=True)
         children.for_each_idle(_kill_if_grown if pool else Child.close)
+
+
+def _is_little(root: Path, relatives: list[str]) -> bool:
+    try:
+        return (
+            len(relatives) <= FEW_FILES
+            and sum((root / each).stat().st_size for each in relatives) <= FEW_BYTES
+        )
+    except OSError:
+        return False
 
 
 def read_batches(source: TableSource, *, seconds: float = SECONDS) -> Generator[pa.RecordBatch | Problem]:
