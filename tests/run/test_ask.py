@@ -87,6 +87,7 @@ def test_without_its_folder_ask_still_answers_and_goes_by_the_last_import(wsb, b
     done = searched(wsb)
 
     assert "gone or empty" in done.stderr and done.json["stale"]["added"] == ["east.md"]
+    assert "could not be checked" in done.json["folder_problem"]
     wsb(*done.json["stale"]["command"].split()[1:], "--sandbox", "process")
     assert searched(wsb).json["stale"] is None
 

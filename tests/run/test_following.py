@@ -64,6 +64,16 @@ def test_the_next_result_tells_of_an_edit_and_the_next_after_an_update_has_it(ws
     assert "weighs 60" in fresh and "Warning" not in fresh
 
 
+def test_a_folder_that_goes_is_named_in_every_result_and_one_that_never_was_there_once(wsb, drive):
+    with served(wsb) as tools:
+        away = drive.rename(drive.with_name("away"))
+        assert ["could not be checked" in found(tools) for _ in range(2)] == [True, True]
+        with served(wsb) as elsewhere:
+            assert ["could not be checked" in found(elsewhere) for _ in range(2)] == [True, False]
+        away.rename(drive)
+        assert "Warning" not in found(tools)
+
+
 def test_a_large_folder_is_looked_at_between_calls_and_never_in_one(wsb, drive, monkeypatch):
     lookers = set()
     monkeypatch.setattr(staleness, "QUICK_SECONDS", 0)

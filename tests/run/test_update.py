@@ -188,6 +188,22 @@ def test_a_folder_that_has_moved_is_named_again(wsb, drive):
     assert (unit["role"], unit["questions"]) == ("Clerk", 4)
 
 
+def test_new_questions_come_with_the_command_that_scores_them(wsb, drive):
+    quiz = wsb.folder / "depot.jsonl"
+    wsb("run", "depot", *builder_flags(wsb), "--worker", "retrieval")
+
+    for old, new, command in [
+        ("412", "413", "score depot"),
+        ("What does", "How much does", "serve --frozen"),
+    ]:
+        quiz.write_text(quiz.read_text().replace(old, new))
+        printed = wsb("update", "depot").stdout.split("`")[1]
+
+        assert printed.startswith(f"wsb {command}")
+        result = wsb(*printed.split()[1:], "--json").result
+        assert (result["worker"], result["superseded"]) == ("retrieval", False)
+
+
 def test_watching_updates_after_each_change_and_outlasts_bad_input(wsb, drive):
     wsb("build", "depot", *builder_flags(wsb))
     questions = (wsb.folder / "depot.jsonl").read_text()
@@ -197,11 +213,13 @@ def test_watching_updates_after_each_change_and_outlasts_bad_input(wsb, drive):
         (wsb.folder / "depot.jsonl").write_text(questions + "{half")
         assert any("Still watching" in line for line in watch.stderr)
         edit(drive)
-        (wsb.folder / "depot.jsonl").write_text(questions)
-        assert json.loads(watch.stdout.readline())["changed"] == ["south.md"]
+        done = json.loads(watch.stdout.readline())
+        assert (done["changed"], done["questions_changed"]) == (["south.md"], False)
+        assert "line 5" in done["questions_problem"]
     finally:
         watch.send_signal(signal.SIGINT)
         watch.communicate()
+    assert wsb("units", "--json").json["units"][0]["questions"] == 4
     assert "weighs 60" in found(wsb)
 
 

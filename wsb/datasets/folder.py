@@ -30,10 +30,12 @@ def folder_draft(
     role: str = "",
     exclude: Sequence[Path] = (),
     known_hash: Callable[[str, Path], str | None] | None = None,
+    is_copy: Callable[[Path], bool] | None = None,
 ) -> UnitDraft:
     """Draft a unit from a folder. `exclude` lists paths to keep out of it: the store and its key.
 
     `known_hash` answers for a file that has been imported as it is now. Such a file is not opened.
+    `is_copy` recognises the questions files of earlier imports.
     """
     private = {path.resolve() for path in exclude}
     root = _checked_root(folder, private)
@@ -44,7 +46,7 @@ def folder_draft(
         for name, path in listing.files.items()
         if known_hash and (found := known_hash(name, path))
     }
-    _leave_out_answers(listing, listing.files.keys() - hashes.keys(), questions, entries)
+    _leave_out_answers(listing, listing.files.keys() - hashes.keys(), questions, entries, is_copy)
     _leave_out_stray_links(listing)
     if not listing.files:
         raise InputError(" ".join([f"{folder} has no files to import.", *listing.warnings()]))
@@ -61,12 +63,17 @@ def folder_draft(
     return with_questions(draft, entries)
 
 
+def withheld_from(imported: UnitDraft | Unit) -> list[str]:
+    """Name the files that were left out as the questions file or its copies."""
+    names = imported.facts.get("withheld")
+    return list(map(str, names)) if isinstance(names, list) else []
+
+
 def still_withheld(draft: UnitDraft, earlier: Unit) -> UnitDraft:
     """Leave out the questions files that the earlier import left out, when its questions are kept."""
-    withheld = earlier.facts.get("withheld")
     listing = Listing(dict(draft.files))
-    for name in draft.files:
-        if isinstance(withheld, list) and name in withheld:
+    for name in withheld_from(earlier):
+        if name in draft.files:
             listing.skip(name, QUESTIONS)
     return replace(draft, files=listing.files, warnings=[*draft.warnings, *listing.warnings()])
 
@@ -82,11 +89,15 @@ def _checked_root(folder: Path, private: set[Path]) -> Path:
 
 
 def _leave_out_answers(
-    listing: Listing, names: Collection[str], questions: Path | None, entries: Sequence[QuestionEntry]
+    listing: Listing,
+    names: Collection[str],
+    questions: Path | None,
+    entries: Sequence[QuestionEntry],
+    is_copy: Callable[[Path], bool] | None,
 ) -> None:
     for name in sorted(names):
         path = listing.files[name]
-        if questions and _is_version_of(path, questions, entries):
+        if (questions and _is_version_of(path, questions, entries)) or (is_copy and is_copy(path)):
             listing.skip(name, QUESTIONS)
         elif _is_upstream_metadata(path):
             listing.skip(name, "benchmark metadata")

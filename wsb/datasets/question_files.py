@@ -51,11 +51,15 @@ class QuestionRow(NamedTuple):
     upstream: dict[str, Any] | None = None  # a benchmark record's `source`
 
 
-def read_question_rows(path: Path) -> list[QuestionRow]:
+def check_is_file(path: Path) -> None:
     if not path.is_file():
         raise InputError(
             f"The questions file {path} {'is not a file' if path.exists() else 'does not exist'}."
         )
+
+
+def read_question_rows(path: Path) -> list[QuestionRow]:
+    check_is_file(path)
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES >> 20} MB, too large for a questions file.")
     try:

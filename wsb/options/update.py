@@ -12,6 +12,7 @@ class UpdateOptions(SandboxOptions, ParallelOptions, SpendingOptions):
     watch: Annotated[bool, Flag("Keep updating. A Builder that calls a model needs --max-cost.")] = False
     runs: Annotated[Sequence[str], Flag("Default: every run that has the unit.", "RUN", repeats="run")] = ()
     folder: Annotated[Path | None, Flag("Where the folder is, if it has moved.", "DIR")] = None
+    questions: Annotated[Path | None, Flag("The questions file, if it has moved or is new.", "FILE")] = None
 
 
 class CleanOptions(Options):

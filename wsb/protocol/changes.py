@@ -1,5 +1,6 @@
 """How one version of a workspace differs from an earlier one."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Self
 
@@ -32,6 +33,31 @@ class Changes(Stored):
     def describe(self) -> str:
         kinds = {"changed": self.changed, "added": self.added, "removed": self.removed}
         return "; ".join(f"{kind}: {some_of(paths)}" for kind, paths in kinds.items() if paths)
+
+
+def moves_between(before: Mapping[str, str], after: Mapping[str, str]) -> dict[str, str]:
+    """Map each removed path to the one added file that has its bytes or, failing that, its name.
+
+    Files that are alike are told apart by the folders just above them.
+    """
+    removed = {path: digest for path, digest in before.items() if path not in after}
+    added = {path: digest for path, digest in after.items() if path not in before}
+    moves = {}
+    for by_bytes, depth in [*((True, n) for n in (0, 1, 2, 3)), *((False, n) for n in (1, 2, 3))]:
+        old, new = (_alike(files, depth, by_bytes=by_bytes) for files in (removed, added))
+        for key, (path, *others) in old.items():
+            if not others and len(new[key]) == 1:
+                moves[path] = new[key][0]
+                del removed[path], added[moves[path]]
+    return moves
+
+
+def _alike(files: Mapping[str, str], depth: int, *, by_bytes: bool) -> dict[tuple[str, ...], list[str]]:
+    """Group paths by their last `depth` parts."""
+    groups = defaultdict(list)
+    for path, digest in files.items():
+        groups[digest if by_bytes else "", *path.split("/")[::-1][:depth]].append(path)
+    return groups
 
 
 def hashes_of(files: Iterable[HashedFile]) -> dict[str, str]:

@@ -16,7 +16,7 @@ from wsb.protocol.tools import Source, Toolbox
 from wsb.protocol.usage import Usage
 from wsb.run.chosen_build import choose_build, is_pinned, verified_tools
 from wsb.run.context import Context
-from wsb.run.staleness import Stale, staleness, warn_if_out_of_reach
+from wsb.run.staleness import Stale, out_of_reach, staleness
 from wsb.run.workers import chosen_workflow, make_worker
 from wsb.util.output import Output
 from wsb.worker.sentences import sentences_of
@@ -46,6 +46,7 @@ class Answer(Output):
     sources: Sequence[Source]
     passages: Sequence[FoundPassage]
     stale: Stale | None
+    folder_problem: str | None  # why the folder could not be checked
     _worker: str  # its kind
 
     def lines(self) -> Iterator[str]:
@@ -75,6 +76,8 @@ class Answer(Output):
             yield "The offline Worker knows only a few kinds of question. Add --model M to ask a model."
         if self.sentences and self.status == "answered" and not self.sources and not beside_json:
             yield "The model cited no file that it was shown, so check its answer."
+        if self.folder_problem:
+            yield f"Warning: {self.folder_problem}"
         if self.stale:
             yield f"Warning: {self.stale.notice({source.file for source in self.sources})}"
 
@@ -94,7 +97,6 @@ def ask(context: Context, unit: str, text: str, options: AskOptions) -> Answer:
         if given.status != "answered":
             with tools.for_question() as toolbox:
                 passages = _best_passages(toolbox, text)
-        warn_if_out_of_reach(build)
         stale = staleness(build, pinned=is_pinned(options.run))
     return Answer(
         run=build.run,
@@ -108,6 +110,7 @@ def ask(context: Context, unit: str, text: str, options: AskOptions) -> Answer:
         sources=_cited_sources(given),
         passages=passages,
         stale=stale,
+        folder_problem=out_of_reach(build),
         _worker=worker.spec.kind,
     )
 

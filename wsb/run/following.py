@@ -57,11 +57,11 @@ class FollowingTools:
 
     def call(self, tool: str, /, **args: Any) -> ToolResult:
         with self._newest() as freeze:
-            result, stale = freeze.toolbox.call(tool, **args), freeze.folder.stale()
-        if not stale:
+            result = freeze.toolbox.call(tool, **args)
+            notice = " ".join(freeze.folder.notices({source.file for source in result.sources}))
+        if not notice:
             return result
         # In the text and at its start, since that is the one place that every client shows its model.
-        notice = stale.notice({source.file for source in result.sources})
         return replace(result, text=f"[Warning from wsb, to pass on to the user: {notice}]\n\n{result.text}")
 
     def close(self) -> None:

@@ -14,7 +14,6 @@ from wsb.protocol.errors import InputError
 from wsb.run.chosen_build import choose_build, is_pinned
 from wsb.run.context import Context
 from wsb.run.following import FollowingTools
-from wsb.run.staleness import warn_if_out_of_reach
 from wsb.surface.mcp import serve_stdio
 from wsb.util.output import Output
 
@@ -54,7 +53,6 @@ def serve_mcp(
     context: Context, unit: str, options: McpOptions, on_listening: Callable[[Listening], None]
 ) -> None:
     build = choose_build(context.store, unit, options.run)
-    warn_if_out_of_reach(build)
 
     def open_tools() -> closing[FollowingTools]:
         return closing(FollowingTools(context, build, options.fallback, pinned=is_pinned(options.run)))

@@ -59,18 +59,23 @@ def staleness(build: StoredBuild, *, pinned: bool, name_store: bool = False) -> 
     if not changes:
         return None
     words = ["update", build.unit.id] if has_folder else ["build", build.unit.id, "--run", build.run]
-    home = ["--home", str(build.store.home)] if name_store else []
-    return Stale(changes.added, changes.changed, changes.removed, shlex.join(["wsb", *words, *home]), pinned)
+    return Stale(
+        changes.added, changes.changed, changes.removed, _command(build, words, name_store=name_store), pinned
+    )
 
 
-def warn_if_out_of_reach(build: StoredBuild) -> None:
+def out_of_reach(build: StoredBuild, *, name_store: bool = False) -> str | None:
+    """Say so if the build's folder cannot be checked for edits."""
     source = folder_source(build.store, build.unit.id)
-    if source and not has_files(source):
-        log.warning(
-            "%s is gone or empty, so edits go unnoticed. If it moved, run `wsb update %s --folder DIR`.",
-            source.folder,
-            build.unit.id,
-        )
+    if source is None or has_files(source):
+        return None
+    command = _command(build, ["update", build.unit.id, "--folder", "DIR"], name_store=name_store)
+    remedy = f"If it moved, run `{command}`."
+    return f"{source.folder} is gone or empty, so it could not be checked for edits. {remedy}"
+
+
+def _command(build: StoredBuild, words: Sequence[str], *, name_store: bool) -> str:
+    return shlex.join(["wsb", *words, *(["--home", str(build.store.home)] if name_store else [])])
 
 
 class FolderMonitor:
@@ -80,6 +85,8 @@ class FolderMonitor:
         self._build, self._pinned = build, pinned
         self._lock = threading.Lock()
         self._stale: Stale | None = None
+        self._out_of_reach: str | None = None
+        self._has_seen_folder = self._has_told = False
         self._source: FolderSource | None = None
         self._records: object = None
         self._compared: Snapshot | None = None
@@ -87,11 +94,16 @@ class FolderMonitor:
         self._next_look = 0.0
         self._look()
 
-    def stale(self) -> Stale | None:
-        """A small folder is looked at now. For a large one this is what `poll` last saw."""
+    def notices(self, cited: Collection[str]) -> list[str]:
+        """A small folder is looked at now. For a large one this is what `poll` last saw.
+
+        A folder that was never there is mentioned once, as the store may be a copy on another machine.
+        """
         if min(self._seconds, default=0) < QUICK_SECONDS:
             self._look()
-        return self._stale
+        stale, gone = self._stale, self._out_of_reach if self._has_seen_folder or not self._has_told else None
+        self._has_told = True
+        return [notice for notice in (gone, stale and stale.notice(cited)) if notice]
 
     def poll(self) -> None:
         if time.monotonic() >= self._next_look:
@@ -125,4 +137,8 @@ class FolderMonitor:
         stale = staleness(self._build, pinned=self._pinned, name_store=True)
         if stale and not self._stale:
             log.warning("%s", stale.notice())
-        self._stale = stale
+        gone = out_of_reach(self._build, name_store=True)
+        if gone and not self._out_of_reach:
+            log.warning("%s", gone)
+        self._stale, self._out_of_reach = stale, gone
+        self._has_seen_folder |= not gone

@@ -35,8 +35,10 @@ class Updated(Output):
     questions_changed: bool
     builds: Builds
     unbuilt: Sequence[UnbuiltSummary]
+    questions_problem: str | None = None  # why the questions file was not read
+    _how_to_score: Sequence[str] = ()
 
-    omitted_if_empty = ("unbuilt",)
+    omitted_if_empty = ("unbuilt", "questions_problem")
 
     @property
     def has_news(self) -> bool:
@@ -54,19 +56,24 @@ class Updated(Output):
 
     def lines(self) -> Iterator[str]:
         if not self.has_news:
-            yield f"{self.unit} is up to date."
+            yield (
+                f"The files of {self.unit} are up to date."
+                if self.questions_problem
+                else f"{self.unit} is up to date."
+            )
             return
         changes = Changes(added=self.added, changed=self.changed, removed=self.removed)
         yield f"{self.unit}: {changes.describe() or 'no file has changed'}."
         if self.questions_changed:
-            yield f"Its questions have changed. `wsb serve {self.unit} --frozen` scores them."
+            yield " ".join(["Its questions have changed.", *self._how_to_score])
         if self.builds or self.unbuilt:
             yield from self.builds.lines()
         if self.exit_code:
             yield "A run that was not updated goes on serving its last freeze."
 
     def remarks(self, *, beside_json: bool) -> Sequence[str]:
-        return list(self.builds.remarks(beside_json=beside_json))
+        problems = [f"Warning: {self.questions_problem}"] if self.questions_problem else []
+        return [*problems, *self.builds.remarks(beside_json=beside_json)]
 
 
 def update(context: Context, name: str, options: UpdateOptions) -> Updated:
@@ -74,7 +81,7 @@ def update(context: Context, name: str, options: UpdateOptions) -> Updated:
     unit_id = only_unit(select_units(store, [name]), name).id
     with store.lock("update", unit_id):
         current = _builds_to_follow(context, unit_id, options)
-        earlier, unit, questions_changed = import_again(store, unit_id, options.folder)
+        earlier, unit, questions_changed, questions_problem = import_again(store, unit_id, options)
         outdated = [build for build in current if not looks_the_same_to_a_builder(build.unit, unit)]
         tasks, refused = _plan(context, outdated, unit)
         made = Builds.of(*build_all(context, tasks))
@@ -91,7 +98,15 @@ def update(context: Context, name: str, options: UpdateOptions) -> Updated:
         questions_changed,
         builds,
         builds.unbuilt,
+        questions_problem,
+        _how_to_score(store, unit, options.runs) if questions_changed else (),
     )
+
+
+def _how_to_score(store: Store, unit: Unit, runs: Sequence[str]) -> list[str]:
+    from wsb.run.rescoring import how_to_score_again  # slow to import, and most updates do without it
+
+    return list(how_to_score_again(unit, _current_builds(store, unit.id, runs)))
 
 
 def _builds_to_follow(context: Context, unit_id: str, options: UpdateOptions) -> list[StoredBuild]:

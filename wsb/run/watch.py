@@ -30,19 +30,22 @@ def watch(
     store = context.store
     unit_id = only_unit(select_units(store, [name]), name).id
     seen = snapshot_of(folder_source(store, unit_id))
-    updated, options = update(context, unit_id, options), replace(options, folder=None)
+    updated, options = update(context, unit_id, options), replace(options, folder=None, questions=None)
     if not context.reached_cost_limit:
         on_update(updated)
         log.info("Watching the folder of %s. Ctrl-C stops it.", unit_id)
     while not context.reached_cost_limit:
         seen = _next_snapshot(store, unit_id, seen, retry=bool(updated.unbuilt))
+        told = updated.questions_problem
         try:
             updated = update(context, unit_id, options)
-        except InputError as error:  # such as a drive that is away, or a questions file that is half typed
+        except InputError as error:  # such as a drive that is away
             log.warning("%s Still watching.", error)
             continue
         if updated.has_news and not context.reached_cost_limit:
             on_update(updated)
+        elif updated.questions_problem not in (None, told):
+            log.warning("%s Still watching.", updated.questions_problem)
     return updated
 
 

@@ -93,7 +93,7 @@ def _same_freeze(build: StoredBuild) -> Iterator[StoredBuild]:
 def follow_mended_gold(builds: Iterable[StoredBuild]) -> None:
     """Carry over each build, with all its answers, whose unit has new gold but no question that is new."""
     pairs = [(build, load_unit(build.store, build.unit.id)) for build in builds]
-    pairs = [(build, unit) for build, unit in pairs if _asks_nothing_new(build, unit)]
+    pairs = [(build, unit) for build, unit in pairs if asks_nothing_new(build, unit)]
     for (earlier, _), build in zip(pairs, carry_all(pairs), strict=True):
         with build.lock():
             ledger = build.verify()
@@ -107,7 +107,7 @@ def follow_mended_gold(builds: Iterable[StoredBuild]) -> None:
                     journal.finish(questions, build, ledger)
 
 
-def _asks_nothing_new(build: StoredBuild, unit: Unit) -> bool:
+def asks_nothing_new(build: StoredBuild, unit: Unit) -> bool:
     if unit.version == build.unit.version or not looks_the_same_to_a_builder(build.unit, unit):
         return False
     if not (unit.questions and any(trial.predictions.exists() for trial in build.folder.trials())):

@@ -23,6 +23,10 @@ class FolderSource(Stored):
     folder: str
     questions: str | None = None
     questions_sha256: str | None = None
+    answer_keys: dict[str, int] = Field(
+        default={}, description="The size, by SHA-256, of each questions file so far and of each copy."
+    )
+    spare_copies: tuple[str, ...] = Field(default=(), description="Those that lay beside the questions file.")
     warnings: tuple[str, ...] = Field(default=(), description="Those that an update need not repeat.")
     files: dict[str, tuple[Stamp, str]] = Field(default={}, description="Each file's stamp and SHA-256.")
 

@@ -60,7 +60,8 @@ def unstated_gold(case: AuditCase) -> Iterator[AuditFlag]:
         if not any(any(_stating(item, _sentences(each), reading)) for each in documents):
             files = some_of(case.gold.files)
             yield AuditFlag(
-                "unchecked", f"{item!r} was not found in {files}. It may be stale, or in other words."
+                "unchecked",
+                f"The gold {item!r} was not found in {files}. It may be stale, or in other words.",
             )
 
 
@@ -101,7 +102,8 @@ def _in_tables(case: AuditCase, edit: Edit) -> _Finding | None:
         return _Finding(is_stale=False)
     now_gives = f"now gives {_shown(results[0])}" if results else "no longer does"
     return _Finding(
-        True, f"{edit.now.path} gave {some_of(reading.written)} before it was edited, and {now_gives}."
+        True,
+        f"{edit.now.path} gave the gold ({some_of(reading.written)}) before it was edited, and {now_gives}.",
     )
 
 
@@ -135,7 +137,7 @@ def _in_text(case: AuditCase, edit: Edit) -> _Finding | None:
         lost, gained = (list(_stating(item, each, reading)) for each in (removed, added))
         if len(gained) < len(lost) and successor not in gained:
             says = f" It now says: {successor[:200]!r}" if successor else ""
-            return _Finding(True, f"{edit.now.path} said {item!r} before it was edited.{says}")
+            return _Finding(True, f"{edit.now.path} said {source[:200]!r} before it was edited.{says}")
     return _Finding(is_stale=False) if any(sources.values()) else None
 
 
