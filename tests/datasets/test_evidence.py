@@ -51,3 +51,22 @@ def test_evidence_maps_to_raw_files_and_the_rest_is_reported(write, evidence, fi
 
     assert (list(bound.gold[0].files), list(bound.gold[0].unmapped)) == (files, unmapped)
     assert [f"{name} (q1)" in "".join(bound.warnings) for name in unmapped] == [True] * len(unmapped)
+
+
+@pytest.mark.parametrize(
+    ("answer", "warning"),
+    [
+        ("N/A", "write INSUFFICIENT_EVIDENCE"),
+        ("Unknown.", "write INSUFFICIENT_EVIDENCE"),
+        ("9.400 EUR", "as a decimal point or as thousands: 9.400 EUR (q1)"),
+        ("9,400 EUR", ""),
+        ("5m", ""),
+        ("none", ""),
+    ],
+)
+def test_gold_that_may_mean_something_else_is_warned_of(write, answer, warning):
+    entries = read_entries(write("q.jsonl", [{"question": "What is the rent?", "answer": answer}]))
+
+    warnings = with_questions(UnitDraft("w", "task", "", {}, [Workspace(id="w")]), entries).warnings
+
+    assert [warning in each for each in warnings] == [True] * bool(warning)

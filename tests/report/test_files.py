@@ -4,7 +4,9 @@ import pyarrow.parquet as pq
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.support.results import ranked, result_saying, simulated_result
+from tests.scoring.test_written import answered, gold_of
+from tests.support.results import answered_part, make_unit, ranked, result_of, result_saying, simulated_result
+from wsb.protocol.questions import Question
 from wsb.report.markdown import results_markdown
 from wsb.report.rows import write_csv, write_parquet
 from wsb.scoring.summary import summarize
@@ -51,6 +53,15 @@ def test_a_formula_stays_text_in_csv_and_is_unchanged_in_parquet(tmp_path, formu
 @pytest.mark.parametrize("text", ["-12.5", '华东, "north"\nsouth'])
 def test_other_text_comes_through_csv_unchanged(tmp_path, text):
     assert csv_rows([result_saying(text)], tmp_path)[0]["prediction"] == text
+
+
+@pytest.mark.parametrize(("typed", "value"), [("7.5%", "7.5"), ("€3,300.00", "3300"), ("30 days", "30 days")])
+def test_gold_is_given_as_a_value_and_as_it_was_typed(tmp_path, typed, value):
+    case = Question(id="q", text="How much?", workspace="w"), gold_of("How much?", typed), answered("1")
+
+    (row,) = csv_rows([result_of("x", [answered_part(make_unit("w"), [case])])], tmp_path)
+
+    assert (row["gold_answer"], row["gold_as_typed"]) == (value, typed)
 
 
 def test_markdown_ranks_and_holds_no_question():

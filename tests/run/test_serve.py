@@ -144,7 +144,7 @@ def test_a_dry_run_bounds_the_cost_and_the_limit_stops_cleanly(wsb, server):
     assert plan["most_cost"] > 4 * 0.8
 
 
-def test_a_judge_scores_freeform_answers_later_and_its_outage_leaves_them_unscored(wsb, server):
+def test_a_judge_scores_freeform_answers_later_and_its_outage_keeps_the_earlier_scores(wsb, server):
     question = {
         "question": "What does crate N-100 weigh?",
         "gold_answer": "quite a lot",
@@ -157,6 +157,7 @@ def test_a_judge_scores_freeform_answers_later_and_its_outage_leaves_them_unscor
 
     server.script = fault(503)
     assert not wsb("score", "--judge", "j", "--json", code=1).result["complete"]
+    assert wsb("report", "--json").result == unjudged
 
     server.script = json.dumps({"reason": "412 kg is a lot", "met": [True]})
     judged = wsb("score", "--judge", "j", "--json").result

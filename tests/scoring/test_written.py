@@ -8,7 +8,7 @@ from wsb.datasets.answer_types import infer_gold
 from wsb.protocol.answers import Prediction
 from wsb.protocol.errors import InputError
 from wsb.protocol.questions import Gold, Question
-from wsb.scoring.marks import score_against, score_prediction
+from wsb.scoring.marks import needs_judge, score_against, score_prediction
 
 NOTICE, COST, WHEN = "What is the notice period?", "What did it cost?", "When was it signed?"
 
@@ -132,6 +132,11 @@ NAMES = [
     ("What do we run?", "PostgreSQL 15.4", "postgresql 15.4|15.4", "PostgreSQL 15.41|MySQL 15.4"),
     ("What is the host?", "10.0.0.12", "`10.0.0.12`", "10.0.0.13|10.0.0.120"),
     ("What broke?", "INC-727", "inc-727.|INC–727", "INC-728|727|INC-7270|PRB-727"),
+    ("What is the IBAN?", "DE89 3704 0044 0532 0130 00", "de89370400440532013000", "DE89370400440532013001"),
+    ("Where do we pay?", "GB29NWBK60161331926819", "GB29 NWBK 6016 1331 9268 19", "GB29 NWBK 6016"),
+    ("What is on the card?", "4000 1234 5678 9010", "4000123456789010", "4000123456789011"),
+    ("What is the postcode?", "SW1A 1AA", "SW1A1AA", "SW1A 1AB"),
+    ("What were the scores?", "1 2", "1 2", "12"),
     ("Which seat?", "12B", "12b", "12|12C|12 billion"),
     ("Who makes it?", "3M", "3m", "3|3000000|3 million"),
     ("What is the phone number?", "+49 30 1234567", "+49 (30) 123-4567", "+49 30 1234568"),
@@ -182,6 +187,9 @@ WORDS = [
         "Finance|controller|not the finance controller|Finance controller or CFO|Finance director",
     ),
     ("Who signs?", "**Anna Müller** (finance)", "Anna Müller|Anna Muller", "Anna|finance|Anna Miller"),
+    ("Who signs?", "Dr. Ana Ruiz", "Ana Ruiz|Dr Ana Ruiz|Prof. Dr. Ana Ruiz", "Ana|Dr. Ana Diaz|Dr."),
+    ("Who signs?", "Mr Beck", "Beck|Mr. Beck", "Mrs Beck"),
+    ("Who signs?", "Ana Ruiz", "Ms. Ana Ruiz", "Ms. Ruiz"),
     ("Who is paged?", "on-call engineer", "the on call engineer", "engineer"),
     ("Which flag?", "`standby_enabled`", "standby_enabled", "standby|standby_disabled"),
     ("What is the address?", "ops@example.com", "<ops@example.com>", "ops@example.org"),
@@ -256,6 +264,14 @@ def test_a_list_scores_the_f1_of_its_items():
         ("30 days", "30 days or 60 days", "wrong_answer"),
         ("at least 30", "at most 30", "wrong_answer"),
         ("87,750,000", "84,000,000", "wrong_answer"),
+        ("€650/day", "€650/hour", "wrong_answer"),
+        ("€650/day", "They charge €650 per hour", "wrong_answer"),
+        ("€650/day", "They charge €650 per day", "wrong_form"),
+        ("USD 650", "They charge $650 now", "wrong_form"),
+        ("27 days per year", "27 days per month", "wrong_answer"),
+        ("within 30 days of delivery", "30 days of order", "wrong_answer"),
+        ("17 shipments", "17 pallets", "wrong_answer"),
+        ("30 days", "more than 30 days", "wrong_answer"),
         ("7.5%", "0.075", "wrong_form"),
         ("The river was too low for any loaded barge to pass in August", "Low water", "unjudged"),
     ],
@@ -266,6 +282,57 @@ def test_a_near_miss_or_a_contradiction_is_not_called_a_matter_of_form(typed, an
     score = score_prediction(Question(id="q", text="", workspace="w"), gold_of(NOTICE, typed), prediction)
 
     assert score.cause == cause
+
+
+def answered(answer):
+    return Prediction(question="q", status="answered", answer=answer, cited=("a.md",))
+
+
+@pytest.mark.parametrize(
+    ("question", "typed"),
+    [
+        ("What about damaged goods?", "Email the claims desk and attach the photos"),
+        ("What are the steps?", "Email the desk and attach the photos"),
+        ("What should I do if I lose my badge?", "Tell reception immediately"),
+        ("How do I reset my password?", "Through the self-service portal"),
+        ("Why was it late?", "Low water"),
+        ("When is a refund refused?", "If the seal is broken"),
+        ("What changed?", "Chargebacks doubled in 2022"),
+        ("What is the travel policy?", "Economy class only on flights under six hours"),
+        ("Can I fly business?", "No, it is never allowed"),
+    ],
+)
+def test_short_prose_passes_as_it_is_and_in_other_words_goes_to_a_judge(question, typed):
+    asked, gold = Question(id="q", text=question, workspace="w"), gold_of(question, typed)
+    reworded = answered("The same, put another way")
+
+    same = score_prediction(asked, gold, answered(f"{typed.lower()}."))
+
+    assert (same.answer, same.flags) == (1, ())
+    assert score_prediction(asked, gold, reworded).cause == "unjudged"
+    assert score_prediction(asked, gold, reworded, anchors_met=[True]).answer == 1
+
+
+@pytest.mark.parametrize(
+    ("question", "typed"),
+    [
+        *((row[0], row[1]) for row in ROWS),
+        ("Who approves it?", "the head of the regional sales team"),
+        ("What is her title?", "Head of learning and development"),
+        ("What is the book called?", "Who Moved the Cheese"),
+        ("What is the supplier?", "Bank of the West"),
+        ("What is the status?", "Partly approved"),
+        ("How is it shipped?", "By air"),
+        ("How do I file it?", "Form 27B"),
+        ("When is it due?", "30 days after the invoice is received"),
+    ],
+)
+def test_names_titles_and_values_need_no_judge(question, typed):
+    assert not needs_judge(gold_of(question, typed), answered("something else"))
+
+
+def test_the_opposite_of_a_yes_or_no_needs_no_judge():
+    assert not needs_judge(gold_of("Can I fly business?", "No, it is never allowed"), answered("Yes"))
 
 
 def test_gold_with_a_stated_type_keeps_the_benchmarks_rules_and_its_sealed_form():

@@ -8,6 +8,7 @@ from typing import Any, Self
 from pydantic import JsonValue
 
 from wsb.datasets.asked import unit_asked, what_is_asked
+from wsb.datasets.prose import is_prose
 from wsb.protocol.errors import InputError
 from wsb.protocol.questions import ABSTAIN, Asked, Inferred
 from wsb.scoring.answers import TRUTH_VALUES
@@ -71,9 +72,10 @@ def parse_written_number(text: str) -> int | float | None:
 
 def infer_gold(question: str, answer: JsonValue) -> tuple[JsonValue, str, Inferred]:
     """Give an answer's value, its type, and what else scoring must know of how it was written."""
-    asked = what_is_asked(question)
+    asked, unit = what_is_asked(question), unit_asked(question)
     if items := _list_items(question, answer):
-        return list(items), "list", Inferred(written=tuple(items), asked=asked, unit=unit_asked(question))
+        prose = any(is_prose(question, item) for item in items)
+        return list(items), "list", Inferred(written=tuple(items), asked=asked, unit=unit, is_prose=prose)
     text = _as_written(answer)
     bare = plain(text)
     value: JsonValue = text
@@ -87,7 +89,8 @@ def infer_gold(question: str, answer: JsonValue) -> tuple[JsonValue, str, Inferr
         value, answer_type = number, "number"
         text = text if Matcher(asked).matches(text, str(number)) else str(number)  # as for `%5`
     written = _without_echo(text, question) if answer_type == "string" else text
-    return value, answer_type, Inferred(written=(written,), asked=asked, unit=unit_asked(question))
+    prose = answer_type == "string" and is_prose(question, written)
+    return value, answer_type, Inferred(written=(written,), asked=asked, unit=unit, is_prose=prose)
 
 
 def _as_written(value: object) -> str:
@@ -111,10 +114,10 @@ def _list_items(question: str, answer: JsonValue) -> list[str]:
         *items, last = _BETWEEN_ITEMS.split(plain(text))
         items += re.split(r"(?:^| )and ", last, maxsplit=1) if items or _is_pair(last) else [last]
     items = [item.strip() for item in items if item.strip()]
-    is_prose = len(text.split()) > MAX_EXACT_WORDS and any(
+    is_sentence = len(text.split()) > MAX_EXACT_WORDS and any(
         len(item.split()) > MAX_NAME_WORDS for item in items
     )
-    return items if _are_short(items) and not is_prose else []
+    return items if _are_short(items) and not is_sentence else []
 
 
 def _is_pair(text: str) -> bool:

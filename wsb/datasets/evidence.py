@@ -9,13 +9,19 @@ from pydantic import JsonValue
 from wsb.datasets.entries import EVIDENCE, QuestionEntry
 from wsb.datasets.pages import names_with_pages, owners_of_pages, pages_of
 from wsb.protocol.drafts import UnitDraft
-from wsb.protocol.questions import Gold, Question
-from wsb.scoring.written.terms import ambiguous_dates
+from wsb.protocol.questions import ABSTAIN, Gold, Question
+from wsb.scoring.written.terms import ambiguous_amounts, ambiguous_dates
+from wsb.scoring.written.text import plain
 from wsb.surface.file_names import FileNames
 from wsb.util.text import some_of
 
 MAX_NAME_CHARS = 4096
 _GRAPH_NODE = re.compile(r"^t\d+::")
+
+_NO_ANSWER = re.compile(
+    r"(?i)n[/.]a|na|unknown|unanswerable|tb[cd]|[-?]+|no (?:answer|data|information)|(?:i )?don't know"
+    r"|not (?:applicable|available|known|stated|specified|mentioned|found|given|in the \w+)"
+)
 
 
 def with_questions(draft: UnitDraft, entries: Sequence[QuestionEntry]) -> UnitDraft:
@@ -30,12 +36,26 @@ def with_questions(draft: UnitDraft, entries: Sequence[QuestionEntry]) -> UnitDr
         warnings.append(
             f"Dates that pass with either the day or the month first: {some_of(dates)}. Write YYYY-MM-DD."
         )
+    if amounts := [f"{text} ({each.id})" for each in gold for text in ambiguous_amounts(each)]:
+        warnings.append(
+            f"Amounts that pass with the point read as a decimal point or as thousands: {some_of(amounts)}. "
+            "Write 1200 or 1.20 for 1.200."
+        )
+    if blanks := [f"{each.answer} ({each.id})" for each in gold if _may_mean_no_answer(each)]:
+        warnings.append(
+            f"Answers that are scored as these very words: {some_of(blanks)}. "
+            f"If the files do not hold the answer, write {ABSTAIN}."
+        )
     if serials := [f"{entry.gold.answer} ({entry.gold.id})" for entry in entries if _is_day_number(entry)]:
         warnings.append(
             f"Dates that a spreadsheet seems to have turned into numbers: {some_of(serials)}. Retype them."
         )
     questions = [Question(id=entry.gold.id, text=entry.text, workspace=workspace.id) for entry in entries]
     return replace(draft, questions=questions, gold=gold, warnings=warnings)
+
+
+def _may_mean_no_answer(gold: Gold) -> bool:
+    return gold.inferred is not None and bool(_NO_ANSWER.fullmatch(plain(str(gold.answer))))
 
 
 def _is_day_number(entry: QuestionEntry) -> bool:

@@ -26,6 +26,11 @@ class Inferred(Record):
     written: tuple[str, ...] = Field(description="The answer or each item of a list, with units and zeros.")
     asked: Asked = ""
     unit: str = Field(default="", description="The scale and unit that the question sets.")
+    is_prose: bool = Field(
+        default=False,
+        exclude_if=lambda is_prose: not is_prose,
+        description="It is short, but no name or value. An answer in other words goes to a judge.",
+    )
 
 
 class Gold(Record):

@@ -37,6 +37,12 @@ class Case:
         ]
 
     @property
+    def gold_as_typed(self) -> str:
+        """The gold with its currency, per cent sign and zeros, which the value of a number has lost."""
+        inferred, is_parsed = self.gold.inferred, self.gold.answer_type in ("number", "boolean")
+        return inferred.written[0] if inferred and is_parsed else as_text(self.gold.answer)
+
+    @property
     def persona(self) -> str:
         return self.unit.workspace(self.score.workspace).persona
 

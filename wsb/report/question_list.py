@@ -12,7 +12,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from wsb.protocol.answers import Step
-from wsb.protocol.questions import Gold
 from wsb.protocol.results import Score
 from wsb.protocol.retrieval import sources_in
 from wsb.protocol.tools import Source
@@ -102,20 +101,13 @@ def _outcome(trials: Sequence[Case], metric: str) -> dict[str, object] | None:
 def _details(answers: Answers) -> dict[str, object]:
     gold = _first(answers).gold
     return {
-        "gold": _shortened(_as_typed(gold)),
+        "gold": _shortened(_first(answers).gold_as_typed),
         "type": gold.answer_type,
         "anchors": gold.anchors,
         "pages": _first(answers).gold_pages,
         "unmapped": gold.unmapped,
         "attempts": [_attempt(case, builder) for builder, trials in enumerate(answers) for case in trials],
     }
-
-
-def _as_typed(gold: Gold) -> str:
-    """A number's currency and last digit decide which answers pass."""
-    return (
-        gold.inferred.written[0] if gold.inferred and gold.answer_type == "number" else as_text(gold.answer)
-    )
 
 
 def _attempt(case: Case, builder: int) -> dict[str, object]:

@@ -78,7 +78,6 @@ def score_trials(
         if failed:
             problems += failed
             continue
-        trial.scores.unlink(missing_ok=True)
         try:
             card = scorer.scorecard(trial).to_file()
         except (TransportError, CostLimitError) as error:

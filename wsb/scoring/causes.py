@@ -67,7 +67,7 @@ def _is_wrong_form_of_written(gold: Gold, inferred: Inferred, answer: str) -> bo
         return "%" in written and Matcher().matches(written, f"{100 * number:f}")
     expected, given = _terms(written), _terms(answer)
     adds_no_doubt = len(_numbers(given)) <= len(_numbers(expected)) and not _NEGATIONS & set(given)
-    return adds_no_doubt and states(answer, written, inferred)
+    return adds_no_doubt and states(answer, written, inferred, strictly=True)
 
 
 def _holds_number(gold: object, numbers: list[float]) -> bool:

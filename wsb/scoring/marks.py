@@ -29,8 +29,13 @@ def judge_of(scorer: str) -> str:
 
 def needs_judge(gold: Gold, prediction: Prediction) -> bool:
     """Whether a judge's verdicts would decide this answer."""
-    is_open = gold.answer_type == "freeform" and not is_unanswerable(gold.answer_type, gold.answer)
-    return is_open and gold.validator is None and is_attempt(gold, prediction)
+    if gold.validator is not None or not is_attempt(gold, prediction):
+        return False
+    if gold.inferred and gold.inferred.is_prose:
+        from wsb.scoring.written.score import may_be_reworded
+
+        return may_be_reworded(gold, gold.inferred, prediction.answer)
+    return gold.answer_type == "freeform" and not is_unanswerable(gold.answer_type, gold.answer)
 
 
 def is_attempt(gold: Gold, prediction: Prediction) -> bool:

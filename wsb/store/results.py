@@ -17,6 +17,11 @@ from wsb.store.units import load_unit
 Problems = Mapping[tuple[str, str], Sequence[str]]  # what stood in the way, by run and unit
 
 UNFINISHED = "Some questions are not answered or not scored. The same `wsb run` or `wsb serve` does the rest."
+UNSCORED = (
+    "Some answers are stored, but not scored. `wsb score --run {run}` scores them without "
+    "asking the Worker again; add `--judge MODEL` for a judge."
+)
+EARLIER_SCORES_KEPT = "The earlier scores are kept, and `wsb report` shows them."
 
 
 def load_results(selection: Selection, *, detailed: bool = False, or_earlier: bool = True) -> list[Result]:
@@ -40,9 +45,27 @@ def load_result(
     """Load one Worker's results on a run: one for each track, since tracks are never averaged together."""
     served = [unit_id for unit_id in serving.units if unit_ids is None or unit_id in unit_ids]
     builds = builds_of(store, revision, served)
-    parts = [unit_result(build, serving.key, serving.trials, detailed=detailed) for build in builds]
+    parts, reasons = [], {}
+    for build in builds:
+        part, key = (
+            unit_result(build, serving.key, serving.trials, detailed=detailed),
+            (build.run, build.unit.id),
+        )
+        reasons[key] = list((problems or {}).get(key, ()))
+        is_scored = len(part.scorecards) == serving.trials
+        if reasons[key] and is_scored:  # scoring anew failed, so these are not the scores that were asked for
+            part = replace(part, scorecards=())
+            reasons[key].append(EARLIER_SCORES_KEPT)
+        elif not (reasons[key] or is_scored) and _is_answered(build, serving):
+            reasons[key].append(UNSCORED.format(run=build.run))
+        parts.append(part)
     is_earlier = any(number > revision.number for number in store.revision_numbers(revision.run))
-    return [replace(each, is_earlier=is_earlier) for each in by_track(revision, serving, parts, problems)]
+    return [replace(each, is_earlier=is_earlier) for each in by_track(revision, serving, parts, reasons)]
+
+
+def _is_answered(build: StoredBuild, serving: Serving) -> bool:
+    trials = (build.folder.trial(serving.key, number + 1) for number in range(serving.trials))
+    return all(trial.predictions.exists() for trial in trials)
 
 
 def by_track(

@@ -100,6 +100,7 @@ def _ask(chat: Chat, seed: int, excerpt: Excerpt) -> GeneratedQuestion | None:
     recipe: dict[str, JsonValue] = {"kind": "span", "model": chat.model}
     if any(isinstance(term, str) for term in terms_of(span, inferred.asked)):  # a value has many spellings
         question += " Answer with the exact words of the file, and no others."
+        inferred = inferred.but(is_prose=False)
     return GeneratedQuestion(question, answer, answer_type, "rag_only", [evidence], recipe, inferred)
 
 

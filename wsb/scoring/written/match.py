@@ -16,10 +16,13 @@ from wsb.scoring.written.vocabulary import SCALES, Bound, conversion
 TOLERANCE = Decimal("0.005")
 MAX_ANSWER_CHARS = 2000
 MIN_PHONE_DIGITS = 10
+MIN_CODE_DIGITS = 8  # fewer may be two numbers, unless a code is asked for
 
 _REMARK = re.compile(r"(?<=\S) \([^()]{3,}\)$")
 _PHONE = re.compile(r"\+?[\d ()-]+")
 _FLOAT_ZERO = re.compile(r"(?<=\d{4})\.0$")  # on an id or a year that went through a float
+_CODE = re.compile(r"(?=.*\d)[A-Z\d]+(?:[ -][A-Z\d]+)*")
+_TITLES = re.compile(r"(?:(?:Dr|Prof|Professor|Mr|Mrs|Ms|Miss|Mx|Sir|Dame|Herr|Frau|Mme)\.? )+(?=[^\Wa-z\d])")
 _PERCENT = frozenset({"%"})
 
 
@@ -37,10 +40,19 @@ class Matcher:
         gold, answer = plain(gold), plain(answer)
         if folded(gold) == folded(answer) or (self.asked == "name" and _same_phone(gold, answer)):
             return True
+        if self._same_code(gold, answer):
+            return True
+        gold, answer = _without_titles(gold, answer)
         given = terms_of(answer, self.asked)
         return any(
             self._same_terms(terms_of(each, self.asked), given) for each in {gold, _REMARK.sub("", gold)}
         )
+
+    def _same_code(self, gold: str, answer: str) -> bool:
+        """Whether only spaces differ, as they may in an IBAN or a postcode."""
+        code = gold.replace(" ", "")
+        is_code = self.asked == "name" or len(code) >= MIN_CODE_DIGITS or any(map(str.isalpha, code))
+        return is_code and bool(_CODE.fullmatch(gold)) and code == answer.replace(" ", "").upper()
 
     def _same_terms(self, expected: Sequence[Term], given: Sequence[Term]) -> bool:
         expected = _without_times(expected, only_midnight=True)
@@ -113,6 +125,14 @@ class Matcher:
 def _same_phone(gold: str, answer: str) -> bool:
     first, second = (re.sub(r"\D", "", text) if _PHONE.fullmatch(text) else "" for text in (gold, answer))
     return len(first) >= MIN_PHONE_DIGITS and first == second
+
+
+def _without_titles(gold: str, answer: str) -> tuple[str, str]:
+    """Drop "Dr." and the like before a name, unless the two contradict each other."""
+    ours, theirs = (found[0] if (found := _TITLES.match(text)) else "" for text in (gold, answer))
+    if _agree(*(frozenset(re.findall(r"\w+", each.replace("Professor", "Prof"))) for each in (ours, theirs))):
+        return gold.removeprefix(ours), answer.removeprefix(theirs)
+    return gold, answer
 
 
 def _without_times(terms: Sequence[Term], *, only_midnight: bool) -> list[Term]:

@@ -37,6 +37,12 @@ def score_written(gold: Gold, inferred: Inferred, answer: object) -> float:
     return float(bare is not None and bool(_OPENS_WITH_TRUTH.match(written)) and truth_of(written) is bare)
 
 
+def may_be_reworded(gold: Gold, inferred: Inferred, answer: object) -> bool:
+    """Whether an answer that misses prose gold could still be right. A "no" for a "yes" cannot."""
+    is_opposite = {truth_of(inferred.written[0]), truth_of(_text(answer))} == {True, False}
+    return not is_opposite and score_written(gold, inferred, answer) < 1
+
+
 def truth_of(text: str) -> bool | None:
     """Read "yes" or "no", alone or before a remark."""
     opening = _OPENS_WITH_TRUTH.match(text := plain(text))

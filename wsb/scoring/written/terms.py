@@ -65,6 +65,16 @@ def ambiguous_dates(gold: Gold) -> list[str]:
     ]
 
 
+def ambiguous_amounts(gold: Gold) -> list[str]:
+    """Give the parts of the gold in which a point may be a decimal point or group thousands."""
+
+    def has_two_values(term: Term) -> bool:
+        return len({each.value for each in term if isinstance(each, Number)}) > 1
+
+    written = gold.inferred.written if gold.inferred else ()
+    return [text for text in written if any(map(has_two_values, terms_of(text, "")))]
+
+
 @lru_cache(maxsize=50_000)  # an audit looks for many answers in the same sentences
 def terms_in(text: str, asked: Asked) -> tuple[Term, ...]:
     """Read running text."""
