@@ -23,6 +23,8 @@ def test_the_time_left_follows_the_pace_of_the_present_stage():
     work.report("embedding", 50, 100)  # those 50 were not timed
     work.report("embedding", 60, 100)
     assert after(20) == "embedding 60 of 100, about 80 s left"
+    first, second = (work.news(work.started + 20) for _ in range(2))
+    assert (first, second) == (f"reading files 1,200 of 1,200; {after(20)}", after(20))
 
 
 def test_a_terminal_gets_a_bar_for_each_activity(monkeypatch, caplog):

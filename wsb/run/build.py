@@ -49,7 +49,7 @@ def build_all(
     updates = {(task.run, task.unit.id) for task in tasks if task.previous}
     # Stored builds end at once, and would spoil the estimate. A lone build has a line of its own.
     counted = {(task.run, task.unit.id) for task in missing or tasks}
-    with progress("Building", 0 if len(missing) == 1 else len(counted)) as advance:
+    with progress(_verb(missing), 0 if len(missing) == 1 else len(counted)) as advance:
 
         def on_done(done: StoredBuild | Unbuilt) -> None:
             if isinstance(done, StoredBuild):
@@ -226,11 +226,16 @@ def _with_backend(
         check_sandbox(builder, sandbox)
         prepare_builder(builder)
         warn_of_shadowed_files(builder)
-    verb = "Updating" if all(task.previous for task in missing) else "Building"
-    log.info("%s %s in the %s sandbox (%d to build)", verb, ", ".join(builders), sandbox, len(missing))
+    log.info(
+        "%s %s in the %s sandbox (%d to build)", _verb(missing), ", ".join(builders), sandbox, len(missing)
+    )
     say_why_again(missing)
     threads = context.pool.threads_each(len(missing))
     return [replace(task, backend=sandbox, threads=threads) for task in tasks]
+
+
+def _verb(missing: Sequence[BuildTask]) -> str:
+    return "Updating" if missing and all(task.previous for task in missing) else "Building"
 
 
 def _wanted_sandbox(context: Context, tasks: Sequence[BuildTask]) -> str:

@@ -4,6 +4,7 @@ import time
 from typing import NamedTuple
 
 SECONDS_BEFORE_AN_ESTIMATE = 1
+MOST_UNTOLD_STAGES = 3
 
 
 class _Stage(NamedTuple):
@@ -13,6 +14,10 @@ class _Stage(NamedTuple):
     started: float
     done_at_start: int
 
+    @property
+    def text(self) -> str:
+        return f"{self.name} {self.done:,} of {self.total:,}".lstrip()
+
 
 class Activity:
     """One thread may report while another describes."""
@@ -21,9 +26,12 @@ class Activity:
         self.label = label
         self.started = time.monotonic()
         self._stage = _Stage("", 0, 0, self.started, 0)
+        self._untold: list[str] = []
 
     def report(self, stage: str, done: int, total: int) -> None:
         last = self._stage
+        if last.total and stage != last.name and len(self._untold) < MOST_UNTOLD_STAGES:
+            self._untold.append(last.text)
         if stage == last.name and done >= last.done and last.done < last.total:
             self._stage = last._replace(done=done, total=total)
         else:
@@ -38,12 +46,17 @@ class Activity:
         stage = self._stage
         return stage.done / stage.total if stage.done < stage.total else None
 
+    def news(self, now: float) -> str:
+        """Describe it for a log, after the stages that have ended since the last time."""
+        ended, self._untold = self._untold, []
+        return "; ".join([*ended, self.describe(now)])
+
     def describe(self, now: float) -> str:
         stage = self._stage
         so_far = f"{duration_text(now - self.started)} so far"
         if not stage.total:
             return f"working, {so_far}"
-        count = f"{stage.name} {stage.done:,} of {stage.total:,}".lstrip()
+        count = stage.text
         if stage.done >= stage.total:
             return f"{count}, still working, {so_far}"
         seconds, timed = now - stage.started, stage.done - stage.done_at_start

@@ -104,7 +104,7 @@ class _Display:
             for position, work in enumerate(self._activities):
                 # Of many short builds, only their count is worth a line.
                 if position == 0 or now - work.started >= SECONDS_BETWEEN_LINES / 2:
-                    log.info("%s: %s", work.label, work.describe(now))
+                    log.info("%s: %s", work.label, work.news(now))
 
     @contextmanager
     def _bars(self) -> Iterator[None]:
