@@ -30,7 +30,10 @@ def test_a_changed_unit_starts_a_revision_that_keeps_the_other_builds(wsb):
         True,
         8,
     )
-    assert wsb("score", "--run", "lines@1", "--json").result == first.result | {"files_changed": True}
+    assert wsb("score", "--run", "lines@1", "--json").result == first.result | {
+        "files_changed": True,
+        "is_earlier": True,
+    }
     wsb("verify", "--run", "lines@1")
 
 
