@@ -3,14 +3,17 @@ from dataclasses import replace
 import pytest
 
 from tests.report.test_terminal import printed, rows, table_of
-from tests.support.results import folder_results, make_result, ranked
+from tests.support.results import folder_results, make_result, ranked, spending
 from wsb.protocol.builds import Update
 from wsb.protocol.errors import InputError
 from wsb.protocol.usage import Usage
+from wsb.report import figures
 from wsb.report.comparison import print_comparison
 from wsb.report.markdown import results_markdown
 from wsb.report.terminal import print_standings, print_verdicts
 from wsb.scoring.compare import compare
+from wsb.scoring.marks import scorer_name
+from wsb.scoring.statistics import Interval
 
 SOURCES = [[f"{number % 20}.md"] for number in range(60)]
 SPARE = [f"spare/{number}.md" for number in range(100)]
@@ -67,6 +70,78 @@ def test_the_leader_of_many_needs_a_clearer_lead():
     assert "top is better than near" in two
     assert "top is better than far" in three and "Unclear whether top differs from near" in three
     assert "allows for 3 comparisons" in three
+    assert "Taken alone, the gap to near is clear (p 0.031)" in three and "`wsb compare top near`" in three
+    assert "Taken alone" not in two
+
+
+def test_questions_are_not_advised_on_more_files_than_there_are():
+    results = folder_results([["a.md"], ["b.md"]] * 30, files=["c.md"], top=[1] * 60, low=[0] * 60)
+
+    text = printed(print_verdicts, ranked(*results))
+
+    assert "Only 1 file is left to ask about" in text and "would settle it" not in text
+
+
+def judged_by(judge, result):
+    (part,) = result.units
+    return with_parts(result, scorecards=tuple(c.but(scorer=scorer_name(judge)) for c in part.scorecards))
+
+
+def test_a_run_without_the_others_judge_is_named_in_their_verdict_with_that_judge():
+    def changes(run, _):
+        return {"flags": ("unjudged",) * (run == "late")}
+
+    top, low, late = folder_results(SOURCES, changes=changes, **CLEAR, late=[0] * 60)
+    standings = ranked(judged_by("wise", top), judged_by("wise", low), late)
+
+    for text in (printed(print_verdicts, standings), printed(print_standings, standings)):
+        assert "1 workspace · judge: wise" in text
+        assert "Not compared with late: the judges differ (none there, wise here)." in text
+        assert "`wsb score --run late --judge wise`" in text and "--judge scripted" not in text
+
+
+def test_a_verdict_names_runs_that_are_incomplete_or_had_other_questions():
+    runs = {"a": {"w": [1, 1]}, "b": {"w": [0, 1]}, "half": {"w": [1, None]}, "other": {"v": [1]}}
+
+    text = printed(print_verdicts, ranked(*(make_result(*each) for each in runs.items())))
+
+    assert "Not compared with half: not all answers are scored." in text
+    assert "Not compared with other: the files, questions or gold differ." in text
+
+
+def test_small_figures_are_readable_and_keep_their_sign():
+    assert [figures.points(each) for each in (-0.000099, -0.0001, -1e-6, 0)] == ["-0.01"] * 3 + ["+0.0"]
+    assert figures.signed_span(Interval(low=-0.00007, high=0.249)) == "just under 0 to +24.9"
+    assert figures.signed_span(Interval(low=0.07, high=12), figures.signed_count) == "+0.1 to +12"
+
+
+def test_a_question_is_not_lost_by_a_few_more_tokens():
+    budget = dict.fromkeys(("q0", "q1", "q2"), 3000)
+    a = spending("a", {"w": [1010, 1010, 1010]}, budget=budget)
+    b = spending("b", {"w": [1000, 1000, 1000]}, budget=budget, wrong={"q0"})
+
+    comparison = compare(a, b)
+    text = printed(print_comparison, comparison)
+
+    assert rows(text, "Utility")[0][1:] == ["1", "0", "2"]
+    assert "Lost by a: none" in text and "2 questions on which only the tokens differ" in text
+    assert comparison.micro["utility"].lost == len(comparison.lost) == 2
+
+
+@pytest.mark.parametrize(("extra", "is_uneven"), [([2] * 19 + [90], True), ([8, 12] * 10, False)])
+def test_a_p_value_that_seems_not_to_fit_its_token_interval_is_explained(extra, is_uneven):
+    a, b = spending("a", {"w": [1000 + each for each in extra]}), spending("b", {"w": [1000] * 20})
+
+    assert ("a few large gaps outweigh the rest" in printed(print_comparison, compare(a, b))) == is_uneven
+
+
+@pytest.mark.parametrize("files_changed", [False, True])
+def test_new_questions_alone_are_not_called_a_new_build(files_changed):
+    result = make_result("x", {"w": [1]}, is_earlier=True, unserved_revision=2)
+
+    text = table_of(with_parts(result, superseded=True, files_changed=files_changed))
+
+    assert ("latest build" in text, "Earlier questions" in text) == (files_changed, not files_changed)
 
 
 def test_own_questions_are_shown_apart_from_generated_ones():

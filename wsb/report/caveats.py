@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from wsb.protocol.retrieval import DEPTH, NO_SEARCH
 from wsb.protocol.servers import OWN_TOOLS_FAILED
 from wsb.report.figures import plural
+from wsb.report.ranked_apart import ranked_apart
 from wsb.report.remedies import how_to_catch_up, how_to_judge
 from wsb.report.tables import lacks_search, names
 from wsb.report.unread import notes_by_cause
@@ -31,8 +32,12 @@ _OUT_OF_DATE: Sequence[_Condition] = (
         "Earlier files{who}: the folder has been imported again with changes since this was built.",
     ),
     (
-        lambda each: each.unserved_revision,
+        lambda each: each.unserved_revision and not _only_questions_changed(each),
         "Earlier revision{who}: this Worker has not been given the latest build.",
+    ),
+    (
+        lambda each: each.unserved_revision and _only_questions_changed(each),
+        "Earlier questions{who}: the files are the same, but this Worker has not had the current questions.",
     ),
 )
 _CONDITIONS: Sequence[_Condition] = (
@@ -87,13 +92,19 @@ _CONDITIONS: Sequence[_Condition] = (
 )
 
 
-def caveats(summaries: Sequence[Summary]) -> list[str]:
-    """List the caveats of comparable results, most serious first. Each names its runs, unless it fits all."""
+def caveats(summaries: Sequence[Summary], everything: Sequence[Summary] = ()) -> list[str]:
+    """List the caveats of comparable results, most serious first. Each names its runs, unless it fits all.
+
+    `everything` is all that is shown, these results included.
+    """
     named = list(zip(names(summaries), summaries, strict=True))
     notes = [_incomplete(name, summary) for name, summary in named if not summary.complete]
     notes += [note for name, summary in named for note in failure_notes(name, summary)]
     notes += _notes_on(_OUT_OF_DATE, summaries) + how_to_catch_up(summaries)
-    notes += _notes_on(_CONDITIONS, summaries)
+    if sum(each.headline is not None for each in summaries) == 1:  # with more, their verdict says it
+        elsewhere = [each for each in everything if each.headline is not None]
+        notes += ranked_apart(summaries, elsewhere)
+    notes += _notes_on(_CONDITIONS, summaries, judge=how_to_judge(summaries, everything))
     notes += unread_notes(summaries)
     notes += coverage_notes(summaries)
     groups = max((summary.groups for summary in summaries if summary.complete), default=0)
@@ -104,12 +115,16 @@ def caveats(summaries: Sequence[Summary]) -> list[str]:
     return notes
 
 
-def _notes_on(conditions: Sequence[_Condition], summaries: Sequence[Summary]) -> list[str]:
+def _only_questions_changed(summary: Summary) -> bool:
+    return summary.superseded and not summary.files_changed
+
+
+def _notes_on(conditions: Sequence[_Condition], summaries: Sequence[Summary], **fields: str) -> list[str]:
     notes, named = [], list(zip(names(summaries), summaries, strict=True))
     for holds, note in conditions:
         if affected := [name for name, summary in named if holds(summary)]:
             who = "" if len(affected) == len(named) else f" ({', '.join(affected)})"
-            notes.append(note.format(who=who, judge=how_to_judge(summaries)))
+            notes.append(note.format(who=who, **fields))
     return notes
 
 

@@ -32,10 +32,12 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
         print_line(GAPS_ACROSS_WORKSPACES, console, "dim")
     if comparison.tokens:
         print_tables([_token_differences(comparison)], console)
-        print_line(interval_scope([comparison.tokens]), console, "dim")
+        gaps = filter(None, [comparison.tokens, *(comparison.token_split or {}).values()])
+        print_line(interval_scope(gaps), console, "dim")
     console.print()
-    print_line(f"Won by {a}: {_questions(comparison.won)}", console)
-    print_line(f"Lost by {a}: {_questions(comparison.lost)}", console)
+    print_line(f"Won by {a}: {_questions(_on_merit(comparison.won))}", console)
+    print_line(f"Lost by {a}: {_questions(_on_merit(comparison.lost))}", console)
+    print_line(_only_in_tokens(comparison, a), console)
     details = [right_within_table(both), *tables.breakdown_tables(both)]
     print_tables([tables.scores_table(both), *details, tables.costs_table(both)], console)
     rows = (
@@ -62,6 +64,10 @@ def _differences(comparison: Comparison) -> ReportTable:
     differences["Efficiency"] = comparison.budgeted_efficiency
     if tables.macro_differs([comparison.a]):
         differences[f"Macro {tables.in_a_sentence(metric)}"] = comparison.macro[metric]
+    won, lost = len(_on_merit(comparison.won)), len(_on_merit(comparison.lost))
+    for label in differences.keys() & {"Utility", "Macro utility"}:
+        each = differences[label]
+        differences[label] = each.but(won=won, lost=lost, tied=each.won + each.lost + each.tied - won - lost)
     if comparison.verdict == "too_few_workspaces":  # only the verdict's own interval says anything
         differences = {label: each.but(interval=None, p_value=None) for label, each in differences.items()}
     rows = [
@@ -80,6 +86,20 @@ def _token_differences(comparison: Comparison) -> ReportTable:
         for part, gap in (comparison.token_split or {}).items()
     ]
     return ReportTable("Paired", ("Difference", "95% interval", "p"), tuple(rows)).without_empty_columns()
+
+
+def _on_merit(outcomes: Sequence[QuestionDifference]) -> list[QuestionDifference]:
+    return [each for each in outcomes if not each.only_in_tokens]
+
+
+def _only_in_tokens(comparison: Comparison, a: str) -> str:
+    fewer, more = (sum(each.only_in_tokens for each in side) for side in (comparison.won, comparison.lost))
+    if not fewer + more:
+        return ""
+    return (
+        f"Counted as tied: {figures.plural(fewer + more, 'question')} on which only the tokens differ. "
+        f"{a} took fewer tokens on {fewer:,} and more on {more:,}."
+    )
 
 
 def _questions(outcomes: Sequence[QuestionDifference]) -> str:

@@ -7,6 +7,7 @@ from wsb.scoring.costs import Measure
 from wsb.scoring.statistics import TIE, Interval
 
 ABSENT = "–"
+_NEAR_ZERO = {"-0.01": "just under 0", "+0.01": "just over 0"}
 
 
 def percent(share: float | None) -> str:
@@ -23,9 +24,10 @@ def signed_count(difference: float) -> str:
 
 
 def _signed(difference: float, decimals: int) -> str:
-    """Give a small difference the decimals that it needs, so that it keeps its sign."""
+    """Give a small difference one more decimal, and never round it to 0, so that it keeps its sign."""
     if abs(difference) > TIE and not round(difference, decimals):
-        decimals = -math.floor(math.log10(abs(difference)))
+        decimals += 1
+        difference = math.copysign(max(abs(difference), 10**-decimals), difference)
     return f"{difference:+z,.{decimals}f}"
 
 
@@ -34,7 +36,11 @@ def span(interval: Interval | None) -> str:
 
 
 def signed_span(interval: Interval | None, signed: Callable[[float], str] = points) -> str:
-    return ABSENT if interval is None else f"{signed(interval.low)} to {signed(interval.high)}"
+    """Format an interval. An end that only just misses 0 is put in words, since its side is what matters."""
+    if interval is None:
+        return ABSENT
+    low, high = signed(interval.low), signed(interval.high)
+    return f"{_NEAR_ZERO.get(low, low)} to {_NEAR_ZERO.get(high, high)}"
 
 
 def p_value(value: float | None) -> str:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from wsb.report import figures, tables
-from wsb.report.caveats import caveats
 from wsb.report.charts import Axis, Chart, Dot, Line
 from wsb.report.page import render
 from wsb.report.question_list import question_list
@@ -46,7 +45,7 @@ def _section(standings: Standings) -> dict[str, object]:
         "causes": {"no_surface": tables.CAUSES["no_surface"]} if summaries[0].is_retrieval else tables.CAUSES,
         "heading": tables.heading(summaries),
         "provenance": tables.provenance(summaries),
-        "caveats": caveats(summaries),
+        "caveats": standings.caveats,
         "scores": tables.scores_table(summaries),
         "costs": tables.costs_table(summaries),
         "breakdowns": tables.breakdown_tables(summaries),

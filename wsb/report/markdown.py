@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from wsb.report import tables
-from wsb.report.caveats import caveats
 from wsb.report.figures import one_line
 from wsb.report.standings import Standings
 from wsb.report.tables import ReportTable
@@ -72,7 +71,7 @@ def _blocks(standings: Standings) -> Iterator[str]:
         yield "### Figures"
     yield paragraph(standings.labelled_conclusion)
     yield paragraph(standings.token_conclusion)
-    yield bullets(caveats(summaries))
+    yield bullets(standings.caveats)
     yield table(standings.ranking_table())
     yield paragraph(standings.gap_scope)
     yield table(standings.tokens_table())

@@ -3,15 +3,33 @@
 import shlex
 from collections.abc import Sequence
 
+from wsb.report.tables import worker_name
 from wsb.scoring.marks import judge_of
 from wsb.scoring.summary import Summary
 
 
-def how_to_judge(summaries: Sequence[Summary]) -> str:
-    """Name every run, since only results with the same judge are ranked together."""
-    model = next((each.model for each in summaries if each.model), "MODEL")
-    command = shlex.join(["wsb", "score", *_runs(summaries), "--judge", model])
-    return f"To judge the stored answers, without asking the Worker again: `{command}`"
+def how_to_judge(summaries: Sequence[Summary], everything: Sequence[Summary] = ()) -> str:
+    """Name every run, and a judge that is in use, since only results with one judge are ranked together."""
+    nearest_first = sorted(everything, key=lambda each: each.worker_label != summaries[0].worker_label)
+    judges = [judge_of(each.scorer) for each in (*summaries, *nearest_first)]
+    judge = next(filter(None, [*judges, *(each.model for each in summaries)]), "MODEL")
+    return (
+        f"To judge the stored answers, without asking the Worker again: `{judge_command(summaries, judge)}`"
+    )
+
+
+def judge_command(summaries: Sequence[Summary], judge: str) -> str:
+    return shlex.join(["wsb", "score", *_runs(summaries), "--judge", judge])
+
+
+def compare_command(a: Summary, b: Summary, everything: Sequence[Summary]) -> str:
+    """Name the Worker and the track only where there is a choice."""
+    shown = [each for each in everything if each.run in (a.run, b.run)]
+    sides = [each.selector for each in (a, b)]
+    if len(set(map(worker_name, shown))) > 1:
+        sides = [f"{each.selector}:{worker_name(each)}" for each in (a, b)]
+    track = ["--track", a.track] if len({each.track for each in shown}) > 1 else []
+    return shlex.join(["wsb", "compare", *sides, *track])
 
 
 def how_to_catch_up(summaries: Sequence[Summary]) -> list[str]:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from wsb.protocol.results import Result
 from wsb.report import figures
+from wsb.report.caveats import caveats
 from wsb.report.tables import (
     MEASURE_NAMES,
     METRIC_NAMES,
@@ -53,10 +54,15 @@ class Standings:
     """Comparable results in rank order: the best first, and incomplete ones last."""
 
     entrants: tuple[Entrant, ...]
+    everything: Sequence[Summary] = ()  # all that is shown with them, comparable or not
 
     @property
     def summaries(self) -> list[Summary]:
         return [entrant.summary for entrant in self.entrants]
+
+    @property
+    def caveats(self) -> list[str]:
+        return caveats(self.summaries, self.everything)
 
     @property
     def figure(self) -> str:
@@ -121,7 +127,8 @@ class Standings:
         leader, *others = self.ranked
         metric, alpha = leader.summary.ranked_by, ALPHA / self._pairs
         against = {each.name: folder_verdict(leader.result, each.result, metric, alpha) for each in others}
-        return verdict_text(leader.name, against, [each.summary for each in self.ranked], self._pairs)
+        ranked = [each.summary for each in self.ranked]
+        return verdict_text(leader.name, against, ranked, self._pairs, self.everything)
 
     @cached_property
     def gaps(self) -> list[tuple[str, str, str]]:
@@ -138,7 +145,12 @@ class Standings:
 
     @property
     def gap_scope(self) -> str:
-        return GAPS_ACROSS_WORKSPACES if self.is_across_workspaces else ""
+        if self.is_across_workspaces:
+            return GAPS_ACROSS_WORKSPACES
+        if self._pairs < 2 or all(p_value in ("", figures.ABSENT) for _, _, p_value in self.gaps):
+            return ""
+        needs = f"covers {self._pairs} pairs, so it needs p under {ALPHA / self._pairs:.2g}"
+        return f"Each interval and p is for one pair alone. The verdict {needs}."
 
     @property
     def _pairs(self) -> int:
@@ -203,7 +215,8 @@ def standings_of(results: Sequence[Result], summaries: Sequence[Summary]) -> lis
     standings = []
     for positions in comparable_sets(summaries):
         positions.sort(key=lambda position: rank_order(summaries[position]))
-        standings.append(_standings([results[at] for at in positions], [summaries[at] for at in positions]))
+        entrants = _entrants([results[at] for at in positions], [summaries[at] for at in positions])
+        standings.append(Standings(entrants, summaries))
     return standings
 
 
@@ -241,7 +254,7 @@ def when_cheaper(crossing: BreakEven) -> str:
     )
 
 
-def _standings(results: Sequence[Result], summaries: Sequence[Summary]) -> Standings:
+def _entrants(results: Sequence[Result], summaries: Sequence[Summary]) -> tuple[Entrant, ...]:
     leader = results[0]
     groups = workspace_groups(part.unit for part in leader.units)
     entrants = []
@@ -255,4 +268,4 @@ def _standings(results: Sequence[Result], summaries: Sequence[Summary]) -> Stand
         tokens = token_difference(result.scores, leader.scores, groups) if by_tokens else None
         at_worst = lead_at_worst(leader, result, groups) if follows else None
         entrants.append(Entrant(name, result, summary, rank, behind, tokens, at_worst))
-    return Standings(tuple(entrants))
+    return tuple(entrants)

@@ -9,6 +9,7 @@ from wsb.protocol.retrieval import RETRIEVAL_METRICS
 from wsb.protocol.servers import server_terms
 from wsb.report import figures
 from wsb.scoring.costs import Measure
+from wsb.scoring.marks import judge_of
 from wsb.scoring.summary import AMORTISED_OVER, AnyMetric, Breakdown, Summary
 from wsb.scoring.tokens import TokenPart
 from wsb.util.text import size_text
@@ -97,20 +98,20 @@ def _belongs_with(summary: Summary, first: Summary) -> bool:
     return all(getattr(summary, fact) == getattr(first, fact) for fact in ["track", *facts])
 
 
+def worker_name(summary: Summary) -> str:
+    return summary.worker_label + server_terms(summary.flags)
+
+
 def names(summaries: Sequence[Summary]) -> tuple[str, ...]:
     """Name each result by its run, adding the revision or the Worker where two would have the same name."""
-
-    def worker(summary: Summary) -> str:
-        return summary.worker_label + server_terms(summary.flags)
-
     revisions, workers = defaultdict(set), defaultdict(set)
     for summary in summaries:
         revisions[summary.run].add(summary.revision)
-        workers[summary.run].add(worker(summary))
+        workers[summary.run].add(worker_name(summary))
     return tuple(
         summary.run
         + (f"@{summary.revision}" if len(revisions[summary.run]) > 1 else "")
-        + (f":{worker(summary)}" if len(workers[summary.run]) > 1 else "")
+        + (f":{worker_name(summary)}" if len(workers[summary.run]) > 1 else "")
         for summary in summaries
     )
 
@@ -136,7 +137,8 @@ def heading(summaries: Sequence[Summary]) -> str:
     trials = sorted({summary.trials for summary in summaries})
     if trials != [1]:
         facts.append(f"{' or '.join(map(str, trials))} trials")
-    return f"Worker: {first.worker_label} · {', '.join(facts)}"
+    judge = judge_of(first.scorer)
+    return f"Worker: {first.worker_label} · {', '.join(facts)}" + (f" · judge: {judge}" if judge else "")
 
 
 def provenance(summaries: Sequence[Summary]) -> str:

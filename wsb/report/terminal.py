@@ -28,7 +28,7 @@ def print_results(summaries: Sequence[Summary], console: Console) -> None:
         together = [summaries[position] for position in positions]
         _print_heading(together, console)
         print_tables([tables.scores_table(together), tables.costs_table(together)], console)
-        print_notes(caveats(together), console)
+        print_notes(caveats(together, summaries), console)
 
 
 def print_standings(standings: Sequence[Standings], console: Console) -> None:
@@ -52,7 +52,7 @@ def print_standings(standings: Sequence[Standings], console: Console) -> None:
         ]
         print_tables([tables.scores_table(summaries), *details, tables.costs_table(summaries)], console)
         print_tables([each.break_even_table()], console)
-        print_notes(caveats(summaries), console)
+        print_notes(each.caveats, console)
 
 
 def print_verdicts(standings: Sequence[Standings], console: Console) -> None:

@@ -1,6 +1,7 @@
 """Tokens in words and tables. They separate Builders whose answers tie."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from statistics import NormalDist
 
 from wsb.report import figures
 from wsb.report.tables import ReportTable, percent_row, table_of
@@ -10,6 +11,10 @@ from wsb.scoring.token_difference import TokenDifference
 from wsb.scoring.tokens import share_within
 
 LIMITS_SHOWN = 4
+UNEVEN_GAPS = (
+    "Where a few large gaps outweigh the rest, p says how steadily the gaps lean one way, and the interval "
+    "how large their mean may be. A difference is clear only if both show it."
+)
 
 
 def answers_tie(a: Summary, b: Summary) -> bool:
@@ -59,15 +64,29 @@ def token_cells(gap: TokenDifference | None) -> tuple[str, str, str]:
 
 def interval_scope(gaps: Iterable[TokenDifference]) -> str:
     """Say what the intervals of these differences are over."""
-    sentences = (
+    gaps = list(gaps)
+    sentences = [
         f"Token intervals are over {gap.samples:,} independent workspaces."
         if gap.over == "workspaces"
         else f"Token intervals are over {gap.samples:,} questions: they hold for more questions like these "
         "about the same files, not for other workspaces."
         for gap in gaps
         if gap.interval
-    )
+    ]
+    if any(map(_seems_at_odds, gaps)):
+        sentences.append(UNEVEN_GAPS)
     return " ".join(dict.fromkeys(sentences))
+
+
+def _seems_at_odds(gap: TokenDifference) -> bool:
+    """Whether p is far from what a reader would guess from the interval, by the normal curve."""
+    if gap.interval is None or gap.p_value is None or gap.verdict == "too_few_questions":
+        return False
+    normal = NormalDist()
+    error = (gap.interval.high - gap.interval.low) / 2 / normal.inv_cdf(1 - ALPHA / 2)
+    guess = 2 * normal.cdf(-abs(gap.mean) / error) if error else gap.p_value
+    is_on_other_side = (guess < ALPHA) != (gap.p_value < ALPHA)
+    return is_on_other_side or guess > max(0.01, 10 * gap.p_value) or gap.p_value > guess + 0.25
 
 
 def right_within_table(summaries: Sequence[Summary]) -> ReportTable:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from wsb.report import figures
 from wsb.report.figures import plural
-from wsb.report.remedies import how_to_judge
+from wsb.report.ranked_apart import ranked_apart
+from wsb.report.remedies import compare_command, how_to_judge
 from wsb.report.tables import ORIGINS, in_a_sentence
 from wsb.scoring.folder_verdict import FolderVerdict
 from wsb.scoring.sample_size import MOST_QUESTIONS, groups_needed
@@ -21,9 +22,16 @@ class VerdictText:
 
 
 def verdict_text(
-    name: str, against: Mapping[str, FolderVerdict], summaries: Sequence[Summary], pairs: int = 1
+    name: str,
+    against: Mapping[str, FolderVerdict],
+    summaries: Sequence[Summary],
+    pairs: int = 1,
+    everything: Sequence[Summary] = (),
 ) -> VerdictText:
-    """Word a run's verdicts against its rivals, by name. They allow for `pairs` comparisons."""
+    """Word a run's verdicts against its rivals, by name. They allow for `pairs` comparisons.
+
+    `summaries` are the run's and then its rivals'. `everything` is all that is shown, these included.
+    """
     first, basis = summaries[0], next(iter(against.values()))
     title = "Verdict on this workspace" if first.workspaces == 1 else "Verdict on these workspaces"
     if any(each.superseded for each in summaries):
@@ -32,8 +40,16 @@ def verdict_text(
         why = "The gold names each question's files, and cannot be unsealed."
         return VerdictText(title, [f"Withheld. {why} Put the seal's key back, or set WSB_SEAL_KEY_FILE."], [])
     findings = list(_findings(name, against, in_a_sentence(first.ranked_by), pairs))
+    for (rival, verdict), summary in zip(against.items(), summaries[1:], strict=True):
+        if verdict.verdict == "unclear" and verdict.p < ALPHA and not verdict.withheld:
+            findings.append(
+                f"Taken alone, the gap to {rival} is clear (p {figures.p_value(verdict.p)}), but among "
+                f"{pairs} pairs of runs one can look clear by luck. If you set out to test this pair: "
+                f"`{compare_command(first, summary, everything)}`"
+            )
     if any(each.unjudged and each.verdict == "unclear" for each in against.values()):
-        findings.append(how_to_judge(summaries))
+        findings.append(how_to_judge(summaries, everything))
+    findings += ranked_apart(summaries, everything)
     return VerdictText(title, findings, [*_by_origin(name, against), _basis(basis, pairs)])
 
 
@@ -77,13 +93,16 @@ def _more_questions(verdict: FolderVerdict, files_needed: int) -> str:
         return "They are level, and more questions are unlikely to part them: choose by cost."
     if verdict.more_questions is None:
         return f"Even {MOST_QUESTIONS:,} more questions would not settle so small a gap: choose by cost."
-    files = f", on {plural(verdict.more_files, 'more file')}," if verdict.more_files else ""
-    advice = f"If the gap is real, about {verdict.more_questions:,} more questions{files} would settle it."
-    if (verdict.more_files or 0) <= (left := verdict.files_left):
-        return advice
+    files, left = verdict.more_files or 0, verdict.files_left
+    if files <= left:
+        where = f", on {plural(files, 'more file')}," if files else ""
+        return f"If the gap is real, about {verdict.more_questions:,} more questions{where} would settle it."
     few = f"Only {plural(left, 'file is', 'files are')}" if left else "No file is"
-    outlook = "may stay unclear" if verdict.groups + left >= files_needed else "takes a larger folder"
-    return f"{advice} {few} left to ask about, so it {outlook}."
+    outlook = "are unlikely to" if verdict.groups + left >= files_needed else "cannot"
+    return (
+        f"{few} left to ask about, and it would take about {files:,} more, so more questions "
+        f"{outlook} settle it: choose by cost, or try a larger folder."
+    )
 
 
 def _by_origin(name: str, against: Mapping[str, FolderVerdict]) -> Iterator[str]:

@@ -55,6 +55,7 @@ class QuestionDifference(Record):
     workspace: str
     question: str
     difference: float
+    only_in_tokens: bool = Field(default=False, description="Its answer and evidence scores are the same.")
 
 
 class Comparison(Record):
@@ -223,9 +224,17 @@ def _shared_with(result: Result, other: Result) -> Result:
 
 
 def _question_differences(a: Result, b: Result, metric: AnyMetric) -> list[QuestionDifference]:
+    answer, evidence = (differences(a.scores, b.scores, part) for part in ("answer", "evidence"))
+    # A wrong answer earns efficiency and giving up does not, whatever the tokens.
+    gave_up = {(each.workspace, each.question) for each in a.scores + b.scores if not each.utility}
     differing = [
-        QuestionDifference(workspace=workspace, question=question, difference=delta)
-        for (workspace, question), delta in differences(a.scores, b.scores, metric).items()
+        QuestionDifference(
+            workspace=key[0],
+            question=key[1],
+            difference=delta,
+            only_in_tokens=answer.get(key) == 0 and not evidence.get(key) and key not in gave_up,
+        )
+        for key, delta in differences(a.scores, b.scores, metric).items()
     ]
     return sorted(differing, key=lambda each: -abs(each.difference))
 

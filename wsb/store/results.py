@@ -47,10 +47,8 @@ def load_result(
     builds = builds_of(store, revision, served)
     parts, reasons = [], {}
     for build in builds:
-        part, key = (
-            unit_result(build, serving.key, serving.trials, detailed=detailed),
-            (build.run, build.unit.id),
-        )
+        part = unit_result(build, serving.key, serving.trials, detailed=detailed)
+        key = build.run, build.unit.id
         reasons[key] = list((problems or {}).get(key, ()))
         is_scored = len(part.scorecards) == serving.trials
         if reasons[key] and is_scored:  # scoring anew failed, so these are not the scores that were asked for
