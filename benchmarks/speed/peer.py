@@ -19,7 +19,8 @@ def _install() -> None:
     print(f"Installing the peers in {ENVIRONMENT}", file=sys.stderr)
     timed(["uv", "venv", "--allow-existing", "--python", sys.executable, ENVIRONMENT])
     requirements = SCRIPTS / "requirements.txt"
-    timed(["uv", "pip", "install", "--compile-bytecode", "--python", PYTHON, "-r", requirements])
+    install = ["uv", "pip", "install", "--compile-bytecode", "--python", PYTHON, "-r", requirements]
+    timed([*install, "--link-mode", "copy"])  # NLTK, which LlamaIndex uses, reads no hard link
     timed(
         [PYTHON, "-c", f"import sentence_transformers as library; library.SentenceTransformer({MODEL!r})"],
         QUIET,

@@ -5,6 +5,7 @@ import sys
 import time
 from pathlib import Path
 
+from huggingface_hub.constants import HF_HUB_CACHE
 from llama_index.core import SimpleDirectoryReader
 from llama_index.core.ingestion import IngestionPipeline
 from llama_index.core.node_parser import SentenceSplitter
@@ -14,7 +15,7 @@ from llama_index.embeddings.huggingface import HuggingFaceEmbedding
 
 
 def main(model_name: str, folder: str, store: str) -> None:
-    embedder = HuggingFaceEmbedding(model_name=model_name)
+    embedder = HuggingFaceEmbedding(model_name=model_name, cache_folder=HF_HUB_CACHE)
     loaded = time.perf_counter()
     kept = Path(store, "vectors.json")
     vectors = SimpleVectorStore.from_persist_path(str(kept)) if kept.exists() else SimpleVectorStore()
