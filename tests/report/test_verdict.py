@@ -215,3 +215,9 @@ def test_a_run_on_superseded_gold_is_not_compared_with_one_on_the_current_gold()
 
     with pytest.raises(InputError, match="old rests on superseded gold"):
         compare(make_result("new", {"after": [1]}), old)
+
+
+def test_a_run_that_is_named_twice_still_gets_a_verdict():
+    top, low = folder_results(SOURCES, **CLEAR)
+
+    assert "top is better than low" in printed(print_verdicts, ranked(top, low, low))

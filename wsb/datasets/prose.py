@@ -17,15 +17,18 @@ _ASKS_WHY = re.compile(
 _ASKS_HOW = re.compile(
     r"\bhow (?:do|does|did|can|should|must|to|is|are|was|were)\b|\bwhat (?:happen|went wrong|caused)"
     r"|\bwhat\b.* (?:do|done|mean)(?: (?:if|when|after|before|about|with|in)\b|\W*$)"
-    r"|\bwhat (?:is|was|are|were) (?:the|our) (?:\w+ )?(?:procedure|process|steps?|cause|rule|decision)\b"
+    r"|\bwhat(?:'s| is| was| are| were) (?:the|our) (?:\w+ ){0,2}(?:procedure|process|step|cause|rule|policy"
+    r"|decision|action|action item|risk|problem|issue|goal|recommendation|advice|outcome|conclusion)s?"
+    r"(?: (?:for|of|on|in|if|when|with|from|about|at|to)\b|\W*$)"
 )
+_ASKS_NAME = re.compile(r"\b(?:called|named|titled|spelt|spelled)\W*$")
 # These look for lower case, as a title has capitals: "Who Moved the Cheese".
 _CLAUSE = re.compile(
     r"\b(?:is|are|was|were|be|been|has|have|had|do|does|did|must|should|shall|will|can|cannot|may|\w+n't) \w"
     r"|\b(?:because|unless|if|when|it|they|them|we|you|your)\b"
     r"|^(?:Because|Unless|If|When|It|They|We|You|To|Do|Never|Always|By(?= \w+ing )) [a-z]"
     rf"|^(?!(?i:{_JOINS}|all|half|once|twice) )[A-Za-z]+ (?:the|an?|all|any|our|their) "  # verb and object
-    rf"|\w [a-z]{{2,}}[a-df-z]ed(?:$| (?:{_JOINS})\b)"  # a verb in the past
+    rf"|\w (?!limited|incorporated|united)[a-z]{{2,}}[a-df-z]ed(?:$| (?:{_JOINS})\b)"  # a verb in the past
 )
 
 
@@ -40,7 +43,7 @@ def is_prose(question: str, answer: str) -> bool:
         return True
     if len(words) < MIN_CLAUSE_WORDS:
         return False
-    if _ASKS_HOW.search(asks):
+    if _ASKS_HOW.search(asks) and not _ASKS_NAME.search(asks):
         return any(word.islower() for word in words)
     is_long = len(in_lower_case) >= MIN_PHRASE_WORDS and ";" not in text and not what_is_asked(question)
     return is_long or bool(in_lower_case and _CLAUSE.search(text))

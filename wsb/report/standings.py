@@ -127,7 +127,7 @@ class Standings:
         leader, *others = self.ranked
         metric, alpha = leader.summary.ranked_by, ALPHA / self._pairs
         against = {each.name: folder_verdict(leader.result, each.result, metric, alpha) for each in others}
-        ranked = [each.summary for each in self.ranked]
+        ranked = [leader.summary, *{each.name: each.summary for each in others}.values()]  # as in `against`
         return verdict_text(leader.name, against, ranked, self._pairs, self.everything)
 
     @cached_property
