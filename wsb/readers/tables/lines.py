@@ -7,7 +7,6 @@ from typing import Self
 from wsb.readers.records import ONLY_TEXT_WAS_CUT, Passage, Problem
 
 MAX_CHARACTERS = 2_000_000
-"""Ends the reason of a cut in a table's text copy. Callers use it to tell that no rows were lost."""
 
 _LINE_BREAK = re.compile(r"[\r\n]+")
 _LONG_GAP = re.compile(r"(?:\|  ){20,}")

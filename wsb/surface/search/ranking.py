@@ -22,7 +22,7 @@ SCHEMA = pa.schema({"text": pa.string(), "file": pa.string(), "page": pa.int64()
 CANDIDATES = 100  # rows that each kind of search returns
 
 # Each kind of score is scaled to 0..1 and then weighted. Matching words in the text has the weight 1.
-MEANING_WEIGHT = 0.5
+MEANING_WEIGHT = 1.0
 CONTEXT_WEIGHT = 0.25
 FILE_NAME_WEIGHT = 0.3
 # Each further hit from one page or sheet counts this much less, so that other places get a turn.
