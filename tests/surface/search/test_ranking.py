@@ -128,3 +128,10 @@ def test_chinese_is_found_under_an_index_that_cannot_split_it(tmp_path):
     table.create_index("text", config=FTS())
 
     assert files(Ranker(table, None).search("运费", 5)) == ["会议.txt"]
+
+
+def test_a_long_page_with_all_the_words_is_not_crowded_out_by_short_rows_with_one():
+    short = [{"file": f"{word}{n}.md", "text": word} for word in ("ferry", "toll") for n in range(150)]
+    page = {"file": "page.pdf", "text": "The ferry toll is four crowns. " + "Other words follow. " * 200}
+
+    assert files(Ranker.of_passages([*short, page]).search("ferry toll", 1)) == ["page.pdf"]

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from lancedb import col
+from lancedb.query import FullTextOperator, MatchQuery
 from numpy.typing import NDArray
 
 from wsb.surface.search.nearest import VectorScan
@@ -23,6 +24,8 @@ CANDIDATES = 100  # rows that each kind of search returns
 
 # Each kind of score is scaled to 0..1 and then weighted. Matching words in the text has the weight 1.
 MEANING_WEIGHT = 1.0
+# In a large index, short rows with one of the words would crowd out a long page that has them all.
+ALL_WORDS_WEIGHT = 1.0
 CONTEXT_WEIGHT = 0.25
 FILE_NAME_WEIGHT = 0.3
 # Each further hit from one page or sheet counts this much less, so that other places get a turn.
@@ -71,6 +74,8 @@ class Ranker:
             return self._chinese_ranker.search(query, k, files, vector)
         search = _Search(self._table, self._rows, files, max(k, CANDIDATES))
         scores: Scores = defaultdict(float, search.by_words(terms, "text"))
+        if len(scores) >= CANDIDATES and " " in terms:
+            _add(scores, search.by_words(terms, "text", FullTextOperator.AND), ALL_WORDS_WEIGHT)
         for column in self._context:
             _add(scores, search.by_words(terms, column), CONTEXT_WEIGHT)
         if self._vectors and self._vectors.embedder:
@@ -103,8 +108,8 @@ class _Search:
         self._table, self._all_rows, self._files, self._depth = table, all_rows, files, depth
         self.rows: dict[int, PassageRow] = {}
 
-    def by_words(self, terms: str, column: str) -> Scores:
-        search = self._table.search(terms, query_type="fts", fts_columns=column)
+    def by_words(self, terms: str, column: str, operator: FullTextOperator = FullTextOperator.OR) -> Scores:
+        search = self._table.search(MatchQuery(terms, column, operator=operator), query_type="fts")
         if self._files is not None:
             search = search.where(col("file").isin(list(self._files)))
         hits = search.select(["_score"]).limit(self._depth).with_row_id(True).to_arrow()
