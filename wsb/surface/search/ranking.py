@@ -25,7 +25,7 @@ CANDIDATES = 100  # rows that each kind of search returns
 # Each kind of score is scaled to 0..1 and then weighted. Matching words in the text has the weight 1.
 MEANING_WEIGHT = 1.0
 # In a large index, short rows with one of the words would crowd out a long page that has them all.
-ALL_WORDS_WEIGHT = 1.0
+ALL_WORDS_WEIGHT = 0.5
 CONTEXT_WEIGHT = 0.25
 FILE_NAME_WEIGHT = 0.3
 # Each further hit from one page or sheet counts this much less, so that other places get a turn.
@@ -75,7 +75,10 @@ class Ranker:
         search = _Search(self._table, self._rows, files, max(k, CANDIDATES))
         scores: Scores = defaultdict(float, search.by_words(terms, "text"))
         if len(scores) >= CANDIDATES and " " in terms:
-            _add(scores, search.by_words(terms, "text", FullTextOperator.AND), ALL_WORDS_WEIGHT)
+            with_all = search.by_words(terms, "text", FullTextOperator.AND)
+            # Those that the first search cut off count as its last.
+            scores |= dict.fromkeys(with_all.keys() - scores.keys(), min(scores.values()))
+            _add(scores, with_all, ALL_WORDS_WEIGHT)
         for column in self._context:
             _add(scores, search.by_words(terms, column), CONTEXT_WEIGHT)
         if self._vectors and self._vectors.embedder:
