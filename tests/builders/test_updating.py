@@ -149,6 +149,19 @@ def test_only_what_changed_or_was_unread_is_read_and_embedded(
     assert contents(updated) == contents(build("cold", builder))
 
 
+def test_what_a_builder_changed_after_calling_ours_is_not_reused(build, tmp_path):
+    for name in ("towns.csv", "note.md"):
+        write(tmp_path / "files" / name, Random(0))
+    first = build("first")
+    cold = contents(first)
+    with duckdb.connect(first / "tables.duckdb") as connection:
+        connection.execute("UPDATE towns SET docks = docks + 1")
+    index.lancedb.connect(first).open_table("documents").update(values={"vector": [1.0] * 384})
+
+    assert contents(build("updated", previous=first)) == cold
+    assert contents(build("in a subfolder", previous=tmp_path)) == cold
+
+
 def test_an_edit_leaves_most_of_the_index_as_it_was(build, tmp_path):
     random, folder = Random(0), tmp_path / "files"
     for number in range(150):

@@ -1,4 +1,4 @@
-"""Embed text as the sum of its words' vectors, which is about a hundred times cheaper than running the model.
+"""Embed text as the sum of its words' vectors, which is far cheaper than running the model.
 
 Each word piece goes through the default model once, alone. The sums lie in that model's space, so a query
 is still embedded by the whole model.

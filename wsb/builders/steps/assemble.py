@@ -10,16 +10,17 @@ from wsb.builders.steps.cards import table_cards
 from wsb.builders.steps.chunks import Chunk, even_chunks, structured_chunks
 from wsb.builders.steps.database import DATABASE_NAME, DatabaseWriter, new_database
 from wsb.builders.steps.graph import GRAPH_NAME, GraphWriter
-from wsb.builders.steps.index import INDEX_NAME, read_vectors, writing_index
+from wsb.builders.steps.index import INDEX_NAME, index_files, read_vectors, writing_index
 from wsb.builders.steps.joins import find_joins
 from wsb.builders.steps.memory import Memory, previous_artifacts
-from wsb.builders.steps.plan import PLAN_NAME, Choice, Plan, read_plan
+from wsb.builders.steps.plan import PLAN_NAME, Choice, Plan
 from wsb.builders.steps.survey import Survey, survey_unit
 from wsb.builders.steps.unions import unite
 from wsb.builders.steps.vectors import ByModel, ByWords, KnownVectors, embed_chunks
 from wsb.builders.steps.workspace_map import draw_map
 from wsb.models.weights import DEFAULT_EMBEDDER, weights_name
 from wsb.protocol.builds import UnitSpec
+from wsb.protocol.digests import key_of
 from wsb.surface.manifest import MANIFEST_NAME, Artifact, DeclaredTable, Manifest
 from wsb.util.progress import log
 
@@ -39,7 +40,8 @@ def build_surface(workspace: Path, out: Path, unit: UnitSpec, planner: Plan | Pl
         for survey in surveys:
             _relate_tables(survey, plan, database)
     chunks = [chunk for survey in surveys for chunk in _chunks(survey, plan)]
-    vectors, outcome = _vectors(chunks, surveys, plan, unit, previous)
+    known = read_vectors(previous) if previous and memory.was_noted(_vectors_key(previous, plan)) else {}
+    vectors, outcome = _vectors(chunks, surveys, plan, unit, known)
     plan = plan.but(vectors=outcome)
     with writing_index(out, chunks, vectors):
         artifacts = [
@@ -48,6 +50,8 @@ def build_surface(workspace: Path, out: Path, unit: UnitSpec, planner: Plan | Pl
             *_graph(out, surveys, plan),
             *_maps(out, surveys, plan),
         ]
+        if vectors is not None:
+            memory.note(_vectors_key(out, plan))
         memory.write(out)
     manifest = Manifest(
         artifacts=tuple(artifacts), report=tuple(problem for s in surveys for problem in s.problems)
@@ -75,7 +79,7 @@ def _documents(chunks: Sequence[Chunk], plan: Plan, unit: UnitSpec) -> Iterator[
 
 
 def _vectors(
-    chunks: Sequence[Chunk], surveys: Sequence[Survey], plan: Plan, unit: UnitSpec, previous: Path | None
+    chunks: Sequence[Chunk], surveys: Sequence[Survey], plan: Plan, unit: UnitSpec, known: KnownVectors
 ) -> tuple[pa.Array | None, Choice]:
     """Make the vector column. Also say what became of the plan's choice."""
     if not plan.vectors.build:
@@ -85,10 +89,6 @@ def _vectors(
         return None, Choice(build=False, why="The option embedder=none was given.")
     is_structured = plan.structure.build
     by_words = is_structured and weights == DEFAULT_EMBEDDER
-    known: KnownVectors = {}
-    # A model may plan otherwise this time, and then the same text gets other vectors.
-    if previous and read_plan(previous).structure.build == is_structured:
-        known = read_vectors(previous)
     vectors, past_limit = embed_chunks(
         chunks,
         ByWords() if by_words else ByModel(weights, condensed=is_structured),
@@ -103,6 +103,11 @@ def _vectors(
         log.warning("%s", why)
         return vectors, Choice(build=True, why=why)
     return vectors, plan.vectors
+
+
+def _vectors_key(artifacts: Path, plan: Plan) -> str:
+    """With another structure, which a model may plan, the same text gets other vectors."""
+    return key_of("vectors", index_files(artifacts), plan.structure.build)
 
 
 def _chunks(survey: Survey, plan: Plan) -> Iterator[Chunk]:

@@ -20,6 +20,7 @@ from wsb.builders.steps.columns import (
 from wsb.builders.steps.memory import Memory
 from wsb.builders.steps.table_names import TableNames, free_name
 from wsb.models.threads import thread_count
+from wsb.protocol.digests import key_of, sha256_file
 from wsb.readers.pool import read_batches
 from wsb.readers.records import Document, Grid, Problem, Table, TableSource
 from wsb.surface.engines.statements import SOURCE_COLUMN, quoted
@@ -149,7 +150,9 @@ class DatabaseWriter:
 def new_database(
     out: Path, memory: Memory | None = None, previous: Path | None = None
 ) -> Iterator[DatabaseWriter]:
-    if previous and (previous / DATABASE_NAME).exists():
+    memory = memory or Memory()
+    # A Builder that calls ours may have changed the tables afterwards.
+    if previous and (previous / DATABASE_NAME).exists() and memory.was_noted(_contents_key(previous)):
         shutil.copyfile(previous / DATABASE_NAME, out / DATABASE_NAME)
     with tempfile.TemporaryDirectory() as spill:
         settings: dict[str, str | bool | int | float | list[str]] = {
@@ -161,9 +164,14 @@ def new_database(
             "default_block_size": 16384,
         }
         with duckdb.connect(out / DATABASE_NAME, config=settings) as connection:
-            database = DatabaseWriter(connection, memory or Memory())
+            database = DatabaseWriter(connection, memory)
             yield database
             database.names.drop_old_views()
+    memory.note(_contents_key(out))
+
+
+def _contents_key(artifacts: Path) -> str:
+    return key_of("database", sha256_file(artifacts / DATABASE_NAME))
 
 
 def _pieces(batches: Iterable[pa.RecordBatch | Problem]) -> Iterator[pa.Table | Problem]:

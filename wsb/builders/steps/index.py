@@ -74,13 +74,14 @@ def _part_starts(chunks: Sequence[Chunk]) -> list[int]:
     ]
 
 
+def index_files(artifacts: Path) -> list[str]:
+    """LanceDB never rewrites a file, so their names tell one index's rows from another's."""
+    return sorted(path.name for path in artifacts.glob(f"{INDEX_NAME}/data/*"))
+
+
 def read_vectors(artifacts: Path) -> KnownVectors:
-    """Read the vectors of an index that `writing_index` made."""
-    if not (artifacts / INDEX_NAME).exists():
-        return {}
+    """Read the vectors of an index that `writing_index` made with some."""
     rows = lancedb.connect(artifacts).open_table(Path(INDEX_NAME).stem).to_arrow()
-    if "vector" not in rows.column_names:
-        return {}
     headings = rows["heading"].to_pylist() if "heading" in rows.column_names else [""] * len(rows)
     keys = list(zip(rows["text"].to_pylist(), headings, strict=True))
     matrix, owners = stacked_vectors(rows["vector"])

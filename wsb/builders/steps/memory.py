@@ -52,6 +52,13 @@ class Memory:
         self.keep(kind, key, value)
         return value
 
+    def note(self, key: str) -> None:
+        """Record that this build made what the key stands for."""
+        self.keep(bool, key, True)
+
+    def was_noted(self, key: str) -> bool:
+        return key in self._earlier
+
     def write(self, out: Path) -> None:
         """A large memory is written in parts, since the store keeps a part that has not changed only once."""
         count = min(MAX_PARTS, 1 << (sum(map(len, self._used.values())) // PART_BYTES).bit_length())

@@ -1,6 +1,5 @@
 """Which steps a Builder takes, and why."""
 
-from pathlib import Path
 from typing import Self
 
 from pydantic import Field, model_validator
@@ -39,7 +38,3 @@ class Plan(Record):
         """Make a plan with exactly these steps, for a Builder that does not look at the workspace."""
         why = "The same for every workspace."
         return cls(**{step: Choice(why=why, build=step in steps) for step in cls.model_fields})
-
-
-def read_plan(artifacts: Path) -> Plan:
-    return Plan.model_validate_json((artifacts / PLAN_NAME).read_bytes())
