@@ -112,7 +112,8 @@ class _Search:
         self.rows: dict[int, PassageRow] = {}
 
     def by_words(self, terms: str, column: str, operator: FullTextOperator = FullTextOperator.OR) -> Scores:
-        search = self._table.search(MatchQuery(terms, column, operator=operator), query_type="fts")
+        match = MatchQuery(terms, column, operator=operator)  # type: ignore[call-arg]
+        search = self._table.search(match, query_type="fts")
         if self._files is not None:
             search = search.where(col("file").isin(list(self._files)))
         hits = search.select(["_score"]).limit(self._depth).with_row_id(True).to_arrow()
