@@ -13,7 +13,7 @@ from wsb.run.build_task import BuildTask, attempts, reusable_build
 from wsb.run.context import Context
 from wsb.run.launch import check_sandbox, prepare_builder, run_builder, unit_spec, warn_of_shadowed_files
 from wsb.run.why_again import say_why_again
-from wsb.sandbox.choice import backend, choose
+from wsb.sandbox.choice import backend, choose, trial_problem
 from wsb.sandbox.job import Outcome
 from wsb.sandbox.logs import last_lines
 from wsb.sandbox.progress import OnProgress
@@ -245,7 +245,7 @@ def _wanted_sandbox(context: Context, tasks: Sequence[BuildTask]) -> str:
             raise InputError(f"An image runs only in Docker, not with --sandbox {context.sandbox}.")
         return "docker"
     last, *others = {task.previous.record.sandbox if task.previous else "" for task in tasks}
-    if context.sandbox == "auto" and last and not others and not backend(last).problem():
+    if context.sandbox == "auto" and last and not others and not trial_problem(backend(last)):
         return last
     builtins = (BUILTINS[builder.name] for builder in builders if builder.kind == "builtin")
     if context.sandbox == "auto" and any(builtin.runs_a_models_code for builtin in builtins):

@@ -32,10 +32,10 @@ def backend(name: str) -> Sandbox:
 def choose(name: str) -> Sandbox:
     """Return a sandbox that has lately passed a trial job. Only `auto` falls back from one to the next."""
     if name == "auto":
-        sandbox = next(sandbox for sandbox in map(backend, NAMES) if _problem(sandbox) is None)
+        sandbox = next(sandbox for sandbox in map(backend, NAMES) if trial_problem(sandbox) is None)
     else:
         sandbox = backend(name)
-        if problem := _problem(sandbox):
+        if problem := trial_problem(sandbox):
             raise InputError(f"The {name} sandbox does not work here. {problem}")
     if not sandbox.isolated:
         log.warning(
@@ -45,7 +45,8 @@ def choose(name: str) -> Sandbox:
     return sandbox
 
 
-def _problem(sandbox: Sandbox) -> str | None:
+def trial_problem(sandbox: Sandbox) -> str | None:
+    """Say why the sandbox cannot run here, unless it has lately passed a trial job."""
     key = (sandbox.name, *map(os.environ.get, _VARIABLES))
     if time.monotonic() < _passed_until.get(key, 0):
         return None
