@@ -137,7 +137,8 @@ class DatabaseWriter:
         """Name a table after its file and sheet. One from a database keeps its own name, if that is free."""
         path = PurePosixPath(file)
         if sheet and path.suffix.lower() in DATABASE_SUFFIXES:
-            return self.names.new_name(*((path.stem, sheet) if self.names.is_taken(sheet) else (sheet,)))
+            taken = self.names.is_taken(sheet)
+            return self.names.new_name(path.stem, sheet) if taken else self.names.new_name(sheet)
         return self.names.new_name(path.stem, sheet if sheet and several_sheets else "")
 
     def _create(self, name: str, data: pa.Table) -> str:

@@ -84,6 +84,6 @@ def read_vectors(artifacts: Path) -> KnownVectors:
     rows = lancedb.connect(artifacts).open_table(Path(INDEX_NAME).stem).to_arrow()
     headings = rows["heading"].to_pylist() if "heading" in rows.column_names else [""] * len(rows)
     keys = list(zip(rows["text"].to_pylist(), headings, strict=True))
-    matrix, owners = stacked_vectors(rows["vector"])
+    matrix, owners = stacked_vectors(rows["vector"].combine_chunks())
     embedded, starts = np.unique(owners, return_index=True)
     return {keys[row]: vectors for row, vectors in zip(embedded, np.split(matrix, starts[1:]), strict=True)}

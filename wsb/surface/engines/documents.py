@@ -50,12 +50,12 @@ class _LanceTable:
         self.has_unused_vectors = bool(vector_widths(table.schema)) and not self.vectors
         if "file" not in table.schema.names:
             table = self._with_places(table, artifact["has_sources"], names)
-        rows = _columns(table, "text", "file", "page", "sheet", "card").to_pylist()
+        self._ranker = Ranker(table, self.vectors)
+        rows = self._ranker.rows.drop_columns("_rowid").to_pylist()
         self._spellings = {row["file"]: _hit(row, default_file)["file"] for row in rows}
         self.files = set(self._spellings.values())
         # A card describes a file for `search`, and is not the file's own text.
         self.passages = [_hit(row, default_file) for row in rows if not row.get("card")]
-        self._ranker = Ranker(table, self.vectors)
 
     def _with_places(self, table: Any, has_sources: bool, names: RawNames) -> Any:
         """Copy a table that names its files elsewhere, or not at all, into the columns that are searched."""

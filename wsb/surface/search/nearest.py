@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from wsb.models.embedding import Vectors, unit_length
@@ -22,7 +21,7 @@ class _Block(NamedTuple):
 
 
 class VectorScan:
-    """Holds a column's vectors in memory, where a scan takes a tenth of LanceDB's time, unless it is huge."""
+    """Holds a column's vectors in memory, where a scan is far quicker than LanceDB's, unless it is huge."""
 
     def __init__(self, table: Any, column: str) -> None:
         self._table, self._column, self._count = table, column, table.count_rows()
@@ -51,7 +50,7 @@ class VectorScan:
     def _read(self) -> Iterator[_Block]:
         start = 0
         for batch in self._table.search().select([self._column]).limit(None).to_batches(ROWS_IN_A_BLOCK):
-            vectors, rows = stacked_vectors(pa.chunked_array([batch[self._column]]))
+            vectors, rows = stacked_vectors(batch[self._column])
             has_direction = np.isfinite(vectors).all(axis=1) & vectors.any(axis=1)
             yield _Block(unit_length(vectors[has_direction]), start + rows[has_direction])
             start += len(batch)

@@ -49,8 +49,8 @@ class Ranker:
         self._vectors = vectors
         self._scan = vectors and VectorScan(table, vectors.name)
         # Held here, since LanceDB takes longer to fetch a search's rows than to find them.
-        self._rows = table.search().select(self._fields).with_row_id(True).limit(None).to_arrow()
-        self._names = FileNameIndex(map(str, self._rows["file"].unique().drop_null().to_pylist()))
+        self.rows = table.search().select(self._fields).with_row_id(True).limit(None).to_arrow()
+        self._names = FileNameIndex(map(str, self.rows["file"].unique().drop_null().to_pylist()))
 
     @classmethod
     def of_passages(cls, passages: Sequence[Mapping[str, Any]]) -> Self:
@@ -72,7 +72,7 @@ class Ranker:
             files = None  # a filter that passes every row only costs time
         if has_ideographs(query) and self._chinese_ranker:
             return self._chinese_ranker.search(query, k, files, vector)
-        search = _Search(self._table, self._rows, files, max(k, CANDIDATES))
+        search = _Search(self._table, self.rows, files, max(k, CANDIDATES))
         scores: Scores = defaultdict(float, search.by_words(terms, "text"))
         if len(scores) >= CANDIDATES and " " in terms:
             with_all = search.by_words(terms, "text", FullTextOperator.AND)

@@ -62,9 +62,8 @@ def vector_column(schema: pa.Schema, embedder_name: str | None, *, by_host: bool
     return None
 
 
-def stacked_vectors(column: pa.ChunkedArray) -> tuple[Vectors, NDArray[np.int64]]:
+def stacked_vectors(cells: pa.Array) -> tuple[Vectors, NDArray[np.int64]]:
     """Give a column's vectors as a matrix, and for each of them the row that holds it."""
-    cells = column.combine_chunks()
     rows = np.arange(len(cells))
     if pa.types.is_list(cells.type):
         rows = np.repeat(rows, cells.value_lengths().fill_null(0).to_numpy())
