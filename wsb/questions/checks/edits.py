@@ -38,7 +38,8 @@ class _Finding(NamedTuple):
 def stale_gold(case: AuditCase, edits: Sequence[Edit]) -> Iterator[AuditFlag]:
     """Check gold against the edits of its files since it was sealed."""
     readable = [edit for edit in edits if edit.now.is_whole or edit.now.tables]
-    findings = [_in_tables(case, edit) or _in_text(case, edit) for edit in readable]
+    reading = _reading(case)
+    findings = [_in_tables(case, reading, edit) or _in_text(case, reading, edit) for edit in readable]
     if stale := next((each for each in findings if each and each.is_stale), None):
         yield AuditFlag("wrong", f"Stale: {stale.reason}")
     elif edits and case.gold.files and not any(findings):
@@ -74,8 +75,7 @@ def _reading(case: AuditCase) -> Inferred:
     return inferred.but(written=tuple(part.strip() for item in inferred.written for part in item.split(";")))
 
 
-def _in_tables(case: AuditCase, edit: Edit) -> _Finding | None:
-    reading = _reading(case)
+def _in_tables(case: AuditCase, reading: Inferred, edit: Edit) -> _Finding | None:
     if not reading.written:
         return None
     matcher = Matcher(reading.asked, reading.unit, tolerance=Decimal(0))
@@ -119,9 +119,9 @@ def _shown(result: Any) -> str:
     return f"{round(result, 6):.15g}" if isinstance(result, float) else str(result)
 
 
-def _in_text(case: AuditCase, edit: Edit) -> _Finding | None:
+def _in_text(case: AuditCase, reading: Inferred, edit: Edit) -> _Finding | None:
     """Follow the sentence that stated the gold. Where several did, it is the one most like the question."""
-    reading, asked = _reading(case), _words(case.question.text)
+    asked = _words(case.question.text)
     if not reading.written or not edit.now.is_whole:
         return None
     before, now = _sentences(edit.before), _sentences(edit.now)
