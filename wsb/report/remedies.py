@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from wsb.report.tables import worker_name
 from wsb.scoring.marks import judge_of
 from wsb.scoring.summary import Summary
+from wsb.scoring.unjudged import score_command
 
 
 def how_to_judge(summaries: Sequence[Summary], everything: Sequence[Summary] = ()) -> str:
@@ -19,7 +20,7 @@ def how_to_judge(summaries: Sequence[Summary], everything: Sequence[Summary] = (
 
 
 def judge_command(summaries: Sequence[Summary], judge: str) -> str:
-    return shlex.join(["wsb", "score", *_runs(summaries), "--judge", judge])
+    return score_command(dict.fromkeys(each.selector for each in summaries), judge)
 
 
 def compare_command(a: Summary, b: Summary, everything: Sequence[Summary]) -> str:

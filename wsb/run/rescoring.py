@@ -1,6 +1,5 @@
 """Say which commands bring a unit's scores up to date with its new questions."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -10,6 +9,7 @@ from wsb.protocol.units import Unit
 from wsb.report.remedies import how_to_catch_up
 from wsb.scoring.marks import judge_of
 from wsb.scoring.summary import Summary, summarize
+from wsb.scoring.unjudged import score_command
 from wsb.store.builds import StoredBuild
 from wsb.store.carrying import asks_nothing_new
 from wsb.store.results import load_results
@@ -28,11 +28,8 @@ def how_to_score_again(unit: Unit, builds: Sequence[StoredBuild]) -> Iterator[st
                 else:
                     by_worker[summary.worker_label].append(summary)
     for judge, runs in runs_by_judge.items():
-        words = ["wsb", "score", unit.id]
-        if len(set(runs)) < len(builds):
-            words += [word for run in dict.fromkeys(runs) for word in ("--run", run)]
-        words += ["--judge", judge] if judge else []
-        yield f"`{shlex.join(words)}` scores the stored answers again, with no Worker."
+        named = dict.fromkeys(runs) if len(set(runs)) < len(builds) else {}
+        yield f"`{score_command(named, judge, [unit.id])}` scores the stored answers again, with no Worker."
     for summaries in by_worker.values():
         yield from how_to_catch_up(summaries)
     if not runs_by_judge and not by_worker:

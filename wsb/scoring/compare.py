@@ -1,6 +1,5 @@
 """Compare two results, A and B, by their paired differences on the same questions."""
 
-import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
@@ -31,7 +30,7 @@ from wsb.scoring.statistics import (
 from wsb.scoring.summary import METRICS, AnyMetric, Summary, summarize
 from wsb.scoring.token_difference import TokenDifference, token_difference
 from wsb.scoring.tokens import TOKEN_PARTS, TokenPart
-from wsb.scoring.unjudged import is_unjudged, judged_right, judged_wrong
+from wsb.scoring.unjudged import is_unjudged, judged_right, judged_wrong, score_command
 
 ComparisonVerdict = Literal["better", "worse", "unclear", "too_few_workspaces"]
 
@@ -126,11 +125,10 @@ def compare(
             "and run both again after a unit's files or questions change."
         )
     if a.scorer != b.scorer:
-        judge = judge_of(a.scorer) or judge_of(b.scorer)
-        command = ["wsb", "score", "--run", a.run, "--run", b.run, *(["--judge", judge] if judge else [])]
+        command = score_command([a.run, b.run], judge_of(a.scorer) or judge_of(b.scorer))
         raise InputError(
             f"{a.run} was scored by {a.scorer}, and {b.run} by {b.scorer}. "
-            f"Score both with the same judge: `{shlex.join(command)}`"
+            f"Score both with the same judge: `{command}`"
         )
     groups = workspace_groups(part.unit for part in a.units)
     first, second = summarize(a, price, builder_price), summarize(b, price, builder_price)

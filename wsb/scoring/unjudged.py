@@ -1,5 +1,6 @@
-"""The lowest and highest scores that a judge could give the answers that none has read."""
+"""The lowest and highest scores that a judge could give unjudged answers, and the command that asks it."""
 
+import shlex
 from collections.abc import Iterable
 
 from wsb.protocol.results import Score
@@ -17,6 +18,12 @@ def judged_wrong(scores: Iterable[Score]) -> list[Score]:
 
 def judged_right(scores: Iterable[Score]) -> list[Score]:
     return [_judged(score, 1.0) for score in scores]
+
+
+def score_command(runs: Iterable[str], judge: str | None, units: Iterable[str] = ()) -> str:
+    """Give the command that scores stored answers again, ready to paste."""
+    flags = [word for run in runs for word in ("--run", run)]
+    return shlex.join(["wsb", "score", *units, *flags, *(["--judge", judge] if judge else [])])
 
 
 def _judged(score: Score, answer: float) -> Score:
