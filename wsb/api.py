@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from wsb.options.base import Options, command
 from wsb.options.commands import (
+    AgreementOptions,
     AskOptions,
     BuildOptions,
     CheckOptions,
@@ -298,17 +299,18 @@ class Harness:
 
         return audit_units(self._store, units)
 
-    @command()
-    def agreement(self, file: Path, *, judge: str | None = None) -> "JudgeAgreement":
+    @command(AgreementOptions)
+    def agreement(self, file: Path, *, options: AgreementOptions) -> "JudgeAgreement":
         """Measure how often a judge agrees with labelled answers."""
         from wsb.report.agreement import JudgeAgreement
         from wsb.scoring.agreement import measure_agreement
         from wsb.scoring.judge import Judge
         from wsb.scoring.labels import read_labelled
 
-        labelled = read_labelled(file)
-        measured = measure_agreement(labelled, Judge(self._context(Options()).chat(judge)) if judge else None)
-        return JudgeAgreement(judge=judge, **vars(measured))
+        labelled, judge = read_labelled(file), options.judge
+        chat = self._context(options).judge_chat(judge) if judge else None
+        measured = measure_agreement(labelled, Judge(chat) if chat else None)
+        return JudgeAgreement(judge=chat.label if chat else None, **vars(measured))
 
     # Submit and publish
 

@@ -108,7 +108,9 @@ def test_a_model_that_writes_nothing_fails_the_build(server, tmp_path):
 )
 def test_an_option_that_cannot_work_is_refused_on_the_host(options, message):
     with pytest.raises(InputError, match=message):
-        choose_builders(BuilderOptions(builders=["modeler"], builder_options=options), "a-model")
+        choose_builders(
+            BuilderOptions(builders=["modeler"], builder_options=options, builder_model="a-model")
+        )
 
 
 def test_a_users_workflow_runs_from_the_sandboxed_model_stage_to_a_score(wsb, tmp_path):

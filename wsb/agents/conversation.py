@@ -1,7 +1,7 @@
 """Build the messages that a model is sent, with native tool calls or with calls written as JSON."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from wsb.models.loose_json import compact
@@ -38,7 +38,7 @@ class Conversation:
     def add_results(self, reply: Reply, calls: Sequence[ToolCall], results: Sequence[str]) -> None:
         if not reply.calls or self.tool_calls == "json":
             said = reply.text or "\n".join(compact({"tool": c.name, "args": c.arguments}) for c in calls)
-            self.add_turn(said, "\n\n".join(f"Result: {result}" for result in results))
+            self.add_turn(replace(reply, text=said), "\n\n".join(f"Result: {result}" for result in results))
             return
         spoken = {"role": "assistant", "content": reply.text, "tool_calls": [_native(call) for call in calls]}
         told = [
@@ -47,11 +47,10 @@ class Conversation:
         ]
         self._turns.append([spoken | reply.reasoning, *told])
 
-    def add_turn(self, said: str, told: str) -> None:
+    def add_turn(self, reply: Reply, told: str) -> None:
         # Several providers refuse an empty message.
-        self._turns.append(
-            [{"role": "assistant", "content": said or "..."}, {"role": "user", "content": told}]
-        )
+        spoken = {"role": "assistant", "content": reply.text or "..."}
+        self._turns.append([spoken | reply.reasoning, {"role": "user", "content": told}])
 
     def shrink_to(self, tokens: int) -> bool:
         """Fit within `tokens` by dropping old results, then old turns. Return whether any were dropped."""

@@ -101,6 +101,7 @@ class Agent:
             "reply_tokens": self.limits.reply_tokens,
             "temperature": float(self.temperature),
             "tool_calls": self.tool_calls,
+            **({"model_options": self.chat.options} if self.chat.options else {}),
         }
 
     def run(
@@ -267,7 +268,7 @@ class _Run:
         else:
             correction = NO_CALL.format(finish=self.finish.name)
         self._record(reply, None, ToolResult(correction, error=True))
-        self.conversation.add_turn(reply.text, correction)
+        self.conversation.add_turn(reply, correction)
         self.wasted_turns += 1
 
     def _run_calls(self, reply: Reply, calls: Sequence[ToolCall]) -> None:

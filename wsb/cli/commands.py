@@ -11,6 +11,7 @@ from typer import Argument, Exit, Option
 from wsb.api import Harness
 from wsb.options.base import Options
 from wsb.options.commands import (
+    AgreementOptions,
     AskOptions,
     BuildOptions,
     CheckOptions,
@@ -194,13 +195,11 @@ def agreement(
     file: Annotated[
         Path, Argument(help="JSON Lines, CSV or xlsx with question, gold_answer, prediction and correct.")
     ],
-    judge: Annotated[
-        str | None, Option(metavar="MODEL", help="Without it, the rule for unjudged answers is measured.")
-    ] = None,
     *,
+    options: AgreementOptions,
     common: Common,
 ) -> None:
-    common.show(common.harness.agreement(file, judge=judge))
+    common.show(common.harness.agreement(file, **vars(options)))
 
 
 def init(folder: FolderArgument, common: Common) -> None:

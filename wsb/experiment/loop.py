@@ -88,7 +88,7 @@ def _new_record(runner: ExperimentRunner, plan: ExperimentPlan, guard: GoldGuard
         plan.baseline.text,
         [[(unit.id, unit.version) for unit in units] for units in (split.loop, split.held_out)],
         recipe(variant.builder, budget_of(runner.options)),
-        [variant.worker.key, runner.options.trials, runner.options.judge],
+        [variant.worker.key, runner.options.trials, runner.context.judge_label(runner.options.judge)],
     )
     released = runner.context.store.first_release
     return Experiment(

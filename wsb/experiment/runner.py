@@ -84,9 +84,14 @@ class ExperimentRunner:
         given = parse_pairs(self.options.builder_options)
         if name == MODELER and workflow.build_stage:
             given.setdefault("workflow", workflow.text)
-        model = self.options.builder_model or self.options.model
-        chosen = BuilderOptions(builders=[name], run="experiment", builder_model=model, builder_options=given)
-        return choose_builders(chosen)["experiment"]
+        chosen = BuilderOptions(
+            builders=[name],
+            run="experiment",
+            builder_model=self.options.builder_model,
+            builder_model_options=self.options.builder_model_options,
+            builder_options=given,
+        )
+        return choose_builders(chosen, self.options)["experiment"]
 
     def tasks(self, variant: Variant, units: Sequence[Unit]) -> list[BuildTask]:
         return plan_builds(self.context, {EXPERIMENT_BUILDS: variant.builder}, units, self.options)

@@ -12,6 +12,7 @@ from wsb.models.recorded import RecordedReplies, Recording
 from wsb.models.reply import Reply, read_reply
 from wsb.models.spending import Spending
 from wsb.protocol.digests import key_of
+from wsb.protocol.model_labels import model_label
 from wsb.protocol.tools import ToolSpec
 from wsb.protocol.usage import Usage, estimate_tokens
 from wsb.util.progress import log
@@ -45,10 +46,13 @@ class Chat:
         model: str,
         *,
         endpoint: Endpoint | None = None,
+        options: Mapping[str, Any] | None = None,
+        headers: Mapping[str, str] | None = None,
         replies: Path | None = None,
         spending: Spending | None = None,
     ) -> None:
         self.model = model
+        self.options = dict(options or {})
         self.endpoint = endpoint or Endpoint.from_environment()
         self._recorded = RecordedReplies(replies) if replies else None
         self._spending = spending
@@ -61,6 +65,10 @@ class Chat:
     def identity(self) -> str:
         """A hash of the endpoint and the model. No secret goes into it."""
         return key_of(self.endpoint.address, self.model)
+
+    @property
+    def label(self) -> str:
+        return model_label(self.model, self.options)
 
     def complete(
         self,

@@ -9,10 +9,13 @@ from wsb.options.groups import (
     AnswerOptions,
     BudgetOptions,
     BuilderArguments,
+    BuilderModelArguments,
     BuilderOptions,
+    JudgeArguments,
     JudgeModel,
     LiveOptions,
     MaxCost,
+    ModelArguments,
     ModelPrice,
     PageOptions,
     ParallelOptions,
@@ -58,6 +61,7 @@ class ServeOptions(SandboxOptions, ParallelOptions, SpendingOptions, AnswerOptio
 class ScoreOptions(SandboxOptions, SpendingOptions):
     runs: Runs = ()
     judge: JudgeModel = None
+    judge_options: JudgeArguments = ()
 
 
 class ReportOptions(PriceOptions, PageOptions):
@@ -94,7 +98,22 @@ class QuestionsOptions(Options):
     count: Annotated[int, Flag("How many to make. 0 drops the generated ones.", min=0, max=10_000)] = 30
     seed: Annotated[int, Flag("The same files and seed give the same table questions.")] = 0
     model: Annotated[str | None, Flag("Have this model write half of them, about documents.", "M")] = None
+    model_options: ModelArguments = ()
     replace: Annotated[bool, Flag("Drop the questions that were imported.")] = False
+
+
+class AgreementOptions(Options):
+    judge: Annotated[str | None, Flag("Without it, the rule for unjudged answers is measured.", "MODEL")] = (
+        None
+    )
+    judge_options: JudgeArguments = ()
+
+
+class DoctorOptions(Options):
+    model: Annotated[str | None, Flag("Try this model with a tool call and a structured one.", "M")] = None
+    model_options: ModelArguments = ()
+    reply_tokens: ReplyTokens = None
+    tool_calls: ToolCallStyle = None
 
 
 class VerifyOptions(Options):
@@ -117,7 +136,8 @@ class LeaderboardOptions(Options):
 
 
 class ResearchOptions(PageOptions, SandboxOptions):
-    model: Annotated[str, Flag("A model at WSB_API_BASE.", "M")]
+    model: Annotated[str, Flag("A model by its name, or one at WSB_API_BASE.", "M")]
+    model_options: ModelArguments = ()
     entities: Annotated[
         Sequence[str | int],
         Flag("Repeat it for several. Default: all that the unit lists.", "ID", repeats="entity"),
@@ -131,6 +151,7 @@ class ResearchOptions(PageOptions, SandboxOptions):
     reply_tokens: ReplyTokens = None
     tool_calls: ToolCallStyle = None
     judge: JudgeModel = None
+    judge_options: JudgeArguments = ()
     run: Annotated[str | None, Flag("The run's name. Default: research-M.", "NAME")] = None
     concurrency: Annotated[int, Flag("Model calls at once, shared among entities.", min=1, max=1024)] = 8
     rebuild: Annotated[bool, Flag("Load the tables anew. Frozen insights stay.")] = False
@@ -157,6 +178,7 @@ class ExperimentOptions(PageOptions, SpendingOptions, BudgetOptions, AnswerOptio
         str | None, Flag("Default: modeler if the workflow has a model stage, else adaptive.", "B")
     ] = None
     builder_model: Annotated[str | None, Flag("Default: --model.", "M")] = None
+    builder_model_options: BuilderModelArguments = ()
     builder_options: BuilderArguments = ()
     jobs: Annotated[int, Flag("Units built side by side.", min=1, max=1024)] = 1
     dry_run: Annotated[bool, Flag("Check the hypotheses, and state the most that one full run can cost.")] = (

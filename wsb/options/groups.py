@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from wsb.options.base import Flag, Options
 
@@ -11,6 +11,7 @@ LIVE_SECONDS = 60.0
 SandboxName = Literal["auto", "docker", "bubblewrap", "process"]
 ExecutorName = Literal["local", "ray"]
 PriceText = str | tuple[float, float] | None
+OptionPairs = Mapping[str, Any] | Sequence[str]
 
 Runs = Annotated[
     Sequence[str],
@@ -22,6 +23,16 @@ TrustedKeys = Annotated[
 BuilderArguments = Annotated[
     Mapping[str, str | int | float | Path] | Sequence[str],
     Flag("Passed to the Builder, as embedder=none.", "KEY=VALUE", repeats="builder_option"),
+]
+ModelArguments = Annotated[
+    OptionPairs,
+    Flag("Goes into each request, as reasoning_effort=low.", "KEY=VALUE", repeats="model_option"),
+]
+BuilderModelArguments = Annotated[
+    OptionPairs, Flag("Goes into each request of the Builder's.", "KEY=VALUE", repeats="builder_model_option")
+]
+JudgeArguments = Annotated[
+    OptionPairs, Flag("Goes into each request to the judge.", "KEY=VALUE", repeats="judge_option")
 ]
 ModelPrice = Annotated[
     PriceText, Flag("Money for a million prompt and completion tokens, as 0.15/0.60.", "IN/OUT")
@@ -77,6 +88,7 @@ class BuilderOptions(Options):
         str | None, Flag("The run's name. Default: the Builder's. A run keeps its Builder.", "NAME")
     ] = None
     builder_model: Annotated[str | None, Flag("The model that the Builder may call.", "M")] = None
+    builder_model_options: BuilderModelArguments = ()
     builder_options: BuilderArguments = ()
 
 
@@ -106,7 +118,8 @@ class WorkerOptions(LiveOptions):
             "`retrieval` scores `search` alone, with no model."
         ),
     ] = None
-    model: Annotated[str | None, Flag("A model at WSB_API_BASE.", "M")] = None
+    model: Annotated[str | None, Flag("A model by its name, or one at WSB_API_BASE.", "M")] = None
+    model_options: ModelArguments = ()
     workflow: Annotated[
         str | Path | None, Flag("The staged Worker's workflow: a file or a shipped name.", "FILE")
     ] = None
@@ -125,6 +138,7 @@ class AnswerOptions(WorkerOptions):
     trials: Annotated[int, Flag("Ask each question this many times.", min=1, max=1000)] = 1
     concurrency: Annotated[int, Flag("Questions at the model at once.", min=1, max=1024)] = 8
     judge: JudgeModel = None
+    judge_options: JudgeArguments = ()
     live_fresh: Annotated[bool, Flag("Start a Builder's server afresh for each question.")] = False
     dry_run: Annotated[bool, Flag("State the calls and the most they can cost.")] = False
 

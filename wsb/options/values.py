@@ -56,14 +56,16 @@ def parse_price(price: PriceText) -> Price | None:
     return Price(prompt=prompt, completion=completion)
 
 
-def parse_pairs(pairs: Mapping[str, object] | Sequence[str]) -> dict[str, str]:
+def parse_pairs(
+    pairs: Mapping[str, object] | Sequence[str], flag: str = "--builder-option"
+) -> dict[str, str]:
     if isinstance(pairs, Mapping):
         return {key: str(value) for key, value in pairs.items()}
     parsed = {}
     for pair in pairs:
         key, equals, value = pair.partition("=")
         if not (key.strip() and equals):
-            raise InputError(f"--builder-option takes KEY=VALUE, not {pair!r}.")
+            raise InputError(f"{flag} takes KEY=VALUE, not {pair!r}.")
         parsed[key.strip()] = value
     return parsed
 

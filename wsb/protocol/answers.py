@@ -6,6 +6,7 @@ from typing import Literal, Protocol
 from pydantic import Field, JsonValue
 
 from wsb.protocol.digests import canonical, sha256
+from wsb.protocol.model_labels import option_pairs
 from wsb.protocol.questions import Question
 from wsb.protocol.record import Record, Sha256, Stored
 from wsb.protocol.tools import Fallback, Source, Toolbox
@@ -66,7 +67,9 @@ class WorkerSpec(Record):
     @property
     def label(self) -> str:
         name = "/".join(part for part in (self.kind, self.workflow, self.model) if part)
-        return name if self.fallback == "allow" else f"{name} (no fallback)"
+        terms = option_pairs(options) if isinstance(options := self.limits.get("model_options"), dict) else []
+        terms += [] if self.fallback == "allow" else ["no fallback"]
+        return f"{name} ({', '.join(terms)})" if terms else name
 
     def fingerprint(self, reported_models: Iterable[str]) -> str:
         """Hash what must be equal for results to be ranked together. Names that a user chose are left out."""

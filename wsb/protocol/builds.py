@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from wsb.protocol.record import Record, Sha256, Stored
 from wsb.protocol.units import Episode, HashedFile, Track, Workspace
@@ -47,7 +47,10 @@ class BuilderSpec(Record):
     pin: str = Field(description="The digest of its code, or its image id.")
     options: dict[str, str] = {}
     model: str | None = None
-    # Not written when empty, so that the keys and signatures of other Builders' records stay as they are.
+    # These two are not written when empty, so that other Builders' keys and signatures stay as they are.
+    model_options: dict[str, JsonValue] = Field(
+        default={}, exclude_if=lambda options: not options, description="What goes into each request to it."
+    )
     requirements: tuple[str, ...] = Field(
         default=(),
         exclude_if=lambda requirements: not requirements,

@@ -1,6 +1,13 @@
 """What model calls cost."""
 
+from typing import Annotated
+
+from pydantic import Field
+
 from wsb.protocol.record import Record
+
+# Not written when it is 0, so that records which were hashed or signed without it stay as they are.
+Part = Annotated[int, Field(exclude_if=lambda tokens: not tokens)]
 
 
 class Usage(Record):
@@ -10,6 +17,9 @@ class Usage(Record):
     completion_tokens: int = 0
     calls: int = 0
     estimated: bool = False
+    cached_tokens: Part = Field(default=0, description="Of the prompt's: read from a provider's cache.")
+    cache_write_tokens: Part = Field(default=0, description="Of the prompt's: written to that cache.")
+    reasoning_tokens: Part = Field(default=0, description="Of the completion's: spent on thinking.")
 
     @property
     def tokens(self) -> int:
@@ -21,6 +31,9 @@ class Usage(Record):
             completion_tokens=self.completion_tokens + other.completion_tokens,
             calls=self.calls + other.calls,
             estimated=self.estimated or other.estimated,
+            cached_tokens=self.cached_tokens + other.cached_tokens,
+            cache_write_tokens=self.cache_write_tokens + other.cache_write_tokens,
+            reasoning_tokens=self.reasoning_tokens + other.reasoning_tokens,
         )
 
 

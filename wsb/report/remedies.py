@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
+from wsb.protocol.model_labels import model_flags
 from wsb.report.tables import worker_name
 from wsb.scoring.marks import judge_of
 from wsb.scoring.summary import Summary
@@ -46,7 +47,7 @@ def how_to_catch_up(summaries: Sequence[Summary]) -> list[str]:
     first = behind[0]
     words = ["wsb", "serve", "--frozen", *_runs(behind), *(["--worker", "retrieval"] * first.is_retrieval)]
     words += ["--model", first.model] if first.model else []
-    words += ["--judge", judge] if (judge := judge_of(first.scorer)) else []
+    words += model_flags("--judge", judge) if (judge := judge_of(first.scorer)) else []
     words += ["--trials", str(first.trials)] if first.trials > 1 else []
     is_plain = first.worker_label in ("offline", "retrieval", f"model/{first.model}")
     options = "" if is_plain else ", with this Worker's other options"

@@ -68,14 +68,15 @@ def _with_earlier_marks(study: StoredStudy) -> StoredStudy:
 
 def _study(context: Context, unit: Unit, options: ResearchOptions) -> StoredStudy:
     entities = _chosen(unit, list(map(str, options.entities)))
-    given = vars(options)
+    chat = context.chat(options.model)
+    given = vars(options) | {"model_options": chat.options}
     explorer = Explorer(**{name: given[name] for name in Explorer.model_fields if given[name] is not None})
     default_run = re.sub(r"[^\w.-]+", "-", f"research-{explorer.model}")[:LONGEST_NAME]
     record = Study(
         run=checked_name(options.run or default_run, "run"),
         unit=unit.id,
         unit_version=unit.version,
-        key=key_of(explorer.as_json(), context.chat(explorer.model).identity, WORDING, unit.version),
+        key=key_of(explorer.as_json(), chat.identity, WORDING, unit.version),
         explorer=explorer,
         entities=tuple(entities),
         at=now(),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from wsb.protocol.record import Record, Sha256, Stored
 from wsb.protocol.units import Unit
@@ -22,6 +22,9 @@ class Explorer(Record):
     """A model, and the limits within which it explores."""
 
     model: str
+    model_options: dict[str, JsonValue] = Field(
+        default={}, exclude_if=lambda options: not options, description="What goes into each request to it."
+    )
     rounds: int = 100
     context_tokens: int = Field(default=32_000, description="Beyond this, the oldest results are dropped.")
     reply_tokens: int = 4096

@@ -46,8 +46,8 @@ def score_study(
     with_items: bool = False,
 ) -> StudyResult:
     """Have a judge mark each entity. One that it cannot finish stays unmarked. The caller holds the lock."""
-    chat = context.chat(judge)
-    named = NamedJudge(model=judge, key=key_of(chat.identity, WORDING))
+    chat = context.judge_chat(judge)
+    named = NamedJudge(model=chat.label, key=key_of(chat.identity, WORDING))
     study = replace(study, record=study.record.but(judge=named))
     ledgers = {exploration.entity: exploration.verify() for exploration in study.frozen()}
     study.save()

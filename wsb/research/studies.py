@@ -24,6 +24,7 @@ from wsb.research.records import (
     entity_of,
 )
 from wsb.run.verify import FreezeCheck, check_freeze
+from wsb.scoring.unjudged import score_command
 from wsb.store.builds import StoredBuild
 from wsb.store.frozen import Frozen, require_recorded
 from wsb.store.paths import RESEARCH_TABLES, ExplorationFolder, Store
@@ -32,7 +33,7 @@ from wsb.store.selection import Selection
 from wsb.store.units import load_unit
 
 UNEXPLORED = "Some entities are not explored yet; the same `wsb research` command does the rest."
-UNSCORED = "Some entities are not scored yet; `wsb score --judge {judge}` does the rest."
+UNSCORED = "Some entities are not scored yet; `{command}` does the rest."
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,7 @@ class StoredStudy:
         if len(explored) < len(self.record.entities):
             return UNEXPLORED
         if self.record.judge and not all(each.marks for each in explored):
-            return UNSCORED.format(judge=self.record.judge.model)
+            return UNSCORED.format(command=score_command([], self.record.judge.model))
         return ""
 
     def _explored(self, exploration: StoredExploration) -> Explored:

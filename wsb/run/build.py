@@ -134,7 +134,7 @@ def _run_in_sandbox(task: BuildTask, folder: BuildFolder, on_progress: OnProgres
         workspace=store.workspace(unit.digest),
         out=folder.artifacts,
         log=folder.log,
-        chat=task.context.chat(builder.model, for_builder=True) if builder.model else None,
+        chat=task.context.builder_chat(builder) if builder.model else None,
         scope=f"build/{task.key}",
         threads=task.threads,
         hidden=store.secret_paths,

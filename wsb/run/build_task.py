@@ -32,8 +32,7 @@ class BuildTask:
         return self.key_for(self.unit.version)
 
     def key_for(self, unit_version: str) -> str:
-        model = self.builder.model
-        endpoint = self.context.chat(model, for_builder=True).identity if model else None
+        endpoint = self.context.builder_chat(self.builder).identity if self.builder.model else None
         return key_of(recipe(self.builder, self.budget), unit_version, endpoint)
 
 

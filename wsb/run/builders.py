@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from wsb.builders.registry import BUILTINS, DEFAULT, check_options
-from wsb.options.groups import BuilderOptions
+from wsb.options.groups import BuilderOptions, OptionPairs, WorkerOptions
+from wsb.options.model_options import parse_model_options
 from wsb.options.values import parse_pairs
 from wsb.protocol.builds import BuilderSpec
 from wsb.protocol.errors import InputError
@@ -19,10 +20,16 @@ from wsb.util.progress import log
 BASELINES = "baselines"
 
 
-def choose_builders(chosen: BuilderOptions, default_model: str | None = None) -> dict[str, BuilderSpec]:
-    """Return the Builders, by the name of their run. `baselines` stands for all that need no model."""
+def choose_builders(chosen: BuilderOptions, worker: WorkerOptions | None = None) -> dict[str, BuilderSpec]:
+    """Return the Builders, by the name of their run. `baselines` stands for all that need no model.
+
+    Unless they are given a model, they get the Worker's, with its options.
+    """
     names, images, run = list(map(str, chosen.builders)), list(map(str, chosen.images)), chosen.run
-    options, model = parse_pairs(chosen.builder_options), chosen.builder_model or default_model
+    options, model = parse_pairs(chosen.builder_options), chosen.builder_model
+    model_options = chosen.builder_model_options
+    if worker and not model:
+        model, model_options = worker.model, model_options or worker.model_options
     baselines = [name for name, builtin in BUILTINS.items() if not builtin.needs_model]
     expanded = [each for name in names for each in (baselines if name == BASELINES else [name])]
     names = list(dict.fromkeys(expanded)) or ([] if images else [DEFAULT])
@@ -40,7 +47,7 @@ def choose_builders(chosen: BuilderOptions, default_model: str | None = None) ->
                 f"{runs[name].reference} and {builder.reference} would share the run {name!r}. "
                 "Build each on its own, with --run."
             )
-        runs[name] = builder
+        runs[name] = _with_model_options(builder, model, model_options)
     return runs
 
 
@@ -60,9 +67,18 @@ def builder_of_run(store: Store, run: str, changed: BuilderOptions | None = None
         check_options(last.name, given)
         given = _resolve(last.name, given, last.model).options
     model = (changed and changed.builder_model) or last.model
-    return resolve_builder(builder, image, last.options | given, model).but(
-        name=last.name, reference=reference
+    kept = last.model_options if model == last.model else {}
+    spec = resolve_builder(builder, image, last.options | given, model).but(
+        name=last.name, reference=reference, model_options=kept
     )
+    return _with_model_options(spec, model, changed.builder_model_options if changed else ())
+
+
+def _with_model_options(builder: BuilderSpec, model: str | None, given: OptionPairs) -> BuilderSpec:
+    if given and not model:
+        raise InputError("--builder-model-option needs --builder-model.")
+    fields = parse_model_options(given, "--builder-model-option").fields
+    return builder.but(model_options=builder.model_options | fields) if builder.model else builder
 
 
 def _resolve(name: str, options: Mapping[str, str], model: str | None) -> BuilderSpec:

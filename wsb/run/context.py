@@ -7,9 +7,12 @@ from typing import Any, NamedTuple
 from wsb.models.chat import Chat
 from wsb.models.spending import Spending
 from wsb.options.base import Options
-from wsb.options.groups import LIVE_SECONDS, ExecutorName, PriceText, SandboxName
+from wsb.options.groups import LIVE_SECONDS, ExecutorName, OptionPairs, PriceText, SandboxName
+from wsb.options.model_options import ModelOptions, parse_model_options
 from wsb.options.values import parse_price
+from wsb.protocol.builds import BuilderSpec
 from wsb.protocol.errors import InputError
+from wsb.protocol.model_labels import model_label
 from wsb.protocol.usage import Price
 from wsb.run.cluster import Cluster
 from wsb.run.executors import Executor, Threads, default_jobs
@@ -29,6 +32,11 @@ class Context:
     sandbox: SandboxName = "auto"
     executor: ExecutorName = "local"
     jobs: int | None = None
+    model: str | None = None
+    model_options: OptionPairs = ()
+    builder_model_options: OptionPairs = ()
+    judge: str | None = None
+    judge_options: OptionPairs = ()
     price: PriceText = None
     builder_price: PriceText = None
     max_cost: float | None = None
@@ -44,7 +52,14 @@ class Context:
 
     def __post_init__(self) -> None:
         self.prices = Prices(parse_price(self.price), parse_price(self.builder_price or self.price))
-        self._chats: dict[tuple[str, bool], Chat] = {}
+        self._for_model = parse_model_options(self.model_options, "--model-option")
+        self._for_builder = parse_model_options(self.builder_model_options, "--builder-model-option")
+        self._for_judge = parse_model_options(self.judge_options, "--judge-option")
+        if self.model_options and not self.model:
+            raise InputError("--model-option needs --model.")
+        if self.judge_options and not self.judge:
+            raise InputError("--judge-option needs --judge.")
+        self._chats: dict[tuple[str, str], Chat] = {}
         self._spending = None
         if self.max_cost is not None:
             if not (price := self.prices.worker or self.prices.builder):
@@ -55,15 +70,40 @@ class Context:
         """Another machine makes its own clients from its own variables, so the API key never travels."""
         return Context, tuple(getattr(self, each.name) for each in fields(self))
 
-    def chat(self, model: str, *, for_builder: bool = False) -> Chat:
-        """Return the model's client. All clients share the recorded replies and the spending limit."""
-        if (model, for_builder) not in self._chats:
+    def chat(self, model: str) -> Chat:
+        """Return the client of `--model`. All clients share the recorded replies and the spending limit."""
+        return self._chat("model", model, self._for_model)
+
+    def judge_chat(self, judge: str) -> Chat:
+        return self._chat("judge", judge, self._for_judge)
+
+    def builder_chat(self, builder: BuilderSpec) -> Chat:
+        """A Builder keeps its model's options. Headers are not stored, so they come from this command."""
+        assert builder.model
+        headers = self._for_builder.headers or (
+            self._for_model.headers if builder.model == self.model else {}
+        )
+        return self._chat("builder", builder.model, ModelOptions(builder.model_options, headers))
+
+    def judge_label(self, judge: str | None) -> str | None:
+        """Name the judge as scorecards do, without connecting to it."""
+        return judge and model_label(judge, self._for_judge.fields)
+
+    def _chat(self, role: str, model: str, options: ModelOptions) -> Chat:
+        key = role, model_label(model, options.fields)
+        if key not in self._chats:
             spending = self._spending
-            if spending and for_builder and self.prices.builder:
+            if spending and role == "builder" and self.prices.builder:
                 spending = spending.at(self.prices.builder)
-            chat = Chat(model, replies=self.store.replies, spending=spending)
-            self._chats.setdefault((model, for_builder), chat)
-        return self._chats[model, for_builder]
+            chat = Chat(
+                model,
+                options=options.fields,
+                headers=options.headers,
+                replies=self.store.replies,
+                spending=spending,
+            )
+            self._chats.setdefault(key, chat)
+        return self._chats[key]
 
     @property
     def reached_cost_limit(self) -> bool:

@@ -110,7 +110,7 @@ def _launch(context: Context, build: StoredBuild, sandbox: Sandbox, server: Arti
     job = replace(job, command=_command(server), budget=budget.but(seconds=FOR_EVER))
     gateway = None
     if builder.model:
-        chat = context.chat(builder.model, for_builder=True)
+        chat = context.builder_chat(builder)
         gateway = partial(
             PerCallGateway, chat, builder.options.get("embedding_model"), may_chat=context.live_chat
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from wsb.builders.registry import DEFAULT
 from wsb.options.commands import BuildOptions, RunOptions, ServeOptions
-from wsb.options.groups import BudgetOptions
+from wsb.options.groups import BudgetOptions, WorkerOptions
 from wsb.options.values import budget_of, budget_over
 from wsb.protocol.builds import BuildBudget, BuilderSpec
 from wsb.protocol.errors import InputError
@@ -34,13 +34,13 @@ class RunPlan:
 
 
 def _builders_and_budget(
-    store: Store, options: BuildOptions | RunOptions, default_model: str | None = None
+    store: Store, options: BuildOptions | RunOptions, worker: WorkerOptions | None = None
 ) -> tuple[dict[str, BuilderSpec], BuildBudget]:
     """A run that is named without a Builder keeps the Builder, options and budget that it has."""
     run = options.run
     last = current_revision(store, run) if run and run in store.run_names() else None
     if last is None or options.builders or options.images:
-        return choose_builders(options, default_model), budget_of(options)
+        return choose_builders(options, worker), budget_of(options)
     return {last.run: builder_of_run(store, last.run, options)}, budget_over(last.budget, options)
 
 
@@ -72,7 +72,7 @@ def plan_run(context: Context, patterns: Sequence[str], options: RunOptions) -> 
     """Plan `wsb run`: every Builder that is named, on every unit that has questions."""
     if list(patterns) == ["demo"] and not (options.builders or options.images or options.run):
         options = replace(options, builders=[BASELINES])
-    builders, budget = _builders_and_budget(context.store, options, options.model)
+    builders, budget = _builders_and_budget(context.store, options, options)
     units = with_questions(fetch_units(context.store, patterns))
     warn_of_edits(context.store, units)
     return RunPlan(

@@ -63,7 +63,7 @@ def score_trials(
     """Store a scorecard for each trial. Returns why a judge or a validator left any of them unscored."""
     searches = any(is_retrieval(build.store, build.run, key) for key in {trial.worker for trial in trials})
     judge = None if searches else judge
-    unscored = [trial for trial in trials if not _is_scored(trial, judge)]
+    unscored = [trial for trial in trials if not _is_scored(trial, context.judge_label(judge))]
     if not unscored:
         return []
     scorer = (_SearchScorer if searches else _Scorer)(context, build, judge)
@@ -119,8 +119,8 @@ class _Scorer:
         from wsb.surface.manifest import unread_files
 
         self._context = context
-        self._judge = Judge(context.chat(judge)) if judge else None
-        self._scorer = scorer_name(judge)
+        self._judge = Judge(context.judge_chat(judge)) if judge else None
+        self._scorer = scorer_name(context.judge_label(judge))
         questions, gold = (unseal(build.store, build.unit, part) for part in ("questions", "gold"))
         self._question_set = question_set(build.unit, questions, gold)
         self._questions = {question.id: question for question in questions.questions()}

@@ -47,4 +47,4 @@ def gateway_embedders(context: Context, builder: BuilderSpec) -> GatewayEmbedder
     model = builder.options.get("embedding_model") or builder.model
     if model == DEFAULT_EMBEDDER or model in builder_weights(builder):
         return {}
-    return {model: GatewayEmbedder(model, partial(context.chat, builder.model, for_builder=True))}
+    return {model: GatewayEmbedder(model, partial(context.builder_chat, builder))}

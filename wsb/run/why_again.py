@@ -61,3 +61,5 @@ def _builder_changes(old: BuilderSpec, new: BuilderSpec) -> Iterator[str]:
         yield f"the Builder's options changed ({some_of(keys)})"
     if old.model != new.model:
         yield "the Builder's model changed"
+    elif old.model_options != new.model_options:
+        yield "the options of the Builder's model changed"

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterable
 
+from wsb.protocol.model_labels import model_flags
 from wsb.protocol.results import Score
 from wsb.scoring.marks import utility
 
@@ -23,7 +24,7 @@ def judged_right(scores: Iterable[Score]) -> list[Score]:
 def score_command(runs: Iterable[str], judge: str | None, units: Iterable[str] = ()) -> str:
     """Give the command that scores stored answers again, ready to paste."""
     flags = [word for run in runs for word in ("--run", run)]
-    return shlex.join(["wsb", "score", *units, *flags, *(["--judge", judge] if judge else [])])
+    return shlex.join(["wsb", "score", *units, *flags, *(model_flags("--judge", judge) if judge else [])])
 
 
 def _judged(score: Score, answer: float) -> Score:
