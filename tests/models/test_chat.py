@@ -119,7 +119,7 @@ def test_a_prompt_cut_by_the_server_is_flagged_and_warned_of_once(caplog):
     [
         (fault(400, "This model's maximum context length is 8192 tokens."), "overflow"),
         (fault(400, "request (9000 tokens) exceeds the available context size"), "overflow"),
-        (fault(500, "prompt is too long: 210000 tokens > 200000 maximum"), "overflow"),
+        (fault(400, "prompt is too long: 210000 tokens > 200000 maximum"), "overflow"),
         (Raw(b"<h1>Too large</h1>", 413), "overflow"),
         (fault(400, "The response was filtered.", code="content_filter"), "filtered"),
         (fault(500, "Failed to parse tool call arguments as JSON"), "broken_call"),

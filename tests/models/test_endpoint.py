@@ -3,7 +3,9 @@ import pytest
 from tests.support.cli import MODEL_VARIABLES
 from tests.support.scripted import ScriptedServer
 from wsb.models.chat import Chat
-from wsb.models.endpoint import OPENAI, Endpoint
+from wsb.models.endpoint import Endpoint
+from wsb.models.providers import OPENAI
+from wsb.models.routing import endpoint_of
 from wsb.protocol.errors import InputError
 
 OURS, THEIRS = "http://ours.test/v1", "http://theirs.test/v1"
@@ -14,7 +16,7 @@ def endpoint_with(monkeypatch):
     def read(**variables):
         for name in (*MODEL_VARIABLES, "WSB_API_TIMEOUT"):
             monkeypatch.setenv(name, variables.get(name, ""))
-        return Endpoint.from_environment()
+        return endpoint_of("m")
 
     return read
 
@@ -28,7 +30,7 @@ def endpoint_with(monkeypatch):
             "a",
         ),
         ({"OPENAI_BASE_URL": THEIRS, "OPENAI_API_KEY": "b"}, THEIRS, "b"),
-        ({"OPENAI_API_KEY": "b"}, OPENAI, "b"),
+        ({"OPENAI_API_KEY": "b"}, OPENAI.base, "b"),
         ({"WSB_API_BASE": OURS}, OURS, None),
         ({"WSB_API_BASE": f' "{OURS}"\r', "WSB_API_KEY": "a\n"}, OURS, "a"),
     ],

@@ -10,7 +10,7 @@ from tests.support.scripted import HANG_UP, KEY, Raw, ScriptedServer, fault
 from wsb.models.chat import Chat
 from wsb.models.endpoint import Endpoint
 from wsb.models.errors import read_failure
-from wsb.models.transport import ATTEMPTS
+from wsb.models.retries import ATTEMPTS
 from wsb.protocol.errors import TransportError
 
 

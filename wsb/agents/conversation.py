@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from wsb.models.loose_json import compact
 from wsb.models.reply import Reply, ToolCall
+from wsb.models.wire.messages import without_signed_thinking
 from wsb.protocol.tools import ToolSpec
 from wsb.protocol.usage import estimate_tokens
 
@@ -61,6 +62,9 @@ class Conversation:
                 message["content"] = DROPPED
         while excess > 0 and len(self._turns) > 1:
             excess -= _size(self._turns.pop(0))
+        if excess < at_first:
+            for turn in self._turns:
+                turn[0] = without_signed_thinking(turn[0])
         return excess < at_first
 
 

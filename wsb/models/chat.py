@@ -1,16 +1,20 @@
-"""The chat client. It counts tokens, retries failed calls and replays recorded replies."""
+"""The chat client. It counts tokens and replays recorded replies, whatever the wire format."""
 
 import threading
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from wsb.models.endings import ending_of
 from wsb.models.endpoint import Endpoint
-from wsb.models.errors import RefusedError, RequestFailure
+from wsb.models.errors import RefusedError
 from wsb.models.loose_json import compact
-from wsb.models.recorded import RecordedReplies, Recording
+from wsb.models.recorded import RecordedReplies
 from wsb.models.reply import Reply, read_reply
+from wsb.models.routing import endpoint_of
 from wsb.models.spending import Spending
+from wsb.models.wire.base import REPLY_LIMITS, reply_limit
 from wsb.protocol.digests import key_of
 from wsb.protocol.model_labels import model_label
 from wsb.protocol.tools import ToolSpec
@@ -18,15 +22,12 @@ from wsb.protocol.usage import Usage, estimate_tokens
 from wsb.util.progress import log
 
 if TYPE_CHECKING:
-    from wsb.models.transport import Transport
+    from wsb.models.sender import Sender
 
 Message = Mapping[str, Any]
 
 COMPLETIONS = "chat/completions"
 REPLY_TOKENS = 4096
-
-# Reasoning models refuse these settings by name. Each is then sent under its other name, or left out.
-_SUBSTITUTES = {"max_tokens": "max_completion_tokens", "temperature": None}
 
 _WARNINGS = {
     "prompt_cut": "counted far fewer tokens than were sent, so it may be cutting prompts. "
@@ -34,7 +35,8 @@ _WARNINGS = {
     "overflow": "refused a conversation as too long, which ends it. "
     "Give it a larger context window, or lower --reply-tokens.",
     "estimated": "did not count tokens, so they are estimated.",
-    "default_temperature": "refused the temperature, so its own default applies.",
+    "default_temperature": "takes no temperature, so its own default applies.",
+    "thinking_dropped": "refused the thinking that was sent back to it, and was asked without.",
 }
 
 
@@ -53,18 +55,20 @@ class Chat:
     ) -> None:
         self.model = model
         self.options = dict(options or {})
-        self.endpoint = endpoint or Endpoint.from_environment()
+        endpoint = endpoint or endpoint_of(model)
+        self.endpoint = replace(endpoint, headers={**endpoint.headers, **(headers or {})})
+        # Left out when unset, so that answers and replies which were stored without them keep their keys.
+        self._terms = [term for term in (self.options, endpoint.format) if term]
         self._recorded = RecordedReplies(replies) if replies else None
         self._spending = spending
         self._lock = threading.Lock()
-        self._transport: Transport | None = None
-        self._refused_settings: set[str] = set()
+        self._sender: Sender | None = None
         self._unsaid_warnings = dict(_WARNINGS)
 
     @property
     def identity(self) -> str:
-        """A hash of the endpoint and the model. No secret goes into it."""
-        return key_of(self.endpoint.address, self.model)
+        """A hash of the endpoint, the model and its options. No key or header goes into it."""
+        return key_of(self.endpoint.address, self.model, *self._terms)
 
     @property
     def label(self) -> str:
@@ -106,63 +110,39 @@ class Chat:
             return Reply(usage=usage, flags=(error.failure.kind,))
 
     def post(self, path: str, body: Mapping[str, Any], scope: str = "") -> Reply:
-        """Send a non-streaming request to a path below the base URL, such as `embeddings`.
+        """Send a request for `chat/completions` or `embeddings`, as OpenAI's API has them, without streaming.
 
         Raises `RefusedError` if this request is the cause, or another `TransportError` if the endpoint is.
         """
-        path = path.strip("/")
-        key = key_of(self.endpoint.address, path, body, scope)
-        if self._recorded and (recording := self._recorded.get(key)):
+        is_chat = path.strip("/") == COMPLETIONS
+        key = key_of(self.endpoint.address, path.strip("/"), body, scope, *(self._terms if is_chat else ()))
+        recording = self._recorded.get(key) if self._recorded else None
+        # Earlier releases recorded replies that a server had broken off.
+        if recording and ending_of(recording.body) != "abnormal":
             return read_reply(body, recording, replayed=True)
-        if self._spending is None:
-            return self._ask(path, body, key)
-        if path == COMPLETIONS and not _reply_limit(body):
-            body = {**body, "max_tokens": REPLY_TOKENS}  # or its cost would have no bound
-        with self._spending.allowing(_most_usage(body)) as charge:
-            reply = self._ask(path, body, key)
-            charge(reply.usage)
-        return reply
-
-    def _ask(self, path: str, request: Mapping[str, Any], key: str) -> Reply:
-        recording = self._send(path, request)
+        recording = self.sender.complete(self._with_reply_limit(body)) if is_chat else self.sender.embed(body)
         if self._recorded:
             self._recorded.put(key, recording)
-        reply = read_reply(request, recording, replayed=False)
+        reply = read_reply(body, recording, replayed=False)
         self._warn_of(*reply.flags, *(["estimated"] if reply.usage.estimated else []))
         return reply
 
-    def _send(self, path: str, request: Mapping[str, Any]) -> Recording:
-        while True:
-            sent = self._without_refused_settings(request)
-            try:
-                body, seconds = self._connected().send(path, sent)
-            except RefusedError as error:
-                refused = {name for name in _SUBSTITUTES if name in sent and _refuses(error.failure, name)}
-                if not refused:
-                    raise
-                self._refused_settings.update(refused)
-            else:
-                dropped = "temperature" in request and "temperature" not in sent
-                return Recording(
-                    body=body, seconds=seconds, flags=("default_temperature",) if dropped else ()
-                )
-
-    def _without_refused_settings(self, request: Mapping[str, Any]) -> dict[str, Any]:
-        sent = dict(request)
-        for name, substitute in _SUBSTITUTES.items():
-            if name in self._refused_settings and name in sent:
-                value = sent.pop(name)
-                if substitute:
-                    sent[substitute] = value
-        return sent
-
-    def _connected(self) -> "Transport":
+    @property
+    def sender(self) -> "Sender":
         with self._lock:
-            if self._transport is None:
-                from wsb.models.transport import Transport
+            if self._sender is None:
+                from wsb.models.sender import Sender
 
-                self._transport = Transport(self.endpoint)
-            return self._transport
+                options = {name: value for name, value in self.options.items() if name not in REPLY_LIMITS}
+                self._sender = Sender(self.endpoint, options, self._spending)
+            return self._sender
+
+    def _with_reply_limit(self, request: Mapping[str, Any]) -> Mapping[str, Any]:
+        """An option's limit replaces the request's. With none at all, the cost would have no bound."""
+        if not (chosen := reply_limit(self.options)) and reply_limit(request):
+            return request
+        rest = {name: value for name, value in request.items() if name not in REPLY_LIMITS}
+        return {**rest, "max_tokens": chosen or REPLY_TOKENS}
 
     def _warn_of(self, *flags: str) -> None:
         with self._lock:
@@ -174,21 +154,3 @@ class Chat:
 def _as_function(tool: ToolSpec) -> dict[str, Any]:
     function = {"name": tool.name, "description": tool.description, "parameters": dict(tool.parameters)}
     return {"type": "function", "function": function}
-
-
-def _refuses(failure: RequestFailure, setting: str) -> bool:
-    # A limit that is merely too large names `max_tokens` too, but not its substitute.
-    return failure.kind == "refused" and (_SUBSTITUTES[setting] or setting) in failure.detail.lower()
-
-
-def _reply_limit(request: Mapping[str, Any]) -> int:
-    limits = [request.get(name) for name in ("max_tokens", "max_completion_tokens")]
-    return max([0, *(limit for limit in limits if isinstance(limit, int))])
-
-
-def _most_usage(request: Mapping[str, Any]) -> Usage:
-    # No token is shorter than a byte.
-    prompt = len(compact(request).encode(errors="replace"))
-    choices = request.get("n")
-    completion = _reply_limit(request) * (max(choices, 1) if isinstance(choices, int) else 1)
-    return Usage(prompt_tokens=prompt, completion_tokens=completion)

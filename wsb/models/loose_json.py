@@ -1,6 +1,7 @@
 """Parse the imperfect JSON that models and their servers write."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic_core import from_json
@@ -36,3 +37,20 @@ def json_value_at(text: str, start: int) -> tuple[Any, int] | None:
 def compact(value: object) -> str:
     """Write JSON without spaces or needless escapes, which costs the fewest tokens."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def as_object(value: object) -> Mapping[str, Any]:
+    """Read a field that should be an object. Anything else counts as an empty one."""
+    return value if isinstance(value, Mapping) else {}
+
+
+def as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def as_objects(value: object) -> list[Mapping[str, Any]]:
+    return [item for item in as_list(value) if isinstance(item, Mapping)]
+
+
+def as_count(value: object) -> int:
+    return max(0, int(value)) if isinstance(value, int | float) else 0

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 
 from wsb.models.chat import Chat
-from wsb.models.endpoint import Endpoint
+from wsb.models.routing import endpoint_of
 from wsb.models.weights import DEFAULT_EMBEDDER, fetch_weights, weights_name
 from wsb.protocol.errors import WsbError
 from wsb.run.environments import remove_half_made
@@ -85,7 +85,7 @@ def _embedder() -> str:
 
 
 def _chat(model: str | None) -> str:
-    endpoint = Endpoint.from_environment()
+    endpoint = endpoint_of(model or "")
     if model is None:
         return f"{endpoint.address} is set, and was not called; --model M calls it once"
     reply = Chat(model, endpoint=endpoint).complete([{"role": "user", "content": "Say OK."}], max_tokens=16)

@@ -1,0 +1,137 @@
+"""Get a reply from an endpoint: choose the wire format, pay for each attempt, and adjust what is refused."""
+
+import time
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from typing import Any
+
+from wsb.models.adjustments import USE_MESSAGES, USE_RESPONSES, Adjustment, adjusted, called_for
+from wsb.models.endings import ending_of, first_choice
+from wsb.models.endpoint import Endpoint
+from wsb.models.errors import EndpointError, RefusedError, RequestFailure, quoted
+from wsb.models.loose_json import compact
+from wsb.models.providers import ANTHROPIC, provider_of
+from wsb.models.recorded import Recording
+from wsb.models.reply import usage_of
+from wsb.models.retries import Retries
+from wsb.models.spending import Spending
+from wsb.models.transport import Transport
+from wsb.models.wire.base import Json, WireFormat, completion_of, reply_limit
+from wsb.models.wire.completions import CHAT, EMBEDDINGS
+from wsb.models.wire.messages import MESSAGES
+from wsb.models.wire.responses import RESPONSES, needs_chat
+from wsb.options.model_options import merged
+from wsb.protocol.usage import Usage
+
+FORMATS = {"chat": CHAT, "responses": RESPONSES, "messages": MESSAGES}
+
+
+class Sender:
+    """Sends for many threads. It remembers the adjustments that led to a reply."""
+
+    def __init__(self, endpoint: Endpoint, options: Json, spending: Spending | None) -> None:
+        self._endpoint, self._options, self._spending = endpoint, options, spending
+        self._transport, self._retries = Transport(endpoint), Retries(endpoint)
+        # By the format that was asked for, since a server may refuse one schema and take the next.
+        self.learned: dict[str, frozenset[Adjustment]] = {}
+        self.last_format: WireFormat | None = None
+
+    def embed(self, request: Json) -> Recording:
+        return self._send(EMBEDDINGS, request, request)
+
+    def complete(self, request: Json) -> Recording:
+        wanted = compact(request.get("response_format"))
+        adjustments = self.learned.get(wanted, frozenset())
+        not_found = None
+        while True:
+            wire, payload = self._payload(request, adjustments)
+            try:
+                recording = self._send(wire, payload, request)
+            except RefusedError as error:
+                if error.failure.status == 404:
+                    not_found = not_found or error  # the first says best what is missing
+                if not (more := self._next_adjustment(request, adjustments, error.failure)):
+                    raise self._blamed(
+                        not_found if not_found and error.failure.status == 404 else error
+                    ) from None
+                adjustments |= {more}
+                continue
+            self.learned[wanted] = frozenset(each for each in adjustments if each.lasts)
+            self.last_format = wire
+            flags = [each.flag for each in adjustments if each.flag]
+            if "temperature" in request and "temperature" not in {**payload, **self._options}:
+                flags.append("default_temperature")
+            return recording.but(flags=tuple(flags))
+
+    def _next_adjustment(
+        self, request: Json, adjustments: frozenset[Adjustment], failure: RequestFailure
+    ) -> Adjustment | None:
+        """Find the first adjustment that the refusal calls for, and that changes what is sent."""
+        candidates = list(called_for(failure))
+        if failure.status in (404, 405) and provider_of(str(request.get("model")))[0] is ANTHROPIC:
+            candidates.insert(0, USE_MESSAGES)
+        sent = self._payload(request, adjustments)
+        return next(
+            (each for each in candidates if self._payload(request, adjustments | {each}) != sent), None
+        )
+
+    def _payload(
+        self, request: Json, adjustments: Collection[Adjustment]
+    ) -> tuple[WireFormat, dict[str, Any]]:
+        """The user's options go on last, so that no adjustment undoes one."""
+        wire, options = self._format(request, adjustments), self._options
+        to_translate = {name: value for name, value in options.items() if name in wire.translated}
+        as_given = {name: value for name, value in options.items() if name not in to_translate}
+        payload = merged(wire.request({**adjusted(request, adjustments), **to_translate}), as_given)
+        return wire, {name: value for name, value in payload.items() if value is not None}
+
+    def _format(self, request: Json, adjustments: Collection[Adjustment]) -> WireFormat:
+        if self._endpoint.format:
+            return FORMATS[self._endpoint.format]
+        if USE_RESPONSES in adjustments:
+            return RESPONSES
+        usual = MESSAGES if USE_MESSAGES in adjustments else FORMATS[self._endpoint.usual_format]
+        return CHAT if usual is RESPONSES and needs_chat({**request, **self._options}) else usual
+
+    def _blamed(self, error: RefusedError) -> EndpointError:
+        """A refusal of the model's name or of the user's option is no fault of whoever wrote the request."""
+        failure = error.failure
+        if failure.kind != "refused" or self._retries.replies:
+            return error
+        is_the_users = failure.status in (403, 404) or any(name in failure.detail for name in self._options)
+        return EndpointError(str(error), failure) if is_the_users else error
+
+    def _send(self, wire: WireFormat, payload: Json, request: Json) -> Recording:
+        named = (
+            {"model": str(payload["model"]).removeprefix(self._endpoint.prefix)} if "model" in payload else {}
+        )
+        content = compact({**payload, **named}).encode(errors="replace")
+        choices = payload.get("n")
+        completion = reply_limit(payload) * (max(choices, 1) if isinstance(choices, int) else 1)
+        most = Usage(
+            prompt_tokens=len(content), completion_tokens=completion
+        )  # no token is shorter than a byte
+        return self._retries.run(partial(self._attempt, wire, content, request, most))
+
+    def _attempt(
+        self, wire: WireFormat, content: bytes, request: Json, most: Usage
+    ) -> Recording | RequestFailure:
+        with self._allowing(most) as charge:
+            started = time.perf_counter()
+            outcome = self._transport.post(wire, content)
+            seconds = time.perf_counter() - started
+            if isinstance(outcome, RequestFailure):
+                if outcome.kind != "reply_cut":
+                    return outcome
+                # OpenAI gives an error when a model thinks up to its limit, and charges for the thinking.
+                spent = {"completion_tokens": most.completion_tokens}
+                outcome = completion_of({}, {"role": "assistant", "content": ""}, "length", spent)
+            charge(usage_of(request, outcome))  # a reply that is thrown away is paid for too
+        if ending_of(outcome) == "abnormal":
+            reason = quoted(str(first_choice(outcome).get("finish_reason") or "nothing in it"))
+            return RequestFailure("server", f"its reply ended with {reason}", 200)
+        return Recording(body=outcome, seconds=seconds)
+
+    def _allowing(self, most: Usage) -> AbstractContextManager[Callable[[Usage], None]]:
+        return self._spending.allowing(most) if self._spending else nullcontext(lambda _: None)
