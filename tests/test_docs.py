@@ -31,7 +31,7 @@ from tests.support.needs import CHECKOUT, need_program, need_sandbox
 from tests.support.pages import PAGES, Page
 from tests.support.scripted import ScriptedServer, answer, call
 from wsb.cli.app import make_app
-from wsb.datasets.worksurface import QUESTIONS_DATASET, QUESTIONS_FILE, WORKSPACES_DATASET
+from wsb.datasets.release import QUESTIONS_DATASET, QUESTIONS_FILE, WORKSPACES_DATASET
 
 COMMAND_LINE = get_command(make_app())
 TEAM_DRIVE = CHECKOUT / "wsb/datasets/demo/freight/workspace"
@@ -42,6 +42,7 @@ TASK = {
     "question": "How many units did North sell?",
     "task_type": "table_only",
     "gold_answer": 412,
+    "gold_evidence": [{"surface": "table", "source_file": "sales.csv"}],
 }
 LABEL = {"question": "Who sold most?", "gold_answer": "North", "prediction": "North", "correct": True}
 # The files that the manual prints in full, by a text that marks their block.

@@ -54,6 +54,7 @@ if TYPE_CHECKING:
     from wsb.run.listing import Units
     from wsb.run.outputs import Builds, Results
     from wsb.run.plan import RunPlan
+    from wsb.run.release import ImportedRelease
     from wsb.run.reporting import Report, RunComparison
     from wsb.run.serve import WorkerRunner
     from wsb.run.update import Updated
@@ -259,13 +260,23 @@ class Harness:
         return list_units(self._store)
 
     @command()
-    def import_worksurface(self, *, workspaces: Path | None = None, tasks: Path | None = None) -> "Units":
+    def import_worksurface(
+        self,
+        *,
+        workspaces: Path | None = None,
+        tasks: Path | None = None,
+        revision: str | None = None,
+        tasks_revision: str | None = None,
+        ignore_lock: bool = False,
+    ) -> "ImportedRelease":
         """Import the benchmark, as task units and persona units."""
         from wsb.datasets.worksurface import worksurface_drafts
-        from wsb.run.importing import import_drafts
+        from wsb.run.importing import import_release
 
-        drafts = worksurface_drafts(workspaces, tasks)
-        return import_drafts(self._store, drafts)
+        drafts = worksurface_drafts(
+            workspaces, tasks, revision=revision, tasks_revision=tasks_revision, ignore_lock=ignore_lock
+        )
+        return import_release(self._store, drafts)
 
     @command()
     def import_dab(self, directory: Path, *, hints: bool = False) -> "Units":

@@ -53,6 +53,34 @@ def test_evidence_maps_to_raw_files_and_the_rest_is_reported(write, evidence, fi
     assert [f"{name} (q1)" in "".join(bound.warnings) for name in unmapped] == [True] * len(unmapped)
 
 
+ONE, OTHER = "0123456789abcdef_", "fedcba9876543210_"
+
+
+@pytest.mark.parametrize(
+    ("files", "item", "found"),
+    [
+        ([f"{ONE}notes.docx"], {"file": "t9__notes.md"}, [f"{ONE}notes.docx"]),
+        ([f"a/{ONE}Costs.csv"], {"table": "t9__costs__sheet"}, [f"a/{ONE}Costs.csv"]),
+        ([f"{ONE}q3.pdf"], graph("t9::q3.pdf"), [f"{ONE}q3.pdf"]),
+        (["_plan.txt"], {"file": f"t9__{ONE}_plan.md"}, ["_plan.txt"]),
+        (["Costs.csv"], {"table": f"t9__t_{ONE}costs__sheet"}, ["Costs.csv"]),
+        (["2024 Costs.csv"], {"table": f"t9__{OTHER}2024_costs"}, ["2024 Costs.csv"]),
+        (["q3.pdf"], graph(f"t9::{ONE.upper()}q3.pdf"), ["q3.pdf"]),
+        (["q3.pdf"], graph(f"t9::{ONE}q3.md"), []),
+        ([f"{ONE}x.csv", f"{OTHER}x.csv"], {"file": "x.csv"}, []),
+        ([f"{ONE}x.csv", f"{OTHER}x.csv"], {"file": f"{OTHER}x.csv"}, [f"{OTHER}x.csv"]),
+        ([f"{ONE}x.csv", "x.csv"], {"file": "x.csv"}, ["x.csv"]),
+        ([f"{ONE}x.csv"], {"file": f"{OTHER}x.csv"}, []),
+        (["0123abcd_x.csv"], {"file": "x.csv"}, []),
+    ],
+)
+def test_a_hex_prefix_may_be_on_either_side(write, files, item, found):
+    entries = read_entries(write("q.jsonl", [{"question": "A?", "answer": 1, "gold_evidence": [item]}]))
+    draft = UnitDraft("w", "task", "", {name: Path(name) for name in files}, [Workspace(id="w")])
+
+    assert list(with_questions(draft, entries).gold[0].files) == found
+
+
 @pytest.mark.parametrize(
     ("answer", "warning"),
     [

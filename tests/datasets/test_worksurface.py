@@ -4,7 +4,8 @@ import pytest
 
 from tests.support.hub import HubServer
 from tests.support.needs import need_data
-from wsb.datasets.worksurface import QUESTIONS_DATASET, WORKSPACES_DATASET, worksurface_drafts
+from wsb.datasets.release import QUESTIONS_DATASET, WORKSPACES_DATASET
+from wsb.datasets.worksurface import worksurface_drafts
 from wsb.protocol.errors import InputError, WsbError
 
 PERSONAS = {7: "Product Manager", 30: "Product Manager", 31: "Product Manager", 300: "Researcher"}

@@ -11,8 +11,8 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
-_API = re.compile(r"/api/datasets/([^/]+/[^/]+)(/tree)?.*")
-_FILE = re.compile(r"/datasets/([^/]+/[^/]+)/resolve/[^/]+/(.+)")
+_API = re.compile(r"/api/datasets/([^/]+/[^/]+)(?:/(?:revision|tree)/([^/]+))?")
+_FILE = re.compile(r"/datasets/([^/]+/[^/]+)/resolve/([^/]+)/(.+)")
 
 
 class HubServer:
@@ -20,6 +20,8 @@ class HubServer:
         self.datasets = datasets
         self.downloaded = []  # paths in their dataset, in order
         self.down = False
+        self.tags = {}  # (dataset, name) -> commit
+        self._commits = {}  # (dataset, commit) -> its files
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.hub = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
@@ -56,10 +58,24 @@ class HubServer:
         monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
         monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
 
-    def files(self, dataset):
+    def head(self, dataset):
+        """Give the commit of `main`, which is the folder as it now is. Earlier commits stay to be had."""
         root = self.datasets[dataset]
         paths = sorted(path for path in root.rglob("*") if path.is_file())
-        return {path.relative_to(root).as_posix(): path.read_bytes() for path in paths}
+        files = {path.relative_to(root).as_posix(): path.read_bytes() for path in paths}
+        commit = _oid(json.dumps(_tree(files)).encode())
+        self._commits[dataset, commit] = files
+        return commit
+
+    def resolve(self, dataset, revision):
+        """Give a revision's commit and its files, which are None if there is no such revision."""
+        head = self.head(dataset)
+        commit = head if revision == "main" else self.tags.get((dataset, revision), revision)
+        return commit, self._commits.get((dataset, commit))
+
+
+def _tree(files):
+    return [{"type": "file", "path": name, "size": len(d), "oid": _oid(d)} for name, d in files.items()]
 
 
 def _oid(data):
@@ -68,24 +84,24 @@ def _oid(data):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        hub, path = self.server.hub, unquote(urlsplit(self.path).path)
+        hub, path = self.server.hub, urlsplit(self.path).path
         asked = _API.fullmatch(path) or _FILE.fullmatch(path)
         if hub.down:
             return self._reply(403, b"")
         if not asked or asked[1] not in hub.datasets:
             return self._reply(404, b"", {"X-Error-Code": "RepoNotFound"})
-        files = hub.files(asked[1])
-        tree = [{"type": "file", "path": name, "size": len(d), "oid": _oid(d)} for name, d in files.items()]
-        commit = _oid(json.dumps(tree).encode())
+        commit, files = hub.resolve(asked[1], unquote(asked[2] or "main"))
+        if files is None:
+            return self._reply(404, b"", {"X-Error-Code": "RevisionNotFound"})
         if asked.re is _API:
-            return self._reply(
-                200, json.dumps(tree if asked[2] else {"id": asked[1], "sha": commit}).encode()
-            )
-        if asked[2] not in files:
+            listed = _tree(files) if "/tree/" in path else {"id": asked[1], "sha": commit}
+            return self._reply(200, json.dumps(listed).encode())
+        name = unquote(asked[3])
+        if name not in files:
             return self._reply(404, b"", {"X-Error-Code": "EntryNotFound"})
         if self.command == "GET":
-            hub.downloaded.append(asked[2])
-        data = files[asked[2]]
+            hub.downloaded.append(name)
+        data = files[name]
         return self._reply(200, data, {"ETag": f'"{_oid(data)}"', "X-Repo-Commit": commit})
 
     do_HEAD = do_GET

@@ -150,10 +150,27 @@ def import_worksurface(
     tasks: Annotated[
         Path | None, Option(metavar="FILE", help="WorkSurface-Bench's tasks.jsonl. Default: the Hub.")
     ] = None,
+    revision: Annotated[
+        str | None,
+        Option(metavar="REV", help="The workspaces' commit, branch or tag on the Hub. Default: main."),
+    ] = None,
+    tasks_revision: Annotated[
+        str | None, Option(metavar="REV", help="The same for the questions, which are another dataset.")
+    ] = None,
+    ignore_lock: Annotated[
+        bool, Option("--ignore-lock", help="Import raw files that differ from the release's wsb_lock.json.")
+    ] = False,
     *,
     common: Common,
 ) -> None:
-    common.show(common.harness.import_worksurface(workspaces=workspaces, tasks=tasks))
+    imported = common.harness.import_worksurface(
+        workspaces=workspaces,
+        tasks=tasks,
+        revision=revision,
+        tasks_revision=tasks_revision,
+        ignore_lock=ignore_lock,
+    )
+    common.show(imported)
 
 
 def import_dab(

@@ -1,13 +1,14 @@
 """Attach questions to a workspace, and map their evidence to its raw files."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from pydantic import JsonValue
 
 from wsb.datasets.entries import EVIDENCE, QuestionEntry
 from wsb.datasets.pages import names_with_pages, owners_of_pages, pages_of
+from wsb.datasets.prefixes import EvidenceNames, has_prefix, without_prefix
 from wsb.protocol.drafts import UnitDraft
 from wsb.protocol.questions import ABSTAIN, Gold, Question
 from wsb.scoring.written.terms import ambiguous_amounts, ambiguous_dates
@@ -27,7 +28,7 @@ _NO_ANSWER = re.compile(
 def with_questions(draft: UnitDraft, entries: Sequence[QuestionEntry]) -> UnitDraft:
     """Add questions to the draft of a single workspace, and warn of evidence that names none of its files."""
     (workspace,) = draft.workspaces
-    names = FileNames(draft.files)
+    names = EvidenceNames(draft.files)
     gold = [_gold_with_files(entry, names) for entry in entries]
     warnings = list(draft.warnings)
     if unmapped := [f"{name} ({each.id})" for each in gold for name in each.unmapped]:
@@ -52,6 +53,12 @@ def with_questions(draft: UnitDraft, entries: Sequence[QuestionEntry]) -> UnitDr
         )
     questions = [Question(id=entry.gold.id, text=entry.text, workspace=workspace.id) for entry in entries]
     return replace(draft, questions=questions, gold=gold, warnings=warnings)
+
+
+def names_prefixed_file(entries: Sequence[QuestionEntry], files: Iterable[str]) -> bool:
+    """Whether any evidence spells out the hex prefix of one of the files."""
+    names = FileNames(filter(has_prefix, files))
+    return any(path for entry in entries for item in entry.evidence for _, path in raw_files(item, names))
 
 
 def _may_mean_no_answer(gold: Gold) -> bool:
@@ -87,7 +94,7 @@ def raw_files(item: Mapping[str, JsonValue], names: FileNames) -> Iterator[tuple
 
 def gold_pages(gold: Gold) -> dict[str, list[range]]:
     """Give the pages of each gold file that has any. They are read from the evidence as it was sealed."""
-    items, names = gold.details.get(EVIDENCE), FileNames(gold.files)
+    items, names = gold.details.get(EVIDENCE), EvidenceNames(gold.files)
     pages: dict[str, list[range]] = {}
     for item in items if isinstance(items, list) else []:
         if not isinstance(item, dict):
@@ -109,7 +116,9 @@ def _graph_file(node: str, names: FileNames) -> str | None:
     """Find a graph node's raw file. The suffix must match too: `report.md` is not `report.xlsx`."""
     name = _GRAPH_NODE.sub("", node)
     path = names.resolve(name)
-    return path if path and path.casefold().endswith(name.casefold()) else None
+    return (
+        path if path and without_prefix(path).casefold().endswith(without_prefix(name).casefold()) else None
+    )
 
 
 def _named_files(text: str, names: FileNames) -> list[tuple[str, str | None, list[range]]]:

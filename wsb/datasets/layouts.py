@@ -18,6 +18,8 @@ class TaskWorkspace:
     persona: str = ""
     record: Path | None = None
     warnings: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)  # files that are there, but belong in no workspace
+    has_stored_names: bool = False  # no manifest gave the names, so they may still have their prefixes
 
 
 class _ManifestItem(BaseModel):
@@ -52,6 +54,8 @@ def task_folders(root: Path) -> dict[str, Path]:
 
 def read_workspace(folder: Path) -> TaskWorkspace:
     workspace = _read_lite_layout(folder) if _is_lite_layout(folder) else _read_release_layout(folder)
+    if not workspace.files:
+        raise InputError(f"The workspace in {folder} has no files. Download it again.")
     for path in workspace.files.values():
         refuse_lfs_pointer(path)
     return workspace
@@ -68,7 +72,13 @@ def _is_lite_layout(folder: Path) -> bool:
 def _read_release_layout(folder: Path) -> TaskWorkspace:
     listing = list_files(folder / "workspace")
     record = folder / "unit.json"
-    return TaskWorkspace(listing.files, "", record if record.is_file() else None, listing.warnings())
+    return TaskWorkspace(
+        files=listing.files,
+        record=record if record.is_file() else None,
+        warnings=listing.warnings(),
+        left_out=listing.skipped.get("hidden", []) + listing.skipped.get("Office lock file", []),
+        has_stored_names=True,
+    )
 
 
 def _read_lite_layout(folder: Path) -> TaskWorkspace:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
+from wsb.protocol.origins import Origin
 from wsb.protocol.questions import Gold, Question
 from wsb.protocol.units import Episode, Track, Workspace
 
@@ -24,3 +25,4 @@ class UnitDraft:
     upstream_record: Path | None = None  # kept untouched beside ours, and never shown to Builders
     hashes: Mapping[str, str] = field(default_factory=dict)  # of files that the store is known to hold
     warnings: Sequence[str] = ()  # for the user: skipped files, evidence that maps to nothing
+    origin: Origin | None = None  # kept beside the unit, so that it changes no version

@@ -20,6 +20,7 @@ from wsb.run.importing import fetch_units
 from wsb.store.paths import Store
 from wsb.store.sealed import open_gold, open_questions
 from wsb.store.selection import only_unit
+from wsb.store.sources import unit_origin
 from wsb.store.units import add_unit, verify_workspace
 from wsb.util.output import Output
 from wsb.util.progress import log, progress
@@ -132,4 +133,5 @@ def _with_questions(store: Store, unit: Unit, asked: Sequence[tuple[Question, Go
         gold=[gold for _, gold in asked],
         facts=unit.facts | {"generated_questions": sum(gold.generated for _, gold in asked)},
         upstream_record=upstream if upstream.is_file() else None,
+        origin=unit_origin(store, unit),
     )

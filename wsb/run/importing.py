@@ -1,12 +1,14 @@
 """Step 1, import: copy a unit's files into the store, and seal its questions."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from wsb.protocol.drafts import UnitDraft
 from wsb.protocol.errors import InputError
+from wsb.protocol.origins import LockCheck
 from wsb.protocol.units import Unit
 from wsb.run.listing import ImportedUnit, Units, read_summary
+from wsb.run.release import ImportedRelease, units_by_commits, warn_if_mixed, warn_if_moved
 from wsb.store.paths import Store
 from wsb.store.selection import select_units
 from wsb.store.units import add_unit
@@ -26,6 +28,17 @@ def import_drafts(store: Store, drafts: Sequence[UnitDraft]) -> Units:
     return Units(imported)
 
 
+def import_release(store: Store, drafts: Sequence[UnitDraft]) -> ImportedRelease:
+    """Store the benchmark's drafts, and warn if the store had, or still has, another revision."""
+    origins = [draft.origin for draft in drafts if draft.origin and draft.track == "task"]
+    commits = origins[0].revision, origins[0].tasks_revision
+    before = units_by_commits(store)
+    imported = import_drafts(store, drafts)
+    warn_if_moved(before, commits, [draft.id for draft in drafts])
+    warn_if_mixed(units_by_commits(store))
+    return ImportedRelease(imported.units, *commits, LockCheck.total([origin.lock for origin in origins]))
+
+
 def fetch_units(store: Store, patterns: Sequence[str]) -> list[Unit]:
     """Load the units named. The demo, and any `task_<id>` of the benchmark, is imported first."""
     known = store.unit_ids()
@@ -34,11 +47,23 @@ def fetch_units(store: Store, patterns: Sequence[str]) -> list[Unit]:
 
         import_drafts(store, demo_drafts())
     if missing := {name for name in patterns if re.fullmatch(r"task_\d+", name) and name not in known}:
-        from wsb.datasets.worksurface import worksurface_drafts
+        _fetch_tasks(store, missing)
+        return select_units(store, patterns)
+    units = select_units(store, patterns)
+    warn_if_mixed(units_by_commits(store, units))
+    return units
 
-        log.info("Fetching %s from the Hub", ", ".join(sorted(missing)))
-        import_drafts(store, worksurface_drafts(None, None, only=missing))
-    return select_units(store, patterns)
+
+def _fetch_tasks(store: Store, tasks: Collection[str]) -> None:
+    """Fetch them at the commits that the store's other units have, however far the Hub has moved since."""
+    from wsb.datasets.worksurface import worksurface_drafts
+
+    revision, tasks_revision = next(filter(any, units_by_commits(store)), (None, None))
+    log.info("Fetching %s from the Hub", ", ".join(sorted(tasks)))
+    drafts = worksurface_drafts(None, None, only=tasks, revision=revision, tasks_revision=tasks_revision)
+    imported = import_release(store, drafts)
+    for line in [*imported.revision_lines(), *imported.lock_lines()]:
+        log.info("%s", line)
 
 
 def with_questions(units: Sequence[Unit]) -> list[Unit]:

@@ -1,4 +1,4 @@
-"""Where a unit's folder and a run's Builder lie on this machine. None of it is hashed or published."""
+"""Where a unit came from, and where a run's Builder lies. None of it is hashed."""
 
 import os
 import time
@@ -8,7 +8,10 @@ from pathlib import Path
 from pydantic import Field
 
 from wsb.protocol.builds import BuilderSpec
+from wsb.protocol.errors import IntegrityError
+from wsb.protocol.origins import Origin
 from wsb.protocol.record import Stored
+from wsb.protocol.units import Unit
 from wsb.store.paths import Store
 
 # The coarsest clock of a common file system, FAT's. A file written twice within it may keep its times.
@@ -68,6 +71,18 @@ def settled_stamps(files: Mapping[str, Path]) -> dict[str, Stamp]:
 def folder_source(store: Store, unit_id: str) -> FolderSource | None:
     path = store.unit_source(unit_id)
     return FolderSource.read(path) if path.exists() else None
+
+
+def unit_origin(store: Store, unit: Unit) -> Origin | None:
+    """Give the origin of this version's last import. None if it has no record that can be read."""
+    try:
+        return Origin.read(origin_path(store, unit))
+    except IntegrityError:
+        return None
+
+
+def origin_path(store: Store, unit: Unit) -> Path:
+    return store.unit_record(unit.id, unit.version).with_name("origin.json")
 
 
 def remember_builder(store: Store, run: str, builder: BuilderSpec) -> None:

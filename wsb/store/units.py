@@ -5,15 +5,19 @@ import shutil
 from collections import Counter
 from pathlib import Path, PurePosixPath
 
+from pydantic import Field
+
 from wsb.protocol.digests import key_of, sha256_file
 from wsb.protocol.drafts import UnitDraft
 from wsb.protocol.errors import InputError, IntegrityError
 from wsb.protocol.freeze import changes, digest_of, in_manifest_order
+from wsb.protocol.origins import Origin
 from wsb.protocol.record import Stored
 from wsb.protocol.units import Commitment, HashedFile, Track, Unit
 from wsb.store.paths import Store, checked_name
 from wsb.store.sealed import load_or_create_key
 from wsb.store.sharing import link_or_copy
+from wsb.store.sources import origin_path
 from wsb.util.files import remove, replacing, write_atomically
 
 RESERVED_NAMES = ("all", "demo")
@@ -29,6 +33,8 @@ class CurrentUnit(Stored):
     files: int
     bytes: int
     questions: int
+    revision: str | None = Field(default=None, exclude_if=lambda commit: commit is None)
+    tasks_revision: str | None = Field(default=None, exclude_if=lambda commit: commit is None)
 
 
 def add_unit(store: Store, draft: UnitDraft) -> Unit:
@@ -62,8 +68,10 @@ def add_unit(store: Store, draft: UnitDraft) -> Unit:
         write_atomically(store.sealed(unit.id, unit.version, "gold"), key.seal(unit, "gold", gold))
         if draft.upstream_record:
             write_atomically(store.upstream_record(unit.id, unit.version), draft.upstream_record.read_bytes())
+        if draft.origin:
+            draft.origin.write(origin_path(store, unit))
         unit.write(store.unit_record(unit.id, unit.version))
-        _summary(unit).write(store.current_unit(unit.id))
+        _summary(unit, draft.origin).write(store.current_unit(unit.id))
     return unit
 
 
@@ -73,7 +81,7 @@ def load_unit(store: Store, unit_id: str, version: str | None = None) -> Unit:
     return Unit.read(store.unit_record(unit_id, version))
 
 
-def _summary(unit: Unit) -> CurrentUnit:
+def _summary(unit: Unit, origin: Origin | None) -> CurrentUnit:
     return CurrentUnit(
         id=unit.id,
         version=unit.version,
@@ -82,6 +90,8 @@ def _summary(unit: Unit) -> CurrentUnit:
         files=len(unit.files),
         bytes=sum(file.size for file in unit.files),
         questions=unit.questions,
+        revision=origin.revision if origin else None,
+        tasks_revision=origin.tasks_revision if origin else None,
     )
 
 

@@ -7,10 +7,10 @@ from typing import Any, Literal, NamedTuple
 
 from wsb.datasets.entries import EVIDENCE
 from wsb.datasets.evidence import raw_files
+from wsb.datasets.prefixes import EvidenceNames
 from wsb.protocol.questions import Gold, Question
 from wsb.questions.spans import contains_span, fold_text
 from wsb.readers.records import Document
-from wsb.surface.file_names import FileNames
 
 # Worst first. `unchecked` says only that the audit could not read a file or run a query.
 FlagKind = Literal["wrong", "evidence", "form", "ambiguous", "wording", "unchecked"]
@@ -26,7 +26,7 @@ class RawFiles:
 
     def __init__(self, documents: Mapping[str, Document]) -> None:
         self.documents = documents
-        self.names = FileNames(documents)
+        self.names = EvidenceNames(documents)
         self._texts: dict[str, str] = {}
 
     def text(self, path: str) -> str:
