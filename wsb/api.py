@@ -17,6 +17,7 @@ from wsb.options.commands import (
     BuildOptions,
     CheckOptions,
     CompareOptions,
+    DoctorOptions,
     ExperimentOptions,
     ExportOptions,
     LeaderboardOptions,
@@ -409,12 +410,12 @@ class Harness:
 
     # The machine
 
-    @command()
-    def doctor(self, *, model: str | None = None) -> "Diagnosis":
+    @command(DoctorOptions)
+    def doctor(self, *, options: DoctorOptions) -> "Diagnosis":
         """Say which sandboxes and models work, and how to mend the rest."""
         from wsb.run.doctor import diagnose
 
-        return diagnose(model)
+        return diagnose(options)
 
     @command(CleanOptions)
     def clean(self, *, options: CleanOptions) -> "Cleanup":

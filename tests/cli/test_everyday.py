@@ -99,7 +99,7 @@ def test_doctor_says_what_works_and_how_to_mend_the_rest(wsb, no_hub, tmp_path):
     assert "NO sandbox bubblewrap" in report and "Install bubblewrap" in report
     assert "ok sandbox process" in report
     assert "NO embedder" in report and "embedder=none" in report
-    assert "ok chat small" in report and len(server.requests) == 1
+    assert "ok chat small" in report and "NO tools small: It called no tool: it said 'OK'." in report
     assert KEY not in report
 
 

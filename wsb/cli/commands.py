@@ -16,6 +16,7 @@ from wsb.options.commands import (
     BuildOptions,
     CheckOptions,
     CompareOptions,
+    DoctorOptions,
     ExperimentOptions,
     ExportOptions,
     LeaderboardOptions,
@@ -279,12 +280,8 @@ def research(unit: UnitArgument, *, options: ResearchOptions, common: Common) ->
     common.show(common.harness.research(unit, **vars(options)))
 
 
-def doctor(
-    model: Annotated[str | None, Option(metavar="M", help="Also call this chat model once.")] = None,
-    *,
-    common: Common,
-) -> None:
-    common.show(common.harness.doctor(model=model))
+def doctor(*, options: DoctorOptions, common: Common) -> None:
+    common.show(common.harness.doctor(**vars(options)))
 
 
 def clean(*, options: CleanOptions, common: Common) -> None:

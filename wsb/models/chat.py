@@ -52,6 +52,7 @@ class Chat:
         headers: Mapping[str, str] | None = None,
         replies: Path | None = None,
         spending: Spending | None = None,
+        retries: bool = True,
     ) -> None:
         self.model = model
         self.options = dict(options or {})
@@ -60,7 +61,7 @@ class Chat:
         # Left out when unset, so that answers and replies which were stored without them keep their keys.
         self._terms = [term for term in (self.options, endpoint.format) if term]
         self._recorded = RecordedReplies(replies) if replies else None
-        self._spending = spending
+        self._spending, self._retries = spending, retries
         self._lock = threading.Lock()
         self._sender: Sender | None = None
         self._unsaid_warnings = dict(_WARNINGS)
@@ -134,7 +135,7 @@ class Chat:
                 from wsb.models.sender import Sender
 
                 options = {name: value for name, value in self.options.items() if name not in REPLY_LIMITS}
-                self._sender = Sender(self.endpoint, options, self._spending)
+                self._sender = Sender(self.endpoint, options, self._spending, retries=self._retries)
             return self._sender
 
     def _with_reply_limit(self, request: Mapping[str, Any]) -> Mapping[str, Any]:

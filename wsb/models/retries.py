@@ -28,6 +28,8 @@ LONGEST_WAIT = 300.0
 SHORTEST_WAIT_LOGGED = 4.0
 SECONDS_CLOSED = 60.0  # how long requests fail at once after the endpoint has proved unusable
 
+ASK_THE_DOCTOR = "`wsb doctor --model M` may say how to mend that."
+
 # These errors may quote the request, so a Builder could make one look like an exhausted key.
 _STATUSES_THAT_QUOTE = (400, 422)
 
@@ -35,8 +37,8 @@ _STATUSES_THAT_QUOTE = (400, 422)
 class Retries:
     """Serves many threads. They share their back-off, so an outage is waited out only once."""
 
-    def __init__(self, endpoint: Endpoint) -> None:
-        self._endpoint = endpoint
+    def __init__(self, endpoint: Endpoint, *, once: bool) -> None:
+        self._endpoint, self._once = endpoint, once
         self._crowd = crowd_at(endpoint.address)
         self._lock = threading.Lock()
         self.replies = 0
@@ -91,7 +93,7 @@ class Retries:
             time.sleep(pause)
 
     def _is_hopeless(self, failure: RequestFailure, failed: int) -> bool:
-        if self._failing or _asks_too_long_a_wait(failure):
+        if self._once or self._failing or _asks_too_long_a_wait(failure):
             return True
         return failed >= (ATTEMPTS[failure.kind] if self._contacted else ATTEMPTS_AT_FIRST_CONTACT)
 
@@ -156,7 +158,7 @@ def _remedy(failure: RequestFailure, endpoint: Endpoint) -> str:
         "key": "Add credit or use another key, then run the same command again.",
         "timeout": "If the model is just slow, raise WSB_API_TIMEOUT.",
         "crowded": "Give it a larger context, or stop its other users, then run the same command again.",
-        "refused": "`wsb doctor --model M` may say how to mend that.",
+        "refused": ASK_THE_DOCTOR,
     }
     if failure.kind == "unreachable" or 300 <= failure.status < 400 or failure.detail.startswith("<"):
         return f"Check {endpoint.base_variable}, and that the server is running."

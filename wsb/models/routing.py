@@ -7,8 +7,11 @@ from urllib.parse import urlsplit, urlunsplit
 
 from wsb.models.endpoint import SECONDS_FOR_A_REPLY, Endpoint, base_path, is_web_address
 from wsb.models.loose_json import json_object
-from wsb.models.providers import ANTHROPIC, OPENAI, FormatName, Provider, provider_at, provider_of
+from wsb.models.providers import ANTHROPIC, OPENAI, PROVIDERS, FormatName, Provider, provider_at, provider_of
 from wsb.protocol.errors import InputError
+
+# The other WSB_API_ variables are about the endpoint that one of these names.
+GENERAL_BASES = ("WSB_API_BASE", OPENAI.base_variable)
 
 _FORMAT_OF_WORD: dict[str, FormatName] = {
     "chat": "chat",
@@ -34,6 +37,10 @@ def endpoint_of(model: str) -> Endpoint:
     endpoint = _general(OPENAI.base_variable, OPENAI.key_variables)
     # A router has `openai/` in its own names of models.
     return replace(endpoint, prefix=prefix) if provider_at(endpoint.base) is provider else endpoint
+
+
+def providers_with_keys() -> list[Provider]:
+    return [provider for provider in PROVIDERS if _first_set(provider.key_variables)]
 
 
 def _general(base_variable: str, key_variables: tuple[str, ...]) -> Endpoint:

@@ -11,7 +11,7 @@ from wsb.models.endings import ending_of, first_choice
 from wsb.models.endpoint import Endpoint
 from wsb.models.errors import EndpointError, RefusedError, RequestFailure, quoted
 from wsb.models.loose_json import compact
-from wsb.models.providers import ANTHROPIC, provider_of
+from wsb.models.providers import ANTHROPIC, FormatName, provider_of
 from wsb.models.recorded import Recording
 from wsb.models.reply import usage_of
 from wsb.models.retries import Retries
@@ -24,15 +24,17 @@ from wsb.models.wire.responses import RESPONSES, needs_chat
 from wsb.options.model_options import merged
 from wsb.protocol.usage import Usage
 
-FORMATS = {"chat": CHAT, "responses": RESPONSES, "messages": MESSAGES}
+FORMATS: dict[FormatName, WireFormat] = {"chat": CHAT, "responses": RESPONSES, "messages": MESSAGES}
 
 
 class Sender:
     """Sends for many threads. It remembers the adjustments that led to a reply."""
 
-    def __init__(self, endpoint: Endpoint, options: Json, spending: Spending | None) -> None:
+    def __init__(
+        self, endpoint: Endpoint, options: Json, spending: Spending | None, *, retries: bool
+    ) -> None:
         self._endpoint, self._options, self._spending = endpoint, options, spending
-        self._transport, self._retries = Transport(endpoint), Retries(endpoint)
+        self._transport, self._retries = Transport(endpoint), Retries(endpoint, once=not retries)
         # By the format that was asked for, since a server may refuse one schema and take the next.
         self.learned: dict[str, frozenset[Adjustment]] = {}
         self.last_format: WireFormat | None = None

@@ -1,19 +1,25 @@
 """Say what works on this machine, and remove what killed commands left."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 
-from wsb.models.chat import Chat
-from wsb.models.routing import endpoint_of
+from wsb.models.chat import REPLY_TOKENS
+from wsb.models.providers import OPENAI
+from wsb.models.retries import ASK_THE_DOCTOR
+from wsb.models.routing import endpoint_of, providers_with_keys
 from wsb.models.weights import DEFAULT_EMBEDDER, fetch_weights, weights_name
-from wsb.protocol.errors import WsbError
+from wsb.options.commands import DoctorOptions
+from wsb.options.model_options import parse_model_options
+from wsb.protocol.errors import InputError, WsbError
 from wsb.run.environments import remove_half_made
+from wsb.run.model_trial import TRIALS, Setup, how_it_went, remedy
 from wsb.sandbox.choice import NAMES, backend
 from wsb.store.paths import Store
 from wsb.store.pruning import drop_old_revisions
 from wsb.util.files import remove_partials
 from wsb.util.output import ListOutput, Output
+from wsb.util.progress import activity
 
 EXTRAS = {"ocr": "rapidocr", "ray": "ray", "sentence-transformers": "sentence_transformers"}
 
@@ -24,6 +30,7 @@ class Capability:
     name: str
     works: bool
     detail: str
+    remedy: str = ""  # a flag or a variable with which it was seen to work
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,11 +49,13 @@ class Cleanup(Output):
         return [f"Removed {leftover}" for leftover in self.removed] or ["Nothing to remove."]
 
 
-def diagnose(model: str | None) -> Diagnosis:
+def diagnose(options: DoctorOptions) -> Diagnosis:
+    if options.model_options and not options.model:
+        raise InputError("--model-option needs --model.")
     checks = [
         *map(_sandbox, NAMES),
         _attempt("embedder", DEFAULT_EMBEDDER, _embedder),
-        _attempt("chat", model or "endpoint", lambda: _chat(model)),
+        *(_model(options.model, options) if options.model else [_attempt("chat", "endpoint", _endpoint)]),
         *(_extra(extra, module) for extra, module in EXTRAS.items()),
     ]
     return Diagnosis(checks)
@@ -84,12 +93,42 @@ def _embedder() -> str:
     return f"in {fetch_weights(weights_name(DEFAULT_EMBEDDER) or DEFAULT_EMBEDDER)}"
 
 
-def _chat(model: str | None) -> str:
-    endpoint = endpoint_of(model or "")
-    if model is None:
-        return f"{endpoint.address} is set, and was not called; --model M calls it once"
-    reply = Chat(model, endpoint=endpoint).complete([{"role": "user", "content": "Say OK."}], max_tokens=16)
-    return f"{endpoint.address} answered as {reply.model} in {reply.seconds:.1f} s"
+def _endpoint() -> str:
+    try:
+        found = f"{endpoint_of('').address} is set"
+    except InputError:
+        if not (names := [provider.name for provider in providers_with_keys() if provider is not OPENAI]):
+            raise
+        found = f"a key is set for {', '.join(names)}"
+    return f"{found}, and was not called; --model M tries a model"
+
+
+def _model(model: str, options: DoctorOptions) -> Iterator[Capability]:
+    """Each trial keeps the remedies of those before it, so that together they mend a run."""
+    given = parse_model_options(options.model_options, "--model-option")
+    try:
+        endpoint = endpoint_of(model)
+    except InputError as error:
+        yield Capability("chat", model, False, str(error))
+        return
+    setup = Setup(
+        model, endpoint, given, options.reply_tokens or REPLY_TOKENS, options.tool_calls or "native"
+    )
+    chat, said = setup.chat(), set[str]()
+    for kind, trial in TRIALS.items():
+        try:
+            with activity(f"Trying {kind} with {model}"):
+                detail = trial(setup, chat)
+        except WsbError as error:
+            mend, setup = remedy(trial, setup, error) or ("", setup)
+            chat, detail = setup.chat(), str(error).removesuffix(ASK_THE_DOCTOR).strip()
+            yield Capability(kind, model, False, f"{detail} It works with {mend}" if mend else detail, mend)
+            if kind == "chat" and not mend:
+                return
+        else:
+            news = [words for words in how_it_went(chat) if words not in said]
+            said.update(news)
+            yield Capability(kind, model, True, "; ".join([detail, *news]))
 
 
 def _extra(extra: str, module: str) -> Capability:

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any, Generic, TypeVar
 
-from wsb.models.chat import Chat, Message
-from wsb.models.errors import RefusedError
+from wsb.models.chat import Chat
 from wsb.models.loose_json import json_object
-from wsb.models.reply import Reply
 from wsb.protocol.answers import Prediction
 from wsb.protocol.errors import TransportError
 from wsb.protocol.questions import Gold, Question
@@ -56,7 +54,6 @@ class Judge:
 
     def __init__(self, chat: Chat) -> None:
         self._chat = chat
-        self._takes_schema = True
 
     def verdict(self, question: Question, gold: Gold, prediction: Prediction) -> Judgement:
         """Grade a prediction. Raises `TransportError` if there is no usable verdict."""
@@ -79,7 +76,7 @@ class Judge:
         for attempt in count():
             instructions = prompt.instructions + prompt.reminder if attempt else prompt.instructions
             messages = [{"role": "system", "content": instructions}, {"role": "user", "content": content}]
-            reply = self._ask(messages, prompt.schema, scope=f"judge/{attempt}")
+            reply = self._chat.complete(messages, schema=prompt.schema, scope=f"judge/{attempt}")
             usage += reply.usage
             if (decision := prompt.read(reply.text)) is not None:
                 return decision, usage
@@ -91,14 +88,6 @@ class Judge:
             f"The judge {self._chat.model} gave no usable verdict: {reply.text[:80]!r}. "
             "Run the command again, or name a more capable judge."
         )
-
-    def _ask(self, messages: Sequence[Message], schema: Mapping[str, object], scope: str) -> Reply:
-        if self._takes_schema:
-            try:
-                return self._chat.complete(messages, schema=schema, scope=scope)
-            except RefusedError:
-                self._takes_schema = False
-        return self._chat.complete(messages, scope=scope)
 
 
 def _schema(criteria: int) -> dict[str, object]:
