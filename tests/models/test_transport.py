@@ -1,3 +1,4 @@
+import json
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -159,3 +160,34 @@ def test_a_short_key_is_hidden_in_errors_and_left_alone_in_answers():
 def test_a_key_cut_by_the_length_of_a_quote_does_not_show():
     with ScriptedServer(fault(401, "x" * 285 + KEY)) as server:
         assert KEY[:8] not in error_of(server.chat())
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "kind"),
+    [
+        (500, {"error": {"message": "prompt is too long"}}, "server"),
+        (500, {"error": {"message": "Too long.", "type": "exceed_context_size_error"}}, "overflow"),
+        (400, {"message": "Too many tokens, please wait before trying again."}, "busy"),
+        (
+            400,
+            {"error": {"message": "Provider error", "metadata": {"raw": "prompt is too long"}}},
+            "overflow",
+        ),
+        (400, [{"error": {"code": 400, "message": "API key not valid."}}], "key"),
+        (400, {"error": {"message": "Bad role.", "input": "What is a context window?"}}, "refused"),
+        (200, {"error": {"code": 400, "message": "The maximum context length is 8."}}, "overflow"),
+        (200, {"error": {"message": "The context window broke."}}, "server"),
+        (200, {"choices": [{"message": {"content": "content filter"}, "error": {"code": "502"}}]}, "server"),
+        (200, {"status": "failed", "error": {"code": "rate_limit_exceeded", "message": "Slow."}}, "busy"),
+        (529, {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}, "busy"),
+    ],
+)
+def test_status_and_code_come_before_wording(status, body, kind):
+    assert read_failure(status, json.dumps(body), None).kind == kind
+
+
+def test_a_headers_secret_is_hidden_in_errors():
+    secret = "Bearer gateway-0123456789"
+    with ScriptedServer(fault(401, "Unknown token gateway-0123456789.")) as server:
+        assert "Unknown token [key]." in error_of(server.chat(headers={"Authorization": secret}))
+    assert server.requests[0].headers["authorization"] == secret

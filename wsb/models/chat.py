@@ -14,7 +14,8 @@ from wsb.models.recorded import RecordedReplies
 from wsb.models.reply import Reply, read_reply
 from wsb.models.routing import endpoint_of
 from wsb.models.spending import Spending
-from wsb.models.wire.base import REPLY_LIMITS, reply_limit
+from wsb.models.wire.base import reply_limit
+from wsb.options.model_options import REPLY_LIMITS
 from wsb.protocol.digests import key_of
 from wsb.protocol.model_labels import model_label
 from wsb.protocol.tools import ToolSpec

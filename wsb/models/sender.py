@@ -20,7 +20,7 @@ from wsb.models.transport import Transport
 from wsb.models.wire.base import Json, WireFormat, completion_of, reply_limit
 from wsb.models.wire.completions import CHAT, EMBEDDINGS
 from wsb.models.wire.messages import MESSAGES
-from wsb.models.wire.responses import RESPONSES, needs_chat
+from wsb.models.wire.responses import RESPONSES, needs_chat, noting_a_cut
 from wsb.options.model_options import merged
 from wsb.protocol.usage import Usage
 
@@ -129,6 +129,8 @@ class Sender:
                 # OpenAI gives an error when a model thinks up to its limit, and charges for the thinking.
                 spent = {"completion_tokens": most.completion_tokens}
                 outcome = completion_of({}, {"role": "assistant", "content": ""}, "length", spent)
+            elif wire is RESPONSES:
+                outcome = noting_a_cut(outcome, most.completion_tokens)
             charge(usage_of(request, outcome))  # a reply that is thrown away is paid for too
         if ending_of(outcome) == "abnormal":
             reason = quoted(str(first_choice(outcome).get("finish_reason") or "nothing in it"))

@@ -11,6 +11,8 @@ from pydantic_core import from_json
 from wsb.options.values import parse_pairs
 from wsb.protocol.errors import InputError
 
+REPLY_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+
 _SET_BY_WSB = ("model", "messages", "input", "system", "instructions", "tools", "stream", "stream_options")
 _KEY_NAMES = r"(x[-_])?api[-_]?key|auth(orization|[-_]token)"
 _PYTHON_SPELLINGS = {"True": True, "False": False, "None": None}
@@ -36,6 +38,8 @@ def parse_model_options(given: Mapping[str, Any] | Sequence[str], flag: str) -> 
     for name in fields:
         if name in _SET_BY_WSB:
             raise InputError(f"{flag} cannot set `{name}`: wsb sets it.")
+        if name in REPLY_LIMITS and not (type(fields[name]) is int and fields[name] > 0):
+            raise InputError(f"{flag} {name} takes a whole number above 0.")
         if name == "headers" or re.fullmatch(_KEY_NAMES, name, re.IGNORECASE):
             raise InputError(
                 f"{flag} {name} would be stored with the results. Put a key in its variable, such as "

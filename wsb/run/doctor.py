@@ -55,7 +55,11 @@ def diagnose(options: DoctorOptions) -> Diagnosis:
     checks = [
         *map(_sandbox, NAMES),
         _attempt("embedder", DEFAULT_EMBEDDER, _embedder),
-        *(_model(options.model, options) if options.model else [_attempt("chat", "endpoint", _endpoint)]),
+        *(
+            check_model(options.model, options)
+            if options.model
+            else [_attempt("chat", "endpoint", _endpoint)]
+        ),
         *(_extra(extra, module) for extra, module in EXTRAS.items()),
     ]
     return Diagnosis(checks)
@@ -103,7 +107,7 @@ def _endpoint() -> str:
     return f"{found}, and was not called; --model M tries a model"
 
 
-def _model(model: str, options: DoctorOptions) -> Iterator[Capability]:
+def check_model(model: str, options: DoctorOptions) -> Iterator[Capability]:
     """Each trial keeps the remedies of those before it, so that together they mend a run."""
     given = parse_model_options(options.model_options, "--model-option")
     try:

@@ -6,10 +6,9 @@ from typing import Any
 
 from wsb.models.endpoint import Endpoint
 from wsb.models.loose_json import as_objects
+from wsb.options.model_options import REPLY_LIMITS
 
 Json = Mapping[str, Any]
-
-REPLY_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
 
 def bearer(endpoint: Endpoint) -> dict[str, str]:

@@ -29,6 +29,13 @@ def needs_chat(request: Json) -> bool:
     return bool(picked(request, *_ONLY_IN_CHAT)) or any(part.get("type") == "input_audio" for part in parts)
 
 
+def noting_a_cut(completion: dict[str, Any], limit: int) -> dict[str, Any]:
+    """llama.cpp calls a reply complete even if it stopped at the limit. Only its count shows that."""
+    (choice,) = completion["choices"]
+    is_cut = choice["finish_reason"] == "stop" and completion["usage"]["completion_tokens"] == limit
+    return completion | {"choices": [choice | {"finish_reason": "length"}]} if is_cut else completion
+
+
 def _request(request: Json) -> dict[str, Any]:
     limit = reply_limit(request)
     text = {"format": _text_format(as_object(request.get("response_format"))), **picked(request, "verbosity")}
