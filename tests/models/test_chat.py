@@ -131,6 +131,14 @@ def test_a_refusal_that_is_down_to_the_conversation_is_a_flag_and_is_not_retried
     assert len(server.requests) == 1
 
 
+@pytest.mark.parametrize(("room", "flags", "last_limit"), [(3000, (), 2048), (100, ("overflow",), 256)])
+def test_a_prompt_that_fits_is_not_lost_for_the_sake_of_the_reply_limit(room, flags, last_limit):
+    refusal = fault(400, "The maximum context length is 4096 tokens, and `max_tokens` is too large.")
+    with ScriptedServer(lambda request: refusal if request.body["max_tokens"] > room else "412") as server:
+        assert server.chat().complete(HELLO).flags == flags
+    assert server.requests[-1].body["max_tokens"] == last_limit
+
+
 def test_any_other_refusal_is_an_error_in_the_servers_words():
     refusal = fault(400, "gemma does not support tools")
     with ScriptedServer(refusal) as server, pytest.raises(RefusedError, match="400: gemma does not support"):

@@ -8,11 +8,15 @@ from typing import Any
 from wsb.models.errors import RequestFailure
 from wsb.models.loose_json import as_object, as_objects, compact
 from wsb.models.reply import REASONING_FIELDS
-from wsb.models.wire.base import Json, text_in
+from wsb.models.wire.base import Json, reply_limit, text_in
 from wsb.models.wire.completions import with_reasoning_content
 from wsb.models.wire.schemas import strict_schema
+from wsb.options.model_options import REPLY_LIMITS
 
 IN_THE_PROMPT = "Reply with one JSON object that fits this JSON Schema: {schema}"
+SHORTEST_LOWERED_LIMIT = 256
+
+_COUNTS_REPLY = r"max_(completion_|output_|new_)?tokens|(in|for) the (completion|output)|output tokens"
 
 
 @dataclass(frozen=True)
@@ -95,6 +99,19 @@ _ADJUSTMENTS = (
     Adjustment("a schema goes in the prompt", "", _json_mode),
     Adjustment("it has no JSON mode", "", lambda request: _without(request, "response_format")),
 )
+
+
+def with_shorter_reply(request: Json, failure: RequestFailure) -> Json | None:
+    """Some servers count the longest reply against the context, and so refuse a prompt that fits."""
+    limit = reply_limit(request)
+    if (
+        failure.kind != "overflow"
+        or limit <= SHORTEST_LOWERED_LIMIT
+        or not re.search(_COUNTS_REPLY, failure.detail)
+    ):
+        return None
+    lower = max(SHORTEST_LOWERED_LIMIT, limit // 2)
+    return {name: lower if name in REPLY_LIMITS else value for name, value in request.items()}
 
 
 def called_for(failure: RequestFailure) -> Iterator[Adjustment]:

@@ -36,7 +36,7 @@ _KIND_OF_CODE: dict[FailureKind, str] = {
 _KIND_OF_WORDING: dict[FailureKind, str] = {
     "busy": r"please wait|try again later|rate.limit",
     "reply_cut": r"max_tokens or model output limit was reached",
-    "overflow": r"context[ _](length|size|window)|(prompt|input) is too long|maximum prompt length"
+    "overflow": r"context[ _](length|size|window|limit)|(prompt|input) is too long|maximum prompt length"
     r"|exceeds? the max\w* (number of tokens|model len)|longer than the maximum model"
     r"|reduce the length of the messages|too many (input )?tokens|tokens must be <=",
     "filtered": r"content[ _](filter|policy|management policy)|was flagged",

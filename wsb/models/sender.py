@@ -6,7 +6,14 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
 
-from wsb.models.adjustments import USE_MESSAGES, USE_RESPONSES, Adjustment, adjusted, called_for
+from wsb.models.adjustments import (
+    USE_MESSAGES,
+    USE_RESPONSES,
+    Adjustment,
+    adjusted,
+    called_for,
+    with_shorter_reply,
+)
 from wsb.models.endings import ending_of, first_choice
 from wsb.models.endpoint import Endpoint
 from wsb.models.errors import EndpointError, RefusedError, RequestFailure, quoted
@@ -51,6 +58,9 @@ class Sender:
             try:
                 recording = self._send(wire, payload, request)
             except RefusedError as error:
+                if shorter := with_shorter_reply(request, error.failure):
+                    request = shorter
+                    continue
                 if error.failure.status == 404:
                     not_found = not_found or error  # the first says best what is missing
                 if not (more := self._next_adjustment(request, adjustments, error.failure)):

@@ -16,7 +16,7 @@ from wsb.options.model_options import ModelOptions
 from wsb.protocol.errors import WsbError
 from wsb.protocol.tools import ToolSpec
 
-MORE_REPLY_TOKENS = 4  # times as many
+REPLY_FACTOR = 4
 
 _ITEM = {"type": "object", "properties": {"item": {"type": "string"}}, "required": ["item"]}
 _STOCK = ToolSpec("stock", "Count an item in the warehouse.", _ITEM)
@@ -57,7 +57,7 @@ Trial = Callable[[Setup, Chat], str]
 def plain_call(setup: Setup, chat: Chat) -> str:
     reply = chat.complete([{"role": "user", "content": "Say OK."}], max_tokens=setup.reply_tokens)
     if "overflow" in reply.flags:
-        raise _UnusableReplyError("has no room for a reply that long", reply)
+        raise _UnusableReplyError("has no room for two words", reply)
     return f"{chat.endpoint.address} answered as {reply.model} in {reply.seconds:.1f} s"
 
 
@@ -108,21 +108,19 @@ def remedy(trial: Trial, setup: Setup, error: WsbError) -> tuple[str, Setup] | N
 
 def _changes(trial: Trial, setup: Setup, error: WsbError) -> Iterator[tuple[str, Setup]]:
     fields = setup.options.fields
+    longer, shorter = (
+        (f"--reply-tokens {limit}", replace(setup, reply_tokens=limit))
+        for limit in (setup.reply_tokens * REPLY_FACTOR, max(1, setup.reply_tokens // REPLY_FACTOR))
+    )
     if isinstance(error, _UnusableReplyError):
-        if error.is_cut or trial is plain_call:
-            limit = setup.reply_tokens
-            limit = limit * MORE_REPLY_TOKENS if error.is_cut else max(1, limit // MORE_REPLY_TOKENS)
-            yield f"--reply-tokens {limit}", replace(setup, reply_tokens=limit)
+        if error.is_cut:
+            yield longer
     elif isinstance(error, EndpointError) and error.failure.kind in ("refused", "server"):
         for name in fields:
             others = {key: value for key, value in fields.items() if key != name}
             yield f"no --model-option {name}", replace(setup, options=replace(setup.options, fields=others))
         if "token" in error.failure.detail:
-            for limit in (
-                setup.reply_tokens * MORE_REPLY_TOKENS,
-                max(1, setup.reply_tokens // MORE_REPLY_TOKENS),
-            ):
-                yield f"--reply-tokens {limit}", replace(setup, reply_tokens=limit)
+            yield from (longer, shorter)
         for name in FORMATS if setup.endpoint.base_variable in GENERAL_BASES else ():
             if name != (setup.endpoint.format or setup.endpoint.usual_format):
                 yield f"WSB_API_FORMAT={name}", replace(setup, endpoint=replace(setup.endpoint, format=name))
