@@ -141,12 +141,13 @@ class Harness:
         A build that failed has ended too, and scores 0. An outage or the spending limit leaves one unbuilt.
         """
         from wsb.run.build import build_all
-        from wsb.run.estimate import estimate
+        from wsb.run.estimate import estimate, require_a_price
         from wsb.run.incomplete_results import incomplete_results
         from wsb.run.outputs import Results
         from wsb.run.serve import serve_all
         from wsb.store.carrying import carry_all
 
+        require_a_price(runner, plan)
         if runner.options.dry_run:
             return Results([], dry_run=estimate(runner, plan.to_build, plan.reused))
         carry_all(plan.to_carry)  # a freeze whose questions alone have changed is kept
@@ -206,7 +207,7 @@ class Harness:
         if selection.research:
             from wsb.research.report import add_research
 
-            return add_research(report, selection, context.prices.worker, paths)
+            return add_research(report, selection, context.prices, paths)
         return report
 
     @command(CompareOptions)
@@ -218,7 +219,7 @@ class Harness:
         if first.is_research or second.is_research:
             from wsb.research.compare import compare_research
 
-            return compare_research(first, second, options.track, context.prices.worker)
+            return compare_research(first, second, options.track, context.prices)
         return compare_runs(context, first, second, options.track)
 
     @command(UpdateOptions)

@@ -5,10 +5,18 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Protocol, Self
 
 from wsb.protocol.errors import CostLimitError
-from wsb.protocol.usage import Price, Usage
+from wsb.protocol.usage import Usage
+
+
+class Pricing(Protocol):
+    def of(self, usage: Usage) -> float:
+        """What one call cost."""
+
+    def most(self, usage: Usage) -> float:
+        """What it costs at worst, while it is not known which tokens are cached."""
 
 
 @dataclass
@@ -22,7 +30,8 @@ class _Balance:
 class Spending:
     """A cost limit that several chats may share. Each call first reserves the most that it could cost."""
 
-    def __init__(self, price: Price, limit: float) -> None:
+    def __init__(self, price: Pricing | str, limit: float) -> None:
+        """Text in place of a price says why there is none. Every call is then refused."""
         self.price = price
         self.limit = limit
         self._balance = _Balance()
@@ -35,7 +44,7 @@ class Spending:
     def has_refused(self) -> bool:
         return self._balance.has_refused
 
-    def at(self, price: Price) -> Self:
+    def at(self, price: Pricing | str) -> Self:
         """Return a view of the same limit and total for a model with another price."""
         other = copy.copy(self)
         other.price = price
@@ -44,7 +53,11 @@ class Spending:
     @contextmanager
     def allowing(self, most: Usage) -> Iterator[Callable[[Usage], None]]:
         """Reserve the cost of `most`, and yield a function to call with what was really used."""
-        balance, cost = self._balance, self.price.of(most)
+        balance, price = self._balance, self.price
+        if isinstance(price, str):
+            balance.has_refused = True
+            raise CostLimitError(price)
+        cost = price.most(most)
         with balance.changed:
             # Running calls mostly cost far less than they reserved, so wait for them before refusing.
             balance.changed.wait_for(lambda: self._fits(cost) or not balance.reserved)
@@ -57,7 +70,7 @@ class Spending:
                 )
             balance.reserved.append(cost)
         try:
-            yield self._charge
+            yield lambda usage: self._charge(price.of(usage))
         finally:
             with balance.changed:
                 balance.reserved.remove(cost)
@@ -66,6 +79,6 @@ class Spending:
     def _fits(self, cost: float) -> bool:
         return self.spent + sum(self._balance.reserved) + cost <= self.limit
 
-    def _charge(self, usage: Usage) -> None:
+    def _charge(self, cost: float) -> None:
         with self._balance.changed:
-            self._balance.spent += self.price.of(usage)
+            self._balance.spent += cost

@@ -13,6 +13,7 @@ from wsb.options.groups import (
     BuilderOptions,
     JudgeArguments,
     JudgeModel,
+    JudgePrice,
     LiveOptions,
     MaxCost,
     ModelArguments,
@@ -156,6 +157,7 @@ class ResearchOptions(PageOptions, SandboxOptions):
     concurrency: Annotated[int, Flag("Model calls at once, shared among entities.", min=1, max=1024)] = 8
     rebuild: Annotated[bool, Flag("Load the tables anew. Frozen insights stay.")] = False
     price: ModelPrice = None
+    judge_price: JudgePrice = None
     max_cost: MaxCost = None
 
 

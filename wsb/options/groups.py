@@ -35,9 +35,10 @@ JudgeArguments = Annotated[
     OptionPairs, Flag("Goes into each request to the judge.", "KEY=VALUE", repeats="judge_option")
 ]
 ModelPrice = Annotated[
-    PriceText, Flag("Money for a million prompt and completion tokens, as 0.15/0.60.", "IN/OUT")
+    PriceText, Flag("For a million tokens, as 1/5 or 1/5,cached=0.1,write=1.25. Default: listed.", "IN/OUT")
 ]
-MaxCost = Annotated[float | None, Flag("Stop before spending more. Needs --price; rerun to resume.", min=0)]
+JudgePrice = Annotated[PriceText, Flag("The same for the judge. Default: --price.", "IN/OUT")]
+MaxCost = Annotated[float | None, Flag("Stop before spending more; rerun to resume.", min=0)]
 JudgeModel = Annotated[str | None, Flag("A model that scores freeform answers and checklists.", "MODEL")]
 ReplyTokens = Annotated[int | None, Flag("The longest reply. Default: 4096.", min=1)]
 ToolCallStyle = Annotated[
@@ -64,6 +65,7 @@ class PriceOptions(Options):
     builder_price: Annotated[
         PriceText, Flag("The same for the Builder's model. Default: --price.", "IN/OUT")
     ] = None
+    judge_price: JudgePrice = None
 
 
 class SpendingOptions(PriceOptions):

@@ -44,16 +44,23 @@ def parse_size(size: str | int, flag: str) -> int:
 
 
 def parse_price(price: PriceText) -> Price | None:
+    """Read `IN/OUT`, and after it any of `,cached=N`, `,write=N` and `,reasoning=N`."""
     if price is None:
         return None
-    parts = [part.strip(" $€£") for part in re.split("[/,:]", price)] if isinstance(price, str) else price
+    text = price if isinstance(price, str) else "/".join(map(str, price))
+    plain, *named = re.split(r"[/,]\s*(cached|write|reasoning)\s*=", text.lower())
+    names, signs = ["prompt", "completion", *named[::2]], set(re.findall("[$€£]", text))
     try:
-        prompt, completion = map(float, parts)
+        numbers = [float(part.strip(" $€£")) for part in (*re.split("[/,:]", plain), *named[1::2])]
+        rates = dict(zip(names, numbers, strict=True))
     except ValueError:
-        prompt = completion = math.nan
-    if not (0 <= prompt < math.inf and 0 <= completion < math.inf):
-        raise InputError(f"{price!r} is not a price. Give prompt/completion for a million tokens: 0.15/0.60.")
-    return Price(prompt=prompt, completion=completion)
+        rates = {}
+    if len(rates) < len(names) or len(signs) > 1 or not all(0 <= rate < math.inf for rate in rates.values()):
+        raise InputError(
+            f"{price!r} is not a price. Give prompt/completion for a million tokens: 0.15/0.60. "
+            "Other kinds of token may follow: 1/5,cached=0.1,write=1.25,reasoning=5."
+        )
+    return Price(**rates, currency="".join(signs))
 
 
 def parse_pairs(

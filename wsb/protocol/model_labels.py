@@ -22,6 +22,10 @@ def model_label(model: str, options: Mapping[str, Any]) -> str:
     return f"{model} {written}" if options else model
 
 
+def model_of(label: str) -> str:
+    return label.partition(" {")[0]
+
+
 def model_flags(flag: str, label: str) -> list[str]:
     """Give the words that ask for a labelled model again, such as `--judge M --judge-option K=V`."""
     model, brace, rest = label.partition(" {")

@@ -8,9 +8,10 @@ from wsb.report import figures, tables
 from wsb.report.caveats import caveats
 from wsb.report.standings import ACROSS_WORKSPACES, GAPS_ACROSS_WORKSPACES, difference_cells, when_cheaper
 from wsb.report.tables import ReportRow, ReportTable
-from wsb.report.terminal import plain, print_line, print_notes, print_tables, print_verdict
+from wsb.report.terminal import plain, print_facts, print_line, print_notes, print_tables, print_verdict
 from wsb.report.tokens import interval_scope, right_within_table, token_cells, token_conclusion
 from wsb.report.verdict import verdict_text
+from wsb.report.what_ran import what_ran
 from wsb.scoring.compare import Comparison, QuestionDifference
 from wsb.util.text import some_of
 
@@ -44,6 +45,7 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
         ReportRow(tables.MEASURE_NAMES[each.measure], (when_cheaper(each),)) for each in comparison.break_even
     )
     print_tables([ReportTable("Break-even", (f"{a} is cheaper",), tuple(rows))], console)
+    print_facts(what_ran(both), console)
     print_notes(_notes(comparison) + caveats(both), console)
 
 

@@ -75,7 +75,7 @@ def duration(seconds: float) -> str:
 
 
 def money(amount: float) -> str:
-    """Format an amount with no currency sign, since the user's prices name no currency."""
+    """Format an amount with no currency sign. A note says where its price came from."""
     decimals = 2 - math.floor(math.log10(amount)) if 0 < amount < 1 else 2
     return f"{amount:,.{decimals}f}"
 

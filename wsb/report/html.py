@@ -9,6 +9,7 @@ from wsb.report.charts import Axis, Chart, Dot, Line
 from wsb.report.page import render
 from wsb.report.question_list import question_list
 from wsb.report.standings import Standings
+from wsb.report.what_ran import what_ran
 from wsb.scoring.costs import Measure
 from wsb.scoring.summary import AMORTISED_OVER, Summary
 from wsb.scoring.tokens import share_within
@@ -48,6 +49,7 @@ def _section(standings: Standings) -> dict[str, object]:
         "caveats": standings.caveats,
         "scores": tables.scores_table(summaries),
         "costs": tables.costs_table(summaries),
+        "what_ran": what_ran(summaries),
         "breakdowns": tables.breakdown_tables(summaries),
         "misses": tables.causes_table(summaries),
         "right_within": _right_within(standings),

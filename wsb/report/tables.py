@@ -10,6 +10,7 @@ from wsb.protocol.servers import server_terms
 from wsb.report import figures
 from wsb.scoring.costs import Measure
 from wsb.scoring.marks import judge_of
+from wsb.scoring.money import Role
 from wsb.scoring.summary import AMORTISED_OVER, AnyMetric, Breakdown, Summary
 from wsb.scoring.tokens import TokenPart
 from wsb.util.text import size_text
@@ -43,6 +44,7 @@ METRIC_NAMES: dict[AnyMetric, str] = {
 ORIGINS = {"own": "Your own", "generated": "Generated"}
 NO_BUDGET = "no budget"
 NO_SEARCH = "no search"
+UNKNOWN = "unknown"
 
 
 @dataclass(frozen=True)
@@ -229,6 +231,19 @@ def costs_table(summaries: Sequence[Summary]) -> ReportTable:
         amounts = (c.update.of(measure) or None if c.update else None for c in costs)
         return ReportRow("last update", tuple(figures.cost(each, measure) for each in amounts), minor=True)
 
+    def money(label: str, role: Role, amounts: Sequence[float | None]) -> ReportRow:
+        """An unknown price is spelled out beside any that is known. With none, there are no such rows."""
+        cells = [
+            UNKNOWN if amount is None and role in c.prices and shows_money else figures.cost(amount, "money")
+            for c, amount in zip(costs, amounts, strict=True)
+        ]
+        return ReportRow(label, tuple(cells))
+
+    def share(label: str, part: str) -> ReportRow:
+        shares = (getattr(c.worker_usage, part) / max(1, c.worker_usage.tokens) or None for c in costs)
+        return ReportRow(f"{label}, %", tuple(map(figures.percent, shares)), minor=True)
+
+    shows_money = any(price.source for c in costs for price in c.prices.values())
     rows = [
         ReportRow(
             "Tokens/question",
@@ -238,22 +253,26 @@ def costs_table(summaries: Sequence[Summary]) -> ReportTable:
             ReportRow(label, tuple(_part_text(summary, part) for summary in summaries), minor=True)
             for part, label in PART_NAMES.items()
         ),
+        share("cached", "cached_tokens"),
+        share("written to cache", "cache_write_tokens"),
+        share("reasoning", "reasoning_tokens"),
         ReportRow("Median latency", tuple(figures.duration(c.median_seconds) for c in costs)),
         ReportRow("95th percentile", tuple(figures.duration(c.p95_seconds) for c in costs), minor=True),
-        ReportRow("Money/question", tuple(figures.cost(c.question.money, "money") for c in costs)),
+        money("Money/question", "worker", [c.question.money for c in costs]),
         ReportRow("Build time", tuple(figures.duration(c.build.seconds) for c in costs)),
         last_update("seconds"),
         ReportRow(
             "Build tokens", tuple(figures.tokens(c.build.tokens, c.build_usage.estimated) for c in costs)
         ),
         last_update("tokens"),
-        ReportRow("Build money", tuple(figures.cost(c.build.money, "money") for c in costs)),
+        money("Build money", "builder", [c.build.money for c in costs]),
         last_update("money"),
         ReportRow("Build size", tuple(size_text(c.build_bytes) for c in costs)),
     ]
     if any(c.judge_usage.calls for c in costs):
         judged = (figures.tokens(c.judge_usage.tokens, c.judge_usage.estimated) for c in costs)
         rows.append(ReportRow("Judge tokens", tuple(judged)))
+        rows.append(money("Judge money", "judge", [c.judge_money for c in costs]))
     return table_of("Cost", summaries, rows)
 
 

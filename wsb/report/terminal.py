@@ -15,6 +15,7 @@ from wsb.report.standings import Standings
 from wsb.report.tables import ReportRow, ReportTable
 from wsb.report.tokens import right_within_table
 from wsb.report.verdict import VerdictText
+from wsb.report.what_ran import what_ran
 from wsb.scoring.summary import Summary
 
 COLUMN_GAP = 2
@@ -28,6 +29,7 @@ def print_results(summaries: Sequence[Summary], console: Console) -> None:
         together = [summaries[position] for position in positions]
         _print_heading(together, console)
         print_tables([tables.scores_table(together), tables.costs_table(together)], console)
+        print_facts(what_ran(together), console)
         print_notes(caveats(together, summaries), console)
 
 
@@ -52,6 +54,7 @@ def print_standings(standings: Sequence[Standings], console: Console) -> None:
         ]
         print_tables([tables.scores_table(summaries), *details, tables.costs_table(summaries)], console)
         print_tables([each.break_even_table()], console)
+        print_facts(what_ran(summaries), console)
         print_notes(each.caveats, console)
 
 
@@ -84,6 +87,13 @@ def print_tables(sections: Sequence[ReportTable], console: Console) -> None:
 def print_line(text: str, console: Console, style: str = "") -> None:
     if text:
         console.print(plain(text, style), soft_wrap=True)
+
+
+def print_facts(lines: Sequence[str], console: Console) -> None:
+    if lines:
+        console.print()
+    for line in lines:
+        print_line(line, console, "dim")
 
 
 def print_notes(notes: Sequence[str], console: Console) -> None:

@@ -39,7 +39,7 @@ def research(context: Context, name: str, options: ResearchOptions) -> ResearchR
             result = score_study(context, study, options.judge, problems, with_items="html" in paths)
         else:
             result = _with_earlier_marks(study).result(problems, with_items="html" in paths)
-    return ResearchResults.of([result], context.prices.worker, paths)
+    return ResearchResults.of([result], context.prices, paths)
 
 
 def _explore(context: Context, study: StoredStudy, options: ResearchOptions) -> list[str]:

@@ -8,7 +8,6 @@ from pydantic import Field
 
 from wsb.protocol.errors import InputError, WsbError
 from wsb.protocol.record import Record
-from wsb.protocol.usage import Price
 from wsb.report import figures
 from wsb.report.standings import difference_cells
 from wsb.report.tables import ReportRow, ReportTable
@@ -18,6 +17,7 @@ from wsb.research.studies import StoredStudy, selected_studies
 from wsb.research.summary import ResearchSummary, marks_of, summarize_study
 from wsb.research.tables import KINDS, NAMES_SHOWN
 from wsb.scoring.compare import ComparisonVerdict, Difference, difference_of
+from wsb.scoring.money import Prices
 from wsb.scoring.statistics import MIN_GROUPS_FOR_VERDICT
 from wsb.store.selection import Selection
 from wsb.util.output import Output, console_on
@@ -60,7 +60,7 @@ class ResearchComparison(Output, Record):
             )
 
 
-def compare_research(a: Selection, b: Selection, unit: str | None, price: Price | None) -> ResearchComparison:
+def compare_research(a: Selection, b: Selection, unit: str | None, prices: Prices) -> ResearchComparison:
     """Compare two research runs on the entities that both explored, as one judge marked them."""
     studies = _choose_pair(a, b, unit)
     entities = [{each.entity for each in study.frozen()} for study in studies]
@@ -75,8 +75,8 @@ def compare_research(a: Selection, b: Selection, unit: str | None, price: Price 
             raise WsbError(f"{result.study.run} is incomplete. {' '.join(result.problems)}")
     accuracy = {kind: _difference(first, second, kind) for kind in INSIGHT_KINDS}
     return ResearchComparison(
-        a=summarize_study(first, price),
-        b=summarize_study(second, price),
+        a=summarize_study(first, prices),
+        b=summarize_study(second, prices),
         verdict=accuracy["rounds"].verdict,
         accuracy=accuracy,
         left_out=tuple(sorted(entities[0] ^ entities[1])),

@@ -10,7 +10,6 @@ from typing import Any, Self, TextIO
 from rich.console import Console
 
 from wsb.protocol.errors import InputError
-from wsb.protocol.usage import Price
 from wsb.report import markdown
 from wsb.report.charts import Axis, Chart, Line
 from wsb.report.page import render, write_text
@@ -21,6 +20,7 @@ from wsb.research.studies import selected_studies
 from wsb.research.summary import ResearchSummary, marks_of, summarize_study
 from wsb.research.tables import KINDS, STOPS, StudyView, name_of
 from wsb.run.reporting import Report
+from wsb.scoring.money import Prices
 from wsb.store.selection import Selection
 from wsb.util.output import ListOutput, console_on, incomplete, written
 from wsb.util.text import some_of
@@ -41,9 +41,9 @@ class ResearchResults(ListOutput[ResearchSummary]):
     _views: Sequence[StudyView]
 
     @classmethod
-    def of(cls, results: Sequence[StudyResult], price: Price | None, paths: Mapping[str, Path]) -> Self:
+    def of(cls, results: Sequence[StudyResult], prices: Prices, paths: Mapping[str, Path]) -> Self:
         """Summarise the results, and write them to `paths`."""
-        views = [StudyView(result, summarize_study(result, price)) for result in results]
+        views = [StudyView(result, summarize_study(result, prices)) for result in results]
         if others := paths.keys() - FORMATS:
             raise InputError(f"--{min(others)} lists a Worker's answers. For research, use --html or --json.")
         for kind, path in paths.items():
@@ -71,16 +71,14 @@ class ResearchResults(ListOutput[ResearchSummary]):
         return written(self.files) or [hint.format(each.run) for each in self if each.entities]
 
 
-def add_research(
-    report: Report, selection: Selection, price: Price | None, paths: Mapping[str, Path]
-) -> Report:
+def add_research(report: Report, selection: Selection, prices: Prices, paths: Mapping[str, Path]) -> Report:
     """Add the selected research to a report. Beside Builders' results, it gets files of its own."""
     results = [study.result(with_items="html" in paths) for study in selected_studies(selection)]
     if report.results:
         paths = {
             kind: path.with_stem(f"{path.stem}-research") for kind, path in paths.items() if kind in FORMATS
         }
-    research = ResearchResults.of(results, price, paths)
+    research = ResearchResults.of(results, prices, paths)
     files = {f"research_{kind}" if report.results else kind: path for kind, path in research.files.items()}
     return replace(report, research=research, files={**report.files, **files})
 

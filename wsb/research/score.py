@@ -34,7 +34,7 @@ def score_research(context: Context, selection: Selection, judge: str | None) ->
                 results.append(score_study(context, study, judge))
             else:
                 results.append(study.result())
-    return ResearchResults.of(results, context.prices.worker, {})
+    return ResearchResults.of(results, context.prices, {})
 
 
 def score_study(

@@ -7,8 +7,9 @@ from statistics import fmean
 
 from pydantic import Field
 
+from wsb.protocol.model_labels import model_of
 from wsb.protocol.record import Record
-from wsb.protocol.usage import Price, Usage
+from wsb.protocol.usage import Usage
 from wsb.research.records import (
     INSIGHT_KINDS,
     Explored,
@@ -20,6 +21,7 @@ from wsb.research.records import (
     Stop,
     StudyResult,
 )
+from wsb.scoring.money import NO_PRICES, Bill, Prices, PriceSource, Role, bill, total_of
 from wsb.scoring.statistics import Interval, Sample
 
 
@@ -67,16 +69,21 @@ class ResearchSummary(Record):
     by_tokens: tuple[tuple[int, float], ...] = Field(description="The same, by tokens for each entity.")
     usage: Usage
     judge_usage: Usage
-    cost: float | None = Field(description="The cost of exploring and judging, at --price.")
+    cost: float | None = Field(description="The cost of exploring and judging. Null if a price is unknown.")
+    prices: dict[Role, PriceSource] = Field(default={}, description="The explorer's is the `worker`'s.")
     entities: tuple[EntitySummary, ...]
 
 
-def summarize_study(result: StudyResult, price: Price | None = None) -> ResearchSummary:
+def summarize_study(result: StudyResult, prices: Prices = NO_PRICES) -> ResearchSummary:
     study, explored = result.study, result.explored
     scored = [each for each in explored if each.marks and each.marks.marks] if result.complete else []
     marks = {each.record.entity: each.marks for each in scored if each.marks}
-    usage = sum((each.findings.usage for each in explored), Usage())
-    judge_usage = sum((each.marks.usage for each in explored if each.marks), Usage())
+    exploring = [each.findings.usage for each in explored]
+    judging = [each.marks.usage for each in explored if each.marks]
+    bills: dict[Role, Bill] = {
+        "worker": bill(prices, "worker", study.explorer.model, exploring),
+        "judge": bill(prices, "judge", model_of(study.judge.model) if study.judge else None, judging),
+    }
     return ResearchSummary(
         run=study.run,
         unit=study.unit,
@@ -90,9 +97,10 @@ def summarize_study(result: StudyResult, price: Price | None = None) -> Research
         accuracy={kind: accuracy_of(marks, kind) for kind in INSIGHT_KINDS} if scored else None,
         by_round=_curve(scored, lambda _, number: number),
         by_tokens=_curve(scored, lambda findings, number: (0, *findings.tokens_by_round)[number]),
-        usage=usage,
-        judge_usage=judge_usage,
-        cost=price.of(usage + judge_usage) if price else None,
+        usage=sum(exploring, Usage()),
+        judge_usage=sum(judging, Usage()),
+        cost=total_of(bills.values()),
+        prices={role: each.price for role, each in bills.items() if each.price},
         entities=tuple(map(_entity, explored)),
     )
 

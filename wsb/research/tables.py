@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from wsb.report import figures
+from wsb.report.prices import price_notes
 from wsb.report.tables import ReportRow, ReportTable
 from wsb.research.records import InsightKind, Stop, StudyResult, entities_of
 from wsb.research.summary import EntitySummary, ResearchSummary
@@ -61,7 +62,7 @@ class StudyView:
             sentences.append(f"Judging by {summary.judge} took {tokens}.")
         if summary.cost is not None:
             sentences.append(f"Cost: {figures.money(summary.cost)}.")
-        return " ".join(sentences)
+        return " ".join([*sentences, *price_notes(summary.prices.values())])
 
     @property
     def notes(self) -> list[str]:

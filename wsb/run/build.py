@@ -221,6 +221,7 @@ def _with_backend(
     if not missing:
         return tasks
     builders = {task.run: task.builder for task in missing}
+    context.require_prices(builders.values())
     sandbox = choose(_wanted_sandbox(context, missing)).name
     for builder in builders.values():
         check_sandbox(builder, sandbox)

@@ -1,11 +1,12 @@
 """What the steps of one command share: the store, the sandbox, the executor, the models and their prices."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
-from wsb.models.chat import Chat
 from wsb.models.spending import Spending
+from wsb.models.watched import WatchedChat
 from wsb.options.base import Options
 from wsb.options.groups import LIVE_SECONDS, ExecutorName, OptionPairs, PriceText, SandboxName
 from wsb.options.model_options import ModelOptions, parse_model_options
@@ -13,17 +14,12 @@ from wsb.options.values import parse_price
 from wsb.protocol.builds import BuilderSpec
 from wsb.protocol.errors import InputError
 from wsb.protocol.model_labels import model_label
-from wsb.protocol.usage import Price
 from wsb.run.cluster import Cluster
 from wsb.run.executors import Executor, Threads, default_jobs
 from wsb.sandbox.base import Sandbox
 from wsb.sandbox.on_demand import sandbox_for_code
+from wsb.scoring.money import PRICE_FLAGS, Prices, Role
 from wsb.store.paths import Store
-
-
-class Prices(NamedTuple):
-    worker: Price | None
-    builder: Price | None
 
 
 @dataclass
@@ -39,6 +35,7 @@ class Context:
     judge_options: OptionPairs = ()
     price: PriceText = None
     builder_price: PriceText = None
+    judge_price: PriceText = None
     max_cost: float | None = None
     live_chat: bool = False
     live_seconds: float = LIVE_SECONDS
@@ -51,7 +48,7 @@ class Context:
         return cls(store, **{each.name: given[each.name] for each in fields(cls) if each.name in given})
 
     def __post_init__(self) -> None:
-        self.prices = Prices(parse_price(self.price), parse_price(self.builder_price or self.price))
+        self.prices = Prices(*map(parse_price, (self.price, self.builder_price or None, self.judge_price)))
         self._for_model = parse_model_options(self.model_options, "--model-option")
         self._for_builder = parse_model_options(self.builder_model_options, "--builder-model-option")
         self._for_judge = parse_model_options(self.judge_options, "--judge-option")
@@ -59,51 +56,71 @@ class Context:
             raise InputError("--model-option needs --model.")
         if self.judge_options and not self.judge:
             raise InputError("--judge-option needs --judge.")
-        self._chats: dict[tuple[str, str], Chat] = {}
-        self._spending = None
-        if self.max_cost is not None:
-            if not (price := self.prices.worker or self.prices.builder):
-                raise InputError("--max-cost needs --price, such as --price 0.15/0.60.")
-            self._spending = Spending(price, self.max_cost)
+        self._chats: dict[tuple[Role, str, str], WatchedChat] = {}
+        self._spending = None if self.max_cost is None else Spending("", self.max_cost)
+        if self.judge and self._spending and not self.prices.of("judge"):
+            self.judge_chat(self.judge).require_price()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another machine makes its own clients from its own variables, so the API key never travels."""
         return Context, tuple(getattr(self, each.name) for each in fields(self))
 
-    def chat(self, model: str) -> Chat:
+    def chat(self, model: str) -> WatchedChat:
         """Return the client of `--model`. All clients share the recorded replies and the spending limit."""
-        return self._chat("model", model, self._for_model)
+        chat = self._chat("worker", model, self._for_model)
+        chat.require_price()
+        return chat
 
-    def judge_chat(self, judge: str) -> Chat:
+    def judge_chat(self, judge: str) -> WatchedChat:
         return self._chat("judge", judge, self._for_judge)
 
-    def builder_chat(self, builder: BuilderSpec) -> Chat:
+    def builder_chat(self, builder: BuilderSpec) -> WatchedChat:
         """A Builder keeps its model's options. Headers are not stored, so they come from this command."""
         assert builder.model
         headers = self._for_builder.headers or (
             self._for_model.headers if builder.model == self.model else {}
         )
-        return self._chat("builder", builder.model, ModelOptions(builder.model_options, headers))
+        options = ModelOptions(builder.model_options, headers)
+        return self._chat("builder", builder.model, options, builder.options.get("embedding_model", ""))
+
+    def require_prices(self, builders: Iterable[BuilderSpec]) -> None:
+        """Refuse `--max-cost` before any of these Builders runs, if the price of its model is unknown."""
+        for builder in builders:
+            if builder.model:
+                self.builder_chat(builder).require_price()
 
     def judge_label(self, judge: str | None) -> str | None:
         """Name the judge as scorecards do, without connecting to it."""
         return judge and model_label(judge, self._for_judge.fields)
 
-    def _chat(self, role: str, model: str, options: ModelOptions) -> Chat:
-        key = role, model_label(model, options.fields)
+    def _chat(self, role: Role, model: str, options: ModelOptions, embedding_model: str = "") -> WatchedChat:
+        key = role, model_label(model, options.fields), embedding_model
         if key not in self._chats:
-            spending = self._spending
-            if spending and role == "builder" and self.prices.builder:
-                spending = spending.at(self.prices.builder)
-            chat = Chat(
-                model,
-                options=options.fields,
-                headers=options.headers,
-                replies=self.store.replies,
-                spending=spending,
-            )
+            chat = self._new_chat(role, model, options, model)
+            if embedding_model:
+                chat.embedder = self._new_chat(role, model, options, embedding_model)
             self._chats.setdefault(key, chat)
         return self._chats[key]
+
+    def _new_chat(self, role: Role, model: str, options: ModelOptions, priced_as: str) -> WatchedChat:
+        price = self.prices.of(role)
+        limit = self._spending and self._spending.at(price or self._why_no_price(role, priced_as))
+        chat = WatchedChat(
+            model,
+            priced_as=priced_as,
+            options=options.fields,
+            headers=options.headers,
+            replies=self.store.replies,
+            spending=limit,
+        )
+        if limit and not price and self.prices.allow_dollars:
+            limit.price = chat.listing or limit.price
+        return chat
+
+    def _why_no_price(self, role: Role, model: str) -> str:
+        why = "its price is unknown" if self.prices.allow_dollars else "listed prices are in US dollars"
+        flag = PRICE_FLAGS[role] + ("" if role == "worker" else " or --price")
+        return f"--max-cost needs {flag} for {model}, as {why}. Give one such as 0.15/0.60."
 
     @property
     def reached_cost_limit(self) -> bool:

@@ -1,11 +1,17 @@
 """For `--dry-run`: count what a command would ask of models, and the most that it could cost."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from wsb.protocol.usage import Price, Usage
+from wsb.models.spending import Pricing
+from wsb.models.watched import WatchedChat
+from wsb.protocol.errors import InputError
+from wsb.protocol.usage import Usage
 from wsb.run.build_task import BuildTask, reusable_build
+from wsb.run.context import Context
 from wsb.run.outputs import Estimate
+from wsb.run.plan import RunPlan
 from wsb.run.serve import WorkerRunner
+from wsb.scoring.money import Bill, PriceSource, Role, total_of
 from wsb.store.builds import StoredBuild
 from wsb.store.journal import Journal
 
@@ -25,10 +31,7 @@ def estimate(
     )
     each = runner.worker.worst_case
     builder_tokens = sum(task.budget.tokens for task in to_build if task.builder.model)
-    price, builder_price = runner.context.prices
-    most_cost = (
-        price.of(each) * questions + _dearest(builder_price or price, builder_tokens) if price else None
-    )
+    bills = [_most_for_answers(runner, questions), *_most_for_builds(runner.context, to_build)]
     return Estimate(
         builds=len(to_build),
         questions=questions,
@@ -36,8 +39,17 @@ def estimate(
         most_calls=each.calls * questions,
         most_tokens=each.tokens * questions,
         most_verdicts=everything if runner.options.judge else 0,
-        most_cost=most_cost,
+        most_cost=total_of(bills),
+        prices=list(dict.fromkeys(bill.price for bill in bills if bill.price)),
     )
+
+
+def require_a_price(runner: WorkerRunner, plan: RunPlan) -> None:
+    """Refuse a cost limit on a run that has no price and names no model to find one for."""
+    builders = [*(task.builder for task in plan.to_build), *(build.record.builder for build in plan.reused)]
+    models = [runner.worker.spec.model, runner.options.judge, *(builder.model for builder in builders)]
+    if runner.context.max_cost is not None and not any([*runner.context.prices, *models]):
+        raise InputError("--max-cost needs --price, or a --model whose price is listed.")
 
 
 def _unanswered(runner: WorkerRunner, build: StoredBuild) -> int:
@@ -47,5 +59,32 @@ def _unanswered(runner: WorkerRunner, build: StoredBuild) -> int:
     return sum(build.unit.questions - len(Journal(trial).predictions) for trial in open_trials)
 
 
-def _dearest(price: Price, tokens: int) -> float:
-    return max(price.of(Usage(prompt_tokens=tokens)), price.of(Usage(completion_tokens=tokens)))
+def _most_for_answers(runner: WorkerRunner, questions: int) -> Bill:
+    context, model = runner.context, runner.worker.spec.model
+    if not (model and questions):
+        return Bill(0 if model or context.prices.worker else None, None)
+    price, source = _price_of(context, "worker", context.chat(model))
+    return Bill(price.most(runner.worker.worst_case) * questions if price else None, source)
+
+
+def _most_for_builds(context: Context, tasks: Sequence[BuildTask]) -> Iterator[Bill]:
+    """A Builder may spend its budget on tokens of any kind, in calls of any size."""
+    context.require_prices(task.builder for task in tasks)
+    for task in (task for task in tasks if task.builder.model):
+        chat, tokens = context.builder_chat(task.builder), task.budget.tokens
+        price, source = _price_of(context, "builder", chat)
+        kinds = Usage(prompt_tokens=tokens, calls=2), Usage(completion_tokens=tokens, calls=2)
+        yield Bill(max(map(price.most, kinds)) if price else None, source)
+        if chat.embedder:  # it shares that budget, and a chat model is the dearer
+            price, source = _price_of(context, "builder", chat.embedder)
+            yield Bill(0 if price else None, source)
+
+
+def _price_of(context: Context, role: Role, chat: WatchedChat) -> tuple[Pricing | None, PriceSource]:
+    if price := context.prices.of(role):
+        return price, PriceSource(role=role, model=chat.priced_as, source=context.prices.flag(role))
+    if chat.listing and context.prices.allow_dollars:
+        return chat.listing, PriceSource(
+            role=role, model=chat.priced_as, source=chat.listing.source, currency="USD"
+        )
+    return None, PriceSource(role=role, model=chat.priced_as, source=None)

@@ -7,9 +7,11 @@ from typing import Any, Self, TextIO
 from wsb.protocol.builds import BuildStatus, Limit
 from wsb.protocol.results import Result, UnreadFile
 from wsb.report.figures import plural
+from wsb.report.prices import price_notes
 from wsb.report.unread import notes_by_cause
 from wsb.run.build import Unbuilt
 from wsb.run.context import Context
+from wsb.scoring.money import PriceSource
 from wsb.scoring.summary import Summary, summarize
 from wsb.store.builds import StoredBuild
 from wsb.util.output import ListOutput, Output, console_on, incomplete
@@ -129,6 +131,7 @@ class Estimate(Output):
     most_tokens: int
     most_verdicts: int
     most_cost: float | None
+    prices: Sequence[PriceSource] = ()
 
     def lines(self) -> Iterator[str]:
         work = f"{plural(self.builds, 'build')} and {plural(self.questions, 'question')}"
@@ -138,10 +141,9 @@ class Estimate(Output):
         if self.most_verdicts:
             calls = f"at most {self.most_verdicts:,} calls"
             yield f"Judge: {calls}, one for each freeform answer, at its own cost."
-        if self.most_cost is None:
-            yield "Give --price IN/OUT to see the most that this can cost."
-        else:
+        if self.most_cost is not None:
             yield f"Cost: at most {self.most_cost:,.4f}."
+        yield from price_notes(self.prices)
 
 
 @dataclass(frozen=True, repr=False)

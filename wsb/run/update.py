@@ -115,7 +115,7 @@ def _builds_to_follow(context: Context, unit_id: str, options: UpdateOptions) ->
     paid = [build.run for build in builds if build.record.builder.model]
     if paid and options.watch and options.max_cost is None:
         raise InputError(
-            f"{', '.join(paid)} may call a model at every change. Give --max-cost and --price "
+            f"{', '.join(paid)} may call a model at every change. Give --max-cost "
             "to set a limit for the whole watch, or name other runs with --run."
         )
     return builds

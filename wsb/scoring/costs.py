@@ -1,15 +1,17 @@
 """The costs of building a surface and of answering from it, and when a costlier build pays off."""
 
 import math
-from collections.abc import Sequence
 from statistics import fmean
 from typing import Literal
 
 from pydantic import Field
 
+from wsb.protocol.model_labels import model_of
 from wsb.protocol.record import Record
 from wsb.protocol.results import Result
-from wsb.protocol.usage import Price, Usage
+from wsb.protocol.usage import Usage
+from wsb.scoring.marks import judge_of
+from wsb.scoring.money import Bill, Prices, PriceSource, Role, bill
 
 Measure = Literal["tokens", "seconds", "money"]
 MEASURES: tuple[Measure, ...] = ("tokens", "seconds", "money")
@@ -18,7 +20,7 @@ MEASURES: tuple[Measure, ...] = ("tokens", "seconds", "money")
 class Cost(Record):
     tokens: float
     seconds: float
-    money: float | None = Field(description="Null when a price that it needs was not given.")
+    money: float | None = Field(description="Null when a price that it needs is unknown.")
 
     def of(self, measure: Measure) -> float | None:
         return {"tokens": self.tokens, "seconds": self.seconds, "money": self.money}[measure]
@@ -34,6 +36,8 @@ class Costs(Record):
     build_usage: Usage
     worker_usage: Usage = Field(description="The sum over all questions and trials.")
     judge_usage: Usage = Field(description="Not counted in any other cost.")
+    judge_money: float | None = Field(default=None, description="Null with no judge, or no price for it.")
+    prices: dict[Role, PriceSource] = Field(default={}, description="For each role that called a model.")
 
     def total(self, questions: int) -> Cost:
         """The cost of building once and then answering this many questions."""
@@ -54,34 +58,53 @@ class BreakEven(Record):
     questions: int | None = Field(description="Null when their costs never cross.")
 
 
-def costs_of(result: Result, price: Price | None, builder_price: Price | None) -> Costs:
-    """Add up a result's costs. The Builder's tokens are charged at `builder_price`, or else at `price`."""
-    builds, scores = [part.build for part in result.units], result.scores
-    build_usage = sum((build.cold_usage for build in builds), Usage())
-    worker_usage = sum((score.usage for score in scores), Usage())
-    builder_price = builder_price or price
+def costs_of(result: Result, prices: Prices) -> Costs:
+    builds, scores, builder = [part.build for part in result.units], result.scores, result.builder
+    updates = [build for build in builds if build.update]
+    cold, verdicts = [build.cold_usage for build in builds], [card.judge_usage for card in result.scorecards]
+    embedder = builder.options.get("embedding_model")
+    judge = next(filter(None, (judge_of(card.scorer) for card in result.scorecards)), None)
+    bills: dict[Role, Bill] = {
+        "worker": bill(prices, "worker", result.worker.model, [score.usage for score in scores], embedder),
+        "builder": bill(prices, "builder", builder.model, cold, embedder),
+        "judge": bill(prices, "judge", judge and model_of(judge), verdicts),
+    }
+    updated = bill(prices, "builder", builder.model, [build.usage for build in updates], embedder)
+    shows_money = any(bills[role].money is not None for role in ("worker", "builder"))
+
+    def money(of: Bill) -> float | None:
+        """Beside a known cost, work that called no model is free."""
+        return 0 if shows_money and of.money is None and of.price is None else of.money
+
+    build_usage, worker_usage = sum(cold, Usage()), sum((score.usage for score in scores), Usage())
     seconds = sorted(score.seconds for score in scores) or [0.0]
-    updates = [(build.usage, build.seconds) for build in builds if build.update]
+    answering = money(bills["worker"])
+    update = Cost(
+        tokens=sum(build.usage.tokens for build in updates),
+        seconds=math.fsum(build.seconds for build in updates),
+        money=money(updated),
+    )
     return Costs(
-        build=_sum_of([(build.cold_usage, build.cold_seconds) for build in builds], builder_price),
-        update=_sum_of(updates, builder_price) if updates else None,
+        build=Cost(
+            tokens=build_usage.tokens,
+            seconds=math.fsum(build.cold_seconds for build in builds),
+            money=money(bills["builder"]),
+        ),
+        update=update if updates else None,
         build_bytes=sum(build.bytes for build in builds),
         question=Cost(
             tokens=worker_usage.tokens / len(seconds),
             seconds=fmean(seconds),
-            money=price.of(worker_usage) / len(seconds) if price else None,
+            money=None if answering is None else answering / len(seconds),
         ),
         median_seconds=_percentile(seconds, 0.5),
         p95_seconds=_percentile(seconds, 0.95),
         build_usage=build_usage,
         worker_usage=worker_usage,
-        judge_usage=sum((card.judge_usage for card in result.scorecards), Usage()),
+        judge_usage=sum(verdicts, Usage()),
+        judge_money=bills["judge"].money if bills["judge"].price else None,
+        prices={role: each.price for role, each in bills.items() if each.price},
     )
-
-
-def _sum_of(builds: Sequence[tuple[Usage, float]], price: Price | None) -> Cost:
-    usage, seconds = sum((usage for usage, _ in builds), Usage()), math.fsum(each for _, each in builds)
-    return Cost(tokens=usage.tokens, seconds=seconds, money=price.of(usage) if price else None)
 
 
 def break_even(a: Costs, b: Costs, measure: Measure) -> BreakEven | None:

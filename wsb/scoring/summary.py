@@ -17,6 +17,7 @@ from wsb.scoring.budgets import with_budget
 from wsb.scoring.costs import Cost, Costs, costs_of
 from wsb.scoring.failures import SurfaceFailure, failures_of
 from wsb.scoring.groups import workspace_groups
+from wsb.scoring.money import Prices
 from wsb.scoring.retrieval import Retrieval, retrieval_of
 from wsb.scoring.statistics import AVERAGES, Average, Interval, Sample, known_mean, marks_of, split
 from wsb.scoring.tokens import RightWithin, TokenPart, mean_split, right_within
@@ -192,11 +193,16 @@ class Summary(Record):
         return self.intervals.get(average, {}).get(metric)
 
 
-def summarize(result: Result, price: Price | None = None, builder_price: Price | None = None) -> Summary:
+def summarize(
+    result: Result,
+    price: Price | None = None,
+    builder_price: Price | None = None,
+    judge_price: Price | None = None,
+) -> Summary:
     scores, builds = result.scores, [part.build for part in result.units]
     groups = workspace_groups(part.unit for part in result.units)
     asked = {score.workspace for score in scores}
-    costs = costs_of(result, price, builder_price)
+    costs = costs_of(result, Prices(price, builder_price, judge_price))
     failures, flags = tuple(failures_of(result)), result.flags
     summary = Summary(
         run=result.run,

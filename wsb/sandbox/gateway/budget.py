@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
 
+from wsb.models.price_table import Listing
 from wsb.protocol.usage import Usage
 from wsb.sandbox.gateway.rules import GatewayError
 
 
 class TokenBudget:
-    def __init__(self, tokens: int) -> None:
+    def __init__(self, tokens: int, listing: Listing | None = None) -> None:
         self.exhausted = False
         self._tokens = tokens
+        self._listing = listing
         self._spent = Usage()
         self._reserved = 0
         self._prompts_in_flight: list[int] = []
@@ -26,7 +28,7 @@ class TokenBudget:
             unanswered = (
                 Usage(prompt_tokens=size, calls=1, estimated=True) for size in self._prompts_in_flight
             )
-            return sum(unanswered, self._spent)
+            return sum(map(self._listing.priced, unanswered) if self._listing else unanswered, self._spent)
 
     @contextmanager
     def reserving(self, prompt: int, reply: int) -> Iterator[int]:

@@ -13,6 +13,7 @@ from wsb.models.chat import COMPLETIONS, REPLY_TOKENS, Chat
 from wsb.models.errors import RefusedError
 from wsb.models.loose_json import compact
 from wsb.models.reply import Reply
+from wsb.models.watched import WatchedChat
 from wsb.protocol.digests import key_of
 from wsb.protocol.errors import WsbError
 from wsb.protocol.usage import Usage, estimate_tokens
@@ -32,7 +33,8 @@ class Gateway:
         self._chat = chat
         self._scope = scope
         self._embedding_model = embedding_model or chat.model
-        self._budget = TokenBudget(tokens)
+        listing = chat.listing if isinstance(chat, WatchedChat) else None
+        self._budget = TokenBudget(tokens, listing)
         self._times_asked: Counter[str] = Counter()
         self._lock = threading.Lock()
         self._host_failure: Exception | None = None
@@ -100,7 +102,15 @@ def _prompt_tokens(request: Mapping[str, Any]) -> int:
     return estimate_tokens(text) + inline_parts * TOKENS_OF_INLINE_DATA
 
 
-def _as_reported(usage: Usage) -> dict[str, int]:
+def _as_reported(usage: Usage) -> dict[str, Any]:
     """Format the tokens that the host charged, so that a job can keep count even if the server does not."""
-    counts = {"prompt_tokens": usage.prompt_tokens, "completion_tokens": usage.completion_tokens}
+    counts: dict[str, Any] = {
+        "prompt_tokens": usage.prompt_tokens,
+        "completion_tokens": usage.completion_tokens,
+    }
+    if usage.cached_tokens or usage.cache_write_tokens:
+        cache = {"cached_tokens": usage.cached_tokens, "cache_write_tokens": usage.cache_write_tokens}
+        counts["prompt_tokens_details"] = cache
+    if usage.reasoning_tokens:
+        counts["completion_tokens_details"] = {"reasoning_tokens": usage.reasoning_tokens}
     return counts | {"total_tokens": usage.tokens}

@@ -1,0 +1,45 @@
+"""The host's chat client, which adds to each reply what it costs at the listed price."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from wsb.models.chat import Chat
+from wsb.models.price_table import Listing, find_listing
+from wsb.models.reply import Reply
+from wsb.models.spending import Spending
+from wsb.protocol.errors import InputError
+
+
+class WatchedChat(Chat):
+    """A class apart, because a built-in Builder is pinned by the code of `Chat`."""
+
+    def __init__(self, model: str, *, priced_as: str, spending: Spending | None, **settings: Any) -> None:
+        super().__init__(model, spending=spending, **settings)
+        self.embedder: WatchedChat | None = None  # the same client, at the price of an embedding model
+        self.priced_as, self._limit = priced_as, spending
+
+    @cached_property
+    def listing(self) -> Listing | None:
+        return find_listing(self.priced_as, self.endpoint.address, self.options)
+
+    def require_price(self) -> None:
+        """Refuse a cost limit that could not be kept."""
+        if self._limit and isinstance(self._limit.price, str):
+            raise InputError(self._limit.price)
+        if self.embedder:
+            self.embedder.require_price()
+
+    def complete(self, *args: Any, **kwargs: Any) -> Reply:
+        return self._watched(super().complete(*args, **kwargs))
+
+    def post(self, path: str, body: Mapping[str, Any], scope: str = "") -> Reply:
+        if self.embedder and path == "embeddings":
+            return self.embedder.post(path, body, scope)
+        return self._watched(super().post(path, body, scope))
+
+    def _watched(self, reply: Reply) -> Reply:
+        if self.listing is None or reply.usage.listed:
+            return reply
+        return replace(reply, usage=self.listing.priced(reply.usage))
