@@ -91,18 +91,14 @@ def test_a_file_that_needs_too_much_memory_says_so_and_the_next_is_read(tmp_path
     assert len(texts(rest)) == len(notes)
 
 
-def test_a_child_that_dies_costs_one_file(tmp_path, notes):
+def test_a_child_that_is_killed_costs_no_file(tmp_path, notes):
     documents = read_files(tmp_path, notes, memory=MEMORY + 4)
     next(documents)
     children(MEMORY + 4)[0].kill()
 
     rest = list(documents)
 
-    reasons = [problem.reason for document in rest for problem in document.problems]
-    assert len(reasons) <= 1
-    # The child may still have been starting.
-    assert all("crashed (Killed" in reason or "did not start" in reason for reason in reasons)
-    assert len(texts(rest)) + len(reasons) == len(notes) - 1
+    assert texts(rest) == [f"note {name}" for name in notes[1:]]
 
 
 def test_modules_in_the_current_folder_are_not_imported(tmp_path, notes, monkeypatch):

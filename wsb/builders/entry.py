@@ -6,6 +6,8 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from wsb.protocol.builds import UnitSpec
+from wsb.protocol.errors import HostError
+from wsb.protocol.host_faults import HOST_FAILED
 from wsb.util.startup import start_lean
 
 MISSING_MODULE = (
@@ -25,6 +27,9 @@ def main(target: str) -> None:
 if __name__ == "__main__":
     try:
         main(sys.argv[1])
+    except HostError as error:
+        print(error.cause, file=sys.stderr)
+        sys.exit(HOST_FAILED)
     except ModuleNotFoundError as error:
         if not sys.argv[1].startswith("wsb_builder:"):
             raise

@@ -10,6 +10,8 @@ from typing import IO, TYPE_CHECKING, Any, NamedTuple
 if TYPE_CHECKING:
     import pyarrow as pa
 
+HOST_FAULT = "host_fault"  # the only key of a reply which says that the machine failed the child
+
 
 class ChildMessage(NamedTuple):
     value: Any

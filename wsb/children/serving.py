@@ -5,11 +5,13 @@ import resource
 import shutil
 import signal
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from wsb.children.messages import ChildMessage, read_message, write_message
+from wsb.children.messages import HOST_FAULT, ChildMessage, read_message, write_message
+from wsb.protocol.errors import HostError
+from wsb.protocol.host_faults import OPEN_FILES
 from wsb.util.startup import start_lean
 
 # The parent enforces the time limit. The child's own alarm, a little later, ends it if the parent has died.
@@ -23,6 +25,9 @@ def serve_requests(replies_to: Callable[[Any], Iterable[ChildMessage]]) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(ValueError):  # macOS refuses, and so does a stricter limit that is already in force.
         resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, OPEN_FILES), hard))
     signal.signal(signal.SIGALRM, signal.SIG_DFL)  # The default action ends even a loop in native code.
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # A library that prints must not garble the replies.
@@ -32,7 +37,7 @@ def serve_requests(replies_to: Callable[[Any], Iterable[ChildMessage]]) -> None:
         while sys.stdin.buffer.peek():  # type: ignore[union-attr]
             request, seconds = read_message(sys.stdin.buffer).value
             signal.setitimer(signal.ITIMER_REAL, seconds + GRACE_SECONDS)
-            for reply in replies_to(request):
+            for reply in _or_host_fault(replies_to(request)):
                 signal.alarm(0)  # The parent may take its time to read.
                 write_message(replies, reply)
                 del reply  # Free a large table before the next one is read.
@@ -40,3 +45,10 @@ def serve_requests(replies_to: Callable[[Any], Iterable[ChildMessage]]) -> None:
             signal.alarm(0)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)  # A parent that has died cannot remove it.
+
+
+def _or_host_fault(replies: Iterable[ChildMessage]) -> Iterator[ChildMessage]:
+    try:
+        yield from replies
+    except HostError as error:
+        yield ChildMessage({HOST_FAULT: [str(error), error.cause]})

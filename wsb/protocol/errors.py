@@ -24,7 +24,15 @@ class ArtifactError(WsbError):
 
 
 class TransportError(WsbError):
-    """A model endpoint stayed unreachable or kept refusing. The result is incomplete, not lower."""
+    """Something that the work needs, such as a model, kept failing. The result is incomplete, not lower."""
+
+
+class HostError(TransportError):
+    """What kept failing is this machine: it killed our processes, or ran out of disk or descriptors."""
+
+    def __init__(self, message: str, cause: str = "") -> None:
+        super().__init__(message)
+        self.cause = cause or message
 
 
 class CostLimitError(WsbError):

@@ -8,6 +8,7 @@ from pathlib import Path
 from wsb.protocol.builds import Freeze
 from wsb.protocol.digests import sha256, sha256_file
 from wsb.protocol.errors import ArtifactError
+from wsb.protocol.host_faults import raise_if_host_fault
 from wsb.protocol.units import HashedFile
 
 DEEPEST_FOLDER = 64
@@ -69,6 +70,7 @@ def _hash_tree(root: Path) -> tuple[list[HashedFile], dict[str, str]]:
             try:
                 hashed.append(HashedFile(path=path, sha256=sha256_file(root / path), size=sizes[path]))
             except OSError as error:
+                raise_if_host_fault(error)
                 problems[path] = f"cannot be read ({error.strerror})"
         return hashed
 
@@ -97,6 +99,7 @@ def _walk(root: Path, prefix: str, problems: dict[str, str]) -> Iterator[tuple[s
         with os.scandir(root / prefix) as listing:
             entries = [(entry, entry.stat(follow_symlinks=False).st_size) for entry in listing]
     except OSError as error:
+        raise_if_host_fault(error)
         problems[prefix or "."] = f"cannot be read ({error.strerror})"
         return
     for entry, size in entries:

@@ -6,6 +6,7 @@ from typing import Any
 
 from wsb.children.messages import ChildMessage
 from wsb.children.serving import serve_requests
+from wsb.protocol.host_faults import raise_if_host_fault
 from wsb.readers.read import read_file, reason_for, table_batches
 from wsb.readers.records import TableSource
 from wsb.readers.transfer import document_to_message
@@ -33,6 +34,7 @@ def _row_messages(source: TableSource) -> Iterator[ChildMessage]:
                 yield ChildMessage(None, [pa.Table.from_batches(batches)])
                 batches, size = [], 0
     except Exception as error:
+        raise_if_host_fault(error)
         reason = reason_for(error)
     if batches:
         yield ChildMessage(None, [pa.Table.from_batches(batches)])

@@ -7,14 +7,14 @@ import threading
 from collections import deque
 from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wsb.children.pool import ChildPool
 from wsb.children.process import Child, ChildSpec, CrashError
+from wsb.children.tries import FAILURES, Tries
 from wsb.models.threads import thread_count
-from wsb.protocol.errors import WsbError
 from wsb.readers.records import Document, Problem, TableSource
 from wsb.readers.transfer import document_from_message
 
@@ -51,6 +51,7 @@ def read_files(
 
     By default a file has `SECONDS`, or that much for each gigabyte if it is larger. Pass a `reader_pool`
     to keep the children for the next call; that pool's memory limit then applies.
+    A fault of the machine never makes a file unread: if it recurs, `HostError` is raised.
     """
     children = pool or reader_pool(memory)
     relatives = list(relatives)
@@ -83,28 +84,48 @@ def _is_little(root: Path, relatives: list[str]) -> bool:
 
 def read_batches(source: TableSource, *, seconds: float = SECONDS) -> Generator[pa.RecordBatch | Problem]:
     """Yield all rows of a large table, with `seconds` for each batch. A problem ends them early."""
+    tries, given = Tries(), 0
     try:
-        with closing(Child(reader_pool().spec)) as child:
-            reply = child.ask({"source": source}, seconds)
-            while reply.tables:
-                yield from reply.tables[0].to_batches()
-                reply = child.receive(seconds)
-        if reply.value:
-            yield Problem("cut", reply.value)
-    except (CrashError, TimeoutError, WsbError) as error:
+        while True:
+            try:
+                with closing(_batches_after(given, source, seconds)) as batches:
+                    for batch in batches:
+                        given += 0 if isinstance(batch, Problem) else batch.num_rows
+                        yield batch
+                return
+            except FAILURES as error:
+                tries.count(error)
+    except (CrashError, TimeoutError) as error:
         yield _problem(error, seconds, MEMORY)
+
+
+def _batches_after(rows: int, source: TableSource, seconds: float) -> Generator[pa.RecordBatch | Problem]:
+    """Read a table in a child of its own, and leave out the first rows, which an earlier child gave."""
+    with closing(Child(reader_pool().spec)) as child:
+        reply = child.ask({"source": source}, seconds)
+        while reply.tables:
+            if rows < (count := reply.tables[0].num_rows):
+                yield from reply.tables[0].slice(rows).to_batches()
+            rows = max(0, rows - count)
+            reply = child.receive(seconds)
+    if reply.value:
+        yield Problem("cut", reply.value)
 
 
 def _read(
     pool: ChildPool, root: Path, relative: str, seconds: float | None, cancelled: threading.Event
 ) -> Document:
     path = root.absolute() / relative
-    seconds = seconds or _seconds_for(path)
+    seconds, tries = seconds or _seconds_for(path), Tries()
     try:
-        with pool.child() as child:
-            request = {"path": str(path), "relative": relative}
-            return document_from_message(child.ask(request, seconds, cancelled))
-    except (CrashError, TimeoutError, WsbError) as error:
+        while True:
+            try:
+                with pool.child(fresh=tries.have_failed) as child:
+                    request = {"path": str(path), "relative": relative}
+                    return document_from_message(child.ask(request, seconds, cancelled))
+            except FAILURES as error:
+                tries.count(error)
+    except (CrashError, TimeoutError) as error:
         return Document(relative, problems=(_problem(error, seconds, pool.spec.memory),))
 
 
@@ -115,11 +136,9 @@ def _seconds_for(path: Path) -> float:
         return SECONDS
 
 
-def _problem(error: Exception, seconds: float, memory: int) -> Problem:
+def _problem(error: CrashError | TimeoutError, seconds: float, memory: int) -> Problem:
     if isinstance(error, TimeoutError):
         return Problem("unread", f"reading it took more than {seconds:g} seconds; split it")
-    if not isinstance(error, CrashError):  # The child did not start.
-        return Problem("unread", str(error))
     status = error.exit_status
     ending = signal.strsignal(-status) if status < 0 else f"exit code {status}"
     cause = f"it is damaged, or needs more than {memory / 1e9:g} GB of memory; save it again, or split it"
@@ -130,5 +149,6 @@ def _kill_if_grown(child: Child) -> None:
     """Kill a child that has grown. It would hold that memory while idle, and leave less for its next file."""
     import psutil
 
-    if psutil.Process(child.process.pid).memory_info().rss >= MAX_IDLE_BYTES:
-        child.close()
+    with suppress(psutil.Error):  # it has just been killed
+        if psutil.Process(child.process.pid).memory_info().rss >= MAX_IDLE_BYTES:
+            child.close()

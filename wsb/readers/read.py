@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from wsb.protocol.errors import InputError
+from wsb.protocol.host_faults import raise_if_host_fault
 from wsb.readers.records import Document, Grid, Part, Passage, Problem, Table, TableSource
 
 if TYPE_CHECKING:
@@ -60,6 +61,7 @@ def read_file(path: Path, relative: str) -> Document:
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in a Rust library is no Exception.
+        raise_if_host_fault(error)
         parts.append(Problem("cut", LOCKED if _is_locked_office_file(path) else reason_for(error)))
     return _document(relative, parts)
 

@@ -134,7 +134,7 @@ def run_builder(
     previous: tuple[Path, Changes] | None = None,
     on_progress: OnProgress | None = None,
 ) -> Outcome:
-    """Run it to its end. An outage or the spending limit is raised, since that is no failed build.
+    """Run it to its end. An outage, a fault of the host or the spending limit is raised: it fails no build.
 
     For an update, `previous` holds its last artifacts, and how the files have changed since.
     """
@@ -147,13 +147,19 @@ def run_builder(
     )
     if previous:
         job = _as_update(job, *previous)
-    if chat:
+    job = job if job.image else _in_python(job, builder)
+
+    def new_job() -> Job:
+        if not chat:
+            return job
         from wsb.sandbox.gateway.gateway import Gateway
 
         embedding_model = builder.options.get("embedding_model")
         gateway = Gateway(chat, tokens=spec.budget.tokens, scope=scope, embedding_model=embedding_model)
-        job = replace(job, gateway=gateway)
-    return sandbox.run(job if job.image else _in_python(job, builder))
+        return replace(job, gateway=gateway)
+
+    is_ours = builder.kind == "builtin" and not registry.BUILTINS[builder.name].runs_a_models_code
+    return sandbox.run_despite_faults(new_job, is_ours=is_ours)
 
 
 def _as_update(job: Job, artifacts: Path, changes: Changes) -> Job:

@@ -8,14 +8,13 @@ from wsb.datasets.dab.answers import plain_rows
 from wsb.datasets.evidence import gold_pages
 from wsb.protocol.answers import Prediction
 from wsb.protocol.digests import sha256, sha256_file
-from wsb.protocol.errors import CostLimitError, TransportError, WsbError
+from wsb.protocol.errors import CostLimitError, HostError, TransportError, WsbError
 from wsb.protocol.ledger import Ledger
 from wsb.protocol.questions import Gold
 from wsb.protocol.results import Result, Score, Scorecard
 from wsb.protocol.seal import question_set
 from wsb.protocol.usage import Usage
 from wsb.run.context import Context
-from wsb.sandbox.on_demand import NoSandboxError
 from wsb.scoring.failures import publishable_reason
 from wsb.scoring.judge import PARALLEL_VERDICTS, Judge
 from wsb.scoring.marks import is_attempt, needs_judge, score_prediction, scorer_name
@@ -71,7 +70,7 @@ def score_trials(
         problems_by_trial = scorer.run_validators(
             [Prediction.read_lines(trial.predictions) for trial in unscored]
         )
-    except NoSandboxError as error:
+    except HostError as error:
         return [str(error)]
     problems = []
     for trial, failed in zip(unscored, problems_by_trial, strict=True):

@@ -28,7 +28,6 @@ from wsb.run.plan import RunPlan
 from wsb.run.score import score_sample, score_trials
 from wsb.run.tools import BuildTools, open_tools, server_flags, unanswerable
 from wsb.run.workers import chosen_workflow, make_worker, worker_key
-from wsb.sandbox.on_demand import NoSandboxError
 from wsb.sandbox.stopping import raise_if_stopped
 from wsb.store.builds import StoredBuild
 from wsb.store.carrying import keep_earlier_answers
@@ -45,7 +44,7 @@ if TYPE_CHECKING:
     from wsb.workflows.workflow import Workflow
 
 MOST_OPEN_UNITS = 16
-_NOT_THE_BUILDERS_FAULT = (NoSandboxError, TransportError, CostLimitError)
+_NOT_THE_BUILDERS_FAULT = (TransportError, CostLimitError)  # the first covers the host too
 
 
 def serve_all(runner: "WorkerRunner", plan: RunPlan) -> list[Result]:

@@ -2,6 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -9,9 +10,11 @@ from typing import ClassVar, Protocol
 
 from wsb.protocol.builds import BuildBudget, Limit
 from wsb.protocol.errors import WsbError
+from wsb.protocol.host_faults import HOST_TRIES, host_error
 from wsb.protocol.usage import Usage
 from wsb.sandbox import output
-from wsb.sandbox.job import OUT, Job, Outcome
+from wsb.sandbox.faults import oom_kills, suspicion_of
+from wsb.sandbox.job import OUT, Job, Outcome, Suspicion
 from wsb.sandbox.logs import JobLog, last_lines
 from wsb.sandbox.process_usage import Processes, bytes_held_open
 from wsb.sandbox.scratch import make_public_folder, remove_abandoned, scratch_folder
@@ -46,6 +49,7 @@ class Sandbox(ABC):
 
     name: ClassVar[str]
     isolated: ClassVar[bool]
+    kernel_limits_memory: ClassVar[bool] = False
 
     @abstractmethod
     def problem(self) -> str | None:
@@ -63,6 +67,7 @@ class Sandbox(ABC):
         """Run a job until all its processes are dead. Output that exceeds the budget is discarded."""
         job = replace(job, out=job.out.resolve())
         log = JobLog(job.log, job.budget.log_bytes, job.on_progress)
+        oom_kills_before = oom_kills()
         with stoppable(), scratch_folder() as scratch, ExitStack() as stack:
             self.clean()
             if job.gateway:
@@ -84,7 +89,30 @@ class Sandbox(ABC):
         limit = limit or _exceeded_on_host(job, log, [])
         if limit and job.writes_out and output.exceeded_by(job.out, job.budget):
             output.empty(job.out)
-        return Outcome(exit_code, limit, seconds, job.gateway.usage if job.gateway else Usage())
+        suspicion = None if limit else suspicion_of(job, exit_code, oom_kills_before, isolated=self.isolated)
+        return Outcome(exit_code, limit, seconds, job.gateway.usage if job.gateway else Usage(), suspicion)
+
+    def run_despite_faults(self, new_job: Callable[[], Job], *, is_ours: bool = False) -> Outcome:
+        """Run a job, and start it afresh if the host seems to have ended it. See `wsb.sandbox.faults`."""
+        job = new_job()
+        outcome = self.run(job)
+        # Docker calls it the same whether the container or the whole machine ran out of memory.
+        if outcome.limit == "memory" and self.kernel_limits_memory:
+            output.empty(job.out)
+            outcome = self.run(new_job())
+        for _ in range(HOST_TRIES - 1):
+            if outcome.suspicion:
+                output.empty(job.out)
+                outcome = self.run(new_job())
+        self.raise_if_at_fault(outcome.suspicion, is_ours=is_ours)
+        return outcome
+
+    def raise_if_at_fault(self, suspicion: Suspicion | None, *, is_ours: bool = False) -> None:
+        """After a job's last try, raise `HostError` if the host is to blame. A job of ours feigns nothing."""
+        if suspicion and (suspicion.is_proven or is_ours):
+            raise host_error(suspicion.cause)
+        if suspicion and (problem := self.problem()):
+            raise host_error(problem.rstrip("."))
 
     def _trial_failure(self) -> str | None:
         """Run a trial job that imports the host's packages, and say what went wrong, if anything."""

@@ -12,7 +12,7 @@ from typing import Any
 from docker.errors import APIError
 
 from wsb.protocol.builds import BuildBudget, Limit
-from wsb.protocol.errors import WsbError
+from wsb.protocol.errors import HostError, WsbError
 from wsb.sandbox import containers, daemon, output, runtime
 from wsb.sandbox.base import RunningJob, Sandbox
 from wsb.sandbox.containers import Container
@@ -31,6 +31,7 @@ _CLEAN = "from wsb.sandbox.docker import DockerSandbox; DockerSandbox().clean()"
 class DockerSandbox(Sandbox):
     name = "docker"
     isolated = True
+    kernel_limits_memory = True
 
     def problem(self) -> str | None:
         try:
@@ -47,7 +48,7 @@ class DockerSandbox(Sandbox):
         return f"Docker answered at {daemon.address()}, but a trial job failed: {failure}. {remedy}"
 
     def clean(self) -> list[str]:
-        with daemon.explained("remove leftover containers"):
+        with daemon.explained("remove leftover containers", HostError):
             dead = [
                 container
                 for container, scratch in containers.own_containers().items()
@@ -59,7 +60,7 @@ class DockerSandbox(Sandbox):
 
     @contextmanager
     def _started(self, job: Job, scratch: Path, log: JobLog) -> Iterator[RunningJob]:
-        with daemon.explained("run the job"), _guarded(), ExitStack() as stack:
+        with daemon.explained("run the job", HostError), _guarded(), ExitStack() as stack:
             stack.callback(_remove_containers_of, scratch)
             if job.writes_out:
                 output.lend(job.out)
@@ -118,7 +119,7 @@ def _request_with_relay(job: Job, scratch: Path) -> dict[str, Any]:
     relay.start()
     url = next(relay.printed, b"").decode(errors="replace").strip()
     if not url.startswith("http://"):
-        raise WsbError(f"The relay to the model gateway did not start: {url}")
+        raise HostError(f"The relay to the model gateway did not start: {url}")
     request = _request(replace(job, mounts=mounts, env={**job.env, "OPENAI_BASE_URL": url}), scratch)
     request["HostConfig"]["NetworkMode"] = f"container:{relay.id}"
     return request

@@ -71,6 +71,14 @@ class Job:
 
 
 @dataclass(frozen=True)
+class Suspicion:
+    """A sign that the host ended a job. It `is_proven` by what the job cannot feign."""
+
+    cause: str
+    is_proven: bool
+
+
+@dataclass(frozen=True)
 class Outcome:
     """How a job ended. Death by a signal gives 128 plus its number, as in a shell."""
 
@@ -78,6 +86,7 @@ class Outcome:
     limit: Limit | None
     seconds: float
     usage: Usage = field(default_factory=Usage)
+    suspicion: Suspicion | None = None
 
     @property
     def ok(self) -> bool:

@@ -9,7 +9,13 @@ from wsb.protocol.builds import BuildBudget, Limit
 from wsb.protocol.errors import InputError
 from wsb.sandbox.job import Job, Stdio
 from wsb.sandbox.logs import JobLog
-from wsb.sandbox.process_usage import Processes, count_threads, process_tree, use_more_memory
+from wsb.sandbox.process_usage import (
+    Processes,
+    count_threads,
+    kill_with_descendants,
+    process_tree,
+    use_more_memory,
+)
 from wsb.sandbox.runtime import PACKAGE
 from wsb.sandbox.supervisor import STDIO_VARIABLE
 from wsb.sandbox.view import RELAY
@@ -26,6 +32,7 @@ class SupervisedJob:
         self._supervisor = supervisor
         self._budget = budget
         self._in_tmp = in_tmp
+        self._last_seen: Processes = []
 
     def wait(self, seconds: float) -> bool:
         with suppress(subprocess.TimeoutExpired):
@@ -33,7 +40,9 @@ class SupervisedJob:
         return self._supervisor.returncode is not None
 
     def processes(self) -> Processes:
-        return process_tree(self._supervisor.pid)[1:] if self._supervisor.returncode is None else []
+        found = process_tree(self._supervisor.pid)[1:] if self._supervisor.returncode is None else []
+        self._last_seen = found or self._last_seen
+        return found
 
     def exceeded(self, processes: Processes) -> Limit | None:
         if count_threads(processes) > self._budget.processes:
@@ -43,7 +52,9 @@ class SupervisedJob:
     def stop(self) -> int:
         assert self._supervisor.stdin
         self._supervisor.stdin.close()
-        return self._supervisor.wait()
+        if self._supervisor.wait() < 0:  # it was killed, and what it leaves would write into the next try
+            kill_with_descendants(self._last_seen)
+        return self._supervisor.returncode
 
 
 @contextmanager

@@ -3,14 +3,14 @@
 import functools
 import threading
 
-from wsb.protocol.errors import WsbError
+from wsb.protocol.errors import HostError
 from wsb.sandbox.base import Sandbox
 from wsb.sandbox.choice import NAMES, backend
 
 _choosing = threading.Lock()
 
 
-class NoSandboxError(WsbError):
+class NoSandboxError(HostError):
     """Nothing here can isolate the code, so it was not run."""
 
 

@@ -1,4 +1,4 @@
-"""Measure what a job's processes use, from outside. Any of them may end while it is being read."""
+"""Find, measure and kill a job's processes, from outside. Any of them may end while it is being read."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -17,6 +17,14 @@ def process_tree(pid: int) -> list[psutil.Process]:
         return [head, *head.children(recursive=True)]
     except psutil.Error:
         return []
+
+
+def kill_with_descendants(processes: Processes) -> None:
+    for head in processes:
+        with suppress(psutil.Error):  # psutil notices a process id that has been reused
+            for process in [head, *head.children(recursive=True)]:
+                with suppress(psutil.Error):
+                    process.kill()
 
 
 def count_threads(processes: Processes) -> int:

@@ -31,6 +31,7 @@ def run_script(
     """Run `source`. Give it the paths of its mounts as arguments, so that it also works under `process`.
 
     Mounts must be readable by all users. What it writes to $WSB_OUT is kept only if `out` is given.
+    Raises `HostError` if the machine keeps ending it.
     """
     with scratch_folder() as folder:
         make_public_folder(folder / "out")
@@ -43,4 +44,5 @@ def run_script(
             files={_SCRIPT: source.encode()},
             hidden=hidden,
         )
-        return ScriptResult(sandbox.run(job), job.log.read_bytes().decode(errors="replace"))
+        outcome = sandbox.run_despite_faults(lambda: job)
+        return ScriptResult(outcome, job.log.read_bytes().decode(errors="replace"))

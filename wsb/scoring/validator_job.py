@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import resource
 import runpy
+import signal
 import sys
 import tempfile
 from contextlib import suppress
@@ -12,8 +13,11 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+from wsb.protocol.host_faults import HOST_TRIES
+
 MEMORY = 2 * 10**9
 MAX_PROBLEM_CHARS = 200
+_DIED = "died with exit code {}"
 
 ValidatorResult = bool | str
 """Whether the answer passed, or the problem that kept the validator from deciding."""
@@ -25,6 +29,14 @@ def main(cases: str, seconds: str) -> None:
 
 
 def _verdicts(case: dict[str, Any], seconds: float) -> list[ValidatorResult]:
+    for _ in range(HOST_TRIES):
+        verdicts = _verdicts_of_one_process(case, seconds)
+        if _DIED.format(-signal.SIGKILL) not in verdicts:
+            break
+    return verdicts
+
+
+def _verdicts_of_one_process(case: dict[str, Any], seconds: float) -> list[ValidatorResult]:
     """Run one validator on all its answers. If it hangs or dies, the remaining ones get that problem."""
     processes = multiprocessing.get_context("fork")
     receiver, sender = processes.Pipe(duplex=False)
@@ -39,7 +51,7 @@ def _verdicts(case: dict[str, Any], seconds: float) -> list[ValidatorResult]:
             problem = f"took more than {seconds:g} s"
         except EOFError:
             child.join(seconds)
-            problem = f"died with exit code {child.exitcode}"
+            problem = _DIED.format(child.exitcode)
         child.kill()
         child.join()
     return verdicts + [problem] * (len(case["answers"]) - len(verdicts))

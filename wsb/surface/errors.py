@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from itertools import islice
 
 from wsb.protocol.errors import ArtifactError, WsbError
+from wsb.protocol.host_faults import raise_if_host_fault
 
 MAX_MESSAGE_CHARS = 500
 MAX_NAMES_COMPARED = 5_000
@@ -22,9 +23,10 @@ def as_artifact_error(path: str) -> Iterator[None]:
         yield
     except ArtifactError as error:
         raise ArtifactError(f"{path}: {error}") from None
-    except (WsbError, MemoryError):
+    except (WsbError, MemoryError, ImportError):
         raise
     except Exception as error:
+        raise_if_host_fault(error, holds_artifacts=True)
         raise ArtifactError(f"{path}: cannot be read ({one_line(error)})") from None
 
 

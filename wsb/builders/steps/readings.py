@@ -13,6 +13,7 @@ from wsb.builders.progress import counted
 from wsb.builders.steps.database import DatabaseWriter, StoredTable
 from wsb.builders.steps.memory import Memory
 from wsb.protocol.digests import key_of
+from wsb.protocol.host_faults import raise_if_host_fault
 from wsb.protocol.units import HashedFile
 from wsb.readers.pool import read_files
 from wsb.readers.records import Document, Passage, Problem
@@ -86,6 +87,7 @@ def _store(document: Document, database: DatabaseWriter | None, key: str) -> tup
             # Another try may store other rows.
             tables.append(replace(table, version=key_of(key, len(tables), table.rows)))
     except (duckdb.Error, pa.ArrowException) as error:
+        raise_if_host_fault(error)
         cause = str(error).partition("\n")[0]
         failures.append(Problem("cut", f"A table could not be stored: {cause}"))
     paged = any(passage.page for passage in document.passages)

@@ -15,6 +15,7 @@ from typing import Any
 import duckdb
 
 from wsb.protocol.errors import ArtifactError
+from wsb.protocol.host_faults import raise_if_host_fault
 from wsb.surface.engines.attach import Attacher, Relation, connect
 from wsb.surface.engines.fields import MAX_NAME_CHARS
 from wsb.surface.engines.mentions import Documents, define_mentions
@@ -245,7 +246,8 @@ def _quick_values(cursor: duckdb.DuckDBPyConnection, query: Callable[[], str]) -
     timer.start()
     try:
         return [value for (value,) in cursor.execute(query()).fetchall()]
-    except duckdb.Error:
+    except duckdb.Error as error:
+        raise_if_host_fault(error, holds_artifacts=True)
         return []
     finally:
         timer.cancel()

@@ -12,7 +12,8 @@ from weakref import WeakKeyDictionary
 
 from wsb.children.pool import ChildPool
 from wsb.children.process import Child, ChildSpec, CrashError
-from wsb.protocol.errors import ArtifactError, WsbError
+from wsb.children.tries import FAILURES, Tries
+from wsb.protocol.errors import ArtifactError
 from wsb.surface.errors import CallError
 
 OPEN_SECONDS = 120.0
@@ -30,7 +31,7 @@ _CHILD_ENVIRONMENT = {
     "MALLOC_ARENA_MAX": "2",
     "ARROW_DEFAULT_MEMORY_POOL": "system",
 }
-_ERRORS = {"call": CallError, "artifact": ArtifactError, "host": WsbError, "crash": CrashError}
+_ERRORS = {"call": CallError, "artifact": ArtifactError, "crash": CrashError}
 _keys = itertools.count()
 
 
@@ -68,7 +69,7 @@ class EnginePool(ChildPool):
         self.for_each_idle(self._close_unused)
 
     def _close_unused(self, child: Child) -> None:
-        with suppress(CrashError, TimeoutError):
+        with suppress(*FAILURES):
             for key in self.open_keys(child) - self.live_keys:
                 self.open_keys(child).remove(key)
                 _call_in(child, SQL_SECONDS, key, "close", {})
@@ -89,7 +90,7 @@ class Engine:
         self._pool.live_keys.add(self._key)
 
     def describe(self) -> Any:
-        """Open the artifacts and say what they hold. A crash or a timeout here is blamed on them."""
+        """Open the artifacts and say what they hold. A crash or a timeout that recurs is blamed on them."""
         try:
             return self._ask("describe", OPEN_SECONDS, {})
         except ArtifactError as error:
@@ -99,9 +100,10 @@ class Engine:
             raise ArtifactError(f"{paths}: cannot be opened: {self._without_root(error)}") from None
 
     def call(self, method: str, **arguments: Any) -> Any:
+        """Raises `CallError`, which a model may be shown, or `HostError`, which it must not be."""
         try:
             return self._ask(method, SQL_SECONDS if method == "query" else CALL_SECONDS, arguments)
-        except (CallError, WsbError) as error:
+        except (CallError, ArtifactError) as error:
             raise CallError(self._without_root(error)) from None
         except (CrashError, TimeoutError) as error:
             raise CallError(f"Stopped: {self._without_root(error)}.") from None
@@ -109,23 +111,25 @@ class Engine:
     def close(self) -> None:
         self._pool.forget(self._key)
 
-    def _ask(self, method: str, seconds: float, arguments: dict[str, Any], *, fresh: bool = False) -> Any:
+    def _ask(self, method: str, seconds: float, arguments: dict[str, Any]) -> Any:
         if self._key not in self._pool.live_keys:
             raise CallError("The surface is closed.")
-        with self._pool.child_for(self._key, fresh=fresh) as child:
-            opened = self._pool.open_keys(child)
-            shared = bool(opened - {self._key})
+        # A failure to open costs a whole unit its score, so even a slow one gets a second try.
+        tries = Tries(repeats_any_timeout=method == "describe")
+        while True:
             try:
-                if self._key not in opened:
-                    engine = {"engine": self._name, "root": str(self._root), "artifacts": self._artifacts}
-                    _call_in(child, OPEN_SECONDS, self._key, "open", engine | self._shared)
-                    opened.add(self._key)
-                return _call_in(child, seconds, self._key, method, arguments)
-            except CrashError:
-                if not shared:
-                    raise
-        # Another surface may have used up that child's memory, which must not cost this one its score.
-        return self._ask(method, seconds, arguments, fresh=True)
+                # Fresh, since another surface may have used up the memory of a child that is running.
+                with self._pool.child_for(self._key, fresh=tries.have_failed) as child:
+                    self._open_in(child)
+                    return _call_in(child, seconds, self._key, method, arguments)
+            except FAILURES as error:
+                tries.count(error)
+
+    def _open_in(self, child: Child) -> None:
+        if self._key not in (opened := self._pool.open_keys(child)):
+            engine = {"engine": self._name, "root": str(self._root), "artifacts": self._artifacts}
+            _call_in(child, OPEN_SECONDS, self._key, "open", engine | self._shared)
+            opened.add(self._key)
 
     def _without_root(self, error: Exception) -> str:
         """Strip the host's paths from a message, so that neither a model nor a recorded reply has them."""

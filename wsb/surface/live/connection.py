@@ -13,6 +13,7 @@ from textwrap import indent
 from typing import Any
 
 from wsb.protocol.errors import ArtifactError
+from wsb.sandbox.job import Suspicion
 
 MAX_BYTES_FOR_A_REPLY = 8 * 10**6  # with all else that is printed before it
 
@@ -43,6 +44,14 @@ def with_log(error: ArtifactError) -> str:
 
 class HungUpError(ServerError):
     pass
+
+
+class InterruptedServerError(ServerError):
+    """A server ended in a way that may have been the host's doing."""
+
+    def __init__(self, message: str, log: str, suspicion: Suspicion) -> None:
+        super().__init__(message, log)
+        self.suspicion = suspicion
 
 
 class RefusalError(Exception):

@@ -1,15 +1,19 @@
 """Keep a Builder's server running for a unit, or for one question, and start it again when it breaks."""
 
 import threading
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
-from wsb.surface.live.connection import ServerError, with_log
+from wsb.protocol.host_faults import HOST_TRIES
+from wsb.surface.live.connection import InterruptedServerError, ServerError, with_log
 from wsb.surface.live.listing import OwnTool
 from wsb.surface.live.server import Launch, Server
+from wsb.surface.meter import current_meter
 from wsb.util.progress import log
 
 MAX_FAILURES_IN_A_ROW = 3
+
+Returned = TypeVar("Returned")
 
 
 class Keeper:
@@ -18,7 +22,7 @@ class Keeper:
     def __init__(self, launch: Launch, first: "Keeper | None" = None) -> None:
         self._launch = launch
         self._lock = threading.Lock()
-        self._server = first.hand_over() if first else Server(launch)
+        self._server = first.hand_over() if first else self._despite_faults(lambda: Server(launch))
         self._failures: list[str] = first._failures if first else []
         self._warned: set[str] = first._warned if first else set()
         self.tools: Mapping[str, OwnTool] = first.tools if first else self._running().tools
@@ -46,7 +50,7 @@ class Keeper:
             if reason := self.given_up:
                 raise ServerError(reason)
             try:
-                reply = self._running().call(self.tools[name], arguments)
+                reply = self._despite_faults(self._one_call(name, arguments))
             except BaseException as error:
                 self._server = None  # it has stopped itself
                 if isinstance(error, ServerError):
@@ -69,6 +73,31 @@ class Keeper:
     def close(self) -> None:
         if server := self.hand_over():
             server.stop()
+
+    def _despite_faults(self, attempt: Callable[[], Returned]) -> Returned:
+        """Try again with a new server while the host seems to have ended the last."""
+        for _ in range(HOST_TRIES - 1):
+            try:
+                return attempt()
+            except InterruptedServerError:
+                self._server = None
+        try:
+            return attempt()
+        except InterruptedServerError as error:
+            self._launch.sandbox.raise_if_at_fault(error.suspicion)
+            raise
+
+    def _one_call(self, name: str, arguments: Mapping[str, Any]) -> Callable[[], dict[str, Any]]:
+        """Make a call that may be tried again, and costs the question the tokens of one try."""
+        meter = current_meter()
+        spent, owed = meter.usage, self._server.uncharged if self._server else None
+
+        def attempt() -> dict[str, Any]:
+            server = self._running()
+            meter.usage, server.uncharged = spent, server.uncharged if owed is None else owed
+            return server.call(self.tools[name], arguments)
+
+        return attempt
 
     def _running(self) -> Server:
         if self._server is None:

@@ -13,12 +13,18 @@ from wsb.protocol.errors import WsbError
 from wsb.protocol.usage import Usage
 from wsb.sandbox.base import Sandbox
 from wsb.sandbox.gateway.per_call import PerCallGateway
-from wsb.sandbox.job import Job, Outcome, Stdio
+from wsb.sandbox.job import Job, Outcome, Stdio, Suspicion
 from wsb.sandbox.logs import last_lines
 from wsb.sandbox.on_demand import NoSandboxError
 from wsb.sandbox.scratch import scratch_folder
 from wsb.sandbox.stopping import StoppedError, raise_if_stopped
-from wsb.surface.live.connection import Connection, HungUpError, RefusalError, ServerError
+from wsb.surface.live.connection import (
+    Connection,
+    HungUpError,
+    InterruptedServerError,
+    RefusalError,
+    ServerError,
+)
 from wsb.surface.live.listing import MAX_TOOLS, OwnTool, own_tools
 from wsb.surface.meter import current_meter
 
@@ -47,7 +53,7 @@ class Server:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
         self._gateway = launch.new_gateway() if launch.new_gateway else None
-        self._uncharged = Usage()
+        self.uncharged = Usage()
         self._outcome: Future[Outcome] = Future()
         self._stack = ExitStack()
         with _starting:
@@ -66,8 +72,8 @@ class Server:
                     raise ServerError("changed its tools")
                 return reply
         finally:
-            current_meter().usage += self._uncharged
-            self._uncharged = Usage()
+            current_meter().usage += self.uncharged
+            self.uncharged = Usage()
 
     def last_lines(self) -> str:
         return last_lines(self._log) if self._log.exists() else ""
@@ -131,7 +137,7 @@ class Server:
         except TimeoutError:
             raise self._failure(f"did not {what} within {seconds:g} s (see --live-seconds)") from None
         except HungUpError:
-            raise self._failure(self._ending()) from None
+            raise self._failure(*self._ending()) from None
         except ServerError as error:
             raise self._failure(str(error)) from None
         except BaseException:
@@ -147,12 +153,12 @@ class Server:
             try:
                 yield
             finally:
-                self._uncharged += gateway.usage
+                self.uncharged += gateway.usage
 
-    def _ending(self) -> str:
+    def _ending(self) -> tuple[str, Suspicion | None]:
         """Say why the server ended. If that was the host's doing, raise the host's error."""
         if not self._outcome.done():
-            return "closed its stdin or stdout"
+            return "closed its stdin or stdout", None
         try:
             outcome = self._outcome.result()
         except (WsbError, OSError) as error:
@@ -161,10 +167,10 @@ class Server:
                 raise
             raise NoSandboxError(f"The server {self._launch.name} could not be run. {error}") from None
         if outcome.limit:
-            return f"was stopped at its limit of {_LIMITS.get(outcome.limit, outcome.limit)}"
-        return f"exited with code {outcome.exit_code}"
+            return f"was stopped at its limit of {_LIMITS.get(outcome.limit, outcome.limit)}", None
+        return f"exited with code {outcome.exit_code}", outcome.suspicion
 
-    def _failure(self, what: str) -> ServerError:
-        log = self.last_lines()
+    def _failure(self, what: str, suspicion: Suspicion | None = None) -> ServerError:
+        message, log = f"The server {self._launch.name} {what}.", self.last_lines()
         self.stop()
-        return ServerError(f"The server {self._launch.name} {what}.", log)
+        return InterruptedServerError(message, log, suspicion) if suspicion else ServerError(message, log)
