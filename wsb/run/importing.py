@@ -59,7 +59,8 @@ def _fetch_tasks(store: Store, tasks: Collection[str]) -> None:
     from wsb.datasets.worksurface import worksurface_drafts
 
     revision, tasks_revision = next(filter(any, units_by_commits(store)), (None, None))
-    log.info("Fetching %s from the Hub", ", ".join(sorted(tasks)))
+    pinned = ", at the revision of the store's other units" if revision or tasks_revision else ""
+    log.info("Fetching %s from the Hub%s", ", ".join(sorted(tasks)), pinned)
     drafts = worksurface_drafts(None, None, only=tasks, revision=revision, tasks_revision=tasks_revision)
     imported = import_release(store, drafts)
     for line in [*imported.revision_lines(), *imported.lock_lines()]:
