@@ -31,6 +31,7 @@ from wsb.options.commands import (
     VerifyOptions,
 )
 from wsb.options.groups import ExecutorName, SandboxName, SandboxOptions
+from wsb.options.retry import RetryOptions
 from wsb.options.update import CleanOptions, UpdateOptions
 from wsb.protocol.errors import InputError
 from wsb.store.paths import Store
@@ -57,6 +58,7 @@ if TYPE_CHECKING:
     from wsb.run.plan import RunPlan
     from wsb.run.release import ImportedRelease
     from wsb.run.reporting import Report, RunComparison
+    from wsb.run.retried import Retried
     from wsb.run.serve import WorkerRunner
     from wsb.run.update import Updated
     from wsb.run.verify import Verification
@@ -171,6 +173,16 @@ class Harness:
 
             return replace(results, research=score_research(context, selection, options.judge))
         return results
+
+    @command(RetryOptions)
+    def retry(self, units: Sequence[str] = (), *, options: RetryOptions) -> "Retried":
+        """Ask again what a fault left wrongly stored. The ledger and the scores say so.
+
+        The Worker and the judge are those that gave the stored answers, which the store keeps.
+        """
+        from wsb.run.retry import retry
+
+        return retry(self._select(units, options.runs), options)
 
     @command(VerifyOptions)
     def verify(self, units: Sequence[str] = (), *, options: VerifyOptions) -> "Verification | VerifiedBundle":

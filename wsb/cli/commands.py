@@ -30,6 +30,7 @@ from wsb.options.commands import (
     VerifyOptions,
 )
 from wsb.options.groups import SandboxOptions
+from wsb.options.retry import RetryOptions
 from wsb.options.update import CleanOptions, UpdateOptions
 from wsb.util.output import Output
 from wsb.util.text import printable
@@ -96,6 +97,10 @@ def serve(units: OptionalUnits = None, *, options: ServeOptions, common: Common)
 
 def score(units: OptionalUnits = None, *, options: ScoreOptions, common: Common) -> None:
     common.show(common.harness.score(units, **vars(options)))
+
+
+def retry(units: OptionalUnits = None, *, options: RetryOptions, common: Common) -> None:
+    common.show(common.harness.retry(units, **vars(options)))
 
 
 def verify(units: OptionalUnits = None, *, options: VerifyOptions, common: Common) -> None:

@@ -1,6 +1,6 @@
 """A hash chain of what happened to one build, in the order that the protocol requires."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +13,7 @@ from wsb.util.files import write_atomically
 
 EventKind = Literal["built", "frozen", "released", "answered", "verified", "scored"]
 
+ASKED_AGAIN = "asked_again"  # the flag of an answer whose question a ledger has released a second time
 FIRST_LINK = "0" * 64
 NEEDS: dict[EventKind, EventKind] = {
     "frozen": "built",
@@ -51,8 +52,13 @@ class Ledger:
 
     def find(self, kind: EventKind, **data: JsonValue) -> Event | None:
         """Find the first event of this kind that records these values."""
-        matches = (e for e in self.events if e.event == kind and data.items() <= e.data.items())
-        return next(matches, None)
+        return next(self._matches(kind, data), None)
+
+    def find_all(self, kind: EventKind, **data: JsonValue) -> list[Event]:
+        return list(self._matches(kind, data))
+
+    def _matches(self, kind: EventKind, data: dict[str, JsonValue]) -> Iterator[Event]:
+        return (e for e in self.events if e.event == kind and data.items() <= e.data.items())
 
     def record(self, kind: EventKind, **data: JsonValue) -> None:
         """Add an event, unless a run that was killed has added it already."""

@@ -36,6 +36,7 @@ from wsb.store.paths import TrialFolder
 from wsb.store.results import load_result
 from wsb.store.runs import add_serving, builds_of
 from wsb.store.selection import select_revisions
+from wsb.store.withdrawals import remove_withdrawn
 from wsb.surface.live.connection import with_log
 from wsb.surface.live.declared import declared_servers
 from wsb.util.progress import log, progress
@@ -118,6 +119,8 @@ class WorkerRunner:
         """Answer and score what is missing for one build. Returns it, with why anything is still missing."""
         with build.lock():
             ledger = build.verify()
+            for trial in self.trials(build):
+                remove_withdrawn(ledger, trial)
             unanswered = [Journal(trial) for trial in self.trials(build) if not trial.predictions.exists()]
             problems = self._release_and_answer(build, ledger, unanswered) if unanswered else []
             answered = [trial for trial in self.trials(build) if trial.predictions.exists()]
@@ -150,7 +153,7 @@ class WorkerRunner:
         questions = build.release(ledger)  # see `Frozen` in store/frozen.py
         for journal in journals:
             journal.trial.path.mkdir(parents=True, exist_ok=True)
-            keep_earlier_answers(build, journal, questions)
+            keep_earlier_answers(build, ledger, journal, questions)
         asked = [question for question in questions if only is None or question.id in only]
         missing = [(j, question) for j in journals for question in asked if question.id not in j.predictions]
         problems = self._answer_all(build, missing) if missing else []
@@ -192,6 +195,10 @@ class WorkerRunner:
         folder = build.unit.workspace(question.workspace).folder
         text = self._rules(build).question_text(question.text, build.store.workspace(build.unit.digest))
         scope = f"answer/{build.record.id}/{question.id}/{journal.trial.trial}"
+        if withdrawal := journal.withdrawn.get(
+            question.id
+        ):  # the withdrawn answer's replies are not replayed
+            scope += f"/{withdrawal.hash}"
         try:
             with self._slots:
                 raise_if_stopped()

@@ -16,6 +16,7 @@ from wsb.protocol.units import HashedFile
 from wsb.store.frozen import Frozen, require_recorded
 from wsb.store.paths import BuildFolder, Store
 from wsb.store.units import load_unit, verify_workspace
+from wsb.store.withdrawals import is_being_asked_again, verify_withdrawals
 
 PAUSES_BEFORE_REREADING = (0.02, 0.1)  # seconds
 
@@ -110,10 +111,12 @@ class StoredBuild(Frozen):
                 require_recorded(ledger, "answered", "traces", trial.traces, **where)
             if trial.scores.exists():
                 require_recorded(ledger, "scored", "scores", trial.scores, **where)
+            verify_withdrawals(ledger, trial)
         for event in ledger.events:
             if event.event == "answered":
                 trial = self.folder.trial(str(event.data["worker"]), int(str(event.data["trial"])))
-                if not trial.predictions.exists() and not trial.journal.exists():
+                is_stored = trial.predictions.exists() or trial.journal.exists()
+                if not (is_stored or (is_being_asked_again(ledger, trial) and trial.path.exists())):
                     raise IntegrityError(f"{trial.predictions} is in the ledger, but missing.")
 
     def describe_change(self) -> str:

@@ -6,18 +6,21 @@ and a ledger of its own, since a ledger records the release of one set of questi
 
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
 from wsb.protocol.answers import Prediction
 from wsb.protocol.builds import Freeze
+from wsb.protocol.ledger import ASKED_AGAIN, Event, Ledger
 from wsb.protocol.questions import Question
 from wsb.protocol.units import Unit
 from wsb.store.builds import StoredBuild
 from wsb.store.journal import Journal
-from wsb.store.paths import BuildFolder
+from wsb.store.paths import BuildFolder, TrialFolder
 from wsb.store.runs import RevisionWriter
 from wsb.store.sealed import open_questions
 from wsb.store.sharing import link_or_copy
 from wsb.store.units import load_unit
+from wsb.store.withdrawals import kept_answers, questions_of, withdrawals
 from wsb.util.files import replacing
 
 
@@ -64,20 +67,57 @@ def carry_over(build: StoredBuild, unit: Unit) -> StoredBuild:
     return carried
 
 
-def keep_earlier_answers(build: StoredBuild, journal: Journal, questions: Sequence[Question]) -> None:
-    """Add what this Worker said to the same questions, from the same freeze. Their ids may have moved."""
-    for earlier in _same_freeze(build):
-        trial = earlier.folder.trial(journal.trial.worker, journal.trial.trial)
-        if not trial.predictions.exists() or len(journal.predictions) == len(questions):
-            continue
-        earlier.verify_records()
-        given = {prediction.question: prediction for prediction in Prediction.read_lines(trial.traces)}
-        by_question = {question: given[question.id] for question in open_questions(build.store, earlier.unit)}
-        by_text = {(each.workspace, each.text): prediction for each, prediction in by_question.items()}
-        for question in questions:
-            prediction = by_question.get(question) or by_text.get((question.workspace, question.text))
-            if prediction and question.id not in journal.predictions:
-                journal.add(prediction.but(question=question.id))
+def keep_earlier_answers(
+    build: StoredBuild, ledger: Ledger, journal: Journal, questions: Sequence[Question]
+) -> None:
+    """Add what this Worker said to the same questions, from the same freeze, but for what was withdrawn."""
+    for prediction in kept_answers(ledger, journal.trial):
+        if prediction.question not in journal.predictions:
+            journal.add(prediction)
+    others = [
+        _EarlierTrial(earlier.verify_records(), trial, open_questions(build.store, earlier.unit))
+        for earlier in _same_freeze(build)
+        if (trial := earlier.folder.trial(journal.trial.worker, journal.trial.trial)).path.exists()
+    ]
+    trials = [_EarlierTrial(ledger, journal.trial, questions), *others]
+    for question in (question for question in questions if question.id not in journal.predictions):
+        events = [event for trial in trials for event in trial.withdrawals_of(question)]
+        withdrawal = max(events, key=lambda event: event.at, default=None)
+        if withdrawal:
+            journal.withdrawn[question.id] = withdrawal
+        answers = (trial.answer_to(question, since=withdrawal) for trial in others)
+        if answer := next(filter(None, answers), None):
+            journal.add(answer.but(question=question.id))
+
+
+class _EarlierTrial:
+    """A trial of some build of the freeze. Its questions are found by their text, as ids may have moved."""
+
+    def __init__(self, ledger: Ledger, trial: TrialFolder, questions: Sequence[Question]) -> None:
+        self._ledger, self._trial, self._questions = ledger, trial, set(questions)
+        self._ids_by_text = {(each.workspace, each.text): each.id for each in questions}
+        self._withdrawals = [(event, set(questions_of(event))) for event in withdrawals(ledger, trial)]
+
+    def withdrawals_of(self, question: Question) -> list[Event]:
+        return [event for event, ids in self._withdrawals if self._id_of(question) in ids]
+
+    def answer_to(self, question: Question, since: Event | None) -> Prediction | None:
+        """After a withdrawal, only an answer that took the withdrawn one's place counts."""
+        answer = self._answers.get(self._id_of(question))
+        if not (answer and since):
+            return answer
+        answered = self._ledger.find_all("answered", worker=self._trial.worker, trial=self._trial.trial)
+        return answer if ASKED_AGAIN in answer.flags and answered[-1].at > since.at else None
+
+    def _id_of(self, question: Question) -> str | None:
+        is_same = question in self._questions
+        return question.id if is_same else self._ids_by_text.get((question.workspace, question.text))
+
+    @cached_property
+    def _answers(self) -> dict[str | None, Prediction]:
+        if self._trial.predictions.exists():
+            return {each.question: each for each in Prediction.read_lines(self._trial.traces)}
+        return {each.question: each for each in kept_answers(self._ledger, self._trial)}
 
 
 def _same_freeze(build: StoredBuild) -> Iterator[StoredBuild]:
@@ -103,8 +143,9 @@ def follow_mended_gold(builds: Iterable[StoredBuild]) -> None:
                 if not trial.predictions.exists():
                     trial.path.mkdir(parents=True, exist_ok=True)
                     journal = Journal(trial)
-                    keep_earlier_answers(build, journal, questions)
-                    journal.finish(questions, build, ledger)
+                    keep_earlier_answers(build, ledger, journal, questions)
+                    if len(journal.predictions) == len(questions):  # else some are being asked again
+                        journal.finish(questions, build, ledger)
 
 
 def asks_nothing_new(build: StoredBuild, unit: Unit) -> bool:

@@ -3,15 +3,14 @@
 import threading
 from collections.abc import Sequence
 
-from pydantic import JsonValue
-
 from wsb.protocol.answers import Prediction
 from wsb.protocol.digests import sha256
-from wsb.protocol.ledger import Ledger
+from wsb.protocol.ledger import ASKED_AGAIN, Event, Ledger
 from wsb.protocol.questions import Question
 from wsb.protocol.record import to_lines
 from wsb.store.builds import StoredBuild
 from wsb.store.paths import TrialFolder
+from wsb.store.withdrawals import place_in_ledger, withdrawals
 from wsb.util.files import write_atomically
 
 
@@ -26,8 +25,13 @@ class Journal:
         self._whole_bytes = written.rfind(b"\n") + 1
         predictions = Prediction.parse_lines(written[: self._whole_bytes], trial.journal)
         self.predictions = {prediction.question: prediction for prediction in predictions}
+        self.withdrawn: dict[
+            str, Event
+        ] = {}  # each question that is asked again, with the event that says so
 
     def add(self, prediction: Prediction) -> None:
+        if prediction.question in self.withdrawn and ASKED_AGAIN not in prediction.flags:
+            prediction = prediction.but(flags=(*prediction.flags, ASKED_AGAIN))
         line = to_lines([prediction.but(trial=self.trial.trial)])
         with self._lock:
             with self.trial.journal.open("ab") as stream:
@@ -45,7 +49,7 @@ class Journal:
             to_lines(in_order),
             to_lines(prediction.but(trace=()) for prediction in in_order),
         )
-        where: dict[str, JsonValue] = {"worker": trial.worker, "trial": trial.trial}
+        where = place_in_ledger(trial, len(withdrawals(ledger, trial)))
         ledger.record("answered", **where, predictions=sha256(predictions), traces=sha256(traces))
         # The caller has verified the build since the last answer.
         ledger.record("verified", **where, digest=build.record.digest, workspace=build.unit.digest)

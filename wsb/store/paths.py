@@ -62,6 +62,11 @@ class TrialFolder:
         self.predictions = path / "predictions.jsonl"
         self.traces = path / "traces.jsonl"
         self.scores = path / "scores.json"
+        self.records = (self.predictions, self.traces, self.scores)
+
+    def replaced(self, round_number: int) -> Path:
+        """The folder that keeps the records as they were before this round of `wsb retry`."""
+        return self.path / "replaced" / str(round_number)
 
 
 class FrozenFolder:
