@@ -40,6 +40,11 @@ def test_what_responses_lacks_goes_as_a_chat_completion():
     assert sent("responses", {}, {"seed": 1}).path == "/v1/chat/completions"
 
 
+@pytest.mark.parametrize(("model", "temperature"), [("qwen3", 0), ("claude-haiku-5-5", None)])
+def test_only_claude_goes_without_a_temperature(model, temperature):
+    assert sent("messages", {"model": model, "temperature": 0}).body.get("temperature") == temperature
+
+
 def test_audio_is_refused_where_it_cannot_go():
     audio = {"type": "input_audio", "input_audio": {"data": "AAAA", "format": "wav"}}
     with pytest.raises(RefusedError, match="takes no audio"):

@@ -42,7 +42,10 @@ _WARNINGS = {
 
 
 class Chat:
-    """One model at one endpoint. Safe to share between threads; it connects on the first real call."""
+    """One model at one endpoint. Safe to share between threads; it connects on the first real call.
+
+    One that is `probing` gives up at the first fault, and warns of nothing.
+    """
 
     def __init__(
         self,
@@ -53,7 +56,7 @@ class Chat:
         headers: Mapping[str, str] | None = None,
         replies: Path | None = None,
         spending: Spending | None = None,
-        retries: bool = True,
+        probing: bool = False,
     ) -> None:
         self.model = model
         self.options = dict(options or {})
@@ -62,10 +65,10 @@ class Chat:
         # Left out when unset, so that answers and replies which were stored without them keep their keys.
         self._terms = [term for term in (self.options, endpoint.format) if term]
         self._recorded = RecordedReplies(replies) if replies else None
-        self._spending, self._retries = spending, retries
+        self._spending, self._probing = spending, probing
         self._lock = threading.Lock()
         self._sender: Sender | None = None
-        self._unsaid_warnings = dict(_WARNINGS)
+        self._unsaid_warnings = {} if probing else dict(_WARNINGS)
 
     @property
     def identity(self) -> str:
@@ -136,7 +139,7 @@ class Chat:
                 from wsb.models.sender import Sender
 
                 options = {name: value for name, value in self.options.items() if name not in REPLY_LIMITS}
-                self._sender = Sender(self.endpoint, options, self._spending, retries=self._retries)
+                self._sender = Sender(self.endpoint, options, self._spending, retries=not self._probing)
             return self._sender
 
     def _with_reply_limit(self, request: Mapping[str, Any]) -> Mapping[str, Any]:

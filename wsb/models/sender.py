@@ -52,7 +52,7 @@ class Sender:
     def complete(self, request: Json) -> Recording:
         wanted = compact(request.get("response_format"))
         adjustments = self.learned.get(wanted, frozenset())
-        not_found = None
+        not_found: RefusedError | None = None
         while True:
             wire, payload = self._payload(request, adjustments)
             try:
@@ -61,15 +61,15 @@ class Sender:
                 if shorter := with_shorter_reply(request, error.failure):
                     request = shorter
                     continue
+                more = self._next_adjustment(request, adjustments, error.failure)
                 if error.failure.status == 404:
-                    not_found = not_found or error  # the first says best what is missing
-                if not (more := self._next_adjustment(request, adjustments, error.failure)):
-                    raise self._blamed(
-                        not_found if not_found and error.failure.status == 404 else error
-                    ) from None
+                    error = not_found = not_found or error  # the first says best what is missing
+                if not more:
+                    raise self._blamed(error) from None
                 adjustments |= {more}
                 continue
-            self.learned[wanted] = frozenset(each for each in adjustments if each.lasts)
+            lasting = frozenset(each for each in adjustments if each.lasts)
+            self.learned[wanted] = lasting.union(self.learned.get(wanted, ()))
             self.last_format = wire
             flags = [each.flag for each in adjustments if each.flag]
             if "temperature" in request and "temperature" not in {**payload, **self._options}:
@@ -115,15 +115,13 @@ class Sender:
         return EndpointError(str(error), failure) if is_the_users else error
 
     def _send(self, wire: WireFormat, payload: Json, request: Json) -> Recording:
-        named = (
-            {"model": str(payload["model"]).removeprefix(self._endpoint.prefix)} if "model" in payload else {}
-        )
-        content = compact({**payload, **named}).encode(errors="replace")
+        if prefix := self._endpoint.prefix:
+            payload = {**payload, "model": str(payload.get("model")).removeprefix(prefix)}
+        content = compact(payload).encode(errors="replace")
         choices = payload.get("n")
         completion = reply_limit(payload) * (max(choices, 1) if isinstance(choices, int) else 1)
-        most = Usage(
-            prompt_tokens=len(content), completion_tokens=completion
-        )  # no token is shorter than a byte
+        # No token is shorter than a byte.
+        most = Usage(prompt_tokens=len(content), completion_tokens=completion)
         return self._retries.run(partial(self._attempt, wire, content, request, most))
 
     def _attempt(

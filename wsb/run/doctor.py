@@ -125,7 +125,8 @@ def check_model(model: str, options: DoctorOptions) -> Iterator[Capability]:
                 detail = trial(setup, chat)
         except WsbError as error:
             mend, setup = remedy(trial, setup, error) or ("", setup)
-            chat, detail = setup.chat(), str(error).removesuffix(ASK_THE_DOCTOR).strip()
+            chat = setup.chat() if mend else chat
+            detail = str(error).removesuffix(ASK_THE_DOCTOR).strip()
             yield Capability(kind, model, False, f"{detail} It works with {mend}" if mend else detail, mend)
             if kind == "chat" and not mend:
                 return

@@ -40,14 +40,14 @@ class Setup:
     reply_tokens: int
     tool_calls: ToolCallMode
 
-    def chat(self, *, retries: bool = True) -> Chat:
+    def chat(self, *, probing: bool = False) -> Chat:
         options = self.options
         return Chat(
             self.model,
             endpoint=self.endpoint,
             options=options.fields,
             headers=options.headers,
-            retries=retries,
+            probing=probing,
         )
 
 
@@ -99,7 +99,7 @@ def remedy(trial: Trial, setup: Setup, error: WsbError) -> tuple[str, Setup] | N
     """Repeat a failed trial with one setting changed at a time, and give the first change that works."""
     for words, changed in _changes(trial, setup, error):
         try:
-            trial(changed, changed.chat(retries=False))
+            trial(changed, changed.chat(probing=True))
         except WsbError:
             continue
         return words, changed

@@ -1,4 +1,4 @@
-"""Anthropic's Messages. Its API no longer has a temperature, so none is sent."""
+"""Anthropic's Messages."""
 
 from typing import Any
 
@@ -65,8 +65,11 @@ def _request(request: Json) -> dict[str, Any]:
         "effort": request.get("reasoning_effort"),
         "format": {"type": "json_schema", "schema": strict_schema(as_object(schema))} if schema else None,
     }
+    # Anthropic's API no longer has these. Other servers that speak Messages do.
+    sampling = () if "claude" in str(request.get("model")).lower() else ("temperature", "top_p", "top_k")
     return without_empty(
         {
+            **picked(request, *sampling),
             "model": request.get("model"),
             "max_tokens": reply_limit(request),
             "system": "\n\n".join(text_in(each.get("content")) for each in system),
