@@ -114,6 +114,21 @@ def test_the_flags_import_an_earlier_release_by_commit_or_tag(wsb, hub, write, t
     assert printed["lock"] == {"matched": 2, "changed": [], "missing": [], "unlisted": [], "unchecked": None}
 
 
+def test_one_revision_pins_each_dataset_that_has_it(harness, hub, local, write):
+    first = heads(hub)
+    hub.tags |= {(WORKSPACES_DATASET, "v1"): first[0], (QUESTIONS_DATASET, "v1"): first[1]}
+    publish_again(write)
+
+    def commits_at(revision, **more):
+        imported = harness.import_worksurface(revision=revision, ignore_lock=True, **more)
+        return imported.revision, imported.tasks_revision
+
+    assert commits_at("v1") == first
+    assert commits_at(first[0]) == (first[0], heads(hub)[1])
+    assert commits_at(first[1]) == (heads(hub)[0], first[1])
+    assert commits_at("v1", workspaces=local["workspaces"]) == (None, first[1])
+
+
 def test_a_unit_that_is_fetched_later_has_the_commits_of_the_others(harness, store, hub, write, caplog):
     first = heads(hub)
     fetch_units(store, ["task_1"])
@@ -152,11 +167,10 @@ def test_a_fetch_beside_units_of_no_known_revision_warns(harness, store, hub, lo
 
 
 def test_a_revision_that_cannot_be_had_is_refused(harness, store, hub, local):
-    for revision in (hub.head(QUESTIONS_DATASET), "mian"):
-        with pytest.raises(InputError, match=f"Build has no revision '{revision}'.*--tasks-revision"):
-            harness.import_worksurface(revision=revision)
+    with pytest.raises(InputError, match="Build has no revision 'mian'"):
+        harness.import_worksurface(revision="mian")
     with pytest.raises(InputError, match="cannot go with the local copy in --workspaces"):
-        harness.import_worksurface(workspaces=local["workspaces"], revision="main")
+        harness.import_worksurface(**local, revision="main")
     with pytest.raises(InputError, match="cannot go with the local copy in --tasks"):
         harness.import_worksurface(tasks=local["tasks"], tasks_revision="main")
     with pytest.raises(InputError, match="--revision is empty"):

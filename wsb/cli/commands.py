@@ -158,10 +158,12 @@ def import_worksurface(
     ] = None,
     revision: Annotated[
         str | None,
-        Option(metavar="REV", help="The workspaces' commit, branch or tag on the Hub. Default: main."),
+        Option(
+            metavar="REV", help="A commit, branch or tag, for each Hub dataset that has it. Default: main."
+        ),
     ] = None,
     tasks_revision: Annotated[
-        str | None, Option(metavar="REV", help="The same for the questions, which are another dataset.")
+        str | None, Option(metavar="REV", help="One for the questions alone, which are a dataset apart.")
     ] = None,
     ignore_lock: Annotated[
         bool, Option("--ignore-lock", help="Import raw files that differ from the release's wsb_lock.json.")

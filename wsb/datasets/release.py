@@ -1,7 +1,7 @@
 """Find the benchmark's two parts and its lock, in local copies or on the Hub."""
 
 import glob
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from wsb.datasets.hub import Snapshot, UnknownRevisionError, download
 from wsb.datasets.layouts import task_folders
 from wsb.datasets.lock import LOCK_FILE, LOCK_NAME, Lock, read_lock
 from wsb.protocol.errors import InputError, WsbError
+from wsb.util.progress import log
 
 WORKSPACES_DATASET = "lhpku20010120/WorkSurface-Build"
 QUESTIONS_DATASET = "lhpku20010120/WorkSurface-Bench"
@@ -16,10 +17,6 @@ QUESTIONS_FILE = "data/tasks.jsonl"
 
 _LOCAL_COPIES = (
     "Check the network, or import local copies: `wsb import worksurface --workspaces DIR --tasks FILE`."
-)
-_WHICH_FLAG = (
-    "In `wsb import worksurface`, --revision is that of the workspaces (WorkSurface-Build), "
-    "and --tasks-revision that of the questions (WorkSurface-Bench)."
 )
 
 
@@ -43,10 +40,20 @@ def check_revision(flag: str, revision: str | None, local_flag: str, local: Path
     if revision is not None and local:
         raise InputError(
             f"{flag} chooses what to download, so it cannot go with the local copy in {local_flag}. "
-            f"Give one of them. {_WHICH_FLAG}"
+            "Give one of them."
         )
     if revision is not None and not revision.strip():
         raise InputError(f"{flag} is empty. Give a commit, a branch or a tag.")
+
+
+def at_or_main(fetch: Callable[[str | None], ReleasePart], revision: str) -> tuple[ReleasePart, bool]:
+    """Fetch at a revision that may be the other dataset's. Also tell whether this one has it."""
+    try:
+        return fetch(revision), True
+    except WsbError as error:  # offline, a cache cannot tell which it is
+        part = fetch(None)
+        log.warning("%s Its main branch is taken.", str(error).removesuffix(_LOCAL_COPIES).strip())
+        return part, False
 
 
 def fetch_questions(revision: str | None) -> ReleasePart:
@@ -68,8 +75,8 @@ def fetch_workspaces(revision: str | None, tasks: Collection[str], *, personas: 
 def _download(dataset: str, revision: str | None, patterns: Sequence[str]) -> Snapshot:
     try:
         return download(dataset, revision and revision.strip(), patterns, optional=LOCK_FILE)
-    except UnknownRevisionError as error:
-        raise InputError(f"{error} {_WHICH_FLAG}") from None
+    except UnknownRevisionError:
+        raise
     except WsbError as error:
         raise WsbError(f"{error} {_LOCAL_COPIES}") from None
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from wsb.datasets.entries import QuestionEntry, read_entries
@@ -13,6 +14,7 @@ from wsb.datasets.prefixes import drop_prefixes
 from wsb.datasets.release import (
     WORKSPACES_DATASET,
     ReleasePart,
+    at_or_main,
     check_revision,
     fetch_questions,
     fetch_workspaces,
@@ -36,15 +38,21 @@ def worksurface_drafts(
     ignore_lock: bool = False,
 ) -> list[UnitDraft]:
     """Draft the task units, then the persona units, or `only` some. A path that is None is downloaded."""
+    if workspaces and not tasks and tasks_revision is None:
+        revision, tasks_revision = None, revision
     check_revision("--revision", revision, "--workspaces", workspaces)
     check_revision("--tasks-revision", tasks_revision, "--tasks", tasks)
     local = ReleasePart(workspaces) if workspaces else None
     folders = local.task_folders() if local else {}  # a wrong folder is refused before any download
-    questions = ReleasePart(tasks) if tasks else fetch_questions(tasks_revision)
+    if revision and not (tasks or tasks_revision):  # it is for each dataset that has it
+        questions, is_used = at_or_main(fetch_questions, revision)
+    else:
+        questions, is_used = ReleasePart(tasks) if tasks else fetch_questions(tasks_revision), False
     asked = _entries_by_unit(questions.path)
     wanted = _tasks_needed_for(only, asked)
     personas = not only or any(unit.startswith("persona_") for unit in only)
-    release = local or fetch_workspaces(revision, wanted, personas=personas)
+    fetch = partial(fetch_workspaces, tasks=wanted, personas=personas)
+    release = local or (at_or_main(fetch, revision)[0] if revision and is_used else fetch(revision))
     folders = folders or release.task_folders()
     if missing := sorted((wanted or asked.keys()) - folders.keys()):
         if only or not asked.keys() & folders.keys():
