@@ -331,11 +331,17 @@ class Harness:
         from wsb.scoring.agreement import measure_agreement
         from wsb.scoring.judge import Judge
         from wsb.scoring.labels import read_labelled
+        from wsb.scoring.models_used import ModelUse
 
         labelled, judge = read_labelled(file), options.judge
         chat = self._context(options).judge_chat(judge) if judge else None
-        measured = measure_agreement(labelled, Judge(chat) if chat else None)
-        return JudgeAgreement(judge=chat.label if chat else None, **vars(measured))
+        if chat is None:
+            return JudgeAgreement(judge=None, **vars(measure_agreement(labelled, None)))
+        asked = Judge(chat)
+        measured = vars(measure_agreement(labelled, asked))
+        return JudgeAgreement(
+            judge=chat.label, model=ModelUse.of(chat.label, [asked.replies.take()]), **measured
+        )
 
     # Submit and publish
 

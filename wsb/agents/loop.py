@@ -316,6 +316,8 @@ class _Run:
             error=result.error,
             usage=reply.usage,
             seconds=reply.seconds + seconds,
+            model=reply.model,
+            replayed=reply.replayed,
         )
         self.result.steps.append(step)
         return step

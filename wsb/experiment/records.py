@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from wsb.protocol.record import Record, Stored
+from wsb.protocol.replies import AnyReplies, Replies
 from wsb.protocol.results import Cause
 from wsb.protocol.usage import Usage
 
@@ -47,6 +48,7 @@ class FullRun(Record):
     missed: int = Field(description="Questions that were not right in every trial.")
     failures: dict[str, int] = Field(description="Missed answers by failure class. One may be in several.")
     usage: Usage = Field(description="What the answers used.")
+    replies: AnyReplies = Replies()
 
 
 class Attempt(Record):

@@ -13,6 +13,7 @@ from wsb.options.groups import BuilderOptions
 from wsb.options.values import parse_pairs
 from wsb.protocol.builds import BuilderSpec
 from wsb.protocol.errors import WsbError
+from wsb.protocol.replies import Replies
 from wsb.protocol.results import Score
 from wsb.protocol.units import Unit
 from wsb.protocol.usage import Usage
@@ -45,6 +46,7 @@ class Variant:
 class Measurement:
     scores: list[Score]
     misses: list[Miss]
+    replies: list[Replies] = field(default_factory=list)
 
     def summary(self, average: Average) -> FullRun:
         return FullRun(
@@ -52,6 +54,7 @@ class Measurement:
             missed=sum(mark < 1 for mark in marks_of(self.scores).values()),
             failures=dict(Counter(each for miss in self.misses for each in miss.classes).most_common()),
             usage=usage_of(self.scores),
+            replies=Replies.total(self.replies),
         )
 
 
@@ -119,6 +122,7 @@ class ExperimentRunner:
         for build in builds:
             part = unit_result(build, worker.key, self.options.trials, detailed=True)
             measurement.scores.extend(part.scores)
+            measurement.replies.extend(card.replies for card in part.scorecards)
             measurement.misses.extend(misses_of(part, has_reviewer=has_reviewer))
         return measurement
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from wsb.experiment.records import Attempt, Experiment, Fate, FullRun, Gain, PairedTest
 from wsb.report import figures
 from wsb.report.tables import CAUSES, ReportRow, ReportTable
+from wsb.report.what_ran import Uses, change_notes, model_lines
+from wsb.scoring.models_used import ModelUse
 from wsb.scoring.statistics import ALPHA, MIN_GROUPS_FOR_VERDICT, Interval
 from wsb.util.text import some_of
 
@@ -88,6 +90,11 @@ def too_few_misses(experiment: Experiment) -> str:
 
 
 def notes(experiment: Experiment) -> Iterator[str]:
+    runs = filter(None, [experiment.baseline, *(attempt.run for attempt in experiment.attempts)])
+    uses: Uses = [("", {"worker": ModelUse.of(experiment.model, (run.replies for run in runs))})]
+    if changes := change_notes(uses):
+        yield f"{changes[0]} A gain may be the model's, and not the workflow's."
+    yield from model_lines(uses)
     if experiment.waiting:
         yield f"Not decided yet: {some_of(experiment.waiting, NAMES_SHOWN)}."
     if experiment.groups == 1:

@@ -102,7 +102,7 @@ class BudgetOptions(SandboxOptions):
     build_files: Annotated[int, Flag("Number of artifact files.", min=0)] = 100_000
     build_processes: Annotated[int, Flag("Processes and threads.", min=1)] = 512
     build_log: Annotated[str | int, Flag("Printed output; 2 MB is kept.", "SIZE")] = "200MB"
-    rebuild: Annotated[bool, Flag("Build again, as a new revision.")] = False
+    rebuild: Annotated[bool, Flag("Build again, as a new revision. Its model is asked again.")] = False
 
 
 class LiveOptions(Options):

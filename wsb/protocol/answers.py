@@ -29,6 +29,10 @@ class Step(Record):
     error: bool = False
     usage: Usage = Usage()
     seconds: float = 0
+    model: str = Field(default="", exclude_if=lambda name: not name, description="As the server named it.")
+    replayed: bool = Field(
+        default=False, exclude_if=lambda replayed: not replayed, description="Its reply came from the store."
+    )
 
 
 class Prediction(Stored):
@@ -48,6 +52,9 @@ class Prediction(Stored):
     seconds: float = 0
     models: tuple[str, ...] = Field(
         default=(), description="The models that answered, as the server named them."
+    )
+    replayed: int = Field(
+        default=0, exclude_if=lambda count: not count, description="Replies that came from the store."
     )
     flags: tuple[str, ...] = Field(default=(), description="Such as `unverified` or `prompt_cut`.")
     trace: tuple[Step, ...] = ()

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field, JsonValue
 
 from wsb.protocol.record import Record, Sha256, Stored
+from wsb.protocol.replies import AnyReplies, Replies
 from wsb.protocol.units import Episode, HashedFile, Track, Workspace
 from wsb.protocol.usage import Usage
 
@@ -78,6 +79,7 @@ class Update(Record):
     previous: Sha256 = Field(description="The digest of the artifacts that its Builder was shown.")
     cold_seconds: float = Field(description="The time of the cold build that the updates began with.")
     cold_usage: Usage
+    earlier_replies: AnyReplies = Field(default=Replies(), description="Of that build, and of updates since.")
 
 
 class Build(Stored):
@@ -100,6 +102,7 @@ class Build(Stored):
     seconds: float
     bytes: int = 0
     usage: Usage = Usage()
+    replies: AnyReplies = Replies()
     update: Update | None = Field(
         default=None, exclude_if=lambda update: update is None, description="Set if it is incremental."
     )
@@ -120,6 +123,11 @@ class Build(Stored):
     @property
     def cold_usage(self) -> Usage:
         return self.update.cold_usage if self.update else self.usage
+
+    @property
+    def all_replies(self) -> Replies:
+        """With those of the builds that it is an update of."""
+        return Replies.total([self.replies, self.update.earlier_replies]) if self.update else self.replies
 
 
 class Revision(Stored):

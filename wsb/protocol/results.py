@@ -10,6 +10,7 @@ from wsb.protocol.builds import Build, BuilderSpec
 from wsb.protocol.digests import canonical, sha256
 from wsb.protocol.questions import Gold, Question
 from wsb.protocol.record import Record, Sha256, Stored
+from wsb.protocol.replies import AnyReplies, Replies
 from wsb.protocol.retrieval import RETRIEVAL_METRICS, RetrievalMarks
 from wsb.protocol.servers import SERVER_NOT_ISOLATED, server_terms
 from wsb.protocol.units import Track, Unit
@@ -71,6 +72,8 @@ class Scorecard(Stored):
     scores: tuple[Score, ...]
     models: tuple[str, ...] = Field(default=(), description="The Worker's, as the server reported them.")
     judge_usage: Usage = Usage()
+    replies: AnyReplies = Replies()
+    judge_replies: AnyReplies = Replies()
 
 
 class UnreadFile(Record):

@@ -15,6 +15,7 @@ from wsb.report.caveats import coverage_notes, failure_notes
 from wsb.report.page import render, write_text
 from wsb.report.standings import rank_among, rank_order
 from wsb.report.tables import ReportRow, ReportTable
+from wsb.report.what_ran import Uses, change_notes, model_lines
 from wsb.scoring.summary import Summary
 from wsb.util.output import Output
 
@@ -30,6 +31,8 @@ MARKS = {
     "incomplete": "some questions were not scored, so it has no means and no rank",
     "not isolated": "the Builder ran outside a sandbox",
     "built after release": "the questions were already out when the Builder ran",
+    "model changed": "a server named more than one model for the Worker, the Builder or the judge",
+    "asked again": "some answers replace earlier ones, as its ledger records",
     "untrusted signer": "the signature holds, but its key was not given as trusted",
     "failed builds": "the questions of those units score 0",
     "unusable artifacts": "they were frozen, but could not be opened or served, so those builds failed",
@@ -60,6 +63,8 @@ class BoardEntry(NamedTuple):
             "incomplete": not summary.complete,
             "not isolated": not summary.isolated,
             "built after release": summary.post_release,
+            "model changed": summary.model_changed,
+            "asked again": summary.flags.get("asked_again"),
             "updated": summary.incremental,
             "superseded gold": summary.superseded,
             "untrusted signer": not self.trusted,
@@ -110,7 +115,15 @@ class Board:
             for name, (_, each) in entries
             for note in failure_notes(f"{name}, {each.file}", each.summary)
         ]
-        return marks + failures + coverage_notes(self.summaries)
+        return marks + failures + change_notes(self._uses) + coverage_notes(self.summaries)
+
+    @property
+    def models(self) -> list[str]:
+        return model_lines(self._uses)
+
+    @property
+    def _uses(self) -> Uses:
+        return [(f"{each.summary.run} in {each.file}", each.summary.models) for _, each in self.places]
 
     @property
     def figure(self) -> str:
@@ -246,7 +259,7 @@ def _blocks(board: Board) -> Iterator[str]:
     yield f"## {markdown.escape(board.heading)}"
     yield markdown.paragraph(board.note)
     yield markdown.table(ReportTable("Rank", tuple(lines[0]), tuple(rows)))
-    yield markdown.bullets(board.legend)
+    yield markdown.bullets([*board.legend, *board.models])
 
 
 def _cells(board: Board, entry: BoardEntry) -> dict[str, str]:

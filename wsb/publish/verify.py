@@ -13,6 +13,7 @@ from wsb.protocol.errors import InputError
 from wsb.protocol.freeze import digest_of
 from wsb.protocol.ledger import Event, Ledger
 from wsb.protocol.questions import Gold, Question
+from wsb.protocol.replies import Replies
 from wsb.protocol.results import Result, Scorecard, UnitResult
 from wsb.protocol.seal import Opening, question_set
 from wsb.protocol.units import HashedFile, Unit
@@ -21,6 +22,7 @@ from wsb.publish.signing import SignedFile, checking, expect
 from wsb.report.terminal import print_results
 from wsb.run.outputs import Summaries
 from wsb.scoring.marks import score_prediction
+from wsb.scoring.models_used import replies_behind
 from wsb.scoring.retrieval import score_search
 from wsb.scoring.summary import summarize
 from wsb.store.results import by_track
@@ -197,6 +199,10 @@ class _CheckedUnit(BundledFreeze):
         predictions = Prediction.parse_lines(trial.predictions.encode(), self.origin)
         same_questions = [p.question for p in predictions] == [score.question for score in card.scores]
         self.expect(scored and same_questions and len(predictions) == self.unit.questions, "scorecard")
+        behind = replies_behind(predictions)
+        self.expect(
+            card.replies in (Replies(), behind) and set(card.models) == set(behind.models), "list of models"
+        )
         questions, gold = self._bundled.questions, self._bundled.gold
         if questions and gold:
             self.expect(card.question_set == question_set(self.unit, questions, gold), "question set")

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from wsb.report import figures
+from wsb.report.what_ran import Uses, change_notes, model_lines
 from wsb.scoring.agreement import Agreement
+from wsb.scoring.models_used import ModelUse
 from wsb.util.output import Output, incomplete
 from wsb.util.text import aligned, some_of
 
@@ -12,6 +14,7 @@ DISAGREEMENTS_SHOWN = 10
 
 class JudgeAgreement(Output, Agreement):
     judge: str | None
+    model: ModelUse | None = None
 
     @property
     def exit_code(self) -> int:
@@ -34,6 +37,8 @@ class JudgeAgreement(Output, Agreement):
         if self.judge:
             tokens = figures.tokens(usage.tokens, usage.estimated)
             yield f"{tokens} tokens in {figures.plural(usage.calls, 'call')}."
+        uses: Uses = [("", {"judge": self.model})] if self.model else []
+        yield from map(figures.one_line, change_notes(uses) + model_lines(uses))
 
     def remarks(self, *, beside_json: bool) -> list[str]:
         return incomplete(self.problems)

@@ -9,6 +9,7 @@ from wsb.report.ranked_apart import ranked_apart
 from wsb.report.remedies import how_to_catch_up, how_to_judge
 from wsb.report.tables import lacks_search, names
 from wsb.report.unread import notes_by_cause
+from wsb.report.what_ran import change_notes, uses_of
 from wsb.scoring.failures import FailureKind
 from wsb.scoring.statistics import MIN_GROUPS_FOR_VERDICT
 from wsb.scoring.summary import Summary
@@ -43,6 +44,10 @@ _OUT_OF_DATE: Sequence[_Condition] = (
 _CONDITIONS: Sequence[_Condition] = (
     (lambda each: not each.isolated, "Not isolated{who}: the Builder ran outside a sandbox."),
     (lambda each: each.post_release, "Built after release{who}: the questions were already out."),
+    (
+        lambda each: each.flags.get("asked_again"),
+        "Asked again{who}: some answers replace earlier ones. The ledger records which.",
+    ),
     (
         lambda each: each.incremental,
         "Updated{who}: the surface was brought up to date by `wsb update`. Build costs are its cold build's.",
@@ -100,6 +105,7 @@ def caveats(summaries: Sequence[Summary], everything: Sequence[Summary] = ()) ->
     named = list(zip(names(summaries), summaries, strict=True))
     notes = [_incomplete(name, summary) for name, summary in named if not summary.complete]
     notes += [note for name, summary in named for note in failure_notes(name, summary)]
+    notes += change_notes(uses_of(summaries))
     notes += _notes_on(_OUT_OF_DATE, summaries) + how_to_catch_up(summaries)
     if sum(each.headline is not None for each in summaries) == 1:  # with more, their verdict says it
         elsewhere = [each for each in everything if each.headline is not None]

@@ -162,6 +162,7 @@ def _step(step: Step) -> dict[str, object]:
     arguments = ", ".join(f"{name}: {as_text(value)}" for name, value in step.args.items())
     tokens = figures.tokens(step.usage.tokens, step.usage.estimated)
     facts = [step.stage, f"{tokens} tokens" if step.usage.tokens else "", "fallback" if step.fallback else ""]
+    facts += [step.model, "replayed" if step.replayed else ""]
     return {
         "said": _shortened(step.said),
         "call": _shortened(f"{step.tool}({arguments})") if step.tool else "",

@@ -14,7 +14,7 @@ def how_to_judge(summaries: Sequence[Summary], everything: Sequence[Summary] = (
     """Name every run, and a judge that is in use, since only results with one judge are ranked together."""
     nearest_first = sorted(everything, key=lambda each: each.worker_label != summaries[0].worker_label)
     judges = [judge_of(each.scorer) for each in (*summaries, *nearest_first)]
-    judge = next(filter(None, [*judges, *(each.model for each in summaries)]), "MODEL")
+    judge = next(filter(None, [*judges, *map(_model_with_options, summaries)]), "MODEL")
     return (
         f"To judge the stored answers, without asking the Worker again: `{judge_command(summaries, judge)}`"
     )
@@ -46,12 +46,18 @@ def how_to_catch_up(summaries: Sequence[Summary]) -> list[str]:
     update = "`wsb update UNIT`, then " if any(e.files_changed and not e.is_earlier for e in behind) else ""
     first = behind[0]
     words = ["wsb", "serve", "--frozen", *_runs(behind), *(["--worker", "retrieval"] * first.is_retrieval)]
-    words += ["--model", first.model] if first.model else []
+    words += model_flags("--model", label) if (label := _model_with_options(first)) else []
     words += model_flags("--judge", judge) if (judge := judge_of(first.scorer)) else []
     words += ["--trials", str(first.trials)] if first.trials > 1 else []
-    is_plain = first.worker_label in ("offline", "retrieval", f"model/{first.model}")
+    pairs = ", ".join(model_flags("--model", label or "")[3::2])
+    plain = f"model/{first.model}" + (f" ({pairs})" if pairs else "")
+    is_plain = first.worker_label in ("offline", "retrieval", plain)
     options = "" if is_plain else ", with this Worker's other options"
     return [f"For current scores: {update}`{shlex.join(words)}`{options}."]
+
+
+def _model_with_options(summary: Summary) -> str | None:
+    return summary.models["worker"].asked if "worker" in summary.models else None
 
 
 def _runs(summaries: Sequence[Summary]) -> list[str]:

@@ -20,6 +20,7 @@ from wsb.run.context import Context
 from wsb.run.importing import fetch_units
 from wsb.store.paths import LONGEST_NAME, checked_name
 from wsb.store.selection import only_unit
+from wsb.util.progress import log
 
 ENTITIES_SHOWN = 5
 
@@ -51,6 +52,8 @@ def _explore(context: Context, study: StoredStudy, options: ResearchOptions) -> 
         from wsb.research.explore import explore_missing
 
         return explore_missing(context, study, missing, options)
+    if options.rebuild:
+        log.warning("Frozen insights stay, so --rebuild does nothing. To explore again, give another --run.")
     study.verify_tables(set())
     study.save()
     return []

@@ -11,11 +11,12 @@ from wsb.protocol.record import Record
 from wsb.report import figures
 from wsb.report.standings import difference_cells
 from wsb.report.tables import ReportRow, ReportTable
-from wsb.report.terminal import plain, print_notes, print_tables
+from wsb.report.terminal import plain, print_facts, print_notes, print_tables
+from wsb.report.what_ran import change_notes, model_lines
 from wsb.research.records import INSIGHT_KINDS, InsightKind, StudyResult
 from wsb.research.studies import StoredStudy, selected_studies
 from wsb.research.summary import ResearchSummary, marks_of, summarize_study
-from wsb.research.tables import KINDS, NAMES_SHOWN
+from wsb.research.tables import KINDS, NAMES_SHOWN, ROLES
 from wsb.scoring.compare import ComparisonVerdict, Difference, difference_of
 from wsb.scoring.money import Prices
 from wsb.scoring.statistics import MIN_GROUPS_FOR_VERDICT
@@ -54,6 +55,9 @@ class ResearchComparison(Output, Record):
         print_tables(
             [ReportTable("Paired", ("Difference", "95% interval", "p", "Won", "Lost", "Tied"), rows)], console
         )
+        uses = [(each.run, each.models) for each in (self.a, self.b)]
+        print_facts(model_lines(uses, ROLES), console)
+        print_notes(change_notes(uses, ROLES), console)
         if self.left_out:
             print_notes(
                 [f"Left out, as only one explored them: {some_of(self.left_out, NAMES_SHOWN)}."], console

@@ -11,6 +11,7 @@ from wsb.protocol.answers import Step
 from wsb.protocol.builds import BuildBudget
 from wsb.protocol.errors import CostLimitError, InputError, TransportError, WsbError
 from wsb.protocol.freeze import freeze
+from wsb.protocol.replies import Replies, ReplyTally
 from wsb.protocol.units import Unit
 from wsb.readers.records import ONLY_TEXT_WAS_CUT
 from wsb.research.explorer.explore import Topic, explore, task_for
@@ -47,6 +48,9 @@ def explore_missing(
         for problem in _unread(tables)[:UNREAD_SHOWN]:
             log.warning("Not all of it was loaded. %s", problem)
         study.save()
+        for earlier in study.frozen():
+            for name in earlier.record.replies.models:
+                context.chat(study.record.explorer.model).note_model(name)
         remove_partials(study.path.parent)
         steps_each = 2 * study.record.explorer.rounds  # a result, and its insight
         at_once = max(1, options.concurrency // len(entities))
@@ -98,17 +102,19 @@ class _Exploring:
         scope = f"research/{self.study.record.run}/{self.study.record.key}/{entity}"
         recorded = RecordedReplies(self.study.store.replies)
         tools = ExplorerTools(self.surface, self.context.code_sandbox, scope, recorded)
-        chat = self.context.chat(explorer.model)
+        chat, replies = self.context.chat(explorer.model), ReplyTally()
         try:
             findings, trace = explore(
-                chat, explorer, topic, tools, scope, at_once=self.at_once, on_step=on_step
+                chat, explorer, topic, tools, scope, at_once=self.at_once, on_step=on_step, replies=replies
             )
         except (TransportError, CostLimitError) as error:
             return str(error)
-        self._freeze(self.study.exploration(entity), findings, trace)
+        self._freeze(self.study.exploration(entity), findings, trace, replies.take())
         return ""
 
-    def _freeze(self, exploration: StoredExploration, findings: Findings, trace: Sequence[Step]) -> None:
+    def _freeze(
+        self, exploration: StoredExploration, findings: Findings, trace: Sequence[Step], replies: Replies
+    ) -> None:
         with replacing(exploration.folder.path) as staged:
             folder = ExplorationFolder(staged)
             findings.write(folder.findings)
@@ -123,6 +129,7 @@ class _Exploring:
                 sandbox=self.python.name if self.python else None,
                 isolated=self.python is None or self.python.isolated,
                 post_release=any(marker.exists() for marker in exploration.release_markers()),
+                replies=replies,
             )
             exploration.write_freeze(folder, record, frozen)
 

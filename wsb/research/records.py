@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import Field, JsonValue
 
 from wsb.protocol.record import Record, Sha256, Stored
+from wsb.protocol.replies import AnyReplies, Replies
 from wsb.protocol.units import Unit
 from wsb.protocol.usage import Usage
 
@@ -113,6 +114,7 @@ class Exploration(Stored):
     sandbox: str | None = Field(description="Where the model's Python ran; null if no sandbox worked.")
     isolated: bool
     post_release: bool = Field(description="Made after the entity's checklist was first released.")
+    replies: AnyReplies = Replies()
 
 
 class NamedJudge(Record):
@@ -151,6 +153,7 @@ class Marks(Stored):
     insights: Sha256 = Field(description="The digest of the freeze that was judged.")
     marks: tuple[Mark, ...]
     usage: Usage
+    replies: AnyReplies = Replies()
 
 
 @dataclass(frozen=True)

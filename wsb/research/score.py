@@ -55,15 +55,18 @@ def score_study(
     for exploration in unmarked:
         _release(exploration, ledgers[exploration.entity])
     checklist = study.checklist() if unmarked else {}
-    marker = ChecklistJudge(Judge(chat), str(study.unit.facts["scenario"]))
+    asking = Judge(chat)
+    marker = ChecklistJudge(asking, str(study.unit.facts["scenario"]))
     problems = list(problems)
     with progress("Judging", len(unmarked)) as advance:
         for exploration in unmarked:
             try:
-                marks = _marks(exploration, checklist[exploration.entity], marker).to_file()
+                marked = _marks(exploration, checklist[exploration.entity], marker)
             except (TransportError, CostLimitError) as error:
                 problems.append(str(error))
+                asking.replies.take()  # or they would count for the next entity
             else:
+                marks = marked.but(replies=asking.replies.take()).to_file()
                 ledgers[exploration.entity].record("scored", judge=named.key, marks=sha256(marks))
                 write_atomically(exploration.folder.marks(named.key), marks)
             advance()

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from pydantic import Field
 
-from wsb.protocol.model_labels import model_of
+from wsb.protocol.model_labels import model_label, model_of
 from wsb.protocol.record import Record
 from wsb.protocol.usage import Usage
 from wsb.research.records import (
@@ -21,6 +21,7 @@ from wsb.research.records import (
     Stop,
     StudyResult,
 )
+from wsb.scoring.models_used import ModelUse
 from wsb.scoring.money import NO_PRICES, Bill, Prices, PriceSource, Role, bill, total_of
 from wsb.scoring.statistics import Interval, Sample
 
@@ -71,6 +72,8 @@ class ResearchSummary(Record):
     judge_usage: Usage
     cost: float | None = Field(description="The cost of exploring and judging. Null if a price is unknown.")
     prices: dict[Role, PriceSource] = Field(default={}, description="The explorer's is the `worker`'s.")
+    models: dict[Role, ModelUse] = Field(default={}, description="The explorer's is the `worker`'s.")
+    model_changed: bool = Field(default=False, description="Whether a server named several models for one.")
     entities: tuple[EntitySummary, ...]
 
 
@@ -84,6 +87,7 @@ def summarize_study(result: StudyResult, prices: Prices = NO_PRICES) -> Research
         "worker": bill(prices, "worker", study.explorer.model, exploring),
         "judge": bill(prices, "judge", model_of(study.judge.model) if study.judge else None, judging),
     }
+    models = _models_used(result)
     return ResearchSummary(
         run=study.run,
         unit=study.unit,
@@ -101,8 +105,20 @@ def summarize_study(result: StudyResult, prices: Prices = NO_PRICES) -> Research
         judge_usage=sum(judging, Usage()),
         cost=total_of(bills.values()),
         prices={role: each.price for role, each in bills.items() if each.price},
+        models=models,
+        model_changed=any(use.changed for use in models.values()),
         entities=tuple(map(_entity, explored)),
     )
+
+
+def _models_used(result: StudyResult) -> dict[Role, ModelUse]:
+    explorer, judge, explored = result.study.explorer, result.study.judge, result.explored
+    older = [name for each in explored if not each.record.replies.models for name in each.findings.models]
+    asked = model_label(explorer.model, explorer.model_options)
+    uses: dict[Role, ModelUse] = {"worker": ModelUse.of(asked, (e.record.replies for e in explored), older)}
+    if judge:
+        uses["judge"] = ModelUse.of(judge.model, (each.marks.replies for each in explored if each.marks))
+    return uses
 
 
 def marks_of(explored: Explored, kind: InsightKind) -> list[Mark]:

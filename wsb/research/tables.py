@@ -8,8 +8,10 @@ from statistics import fmean
 from wsb.report import figures
 from wsb.report.prices import price_notes
 from wsb.report.tables import ReportRow, ReportTable
+from wsb.report.what_ran import change_notes, model_lines
 from wsb.research.records import InsightKind, Stop, StudyResult, entities_of
 from wsb.research.summary import EntitySummary, ResearchSummary
+from wsb.scoring.money import Role
 from wsb.util.text import some_of
 
 KINDS: dict[InsightKind, str] = {"rounds": "Round insights", "summary": "Summary"}
@@ -20,6 +22,7 @@ STOPS: dict[Stop, str] = {
     "stalled": "called no tool",
     "overflow": "context full",
 }
+ROLES: dict[Role, str] = {"worker": "explorer", "judge": "judge"}
 WHOLE_UNIT = "All data"
 NAMES_SHOWN = POINTS_SHOWN = 8
 
@@ -62,12 +65,15 @@ class StudyView:
             sentences.append(f"Judging by {summary.judge} took {tokens}.")
         if summary.cost is not None:
             sentences.append(f"Cost: {figures.money(summary.cost)}.")
-        return " ".join([*sentences, *price_notes(summary.prices.values())])
+        return " ".join(
+            [*sentences, *model_lines([("", summary.models)], ROLES), *price_notes(summary.prices.values())]
+        )
 
     @property
     def notes(self) -> list[str]:
         summary, explored = self.summary, self.result.explored
         notes = [f"Incomplete: {problem}" for problem in summary.problems]
+        notes += change_notes([("", summary.models)], ROLES)
         if silent := [name_of(e.record.entity) for e in explored if not e.findings.has_output]:
             notes.append(f"No insight and no summary, which scores 0: {some_of(silent, NAMES_SHOWN)}.")
         if unlisted := [name_of(entity.entity) for entity in summary.entities if entity.items == 0]:

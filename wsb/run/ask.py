@@ -14,6 +14,7 @@ from wsb.protocol.errors import ArtifactError, InputError
 from wsb.protocol.questions import Question
 from wsb.protocol.tools import Source, Toolbox
 from wsb.protocol.usage import Usage
+from wsb.report.figures import plural
 from wsb.run.chosen_build import choose_build, is_pinned, verified_tools
 from wsb.run.context import Context
 from wsb.run.staleness import Stale, out_of_reach, staleness
@@ -47,6 +48,8 @@ class Answer(Output):
     passages: Sequence[FoundPassage]
     stale: Stale | None
     folder_problem: str | None  # why the folder could not be checked
+    models: Sequence[str]  # as the server named them
+    replayed: int
     _worker: str  # its kind
 
     def lines(self) -> Iterator[str]:
@@ -76,6 +79,8 @@ class Answer(Output):
             yield "The offline Worker knows only a few kinds of question. Add --model M to ask a model."
         if self.sentences and self.status == "answered" and not self.sources and not beside_json:
             yield "The model cited no file that it was shown, so check its answer."
+        if self.replayed and not beside_json:
+            yield f"This was asked before: {plural(self.replayed, 'reply was', 'replies were')} replayed."
         if self.folder_problem:
             yield f"Warning: {self.folder_problem}"
         if self.stale:
@@ -111,6 +116,8 @@ def ask(context: Context, unit: str, text: str, options: AskOptions) -> Answer:
         passages=passages,
         stale=stale,
         folder_problem=out_of_reach(build),
+        models=given.models,
+        replayed=given.replayed,
         _worker=worker.spec.kind,
     )
 

@@ -9,9 +9,11 @@ from wsb.protocol.builds import Build, BuildBudget, BuildStatus, Freeze, Limit, 
 from wsb.protocol.changes import Changes, hashes_of
 from wsb.protocol.errors import ArtifactError, CostLimitError, InputError, TransportError, WsbError
 from wsb.protocol.freeze import freeze
+from wsb.protocol.replies import Replies, ReplyTally
 from wsb.run.build_task import BuildTask, attempts, reusable_build
 from wsb.run.context import Context
 from wsb.run.launch import check_sandbox, prepare_builder, run_builder, unit_spec, warn_of_shadowed_files
+from wsb.run.rebuilding import end_rebuilds, reply_scope, start_rebuilds
 from wsb.run.why_again import say_why_again
 from wsb.sandbox.choice import backend, choose, trial_problem
 from wsb.sandbox.job import Outcome
@@ -44,6 +46,7 @@ def build_all(
     """Do the tasks that have no stored build, verify the others, and add each to its run."""
     pool, missing = context.pool, [task for task in tasks if reusable_build(task) is None]
     tasks = _with_backend(context, tasks, missing)
+    start_rebuilds(tasks)
     revisions = RevisionWriter()
     warned_runs: set[str] = set()
     updates = {(task.run, task.unit.id) for task in tasks if task.previous}
@@ -60,6 +63,8 @@ def build_all(
                     log.warning(
                         "%s on %s: %s. Log: %s", done.run, record.unit, record.reason, done.folder.log
                     )
+                    if record.status == "failed" and record.replies.models:
+                        log.warning("A rerun replays what its model said. --rebuild asks the model again.")
                 elif warn and done.record.builder.model:
                     _warn_of_cut_notes(done)
             elif warn and done.task.run not in warned_runs:
@@ -70,10 +75,10 @@ def build_all(
                 advance()
 
         done = pool.run(_build, tasks, on_done)
-    return (
-        [each for each in done if isinstance(each, StoredBuild)],
-        [each for each in done if isinstance(each, Unbuilt)],
-    )
+    unbuilt = [each for each in done if isinstance(each, Unbuilt)]
+    if not unbuilt:
+        end_rebuilds(tasks)
+    return [each for each in done if isinstance(each, StoredBuild)], unbuilt
 
 
 def _warn_of_cut_notes(build: StoredBuild) -> None:
@@ -114,13 +119,16 @@ def _build(task: BuildTask) -> StoredBuild | Unbuilt:
                 activity(f"{task.run} on {unit.id}") as shown,
                 replacing(store.build(task.run, unit.id, build_id).path) as staged,
             ):
-                folder = BuildFolder(staged)
-                return _store_build(task, build_id, folder, _run_in_sandbox(task, folder, shown.report))
+                folder, replies = BuildFolder(staged), ReplyTally()
+                outcome = _run_in_sandbox(task, folder, shown.report, replies)
+                return _store_build(task, build_id, folder, outcome, replies.take())
         except (TransportError, CostLimitError) as error:
             return Unbuilt(task, str(error))
 
 
-def _run_in_sandbox(task: BuildTask, folder: BuildFolder, on_progress: OnProgress) -> Outcome:
+def _run_in_sandbox(
+    task: BuildTask, folder: BuildFolder, on_progress: OnProgress, replies: ReplyTally
+) -> Outcome:
     """Show the Builder the raw files and a `UnitSpec`. Neither holds a question."""
     store, unit, builder = task.context.store, task.unit, task.builder
     folder.artifacts.mkdir(parents=True)
@@ -135,15 +143,18 @@ def _run_in_sandbox(task: BuildTask, folder: BuildFolder, on_progress: OnProgres
         out=folder.artifacts,
         log=folder.log,
         chat=task.context.builder_chat(builder) if builder.model else None,
-        scope=f"build/{task.key}",
+        scope=reply_scope(task),
         threads=task.threads,
         hidden=store.secret_paths,
         previous=previous,
         on_progress=on_progress,
+        replies=replies,
     )
 
 
-def _store_build(task: BuildTask, build_id: str, folder: BuildFolder, outcome: Outcome) -> StoredBuild:
+def _store_build(
+    task: BuildTask, build_id: str, folder: BuildFolder, outcome: Outcome, replies: Replies
+) -> StoredBuild:
     store, unit = task.context.store, task.unit
     status, reason, hashes = _ending(outcome, folder, task.budget)
     if not hashes:
@@ -166,6 +177,7 @@ def _store_build(task: BuildTask, build_id: str, folder: BuildFolder, outcome: O
         seconds=round(outcome.seconds, 3),
         bytes=sum(file.size for file in hashes.files) if hashes else 0,
         usage=outcome.usage,
+        replies=replies,
         update=_update_of(task.previous.record) if task.previous else None,
     )
     build = StoredBuild(store, task.run, unit, record)
@@ -182,7 +194,10 @@ def _is_late(task: BuildTask) -> bool:
 
 def _update_of(previous: Build) -> Update:
     return Update(
-        previous=previous.digest, cold_seconds=previous.cold_seconds, cold_usage=previous.cold_usage
+        previous=previous.digest,
+        cold_seconds=previous.cold_seconds,
+        cold_usage=previous.cold_usage,
+        earlier_replies=previous.all_replies,
     )
 
 

@@ -11,6 +11,7 @@ from wsb.models.weights import DEFAULT_EMBEDDER, WORD_VECTORS, fetch_weights, we
 from wsb.protocol.builds import BuildBudget, BuilderSpec, UnitSpec
 from wsb.protocol.changes import Changes
 from wsb.protocol.errors import InputError
+from wsb.protocol.replies import ReplyTally
 from wsb.protocol.units import Unit
 from wsb.run import pinning
 from wsb.sandbox.base import Sandbox
@@ -133,6 +134,7 @@ def run_builder(
     hidden: Sequence[Path],
     previous: tuple[Path, Changes] | None = None,
     on_progress: OnProgress | None = None,
+    replies: ReplyTally | None = None,
 ) -> Outcome:
     """Run it to its end. An outage, a fault of the host or the spending limit is raised: it fails no build.
 
@@ -155,7 +157,11 @@ def run_builder(
         from wsb.sandbox.gateway.gateway import Gateway
 
         embedding_model = builder.options.get("embedding_model")
-        gateway = Gateway(chat, tokens=spec.budget.tokens, scope=scope, embedding_model=embedding_model)
+        if replies:
+            replies.take()  # only the last try counts, as for its tokens
+        gateway = Gateway(
+            chat, tokens=spec.budget.tokens, scope=scope, embedding_model=embedding_model, replies=replies
+        )
         return replace(job, gateway=gateway)
 
     is_ours = builder.kind == "builtin" and not registry.BUILTINS[builder.name].runs_a_models_code

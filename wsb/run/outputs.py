@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from typing import Any, Self, TextIO
 
 from wsb.protocol.builds import BuildStatus, Limit
+from wsb.protocol.model_labels import model_label
 from wsb.protocol.results import Result, UnreadFile
-from wsb.report.figures import plural
+from wsb.report.figures import one_line, plural
 from wsb.report.prices import price_notes
 from wsb.report.unread import notes_by_cause
+from wsb.report.what_ran import Uses, change_notes, model_lines, uses_of
 from wsb.run.build import Unbuilt
 from wsb.run.context import Context
+from wsb.scoring.models_used import ModelUse
 from wsb.scoring.money import PriceSource
 from wsb.scoring.summary import Summary, summarize
 from wsb.store.builds import StoredBuild
@@ -56,10 +59,12 @@ class BuildSummary:
     log: str
     unread: Sequence[UnreadFile] = ()
     partly_read: Sequence[UnreadFile] = ()
+    model: ModelUse | None = None
 
     @classmethod
     def of(cls, build: StoredBuild) -> Self:
-        record, folder = build.record, build.folder
+        record, folder, builder = build.record, build.folder, build.record.builder
+        model = builder.model
         return cls(
             run=build.run,
             unit=build.unit.id,
@@ -73,6 +78,7 @@ class BuildSummary:
             log=str(folder.log),
             unread=build.unread(),
             partly_read=build.partly_read(),
+            model=ModelUse.of(model_label(model, builder.model_options), [record.replies]) if model else None,
         )
 
     def cells(self) -> list[str]:
@@ -114,7 +120,18 @@ class Builds(ListOutput[BuildSummary]):
         name_units = len({build.unit for build in self.builds}) > 1
         notes = notes_by_cause(unread, name_units=name_units)
         notes += notes_by_cause(in_part, name_units=name_units, heading="Read in part")
-        return [*table, "", *notes] if notes else table
+        notes += change_notes(self._uses) + model_lines(self._uses)
+        return [*table, "", *map(one_line, notes)] if notes else table
+
+    def remarks(self, *, beside_json: bool) -> list[str]:
+        return list(map(one_line, change_notes(self._uses))) if beside_json else []
+
+    @property
+    def _uses(self) -> Uses:
+        runs: dict[str, list[ModelUse]] = {build.run: [] for build in self.builds}
+        for build in self.builds:
+            runs[build.run] += [build.model] if build.model else []
+        return [(run, {"builder": ModelUse.total(own)} if own else {}) for run, own in runs.items()]
 
 
 NO_BUILDS = Builds((), ())
@@ -163,7 +180,10 @@ class Summaries(ListOutput[Summary]):
 
     def remarks(self, *, beside_json: bool) -> list[str]:
         summaries = [*self.results, *(self.research or ())]
-        return incomplete(each for summary in summaries for each in summary.problems) if beside_json else []
+        if not beside_json:
+            return []
+        changes = map(one_line, change_notes(uses_of(self.results)))
+        return [*incomplete(each for summary in summaries for each in summary.problems), *changes]
 
 
 @dataclass(frozen=True, repr=False)

@@ -11,6 +11,7 @@ from wsb.protocol.digests import sha256, sha256_file
 from wsb.protocol.errors import CostLimitError, HostError, TransportError, WsbError
 from wsb.protocol.ledger import Ledger
 from wsb.protocol.questions import Gold
+from wsb.protocol.replies import Replies
 from wsb.protocol.results import Result, Score, Scorecard
 from wsb.protocol.seal import question_set
 from wsb.protocol.usage import Usage
@@ -18,6 +19,7 @@ from wsb.run.context import Context
 from wsb.scoring.failures import publishable_reason
 from wsb.scoring.judge import PARALLEL_VERDICTS, Judge
 from wsb.scoring.marks import is_attempt, needs_judge, score_prediction, scorer_name
+from wsb.scoring.models_used import replies_behind
 from wsb.scoring.retrieval import score_search
 from wsb.scoring.validators import ValidatorResults, validate, validator_problems
 from wsb.store.builds import StoredBuild
@@ -151,8 +153,11 @@ class _Scorer:
 
     def scorecard(self, trial: TrialFolder) -> Scorecard:
         predictions = Prediction.read_lines(trial.traces)
-        with ThreadPoolExecutor(PARALLEL_VERDICTS if self._judge else 1) as pool:
-            scored = list(pool.map(self.score, predictions))
+        try:
+            with ThreadPoolExecutor(PARALLEL_VERDICTS if self._judge else 1) as pool:
+                scored = list(pool.map(self.score, predictions))
+        finally:  # those of a trial that stays unscored must not count for the next
+            verdicts = self._judge.replies.take() if self._judge else Replies()
         return Scorecard(
             trial=trial.trial,
             predictions=sha256_file(trial.predictions),
@@ -164,6 +169,8 @@ class _Scorer:
             ),
             models=tuple(sorted({model for prediction in predictions for model in prediction.models})),
             judge_usage=sum((usage for _, usage in scored), Usage()),
+            replies=replies_behind(predictions),
+            judge_replies=verdicts,
         )
 
     def score(self, prediction: Prediction) -> tuple[Score, Usage]:

@@ -24,6 +24,7 @@ from wsb.protocol.questions import Question
 from wsb.protocol.record import to_lines
 from wsb.protocol.results import Result, Score
 from wsb.run.context import Context
+from wsb.run.earlier_models import recall_models
 from wsb.run.plan import RunPlan
 from wsb.run.score import score_sample, score_trials
 from wsb.run.tools import BuildTools, open_tools, server_flags, unanswerable
@@ -98,6 +99,10 @@ class WorkerRunner:
         """Serve the builds side by side. Returns the problems of each, by its run and unit."""
         left = {(build.run, build.unit.id): build.unit.questions * self.options.trials for build in builds}
         lock = Lock()
+        if model := self.worker.spec.model:
+            recall_models(
+                self.context.chat(model), [trial for build in builds for trial in self.trials(build)]
+            )
         with progress("Answering", sum(left.values())) as advance:
 
             def on_answer(build: StoredBuild) -> None:

@@ -11,6 +11,7 @@ from wsb.models.loose_json import json_object
 from wsb.protocol.answers import Prediction
 from wsb.protocol.errors import TransportError
 from wsb.protocol.questions import Gold, Question
+from wsb.protocol.replies import ReplyTally
 from wsb.protocol.usage import Usage
 
 # A change to this prompt changes scores: raise `marks.RULES_VERSION` with it.
@@ -54,6 +55,7 @@ class Judge:
 
     def __init__(self, chat: Chat) -> None:
         self._chat = chat
+        self.replies = ReplyTally()
 
     def verdict(self, question: Question, gold: Gold, prediction: Prediction) -> Judgement:
         """Grade a prediction. Raises `TransportError` if there is no usable verdict."""
@@ -78,6 +80,7 @@ class Judge:
             messages = [{"role": "system", "content": instructions}, {"role": "user", "content": content}]
             reply = self._chat.complete(messages, schema=prompt.schema, scope=f"judge/{attempt}")
             usage += reply.usage
+            self.replies.add(reply.model, replayed=reply.replayed)
             if (decision := prompt.read(reply.text)) is not None:
                 return decision, usage
             # Unusable replies are recorded too. Only new ones count, so that a rerun really asks again.

@@ -17,7 +17,8 @@ from wsb.scoring.budgets import with_budget
 from wsb.scoring.costs import Cost, Costs, costs_of
 from wsb.scoring.failures import SurfaceFailure, failures_of
 from wsb.scoring.groups import workspace_groups
-from wsb.scoring.money import Prices
+from wsb.scoring.models_used import ModelUse, models_used
+from wsb.scoring.money import Prices, Role
 from wsb.scoring.retrieval import Retrieval, retrieval_of
 from wsb.scoring.statistics import AVERAGES, Average, Interval, Sample, known_mean, marks_of, split
 from wsb.scoring.tokens import RightWithin, TokenPart, mean_split, right_within
@@ -69,6 +70,9 @@ class Summary(Record):
     worker: str = Field(description="The Worker's kind.")
     worker_label: str
     model: str | None
+    models: dict[Role, ModelUse] = Field(default={}, description="For each role that was given a model.")
+    model_changed: bool = Field(default=False, description="Whether a server named several models for one.")
+    replayed: int = Field(default=0, description="Replies of all roles that came from the store.")
     track: Track
     questions: int
     trials: int
@@ -204,6 +208,7 @@ def summarize(
     asked = {score.workspace for score in scores}
     costs = costs_of(result, Prices(price, builder_price, judge_price))
     failures, flags = tuple(failures_of(result)), result.flags
+    models = models_used(result)
     summary = Summary(
         run=result.run,
         revision=result.revision,
@@ -211,6 +216,9 @@ def summarize(
         worker=result.worker.kind,
         worker_label=result.worker.label,
         model=result.worker.model,
+        models=models,
+        model_changed=any(use.changed for use in models.values()),
+        replayed=sum(use.replayed for use in models.values()),
         track=result.track,
         questions=result.questions,
         trials=result.trials,

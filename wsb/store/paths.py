@@ -14,6 +14,7 @@ runs/<run>/revisions/<n>.json       the Builder, and its build of each unit
 runs/<run>/source.json              where the Builder's file lies
 runs/<run>/workers/<key>.json       a Worker that served the run
 runs/<run>/builds/<unit>/<build>/   see BuildFolder
+runs/<run>/rebuilds/<unit>/         which recorded replies belong to the last --rebuild
 research/<run>/<unit>/<key>/        study.json, and an ExplorationFolder for each entity
 experiments/<id>.json, <id>.md      an experiment's notebook, and its final workflow
 replies/                            recorded model calls
@@ -293,6 +294,9 @@ class Store:
 
     def build(self, run: str, unit: str, build: str) -> BuildFolder:
         return BuildFolder(self.builds(run, unit) / build)
+
+    def rebuild(self, run: str, unit: str, key: str) -> Path:
+        return self.home / "runs" / run / "rebuilds" / unit / f"{key}.json"
 
     def experiment(self, experiment: str) -> Path:
         return self.home / "experiments" / f"{experiment}.json"

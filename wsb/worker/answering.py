@@ -68,6 +68,7 @@ def predict(
         token_split=sum((run.token_split for run in runs), TokenSplit()),
         seconds=sum(step.seconds for step in trace),
         models=tuple(sorted({model for run in runs for model in run.models})),
+        replayed=sum(step.replayed for step in trace),
         flags=tuple(sorted({*flags, *(flag for run in runs for flag in run.flags)})),
         trace=tuple(trace),
     )

@@ -10,6 +10,7 @@ from wsb.agents.loop import Agent, AgentResult, Arguments, FinishTool, Limits
 from wsb.models.chat import Chat
 from wsb.models.loose_json import compact
 from wsb.protocol.answers import Step
+from wsb.protocol.replies import ReplyTally
 from wsb.protocol.tools import ToolSpec
 from wsb.research.explorer.checking import check_figures, recalled
 from wsb.research.explorer.claims import Support, claims_of
@@ -54,10 +55,14 @@ def explore(
     tokens: int = NO_CAP,
     at_once: int = INSIGHTS_AT_ONCE,
     on_step: Callable[[], None] = lambda: None,
+    replies: ReplyTally | None = None,
 ) -> tuple[Findings, list[Step]]:
     """Return a topic's findings and the trace. `on_step` is called after each result and each insight."""
     agent = _agent(chat, explorer, topic.schema, max(1, int(tokens * SHARE_FOR_ROUNDS)))
     result = agent.run(task_with_inputs(topic.schema.inputs, topic.task), toolbox, scope, lambda _: on_step())
+    replies = replies or ReplyTally()
+    for step in result.steps:
+        replies.add(step.model, replayed=step.replayed)
     rounds = _rounds(result)
     observations = [
         Observation(number, steps[0].said, evidence, topic.schema.notes_on(evidence.query))
@@ -65,7 +70,7 @@ def explore(
         for evidence in filter(None, map(toolbox.evidence_of, steps))
     ]
 
-    writer = InsightWriter(chat, explorer, topic.task, scope, tokens - result.usage.tokens)
+    writer = InsightWriter(chat, explorer, topic.task, scope, tokens - result.usage.tokens, replies)
     written = writer.insights(observations, at_once, on_step)
     costs = Counter({number: steps[0].usage.tokens for number, steps in enumerate(rounds, 1)})
     insights: list[Insight] = []

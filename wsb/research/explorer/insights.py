@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from wsb.models.chat import Chat
 from wsb.models.reply import Reply
+from wsb.protocol.replies import ReplyTally
 from wsb.protocol.usage import Usage, estimate_tokens
 from wsb.research.explorer.evidence import Evidence
 from wsb.research.explorer.prompts import INSIGHT_PROMPT, SUMMARY_PROMPT
@@ -39,10 +40,19 @@ class Observation:
 class InsightWriter:
     """Writes the insights of one exploration. It makes no call that could take it past `tokens`."""
 
-    def __init__(self, chat: Chat, explorer: Explorer, task: str, scope: str, tokens: int) -> None:
+    def __init__(
+        self,
+        chat: Chat,
+        explorer: Explorer,
+        task: str,
+        scope: str,
+        tokens: int,
+        replies: ReplyTally | None = None,
+    ) -> None:
         self._chat, self._explorer, self._task, self._scope = chat, explorer, task, scope
         self._tokens = tokens
         self.usage = Usage()
+        self._replies = replies or ReplyTally()
 
     def insights(
         self, observations: Sequence[Observation], at_once: int, on_done: Callable[[], None]
@@ -91,4 +101,6 @@ class InsightWriter:
         if limit < 1:
             return Reply()
         messages = [{"role": "system", "content": prompt}, {"role": "user", "content": content}]
-        return self._chat.complete(messages, scope=self._scope, max_tokens=limit)
+        reply = self._chat.complete(messages, scope=self._scope, max_tokens=limit)
+        self._replies.add(reply.model, replayed=reply.replayed)
+        return reply

@@ -16,6 +16,7 @@ from wsb.models.reply import Reply
 from wsb.models.watched import WatchedChat
 from wsb.protocol.digests import key_of
 from wsb.protocol.errors import WsbError
+from wsb.protocol.replies import ReplyTally
 from wsb.protocol.usage import Usage, estimate_tokens
 from wsb.sandbox.gateway.budget import TokenBudget
 from wsb.sandbox.gateway.routes import gateway_app
@@ -29,7 +30,16 @@ _INLINE_DATA = re.compile(r'"(?:url|file_data|data)":"[^" ]*"')
 class Gateway:
     """One job's access to `chat`'s model, or to `embedding_model`, whichever model the job names."""
 
-    def __init__(self, chat: Chat, *, tokens: int, scope: str, embedding_model: str | None = None) -> None:
+    def __init__(
+        self,
+        chat: Chat,
+        *,
+        tokens: int,
+        scope: str,
+        embedding_model: str | None = None,
+        replies: ReplyTally | None = None,
+    ) -> None:
+        self.replies = replies or ReplyTally()
         self._chat = chat
         self._scope = scope
         self._embedding_model = embedding_model or chat.model
@@ -74,6 +84,7 @@ class Gateway:
                 request.pop("max_tokens", None)
                 request[field] = granted
             reply = self._post(path, request)
+            self.replies.add(reply.model if is_chat else "", replayed=reply.replayed)
             self._budget.charge(reply.usage)
             if granted < wanted and "reply_cut" in reply.flags:
                 raise self._budget.exhaust()
