@@ -13,6 +13,9 @@ from tests.support.dab import expecting, write_harbour, write_query
 from tests.support.depot import builder_flags, clerk, crate_of, import_depot
 from tests.support.needs import need_sandbox
 from tests.support.scripted import ScriptedServer, answer, call, fault, say
+from wsb.experiment.records import Experiment
+from wsb.experiment.wording import notes
+from wsb.protocol.replies import Replies
 
 GOOD = "Copy the figure from the line."
 USELESS = "Be calm <script>alert(1)</script>."
@@ -115,6 +118,14 @@ def test_held_out_units_are_asked_about_only_at_the_end_and_by_two_workflows(fin
     assert sum(held_out) == 2 * 4 * 5 * 2
     assert "50.0 to 100.0" in finished.done.json["conclusion"]
     assert "Too few to tell" in finished.done.json["conclusion"]
+
+
+def test_a_model_that_changed_between_full_runs_is_flagged(finished):
+    record = Experiment.model_validate(finished.record)
+    swapped = record.but(baseline=record.baseline.but(replies=Replies(models={"other": 80})))
+
+    assert "which its server named m." in " ".join(notes(record))
+    assert "A gain may be the model's" in " ".join(notes(swapped))
 
 
 def test_misses_are_classed(finished):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.needs import need_data
 from tests.support.research import match_words, researcher, role_of, write_checklist
-from tests.support.scripted import ScriptedServer, call, fault
+from tests.support.scripted import ScriptedServer, call, fault, say
 
 ASSETS = "SELECT fiscal_year, fact_value FROM financial_facts WHERE cik = '1800' AND fact_name = 'Assets'"
 
@@ -162,3 +162,20 @@ def test_a_folder_of_csv_files_is_explored_and_judged_in_two_steps(wsb):
 
     assert "Analyze the user with pid INS-W_001." in server.requests[0].last
     assert (accuracy["rounds"]["over_items"], accuracy["summary"]["over_items"]) == (1, 0)
+
+
+def test_research_names_its_models_and_prices_each(wsb, server, command):
+    def explorer(request):
+        return say("FINISH: Nothing.", model=f"m-{'101' in request.messages[1]['content']}")
+
+    server.script = researcher(explorer, judge=lambda request: say(match_words(request), model="j-1"))
+
+    result = only(wsb(*command, "--model", "gpt-6-luna", "--judge", "judge", "--judge-price", "0/0"))
+
+    assert result["model_changed"]
+    assert [each["name"] for each in result["models"]["judge"]["reported"]] == ["j-1"]
+    assert result["cost"] == result["usage"]["listed"]["dollars"] > 0
+    shown = wsb("report").stdout
+    assert "m-False (2 replies), m-True (1 reply)" in shown
+    assert "Cost:" not in shown
+    assert "The price of judge is unknown" in shown

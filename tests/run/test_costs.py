@@ -6,9 +6,11 @@ import pytest
 from genai_prices import Usage, calc_price
 
 from tests.support.depot import BUILDER, CLERK_MARKS, builder_flags, clerk, import_depot
+from tests.support.results import make_result
 from tests.support.scripted import ScriptedServer, say
 from wsb.models.chat import Chat
 from wsb.sandbox.gateway.gateway import Gateway
+from wsb.scoring.summary import summarize
 
 WORKER, WRITER, EMBEDDER, JUDGE = "gpt-6-luna", "gpt-6-sol", "text-embedding-3-small", "claude-haiku-5-5"
 USAGE = {
@@ -119,3 +121,26 @@ def test_the_gateway_tells_a_builder_of_cached_and_reasoning_tokens(server):
     reply = gateway.answer("chat/completions", {"messages": [{"role": "user", "content": "Plan."}]})
 
     assert reply["usage"] == USAGE | {"total_tokens": 400}
+
+
+def test_a_dry_run_does_not_add_a_workflows_stages_into_one_long_prompt(wsb, server):
+    def most(*flags):
+        done = run(
+            wsb, "--worker", "staged", "--build-tokens", 99, "--dry-run", "--json", *flags, model=JUDGE
+        )
+        return done.json["dry_run"]["most_cost"]
+
+    first_tier = calc_price(Usage(), JUDGE).model_price
+    price = f"{first_tier.cache_write_mtok.base}/{first_tier.output_mtok.base}"
+
+    assert most() == pytest.approx(most("--price", price))
+
+
+def test_answers_that_were_stored_with_no_cost_get_todays_price():
+    result = make_result("rag", {"w": [1.0]}, model=WORKER)
+    (usage,) = (score.usage for score in result.scores)
+    expected = calc_price(
+        Usage(input_tokens=usage.prompt_tokens, output_tokens=usage.completion_tokens), WORKER
+    )
+
+    assert summarize(result).costs.question.money == pytest.approx(float(expected.total_price))

@@ -70,6 +70,15 @@ def test_a_query_is_embedded_as_wide_as_the_table_and_charged_once(
     assert (last["model"], last.get("dimensions")) == (MODEL, dimensions_sent)
 
 
+def test_a_replayed_embedding_is_counted_as_one(server, tmp_path):
+    embedder = GatewayEmbedder(MODEL, lambda: server.chat(replies=tmp_path))
+
+    for replayed in (0, 1):
+        with metering("question") as meter:
+            embedder.embed("hoist", 4)
+        assert (meter.usage.calls, meter.replayed) == (1, replayed)
+
+
 def test_a_table_with_no_file_column_keeps_its_vectors(out, server):
     write_table(out, place=lambda file: {"metadata": {"source": file}})
 

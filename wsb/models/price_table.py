@@ -37,21 +37,21 @@ class Listing:
         self._model = model
         self._terms = {name: str(options[name]) for name in _OPTIONS_WITH_A_PRICE if name in options}
         self._caches_for_an_hour = '"ttl":"1h"' in compact(options)
-        self._prices_at = lru_cache(maxsize=64)(self._read_prices)
+        self._prices_at = lru_cache(maxsize=1)(self._read_prices)
+        self._prices_from = lru_cache(maxsize=1)(self._read_a_day)
         self.source = f"genai-prices {__version__} for {provider.id}/{model.id}"
 
     def of(self, usage: Usage, at: datetime | None = None) -> float:
         """Price one call. Several are taken to have prompts of one size."""
         minute = (at or datetime.now(UTC)).replace(second=0, microsecond=0)
         size = usage.prompt_tokens / max(1, usage.calls)
-        return self._reached(minute, size)[-1].of(usage)
+        return [price for start, price in self._prices_at(minute) if size > start][-1].of(usage)
 
-    def most(self, usage: Usage) -> float:
-        """The most that these tokens can cost within a day from now, in calls of any size."""
+    def most(self, usage: Usage, longest_prompt: int = 0) -> float:
+        """The most that these tokens can cost within a day. For several calls, give the longest prompt."""
         hour = datetime.now(UTC).replace(minute=0, second=0, microsecond=0)
-        hours = (hour + timedelta(hours=later) for later in range(25))
-        largest_prompt = usage.tokens if usage.calls > 1 else usage.prompt_tokens
-        return max(price.most(usage) for each in hours for price in self._reached(each, largest_prompt))
+        size = longest_prompt or usage.prompt_tokens
+        return max(price.most(usage) for start, price in self._prices_from(hour) if size > start)
 
     def priced(self, usage: Usage) -> Usage:
         """Add to a call's usage what it costs now. A sum of calls no longer tells their sizes or times."""
@@ -60,8 +60,8 @@ class Listing:
         cost = ListedCost(dollars=round(self.of(usage), 12), calls=usage.calls, sources=(self.source,))
         return usage.but(listed=cost)
 
-    def _reached(self, at: datetime, prompt_tokens: float) -> list[Price]:
-        return [price for start, price in self._prices_at(at) if prompt_tokens > start]
+    def _read_a_day(self, hour: datetime) -> set[tuple[int, Price]]:
+        return {tier for later in range(25) for tier in self._read_prices(hour + timedelta(hours=later))}
 
     def _read_prices(self, at: datetime) -> list[tuple[int, Price]]:
         """List each tier's price, with the size of prompt above which it applies to the whole call."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from wsb.options.commands import LeaderboardOptions
 from wsb.options.values import files_to_write
+from wsb.protocol.ledger import ASKED_AGAIN
 from wsb.protocol.retrieval import RETRIEVAL_METRICS
 from wsb.publish.signing import open_signed
 from wsb.publish.verify import verify_bundle
@@ -64,7 +65,7 @@ class BoardEntry(NamedTuple):
             "not isolated": not summary.isolated,
             "built after release": summary.post_release,
             "model changed": summary.model_changed,
-            "asked again": summary.flags.get("asked_again"),
+            "asked again": summary.flags.get(ASKED_AGAIN),
             "updated": summary.incremental,
             "superseded gold": summary.superseded,
             "untrusted signer": not self.trusted,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from wsb.protocol.ledger import ASKED_AGAIN
 from wsb.protocol.retrieval import DEPTH, NO_SEARCH
 from wsb.protocol.servers import OWN_TOOLS_FAILED
 from wsb.report.figures import plural
@@ -45,8 +46,8 @@ _CONDITIONS: Sequence[_Condition] = (
     (lambda each: not each.isolated, "Not isolated{who}: the Builder ran outside a sandbox."),
     (lambda each: each.post_release, "Built after release{who}: the questions were already out."),
     (
-        lambda each: each.flags.get("asked_again"),
-        "Asked again{who}: some answers replace earlier ones. The ledger records which.",
+        lambda each: each.flags.get(ASKED_AGAIN),
+        "Asked again{who}: `wsb retry` replaced some answers. The ledger records which.",
     ),
     (
         lambda each: each.incremental,

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from wsb.models.spending import Pricing
+from wsb.models.price_table import Listing
 from wsb.models.watched import WatchedChat
 from wsb.protocol.errors import InputError
-from wsb.protocol.usage import Usage
+from wsb.protocol.usage import Price, Usage
 from wsb.run.build_task import BuildTask, reusable_build
 from wsb.run.context import Context
 from wsb.run.outputs import Estimate
@@ -45,11 +45,14 @@ def estimate(
 
 
 def require_a_price(runner: WorkerRunner, plan: RunPlan) -> None:
-    """Refuse a cost limit on a run that has no price and names no model to find one for."""
+    """Refuse a cost limit on a run that has no price, or none for a model that its tools may call."""
     builders = [*(task.builder for task in plan.to_build), *(build.record.builder for build in plan.reused)]
     models = [runner.worker.spec.model, runner.options.judge, *(builder.model for builder in builders)]
     if runner.context.max_cost is not None and not any([*runner.context.prices, *models]):
         raise InputError("--max-cost needs --price, or a --model whose price is listed.")
+    serving = [each for each in builders if runner.context.live_chat or "embedding_model" in each.options]
+    if runner.context.max_cost is not None:
+        runner.context.require_prices(serving)
 
 
 def _unanswered(runner: WorkerRunner, build: StoredBuild) -> int:
@@ -64,7 +67,9 @@ def _most_for_answers(runner: WorkerRunner, questions: int) -> Bill:
     if not (model and questions):
         return Bill(0 if model or context.prices.worker else None, None)
     price, source = _price_of(context, "worker", context.chat(model))
-    return Bill(price.most(runner.worker.worst_case) * questions if price else None, source)
+    each = runner.worker.worst_case
+    longest_prompt = getattr(runner.worker, "longest_prompt", each.tokens)  # a workflow has several caps
+    return Bill(_most(price, each, longest_prompt) * questions if price else None, source)
 
 
 def _most_for_builds(context: Context, tasks: Sequence[BuildTask]) -> Iterator[Bill]:
@@ -73,14 +78,18 @@ def _most_for_builds(context: Context, tasks: Sequence[BuildTask]) -> Iterator[B
     for task in (task for task in tasks if task.builder.model):
         chat, tokens = context.builder_chat(task.builder), task.budget.tokens
         price, source = _price_of(context, "builder", chat)
-        kinds = Usage(prompt_tokens=tokens, calls=2), Usage(completion_tokens=tokens, calls=2)
-        yield Bill(max(map(price.most, kinds)) if price else None, source)
+        kinds = Usage(prompt_tokens=tokens), Usage(completion_tokens=tokens)
+        yield Bill(max(_most(price, each, tokens) for each in kinds) if price else None, source)
         if chat.embedder:  # it shares that budget, and a chat model is the dearer
             price, source = _price_of(context, "builder", chat.embedder)
             yield Bill(0 if price else None, source)
 
 
-def _price_of(context: Context, role: Role, chat: WatchedChat) -> tuple[Pricing | None, PriceSource]:
+def _most(price: Price | Listing, usage: Usage, longest_prompt: int) -> float:
+    return price.most(usage, longest_prompt) if isinstance(price, Listing) else price.most(usage)
+
+
+def _price_of(context: Context, role: Role, chat: WatchedChat) -> tuple[Price | Listing | None, PriceSource]:
     if price := context.prices.of(role):
         return price, PriceSource(role=role, model=chat.priced_as, source=context.prices.flag(role))
     if chat.listing and context.prices.allow_dollars:

@@ -53,9 +53,8 @@ class BuildTools:
         failed = (OWN_TOOLS_FAILED,) if meter.own_calls and not any(meter.own_calls) else ()
         given = given.but(usage=given.usage + meter.usage, flags=(*given.flags, *self._flags, *failed))
         if meter.usage.calls:
-            given = given.but(
-                trace=(*given.trace, Step(said="The tools' own model calls.", usage=meter.usage))
-            )
+            step = Step(said="The tools' own model calls.", usage=meter.usage, replayed=meter.replayed > 0)
+            given = given.but(trace=(*given.trace, step), replayed=given.replayed + meter.replayed)
         return _voided(given, meter.failure) if meter.failure else given
 
 

@@ -12,6 +12,7 @@ from wsb.protocol.usage import Usage
 class Meter:
     scope: str = "tools"  # recorded replies are replayed only within it
     usage: Usage = field(default_factory=Usage)
+    replayed: int = 0  # of those calls
     own_calls: list[bool] = field(default_factory=list)  # whether each call to an own tool worked
     failure: str = ""  # how a Builder's server broke during the question
 

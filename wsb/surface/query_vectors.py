@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 from wsb.models.errors import RefusedError
 from wsb.protocol.errors import InputError, TransportError
-from wsb.protocol.usage import Usage
 from wsb.surface.meter import current_meter
 
 if TYPE_CHECKING:
     from wsb.models.chat import Chat
+    from wsb.models.reply import Reply
 
 
 class GatewayEmbedder:
@@ -23,15 +23,16 @@ class GatewayEmbedder:
     def embed(self, query: str, width: int) -> list[float] | None:
         """Give a vector of a table's width, at the question's cost. None if the model cannot give one."""
         try:
-            vector, usage = self._fitted(query, width)
+            vector, reply = self._fitted(query, width)
         except RefusedError as error:
             if error.failure.kind == "refused":
                 raise
             return None  # this query is too long or was filtered, and would be so again
-        current_meter().usage += usage
+        current_meter().usage += reply.usage
+        current_meter().replayed += reply.replayed
         return vector[:width] if len(vector) >= width else None
 
-    def _fitted(self, query: str, width: int) -> tuple[list[float], Usage]:
+    def _fitted(self, query: str, width: int) -> tuple[list[float], "Reply"]:
         """Send `dimensions` only if the width calls for it, since most models refuse that field.
 
         Learning the model's own width is the harness's cost, or the first question would pay twice.
@@ -49,7 +50,7 @@ class GatewayEmbedder:
                 self._takes_dimensions = False  # so the Builder cut its vectors itself
         return plain or self._ask(query)
 
-    def _ask(self, query: str, **more: int) -> tuple[list[float], Usage]:
+    def _ask(self, query: str, **more: int) -> tuple[list[float], "Reply"]:
         try:
             chat = self._connect()
         except InputError as error:
@@ -61,7 +62,7 @@ class GatewayEmbedder:
             case {"data": [{"embedding": [_, *_] as vector}]} if all(
                 isinstance(x, int | float) for x in vector
             ):
-                return list(vector), reply.usage
+                return list(vector), reply
         raise TransportError(f"The reply of {self._model} holds no embedding.")
 
 

@@ -42,6 +42,7 @@ class StagedWorker:
             stage.name: _deriver(template, workflow, stage) for stage in workflow.stages if stage.derive_first
         }
         agents = (*self._agents.values(), *self._derivers.values())
+        self.longest_prompt = max(agent.limits.tokens for agent in agents)
         prompts = [[agent.instructions, asdict(agent.finish.tool)] for agent in agents]
         wording = [stages.INPUT, stages.COMPARE, EARLIER, QUESTION, WORDING]
         prompt = sha256(canonical([workflow.digest, prompts, wording]))

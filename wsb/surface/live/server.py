@@ -154,6 +154,7 @@ class Server:
                 yield
             finally:
                 self.uncharged += gateway.usage
+                current_meter().replayed += gateway.replies.take().replayed
 
     def _ending(self) -> tuple[str, Suspicion | None]:
         """Say why the server ended. If that was the host's doing, raise the host's error."""
