@@ -74,6 +74,7 @@ def test_an_artifact_is_blamed_for_a_crash_only_if_it_recurs(out):
             pass
 
 
+@pytest.mark.slow
 def test_a_late_query_is_run_again_only_if_its_child_was_held_up(out, monkeypatch):
     queries = []
 
@@ -132,6 +133,7 @@ def test_a_file_that_crashes_each_reader_is_unread(write, tmp_path):
     assert "its reader crashed" in document.problems[0].reason
 
 
+@pytest.mark.slow
 def test_a_large_table_goes_on_where_its_killed_reader_stopped(tmp_path):
     rows = 600_000
     pq.write_table(pa.table({"n": pa.array(range(rows), pa.int64())}), tmp_path / "a.parquet")

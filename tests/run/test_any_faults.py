@@ -84,6 +84,7 @@ class Faults:
         self._stock = {role: self._chance.sample(list(FAULTS), len(FAULTS)) for role in ("m", "judge")}
         self._outages = {role: self._chance.randrange(2 * len(FAULTS)) for role in self._stock}
         self._bursts, self._kills = Counter(), kills
+        self._spared = self._chance.randrange(7)  # requests before the next kill
         self.met = Counter()
 
     def reply(self, request):
@@ -102,8 +103,9 @@ class Faults:
     def kill(self, child, _request):
         """Kill a child at once, or a moment later: as it starts, in mid-call, or when it is idle."""
         with self._lock:
-            if self._kills and not self._bursts["kill"] and self._chance.random() < 0.25:
-                self._kills -= 1
+            self._spared -= not self._bursts["kill"]
+            if self._kills and self._spared < 0:
+                self._kills, self._spared = self._kills - 1, self._chance.randrange(8)
                 self._bursts["kill"] = self._chance.choice([1, 1, 2 * HOST_TRIES])
             if not self._bursts["kill"]:
                 return

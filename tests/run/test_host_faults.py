@@ -67,6 +67,7 @@ def oom_killer(monkeypatch):
     return counted
 
 
+@pytest.mark.slow
 def test_a_killed_builder_starts_afresh(wsb, dies):
     import_depot(wsb)
     source = f"{dies}{BUILDER}    (out / str(os.getpid())).touch()\n    die(1)"
@@ -95,6 +96,7 @@ def test_a_job_cannot_talk_its_way_out(feint, oom_killer):
     assert not run_script(ProcessSandbox(), feint, budget=BuildBudget()).outcome.ok
 
 
+@pytest.mark.slow
 def test_a_job_whose_supervisor_is_killed_does_not_write_into_the_next_try(dies, tmp_path):
     source = f"""{dies}
 import time
@@ -130,13 +132,14 @@ def with_a_server(wsb, dies, method, times):
     return builder_flags(wsb, LEAVES_A_SERVER.format(dies + SERVER.format(method=method, times=times)))
 
 
-@pytest.mark.parametrize("method", ["initialize", "tools/call"])
+@pytest.mark.parametrize("method", [pytest.param("initialize", marks=pytest.mark.slow), "tools/call"])
 def test_a_killed_server_costs_no_question(wsb, dies, method):
     result = wsb("run", "depot", *with_a_server(wsb, dies, method, 1), *RETRIEVAL).result
 
     assert (result["complete"], result["broken_answers"]) == (True, 0)
 
 
+@pytest.mark.slow
 def test_a_server_that_keeps_dying_scores_0_unless_the_kernel_killed_it(wsb, dies, oom_killer):
     flags = with_a_server(wsb, dies, "initialize", 99)
 

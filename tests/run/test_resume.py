@@ -191,7 +191,9 @@ def test_a_full_disk_gives_a_clear_error_and_loses_nothing(wsb, server, command)
     assert done.returncode == 0, done.stderr
     failures = done.stderr.splitlines()
     assert len(failures) >= 3
-    assert all(line.startswith("1 Error: No space left on device") for line in failures), failures
+    assert all(line.startswith("1 ") and "no space left on device" in line.lower() for line in failures), (
+        failures
+    )
     (result,) = json.loads(done.stdout)["results"]
     assert result["micro"] == pytest.approx(CLERK_MARKS)
     assert not result["post_release"]

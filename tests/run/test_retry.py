@@ -133,6 +133,7 @@ def test_an_outage_leaves_it_incomplete_and_either_command_finishes(wsb, server,
     assert len(withdrawals(wsb)) == 1
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_moment_loses_nothing(wsb, server, served, tmp_path_factory):
     states, copies = [contents(wsb.home)], []
 
