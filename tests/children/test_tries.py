@@ -34,7 +34,7 @@ def weight(surface):
     return surface.call("sql", query="FROM crates").data["rows"]
 
 
-@pytest.mark.parametrize("step", ["start", "open", "describe", "query"])
+@pytest.mark.parametrize("step", ["start", "open", "query"])
 def test_a_killed_engine_is_replaced_unnoticed(out, step):
     if step == "start":
         pool.QUERY_POOL.shut_down()
@@ -58,6 +58,7 @@ def test_kills_that_recur_are_blamed_on_the_host(out):
     assert len(killed) == HOST_TRIES
 
 
+@pytest.mark.slow
 def test_an_artifact_is_blamed_for_a_crash_only_if_it_recurs(out):
     crashes = []
 

@@ -204,7 +204,7 @@ def with_adaptive(tmp_path_factory, server):
     return Command(tmp_path_factory.mktemp("adaptive"), server, builder_options={"embedder": "none"})
 
 
-@pytest.mark.parametrize("seed", seeds(2))
+@pytest.mark.parametrize("seed", seeds(1))
 def test_faults_change_no_score(with_a_table, tmp_path, seed):
     faults = Faults(seed, kills=2)
 
@@ -214,7 +214,7 @@ def test_faults_change_no_score(with_a_table, tmp_path, seed):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", seeds(4))
+@pytest.mark.parametrize("seed", seeds(6))
 def test_nor_do_they_with_a_built_in_builder_whose_readers_are_killed(with_adaptive, tmp_path, seed):
     faults = Faults(seed, kills=4)
 

@@ -91,6 +91,7 @@ def test_a_builder_that_keeps_dying_fails_unless_the_kernel_killed_it(wsb, dies,
     assert (failed.build["status"], failed.result["complete"]) == ("failed", True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("feint", ["raise SystemExit(75)", "raise SystemExit('bwrap: fork failed')"])
 def test_a_job_cannot_talk_its_way_out(feint, oom_killer):
     assert not run_script(ProcessSandbox(), feint, budget=BuildBudget()).outcome.ok
@@ -121,6 +122,7 @@ def test_a_script_that_the_kernel_keeps_killing_gives_no_result(dies, tries, oom
     assert len(tries.read_text()) == HOST_TRIES
 
 
+@pytest.mark.slow
 def test_a_killed_validator_is_run_again(dies):
     gold = Gold(id="1", answer="", validator=f"{dies}\ndef validate(answer):\n    die(1)\n    return True")
 

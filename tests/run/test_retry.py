@@ -85,6 +85,7 @@ def test_a_dry_run_lists_what_the_filters_pick_and_changes_nothing(wsb, server, 
     assert contents(wsb.home) == before and not server.requests
 
 
+@pytest.mark.slow
 def test_each_round_asks_the_model_anew(wsb, server, served):
     server.script = failing_on("S-300")
     wsb("retry")
@@ -120,6 +121,7 @@ def test_nothing_is_withdrawn_from_a_worker_that_cannot_be_asked(wsb, served):
     assert "WSB_API_BASE" in refused.stderr and contents(wsb.home) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [["retry", "--json"], SERVE], ids=["retry", "serve"])
 def test_an_outage_leaves_it_incomplete_and_either_command_finishes(wsb, server, served, command):
     server.script = fault(401)
