@@ -1,30 +1,39 @@
+"""The three wire formats against a real llama.cpp server."""
+
 import json
+from dataclasses import replace
 
 import pytest
 
-from tests.support.llama import MODEL, llama_server
+from tests.support.llama import MODEL, TEMPLATE_WITH_TOOLS, llama_server
 from tests.support.toolbox import TextToolbox
+from wsb.agents.conversation import Conversation
 from wsb.models.chat import Chat
-from wsb.models.endpoint import Endpoint
 from wsb.protocol.errors import TransportError
-from wsb.protocol.questions import Question
-from wsb.worker.model import ModelWorker
+from wsb.protocol.tools import ToolSpec
 
 pytestmark = pytest.mark.slow
 
 CAPITAL = [{"role": "user", "content": "What is the capital of France?"}]
+CITY = {"type": "object", "properties": {"city": {"enum": ["Paris", "Lyon"]}}, "required": ["city"]}
 
 
 @pytest.fixture(scope="module")
-def endpoint(tmp_path_factory):
-    with llama_server(tmp_path_factory.mktemp("llama") / "server.log") as endpoint:
+def server(tmp_path_factory):
+    log = tmp_path_factory.mktemp("llama") / "server.log"
+    with llama_server(log, template=TEMPLATE_WITH_TOOLS) as endpoint:
         yield endpoint
+
+
+@pytest.fixture(params=["chat", "responses", "messages"])
+def endpoint(server, request):
+    return replace(server, format=request.param)
 
 
 def test_a_real_reply_is_read_counted_and_replayed(endpoint, tmp_path):
     chat = Chat("any name", endpoint=endpoint, replies=tmp_path)
 
-    first, again = (chat.complete(CAPITAL, max_tokens=20) for _ in range(2))
+    first, again = (chat.complete(CAPITAL, max_tokens=16) for _ in range(2))
 
     assert "Paris" in first.text
     assert first.model == MODEL
@@ -33,25 +42,53 @@ def test_a_real_reply_is_read_counted_and_replayed(endpoint, tmp_path):
     assert (again.replayed, again.text, again.usage) == (True, first.text, first.usage)
 
 
-def test_a_schema_shapes_the_reply(endpoint):
-    schema = {"type": "object", "properties": {"city": {"enum": ["Paris", "Lyon"]}}, "required": ["city"]}
+def test_a_cut_reply_is_flagged_and_a_cached_prompt_is_counted_in_full(endpoint):
+    story = [{"role": "user", "content": f"Tell a long story about {endpoint.format}."}]
 
-    reply = Chat(MODEL, endpoint=endpoint).complete(CAPITAL, schema=schema, max_tokens=60)
+    first, again = (Chat(MODEL, endpoint=endpoint).complete(story, max_tokens=16) for _ in range(2))
+
+    assert ("reply_cut" in first.flags, first.usage.completion_tokens) == (True, 16)
+    assert first.usage.cached_tokens < again.usage.cached_tokens < again.usage.prompt_tokens
+    assert again.usage.prompt_tokens == first.usage.prompt_tokens
+
+
+def test_the_model_calls_a_tool_and_is_sent_its_result(endpoint):
+    tools = [ToolSpec("weather", "Tell a city's weather.", CITY)]
+    conversation = Conversation("Be brief.", "Call a tool. The city is Paris.", "native")
+
+    def ask(**options):
+        chat = Chat(MODEL, endpoint=endpoint, options=options)
+        return chat.complete(conversation.messages(tools), tools=tools, max_tokens=48)
+
+    first = ask(tool_choice="required")
+    conversation.add_results(first, first.calls, ["rain " * 50])
+    second = ask(max_tokens=16)
+
+    assert [(call.name, call.arguments) for call in first.calls] == [("weather", {"city": "Paris"})]
+    assert second.usage.prompt_tokens > first.usage.prompt_tokens + 50
+
+
+def test_a_schema_shapes_the_reply(server):
+    reply = Chat(MODEL, endpoint=server).complete(CAPITAL, schema=CITY, max_tokens=32)
 
     assert json.loads(reply.text)["city"] in ("Paris", "Lyon")
 
 
+@pytest.mark.parametrize("format", ["responses", "messages"])
+def test_the_other_formats_take_a_schema_though_llama_cpp_does_not_enforce_it(server, format):
+    reply = Chat(MODEL, endpoint=replace(server, format=format)).complete(CAPITAL, schema=CITY, max_tokens=16)
+
+    assert "Paris" in reply.text
+
+
 def test_a_wrong_key_is_named(endpoint):
     with pytest.raises(TransportError, match=r"401.*Check WSB_API_KEY"):
-        Chat(MODEL, endpoint=Endpoint(endpoint.base, "wrong")).complete(CAPITAL)
+        Chat(MODEL, endpoint=replace(endpoint, key="wrong")).complete(CAPITAL)
 
 
 @pytest.mark.parametrize("tool_calls", ["native", "json"])
-def test_the_worker_holds_a_conversation_that_the_server_accepts(endpoint, tool_calls):
-    worker = ModelWorker(Chat(MODEL, endpoint=endpoint), steps=3, reply_tokens=48, tool_calls=tool_calls)
-    question = Question(id="1", text="How much freight was there in Q3?", workspace="depot")
-
-    prediction = worker.answer(question, TextToolbox(), "scope")
+def test_the_worker_holds_a_conversation_that_the_server_accepts(ask, endpoint, tool_calls):
+    prediction = ask(Chat(MODEL, endpoint=endpoint), steps=2, reply_tokens=16, tool_calls=tool_calls)
 
     assert prediction.status != "overflow"
     assert prediction.models == (MODEL,)
@@ -60,22 +97,7 @@ def test_the_worker_holds_a_conversation_that_the_server_accepts(endpoint, tool_
     assert "prompt_cut" not in prediction.flags
 
 
-def test_a_history_of_native_calls_is_accepted(endpoint):
-    function = {"name": "find", "arguments": '{"text":"Q3"}'}
-    call = {"id": "c00020000", "type": "function", "function": function}
-    history = [
-        {"role": "user", "content": "How much freight was there in Q3?"},
-        {"role": "assistant", "content": "", "tool_calls": [call]},
-        {"role": "tool", "tool_call_id": call["id"], "content": "Q3 freight was 412 t."},
-    ]
-
-    reply = Chat(MODEL, endpoint=endpoint).complete(history, tools=TextToolbox().tools, max_tokens=20)
-
-    assert reply.usage.completion_tokens > 0
-
-
-def test_a_real_overflow_ends_the_question(endpoint):
-    question = Question(id="1", text="How much freight?", workspace="depot")
+def test_a_real_overflow_ends_the_question(ask, endpoint):
     toolbox = TextToolbox(notes="freight and more " * 2000)
 
-    assert ModelWorker(Chat(MODEL, endpoint=endpoint)).answer(question, toolbox, "scope").status == "overflow"
+    assert ask(Chat(MODEL, endpoint=endpoint), toolbox).status == "overflow"

@@ -1,6 +1,6 @@
 """A real llama.cpp server with SmolLM2-135M-Instruct, which `.ci/llama` installs. For slow tests only.
 
-The model is too small to use tools. It proves the wire format, usage counts and errors of a real server.
+The model is too small to use tools well. It proves the wire formats, counts and errors of a real server.
 """
 
 import os
@@ -17,21 +17,47 @@ from wsb.models.endpoint import Endpoint
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "wsb-tests" / "llama"
 SERVER = CACHE / "env" / "bin" / "llama-server"
-WEIGHTS = CACHE / "model.gguf"
+WEIGHTS = CACHE / "model-q8.gguf"
 
 MODEL = "SmolLM2-135M-Instruct"
 KEY = "sk-llama-0123456789abcdef"
 SECONDS_TO_START = 120
 
+# The model's own template has no tools. This one shows it two calls, which it copies, and the server's
+# grammar makes the arguments fit.
+TEMPLATE_WITH_TOOLS = """\
+{%- for message in messages %}
+{%- if tools and message.role == "user" and loop.index <= 2 %}
+{%- for _ in range(2) %}<|im_start|>user
+Call a tool.<|im_end|>
+<|im_start|>assistant
+<tool_call>
+{"name": "{{ tools[0].function.name }}", "arguments": {}}
+</tool_call><|im_end|>
+{% endfor %}
+{%- endif %}<|im_start|>{{ message.role }}
+{{ message.content or "" }}
+{%- for call in message.tool_calls or [] %}<tool_call>
+{"name": "{{ call.function.name }}", "arguments": {{ call.function.arguments | tojson }}}
+</tool_call>
+{%- endfor %}<|im_end|>
+{% endfor %}
+{%- if add_generation_prompt %}<|im_start|>assistant
+{% endif %}
+"""
+
 
 @contextmanager
-def llama_server(log: Path, context_tokens=2048):
-    """Yield the `Endpoint` of a server that is ready."""
+def llama_server(log: Path, context_tokens=2048, *, slots=1, template=None):
+    """Yield the `Endpoint` of a server that is ready. Its default slots, `slots=None`, share one cache."""
     need(SERVER.exists() and WEIGHTS.exists(), "llama.cpp and its model are not installed: run .ci/llama")
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
     command = [SERVER, "--model", WEIGHTS, "--alias", MODEL, "--api-key", KEY, "--host", "127.0.0.1"]
-    command += ["--port", port, "--ctx-size", context_tokens, "--parallel", 1, "--threads", 1]
+    command += ["--port", port, "--ctx-size", context_tokens, "--threads", 1, "--temp", 0]
+    command += ["--cache-type-k", "f32", "--cache-type-v", "f32"]  # quicker, as this build converts slowly
+    command += ["--parallel", slots] if slots else []
+    command += ["--chat-template", template] if template else []
     with (
         log.open("wb") as output,
         subprocess.Popen(list(map(str, command)), stdout=output, stderr=output) as process,
