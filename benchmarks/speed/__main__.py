@@ -10,6 +10,7 @@ from pathlib import Path
 
 from benchmarks.builders import line
 from benchmarks.measure import machine
+from benchmarks.speed.clients import clients
 from benchmarks.speed.commands import commands
 from benchmarks.speed.comparison import HEADING
 from benchmarks.speed.documents import embedding, pdfs
@@ -20,7 +21,8 @@ from benchmarks.speed.updating import update
 from wsb.models.word_vectors import keep_word_vectors
 
 PARTS = {
-    part.__name__: part for part in (pdfs, update, embedding, freezing, overhead, concurrency, live, commands)
+    part.__name__: part
+    for part in (pdfs, update, embedding, freezing, overhead, clients, concurrency, live, commands)
 }
 
 

@@ -7,26 +7,31 @@ from pathlib import Path
 from benchmarks.measure import CACHE, Finished, timed
 
 SCRIPTS = Path(__file__).with_name("peers")
-ENVIRONMENT = CACHE / "peers"
-PYTHON = ENVIRONMENT / "bin" / "python"
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 QUIET = {"HF_HUB_DISABLE_TELEMETRY": "1", "ORT_DISABLE_TELEMETRY": "1", "DO_NOT_TRACK": "1"}
 
 
-@functools.cache
-def _install() -> None:
-    """With compiled bytecode and the model on disk, as wsb has them."""
-    print(f"Installing the peers in {ENVIRONMENT}", file=sys.stderr)
-    timed(["uv", "venv", "--allow-existing", "--python", sys.executable, ENVIRONMENT])
-    requirements = SCRIPTS / "requirements.txt"
-    install = ["uv", "pip", "install", "--compile-bytecode", "--python", PYTHON, "-r", requirements]
+def installed(name: str, requirements: str) -> Path:
+    """Give the Python of an environment for a list in `peers/`. It has compiled bytecode, as wsb does."""
+    environment = CACHE / name
+    python = environment / "bin" / "python"
+    print(f"Installing the peers in {environment}", file=sys.stderr)
+    timed(["uv", "venv", "--allow-existing", "--python", sys.executable, environment])
+    install = ["uv", "pip", "install", "--compile-bytecode", "--python", python, "-r", SCRIPTS / requirements]
     timed([*install, "--link-mode", "copy"])  # NLTK, which LlamaIndex uses, reads no hard link
+    return python
+
+
+@functools.cache
+def _python_with_the_model() -> Path:
+    python = installed("peers", "requirements.txt")
     timed(
-        [PYTHON, "-c", f"import sentence_transformers as library; library.SentenceTransformer({MODEL!r})"],
+        [python, "-c", f"import sentence_transformers as library; library.SentenceTransformer({MODEL!r})"],
         QUIET,
     )
+    return python
 
 
 def run_peer(script: str, *arguments: object, **variables: str) -> Finished:
-    _install()
-    return timed([PYTHON, SCRIPTS / script, *arguments], QUIET | {"HF_HUB_OFFLINE": "1"} | variables)
+    command = [_python_with_the_model(), SCRIPTS / script, *arguments]
+    return timed(command, QUIET | {"HF_HUB_OFFLINE": "1"} | variables)
