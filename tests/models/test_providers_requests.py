@@ -4,10 +4,11 @@ import json
 
 import pytest
 
+from tests.support.cli import MODEL_VARIABLES
 from tests.support.depot import CLERK_MARKS, CRATES, clerk, import_depot
 from tests.support.providers.compatible import DeepSeek, Vllm
 from tests.support.providers.makers import Anthropic, OpenAI
-from tests.support.providers.turns import thinker, thinking
+from tests.support.providers.turns import obliging, thinker, thinking
 from tests.support.research import researcher, role_of, write_scenario
 from tests.support.scripted import KEY, answer, by_turn, call, say
 from wsb.agents.conversation import DROPPED
@@ -15,8 +16,10 @@ from wsb.agents.loop import LAST_TURN
 from wsb.builders.planned import ask_for_plan
 from wsb.builders.steps.plan import Plan
 from wsb.builders.steps.survey import profile_unit
+from wsb.options.commands import DoctorOptions
 from wsb.questions.generated.documents import document_questions
 from wsb.readers.records import Document, Passage
+from wsb.run.doctor import check_model
 from wsb.scoring.judge import Judge
 
 FIND = call("find", text="Q3")
@@ -87,6 +90,21 @@ def test_calls_made_together_are_answered_together(ask, imitation, format):
 
     results = [message["content"] for message in provider.requests[1].messages if message["role"] == "tool"]
     assert results == ["reports/q3.md: Q3 freight was 412 t.", "reports/q4.md: Q4 freight was 388 t."]
+
+
+@pytest.mark.parametrize(
+    ("imitation", "format", "works"),
+    [(OpenAI, "", True), (OpenAI, "chat", False), (Anthropic, "", True), (DeepSeek, "", True)],
+)
+def test_the_doctor_says_ok_only_of_a_model_that_can_use_tools(monkeypatch, imitation, format, works):
+    with imitation(thinker(obliging)) as provider:
+        variables = provider.environment | {"WSB_API_FORMAT": format}
+        for name in MODEL_VARIABLES:
+            monkeypatch.setenv(name, variables.get(name, ""))
+        checks = {each.kind: each for each in check_model(provider.model, DoctorOptions())}
+
+    assert (checks["tools"].works, checks["schema"].works) == (works, True)
+    assert works or "WSB_API_FORMAT=responses" in str(checks["tools"])
 
 
 def test_a_reply_limit_below_the_least_that_responses_takes_is_no_error(ask):

@@ -31,9 +31,15 @@ def obliging(request):
     if request.tools and not request.turn:
         tool = request.body["tools"][0]["function"]
         return Turn(calls=((tool["name"], _example(tool["parameters"])),))
-    if shape := request.body.get("response_format", {}).get("json_schema"):
-        return say(json.dumps(_example(shape["schema"])))
+    if shape := request.body.get("response_format"):
+        return say(
+            json.dumps(_example(shape.get("json_schema", {}).get("schema") or _schema_in(request.text)))
+        )
     return say(request.last)
+
+
+def _schema_in(prompt):
+    return json.JSONDecoder().raw_decode(prompt, prompt.index("{"))[0]
 
 
 def _example(schema):
