@@ -23,11 +23,18 @@ def model_label(model: str, options: Mapping[str, Any]) -> str:
 
 
 def model_of(label: str) -> str:
-    return label.partition(" {")[0]
+    return _parts(label)[0]
 
 
 def model_flags(flag: str, label: str) -> list[str]:
     """Give the words that ask for a labelled model again, such as `--judge M --judge-option K=V`."""
+    model, options = _parts(label)
+    return [flag, model, *(word for pair in option_pairs(options) for word in (f"{flag}-option", pair))]
+
+
+def _parts(label: str) -> tuple[str, dict[str, Any]]:
     model, brace, rest = label.partition(" {")
-    pairs = option_pairs(json.loads(brace + rest)) if brace else []
-    return [flag, model, *(word for pair in pairs for word in (f"{flag}-option", pair))]
+    try:
+        return model, json.loads(brace + rest)
+    except ValueError:  # it has no options, though its name may hold a brace
+        return label, {}
