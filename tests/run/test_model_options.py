@@ -130,6 +130,19 @@ def test_a_mistyped_model_or_option_is_not_the_builders_failure(wsb, server, ref
     assert not list(wsb.home.rglob("ledger.jsonl"))
 
 
+def test_a_refusal_fails_a_builder_that_wrote_the_request_but_not_a_built_in_one(wsb, server):
+    server.script = fault(400, "System messages are not supported.")
+    planned = ["--builder", "planned", "--builder-option", "embedder=none", "--sandbox", "process"]
+
+    ours = wsb("build", "depot", *planned, "--builder-model", "m", code=1)
+    assert "left unbuilt" in ours.stderr and not list(wsb.home.rglob("ledger.jsonl"))
+
+    theirs = wsb(
+        "build", "depot", *builder_flags(wsb, ASKS_ITS_MODEL), "--builder-model", "m", "--json", code=1
+    )
+    assert theirs.build["status"] == "failed"
+
+
 def test_a_judge_with_other_options_is_another_scorer(wsb, write):
     folder, _ = write_depot(wsb.folder)
     asked = {"id": "1", "question": "Why?", "gold_answer": "It is heavy.", "answer_type": "freeform"}

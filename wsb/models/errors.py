@@ -29,7 +29,7 @@ FailureKind = Literal[
 _KIND_OF_CODE: dict[FailureKind, str] = {
     "busy": r"rate_?limit|throttl|overloaded|resource_exhausted",
     "overflow": r"context_length_exceeded|exceed_context_size|context_?window_?exceeded",
-    "filtered": r"content_filter|content_policy|invalid_prompt|(bio|cyber)_policy",
+    "filtered": r"content_filter|content_policy|invalid_prompt|(bio|cyber|misalignment)_policy",
     "broken_call": r"tool_use_failed",
 }
 # Many servers give no code. Their wording counts only under a status that blames the request.
@@ -41,7 +41,12 @@ _KIND_OF_WORDING: dict[FailureKind, str] = {
     r"|reduce the length of the messages|too many (input )?tokens|tokens must be <=",
     "filtered": r"content[ _](filter|policy|management policy)|was flagged",
 }
-_UNUSABLE_KEY = r"insufficient_quota|credit balance is too low|api key not valid|pass a valid api key"
+# Some providers give a 400 when the account is at fault.
+_ACCOUNT_CODES = r"insufficient_quota|billing|spend_limit|organization_on_hold|cmek_|inference_geo_required"
+_ACCOUNT_WORDING = (
+    r"insufficient_quota|credit balance is too low|api key not valid|pass a valid api key"
+    r"|api usage limits|key limit exceeded|organization has been disabled"
+)
 # llama.cpp says this to every running request when the cache that they share is full.
 _CROWDED = r"context size has been exceeded"
 # llama.cpp and Ollama give a 500 for a call that the model wrote badly.
@@ -84,7 +89,7 @@ def read_failure(status: int, text: str, retry_after: str | None) -> RequestFail
     inner = str(errors[0].get("code")) if errors else ""
     if status == 200 and re.fullmatch(r"[45]\d\d", inner):
         status = int(inner)
-    codes = " ".join(str(error.get(name) or "") for error in errors for name in ("code", "type", "status"))
+    codes = " ".join(str(code or "") for error in errors for code in _codes_of(error))
     message = ": ".join(dict.fromkeys(str(error.get("message") or error) for error in errors))
     wait = _seconds_to_wait(retry_after)
     kind = _kind(status, codes.lower(), message.lower(), asks_to_wait=wait is not None)
@@ -111,10 +116,14 @@ def _errors_in(text: str, *, is_failure: bool) -> list[Mapping[str, Any]]:
     return [error, *(_errors_in(upstream, is_failure=True) if isinstance(upstream, str) else [])]
 
 
+def _codes_of(error: Mapping[str, Any]) -> list[object]:
+    return [*map(error.get, ("code", "type", "status")), as_object(error.get("details")).get("error_code")]
+
+
 def _kind(status: int, codes: str, message: str, *, asks_to_wait: bool) -> FailureKind:
     if status == 402 and asks_to_wait:  # OpenRouter: the credit is held by requests that are still running
         return "busy"
-    if status in (401, 402) or re.search(_UNUSABLE_KEY, f"{codes} {message}"):
+    if status in (401, 402) or re.search(_ACCOUNT_CODES, codes) or re.search(_ACCOUNT_WORDING, message):
         return "key"
     if status == 429:
         return "busy"

@@ -107,12 +107,11 @@ class Sender:
         return CHAT if usual is RESPONSES and needs_chat({**request, **self._options}) else usual
 
     def _blamed(self, error: RefusedError) -> EndpointError:
-        """A refusal of the model's name or of the user's option is no fault of whoever wrote the request."""
+        """A refusal of the key, the model's name or an option is no fault of whoever wrote the request."""
         failure = error.failure
-        if failure.kind != "refused" or self._retries.replies:
-            return error
-        is_the_users = failure.status in (403, 404) or any(name in failure.detail for name in self._options)
-        return EndpointError(str(error), failure) if is_the_users else error
+        is_mistyped = failure.status == 404 or any(name in failure.detail for name in self._options)
+        is_the_users = failure.status == 403 or (is_mistyped and not self._retries.replies)
+        return EndpointError(str(error), failure) if failure.kind == "refused" and is_the_users else error
 
     def _send(self, wire: WireFormat, payload: Json, request: Json) -> Recording:
         if prefix := self._endpoint.prefix:

@@ -160,7 +160,12 @@ def run_builder(
         if replies:
             replies.take()  # only the last try counts, as for its tokens
         gateway = Gateway(
-            chat, tokens=spec.budget.tokens, scope=scope, embedding_model=embedding_model, replies=replies
+            chat,
+            tokens=spec.budget.tokens,
+            scope=scope,
+            embedding_model=embedding_model,
+            replies=replies,
+            is_builtin=builder.kind == "builtin",
         )
         return replace(job, gateway=gateway)
 

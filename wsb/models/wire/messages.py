@@ -69,9 +69,9 @@ def _request(request: Json) -> dict[str, Any]:
     sampling = () if "claude" in str(request.get("model")).lower() else ("temperature", "top_p", "top_k")
     return without_empty(
         {
-            **picked(request, *sampling),
+            **picked(request, "thinking", *sampling),
             "model": request.get("model"),
-            "max_tokens": reply_limit(request),
+            "max_tokens": _max_tokens(request),
             "system": "\n\n".join(text_in(each.get("content")) for each in system),
             "messages": _turns([each for each in messages if each not in system]),
             "tools": [_tool(as_object(tool.get("function"))) for tool in as_objects(request.get("tools"))],
@@ -80,6 +80,12 @@ def _request(request: Json) -> dict[str, Any]:
             "output_config": without_empty(output),
         }
     )
+
+
+def _max_tokens(request: Json) -> int:
+    """The limit must be above a budget for thinking, also on a question's last tokens."""
+    limit, budget = reply_limit(request), as_count(as_object(request.get("thinking")).get("budget_tokens"))
+    return limit if limit > budget else budget + limit
 
 
 def _tool(function: Json) -> Json:
@@ -186,6 +192,13 @@ MESSAGES = WireFormat(
     "messages",
     _request,
     _completion,
-    translated=("reasoning_effort", "stop", "tool_choice", "parallel_tool_calls", "response_format"),
+    translated=(
+        "reasoning_effort",
+        "thinking",
+        "stop",
+        "tool_choice",
+        "parallel_tool_calls",
+        "response_format",
+    ),
     headers=_headers,
 )

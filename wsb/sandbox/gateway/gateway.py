@@ -38,7 +38,9 @@ class Gateway:
         scope: str,
         embedding_model: str | None = None,
         replies: ReplyTally | None = None,
+        is_builtin: bool = False,
     ) -> None:
+        self._is_builtin = is_builtin
         self.replies = replies or ReplyTally()
         self._chat = chat
         self._scope = scope
@@ -99,6 +101,9 @@ class Gateway:
         try:
             return self._chat.post(path, request, scope)
         except RefusedError as error:
+            if self._is_builtin and path == COMPLETIONS and error.failure.kind == "refused":
+                # Its requests are wsb's own, so this says nothing of its way of building.
+                self._host_failure = self._host_failure or error
             status = max(error.failure.status, HTTPStatus.BAD_REQUEST)
             raise GatewayError(error.failure.detail, status, error.failure.kind) from None
         except (WsbError, OSError) as error:
