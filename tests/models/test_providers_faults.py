@@ -5,8 +5,10 @@ import pytest
 from tests.support.depot import CLERK_MARKS, CRATES, clerk, crate_of
 from tests.support.providers.compatible import DeepSeek, Vllm
 from tests.support.providers.faults import (
+    ANTHROPIC_ON_HOLD,
     ANTHROPIC_OVERLOADED,
     ANTHROPIC_PROMPT_TOO_LONG,
+    ANTHROPIC_USAGE_LIMIT,
     BEDROCK_THROTTLED,
     LLAMA_CACHE_FULL,
     LLAMA_PROMPT_TOO_LONG,
@@ -20,6 +22,8 @@ from tests.support.scripted import Raw, answer, by_turn, say
 from wsb.agents.loop import CUT_SHORT
 from wsb.models import retries
 from wsb.protocol.errors import TransportError
+from wsb.sandbox.gateway.gateway import Gateway
+from wsb.sandbox.gateway.rules import GatewayError
 
 HELLO = [{"role": "user", "content": "Hello."}]
 HALF_AN_ANSWER = say("It weighs 4")
@@ -63,7 +67,6 @@ def test_a_passing_fault_changes_no_score(serve, imitation, fault):
 @pytest.mark.parametrize(
     ("imitation", "reply"),
     [
-        (DeepSeek, HALF_AN_ANSWER.but(finish_reason="insufficient_system_resource")),
         (Vllm, say(None, finish_reason="abort")),
         (Provider, HALF_AN_ANSWER.but(finish_reason="error")),
         (Provider, openrouter_error(502, "The input is too long to wait for.", status=200)),
@@ -72,11 +75,21 @@ def test_a_passing_fault_changes_no_score(serve, imitation, fault):
     ],
     ids=lambda value: getattr(value, "finish_reason", None),
 )
-def test_an_abnormal_reply_leaves_the_result_incomplete_and_is_not_replayed(serve, imitation, reply):
+def test_an_abnormal_reply_is_asked_again_and_never_recorded(ask, tmp_path, imitation, reply):
+    with imitation([reply, answer(412, "reports/q3.md")]) as provider:
+        first, replayed = (ask(provider.chat(replies=tmp_path)) for _ in range(2))
+
+    assert (first.answer, replayed.answer, len(provider.requests)) == (412, 412, 2)
+    assert provider.requests[0].body == provider.requests[1].body
+
+
+def test_a_reply_that_stays_abnormal_leaves_the_result_incomplete_until_a_rerun(serve):
+    reply = HALF_AN_ANSWER.but(finish_reason="insufficient_system_resource")
+
     def failing(request):
         return reply if (crate_of(request), request.turn) == ("N-100", 1) else clerk(request)
 
-    with imitation(failing) as provider:
+    with DeepSeek(failing) as provider:
         first = serve(provider, code=1)
         provider.script, provider.requests = clerk, []
         again = serve(provider)
@@ -152,3 +165,29 @@ def test_a_conversation_that_really_does_not_fit_is_an_overflow(ask, imitation, 
 def test_a_cache_that_other_users_keep_full_is_no_overflow(ask):
     with Provider(LLAMA_CACHE_FULL) as provider, pytest.raises(TransportError, match="Context size"):
         ask(provider.chat())
+
+
+@pytest.mark.parametrize(
+    ("imitation", "fault"),
+    [
+        pytest.param(Anthropic, ANTHROPIC_ON_HOLD, id="an organization on hold"),
+        pytest.param(Anthropic, ANTHROPIC_USAGE_LIMIT, id="a usage limit"),
+        pytest.param(Provider, openrouter_error(403, "Key limit exceeded.", headers={}), id="a key's limit"),
+    ],
+)
+def test_an_account_that_stops_in_mid_build_is_not_the_builders_failure(imitation, fault):
+    with imitation(["Fine.", fault]) as provider:
+        gateway = Gateway(provider.chat(), tokens=9999, scope="build")
+        gateway.answer("chat/completions", {"messages": HELLO})
+        with pytest.raises(GatewayError):
+            gateway.answer("chat/completions", {"messages": HELLO})
+
+    with pytest.raises(TransportError, match=f"answered {fault.status}"):
+        gateway.raise_host_failure()  # which leaves the build unmade, and not failed
+
+
+def test_a_response_that_fails_for_the_models_conduct_is_its_own_failure(ask):
+    error = {"code": "misalignment_policy_violation", "message": "The response was blocked."}
+
+    with OpenAI(Raw({"object": "response", "status": "failed", "error": error, "output": []})) as provider:
+        assert "filtered" in ask(provider.chat()).flags

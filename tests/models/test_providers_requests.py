@@ -2,6 +2,7 @@
 
 import json
 
+import duckdb
 import pytest
 
 from tests.support.cli import MODEL_VARIABLES
@@ -9,7 +10,7 @@ from tests.support.depot import CLERK_MARKS, CRATES, clerk, import_depot
 from tests.support.providers.compatible import DeepSeek, Vllm
 from tests.support.providers.makers import Anthropic, OpenAI
 from tests.support.providers.turns import obliging, thinker, thinking
-from tests.support.research import researcher, role_of, write_scenario
+from tests.support.research import researcher, role_of
 from tests.support.scripted import KEY, answer, by_turn, call, say
 from wsb.agents.conversation import DROPPED
 from wsb.agents.loop import LAST_TURN
@@ -19,8 +20,14 @@ from wsb.builders.steps.survey import profile_unit
 from wsb.options.commands import DoctorOptions
 from wsb.questions.generated.documents import document_questions
 from wsb.readers.records import Document, Passage
+from wsb.research.explorer.explore import Topic, explore
+from wsb.research.explorer.schema import Schema
+from wsb.research.explorer.tools import ExplorerTools
+from wsb.research.records import Explorer
 from wsb.run.doctor import check_model
+from wsb.sandbox.process import ProcessSandbox
 from wsb.scoring.judge import Judge
+from wsb.surface.surface import open_surface
 
 FIND = call("find", text="Q3")
 ANSWER = answer(412, "reports/q3.md")
@@ -151,6 +158,15 @@ def test_claudes_signatures_still_hold_on_a_last_turn_that_a_limit_forces(ask):
     assert (thoughts, provider.refusals) == (["Thought 0.", "Thought 1."], [])
 
 
+def test_a_thinking_budget_does_not_get_a_question_stuck_near_the_token_cap(ask):
+    options = {"thinking": {"type": "enabled", "budget_tokens": 2048}}
+
+    with Anthropic(thinker(by_turn(FIND.but(usage=(500, 8000)), ANSWER))) as provider:
+        prediction = ask(provider.chat(options=options), max_tokens=10_000, reply_tokens=8192)
+
+    assert prediction.answer == 412
+
+
 @pytest.mark.parametrize("imitation", [OpenAI, Anthropic, DeepSeek])
 @pytest.mark.parametrize("tool_calls", ["native", "json"])
 def test_thinking_survives_turns_that_go_wrong(ask, imitation, tool_calls):
@@ -164,18 +180,21 @@ def test_thinking_survives_turns_that_go_wrong(ask, imitation, tool_calls):
     assert not [refusal for refusal in provider.refusals if "temperature" not in refusal]
 
 
-def test_research_on_claude_goes_on_when_its_history_is_shortened(wsb):
+def test_research_on_claude_goes_on_when_its_history_is_shortened(tmp_path):
     def query(request):
         return thinking(call("sql", query=f"SELECT {request.arrived}, repeat('freight ', 200)"))
 
-    wsb("import", "ddr", write_scenario(wsb.folder / "data"))
-    flags = ["--entity", "101", "--rounds", 8, "--context-tokens", 2000, "--sandbox", "process", "--json"]
-    with Anthropic(researcher(query)) as provider:
-        done = wsb("research", "ddr_mimic", "--model", provider.model, *flags, env=provider.environment)
+    with duckdb.connect(tmp_path / "tables.duckdb") as database:
+        database.execute("CREATE TABLE orders AS SELECT 400 AS kg")
+    with open_surface(tmp_path) as surface, Anthropic(researcher(query)) as provider:
+        explorer = Explorer(model=provider.model, rounds=8, context_tokens=2000)
+        topic = Topic("7", "Analyze depot 7.", Schema.of(surface))
+        tools = ExplorerTools(surface, ProcessSandbox, "scope")
+        findings, _ = explore(provider.chat(), explorer, topic, tools, "scope", tokens=10**9, at_once=1)
 
     rounds = [request for request in provider.requests if role_of(request) == "round"]
-    assert (len(rounds), DROPPED in rounds[-1].text) == (9, True)
-    assert (done.json["research"][0]["problems"], provider.refusals) == ([], [])
+    assert DROPPED in rounds[-1].text
+    assert (findings.stop, len(findings.insights), provider.refusals) == ("round_limit", 8, [])
 
 
 # Schemas
@@ -198,12 +217,11 @@ def test_the_planner_the_judge_and_the_question_writer_get_their_json(imitation,
     assert {request.body["response_format"]["type"] for request in provider.requests} == {wanted}
 
 
-@pytest.mark.parametrize("imitation", [Anthropic, DeepSeek])
-def test_planned_builds_through_the_gateway(wsb, imitation):
+def test_planned_builds_through_the_gateway_where_a_schema_is_refused(wsb):
     import_depot(wsb)
     flags = ["--builder", "planned", "--builder-option", "embedder=none", "--sandbox", "process", "--json"]
 
-    with imitation(thinking(say(PLAN.model_dump_json()))) as provider:
+    with DeepSeek(thinking(say(PLAN.model_dump_json()))) as provider:
         build = wsb(
             "build", "depot", *flags, "--builder-model", provider.model, env=provider.environment
         ).build

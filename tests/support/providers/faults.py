@@ -32,12 +32,20 @@ def openrouter_error(code, reason, *, status=None, headers=AT_ONCE):
     return Raw({"error": error}, status or code, headers)
 
 
-def _anthropic_error(status, kind, message, **details):
-    return Raw({"type": "error", "error": {"type": kind, "message": message}}, status, **details)
+def _anthropic_error(status, kind, message, headers=None, **details):
+    error = {"type": kind, "message": message} | ({"details": details} if details else {})
+    return Raw({"type": "error", "error": error}, status, headers or {})
 
 
 # Its real status is 529, which the scripted server has no name for.
 ANTHROPIC_OVERLOADED = _anthropic_error(503, "overloaded_error", "Overloaded", headers=AT_ONCE)
 ANTHROPIC_PROMPT_TOO_LONG = _anthropic_error(
     400, "invalid_request_error", "prompt is too long: 210000 tokens > 200000 maximum"
+)
+# The account is at fault, though the status blames the request. See anthropic/types/shared/.
+ANTHROPIC_ON_HOLD = _anthropic_error(
+    400, "invalid_request_error", "This organization has been disabled.", error_code="organization_on_hold"
+)
+ANTHROPIC_USAGE_LIMIT = _anthropic_error(
+    400, "invalid_request_error", "You have reached your specified API usage limits."
 )
