@@ -23,16 +23,16 @@ def model_label(model: str, options: Mapping[str, Any]) -> str:
 
 
 def model_of(label: str) -> str:
-    return _parts(label)[0]
+    return read_label(label)[0]
 
 
 def model_flags(flag: str, label: str) -> list[str]:
     """Give the words that ask for a labelled model again, such as `--judge M --judge-option K=V`."""
-    model, options = _parts(label)
+    model, options = read_label(label)
     return [flag, model, *(word for pair in option_pairs(options) for word in (f"{flag}-option", pair))]
 
 
-def _parts(label: str) -> tuple[str, dict[str, Any]]:
+def read_label(label: str) -> tuple[str, dict[str, Any]]:
     model, brace, rest = label.partition(" {")
     try:
         return model, json.loads(brace + rest)

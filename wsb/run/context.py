@@ -20,6 +20,7 @@ from wsb.sandbox.base import Sandbox
 from wsb.sandbox.on_demand import sandbox_for_code
 from wsb.scoring.money import PRICE_FLAGS, Prices, Role
 from wsb.store.paths import Store
+from wsb.util.progress import log
 
 
 @dataclass
@@ -115,6 +116,9 @@ class Context:
         )
         if limit and not price and self.prices.allow_dollars:
             limit.price = chat.listing or limit.price
+        if limit and isinstance(limit.price, str) and self.prices.builder:
+            log.warning("--max-cost counts %s at --builder-price. Give --price if that differs.", priced_as)
+            limit.price = self.prices.builder
         return chat
 
     def _why_no_price(self, role: Role, model: str) -> str:

@@ -1,6 +1,5 @@
 """Make again the Worker and the judge that a stored serving had, from what the store remembers."""
 
-import json
 from dataclasses import fields, replace
 from itertools import product
 from typing import Any
@@ -11,6 +10,7 @@ from wsb.options.model_options import parse_model_options
 from wsb.options.retry import RetryOptions
 from wsb.protocol.answers import Serving
 from wsb.protocol.errors import InputError
+from wsb.protocol.model_labels import read_label
 from wsb.run.context import Context
 from wsb.run.serve import WorkerRunner
 from wsb.store.paths import Store
@@ -32,7 +32,7 @@ def same_runner(store: Store, serving: Serving, judge_label: str, given: RetryOp
 
 def _remembered(serving: Serving, judge_label: str, given: RetryOptions) -> ServeOptions:
     spec = serving.worker
-    judge, brace, judge_fields = judge_label.partition(" {")
+    judge, judge_fields = read_label(judge_label)
     values: dict[str, Any] = vars(given) | (spec.limits if spec.model else {})
     values |= {
         "worker": spec.kind,
@@ -48,8 +48,7 @@ def _remembered(serving: Serving, judge_label: str, given: RetryOptions) -> Serv
         stored = spec.limits.get("model_options", {})
         values["model_options"] = _with_headers(stored, given.model_options, "--model-option")
     if judge:
-        stored = json.loads(brace + judge_fields) if brace else {}
-        values["judge_options"] = _with_headers(stored, given.judge_options, "--judge-option")
+        values["judge_options"] = _with_headers(judge_fields, given.judge_options, "--judge-option")
     return ServeOptions(**{name: value for name, value in values.items() if name in _SERVE_FIELDS})
 
 
@@ -60,7 +59,7 @@ def _with_headers(stored: object, given: OptionPairs, flag: str) -> OptionPairs:
 def _why_it_differs(runner: WorkerRunner, serving: Serving) -> str:
     now, then = runner.worker.spec, serving.worker
     if now == then:
-        endpoint = "Set WSB_API_BASE as it was then, and give" if then.model else "Give"
+        endpoint = "Set the model's base and format as they were then, and give" if then.model else "Give"
         return f"Its answers were given on other terms. {endpoint} --live-seconds if you did then."
     other_workflow = ", or had another workflow: give that as --workflow FILE" if then.workflow else ""
     return (

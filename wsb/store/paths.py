@@ -7,7 +7,7 @@ blobs/ab/<sha256>                   each raw file, once
 workspaces/<digest>/                hard links to blobs
 units/<unit>/current.json           the version that the name stands for
 units/<unit>/source.json            the folder that it was imported from
-units/<unit>/<version>/             unit.json, upstream.json
+units/<unit>/<version>/             unit.json, upstream.json, origin.json
 sealed/<unit>/<version>/            questions.bin, gold.bin
 released/<workspace>.json           when its questions were first released
 runs/<run>/revisions/<n>.json       the Builder, and its build of each unit
@@ -259,6 +259,9 @@ class Store:
 
     def upstream_record(self, unit: str, version: str) -> Path:
         return self.home / "units" / unit / version / "upstream.json"
+
+    def origin(self, unit: str, version: str) -> Path:
+        return self.home / "units" / unit / version / "origin.json"
 
     def sealed(self, unit: str, version: str, part: str) -> Path:
         return self.home / "sealed" / unit / version / f"{part}.bin"

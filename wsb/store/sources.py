@@ -76,13 +76,9 @@ def folder_source(store: Store, unit_id: str) -> FolderSource | None:
 def unit_origin(store: Store, unit: Unit) -> Origin | None:
     """Give the origin of this version's last import. None if it has no record that can be read."""
     try:
-        return Origin.read(origin_path(store, unit))
+        return Origin.read(store.origin(unit.id, unit.version))
     except IntegrityError:
         return None
-
-
-def origin_path(store: Store, unit: Unit) -> Path:
-    return store.unit_record(unit.id, unit.version).with_name("origin.json")
 
 
 def remember_builder(store: Store, run: str, builder: BuilderSpec) -> None:

@@ -17,7 +17,6 @@ from wsb.protocol.units import Commitment, HashedFile, Track, Unit
 from wsb.store.paths import Store, checked_name
 from wsb.store.sealed import load_or_create_key
 from wsb.store.sharing import link_or_copy
-from wsb.store.sources import origin_path
 from wsb.util.files import remove, replacing, write_atomically
 
 RESERVED_NAMES = ("all", "demo")
@@ -69,7 +68,7 @@ def add_unit(store: Store, draft: UnitDraft) -> Unit:
         if draft.upstream_record:
             write_atomically(store.upstream_record(unit.id, unit.version), draft.upstream_record.read_bytes())
         if draft.origin:
-            draft.origin.write(origin_path(store, unit))
+            draft.origin.write(store.origin(unit.id, unit.version))
         unit.write(store.unit_record(unit.id, unit.version))
         _summary(unit, draft.origin).write(store.current_unit(unit.id))
     return unit
