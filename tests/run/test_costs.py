@@ -109,7 +109,7 @@ def test_a_limit_with_an_unknown_price_is_refused_before_any_call(wsb, server, f
 def test_a_limit_with_only_the_builders_price_counts_an_unknown_model_at_that(wsb, server):
     done = run(wsb, "--builder-price", "1e6/1e6", "--max-cost", 1, model="llama3", code=1)
 
-    assert "counts llama3 at --builder-price" in done.stderr and "could pass the cost limit" in done.stderr
+    assert "counts llama3 at --builder-price" in done.stderr and "could pass the cost limit" in done.stdout
     assert not server.requests
 
 

@@ -241,4 +241,4 @@ def test_a_folder_that_duckdb_cannot_use_is_not_the_builders_fault(out):
     with pytest.raises(WsbError, match="Rename") as raised, open_surface(out.rename(out.with_name("why?"))):
         pass
 
-    assert raised.type is WsbError
+    assert not isinstance(raised.value, ArtifactError)

@@ -59,7 +59,11 @@ def _with_headers(stored: object, given: OptionPairs, flag: str) -> OptionPairs:
 def _why_it_differs(runner: WorkerRunner, serving: Serving) -> str:
     now, then = runner.worker.spec, serving.worker
     if now == then:
-        endpoint = "Set the model's base and format as they were then, and give" if then.model else "Give"
+        endpoint = (
+            "Set WSB_API_BASE and the provider's variables as they were then, and give"
+            if then.model
+            else "Give"
+        )
         return f"Its answers were given on other terms. {endpoint} --live-seconds if you did then."
     other_workflow = ", or had another workflow: give that as --workflow FILE" if then.workflow else ""
     return (
