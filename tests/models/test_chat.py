@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.scripted import KEY, Raw, ScriptedServer, call, fault, say
+from tests.support.scripted import KEY, ScriptedServer, call, fault, say
 from wsb.models.chat import Chat
 from wsb.models.endpoint import Endpoint
 from wsb.models.errors import RefusedError
@@ -120,7 +120,7 @@ def test_a_prompt_cut_by_the_server_is_flagged_and_warned_of_once(caplog):
         (fault(400, "This model's maximum context length is 8192 tokens."), "overflow"),
         (fault(400, "request (9000 tokens) exceeds the available context size"), "overflow"),
         (fault(400, "prompt is too long: 210000 tokens > 200000 maximum"), "overflow"),
-        (Raw(b"<h1>Too large</h1>", 413), "overflow"),
+        (fault(413, "Too large.", code="request_too_large"), "overflow"),
         (fault(400, "The response was filtered.", code="content_filter"), "filtered"),
         (fault(500, "Failed to parse tool call arguments as JSON"), "broken_call"),
     ],
@@ -176,6 +176,11 @@ class TestRecordedReplies:
 
         assert (first.replayed, again.replayed) == (False, True)
         assert (again.calls, again.usage, again.seconds) == (first.calls, first.usage, first.seconds)
+
+    def test_equal_requests_at_the_same_time_share_one_reply(self, tmp_path):
+        with ScriptedServer(["first", "second"], delay=0.05) as server, ThreadPoolExecutor(4) as pool:
+            chat = server.chat(replies=tmp_path)
+            assert set(pool.map(lambda _: chat.complete(HELLO).text, range(4))) == {"first"}
 
     def test_another_model_endpoint_prompt_or_scope_is_asked_anew(self, tmp_path):
         with ScriptedServer() as server, ScriptedServer() as other:

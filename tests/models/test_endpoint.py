@@ -137,6 +137,10 @@ def test_a_format_is_chosen_by_its_variable_or_by_the_route_in_the_base(endpoint
 def test_headers_are_read_as_lines_or_as_json_and_stay_with_their_endpoint(endpoint_with, text):
     assert endpoint_with(WSB_API_BASE=OURS, WSB_API_HEADERS=text).headers == {"X-Team": "a=b", "X-Key": "k"}
     assert endpoint_with("claude-haiku-5-5", ANTHROPIC_API_KEY="a", WSB_API_HEADERS=text).headers == {}
+    assert (
+        "X-Key"
+        in endpoint_with("deepseek-chat", DEEPSEEK_BASE_URL=OURS, DEEPSEEK_CUSTOM_HEADERS=text).headers
+    )
 
 
 def test_a_prefix_that_chose_the_provider_is_not_sent(endpoint_with):

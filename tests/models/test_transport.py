@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.scripted import HANG_UP, KEY, Raw, ScriptedServer, fault
 from wsb.models.chat import Chat
+from wsb.models.endings import ending_of
 from wsb.models.endpoint import Endpoint
 from wsb.models.errors import read_failure
 from wsb.models.retries import ATTEMPTS
@@ -179,6 +180,12 @@ def test_a_key_cut_by_the_length_of_a_quote_does_not_show():
         (200, {"error": {"message": "The context window broke."}}, "server"),
         (200, {"choices": [{"message": {"content": "content filter"}, "error": {"code": "502"}}]}, "server"),
         (200, {"status": "failed", "error": {"code": "rate_limit_exceeded", "message": "Slow."}}, "busy"),
+        (
+            400,
+            {"error": {"message": "The content filter is down.", "code": "content_filter_error"}},
+            "server",
+        ),
+        (413, {"error": "<html>Request Entity Too Large</html>"}, "refused"),
         (529, {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}, "busy"),
     ],
 )
@@ -191,3 +198,27 @@ def test_a_headers_secret_is_hidden_in_errors():
     with ScriptedServer(fault(401, "Unknown token gateway-0123456789.")) as server:
         assert "Unknown token [key]." in error_of(server.chat(headers={"Authorization": secret}))
     assert server.requests[0].headers["authorization"] == secret
+
+
+def test_a_short_header_and_a_password_are_hidden_when_a_server_quotes_them():
+    def quoting(request):
+        return fault(400, f"Got {request.headers['x-pass']} and {request.headers['authorization']}.")
+
+    with ScriptedServer(quoting) as server:
+        endpoint = Endpoint(server.url.replace("://", "://me:hunter2@"))
+        assert "Got [key] and Basic [key]." in error_of(
+            Chat("m", endpoint=endpoint, headers={"X-Pass": "short1"})
+        )
+
+
+@pytest.mark.parametrize(
+    ("message", "ending"),
+    [
+        ({"content": "412"}, "normal"),
+        ({"tool_calls": [{"function": {"name": "find", "arguments": "{}"}}]}, "normal"),
+        ({"content": None, "reasoning_content": "Let me th"}, "abnormal"),
+        ({"content": "So:", "tool_calls": [{"function": {"name": "find", "arguments": '{"te'}}]}, "abnormal"),
+    ],
+)
+def test_a_reply_with_no_reason_for_its_end_counts_only_if_it_looks_whole(message, ending):
+    assert ending_of({"choices": [{"message": message, "finish_reason": None}]}) == ending

@@ -51,6 +51,7 @@ def test_a_value_is_json_or_else_text(given, fields):
         (["messages=[]"], "wsb sets it"),
         ([f"api_key={SECRET}"], "would be stored"),
         ([f"extra_headers={SECRET}"], "takes a JSON object"),
+        ([f"extra_header.X-Key={SECRET}"], "would be stored"),
         (["max_tokens=many"], "whole number"),
         ({"seed": {7}}, "values that JSON can hold"),
     ],
@@ -119,7 +120,7 @@ def test_a_builder_that_shares_the_workers_model_shares_its_options(wsb, server)
     assert (first.last, first.body["seed"], first.headers["x-team"]) == ("Plan.", 1, "a")
 
 
-@pytest.mark.parametrize("refusal", [fault(404, "No such model."), fault(400, "Unknown parameter: 'sed'.")])
+@pytest.mark.parametrize("refusal", [fault(404, "No such model."), fault(400, "Model Not Exist")])
 def test_a_mistyped_model_or_option_is_not_the_builders_failure(wsb, server, refusal):
     server.script = refusal
 
@@ -131,7 +132,7 @@ def test_a_mistyped_model_or_option_is_not_the_builders_failure(wsb, server, ref
 
 
 def test_a_refusal_fails_a_builder_that_wrote_the_request_but_not_a_built_in_one(wsb, server):
-    server.script = fault(400, "System messages are not supported.")
+    server.script = lambda request: "OK" if request.last == "Say OK." else fault(400, "Not like that.")
     planned = ["--builder", "planned", "--builder-option", "embedder=none", "--sandbox", "process"]
 
     ours = wsb("build", "depot", *planned, "--builder-model", "m", code=1)
@@ -141,6 +142,16 @@ def test_a_refusal_fails_a_builder_that_wrote_the_request_but_not_a_built_in_one
         "build", "depot", *builder_flags(wsb, ASKS_ITS_MODEL), "--builder-model", "m", "--json", code=1
     )
     assert theirs.build["status"] == "failed"
+
+
+def test_a_dry_run_counts_a_reply_limit_among_the_options(wsb, server):
+    def most(*more):
+        return run(wsb, "--dry-run", "--build-tokens", 0, "--steps", 2, "--price", "0/1", *more).json[
+            "dry_run"
+        ]["most_cost"]
+
+    questions, steps = 4, 2
+    assert most() < questions * steps * 0.06 <= most("--model-option", "max_tokens=60000")
 
 
 def test_a_judge_with_other_options_is_another_scorer(wsb, write):

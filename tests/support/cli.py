@@ -15,8 +15,12 @@ from wsb.cli.app import run
 from wsb.models.providers import PROVIDERS
 
 MODEL_VARIABLES = {
-    *("WSB_API_BASE", "WSB_API_FORMAT", "WSB_API_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"),
-    *(name for provider in PROVIDERS for name in (provider.base_variable, *provider.key_variables)),
+    *("WSB_API_BASE", "WSB_API_FORMAT", "WSB_API_HEADERS"),
+    *(
+        name
+        for provider in PROVIDERS
+        for name in (provider.base_variable, provider.headers_variable, *provider.key_variables)
+    ),
 }
 # Each command reads these anew. Any other may be cached by wsb or by a library, so it takes a new process.
 READ_EACH_TIME = {*MODEL_VARIABLES, "WSB_HOME", "WSB_SEAL_KEY_FILE"}

@@ -15,7 +15,7 @@ from tests.support.artifacts import (
     write_sqlite,
 )
 from tests.support.documents import write_docx, write_pdf, write_xlsx
-from wsb.protocol.errors import InputError, WsbError
+from wsb.protocol.errors import ArtifactError, InputError, WsbError
 from wsb.protocol.freeze import freeze
 from wsb.protocol.tools import Source
 from wsb.surface.manifest import unread_files

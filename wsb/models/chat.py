@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 from wsb.models.endings import ending_of
 from wsb.models.endpoint import Endpoint
 from wsb.models.errors import RefusedError
 from wsb.models.loose_json import compact
-from wsb.models.recorded import RecordedReplies
+from wsb.models.recorded import RecordedReplies, Recording
 from wsb.models.reply import Reply, read_reply
 from wsb.models.routing import endpoint_of
 from wsb.models.spending import Spending
@@ -29,6 +30,8 @@ Message = Mapping[str, Any]
 
 COMPLETIONS = "chat/completions"
 REPLY_TOKENS = 4096
+SAY_OK = [{"role": "user", "content": "Say OK."}]
+PLAIN_REPLY_TOKENS = 16
 
 _WARNINGS = {
     "prompt_cut": "counted far fewer tokens than were sent, so it may be cutting prompts. "
@@ -63,10 +66,13 @@ class Chat:
         endpoint = endpoint or endpoint_of(model)
         self.endpoint = replace(endpoint, headers={**endpoint.headers, **(headers or {})})
         # Left out when unset, so that answers and replies which were stored without them keep their keys.
-        self._terms = [term for term in (self.options, endpoint.format) if term]
+        self._terms = [
+            term for term in (self.options, endpoint.format) if term not in ({}, None, endpoint.usual_format)
+        ]
         self._recorded = RecordedReplies(replies) if replies else None
         self._spending, self._probing = spending, probing
         self._lock = threading.Lock()
+        self._asking: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
         self._sender: Sender | None = None
         self._unsaid_warnings = {} if probing else dict(_WARNINGS)
 
@@ -121,16 +127,34 @@ class Chat:
         """
         is_chat = path.strip("/") == COMPLETIONS
         key = key_of(self.endpoint.address, path.strip("/"), body, scope, *(self._terms if is_chat else ()))
-        recording = self._recorded.get(key) if self._recorded else None
-        # Earlier releases recorded replies that a server had broken off.
-        if recording and ending_of(recording.body) != "abnormal":
-            return read_reply(body, recording, replayed=True)
-        recording = self.sender.complete(self._with_reply_limit(body)) if is_chat else self.sender.embed(body)
-        if self._recorded:
+        if self._recorded is None:
+            return self._ask(body, is_chat)[1]
+        with self._lock:
+            asking = self._asking.setdefault(key, threading.Lock())
+        with asking:  # an equal request waits for this one's reply, so that both get the same
+            recording = self._recorded.get(key)
+            # Earlier releases recorded replies that a server had broken off.
+            if recording and ending_of(recording.body) != "abnormal":
+                return read_reply(body, recording, replayed=True)
+            recording, reply = self._ask(body, is_chat)
             self._recorded.put(key, recording)
+            return reply
+
+    def _ask(self, body: Mapping[str, Any], is_chat: bool) -> tuple[Recording, Reply]:
+        recording = self.sender.complete(self._with_reply_limit(body)) if is_chat else self.sender.embed(body)
         reply = read_reply(body, recording, replayed=False)
         self._warn_of(*reply.flags, *(["estimated"] if reply.usage.estimated else []))
-        return reply
+        return recording, reply
+
+    def require_a_reply(self) -> None:
+        """Raise `TransportError` unless the model takes the plainest of requests. Nothing is recorded."""
+        request = {"model": self.model, "messages": SAY_OK, "max_tokens": PLAIN_REPLY_TOKENS}
+        self.sender.complete(request)
+
+    @property
+    def reply_limit(self) -> int:
+        """The limit that the options set for every reply, or 0."""
+        return reply_limit(self.options)
 
     @property
     def sender(self) -> "Sender":
@@ -144,10 +168,10 @@ class Chat:
 
     def _with_reply_limit(self, request: Mapping[str, Any]) -> Mapping[str, Any]:
         """An option's limit replaces the request's. With none at all, the cost would have no bound."""
-        if not (chosen := reply_limit(self.options)) and reply_limit(request):
+        if not self.reply_limit and reply_limit(request):
             return request
         rest = {name: value for name, value in request.items() if name not in REPLY_LIMITS}
-        return {**rest, "max_tokens": chosen or REPLY_TOKENS}
+        return {**rest, "max_tokens": self.reply_limit or REPLY_TOKENS}
 
     def _warn_of(self, *flags: str) -> None:
         with self._lock:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from wsb.models.loose_json import as_object, as_objects
+from wsb.models.loose_json import as_object, as_objects, json_object
 
 Ending = Literal["normal", "reply_cut", "filtered", "broken_call", "abnormal"]
 
@@ -28,7 +28,13 @@ def ending_of(completion: Mapping[str, Any]) -> Ending:
     if not choice:  # embeddings
         return "normal"
     if not (reason := str(choice.get("finish_reason") or "").lower()):
-        # Some servers never give a reason. With no reason and nothing said, no model ran.
-        message = as_object(choice.get("message"))
-        return "normal" if any(value for name, value in message.items() if name != "role") else "abnormal"
+        return "normal" if _looks_whole(as_object(choice.get("message"))) else "abnormal"
     return next((ending for ending, known in _REASONS.items() if re.fullmatch(known, reason)), "abnormal")
+
+
+def _looks_whole(message: Mapping[str, Any]) -> bool:
+    """Some servers never give a reason. A reply of theirs that only thinks, or has half a call, broke off."""
+    calls = [as_object(call.get("function")) for call in as_objects(message.get("tool_calls"))]
+    written = [each for call in calls if isinstance(each := call.get("arguments"), str) and "{" in each]
+    is_said = bool(calls or message.get("content") or message.get("function_call"))
+    return is_said and all(json_object(each) is not None for each in written)

@@ -12,6 +12,8 @@ SECONDS_FOR_A_REPLY = 600.0
 
 # A shorter key is a placeholder, such as "EMPTY" or "ollama", which an answer may contain by chance.
 SHORTEST_REAL_KEY = 12
+SHORTEST_HIDDEN_HEADER = 4
+_BASIC_PASSWORD = re.compile(r"Basic [\w+/=]+")
 _SECRET_HEADER = re.compile("key|auth|token|secret|cookie", re.IGNORECASE)
 
 
@@ -59,14 +61,15 @@ class Endpoint:
         keys = [
             value.rpartition(" ")[2] for name, value in self.headers.items() if _SECRET_HEADER.search(name)
         ]
-        for key in filter(None, (self.key, *keys)):
+        keys.append(self.key or "")
+        if in_error:
+            keys += [value for value in self.headers.values() if len(value) >= SHORTEST_HIDDEN_HEADER]
+            text = _BASIC_PASSWORD.sub("Basic [key]", text) if urlsplit(self.base).password else text
+        for key in filter(None, keys):
             if len(key) >= SHORTEST_REAL_KEY:
                 text = text.replace(key, "[key]")
             elif in_error:
                 text = re.sub(rf"(?<!\w){re.escape(key)}(?!\w)", "[key]", text)
-        for value in self.headers.values() if in_error else ():
-            if len(value) >= SHORTEST_REAL_KEY:
-                text = text.replace(value, "[header]")
         return text
 
 

@@ -28,13 +28,14 @@ FailureKind = Literal[
 
 _KIND_OF_CODE: dict[FailureKind, str] = {
     "busy": r"rate_?limit|throttl|overloaded|resource_exhausted",
+    "server": r"content_filter_error",  # Azure's filter did not run
     "overflow": r"context_length_exceeded|exceed_context_size|context_?window_?exceeded",
     "filtered": r"content_filter|content_policy|invalid_prompt|(bio|cyber|misalignment)_policy",
     "broken_call": r"tool_use_failed",
 }
 # Many servers give no code. Their wording counts only under a status that blames the request.
 _KIND_OF_WORDING: dict[FailureKind, str] = {
-    "busy": r"please wait|try again later|rate.limit",
+    "busy": r"please wait|try again later|rate.limit|temporarily unavailable",
     "reply_cut": r"max_tokens or model output limit was reached",
     "overflow": r"context[ _](length|size|window|limit)|(prompt|input) is too long|maximum prompt length"
     r"|exceeds? the max\w* (number of tokens|model len)|longer than the maximum model"
@@ -128,8 +129,8 @@ def _kind(status: int, codes: str, message: str, *, asks_to_wait: bool) -> Failu
     if status == 429:
         return "busy"
     if status == 413:
-        # Some providers say 413 of a request that is too large for the user's plan, not for the model.
-        return "refused" if "rate_limit" in codes else "overflow"
+        # The limit may be that of the user's plan, or of a proxy, which answers with a page.
+        return "refused" if "rate_limit" in codes or message.lstrip().startswith("<") else "overflow"
     if re.search(_CROWDED, message):
         return "crowded"
     if kind := _first_match(_KIND_OF_CODE, codes):

@@ -19,6 +19,10 @@ class Provider:
     path: str = ""  # what its own clients add to the base variable
 
     @property
+    def headers_variable(self) -> str:
+        return f"{self.name.upper()}_CUSTOM_HEADERS"
+
+    @property
     def is_local(self) -> bool:
         return urlsplit(self.base).hostname == "localhost"
 

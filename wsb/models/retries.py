@@ -41,7 +41,7 @@ class Retries:
         self._endpoint, self._once = endpoint, once
         self._crowd = crowd_at(endpoint.address)
         self._lock = threading.Lock()
-        self.replies = 0
+        self._replies = 0
         self._contacted = False
         self._failing = False  # a request ran out of attempts, and none has succeeded since
         self._paused_until = 0.0
@@ -52,7 +52,7 @@ class Retries:
         failed: Counter[FailureKind] = Counter()
         while True:
             self._wait_for_turn()
-            replies_before = self.replies
+            replies_before = self._replies
             outcome = self._with_room(attempt)
             if isinstance(outcome, Recording):
                 self._note_reply()
@@ -64,7 +64,7 @@ class Retries:
             if self._is_hopeless(outcome, failed[outcome.kind]):
                 raise self._give_up(outcome)
             self._back_off(outcome, failed[outcome.kind])
-            if outcome.kind == "busy" and self.replies > replies_before:
+            if outcome.kind == "busy" and self._replies > replies_before:
                 # Others get through, so this is a queue and not an outage.
                 del failed["busy"]
 
@@ -83,7 +83,7 @@ class Retries:
 
     def _note_reply(self) -> None:
         with self._lock:
-            self.replies += 1
+            self._replies += 1
             self._contacted, self._failing = True, False
 
     def _wait_for_turn(self) -> None:

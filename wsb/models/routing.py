@@ -7,7 +7,7 @@ from urllib.parse import urlsplit, urlunsplit
 
 from wsb.models.endpoint import SECONDS_FOR_A_REPLY, Endpoint, base_path, is_web_address
 from wsb.models.loose_json import json_object
-from wsb.models.providers import ANTHROPIC, OPENAI, PROVIDERS, FormatName, Provider, provider_at, provider_of
+from wsb.models.providers import OPENAI, PROVIDERS, FormatName, Provider, provider_at, provider_of
 from wsb.protocol.errors import InputError
 
 # The other WSB_API_ variables are about the endpoint that one of these names.
@@ -69,7 +69,7 @@ def _of_provider(provider: Provider, model: str, prefix: str) -> Endpoint:
         _variable(key_variable) if key_variable else None,
         _timeout(),
         usual_format=provider.format,
-        headers=_headers("ANTHROPIC_CUSTOM_HEADERS") if provider is ANTHROPIC else {},
+        headers=_headers(provider.headers_variable),
         prefix=prefix,
         base_variable=provider.base_variable,
         key_variable=key_variable or provider.key_variables[0],

@@ -16,7 +16,7 @@ from wsb.models.adjustments import (
 )
 from wsb.models.endings import ending_of, first_choice
 from wsb.models.endpoint import Endpoint
-from wsb.models.errors import EndpointError, RefusedError, RequestFailure, quoted
+from wsb.models.errors import RefusedError, RequestFailure, quoted
 from wsb.models.loose_json import compact
 from wsb.models.providers import ANTHROPIC, FormatName, provider_of
 from wsb.models.recorded import Recording
@@ -65,7 +65,7 @@ class Sender:
                 if error.failure.status == 404:
                     error = not_found = not_found or error  # the first says best what is missing
                 if not more:
-                    raise self._blamed(error) from None
+                    raise error from None
                 adjustments |= {more}
                 continue
             lasting = frozenset(each for each in adjustments if each.lasts)
@@ -105,13 +105,6 @@ class Sender:
             return RESPONSES
         usual = MESSAGES if USE_MESSAGES in adjustments else FORMATS[self._endpoint.usual_format]
         return CHAT if usual is RESPONSES and needs_chat({**request, **self._options}) else usual
-
-    def _blamed(self, error: RefusedError) -> EndpointError:
-        """A refusal of the key, the model's name or an option is no fault of whoever wrote the request."""
-        failure = error.failure
-        is_mistyped = failure.status == 404 or any(name in failure.detail for name in self._options)
-        is_the_users = failure.status == 403 or (is_mistyped and not self._retries.replies)
-        return EndpointError(str(error), failure) if failure.kind == "refused" and is_the_users else error
 
     def _send(self, wire: WireFormat, payload: Json, request: Json) -> Recording:
         if prefix := self._endpoint.prefix:

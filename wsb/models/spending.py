@@ -23,6 +23,7 @@ class Pricing(Protocol):
 class _Balance:
     spent: float = 0
     has_refused: bool = False
+    why_refused: str = ""  # the first reason, so that a result gives it once
     reserved: list[float] = field(default_factory=list)
     changed: threading.Condition = field(default_factory=threading.Condition)
 
@@ -63,11 +64,12 @@ class Spending:
             balance.changed.wait_for(lambda: self._fits(cost) or not balance.reserved)
             if not self._fits(cost):
                 balance.has_refused = True
-                raise CostLimitError(
+                balance.why_refused = balance.why_refused or (
                     f"The next model call could pass the cost limit of {self.limit:g} "
                     f"({self.spent:.4g} spent, and it may cost {cost:.4g}). "
                     "Run the same command again, or with a higher limit, to go on from here."
                 )
+                raise CostLimitError(balance.why_refused)
             balance.reserved.append(cost)
         try:
             yield lambda usage: self._charge(price.of(usage))

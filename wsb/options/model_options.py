@@ -14,7 +14,7 @@ from wsb.protocol.errors import InputError
 REPLY_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
 _SET_BY_WSB = ("model", "messages", "input", "system", "instructions", "tools", "stream", "stream_options")
-_KEY_NAMES = r"(x[-_])?api[-_]?key|auth(orization|[-_]token)"
+_KEY_NAMES = r"(x[-_])?api[-_]?key|auth(orization|[-_]token)|.*headers?"
 _PYTHON_SPELLINGS = {"True": True, "False": False, "None": None}
 
 
@@ -40,7 +40,7 @@ def parse_model_options(given: Mapping[str, Any] | Sequence[str], flag: str) -> 
             raise InputError(f"{flag} cannot set `{name}`: wsb sets it.")
         if name in REPLY_LIMITS and not (type(fields[name]) is int and fields[name] > 0):
             raise InputError(f"{flag} {name} takes a whole number above 0.")
-        if name == "headers" or re.fullmatch(_KEY_NAMES, name, re.IGNORECASE):
+        if re.fullmatch(_KEY_NAMES, name, re.IGNORECASE):
             raise InputError(
                 f"{flag} {name} would be stored with the results. Put a key in its variable, such as "
                 f"WSB_API_KEY, and give a header as {flag} extra_headers.NAME=VALUE."

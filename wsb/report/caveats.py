@@ -95,6 +95,14 @@ _CONDITIONS: Sequence[_Condition] = (
         lambda each: each.flags.get("prompt_cut"),
         "The model server seems to have cut some prompts{who}. Raise its context length.",
     ),
+    (
+        lambda each: each.flags.get("overflow"),
+        "The model server refused some conversations as too long{who}, and they score 0.",
+    ),
+    (
+        lambda each: each.flags.get("filtered"),
+        "The provider's content filter stopped some answers{who}, and they score 0.",
+    ),
 )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from wsb.models.loose_json import as_count, as_object
 from wsb.models.price_table import Listing
 from wsb.models.watched import WatchedChat
 from wsb.protocol.errors import InputError
@@ -29,7 +30,7 @@ def estimate(
     questions = everything - sum(
         build.unit.questions * trials - _unanswered(runner, build) for build in built
     )
-    each = runner.worker.worst_case
+    each = _worst_case(runner)
     builder_tokens = sum(task.budget.tokens for task in to_build if task.builder.model)
     bills = [_most_for_answers(runner, questions), *_most_for_builds(runner.context, to_build)]
     return Estimate(
@@ -55,6 +56,16 @@ def require_a_price(runner: WorkerRunner, plan: RunPlan) -> None:
         runner.context.require_prices(serving)
 
 
+def _worst_case(runner: WorkerRunner) -> Usage:
+    """A reply limit or a thinking budget among the model's options holds even past a question's token cap."""
+    usage, model = runner.worker.worst_case, runner.worker.spec.model
+    if not model:
+        return usage
+    chat = runner.context.chat(model)
+    beyond = chat.reply_limit + as_count(as_object(chat.options.get("thinking")).get("budget_tokens"))
+    return usage + Usage(completion_tokens=usage.calls * beyond)
+
+
 def _unanswered(runner: WorkerRunner, build: StoredBuild) -> int:
     if build.record.status != "frozen":
         return 0
@@ -67,7 +78,7 @@ def _most_for_answers(runner: WorkerRunner, questions: int) -> Bill:
     if not (model and questions):
         return Bill(0 if model or context.prices.worker else None, None)
     price, source = _price_of(context, "worker", context.chat(model))
-    each = runner.worker.worst_case
+    each = _worst_case(runner)
     longest_prompt = getattr(runner.worker, "longest_prompt", each.tokens)  # a workflow has several caps
     return Bill(_most(price, each, longest_prompt) * questions if price else None, source)
 

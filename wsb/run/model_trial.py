@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from wsb.agents.conversation import Conversation, ToolCallMode
 from wsb.agents.written_calls import written_calls
-from wsb.models.chat import Chat
+from wsb.models.chat import SAY_OK, Chat
 from wsb.models.endpoint import Endpoint
 from wsb.models.errors import EndpointError
 from wsb.models.loose_json import first_json_object
@@ -55,7 +55,7 @@ Trial = Callable[[Setup, Chat], str]
 
 
 def plain_call(setup: Setup, chat: Chat) -> str:
-    reply = chat.complete([{"role": "user", "content": "Say OK."}], max_tokens=setup.reply_tokens)
+    reply = chat.complete(SAY_OK, max_tokens=setup.reply_tokens)
     if "overflow" in reply.flags:
         raise _UnusableReplyError("has no room for two words", reply)
     return f"{chat.endpoint.address} answered as {reply.model} in {reply.seconds:.1f} s"

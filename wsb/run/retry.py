@@ -112,11 +112,13 @@ def _pick(stored: Sequence[_StoredTrial], options: RetryOptions) -> None:
             f"No finished trial has a question {min(unknown)!r}. `wsb report --csv FILE` lists them."
         )
 
+    flags = {flag.lower().replace("-", "_") for flag in options.flags}
+
     def is_wanted(answer: Prediction) -> bool:
         return (
             (not ids or answer.question in ids)
             and (not statuses or answer.status in statuses)
-            and (not options.flags or not set(options.flags).isdisjoint(answer.flags))
+            and (not flags or not flags.isdisjoint(answer.flags))
             and not (is_resuming and ASKED_AGAIN in answer.flags)  # or the same command would ask it twice
         )
 

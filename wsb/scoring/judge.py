@@ -87,9 +87,11 @@ class Judge:
             new_calls += not reply.replayed
             if new_calls == MAX_NEW_CALLS:
                 break
+        remedy = "Run the command again, or name a more capable judge."
+        if "reply_cut" in reply.flags:
+            remedy = "Its reply was cut off: allow more, as with --judge-option max_tokens=16000."
         raise UnusableVerdictError(
-            f"The judge {self._chat.model} gave no usable verdict: {reply.text[:80]!r}. "
-            "Run the command again, or name a more capable judge."
+            f"The judge {self._chat.model} gave no usable verdict: {reply.text[:80]!r}. {remedy}"
         )
 
 

@@ -48,6 +48,7 @@ class Gateway:
         listing = chat.listing if isinstance(chat, WatchedChat) else None
         self._budget = TokenBudget(tokens, listing)
         self._times_asked: Counter[str] = Counter()
+        self._own_refusals: set[str] = set()
         self._lock = threading.Lock()
         self._host_failure: Exception | None = None
 
@@ -99,17 +100,26 @@ class Gateway:
             self._times_asked[key] += 1
             scope = f"{self._scope}/{self._times_asked[key]}"
         try:
-            return self._chat.post(path, request, scope)
-        except RefusedError as error:
-            if self._is_builtin and path == COMPLETIONS and error.failure.kind == "refused":
-                # Its requests are wsb's own, so this says nothing of its way of building.
-                self._host_failure = self._host_failure or error
-            status = max(error.failure.status, HTTPStatus.BAD_REQUEST)
-            raise GatewayError(error.failure.detail, status, error.failure.kind) from None
+            return self._forward(path, request, scope)
         except (WsbError, OSError) as error:
             self._host_failure = self._host_failure or error
             raise GatewayError(
                 "The host cannot reach the model.", HTTPStatus.BAD_GATEWAY, "unavailable"
+            ) from None
+
+    def _forward(self, path: str, request: Mapping[str, Any], scope: str) -> Reply:
+        """Pass a refusal on only if the job's own request caused it, not the key, the name or an option."""
+        try:
+            return self._chat.post(path, request, scope)
+        except RefusedError as error:
+            failure = error.failure
+            if path == COMPLETIONS and failure.kind == "refused" and failure.detail not in self._own_refusals:
+                if self._is_builtin:  # its requests are wsb's own
+                    raise
+                self._chat.require_a_reply()
+                self._own_refusals.add(failure.detail)
+            raise GatewayError(
+                failure.detail, max(failure.status, HTTPStatus.BAD_REQUEST), failure.kind
             ) from None
 
 
