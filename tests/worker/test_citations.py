@@ -64,3 +64,13 @@ def test_a_pattern_or_a_folder_stands_for_the_files_of_the_result_that_gave_it(n
 
 def test_a_folder_stands_for_those_of_its_files_that_were_shown():
     assert cite(["2025", "2024/"], STEPS, TOOLBOX) == ("2025/sales.xlsx",)
+
+
+def test_a_file_that_kept_its_hex_prefix_is_cited_without_it_unless_a_namesake_was_shown_too():
+    first, second = files = ["0123456789abcdef_plan.md", "fedcba9876543210_plan.md"]
+    toolbox = TextToolbox(dict.fromkeys(files, ""))
+
+    def cited_after(*shown):
+        return cite(["plan.md"], [Step(tool="find", sources=tuple(map(Source, shown)))], toolbox)
+
+    assert (cited_after(second), cited_after(first, second)) == ((second,), ())

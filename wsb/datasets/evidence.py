@@ -8,12 +8,12 @@ from pydantic import JsonValue
 
 from wsb.datasets.entries import EVIDENCE, QuestionEntry
 from wsb.datasets.pages import names_with_pages, owners_of_pages, pages_of
-from wsb.datasets.prefixes import EvidenceNames, has_prefix, without_prefix
+from wsb.datasets.prefixes import EvidenceNames
 from wsb.protocol.drafts import UnitDraft
 from wsb.protocol.questions import ABSTAIN, Gold, Question
 from wsb.scoring.written.terms import ambiguous_amounts, ambiguous_dates
 from wsb.scoring.written.text import plain
-from wsb.surface.file_names import FileNames
+from wsb.surface.file_names import FileNames, has_prefix, without_prefix
 from wsb.util.text import some_of
 
 MAX_NAME_CHARS = 4096

@@ -10,11 +10,11 @@ from typing import Annotated
 from pydantic import BaseModel, StringConstraints, ValidationError
 
 from wsb.datasets.layouts import TaskWorkspace, unit_id
-from wsb.datasets.prefixes import has_prefix, without_prefix
 from wsb.protocol.digests import sha256_file
 from wsb.protocol.errors import InputError
 from wsb.protocol.origins import LockCheck
 from wsb.protocol.record import first_problem
+from wsb.surface.file_names import has_prefix, without_prefix
 from wsb.util.text import some_of
 
 LOCK_NAME = "wsb_lock.json"

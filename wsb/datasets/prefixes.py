@@ -6,18 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from wsb.surface.file_names import FileNames
-
-# It starts a base name, which may be within a canonical name, a graph node or a view's name.
-_PREFIX = re.compile(r"(?i)(^|/|^t\d+::|^t\d+__(?:t_)?)[0-9a-f]{16}_(?=[^/]+$)")
-
-
-def without_prefix(name: str) -> str:
-    return _PREFIX.sub(r"\1", name, count=1)
-
-
-def has_prefix(name: str) -> bool:
-    return bool(_PREFIX.search(name))
+from wsb.surface.file_names import FileNames, has_prefix, without_prefix
 
 
 def drop_prefixes(files: Mapping[str, Path]) -> tuple[dict[str, Path], list[str]]:

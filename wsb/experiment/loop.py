@@ -94,7 +94,7 @@ def _new_record(runner: ExperimentRunner, plan: ExperimentPlan, guard: GoldGuard
     return Experiment(
         id=f"{plan.name}-{key[:8]}",
         name=plan.name,
-        model=plan.model,
+        model=runner.context.chat(plan.model).label,
         measure="pass_at_1" if split.loop[0].track == "dab" else "answer",
         trials=runner.options.trials,
         units=tuple(unit.id for unit in split.loop),

@@ -200,9 +200,8 @@ class WorkerRunner:
         folder = build.unit.workspace(question.workspace).folder
         text = self._rules(build).question_text(question.text, build.store.workspace(build.unit.digest))
         scope = f"answer/{build.record.id}/{question.id}/{journal.trial.trial}"
-        if withdrawal := journal.withdrawn.get(
-            question.id
-        ):  # the withdrawn answer's replies are not replayed
+        # The replies behind a withdrawn answer must not be replayed.
+        if withdrawal := journal.withdrawn.get(question.id):
             scope += f"/{withdrawal.hash}"
         try:
             with self._slots:

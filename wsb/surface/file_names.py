@@ -5,6 +5,16 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 _TASK_PREFIX = re.compile(r"^t\d+(?:__|::)")
+# Workspace-Bench-Lite puts it before a base name, which may be within a graph node or a view's name.
+_HEX_PREFIX = re.compile(r"(?i)(^|/|^t\d+::|^t\d+__(?:t_)?)[0-9a-f]{16}_(?=[^/]+$)")
+
+
+def without_prefix(name: str) -> str:
+    return _HEX_PREFIX.sub(r"\1", name, count=1)
+
+
+def has_prefix(name: str) -> bool:
+    return bool(_HEX_PREFIX.search(name))
 
 
 def view_stem(path: str) -> str:

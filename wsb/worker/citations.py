@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from wsb.protocol.answers import Step
 from wsb.protocol.tools import Toolbox
-from wsb.surface.file_names import FileNames
+from wsb.surface.file_names import FileNames, without_prefix
 
 _FILE_COUNT = re.compile(r" \(\d+ files\)$")
 
@@ -35,7 +35,8 @@ def _files_meant(name: str, shown: list[str], toolbox: Toolbox) -> list[str]:
     # Models add a page or a sheet, or put several names in one string.
     by_name: dict[str, list[str]] = {}
     for path in shown:
-        by_name.setdefault(PurePosixPath(path).name, []).append(path)
+        for bare in dict.fromkeys(PurePosixPath(each).name for each in (path, without_prefix(path))):
+            by_name.setdefault(bare, []).append(path)
     spellings = {path: path for path in shown} | {
         bare: paths[0] for bare, paths in by_name.items() if len(paths) == 1
     }
