@@ -333,15 +333,14 @@ class Harness:
         from wsb.scoring.labels import read_labelled
         from wsb.scoring.models_used import ModelUse
 
-        labelled, judge = read_labelled(file), options.judge
-        chat = self._context(options).judge_chat(judge) if judge else None
-        if chat is None:
+        labelled = read_labelled(file)
+        if not options.judge:
             return JudgeAgreement(judge=None, **vars(measure_agreement(labelled, None)))
-        asked = Judge(chat)
-        measured = vars(measure_agreement(labelled, asked))
-        return JudgeAgreement(
-            judge=chat.label, model=ModelUse.of(chat.label, [asked.replies.take()]), **measured
-        )
+        chat = self._context(options).judge_chat(options.judge)
+        judge = Judge(chat)
+        measured = measure_agreement(labelled, judge)
+        model = ModelUse.of(chat.label, [judge.replies.take()])
+        return JudgeAgreement(judge=chat.label, model=model, **vars(measured))
 
     # Submit and publish
 

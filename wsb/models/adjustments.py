@@ -8,7 +8,7 @@ from typing import Any
 from wsb.models.errors import RequestFailure
 from wsb.models.loose_json import as_object, as_objects, compact
 from wsb.models.reply import REASONING_FIELDS
-from wsb.models.wire.base import Json, reply_limit, text_in
+from wsb.models.wire.base import Json, reply_limit, text_in, without
 from wsb.models.wire.completions import with_reasoning_content
 from wsb.models.wire.schemas import strict_schema
 from wsb.options.model_options import REPLY_LIMITS
@@ -28,10 +28,6 @@ class Adjustment:
     lasts: bool = True  # whether later requests get it too
 
 
-def _without(request: Json, *names: str) -> dict[str, Any]:
-    return {name: value for name, value in request.items() if name not in names}
-
-
 def _renamed_limit(request: Json) -> dict[str, Any]:
     return {
         "max_completion_tokens" if name == "max_tokens" else name: value for name, value in request.items()
@@ -39,7 +35,7 @@ def _renamed_limit(request: Json) -> dict[str, Any]:
 
 
 def _without_thinking(request: Json) -> dict[str, Any]:
-    messages = [_without(message, *REASONING_FIELDS) for message in as_objects(request.get("messages"))]
+    messages = [without(message, *REASONING_FIELDS) for message in as_objects(request.get("messages"))]
     return {**request, "messages": messages}
 
 
@@ -76,7 +72,7 @@ _ADJUSTMENTS = (
     USE_MESSAGES,
     # A limit that is merely too large names `max_tokens` too, but not its substitute.
     Adjustment("the reply limit goes as max_completion_tokens", "max_completion_tokens", _renamed_limit),
-    Adjustment("it takes no temperature", "temperature", lambda request: _without(request, "temperature")),
+    Adjustment("it takes no temperature", "temperature", lambda request: without(request, "temperature")),
     Adjustment(
         "it has no encrypted reasoning",
         r"encrypted content is not supported|['\"`]include['\"`]",
@@ -97,7 +93,7 @@ _ADJUSTMENTS = (
     ),
     Adjustment("a schema goes as strict", "strict", _strict),
     Adjustment("a schema goes in the prompt", "", _json_mode),
-    Adjustment("it has no JSON mode", "", lambda request: _without(request, "response_format")),
+    Adjustment("it has no JSON mode", "", lambda request: without(request, "response_format")),
 )
 
 

@@ -15,7 +15,7 @@ from wsb.models.recorded import RecordedReplies, Recording
 from wsb.models.reply import Reply, read_reply
 from wsb.models.routing import endpoint_of
 from wsb.models.spending import Spending
-from wsb.models.wire.base import reply_limit
+from wsb.models.wire.base import reply_limit, without
 from wsb.options.model_options import REPLY_LIMITS
 from wsb.protocol.digests import key_of
 from wsb.protocol.model_labels import model_label
@@ -162,7 +162,7 @@ class Chat:
             if self._sender is None:
                 from wsb.models.sender import Sender
 
-                options = {name: value for name, value in self.options.items() if name not in REPLY_LIMITS}
+                options = without(self.options, *REPLY_LIMITS)
                 self._sender = Sender(self.endpoint, options, self._spending, retries=not self._probing)
             return self._sender
 
@@ -170,8 +170,7 @@ class Chat:
         """An option's limit replaces the request's. With none at all, the cost would have no bound."""
         if not self.reply_limit and reply_limit(request):
             return request
-        rest = {name: value for name, value in request.items() if name not in REPLY_LIMITS}
-        return {**rest, "max_tokens": self.reply_limit or REPLY_TOKENS}
+        return without(request, *REPLY_LIMITS) | {"max_tokens": self.reply_limit or REPLY_TOKENS}
 
     def _warn_of(self, *flags: str) -> None:
         with self._lock:

@@ -1,8 +1,8 @@
 """Get a reply from an endpoint: choose the wire format, pay for each attempt, and adjust what is refused."""
 
 import time
-from collections.abc import Callable, Collection
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Collection
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -24,7 +24,7 @@ from wsb.models.reply import usage_of
 from wsb.models.retries import Retries
 from wsb.models.spending import Spending
 from wsb.models.transport import Transport
-from wsb.models.wire.base import Json, WireFormat, completion_of, reply_limit
+from wsb.models.wire.base import Json, WireFormat, completion_of, reply_limit, without
 from wsb.models.wire.completions import CHAT, EMBEDDINGS
 from wsb.models.wire.messages import MESSAGES
 from wsb.models.wire.responses import RESPONSES, needs_chat, noting_a_cut
@@ -94,7 +94,7 @@ class Sender:
         """The user's options go on last, so that no adjustment undoes one."""
         wire, options = self._format(request, adjustments), self._options
         to_translate = {name: value for name, value in options.items() if name in wire.translated}
-        as_given = {name: value for name, value in options.items() if name not in to_translate}
+        as_given = without(options, *to_translate)
         payload = merged(wire.request({**adjusted(request, adjustments), **to_translate}), as_given)
         return wire, {name: value for name, value in payload.items() if value is not None}
 
@@ -119,7 +119,7 @@ class Sender:
     def _attempt(
         self, wire: WireFormat, content: bytes, request: Json, most: Usage
     ) -> Recording | RequestFailure:
-        with self._allowing(most) as charge:
+        with self._spending.allowing(most) if self._spending else nullcontext() as charge:
             started = time.perf_counter()
             outcome = self._transport.post(wire, content)
             seconds = time.perf_counter() - started
@@ -127,15 +127,13 @@ class Sender:
                 if outcome.kind != "reply_cut":
                     return outcome
                 # OpenAI gives an error when a model thinks up to its limit, and charges for the thinking.
-                spent = {"completion_tokens": most.completion_tokens}
+                spent = Usage(completion_tokens=most.completion_tokens)
                 outcome = completion_of({}, {"role": "assistant", "content": ""}, "length", spent)
             elif wire is RESPONSES:
                 outcome = noting_a_cut(outcome, most.completion_tokens)
-            charge(usage_of(request, outcome))  # a reply that is thrown away is paid for too
+            if charge:
+                charge(usage_of(request, outcome))  # a reply that is thrown away is paid for too
         if ending_of(outcome) == "abnormal":
             reason = quoted(str(first_choice(outcome).get("finish_reason") or "nothing in it"))
             return RequestFailure("server", f"its reply ended with {reason}", 200)
         return Recording(body=outcome, seconds=seconds)
-
-    def _allowing(self, most: Usage) -> AbstractContextManager[Callable[[Usage], None]]:
-        return self._spending.allowing(most) if self._spending else nullcontext(lambda _: None)

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from wsb.protocol.model_labels import model_flags
+from wsb.protocol.model_labels import model_flags, option_pairs, read_label
 from wsb.report.tables import worker_name
 from wsb.scoring.marks import judge_of
 from wsb.scoring.summary import Summary
@@ -49,7 +49,7 @@ def how_to_catch_up(summaries: Sequence[Summary]) -> list[str]:
     words += model_flags("--model", label) if (label := _model_with_options(first)) else []
     words += model_flags("--judge", judge) if (judge := judge_of(first.scorer)) else []
     words += ["--trials", str(first.trials)] if first.trials > 1 else []
-    pairs = ", ".join(model_flags("--model", label or "")[3::2])
+    pairs = ", ".join(option_pairs(read_label(label or "")[1]))
     plain = f"model/{first.model}" + (f" ({pairs})" if pairs else "")
     is_plain = first.worker_label in ("offline", "retrieval", plain)
     options = "" if is_plain else ", with this Worker's other options"

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from wsb.models.loose_json import as_count, as_object
 from wsb.models.price_table import Listing
 from wsb.models.watched import WatchedChat
+from wsb.models.wire.base import thinking_budget
 from wsb.protocol.errors import InputError
 from wsb.protocol.usage import Price, Usage
 from wsb.run.build_task import BuildTask, reusable_build
@@ -32,7 +32,7 @@ def estimate(
     )
     each = _worst_case(runner)
     builder_tokens = sum(task.budget.tokens for task in to_build if task.builder.model)
-    bills = [_most_for_answers(runner, questions), *_most_for_builds(runner.context, to_build)]
+    bills = [_most_for_answers(runner, each, questions), *_most_for_builds(runner.context, to_build)]
     return Estimate(
         builds=len(to_build),
         questions=questions,
@@ -47,13 +47,14 @@ def estimate(
 
 def require_a_price(runner: WorkerRunner, plan: RunPlan) -> None:
     """Refuse a cost limit on a run that has no price, or none for a model that its tools may call."""
+    if runner.context.max_cost is None:
+        return
     builders = [*(task.builder for task in plan.to_build), *(build.record.builder for build in plan.reused)]
     models = [runner.worker.spec.model, runner.options.judge, *(builder.model for builder in builders)]
-    if runner.context.max_cost is not None and not any([*runner.context.prices, *models]):
+    if not any([*runner.context.prices, *models]):
         raise InputError("--max-cost needs --price, or a --model whose price is listed.")
     serving = [each for each in builders if runner.context.live_chat or "embedding_model" in each.options]
-    if runner.context.max_cost is not None:
-        runner.context.require_prices(serving)
+    runner.context.require_prices(serving)
 
 
 def _worst_case(runner: WorkerRunner) -> Usage:
@@ -62,7 +63,7 @@ def _worst_case(runner: WorkerRunner) -> Usage:
     if not model:
         return usage
     chat = runner.context.chat(model)
-    beyond = chat.reply_limit + as_count(as_object(chat.options.get("thinking")).get("budget_tokens"))
+    beyond = chat.reply_limit + thinking_budget(chat.options)
     return usage + Usage(completion_tokens=usage.calls * beyond)
 
 
@@ -73,12 +74,11 @@ def _unanswered(runner: WorkerRunner, build: StoredBuild) -> int:
     return sum(build.unit.questions - len(Journal(trial).predictions) for trial in open_trials)
 
 
-def _most_for_answers(runner: WorkerRunner, questions: int) -> Bill:
+def _most_for_answers(runner: WorkerRunner, each: Usage, questions: int) -> Bill:
     context, model = runner.context, runner.worker.spec.model
     if not (model and questions):
         return Bill(0 if model or context.prices.worker else None, None)
     price, source = _price_of(context, "worker", context.chat(model))
-    each = _worst_case(runner)
     longest_prompt = getattr(runner.worker, "longest_prompt", each.tokens)  # a workflow has several caps
     return Bill(_most(price, each, longest_prompt) * questions if price else None, source)
 

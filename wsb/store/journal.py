@@ -25,9 +25,8 @@ class Journal:
         self._whole_bytes = written.rfind(b"\n") + 1
         predictions = Prediction.parse_lines(written[: self._whole_bytes], trial.journal)
         self.predictions = {prediction.question: prediction for prediction in predictions}
-        self.withdrawn: dict[
-            str, Event
-        ] = {}  # each question that is asked again, with the event that says so
+        # Each question that is asked again, with the event that says so.
+        self.withdrawn: dict[str, Event] = {}
 
     def add(self, prediction: Prediction) -> None:
         if prediction.question in self.withdrawn and ASKED_AGAIN not in prediction.flags:

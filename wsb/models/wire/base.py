@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from wsb.models.endpoint import Endpoint
-from wsb.models.loose_json import as_objects
+from wsb.models.loose_json import as_count, as_object, as_objects
 from wsb.options.model_options import REPLY_LIMITS
+from wsb.protocol.usage import Usage
 
 Json = Mapping[str, Any]
 
@@ -25,15 +26,29 @@ class WireFormat:
     headers: Callable[[Endpoint], dict[str, str]] = bearer
 
 
-def completion_of(body: Json, message: Json, finish_reason: object, usage: Json) -> dict[str, Any]:
+def completion_of(body: Json, message: Json, finish_reason: object, usage: Usage) -> dict[str, Any]:
     return {
         "id": body.get("id"),
         "object": "chat.completion",
         "created": body.get("created_at") or 0,
         "model": body.get("model"),
         "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}],
-        "usage": usage,
+        "usage": as_reported(usage),
     }
+
+
+def as_reported(usage: Usage) -> dict[str, Any]:
+    """Write token counts as a chat completion has them."""
+    counts: dict[str, Any] = {
+        "prompt_tokens": usage.prompt_tokens,
+        "completion_tokens": usage.completion_tokens,
+    }
+    if usage.cached_tokens or usage.cache_write_tokens:
+        cache = {"cached_tokens": usage.cached_tokens, "cache_write_tokens": usage.cache_write_tokens}
+        counts["prompt_tokens_details"] = cache
+    if usage.reasoning_tokens:
+        counts["completion_tokens_details"] = {"reasoning_tokens": usage.reasoning_tokens}
+    return counts | {"total_tokens": usage.tokens}
 
 
 def assistant_message(
@@ -83,6 +98,10 @@ def picked(fields: Json, *names: str) -> dict[str, Any]:
     return {name: fields[name] for name in names if fields.get(name) is not None}
 
 
+def without(fields: Json, *names: str) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if name not in names}
+
+
 def without_empty(fields: Json) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value not in (None, "", [], {})}
 
@@ -90,3 +109,7 @@ def without_empty(fields: Json) -> dict[str, Any]:
 def reply_limit(request: Json) -> int:
     limits = [request.get(name) for name in REPLY_LIMITS]
     return max([0, *(limit for limit in limits if isinstance(limit, int))])
+
+
+def thinking_budget(request: Json) -> int:
+    return as_count(as_object(request.get("thinking")).get("budget_tokens"))

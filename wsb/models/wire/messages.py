@@ -16,9 +16,12 @@ from wsb.models.wire.base import (
     picked,
     reply_limit,
     text_in,
+    thinking_budget,
+    without,
     without_empty,
 )
 from wsb.models.wire.schemas import strict_schema
+from wsb.protocol.usage import Usage
 
 VERSION = "2023-06-01"
 ORIGINAL = "anthropic-claude-v1"  # OpenRouter's name for Claude's thinking, too
@@ -44,8 +47,7 @@ def without_signed_thinking(message: Json) -> dict[str, Any]:
     details = [
         each for each in as_objects(message.get("reasoning_details")) if each.get("format") != ORIGINAL
     ]
-    rest = {name: value for name, value in message.items() if name != "reasoning_details"}
-    return rest | without_empty({"reasoning_details": details})
+    return without(message, "reasoning_details") | without_empty({"reasoning_details": details})
 
 
 def _headers(endpoint: Endpoint) -> dict[str, str]:
@@ -84,7 +86,7 @@ def _request(request: Json) -> dict[str, Any]:
 
 def _max_tokens(request: Json) -> int:
     """The limit must be above a budget for thinking, also on a question's last tokens."""
-    limit, budget = reply_limit(request), as_count(as_object(request.get("thinking")).get("budget_tokens"))
+    limit, budget = reply_limit(request), thinking_budget(request)
     return limit if limit > budget else budget + limit
 
 
@@ -176,13 +178,13 @@ def _completion(body: Json) -> dict[str, Any] | None:
     fresh, cached, written = (
         as_count(usage.get(f"{part}input_tokens")) for part in ("", "cache_read_", "cache_creation_")
     )
-    thinking = as_count(as_object(usage.get("output_tokens_details")).get("thinking_tokens"))
-    counts = {
-        "prompt_tokens": fresh + cached + written,
-        "completion_tokens": as_count(usage.get("output_tokens")),
-        "prompt_tokens_details": {"cached_tokens": cached, "cache_write_tokens": written},
-        "completion_tokens_details": {"reasoning_tokens": thinking},
-    }
+    counts = Usage(
+        prompt_tokens=fresh + cached + written,
+        completion_tokens=as_count(usage.get("output_tokens")),
+        cached_tokens=cached,
+        cache_write_tokens=written,
+        reasoning_tokens=as_count(as_object(usage.get("output_tokens_details")).get("thinking_tokens")),
+    )
     message = _message(as_objects(body["content"]))
     return completion_of(body, message, _FINISH_OF_STOP.get(str(stop), stop), counts)
 

@@ -16,6 +16,7 @@ from wsb.models.wire.base import (
     text_in,
     without_empty,
 )
+from wsb.protocol.usage import Usage
 
 ORIGINAL = "openai-responses-v1"
 SHORTEST_REPLY_LIMIT = 16
@@ -152,12 +153,14 @@ def _completion(body: Json) -> dict[str, Any] | None:
         "completed": "tool_calls" if "tool_calls" in message else "stop",
         "max_output_tokens": "length",
     }
-    counts = {
-        "prompt_tokens": as_count(usage.get("input_tokens")),
-        "completion_tokens": as_count(usage.get("output_tokens")),
-        "prompt_tokens_details": usage.get("input_tokens_details"),
-        "completion_tokens_details": usage.get("output_tokens_details"),
-    }
+    cache = as_object(usage.get("input_tokens_details"))
+    counts = Usage(
+        prompt_tokens=as_count(usage.get("input_tokens")),
+        completion_tokens=as_count(usage.get("output_tokens")),
+        cached_tokens=as_count(cache.get("cached_tokens")),
+        cache_write_tokens=as_count(cache.get("cache_write_tokens")),
+        reasoning_tokens=as_count(as_object(usage.get("output_tokens_details")).get("reasoning_tokens")),
+    )
     return completion_of(body, message, ordinary.get(str(reason), reason), counts)
 
 

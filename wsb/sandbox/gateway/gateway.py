@@ -14,6 +14,7 @@ from wsb.models.errors import RefusedError
 from wsb.models.loose_json import compact
 from wsb.models.reply import Reply
 from wsb.models.watched import WatchedChat
+from wsb.models.wire.base import as_reported
 from wsb.protocol.digests import key_of
 from wsb.protocol.errors import WsbError
 from wsb.protocol.replies import ReplyTally
@@ -91,7 +92,8 @@ class Gateway:
             self._budget.charge(reply.usage)
             if granted < wanted and "reply_cut" in reply.flags:
                 raise self._budget.exhaust()
-        return reply.body | {"usage": _as_reported(reply.usage)}
+        # What the host charged, so that a job can keep count even if the server does not.
+        return reply.body | {"usage": as_reported(reply.usage)}
 
     def _post(self, path: str, request: Mapping[str, Any]) -> Reply:
         key = key_of(path, request)
@@ -126,17 +128,3 @@ class Gateway:
 def _prompt_tokens(request: Mapping[str, Any]) -> int:
     text, inline_parts = _INLINE_DATA.subn("", compact(request))
     return estimate_tokens(text) + inline_parts * TOKENS_OF_INLINE_DATA
-
-
-def _as_reported(usage: Usage) -> dict[str, Any]:
-    """Format the tokens that the host charged, so that a job can keep count even if the server does not."""
-    counts: dict[str, Any] = {
-        "prompt_tokens": usage.prompt_tokens,
-        "completion_tokens": usage.completion_tokens,
-    }
-    if usage.cached_tokens or usage.cache_write_tokens:
-        cache = {"cached_tokens": usage.cached_tokens, "cache_write_tokens": usage.cache_write_tokens}
-        counts["prompt_tokens_details"] = cache
-    if usage.reasoning_tokens:
-        counts["completion_tokens_details"] = {"reasoning_tokens": usage.reasoning_tokens}
-    return counts | {"total_tokens": usage.tokens}
