@@ -3,13 +3,23 @@ import shutil
 import pytest
 
 from tests.support.cli import Wsb
-from tests.support.depot import BUILDER, builder_flags, write_depot
+from tests.support.depot import BUILDER, builder_flags, clerk, import_depot, write_depot
+from tests.support.scripted import ScriptedServer
 
 MAY_HANG = f"""{BUILDER}
     if (workspace / "hang.txt").exists():
         print("hanging", flush=True)
         __import__("time").sleep(60)
 """
+
+
+@pytest.fixture
+def server(wsb):
+    """The model that `wsb` reaches. It answers the questions of `depot`, which is imported."""
+    import_depot(wsb)
+    with ScriptedServer(clerk) as server:
+        wsb.environment |= server.environment
+        yield server
 
 
 def _import_folder(wsb):

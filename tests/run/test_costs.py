@@ -5,9 +5,9 @@ import json
 import pytest
 from genai_prices import Usage, calc_price
 
-from tests.support.depot import BUILDER, CLERK_MARKS, builder_flags, clerk, import_depot
+from tests.support.depot import BUILDER, CLERK_MARKS, builder_flags, clerk
 from tests.support.results import make_result
-from tests.support.scripted import ScriptedServer, say
+from tests.support.scripted import say
 from wsb.models.chat import Chat
 from wsb.sandbox.gateway.gateway import Gateway
 from wsb.scoring.summary import summarize
@@ -37,11 +37,9 @@ def caching(request):
 
 
 @pytest.fixture
-def server(wsb):
-    import_depot(wsb)
-    with ScriptedServer(caching) as server:
-        wsb.environment |= server.environment
-        yield server
+def server(server):
+    server.script = caching
+    return server
 
 
 def run(wsb, *more, model=WORKER, source=BUILDER, **checks):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.depot import BUILDER, CLERK_MARKS, builder_flags, clerk, import_depot
-from tests.support.scripted import ScriptedServer, fault
+from tests.support.scripted import fault
 
 ASKING_BUILDER = (
     BUILDER
@@ -20,11 +20,9 @@ def planner_and_clerk(request):
 
 
 @pytest.fixture
-def server(wsb):
-    import_depot(wsb)
-    with ScriptedServer(planner_and_clerk) as server:
-        wsb.environment |= server.environment
-        yield server
+def server(server):
+    server.script = planner_and_clerk
+    return server
 
 
 @pytest.fixture

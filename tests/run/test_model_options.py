@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.depot import BUILDER, builder_flags, clerk, import_depot, write_depot
+from tests.support.depot import BUILDER, builder_flags, clerk, write_depot
 from tests.support.scripted import ScriptedServer, answer, fault
 from wsb.options.model_options import parse_model_options
 from wsb.protocol.errors import InputError
@@ -18,11 +18,9 @@ ASKS_ITS_MODEL = f"""{BUILDER}
 
 
 @pytest.fixture
-def server(wsb):
-    import_depot(wsb)
-    with ScriptedServer(lambda request: "Done." if request.last == "Plan." else clerk(request)) as server:
-        wsb.environment |= server.environment
-        yield server
+def server(server):
+    server.script = lambda request: "Done." if request.last == "Plan." else clerk(request)
+    return server
 
 
 def run(wsb, *more, source=BUILDER, **checks):

@@ -15,7 +15,7 @@ import pytest
 from tests.support.depot import CLERK_MARKS, CRATES, builder_flags, clerk, crate_of, import_depot
 from tests.support.jobs import processes_with
 from tests.support.needs import need_program, need_sandbox
-from tests.support.scripted import HANG_UP, ScriptedServer
+from tests.support.scripted import HANG_UP
 
 # The real command, killed just before or just after the ledger takes a given event.
 KILLED_AT_EVENT = """
@@ -44,14 +44,6 @@ def build(workspace, out, unit):
     wait = f"import time; time.sleep({unit.options['wait']})"
     subprocess.run([sys.executable, "-c", wait, "child-" + unit.options["marker"]])
 """
-
-
-@pytest.fixture
-def server(wsb):
-    import_depot(wsb)
-    with ScriptedServer(clerk) as server:
-        wsb.environment |= server.environment
-        yield server
 
 
 @pytest.fixture

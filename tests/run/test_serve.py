@@ -13,19 +13,11 @@ from tests.support.depot import (
     crate_of,
     import_depot,
 )
-from tests.support.scripted import KEY, ScriptedServer, answer, by_turn, call, fault
+from tests.support.scripted import KEY, answer, by_turn, call, fault
 
 CALLS = 2 * len(CRATES)
 NO_MARKS = dict.fromkeys(CLERK_MARKS)
 ZEROS = dict.fromkeys(CLERK_MARKS, 0)
-
-
-@pytest.fixture
-def server(wsb):
-    import_depot(wsb)
-    with ScriptedServer(clerk) as server:
-        wsb.environment |= server.environment
-        yield server
 
 
 def run(wsb, *more, source=BUILDER, **checks):

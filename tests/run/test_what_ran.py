@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.depot import BUILDER, CLERK_MARKS, builder_flags, clerk, crate_of, import_depot
 from tests.support.results import make_result
-from tests.support.scripted import ScriptedServer, fault, say
+from tests.support.scripted import fault, say
 from wsb.publish.leaderboard import BoardEntry, leaderboard_markdown
 from wsb.report.caveats import caveats
 from wsb.report.remedies import how_to_catch_up, how_to_judge
@@ -22,14 +22,6 @@ ASKING_BUILDER = f"""{BUILDER}
         (out / f"{{word}}.txt").write_text(str(int(reply["choices"][0]["message"]["content"])))
 """
 OUTAGE = fault(401)
-
-
-@pytest.fixture
-def server(wsb):
-    import_depot(wsb)
-    with ScriptedServer(clerk) as server:
-        wsb.environment |= server.environment
-        yield server
 
 
 def run(wsb, *more, **checks):
