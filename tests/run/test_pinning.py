@@ -96,7 +96,7 @@ def test_comments_and_code_that_no_builder_runs_change_no_pin(tmp_path):
 @pytest.mark.parametrize(
     ("file", "builders"),
     [
-        ("readers/formats/pdf.py", set(BUILTINS) - {"raw"}),
+        ("readers/formats/pdf/document.py", set(BUILTINS) - {"raw"}),
         ("agents/python_cell.py", {"research"}),
         ("workflows/shipped/model-analyze-verify.md", {"modeler"}),
     ],

@@ -33,7 +33,7 @@ READERS_BY_SUFFIX = {
     ".sql": "postgres:read_sql",
     ".pgdump": "postgres:read_dump",
     ".bson": "mongo:read",
-    ".pdf": "pdf:read",
+    ".pdf": "pdf.document:read",
     ".docx .docm .doc": "office:read_word",
     ".pptx .pptm .ppt": "office:read_slides",
     ".png .jpg .jpeg .tif .tiff .bmp .gif .webp": "ocr:read_image",
@@ -43,7 +43,7 @@ READERS_BY_CONTENT = {
     rb"SQLite format 3\x00": "databases:read_sqlite",
     rb".{8}DUCK..\x00\x00": "databases:read_duckdb",
     rb"PAR1[\x00-\x1f]": "databases:read_parquet",
-    rb"%PDF-\d": "pdf:read",
+    rb"%PDF-\d": "pdf.document:read",
 }
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"

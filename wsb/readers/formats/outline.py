@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from wsb.readers.asides import split_asides, without_asides
 from wsb.readers.records import Part, Passage, Table
 from wsb.readers.tables.lines import row_line
 
@@ -31,7 +32,7 @@ class Outline:
             return
         self._close_section()
         self._headings = {above: text for above, text in self._headings.items() if above < level}
-        self._headings[level] = title
+        self._headings[level] = split_asides(title)[0]
         self.text(as_written or title)
 
     def text(self, text: str) -> None:
@@ -59,8 +60,9 @@ class Outline:
         from wsb.readers.tables.detection import FormatHints
         from wsb.readers.tables.sheets import tables_in
 
-        hints = FormatHints([Merge(*merge) for merge in merges], headed=headed)
-        for part in tables_in(rows, hints, title=caption or self._path()):
+        values, asides = without_asides(rows)
+        hints = FormatHints([Merge(*merge) for merge in merges], headed=headed, note=asides)
+        for part in tables_in(values, hints, title=caption or self._path()):
             if not isinstance(part, Table):
                 self._parts.append(part)
             elif part.data.num_rows:

@@ -1,0 +1,1 @@
+"""Read a PDF as a person sees it."""
