@@ -22,13 +22,19 @@ _FOOTNOTE_MARKS = "//table//sup[a]"
 
 def read(path: Path) -> Iterator[Part]:
     source = yield from text_of(path)
+    outline = Outline()
+    add_html(outline, source)
+    yield from outline.finish()
+
+
+def add_html(outline: Outline, source: str) -> None:
+    """Add a page, or a piece of one, to an outline."""
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root = etree.fromstring(source.encode(), parser)
     if root is None:
         return
     for element in root.xpath(f"{_UNSEEN} | {_FOOTNOTE_MARKS}"):
         element.clear(keep_tail=True)
-    outline = Outline()
     words: list[str] = []
     walk = etree.iterwalk(root, events=("start", "end"))
     for event, element in walk:
@@ -44,7 +50,6 @@ def read(path: Path) -> Iterator[Part]:
         else:
             words.append(element.text or "")
     outline.text(" ".join("".join(words).split()))
-    yield from outline.finish()
 
 
 def _is_data_table(element: etree._Element) -> bool:
