@@ -6,7 +6,7 @@ from wsb.protocol.digests import canonical, sha256
 from wsb.protocol.tools import ToolSpec
 
 # Raise this when a tool's results change, so that scores from before and after are not ranked together.
-BEHAVIOUR = 5
+BEHAVIOUR = 6
 
 _TEXT = {"type": "string"}
 _COUNT = {"type": "integer"}

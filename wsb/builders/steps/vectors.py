@@ -13,6 +13,7 @@ import pyarrow as pa
 from wsb.builders.progress import counted
 from wsb.builders.steps.chunks import Chunk
 from wsb.models.embedding import Vectors, load_embedder, unit_length
+from wsb.surface.search.scripts import MARKS
 from wsb.surface.search.words import STOP_WORDS
 from wsb.surface.text.cutting import CHUNK_CHARACTERS
 
@@ -21,7 +22,7 @@ BATCH_SIZE = 128
 HEADING_WEIGHT = 0.25
 CONDENSED_WORDS = 70
 
-_LETTERS = re.compile(r"[^\W\d_]{2,}")
+_LETTERS = re.compile(rf"[^\W\d_](?:[^\W\d_]++|[{MARKS}])+")
 
 KnownVectors = Mapping[tuple[str, str], Vectors]
 """The vectors of chunks, by their text and heading."""

@@ -13,8 +13,10 @@ from lancedb.query import FullTextOperator, MatchQuery
 from numpy.typing import NDArray
 
 from wsb.surface.search.nearest import VectorScan
+from wsb.surface.search.scripts import is_unspaced, latin_part, non_latin_words
+from wsb.surface.search.spelling import spelled_shares
 from wsb.surface.search.tables import VectorColumn, indexed_columns, indexed_copy
-from wsb.surface.search.words import FileNameIndex, has_ideographs, plain_query, search_terms
+from wsb.surface.search.words import FileNameIndex, plain_query, search_terms
 
 PassageRow = dict[str, Any]
 Scores = dict[int, float]  # by the row's position in the table
@@ -26,6 +28,8 @@ CANDIDATES = 100  # rows that each kind of search returns
 MEANING_WEIGHT = 1.0
 # In a large index, short rows with one of the words would crowd out a long page that has them all.
 ALL_WORDS_WEIGHT = 0.5
+# More than meaning can give, so that an embedder never outranks an exact match in a script it may not know.
+SPELLING_WEIGHT = 2.0
 CONTEXT_WEIGHT = 0.25
 FILE_NAME_WEIGHT = 0.3
 # Each further hit from one page or sheet counts this much less, so that other places get a turn.
@@ -70,8 +74,8 @@ class Ranker:
             return []
         if files is not None and self._names.files.issubset(files):
             files = None  # a filter that passes every row only costs time
-        if has_ideographs(query) and self._chinese_ranker:
-            return self._chinese_ranker.search(query, k, files, vector)
+        if is_unspaced(query) and self._splitting_ranker:
+            return self._splitting_ranker.search(query, k, files, vector)
         search = _Search(self._table, self.rows, files, max(k, CANDIDATES))
         scores: Scores = defaultdict(float, search.by_words(terms, "text"))
         if len(scores) >= CANDIDATES and " " in terms:
@@ -81,10 +85,12 @@ class Ranker:
             _add(scores, with_all, ALL_WORDS_WEIGHT)
         for column in self._context:
             _add(scores, search.by_words(terms, column), CONTEXT_WEIGHT)
-        if self._vectors and self._vectors.embedder:
-            vector = self._vectors.embedder.embed([query])[0]
-        if self._scan and vector is not None:
-            _add(scores, search.by_meaning(vector, self._scan), MEANING_WEIGHT)
+        meant = self._by_meaning(search, query, vector)
+        if spelled := search.by_spelling(non_latin_words(query)):
+            _add(scores, spelled, SPELLING_WEIGHT)
+            if self._vectors and self._vectors.is_english:
+                meant = {position: meant[position] for position in meant.keys() & spelled.keys()}
+        _add(scores, meant, MEANING_WEIGHT)
         _add(scores, search.by_file_name(self._names.scores(query, files)), FILE_NAME_WEIGHT)
         other_years = self._names.of_other_years(query, files)
         scores = {
@@ -93,9 +99,18 @@ class Ranker:
         }
         return _diversified(scores, search.rows)[:k]
 
+    def _by_meaning(self, search: "_Search", query: str, vector: Any) -> Scores:
+        if self._vectors and self._vectors.is_english and non_latin_words(query):
+            query = latin_part(query)
+            if not any(map(str.isalpha, query)):
+                return {}
+        if self._vectors and self._vectors.embedder:
+            vector = self._vectors.embedder.embed([query])[0]
+        return search.by_meaning(vector, self._scan) if self._scan and vector is not None else {}
+
     @cached_property
-    def _chinese_ranker(self) -> "Ranker | None":
-        """A re-indexed copy, if the table's index cannot split Chinese (as LanceDB's default cannot)."""
+    def _splitting_ranker(self) -> "Ranker | None":
+        """A re-indexed copy, if the table's index cannot split unspaced text, as LanceDB's default cannot."""
         if len(list(self._table.tokenize("今天下雨", column="text"))) > 1:
             return None
         columns = [*self._fields, self._vectors.name] if self._vectors else self._fields
@@ -130,6 +145,15 @@ class _Search:
         # Cosines crowd into a narrow band, so closeness is measured from the last candidate.
         farthest = min(cosines.values(), default=0.0)
         return _scaled({row: cosine - farthest for row, cosine in cosines.items()})
+
+    def by_spelling(self, words: Sequence[str]) -> Scores:
+        if not words:
+            return {}
+        shares = spelled_shares(self._all_rows["text"], words)
+        if self._files is not None:
+            shares *= self._in_files(self._files)
+        self._keep(row for row in np.argsort(-shares, kind="stable")[: self._depth].tolist() if shares[row])
+        return {position: float(shares[position]) for position in self.rows if shares[position]}
 
     def by_file_name(self, names: Mapping[str, float]) -> Scores:
         """Score the rows found so far by file name. If the best-named file has none, add its first row."""

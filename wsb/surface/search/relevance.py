@@ -6,11 +6,13 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from wsb.surface.search.words import MAX_QUERY_CHARACTERS, STOP_WORDS, has_ideographs, split_words
+from wsb.surface.search import scripts
+from wsb.surface.search.words import MAX_QUERY_CHARACTERS, STOP_WORDS, split_words
 from wsb.surface.text.numbers import NUMBER, Number
 
 MAX_TERMS = 40
 SHORTEST_STEM = 4
+UNSPACED_PIECE = 4  # characters that stand for a word, in a script with no spaces
 PHRASE_GAP = 6  # characters between two words of a phrase: room for "of", or for a comma
 PHRASE_WEIGHT = 0.5
 
@@ -61,8 +63,12 @@ def _terms(query: str) -> Iterable[str]:
             yield number.pattern
             continue
         for word in split_words(piece):
-            if has_ideographs(word):
-                yield word
+            if scripts.is_unspaced(word):
+                yield from (
+                    word[at : at + UNSPACED_PIECE] for at in range(0, len(word) - 1 or 1, UNSPACED_PIECE)
+                )
+            elif scripts.non_latin_words(word):
+                yield re.escape(scripts.stem(word))
             elif word.isdecimal():
                 yield rf"(?<!\d){word}(?!\d)"
             elif word not in STOP_WORDS and len(word) > 1:

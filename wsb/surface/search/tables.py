@@ -19,6 +19,7 @@ class VectorColumn:
     name: str
     width: int
     embedder: Embedder | None  # None if the host embeds the queries
+    is_english: bool = False  # the model is known to make nothing of other scripts
 
 
 def index_words(table: Any, column: str) -> None:
@@ -57,7 +58,7 @@ def vector_column(schema: pa.Schema, embedder_name: str | None, *, by_host: bool
         width = embedder.embed(["width"]).shape[1]
         for name in widths:
             if widths[name] == width:
-                return VectorColumn(name, width, embedder)
+                return VectorColumn(name, width, embedder, _is_default(embedder_name))
     log.warning("Searching by words alone: no model here matches the vectors of %r.", embedder_name)
     return None
 
@@ -80,9 +81,13 @@ def _vector_width(kind: pa.DataType) -> int | None:
     return None
 
 
+def _is_default(embedder: str) -> bool:
+    return embedder.rpartition("/")[2].lower() == DEFAULT_EMBEDDER.lower()
+
+
 def _local_embedder(name: str) -> Embedder | None:
     """Load the default embedder or one that is already on disk. An artifact cannot download another."""
-    if name.rpartition("/")[2].lower() == DEFAULT_EMBEDDER.lower():
+    if _is_default(name):
         return load_embedder(DEFAULT_EMBEDDER)
     weights = weights_name(name)
     return load_embedder(weights) if weights and weights_folder(weights).is_dir() else None

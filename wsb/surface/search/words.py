@@ -2,10 +2,12 @@
 
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
+from wsb.surface.search.scripts import IDEOGRAPHS, MARKS, has_ideographs
 from wsb.surface.text.numbers import NUMBER, Number
 
 MAX_QUERY_CHARACTERS = 2000
@@ -21,30 +23,25 @@ _FUNCTION_WORDS = (
 )
 STOP_WORDS = frozenset(f"{_QUESTION_WORDS} {_FUNCTION_WORDS}".split())
 
-_IDEOGRAPHS = "\u3400-\u9fff"
-_PART = re.compile(rf"[{_IDEOGRAPHS}]|[^\W\d_{_IDEOGRAPHS}]+|\d+")
+_PART = re.compile(rf"[{IDEOGRAPHS}]|(?:[^\W\d_{IDEOGRAPHS}]+[{MARKS}]*)+|\d+")
 _CAMEL_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_WORD = re.compile(r"[^\W_]+")
+WORD = re.compile(rf"(?:[^\W_]+[{MARKS}]*)+")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 def plain_query(query: str) -> str:
-    """Cut a query to its limit, and replace half a surrogate pair, which no library takes."""
-    return query[:MAX_QUERY_CHARACTERS].encode(errors="replace").decode()
-
-
-def has_ideographs(text: str) -> bool:
-    return re.search(f"[{_IDEOGRAPHS}]", text) is not None
+    """Cut a query to its limit and compose its accents. Replace lone surrogates, which no library takes."""
+    return unicodedata.normalize("NFC", query[:MAX_QUERY_CHARACTERS].encode(errors="replace").decode())
 
 
 def split_words(text: str) -> list[str]:
     """Split into words, also inside a name: `netSales_FY2024` gives net, sales, fy and 2024."""
-    return [part.lower() for part in _PART.findall(_CAMEL_JOINT.sub(" ", text))]
+    return [part.lower() for part in _PART.findall(_CAMEL_JOINT.sub(" ", unicodedata.normalize("NFC", text)))]
 
 
 def search_terms(query: str) -> str:
     """Return the query's significant words, with the parts of compound names and of numbers."""
-    words = _WORD.findall(query)
+    words = WORD.findall(query)
     significant = [word for word in words if word.isupper() or word.lower() not in STOP_WORDS] or words
     terms = [word.lower() for word in significant]
     terms += [part for word in significant if not has_ideographs(word) for part in split_words(word)]

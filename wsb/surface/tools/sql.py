@@ -13,7 +13,8 @@ from wsb.surface.engines.statements import SOURCE_COLUMN
 from wsb.surface.errors import CallError, unknown_name
 from wsb.surface.formatting import count_fitting, join_first, shared_start
 from wsb.surface.provenance import FileIndex, is_in_folder, workspace_path
-from wsb.surface.search.words import has_ideographs, split_words
+from wsb.surface.search.scripts import is_unspaced
+from wsb.surface.search.words import WORD, split_words
 from wsb.surface.table_sources import TracedTable
 from wsb.surface.tools.table_listing import MAX_LISTED_FILES, list_tables
 from wsb.surface.tools.table_summary import introduce_tables, summarise_tables
@@ -189,8 +190,8 @@ def _in_folder(tables: list[TracedTable], folder: str) -> list[TracedTable]:
 
 def _best(tables: list[TracedTable], phrase: str) -> list[TracedTable]:
     """Choose the tables with the most words. Each must start a word: `cause` is not in `because`."""
-    words = [phrase, *re.findall(r"[^\W_]+", phrase)]
-    terms = [re.compile(("" if has_ideographs(word) else r"(?<![^\W_])") + re.escape(word)) for word in words]
+    words = [phrase, *WORD.findall(phrase)]
+    terms = [re.compile(("" if is_unspaced(word) else r"(?<![^\W_])") + re.escape(word)) for word in words]
     scores = [sum(bool(term.search(text)) for term in terms) for text in map(_searchable, tables)]
     best = max(scores, default=0)
     return [table for table, score in zip(tables, scores, strict=True) if score == best > 0]
