@@ -9,13 +9,16 @@ from pathlib import Path
 import pypdfium2 as pdfium
 
 from wsb.readers.formats import ocr
+from wsb.readers.formats.pdf.blocks import page_text
+from wsb.readers.formats.pdf.layout import lay_out
+from wsb.readers.formats.pdf.rules import drawn_boxes
+from wsb.readers.formats.pdf.words import LINE_END_HYPHEN, quarter_turns, words_of
 from wsb.readers.records import Part, Passage, Problem
 
-_LINE_END_HYPHEN = "\ufffe"  # PDFium's mark, which takes the place of the line end too.
-_BROKEN_WORD = re.compile(rf"\b(\w*){_LINE_END_HYPHEN}\s*(\w*)")
-_WORD = re.compile(rf"[\w{_LINE_END_HYPHEN}-]+")
+_BROKEN_WORD = re.compile(rf"\b(\w*){LINE_END_HYPHEN}\s*(\w*)")
+_WORD = re.compile(rf"[\w{LINE_END_HYPHEN}-]+")
 _LIGATURES = {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"}
-_REPLACEMENTS = {**_LIGATURES, "\r\n": "\n", "\x02": _LINE_END_HYPHEN, "\xad": ""}
+_REPLACEMENTS = {**_LIGATURES, "\xad": ""}
 _MOST_CHARACTERS_ON_A_SCAN = 40  # A scanner's stamp, or a page number.
 
 
@@ -50,7 +53,9 @@ def _text_layer(document: pdfium.PdfDocument) -> tuple[dict[int, str], list[int]
 
 
 def _text(page: pdfium.PdfPage) -> str:
-    text: str = page.get_textpage().get_text_range()
+    text_page = page.get_textpage()
+    turns = quarter_turns(text_page)
+    text = page_text(lay_out(words_of(text_page, turns), drawn_boxes(page, turns)))
     for old, new in _REPLACEMENTS.items():
         text = text.replace(old, new)
     return text
@@ -70,7 +75,7 @@ def _recognised(page: pdfium.PdfPage) -> str:
 
 def _without_broken_words(texts: dict[int, str]) -> dict[int, str]:
     """Join "infor-mation" and keep "long-term", going by how the rest of the document spells them."""
-    broken = {number: text for number, text in texts.items() if _LINE_END_HYPHEN in text}
+    broken = {number: text for number, text in texts.items() if LINE_END_HYPHEN in text}
     if not broken:
         return texts
     words = {word for text in texts.values() for word in _WORD.findall(text.lower())}
@@ -83,7 +88,7 @@ def _without_broken_words(texts: dict[int, str]) -> dict[int, str]:
         return joined if joined.lower() in words or not is_compound else f"{head}-{tail}"
 
     return texts | {
-        number: _BROKEN_WORD.sub(mended, text).replace(_LINE_END_HYPHEN, "-")
+        number: _BROKEN_WORD.sub(mended, text).replace(LINE_END_HYPHEN, "-")
         for number, text in broken.items()
     }
 
