@@ -7,7 +7,9 @@ import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import Any
+from contextvars import ContextVar
+from functools import partial
+from typing import IO, Any
 
 from wsb.children.messages import HOST_FAULT, ChildMessage, read_message, write_message
 from wsb.protocol.errors import HostError
@@ -16,6 +18,13 @@ from wsb.util.startup import start_lean
 
 # The parent enforces the time limit. The child's own alarm, a little later, ends it if the parent has died.
 GRACE_SECONDS = 5
+
+_send_early: ContextVar[Callable[[ChildMessage], None]] = ContextVar("send_early")
+
+
+def reply_early(reply: ChildMessage) -> None:
+    """Send a reply from deep inside the work on a request, where none can be yielded."""
+    _send_early.get()(reply)
 
 
 def serve_requests(replies_to: Callable[[Any], Iterable[ChildMessage]]) -> None:
@@ -37,14 +46,19 @@ def serve_requests(replies_to: Callable[[Any], Iterable[ChildMessage]]) -> None:
         while sys.stdin.buffer.peek():  # type: ignore[union-attr]
             request, seconds = read_message(sys.stdin.buffer).value
             signal.setitimer(signal.ITIMER_REAL, seconds + GRACE_SECONDS)
+            _send_early.set(partial(_send, replies, seconds))
             for reply in _or_host_fault(replies_to(request)):
-                signal.alarm(0)  # The parent may take its time to read.
-                write_message(replies, reply)
+                _send(replies, seconds, reply)
                 del reply  # Free a large table before the next one is read.
-                signal.setitimer(signal.ITIMER_REAL, seconds + GRACE_SECONDS)
             signal.alarm(0)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)  # A parent that has died cannot remove it.
+
+
+def _send(replies: IO[bytes], seconds: float, reply: ChildMessage) -> None:
+    signal.alarm(0)  # The parent may take its time to read.
+    write_message(replies, reply)
+    signal.setitimer(signal.ITIMER_REAL, seconds + GRACE_SECONDS)
 
 
 def _or_host_fault(replies: Iterable[ChildMessage]) -> Iterator[ChildMessage]:

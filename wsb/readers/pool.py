@@ -6,10 +6,10 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from wsb.children.pool import ChildPool
 from wsb.children.process import Child, ChildSpec, CrashError
@@ -17,11 +17,13 @@ from wsb.children.tries import FAILURES, Tries
 from wsb.models.threads import thread_count
 from wsb.readers.records import Document, Problem, TableSource
 from wsb.readers.transfer import document_from_message
+from wsb.readers.unpacking import MAX_FAILURES
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 SECONDS = 300
+SECONDS_FOR_INNER_FILES = 1800  # all those of one file
 MEMORY = 2 * 10**9
 MAX_CHILDREN = 4
 FEW_FILES, FEW_BYTES = 20, 200_000  # one child reads that much before a second would have started
@@ -51,6 +53,7 @@ def read_files(
 
     By default a file has `SECONDS`, or that much for each gigabyte if it is larger. Pass a `reader_pool`
     to keep the children for the next call; that pool's memory limit then applies.
+    Each file inside another has as long again, but with `seconds` given, none is opened after those.
     A fault of the machine never makes a file unread: if it recurs, `HostError` is raised.
     """
     children = pool or reader_pool(memory)
@@ -115,18 +118,42 @@ def _batches_after(rows: int, source: TableSource, seconds: float) -> Generator[
 def _read(
     pool: ChildPool, root: Path, relative: str, seconds: float | None, cancelled: threading.Event
 ) -> Document:
+    """If an inner file crashes or stalls the child, read the file again without that one."""
     path = root.absolute() / relative
-    seconds, tries = seconds or _seconds_for(path), Tries()
-    try:
-        while True:
-            try:
-                with pool.child(fresh=tries.have_failed) as child:
-                    request = {"path": str(path), "relative": relative}
-                    return document_from_message(child.ask(request, seconds, cancelled))
-            except FAILURES as error:
-                tries.count(error)
-    except (CrashError, TimeoutError) as error:
-        return Document(relative, problems=(_problem(error, seconds, pool.spec.memory),))
+    failed: dict[str, str] = {}
+    request: dict[str, Any] = {"path": str(path), "relative": relative, "failed": failed}
+    request["seconds_in_all"] = seconds or SECONDS_FOR_INNER_FILES
+    seconds = seconds or _seconds_for(path)
+    while True:
+        reached = [""]
+        try:
+            return _ask(pool, request, seconds, cancelled, reached)
+        except (CrashError, TimeoutError) as error:
+            problem = _problem(error, seconds, pool.spec.memory)
+        if not reached[0] or reached[0] in failed or len(failed) >= MAX_FAILURES:
+            return Document(relative, problems=(problem,))
+        failed[reached[0]] = problem.reason
+
+
+def _ask(
+    pool: ChildPool, request: dict[str, Any], seconds: float, cancelled: threading.Event, reached: list[str]
+) -> Document:
+    """Have a child read a file. `reached` holds the inner file that it is at, which has `seconds` anew."""
+    tries = Tries()
+    while True:
+        try:
+            with pool.child(fresh=tries.have_failed) as child:
+                reached[0] = ""
+                reply = child.ask(request, seconds, cancelled)
+                while isinstance(reply.value, str):
+                    if cancelled.is_set():
+                        child.close()
+                        raise CancelledError
+                    reached[0] = reply.value
+                    reply = child.receive(seconds, cancelled)
+                return document_from_message(reply)
+        except FAILURES as error:
+            tries.count(error)
 
 
 def _seconds_for(path: Path) -> float:

@@ -5,7 +5,7 @@ import pkgutil
 import re
 import unicodedata
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -13,7 +13,9 @@ from typing import TYPE_CHECKING, Any
 
 from wsb.protocol.errors import InputError
 from wsb.protocol.host_faults import raise_if_host_fault
+from wsb.readers.places import place_of
 from wsb.readers.records import Document, Grid, Part, Passage, Problem, Table, TableSource
+from wsb.readers.unpacking import UNPACKING, Unpacking, Watch
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -52,18 +54,43 @@ _WEB_PAGE = re.compile(rb"\W*<(?:!doctype html|html|table|meta)", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f\ufeff]")
 
 
-def read_file(path: Path, relative: str) -> Document:
+def read_file(path: Path, relative: str, watch: Watch | None = None) -> Document:
     """Read a file. A bad one never raises: the document keeps what could be read, and lists the problems."""
+    size = 0
+    with suppress(OSError):  # Reading it will say what is wrong.
+        size = path.stat().st_size
+    unpacking = Unpacking(relative, size, watch or Watch())
+    before = UNPACKING.set(unpacking)
+    try:
+        parts = file_parts(path, PurePosixPath(relative).suffix.lower())
+    finally:
+        UNPACKING.reset(before)
+    return _document(relative, [*parts, *unpacking.problems()])
+
+
+def file_parts(path: Path, suffix: str) -> list[Part]:
+    """Read a file as one with this suffix."""
+    return gathered(
+        _parts(path, suffix), lambda error: LOCKED if _is_locked_office_file(path) else reason_for(error)
+    )
+
+
+def gathered(reading: Iterable[Part], explain: Callable[[BaseException], str] | None = None) -> list[Part]:
+    """List what a reader yields. If it fails, the last part is the problem."""
     parts: list[Part] = []
     try:
-        for part in _parts(path, PurePosixPath(relative).suffix.lower()):
+        for part in reading:
             parts.append(part)  # One at a time, so that an error keeps the earlier parts.
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in a Rust library is no Exception.
         raise_if_host_fault(error)
-        parts.append(Problem("cut", LOCKED if _is_locked_office_file(path) else reason_for(error)))
-    return _document(relative, parts)
+        parts.append(Problem("cut", (explain or reason_for)(error)))
+    return parts
+
+
+def holds_something(parts: Iterable[Part]) -> bool:
+    return any(isinstance(part, Table) or (isinstance(part, Passage) and part.text.strip()) for part in parts)
 
 
 def _parts(path: Path, suffix: str) -> Iterator[Part]:
@@ -144,7 +171,8 @@ def _document(relative: str, parts: list[Part]) -> Document:
         if isinstance(part, Grid):
             grids.append(part)
         elif isinstance(part, Table):
-            tables.append(replace(part, grid=len(grids) - 1 if grids else None))
+            has_grid = grids and place_of(grids[-1].sheet).inner == place_of(part.sheet).inner
+            tables.append(replace(part, grid=len(grids) - 1 if has_grid else None))
     passages, cuts = _within_limit([part for part in parts if isinstance(part, Passage)])
     problems = [part for part in parts if isinstance(part, Problem)] + cuts
     if not passages and not tables:

@@ -28,6 +28,7 @@ class Passage:
     page: int | None = None
     """The page or slide, counted from 1."""
     sheet: str | None = None
+    """In a file inside another, it names that file too, as do those of grids and tables: see `places`."""
     heading: str = ""
     """The headings above the text, outermost first, joined by " > "."""
 
