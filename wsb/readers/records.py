@@ -63,6 +63,8 @@ class Table:
     """The index in `Document.grids` of the grid that it was found in."""
     source: TableSource | None = None
     """Set if `data` holds only the first rows of a large table. `pool.read_batches` then gives all."""
+    printed: bool = False
+    """Its rows and columns were worked out from where words stand on a page."""
 
 
 @dataclass(frozen=True)

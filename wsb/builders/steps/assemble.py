@@ -65,7 +65,7 @@ def build_surface(workspace: Path, out: Path, unit: UnitSpec, planner: Plan | Pl
 
 def _relate_tables(survey: Survey, plan: Plan, database: DatabaseWriter) -> None:
     if not plan.tables.build:
-        survey.tables.clear()
+        survey.tables, survey.report_tables = [], []
     if plan.unions.build:
         survey.unions, survey.tables = unite(database, survey.tables)
     if plan.joins.build:
@@ -127,7 +127,7 @@ def _sql(out: Path, surveys: Sequence[Survey]) -> Iterator[Artifact]:
 
 
 def _described_tables(survey: Survey) -> Iterator[DeclaredTable]:
-    for table in survey.tables:
+    for table in (*survey.tables, *survey.report_tables):
         yield DeclaredTable(
             name=table.name,
             sources=(table.file,),

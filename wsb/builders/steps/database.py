@@ -50,6 +50,7 @@ class StoredTable:
     """Which table has its rows too, as in "a copy of orders"; empty if none does."""
     version: str = ""
     """Stays the same from build to build for as long as its file's contents do."""
+    printed: bool = False
 
     @property
     def identity(self) -> tuple[str, str, str]:
@@ -88,7 +89,7 @@ class DatabaseWriter:
         several_sheets = len({table.sheet for table in tables}) > 1
         grids: dict[str | None, str] = {}
         for table in tables:
-            name = self._table_name(file, table.sheet, several_sheets)
+            name = self._table_name(file, table, several_sheets)
             self.names.keep_old_table(table.name, name)
             if table.grid and table.grid not in grids:
                 grids[table.grid] = self.names.new_name(name, "grid")
@@ -111,13 +112,13 @@ class DatabaseWriter:
         return tuple(replace(column, span=spans.get(column.name, "")) for column in columns)
 
     def _store_table(self, file: str, table: Table, several_sheets: bool) -> StoredTable:
-        name = self._table_name(file, table.sheet, several_sheets)
+        name = self._table_name(file, table, several_sheets)
         data, renamed = _without_source_column(table.data)
         columns = tuple(map(profile_column, data.schema, data.columns))
         self._create(name, data.slice(0, 0) if table.source else data)
         notes = (*renamed, *spelling_notes(columns), *table.notes)
         stored = StoredTable(name, file, table.sheet, table.page, table.title, notes, data.num_rows, columns)
-        return self._load_rows(stored, table.source) if table.source else stored
+        return self._load_rows(stored, table.source) if table.source else replace(stored, printed=table.printed)
 
     def _load_rows(self, table: StoredTable, source: TableSource) -> StoredTable:
         """Load a large table in pieces. Its frequent values still come from its first rows only."""
@@ -133,9 +134,11 @@ class DatabaseWriter:
         columns = [replace(column, distinct=None, counts=()) for column in table.columns]
         return replace(table, rows=rows, columns=self.with_spans(table.name, columns), cut=cut)
 
-    def _table_name(self, file: str, sheet: str | None, several_sheets: bool) -> str:
+    def _table_name(self, file: str, table: Table | StoredTable, several_sheets: bool) -> str:
         """Name a table after its file and sheet. One from a database keeps its own name, if that is free."""
-        path = PurePosixPath(file)
+        path, sheet = PurePosixPath(file), table.sheet
+        if table.printed:
+            return self.names.new_name(f"{path.stem} {sheet or ''}", f"p{table.page}")
         if sheet and path.suffix.lower() in DATABASE_SUFFIXES:
             taken = self.names.is_taken(sheet)
             return self.names.new_name(path.stem, sheet) if taken else self.names.new_name(sheet)

@@ -17,6 +17,7 @@ from wsb.readers.records import Passage
 from wsb.surface.manifest import FileProblem
 
 EXAMPLE_FILES = 20
+FEW_PRINTED_TABLES = 3
 
 
 @dataclass
@@ -27,6 +28,8 @@ class Survey:
     passages: dict[str, tuple[Passage, ...]] = field(default_factory=dict)
     """By file. Every file has an entry, even one that could not be read."""
     tables: list[StoredTable] = field(default_factory=list)
+    report_tables: list[StoredTable] = field(default_factory=list)
+    """The many tables of a report's pages. Those pages lead to them, so they get no card, view or join."""
     data_files: set[str] = field(default_factory=set)
     """Files whose text is rows of a table rather than prose."""
     problems: list[FileProblem] = field(default_factory=list)
@@ -67,7 +70,9 @@ def survey_unit(
         folder = next((name for name in folders if file.startswith(f"{name}/")), "")
         survey = surveys.setdefault(folder, Survey(folder))
         survey.passages[file] = reading.passages
-        survey.tables += reading.tables
+        is_report = _is_report([table for table in reading.tables if table.printed])
+        for table in reading.tables:
+            (survey.report_tables if is_report and table.printed else survey.tables).append(table)
         survey.problems += [
             FileProblem(file=file, status=problem.kind, reason=problem.reason) for problem in reading.problems
         ]
@@ -76,10 +81,16 @@ def survey_unit(
     return list(surveys.values())
 
 
+def _is_report(printed: Sequence[StoredTable]) -> bool:
+    """Whether a file prints tables on many subjects. An invoice has a few, each of its own shape."""
+    shapes = {tuple(column.name for column in table.columns) for table in printed}
+    return len(printed) > min(FEW_PRINTED_TABLES, len(shapes))
+
+
 def profile_unit(surveys: Sequence[Survey]) -> Profile:
     files = {file: passages for survey in surveys for file, passages in survey.passages.items()}
     passages = [passage for held in files.values() for passage in held]
-    tables = [table for survey in surveys for table in survey.tables]
+    tables = [table for survey in surveys for table in (*survey.tables, *survey.report_tables)]
     data_files = {file for survey in surveys for file in survey.data_files}
     return Profile(
         files=len(files),

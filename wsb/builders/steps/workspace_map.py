@@ -23,6 +23,13 @@ DETAILS = ((40, True), (40, False), (12, False), (0, False))  # columns of a tab
 
 
 def draw_map(survey: Survey) -> str:
+    text = _files_and_tables(survey)
+    if not (printed := survey.report_tables):
+        return text
+    return f"{text}\nSQL has {counted(len(printed), 'table')} of PDF pages, named like {printed[0].name}."
+
+
+def _files_and_tables(survey: Survey) -> str:
     """List every file with its tables if they fit; else the folders, the views and the largest tables."""
     room = min(max(LEAST_CHARACTERS, len(survey.passages)), MOST_CHARACTERS)
     heading = counted(len(survey.passages), "file")
