@@ -118,7 +118,9 @@ class DatabaseWriter:
         self._create(name, data.slice(0, 0) if table.source else data)
         notes = (*renamed, *spelling_notes(columns), *table.notes)
         stored = StoredTable(name, file, table.sheet, table.page, table.title, notes, data.num_rows, columns)
-        return self._load_rows(stored, table.source) if table.source else replace(stored, printed=table.printed)
+        return (
+            self._load_rows(stored, table.source) if table.source else replace(stored, printed=table.printed)
+        )
 
     def _load_rows(self, table: StoredTable, source: TableSource) -> StoredTable:
         """Load a large table in pieces. Its frequent values still come from its first rows only."""

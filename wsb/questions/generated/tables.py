@@ -61,7 +61,8 @@ def _source_tables(documents: Sequence[Document]) -> list[SourceTable]:
     titles = Counter(table.title.casefold() for document in documents for table in document.tables)
     tables = []
     for document in filter(_has_reliable_tables, documents):
-        for table in filter(_has_usable_size, document.tables):
+        # Gold must not rest on our own reading of a page's layout.
+        for table in (table for table in document.tables if _has_usable_size(table) and not table.printed):
             if _has_distinctive_title(table) and titles[table.title.casefold()] == 1:
                 # With no file named, the Worker has to find the table first.
                 tables.append(SourceTable(document, table, f'the table "{table.title}"'))

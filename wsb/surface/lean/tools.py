@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from wsb.protocol.tools import ToolResult, ToolSpec
+from wsb.protocol.tools import Source, ToolResult, ToolSpec
 from wsb.surface.errors import CallError
 from wsb.surface.lean.exact import find_each, phrases_in
 from wsb.surface.lean.results import joined, overview
@@ -64,10 +64,11 @@ class LeanTools:
         if not (hits and parts.search):
             return None
         result = parts.search.result(hits)
-        places = [(found["hit"]["file"], found["hit"]["sheet"]) for found in hits if found["is_table"]]
+        tables = [found["hit"] for found in hits if found["is_table"]]
+        places = [Source(hit["file"], hit["page"], hit["sheet"]) for hit in tables]
         return joined([result, self._tables_at(places, result.text)])
 
-    def _tables_at(self, places: Sequence[tuple[str, str | None]], shown: str) -> ToolResult | None:
+    def _tables_at(self, places: Sequence[Source], shown: str) -> ToolResult | None:
         sql = self._parts.sql
         return sql.tables_at(places, f"{self._notes}\n{shown}") if sql else None
 
@@ -86,8 +87,8 @@ class LeanTools:
         parts, name = self._parts, text.one_file(folder, file)
         if name and text.corpus_of(name):
             result = _pages(text, folder, name, page)
-            sheet = next((source.sheet for source in result.sources), None)
-            return joined([result, self._tables_at([(name, sheet)], result.text)])
+            places = [Source(name, source.page, source.sheet) for source in result.sources] or [Source(name)]
+            return joined([result, self._tables_at(places, result.text)])
         number = int(page) if re.fullmatch(r"[0-9]{1,9}", page) else 0
         if not name and (not file or text.index.under(file, folder)):
             if number:

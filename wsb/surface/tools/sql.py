@@ -16,6 +16,7 @@ from wsb.surface.provenance import FileIndex, is_in_folder, workspace_path
 from wsb.surface.search.scripts import is_unspaced
 from wsb.surface.search.words import WORD, split_words
 from wsb.surface.table_sources import TracedTable
+from wsb.surface.tools.reports import Reports
 from wsb.surface.tools.table_listing import MAX_LISTED_FILES, list_tables
 from wsb.surface.tools.table_summary import introduce_tables, summarise_tables
 
@@ -39,21 +40,26 @@ class SqlTools:
         for table in sorted(self._listed, key=lambda table: -(table.rows or 0)):
             for file in table.files:
                 self._by_file.setdefault(file, []).append(table)
+        self._reports = Reports(self._listed)
         self.index = FileIndex(file for table in tables for file in table.files)
 
     def tables(self, folder: str, filter: str = "", page: int = 1) -> ToolResult:
-        return list_tables(self._matching(filter, folder) if filter else self._nearby(folder), filter, page)
+        if filter:
+            return list_tables(self._matching(filter, folder), filter, page)
+        tables, reports = self._reports.folded(self._nearby(folder))
+        return list_tables(tables, filter, page, [f"{line} (filter lists them)" for line in reports])
 
     def summary(self, folder: str, chars: int) -> ToolResult:
-        return summarise_tables(self._nearby(folder), chars)
+        return summarise_tables(*self._reports.folded(self._nearby(folder)), chars)
 
-    def tables_at(self, places: Sequence[tuple[str, str | None]], known: str) -> ToolResult:
-        """Name the tables that hold these files or sheets, as far as the `known` text does not."""
+    def tables_at(self, places: Sequence[Source], known: str) -> ToolResult:
+        """Name the tables that hold these files, sheets or pages, as far as the `known` text does not."""
         tables = [
             table
-            for file, sheet in places
-            for table in self._by_file.get(file, [])
-            if any(source.file == file and source.sheet in (sheet, None) for source in table.sources)
+            for place in places
+            for table in self._by_file.get(place.file, [])
+            if any(each.file == place.file and each.sheet in (place.sheet, None) for each in table.sources)
+            and (table.declaration.page == place.page or not self._reports.has(table))
         ]
         return introduce_tables(tables, known)
 

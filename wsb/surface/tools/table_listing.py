@@ -38,7 +38,8 @@ class _ListedTable:
             facts.append(f"cells in {declaration.grid[:MAX_DESCRIPTION_CHARS]}")
         if table.files and with_files:
             sheet = f" sheet {declaration.sheet[:MAX_DESCRIPTION_CHARS]}" if declaration.sheet else ""
-            facts.append(join_first(table.files, MAX_LISTED_FILES) + sheet)
+            page = f" page {declaration.page}" if declaration.page else ""
+            facts.append(join_first(table.files, MAX_LISTED_FILES) + sheet + page)
         return f"{table.name} ({'; '.join(facts)}) {self.description}".rstrip()
 
     def column_line(self, first_with: dict[str, str]) -> str:
@@ -64,19 +65,21 @@ class _ListedTable:
         }
 
 
-def list_tables(tables: Sequence[TracedTable], filter: str, page: int) -> ToolResult:
-    if not tables:
+def list_tables(
+    tables: Sequence[TracedTable], filter: str, page: int, reports: Sequence[str] = ()
+) -> ToolResult:
+    """`reports` has a line for each file whose tables are not listed one by one."""
+    if not tables and not reports:
         return ToolResult("No tables.", data=[])
     entries = [_ListedTable(table, _listed_columns(table, filter)) for table in tables]
     could_fit = len(entries) * SHORTEST_ENTRY_CHARS <= LISTING_CHARS
-    if could_fit and len(text := _on_one_page(entries)) <= LISTING_CHARS:
+    if could_fit and len(text := _on_one_page(entries, reports)) <= LISTING_CHARS:
         return _result(text, entries) if page == 1 else _result("Nothing more.", [])
     if not filter:
         entries.sort(key=lambda entry: -len(entry.table.files))
     first_with: dict[str, str] = {}
-    shown, text = listing_page(
-        [f"{each.headline()}\n{each.column_line(first_with)}" for each in entries], page
-    )
+    blocks = [f"{each.headline()}\n{each.column_line(first_with)}" for each in entries]
+    shown, text = listing_page([*blocks, *reports], page)
     return _result(text, entries[shown])
 
 
@@ -89,7 +92,7 @@ def _result(text: str, entries: Sequence[_ListedTable]) -> ToolResult:
     )
 
 
-def _on_one_page(entries: Sequence[_ListedTable]) -> str:
+def _on_one_page(entries: Sequence[_ListedTable], reports: Sequence[str]) -> str:
     """List all tables in full. A union view's tables stand under it, and repeated columns are referred to."""
     parts = {view.table.name: [entry for entry in entries if _is_union_over(view, entry)] for view in entries}
     under_a_view = {part.table.name for found in parts.values() for part in found}
@@ -101,7 +104,7 @@ def _on_one_page(entries: Sequence[_ListedTable]) -> str:
         lines.append(entry.headline(with_files=not files_below.issuperset(entry.table.files)))
         lines.append(entry.column_line(first_with))
         lines += [f"  - {part.headline()}" for part in parts[name]]
-    return "\n".join(lines)
+    return "\n".join([*lines, *reports])
 
 
 def _is_union_over(view: _ListedTable, part: _ListedTable) -> bool:

@@ -1,5 +1,6 @@
 """Describe tables in a line each: just enough to write a query."""
 
+import re
 from collections.abc import Sequence
 
 from wsb.protocol.tools import ToolResult
@@ -10,7 +11,7 @@ from wsb.surface.tools.table_listing import MAX_DESCRIPTION_CHARS
 MAX_INTRODUCED = 4
 
 
-def summarise_tables(tables: Sequence[TracedTable], chars: int) -> ToolResult:
+def summarise_tables(tables: Sequence[TracedTable], reports: Sequence[str], chars: int) -> ToolResult:
     """Describe as many tables as fit in `chars`, those over the most files and rows first."""
     tables = sorted(tables, key=lambda table: (-len(table.files), -(table.rows or 0)))
     first_with: dict[str, str] = {}
@@ -19,8 +20,8 @@ def summarise_tables(tables: Sequence[TracedTable], chars: int) -> ToolResult:
         columns = column_names([name for name, _ in table.columns])
         first = first_with.setdefault(columns, table.name)
         lines.append(_line(table, columns if first == table.name else min(f"as {first}", columns, key=len)))
-    count = count_fitting(lines, chars)
-    rest = [f"{len(tables) - count} more: search finds them"] if count < len(tables) else []
+    count, total = count_fitting(lines := [*lines, *reports], chars), len(tables) + len(reports)
+    rest = [f"{total - count} more: search finds them"] if count < total else []
     return _result(tables[:count], ["SQL tables:", *lines[:count], *rest])
 
 
@@ -41,7 +42,7 @@ def introduce_tables(tables: Sequence[TracedTable], known: str) -> ToolResult:
 
 def _is_named(table: TracedTable, known: str) -> bool:
     """A file's name says nothing of a table unless the text speaks of SQL."""
-    return "sql" in known and table.name.casefold() in known
+    return "sql" in known and re.search(rf"{re.escape(table.name.casefold())}(?!\d)", known) is not None
 
 
 def _line(table: TracedTable, columns: str) -> str:

@@ -56,7 +56,9 @@ def _is_sound(table: _WholeTable) -> bool:
     filled = sum(sum(map(bool, row)) > 1 for row in table.body)
     if filled < (LEAST_ROWS if table.start.header_rows else LEAST_ROWS_WITHOUT_HEADER):
         return False
-    return not any(" " in cell and _FIGURES_RUN_TOGETHER.fullmatch(cell) for row in table.body for cell in row)
+    return not any(
+        " " in cell and _FIGURES_RUN_TOGETHER.fullmatch(cell) for row in table.body for cell in row
+    )
 
 
 def _typed(table: _WholeTable, tidy: Callable[[str], str]) -> Iterator[Part]:
