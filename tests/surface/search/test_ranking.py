@@ -86,6 +86,23 @@ def test_another_years_report_does_not_win_by_naming_the_year():
     assert files(ranker.search("freight costs in 2022", 2)) == ["report_2022.pdf", "report_2021.pdf"]
 
 
+@pytest.mark.parametrize("year", ["2022", "FY22", "FY '22", "4Q22", "Q42022"])
+def test_a_report_with_no_year_in_its_name_is_told_by_its_cover(year):
+    cover = "Annual report under the Harbours Act 1964 for the year {}, with bonds due in 2022"
+    ranker = Ranker.of_passages(
+        [
+            {"file": "a.pdf", "page": 1, "text": cover.format(2021)},
+            {"file": "a.pdf", "page": 2, "text": "Freight costs will rise, and 2022 will be dear."},
+            {"file": "b.pdf", "page": 1, "text": cover.format(2022)},
+            {"file": "b.pdf", "page": 2, "text": "The costs of freight were 412 in all."},
+            {"file": "memo.pdf", "page": 1, "text": "A memo of 2019 on what freight costs will be in 2022."},
+        ]
+    )
+
+    hits = [hit["file"] for hit in ranker.search(f"freight costs in {year}", 3)]
+    assert hits.index("a.pdf") > max(hits.index("b.pdf"), hits.index("memo.pdf"))
+
+
 def test_one_place_does_not_take_every_hit():
     crowd = [{"file": "log.txt", "text": "pallet damaged"}] * 10
     ranker = Ranker.of_passages([*crowd, {"file": "claim.txt", "text": "pallet damaged badly"}])

@@ -17,6 +17,7 @@ from wsb.surface.search.scripts import is_unspaced, latin_part, non_latin_words
 from wsb.surface.search.spelling import spelled_shares
 from wsb.surface.search.tables import VectorColumn, indexed_columns, indexed_copy
 from wsb.surface.search.words import FileNameIndex, plain_query, search_terms
+from wsb.surface.search.years import Cover, other_editions, years_in
 
 PassageRow = dict[str, Any]
 Scores = dict[int, float]  # by the row's position in the table
@@ -34,7 +35,7 @@ CONTEXT_WEIGHT = 0.25
 FILE_NAME_WEIGHT = 0.3
 # Each further hit from one page or sheet counts this much less, so that other places get a turn.
 REPEAT_DISCOUNT = 0.8
-# Yearly reports are nearly the same text, so only their names tell the right one.
+# Yearly reports are nearly the same text, so only their names and covers tell the right one.
 OTHER_YEAR_DISCOUNT = 0.6
 
 
@@ -92,7 +93,7 @@ class Ranker:
                 meant = {position: meant[position] for position in meant.keys() & spelled.keys()}
         _add(scores, meant, MEANING_WEIGHT)
         _add(scores, search.by_file_name(self._names.scores(query, files)), FILE_NAME_WEIGHT)
-        other_years = self._names.of_other_years(query, files)
+        other_years = self._names.of_other_years(query, files) | self._other_editions(query, search)
         scores = {
             position: score * (OTHER_YEAR_DISCOUNT if search.rows[position]["file"] in other_years else 1)
             for position, score in scores.items()
@@ -107,6 +108,20 @@ class Ranker:
         if self._vectors and self._vectors.embedder:
             vector = self._vectors.embedder.embed([query])[0]
         return search.by_meaning(vector, self._scan) if self._scan and vector is not None else {}
+
+    def _other_editions(self, query: str, search: "_Search") -> set[str]:
+        """Go by their first pages for the files whose names have no year."""
+        if not (asked := set(years_in(query))):
+            return set()
+        undated = {row["file"] for row in search.rows.values()} - self._names.dated_files
+        return other_editions(asked, {file: self._covers[file] for file in undated & self._covers.keys()})
+
+    @cached_property
+    def _covers(self) -> dict[str, Cover]:
+        if "page" not in self._fields or not pa.types.is_integer(self.rows["page"].type):
+            return {}
+        rows = self.rows.filter(pc.equal(self.rows["page"], 1)).select(["file", "text"]).to_pylist()
+        return {row["file"]: Cover.of(row["text"] or "") for row in reversed(rows)}
 
     @cached_property
     def _splitting_ranker(self) -> "Ranker | None":

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from wsb.surface.search.scripts import IDEOGRAPHS, MARKS, has_ideographs
+from wsb.surface.search.years import years_in
 from wsb.surface.text.numbers import NUMBER, Number
 
 MAX_QUERY_CHARACTERS = 2000
@@ -46,7 +47,7 @@ def search_terms(query: str) -> str:
     terms = [word.lower() for word in significant]
     terms += [part for word in significant if not has_ideographs(word) for part in split_words(word)]
     terms += [spelling for text in NUMBER.findall(query) for spelling in _spellings(text)]
-    return " ".join(dict.fromkeys(terms))
+    return " ".join(dict.fromkeys([*terms, *years_in(query)]))
 
 
 def _spellings(text: str) -> list[str]:
@@ -64,16 +65,16 @@ class FileNameIndex:
         self.files = frozenset(files)
         self._files_by_word: dict[str, set[str]] = defaultdict(set)
         for file in self.files:
-            for word in singular_words(file.removesuffix(PurePosixPath(file).suffix)):
+            for word in _words_and_years(file.removesuffix(PurePosixPath(file).suffix)):
                 self._files_by_word[word].add(file)
-        self._dated_files = {
+        self.dated_files = {
             file for word, named in self._files_by_word.items() if _YEAR.fullmatch(word) for file in named
         }
 
     def scores(self, query: str, among: Iterable[str] | None) -> dict[str, float]:
         files = self.files if among is None else self.files.intersection(among)
         scores: dict[str, float] = defaultdict(float)
-        for word in sorted(singular_words(query) & self._files_by_word.keys()):
+        for word in sorted(_words_and_years(query) & self._files_by_word.keys()):
             named = self._files_by_word[word] & files
             if len(named) < len(files):
                 for file in named:
@@ -82,11 +83,11 @@ class FileNameIndex:
 
     def of_other_years(self, query: str, among: Iterable[str] | None) -> set[str]:
         """List the files named for other years than the query's, if any file is named for one of those."""
-        asked = set(filter(_YEAR.fullmatch, split_words(query))) & self._files_by_word.keys()
+        asked = set(years_in(query)) & self._files_by_word.keys()
         wanted = set().union(*(self._files_by_word[year] for year in asked))
         if not wanted or (among is not None and wanted.isdisjoint(among)):
             return set()
-        return self._dated_files - wanted
+        return self.dated_files - wanted
 
 
 def files_named_in(files: Iterable[str], query: str) -> set[str]:
@@ -107,6 +108,10 @@ def files_named_in(files: Iterable[str], query: str) -> set[str]:
 
 def singular_words(text: str) -> set[str]:
     return set(_singulars(text))
+
+
+def _words_and_years(text: str) -> set[str]:
+    return singular_words(text).union(years_in(text))
 
 
 def _singulars(text: str) -> list[str]:
