@@ -65,6 +65,8 @@ class Table:
     """Set if `data` holds only the first rows of a large table. `pool.read_batches` then gives all."""
     printed: bool = False
     """Its rows and columns were worked out from where words stand on a page."""
+    hidden: bool = False
+    """It is on a sheet that the workbook hides."""
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,8 @@ class StoredTable:
     version: str = ""
     """Stays the same from build to build for as long as its file's contents do."""
     printed: bool = False
+    hidden: bool = False
+    """It is on a hidden sheet, and so takes part in no view and no join."""
 
     @property
     def identity(self) -> tuple[str, str, str]:
@@ -118,9 +120,8 @@ class DatabaseWriter:
         self._create(name, data.slice(0, 0) if table.source else data)
         notes = (*renamed, *spelling_notes(columns), *table.notes)
         stored = StoredTable(name, file, table.sheet, table.page, table.title, notes, data.num_rows, columns)
-        return (
-            self._load_rows(stored, table.source) if table.source else replace(stored, printed=table.printed)
-        )
+        stored = replace(stored, printed=table.printed, hidden=table.hidden)
+        return self._load_rows(stored, table.source) if table.source else stored
 
     def _load_rows(self, table: StoredTable, source: TableSource) -> StoredTable:
         """Load a large table in pieces. Its frequent values still come from its first rows only."""

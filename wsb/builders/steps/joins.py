@@ -71,7 +71,7 @@ def find_joins(
 ) -> list[Join]:
     """Find the best key for each column. A view stands for its members, and a table for its copies."""
     united = {member.name for union in unions for member in union.members}
-    alone = [table for table in tables if table.name not in united and not table.repeats]
+    alone = [table for table in tables if not (table.name in united or table.repeats or table.hidden)]
     relations: list[StoredTable | UnionView] = [*unions, *alone]
     key = key_of("joins", [relation.identity for relation in relations])
     return database.memory.recall(list[Join], key, lambda: _best_joins(database, relations))

@@ -1,6 +1,6 @@
 """Detect and clean the tables in one grid, each with its title and notes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -30,6 +30,8 @@ class FormatHints:
     headed: bool = False
     """The cells are one table, and the first row is its header."""
     note: str = ""
+    describe: Callable[[Table, Block, Block], Table] | None = None
+    """Adds what the format knows of a table's cells. It gets the whole block, and the rows of data."""
 
 
 def find_tables(columns: dict[int, pa.Array], hints: FormatHints) -> Iterator[Table | Problem]:
@@ -112,7 +114,8 @@ def _table(block: Block, hints: FormatHints) -> Table:
         *_bounded(remarks),
         *_bounded([_total_note(totals, at, data) for at in range(min(len(totals), MAX_NOTES + 1))]),
     ]
-    return Table(sheet=None, page=None, title="", notes=tuple(filter(None, notes)), data=data)
+    table = Table(sheet=None, page=None, title="", notes=tuple(filter(None, notes)), data=data)
+    return hints.describe(table, block, body) if hints.describe else table
 
 
 def _repeats_of(header: list[str], body: Block) -> np.ndarray:

@@ -19,6 +19,8 @@ class Family:
     parts: list[Part] = field(default_factory=list)
     near: list[StoredTable] = field(default_factory=list)
     """Tables whose columns are similar, but too different to stack."""
+    hidden: list[StoredTable] = field(default_factory=list)
+    """Tables with the same columns on hidden sheets, which often hold old or working figures."""
 
     @property
     def tables(self) -> list[StoredTable]:
@@ -32,12 +34,17 @@ class Family:
 def find_families(tables: Iterable[StoredTable]) -> list[Family]:
     """Find the tables with the same columns, but for their order, spelling, groups, and one more or less."""
     by_header: dict[object, Family] = {}
+    hidden: dict[object, list[StoredTable]] = defaultdict(list)
     for table in tables:
         # Nested columns are left out, since two of the same name may have no common type.
         if len(table.columns) > 1 and all(column.kind != "nested" for column in table.columns):
             parts = by_group(table)
             header = frozenset(parts[0].columns)
-            by_header.setdefault((header, _unnamed_shape(parts[0])), Family(header)).parts += parts
+            shape = header, _unnamed_shape(parts[0])
+            if table.hidden:
+                hidden[shape].append(table)
+            else:
+                by_header.setdefault(shape, Family(header, hidden=hidden[shape])).parts += parts
     named = [family for family in by_header.values() if not _unnamed_shape(family.parts[0])]
     similar = list(_similar_pairs(named))
     homes = {family: family for family in by_header.values()}
@@ -53,6 +60,7 @@ def find_families(tables: Iterable[StoredTable]) -> list[Family]:
     for family, home in homes.items():
         if home is not family:
             home.parts += family.parts
+            home.hidden += family.hidden
     return [family for family, home in homes.items() if home is family and spans_files(family.parts)]
 
 

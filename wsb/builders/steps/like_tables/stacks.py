@@ -53,7 +53,8 @@ def find_stacks(
     families = find_families(tables)
     for family in counted(families, "comparing like tables", len(families)):
         parts = whole_if_alike(family.parts)
-        key = key_of("stacks", [part.identity for part in parts], [table.name for table in family.near])
+        others = [[table.name for table in kind] for kind in (family.near, family.hidden)]
+        key = key_of("stacks", [part.identity for part in parts], *others)
         chosen = database.memory.recall(_Choices, key, partial(_choose, database.connection, family, parts))
         stacks += [
             Stack([parts[at] for at in each.positions], each.left_out, each.is_all, each.warnings)
@@ -104,6 +105,8 @@ def _stack(
         left_out.setdefault(why, []).append(f"{part.group} of {part.table.name}".removeprefix(" of "))
     if family.near:
         left_out["other columns"] = list(dict.fromkeys(table.name for table in family.near))
+    if family.hidden:
+        left_out["hidden"] = [table.name for table in family.hidden]
     return _Choice(list(map(parts.index, series)), left_out, is_all, list(_warnings(series, contents)))
 
 
