@@ -32,6 +32,7 @@ _LIBRARIES = (
     *("lance_namespace_urllib3_client", "lancedb", "lxml", "markdown_it", "mdurl", "networkx", "numpy"),
     *("onnxruntime", "openpyxl", "overrides", "packaging", "psutil", "pyarrow", "pydantic", "pydantic_core"),
     *("pypdfium2", "pypdfium2_cfg", "pypdfium2_raw", "tokenizers", "tqdm", "typing_inspection", "urllib3"),
+    "xlrd",
     *("cssselect2", "epubx", "nbformat", "odfdo", "striprtf", "tinycss2", "webencodings"),
 )
 _IMPORT = re.compile(rb"^[ \t]*(?:import|from) (\w+)", re.MULTILINE)
