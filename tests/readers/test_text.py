@@ -3,7 +3,7 @@ import pytest
 from tests.support.documents import write_xlsx
 from wsb.protocol.errors import InputError
 from wsb.readers.rows import read_rows
-from wsb.readers.text import decode
+from wsb.readers.text import decode, decoded
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gb18030"])
@@ -22,6 +22,13 @@ def test_a_long_ascii_file_that_ends_in_chinese_is_read_whole(encoding):
         ("优先级说明：高优先级订单需在两天内发货。\n", "gbk"),
         ("├── 1.0 ± 2·x²", "utf-8"),
         ("⠋⠙⠹⠸⠼", "utf-8"),
+        ("\x1b[32mpassed\x1b[0m\n", "utf-8"),
+        ("key +AGEAYgBj- end", "utf-8"),
+        ("Towar;Ilość\nŻółty ręcznik;5\nŁyżka;7\n", "cp1250"),
+        ("Πόλη;Πωλήσεις\nΑθήνα;5\nΠάτρα;7\n", "cp1253"),
+        ("Şehir;Satış\nİstanbul;5\nMuğla;7\n", "cp1254"),
+        ("עיר,מכירות\nירושלים,5\nחיפה,7\n", "cp1255"),
+        ("เมือง,ยอดขาย\nกรุงเทพ,5\nเชียงใหม่,7\n", "cp874"),
     ],
 )
 def test_ordinary_encodings_are_told_apart(text, encoding):
@@ -55,3 +62,36 @@ def test_rows_of_a_damaged_file_are_refused_by_name(tmp_path):
 
     with pytest.raises(InputError, match=r"a\.xlsx cannot be read: it is damaged"):
         read_rows(tmp_path / "a.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("data", "declared", "text"),
+    [
+        ("5 Ł".encode("iso8859-2"), "ISO-8859-2", "5 Ł"),
+        ("5 €".encode("cp1252"), "latin1", "5 €"),
+        ("Tromsø".encode(), "windows-1251", "Tromsø"),
+        ("Tromsø".encode("utf-16"), "windows-1251", "Tromsø"),
+    ],
+)
+def test_a_declared_encoding_is_used_unless_the_text_is_unicode(data, declared, text):
+    assert decoded(data, declared) == (text, None)
+
+
+@pytest.mark.parametrize("declared", ["utf-8", "no-such-thing", "zlib"])
+def test_a_declaration_that_does_not_fit_gives_way_to_a_guess(declared):
+    text = "Grüße aus Köln, schöne Straße"
+
+    assert decoded(text.encode("cp1252"), declared) == (text, "cp1252")
+
+
+def test_xml_is_read_by_its_declaration(read):
+    text = '<?xml version="1.0" encoding="windows-1257"?><a>ė</a>'
+
+    document = read(text.encode("cp1257"), "a.xml")
+
+    assert (document.passages[0].text, document.problems) == (text, ())
+
+
+def test_binary_data_is_refused_with_a_remedy():
+    with pytest.raises(InputError, match="save it as"):
+        decode(bytes(range(256)) * 9)

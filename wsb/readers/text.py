@@ -1,28 +1,24 @@
 """Decode bytes as text, whatever their encoding."""
 
+import codecs
+import re
 from collections.abc import Generator
-from math import inf
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
-
-from charset_normalizer import from_bytes
 
 from wsb.protocol.errors import InputError
 from wsb.readers.records import Problem
 
 MAX_BYTES = 300_000_000
 
-# Only these are tried. Given all code pages, the detector often takes a Western file for a Baltic one.
-_UNICODE = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32"]
-_LEGACY = ["cp1252", "cp1251", "gb18030", "big5", "cp932", "cp949"]
-_SAMPLE_BYTES = 1_000_000
-_MAX_CHAOS = 1.0
+_LONG_ASCII_START = re.compile(rb"\A([ -~\s]{100})[ -~\s]{4000,}(?=[ -~\s]{20})")
 
 
 class Decoded(NamedTuple):
     text: str
     guessed: str | None
-    """The encoding, if the file is not Unicode and so could be in another."""
+    """The encoding, if it is neither Unicode nor declared, and so could be another."""
 
     @property
     def warning(self) -> str:
@@ -31,39 +27,67 @@ class Decoded(NamedTuple):
         return f"The encoding was guessed ({self.guessed}); if letters look wrong, save as UTF-8."
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes, declared: str | None = None) -> str:
     """Decode a whole file, and drop its byte order mark."""
-    return _decoded(data).text
+    return decoded(data, declared).text
 
 
-def read_decoded(path: Path) -> Decoded:
+def decoded(data: bytes, declared: str | None = None) -> Decoded:
+    """Decode by the `declared` encoding, such as a mail's charset, or else by the one that chardet finds.
+
+    Declarations go stale, so one is ignored if the bytes are Unicode or do not fit it.
+    chardet itself reads the declaration at the top of XML, HTML, CSS and Python.
+    """
+    import chardet
+
+    sample = _telling_part(data)
+    eras = chardet.EncodingEra
+    found = chardet.detect(
+        sample,
+        # With the code pages of DOS and old Macs too, a lone € is taken for a Hebrew letter.
+        encoding_era=eras.MODERN_WEB | eras.LEGACY_ISO,
+        max_bytes=len(sample) + 1,
+        compat_names=False,
+    )
+    encoding = found["encoding"] or ""
+    is_unicode = encoding.startswith(("utf", "ascii"))
+    if declared and not is_unicode:
+        with suppress(LookupError, ValueError):
+            return Decoded(data.decode(_as_browsers_read(declared)).replace("\0", ""), None)
+    if not encoding:
+        raise InputError(
+            "it is not text in a known encoding, nor a format that can be read; "
+            "save it as PDF, docx, xlsx or UTF-8 text, or unpack it if it is an archive"
+        )
+    declares_itself = found["mime_type"] != "text/plain"
+    text = data.decode(_as_browsers_read(encoding), errors="replace").replace("\0", "")
+    return Decoded(text, None if is_unicode or declares_itself else _as_browsers_read(encoding))
+
+
+def read_decoded(path: Path, declared: str | None = None) -> Decoded:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"it is larger than {MAX_BYTES // 10**6} MB; split it, or save it as Parquet")
-    return _decoded(path.read_bytes())
+    return decoded(path.read_bytes(), declared)
 
 
 def read_text(path: Path) -> str:
     return read_decoded(path).text
 
 
-def text_of(path: Path) -> Generator[Problem, None, str]:
+def text_of(path: Path, declared: str | None = None) -> Generator[Problem, None, str]:
     """Read a file's text for a reader, as `text = yield from text_of(path)`. It yields a guessed encoding."""
-    decoded = read_decoded(path)
-    if decoded.guessed:
-        yield Problem("guessed", decoded.warning)
-    return decoded.text
+    found = read_decoded(path, declared)
+    if found.guessed:
+        yield Problem("guessed", found.warning)
+    return found.text
 
 
-def _decoded(data: bytes) -> Decoded:
-    encodings = _UNICODE + _LEGACY
-    matches = from_bytes(data, steps=1, chunk_size=_SAMPLE_BYTES, threshold=inf, cp_isolation=encodings)
-    # Text rich in symbols ranks low as UTF-8, yet other encodings are hardly ever valid UTF-8 by chance.
-    as_utf8 = [match for match in matches if "utf_8" in match.could_be_from_charset]
-    plausible = as_utf8 or [match for match in matches if match.chaos <= _MAX_CHAOS]
-    if not plausible:
-        raise InputError(
-            "it is not text in a known encoding, nor a format that can be read; "
-            "save it as PDF, docx, xlsx or UTF-8 text, or unpack it if it is an archive"
-        )
-    best = plausible[0]
-    return Decoded(str(best).replace("\0", ""), best.encoding if best.encoding in _LEGACY else None)
+def _telling_part(data: bytes) -> bytes:
+    """Leave out what misleads chardet: it weighs only the start, and takes colour codes for binary data."""
+    return _LONG_ASCII_START.sub(rb"\1", data, count=1).replace(b"\x1b[", b"").rstrip(b"\0\x1a") or data
+
+
+def _as_browsers_read(encoding: str) -> str:
+    """Text that is called Latin-1 is nearly always Windows-1252, which adds € and curly quotes."""
+    name = codecs.lookup(encoding).name
+    return "cp1252" if name == "iso8859-1" else name

@@ -28,7 +28,7 @@ _BESIDE_THE_MODULES = ("bin/*", "share", "etc", "include")
 # What the built-in Builders and the readers import.
 _LIBRARIES = (
     *("compressed_rtf", "olefile", "oxmsg"),
-    *("annotated_types", "bson", "charset_normalizer", "dateutil", "duckdb", "google", "lance_namespace"),
+    *("annotated_types", "bson", "chardet", "dateutil", "duckdb", "google", "lance_namespace"),
     *("lance_namespace_urllib3_client", "lancedb", "lxml", "markdown_it", "mdurl", "networkx", "numpy"),
     *("onnxruntime", "openpyxl", "overrides", "packaging", "psutil", "pyarrow", "pydantic", "pydantic_core"),
     *("pypdfium2", "pypdfium2_cfg", "pypdfium2_raw", "tokenizers", "tqdm", "typing_inspection", "urllib3"),
