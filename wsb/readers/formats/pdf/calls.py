@@ -7,6 +7,8 @@ from typing import Any
 
 import pypdfium2 as pdfium
 
+ADDRESS = ctypes.c_void_p
+
 
 def quick(name: str, returns: Any, *takes: Any) -> Callable[..., Any]:
     """PDFium's function of this name, taking addresses where it is declared with pointers."""

@@ -13,10 +13,15 @@ import pypdfium2 as pdfium
 from numpy.typing import NDArray
 
 from wsb.readers.formats.pdf.calls import address, call_for_each, quick
+from wsb.readers.formats.pdf.fonts import are_bold, text_object
 
 LINE_END_HYPHEN = "\ufffe"  # PDFium's mark, which takes the place of the line end too.
 _WORD = re.compile(rf"([^\s{LINE_END_HYPHEN}]+{LINE_END_HYPHEN}?|{LINE_END_HYPHEN})")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_SPELLINGS = str.maketrans(
+    {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st", "\xad": ""}
+)
+_RESPELLED = re.compile("[ﬀ-ﬆ\xad]")
 _ANGLES_SAMPLED = 15
 
 _loose_box = quick("FPDFText_GetLooseCharBox", ctypes.c_int, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)
@@ -34,6 +39,7 @@ class Word(NamedTuple):
     start: int = -1
     """The index of its first character in PDFium's text page."""
     sideways: bool = False
+    bold: bool = False
 
 
 def quarter_turns(text_page: pdfium.PdfTextPage) -> int:
@@ -74,7 +80,10 @@ def words_of(text_page: pdfium.PdfTextPage, turns: int) -> list[Word]:
     sideways = (down > 2 * across) & (down > 0.3 * (first[:, 2] - first[:, 0]))
     if _SURROGATE.search(text):
         texts = [text.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for text in texts]
-    fields = zip(texts, *corners.T.tolist(), starts.tolist(), sideways.tolist(), strict=True)
+    if _RESPELLED.search(text):
+        texts = [text.translate(_SPELLINGS) for text in texts]
+    bold = are_bold(list(map(text_object, repeat(address(text_page)), starts.tolist())))
+    fields = zip(texts, *corners.T.tolist(), starts.tolist(), sideways.tolist(), bold, strict=True)
     return list(map(tuple.__new__, repeat(Word), fields))  # Thrice as fast as calling `Word`.
 
 
