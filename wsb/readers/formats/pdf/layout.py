@@ -1,36 +1,104 @@
 """Turn a page's words into lines of text and tables, in reading order."""
 
-from collections.abc import Sequence
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import takewhile
+from statistics import median
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wsb.readers.formats.pdf.blocks import Block, Line, PageTable
+from wsb.readers.formats.pdf.phrases import RIGHT_TO_LEFT, Phrase, lines_of, phrases_of, words_in_order
+from wsb.readers.formats.pdf.reading_order import Lines, paragraphs_of, regions_of
+from wsb.readers.formats.pdf.rules import Boxes
+from wsb.readers.formats.pdf.ruling import Ruling
+from wsb.readers.formats.pdf.tables.ruled import with_ruled_tables
+from wsb.readers.formats.pdf.tables.unruled import unruled_tables
 from wsb.readers.formats.pdf.words import Word
 
+_LINES_ABOVE = 4
+_MOST_STAMPS = 20
 
-def lay_out(words: Sequence[Word], drawn: NDArray[np.float32]) -> list[Block]:
+
+def lay_out(words: Sequence[Word], drawn: Boxes) -> list[Block]:
     """`drawn` holds the boxes of the page's lines and rectangles."""
+    sample = words[:: len(words) // 20 + 1]
+    if 2 * sum(bool(RIGHT_TO_LEFT.search(word.text)) for word in sample) <= sum(word.text[0].isalpha() for word in sample):
+        return _blocks(words, drawn)
+    # A page that is read from the right is laid out as its mirror image.
+    blocks = _blocks(_mirrored(words), drawn[:, [2, 1, 0, 3]] * np.array([-1, 1, -1, 1], np.float32))
+    return [Line(_mirrored(block.words)) if isinstance(block, Line) else block for block in blocks]
+
+
+def _mirrored(words: Sequence[Word]) -> list[Word]:
+    return [word._replace(left=-word.right, right=-word.left) for word in words]
+
+
+def _blocks(words: Sequence[Word], drawn: Boxes) -> list[Block]:
+    if not words:
+        return []
+    ruling = Ruling(drawn)
+    phrases = phrases_of(words)
+    stamps = _stamps(phrases)
+    phrases = with_ruled_tables([phrase for phrase in phrases if phrase not in stamps], ruling)
+    turned = [phrase for phrase in phrases if _is_turned(phrase)]
     blocks: list[Block] = []
-    for width, alike in groupby(_lines(words), len):
-        lines = list(alike)
-        if width > 2 and len(lines) > 2:
-            above = tuple(block.text for block in blocks[-3:] if isinstance(block, Line))
-            blocks.append(PageTable([[Line(cell).text for cell in line] for line in lines], 1, above=above))
-        else:
-            blocks += [Line([word for cell in line for word in cell]) for line in lines]
-    return blocks
+    for lines in regions_of([phrase for phrase in phrases if not _is_turned(phrase)]):
+        done = 0
+        for taken, table in unruled_tables(lines, ruling):
+            blocks += [*_text(lines[done : taken.start]), table]
+            done = taken.stop
+        blocks += _text(lines[done:])
+    blocks += [Line(phrase.words) for phrase in turned + stamps]
+    return [
+        replace(block, above=_above(blocks, at)) if isinstance(block, PageTable) else block
+        for at, block in enumerate(blocks)
+    ]
 
 
-def _lines(words: Sequence[Word]) -> list[list[list[Word]]]:
-    lines: list[list[list[Word]]] = []
-    for word in words:
-        before, height = lines[-1][-1][-1] if lines else None, word.bottom - word.top
-        if before is None or abs(word.bottom - before.bottom) > 0.6 * height:
-            lines.append([[word]])
-        elif word.left - before.right > 0.6 * height:
-            lines[-1].append([word])
-        else:
-            lines[-1][-1].append(word)
-    return lines
+def _is_turned(phrase: Phrase) -> bool:
+    return not phrase.table and (phrase.words[0].sideways or phrase.words[-1].sideways)
+
+
+def _stamps(phrases: list[Phrase]) -> list[Phrase]:
+    """Large text that lies across other text, such as a watermark."""
+    usual = median([phrase.height for phrase in phrases])
+    large = [each for each in phrases if each.height > 3 * usual and each.right - each.left > 3 * usual]
+    return [
+        stamp
+        for stamp in large[:_MOST_STAMPS]
+        if sum(stamp.top < each.middle < stamp.bottom and stamp.left < each.right and each.left < stamp.right for each in phrases) > 2
+    ]
+
+
+def _text(lines: Lines) -> Iterator[Block]:
+    """A paragraph stays whole, whatever stands beside it."""
+    rest: dict[Phrase, list[Phrase]] = {}
+    if any(len(line) > 1 for line in lines):
+        phrases = [phrase for line in lines for phrase in line]
+        crowded = {phrase for line in lines if _is_crowded(line) for phrase in line}
+        rest = {first: more for first, *more in paragraphs_of(phrases) if not crowded.isdisjoint(more)}
+        later = {phrase for more in rest.values() for phrase in more}
+        lines = lines_of(phrase for phrase in phrases if phrase not in later)
+    for line in lines:
+        waiting: list[Phrase] = []
+        for phrase in line:
+            if not phrase.table:
+                waiting.append(phrase)
+            if waiting and (phrase.table or phrase in rest or phrase is line[-1]):
+                yield Line(words_in_order(waiting))
+                waiting = []
+            if phrase.table:
+                yield phrase.table
+            for more in rest.get(phrase, ()):
+                yield Line(more.words)
+
+
+def _is_crowded(line: list[Phrase]) -> bool:
+    """Whether more than one text runs here, and not just a label and its value."""
+    return len(line) > 1 and sum(phrase.is_wordy or bool(phrase.table) or not any(map(str.isdigit, phrase.text)) for phrase in line) > 1
+
+
+def _above(blocks: list[Block], at: int) -> tuple[str, ...]:
+    before = reversed(blocks[max(at - _LINES_ABOVE, 0) : at])
+    return tuple(line.text for line in takewhile(lambda block: isinstance(block, Line), before))[::-1]

@@ -1,0 +1,118 @@
+"""Make the cells of a line from its phrases, and tell figures from words."""
+
+import re
+from itertools import groupby
+
+from wsb.readers.formats.pdf.phrases import Phrase
+from wsb.readers.formats.pdf.words import LINE_END_HYPHEN
+
+_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩]|USD|EUR|GBP|CHF)"
+_FIGURE = re.compile(
+    rf"[-–−+(<>~≤≥± ]{{0,3}}(?:{_CURRENCY} ?)?[-–−( ]{{0,3}}(?:[.,]?\d[\d.,' ]*|[-–—−]+)"
+    rf"[ )%]{{0,4}}(?:{_CURRENCY}|[CD][Rr]|[-kKmMxX]|bn|bps|pts?)?[*†‡ ]*(?:\^\S+)?|[†‡#*]|(?i:n[/.]?[am]\.?)"
+)
+_YEAR = re.compile(r"(?:19|20)\d\d[*†‡ ]*(?:\^\S+)?")
+_LIST_MARK = re.compile(r"[^\w\s$€£¥%#]|o|\^\S+|[(\[]?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]{2,4})[.)\]]|\d+(?:\.\d+)+\.")
+_BULLET = re.compile("[•◦▪■●○‣∙·\ue000-\uf8ff]")
+_LONE_CURRENCY = re.compile(rf"\(?{_CURRENCY}\(?")
+_SIGNS = frozenset("$€£¥₹₩")
+_ENDING = re.compile(r"\)?%\)?|\)|\^\S+|[*!]+")
+_LEADER = re.compile(r"(?: ?[.·…]){4,}|…{2,}")
+_DRAWN_WITH_TEXT = re.compile(r"[-=_─ ]{6,}")
+_NEEDS_PARTING = re.compile(r"\. ?\. ?\. ?\.|……|[\d)%—] [$€£¥₹₩](?: |$)")
+_LOOSE_END = re.compile(rf"(?<=\d) (?=\))|(?<={LINE_END_HYPHEN}) ")
+
+
+class Cell:
+    """Text on one line of a table, and the first and last columns that it stands in."""
+
+    __slots__ = ("first", "is_figure", "last", "left", "phrase", "right", "text")
+
+    def __init__(self, phrase: Phrase) -> None:
+        self.phrase, self.text, self.left, self.right = phrase, phrase.text, phrase.left, phrase.right
+        self.is_figure = is_figure(phrase.text)
+        self.first = self.last = 0
+
+    @property
+    def is_amount(self) -> bool:
+        """A year may head a column. Other figures seldom do."""
+        return self.is_figure and not _YEAR.fullmatch(self.text)
+
+
+class TableLine:
+    __slots__ = ("bottom", "cells", "height", "middle", "top")
+
+    def __init__(self, cells: list[Cell]) -> None:
+        self.cells = cells
+        typical = cells[len(cells) // 2].phrase
+        self.top, self.middle, self.bottom, self.height = typical.top, typical.middle, typical.bottom, typical.height
+
+
+def is_figure(text: str) -> bool:
+    return len(text) < 30 and _FIGURE.fullmatch(text) is not None
+
+
+def is_amount(text: str) -> bool:
+    return is_figure(text) and not _YEAR.fullmatch(text)
+
+
+def is_list_mark(text: str) -> bool:
+    return _LIST_MARK.fullmatch(text) is not None
+
+
+def is_typed_rule(line: list[Phrase]) -> bool:
+    return all(_DRAWN_WITH_TEXT.fullmatch(phrase.text) for phrase in line)
+
+
+def cells_of(line: list[Phrase]) -> list[Cell]:
+    """Leaders part cells, and a lone sign, bracket or bullet joins what it belongs to."""
+    phrases: list[Phrase] = []
+    for phrase in line:
+        phrases += _parted(phrase) if len(phrase.words) > 1 and _NEEDS_PARTING.search(phrase.text) else [phrase]
+    phrases = phrases or line
+    signs_follow = phrases[-1].text in _SIGNS
+    joined = phrases[:1]
+    for phrase in phrases[1:]:
+        before = joined[-1]
+        if _belong_together(before, phrase, signs_follow):
+            joined[-1] = before.plus(phrase)
+        else:
+            joined.append(phrase)
+    return [Cell(phrase) for phrase in joined]
+
+
+def cell_text(texts: list[str]) -> str:
+    text = " ".join(texts)
+    if len(text) < 4:
+        return text
+    return _LOOSE_END.sub("", _LEADER.sub(" ", text)).replace(LINE_END_HYPHEN, "-").strip()
+
+
+def _belong_together(before: Phrase, after: Phrase, signs_follow: bool) -> bool:
+    gap = (after.left - before.right) / before.height
+    if after.text in _SIGNS:
+        return signs_follow and before.text[-1].isdigit()
+    if len(before.text) < 4:
+        if _LONE_CURRENCY.fullmatch(before.text) and not before.text.isalpha():
+            return is_figure(after.text) or after.text[0].isdigit()
+        if _BULLET.fullmatch(before.text):
+            return gap < 3 and len(after.text) > 1
+    if _ENDING.fullmatch(after.text):
+        return gap < 2 and (is_figure(before.text) or after.text[0] == "^") and before.text[-1] != "%"
+    return gap < 0.15 and not (is_figure(before.text) and is_figure(after.text))
+
+
+def _parted(phrase: Phrase) -> list[Phrase]:
+    parts = []
+    has_leader = _LEADER.search(phrase.text)
+    is_prose = not has_leader and len(phrase.words) > 3 and phrase.words[-1].text.isalpha()
+    if is_prose:
+        return [phrase]
+    for kind, words in groupby(phrase.words, lambda word: _kind(word.text)):
+        if kind != "leader" or not has_leader:
+            parts.append(Phrase.of(list(words), phrase.order))
+    return parts
+
+
+def _kind(text: str) -> str:
+    return "sign" if text in _SIGNS else "word" if text.strip(".·…") else "leader"

@@ -1,0 +1,114 @@
+"""Find the columns of a table that has no lines between them, and put each cell in its own."""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from itertools import groupby, pairwise
+
+from wsb.readers.formats.pdf.phrases import Phrase
+from wsb.readers.formats.pdf.tables.cells import Cell, TableLine
+from wsb.readers.formats.pdf.words import Word
+
+
+class Columns:
+    """Stretches of the page's width that do not overlap, from the left."""
+
+    def __init__(self) -> None:
+        self.lefts: list[float] = []
+        self.rights: list[float] = []
+
+    def __len__(self) -> int:
+        return len(self.lefts)
+
+    def under(self, left: float, right: float) -> tuple[int, int]:
+        """The first and last that overlap this stretch. If none does, the last is less than the first."""
+        return bisect_right(self.rights, left), bisect_left(self.lefts, right) - 1
+
+    def nearest(self, left: float, right: float) -> tuple[int, int]:
+        first, last = self.under(left, right)
+        if first <= last:
+            return first, last
+        is_next = last < 0 or (first < len(self) and self.lefts[first] - right < left - self.rights[last])
+        return (first, first) if is_next else (last, last)
+
+    def add(self, cells: list[Cell], widen: bool = True) -> None:
+        for cell in cells:
+            first, last = self.under(cell.left, cell.right)
+            if first > last:
+                self.lefts.insert(first, cell.left)
+                self.rights.insert(first, cell.right)
+            elif first == last and widen:
+                if cell.left < self.lefts[first]:
+                    self.lefts[first] = cell.left
+                if cell.right > self.rights[first]:
+                    self.rights[first] = cell.right
+
+    def place(self, lines: list[TableLine]) -> None:
+        for line in lines:
+            for cell in line.cells:
+                cell.first, cell.last = self.nearest(cell.left, cell.right)
+
+
+def columns_of(header: list[TableLine], body: list[TableLine]) -> Columns:
+    """The fullest lines decide. The header adds only the columns that are blank all the way down."""
+    columns = Columns()
+    for line in sorted(body, key=lambda line: -len(line.cells)):
+        if len(line.cells) > 1:
+            columns.add(line.cells)
+    if fullest := max(reversed(header), key=lambda line: len(line.cells), default=None):
+        columns.add(fullest.cells, widen=False)
+    lines = header + body
+    columns.place(lines)
+    for line in lines:
+        if any(cell.first < cell.last for cell in line.cells):
+            line.cells = [part for cell in line.cells for part in _parted(cell, columns, line in header)]
+    while _join_false_columns(columns, lines, body):
+        columns.place(lines)
+    return columns
+
+
+def _join_false_columns(columns: Columns, lines: list[TableLine], body: list[TableLine]) -> bool:
+    """Indents, centred dashes and a stray gap in a label make columns that are seldom filled side by side."""
+    apart = Counter(b.first for line in lines for a, b in pairwise(line.cells) if a.last + 1 == b.first)
+    rows = [line for line in body if len(line.cells) > 1]
+    cells = [cell for line in rows for cell in line.cells]
+    together = Counter(at for cell in cells if cell.first < cell.last for at in range(cell.first + 1, cell.last + 1))
+    for at in range(1, len(columns)):
+        if apart[at] > together[at]:
+            continue
+        numbered = {cell.first for cell in cells if cell.is_figure and any(map(str.isdigit, cell.text))}
+        gap = columns.lefts[at] - columns.rights[at - 1]
+        filled = Counter(cell.first for cell in cells)
+        is_plain = (at in numbered and filled[at - 1] > (at - 1 not in numbered)) and gap > rows[0].height
+        if together[at] or not is_plain:
+            if not together[at] and at + 1 < len(columns) and not apart[at + 1] and not filled[at]:
+                at += columns.lefts[at + 1] - columns.rights[at] < gap
+            del columns.lefts[at], columns.rights[at - 1]
+            return True
+    return False
+
+
+def _parted(cell: Cell, columns: Columns, is_header: bool) -> list[Cell]:
+    """Cells that are only a space apart were taken for one. Part them if each lines up with a column."""
+    if cell.first == cell.last:
+        return [cell]
+
+    def column(word: Word) -> tuple[int, int]:
+        return columns.nearest(word.left, word.right)
+
+    parts = []
+    for (first, last), words in groupby(cell.phrase.words, column):
+        parts.append(part := Cell(Phrase.of(list(words), cell.phrase.order)))
+        part.first, part.last = first, last
+        if first < last:
+            return [cell]
+    if is_header:
+        fits = all(_lines_up(part, columns) for part in parts)
+    else:
+        fits = all(part.is_figure or _lines_up(part, columns) for part in parts[1:])
+        fits = fits and (parts[-1].is_figure or _lines_up(parts[0], columns))
+    return parts if fits else [cell]
+
+
+def _lines_up(cell: Cell, columns: Columns) -> bool:
+    left, right = cell.left - columns.lefts[cell.first], cell.right - columns.rights[cell.first]
+    return min(abs(left), abs(right), abs(left + right) / 2) < 0.3 * cell.phrase.height

@@ -1,0 +1,178 @@
+"""Find the tables among a page's lines by the gaps that line up in them."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from wsb.readers.formats.pdf.blocks import PageTable
+from wsb.readers.formats.pdf.phrases import Phrase, runs_on
+from wsb.readers.formats.pdf.ruling import Ruling, crosses
+from wsb.readers.formats.pdf.tables.cells import TableLine, cells_of, is_list_mark, is_typed_rule
+from wsb.readers.formats.pdf.tables.columns import Columns, columns_of
+from wsb.readers.formats.pdf.tables.header import has_amounts, header_rows, header_size
+from wsb.readers.formats.pdf.tables.rows import rows_of
+
+_MOST_LINES_BETWEEN_ROWS = 8
+_MOST_COLUMNS = 100
+
+
+def unruled_tables(lines: list[list[Phrase]], ruling: Ruling) -> Iterator[tuple[range, PageTable]]:
+    """Each table, with the lines that it takes the place of."""
+    finder = _Finder(lines, ruling)
+    at = floor = 0
+    while at < len(lines):
+        if not finder.is_row(at):
+            at += 1
+            continue
+        taken = finder.extent(at, floor)
+        if table := table_of([line for line in map(finder.line, taken) if line], ruling):
+            yield taken, table
+            floor = taken.stop
+        at = taken.stop
+
+
+def table_of(lines: list[TableLine], ruling: Ruling) -> PageTable | None:
+    split = [line for line in lines if len(line.cells) > 1]
+    if len(split) < 2 or max(len(line.cells) for line in split) > _MOST_COLUMNS:
+        return None
+    size = header_size(lines, ruling)
+    if all(len(line.cells) < 2 for line in lines[size:]):
+        return None
+    columns = columns_of(lines[:size], lines[size:])
+    if not 1 < len(columns) <= _MOST_COLUMNS:
+        return None
+    body = rows_of(lines[size:], columns, ruling)
+    header, merges = header_rows(lines[:size], columns, ruling)
+    if not _is_table(header + body, split, ruling):
+        return None
+    return PageTable(header + body, len(header), tuple(merges))
+
+
+def _is_table(rows: list[list[str]], lines: list[TableLine], ruling: Ruling) -> bool:
+    width = len(rows[0])
+    full = [row for row in rows if width - row.count("") > 1]
+    cells = [cell for line in lines for cell in line.cells]
+    figures = sum(cell.is_figure and cell.first > 0 for cell in cells)
+    if len(full) < 2 or sum(width - row.count("") for row in full) < 0.4 * width * len(full):
+        return False
+    labels = [cell for cell in cells if not cell.is_figure]
+    if width <= 4 and 2 * sum(cell.text.endswith(":") for cell in labels) > width // 2 * len(lines):
+        return False
+    if len(full) == 2 and figures < 2 and width < 4:
+        return False
+    if width == 2 and all(not row[0] or is_list_mark(row[0]) or row[0].isdigit() for row in full):
+        return 2 * figures > len(full)
+    crowded = sum(a.last >= b.first for line in lines for a, b in pairwise(line.cells))
+    return 5 * crowded < len(cells) and (len(full) > 2 or width > 2 or len(rows) > 2)
+
+
+class _Finder:
+    def __init__(self, lines: list[list[Phrase]], ruling: Ruling) -> None:
+        self._phrases, self._ruling = lines, ruling
+        self._lines: dict[int, TableLine | None] = {}
+
+    def line(self, at: int) -> TableLine | None:
+        """None for a rule that is typed with dashes."""
+        if at not in self._lines:
+            phrases = self._phrases[at]
+            self._lines[at] = None if is_typed_rule(phrases) else TableLine(cells_of(phrases))
+        return self._lines[at]
+
+    def is_row(self, at: int) -> bool:
+        """Whether gaps part the line, other than after a list's mark or between justified words."""
+        phrases = self._phrases[at]
+        if (len(phrases) == 1 and ".." not in phrases[0].text and ". ." not in phrases[0].text) or self._is_taken(at):
+            return False
+        line = self.line(at)
+        if line is None or len(line.cells) < 2:
+            return False
+        cells = line.cells
+        if len(cells) == 2 and is_list_mark(cells[0].text) and not cells[1].is_figure:
+            return False
+        return any(b.left - a.right > 1.2 * line.height or b.is_figure or not b.text[0].islower() for a, b in pairwise(cells))
+
+    def extent(self, start: int, floor: int) -> range:
+        """The lines of the table whose first parted line is `start`. None above `floor` is free."""
+        columns = Columns()
+        last, rows, in_body = start, 0, False
+        before = None
+        for at in range(start, len(self._phrases)):
+            if self._is_taken(at) or at - last > _MOST_LINES_BETWEEN_ROWS:
+                break
+            if (line := self.line(at)) is None:
+                continue
+            gap = (line.top - before.bottom) / line.height if before else 0
+            if gap > (3.5 if rows > 1 else 2):
+                break
+            if self.is_row(at):
+                if rows and self._starts_another(at, last, columns, in_body, gap):
+                    break
+                if not in_body and has_amounts(line):
+                    columns, in_body = Columns(), True
+                if len(line.cells) > len(columns):
+                    columns = Columns()
+                columns.add(line.cells)
+                last, rows = at, rows + 1
+            elif self._is_prose(line, columns):
+                break
+            before = line
+        return range(self._top(start, floor, columns), self._bottom(last, columns) + 1)
+
+    def _is_taken(self, at: int) -> bool:
+        return any(phrase.table for phrase in self._phrases[at])
+
+    def _is_prose(self, line: TableLine, columns: Columns) -> bool:
+        first, last = columns.under(line.cells[0].left, line.cells[-1].right)
+        return first == 0 and last > 0 and line.cells[0].left < columns.lefts[0] + 4 * line.height and (
+            last > 1 or line.cells[-1].right > (columns.lefts[1] + columns.rights[1]) / 2
+        )
+
+    def _starts_another(self, at: int, last: int, columns: Columns, in_body: bool, gap: float) -> bool:
+        line, before = self.line(at), self.line(last)
+        assert line and before
+        is_apart = gap > 0.8 or at - last > 1
+        spans = [columns.under(cell.left, cell.right) for cell in line.cells]
+        misfits = sum(first != end for first, end in spans) + len(spans) - len(set(spans))
+        if in_body and not has_amounts(line):
+            values = [cell for cell in line.cells if cell.left > columns.rights[0]]
+            over_figures = [
+                cell for cell in values
+                if any(above.is_amount and above.left < cell.right and cell.left < above.right for above in before.cells)
+            ]
+            are_years = len(values) > 1 and all(cell.is_figure for cell in values)
+            if over_figures and (is_apart or are_years) and (len(over_figures) > 1 or misfits or are_years):
+                return True
+        if not in_body:
+            return gap > 1.2 and (misfits > 0 or len(line.cells) > len(columns) + 1) and not has_amounts(line)
+        return is_apart and gap > 0.8 and 2 * misfits > len(spans)
+
+    def _top(self, start: int, floor: int, columns: Columns) -> int:
+        """Take in the labels that stand over the columns of values."""
+        top = start
+        while top > max(floor, start - 5) and not self._is_taken(top - 1):
+            line, below = self.line(top - 1), self._phrases[top][-1]
+            if line:
+                cell = line.cells[0]
+                is_over_values = cell.left > columns.rights[0] and cell.right < columns.rights[-1] + 3 * line.height
+                is_near = below.top - line.bottom < 1.1 * line.height and line.height < 1.3 * below.height
+                overlaps = line.bottom - below.top > 0.3 * line.height and not self._is_prose(line, columns)
+                is_title = abs(cell.phrase.centre - (columns.lefts[0] + columns.rights[-1]) / 2) < line.height
+                is_boxed_off = crosses(self._ruling.across, line.middle, below.middle, columns.lefts[0] + 3)
+                if not (overlaps or (is_over_values and is_near and not is_title and not is_boxed_off)):
+                    break
+            top -= 1
+        return top
+
+    def _bottom(self, last: int, columns: Columns) -> int:
+        """Take in the wrapped ends of the last row."""
+        while last + 1 < len(self._phrases) and not self._is_taken(last + 1):
+            line, above = self.line(last + 1), self.line(last)
+            if not line or not above or len(line.cells) > 1 or line.top - above.bottom > 0.4 * line.height:
+                break
+            cell = line.cells[0]
+            first, end = columns.under(cell.left, cell.right)
+            if first != end or crosses(self._ruling.across, above.middle, line.middle, cell.phrase.centre):
+                break
+            if not (first or line.top < above.bottom - 0.3 * line.height or runs_on(above.cells[0].text, cell.text)):
+                break
+            last += 1
+        return last
