@@ -76,7 +76,11 @@ def main() -> None:
     sets = {"ICDAR 2013": [data / "pdf_tables" / name for name in marked]}
     sets |= {path.stem: [path] for path in sorted(data.glob("financebench/*/workspace/*10K.pdf"))}
     our_text(sets["ICDAR 2013"][0])  # Imports are not timed.
-    print(line("PDFs", "rows found", "rows right", "words kept", "CPU, times PDFium's"), line(*["---"] * 5), sep="\n")
+    print(
+        line("PDFs", "rows found", "rows right", "words kept", "CPU, times PDFium's"),
+        line(*["---"] * 5),
+        sep="\n",
+    )
     for name, paths in sets.items():
         (theirs, their_time), (ours, our_time) = _timed(pdfium_text, paths), _timed(our_text, paths)
         shares = ["", ""]

@@ -23,7 +23,9 @@ _MOST_STAMPS = 20
 def lay_out(words: Sequence[Word], drawn: Boxes) -> list[Block]:
     """`drawn` holds the boxes of the page's lines and rectangles."""
     sample = words[:: len(words) // 20 + 1]
-    if 2 * sum(bool(RIGHT_TO_LEFT.search(word.text)) for word in sample) <= sum(word.text[0].isalpha() for word in sample):
+    if 2 * sum(bool(RIGHT_TO_LEFT.search(word.text)) for word in sample) <= sum(
+        word.text[0].isalpha() for word in sample
+    ):
         return _blocks(words, drawn)
     # A page that is read from the right is laid out as its mirror image.
     blocks = _blocks(_mirrored(words), drawn[:, [2, 1, 0, 3]] * np.array([-1, 1, -1, 1], np.float32))
@@ -67,7 +69,11 @@ def _stamps(phrases: list[Phrase]) -> list[Phrase]:
     return [
         stamp
         for stamp in large[:_MOST_STAMPS]
-        if sum(stamp.top < each.middle < stamp.bottom and stamp.left < each.right and each.left < stamp.right for each in phrases) > 2
+        if sum(
+            stamp.top < each.middle < stamp.bottom and stamp.left < each.right and each.left < stamp.right
+            for each in phrases
+        )
+        > 2
     ]
 
 
@@ -96,7 +102,13 @@ def _text(lines: Lines) -> Iterator[Block]:
 
 def _is_crowded(line: list[Phrase]) -> bool:
     """Whether more than one text runs here, and not just a label and its value."""
-    return len(line) > 1 and sum(phrase.is_wordy or bool(phrase.table) or not any(map(str.isdigit, phrase.text)) for phrase in line) > 1
+    return (
+        len(line) > 1
+        and sum(
+            phrase.is_wordy or bool(phrase.table) or not any(map(str.isdigit, phrase.text)) for phrase in line
+        )
+        > 1
+    )
 
 
 def _above(blocks: list[Block], at: int) -> tuple[str, ...]:

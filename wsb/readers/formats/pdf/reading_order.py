@@ -1,4 +1,4 @@
-"""Cut a page into the parts that are read one after the other: columns of prose, and what stands beside them."""
+"""Cut a page into the parts that are read in turn: columns of prose, and what stands beside them."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -99,7 +99,7 @@ def _sides(lines: Lines, x: float) -> tuple[list[Phrase], list[Phrase]]:
 
 
 def _is_two_columns(lines: Lines, x: float) -> bool:
-    """Running text beside running text is, and so is running text that was drawn apart from what is beside it."""
+    """Prose beside prose is, and so is prose that was drawn apart from what is beside it."""
     sides = _sides(lines, x)
     if not all(sides):
         return False
@@ -110,7 +110,9 @@ def _is_two_columns(lines: Lines, x: float) -> bool:
     is_prose = [_is_prose(side) for side in (left, right)]
     shared = len(left) + len(right) - len(lines)
     if crossings <= 3 + len(lines) // 15:
-        are_values = 2 * sum(is_figure(phrase.text) for phrase in right) > len(right) and shared > 0.8 * len(right)
+        are_values = 2 * sum(is_figure(phrase.text) for phrase in right) > len(right) and shared > 0.8 * len(
+            right
+        )
         is_long = len(lines) > 8 or all(is_prose) or shared < 0.5 * min(len(left), len(right))
         flows = any(is_prose) or min(_flow(left), _flow(right)) > 3 or max(_flow(left), _flow(right)) > 8
         return flows and is_long and not are_values
@@ -118,4 +120,6 @@ def _is_two_columns(lines: Lines, x: float) -> bool:
 
 
 def _is_prose(side: list[Phrase]) -> bool:
-    return 2 * sum(phrase.is_wordy for phrase in side) > len(side) and _flow(side) >= max(1, 0.35 * (len(side) - 1))
+    return 2 * sum(phrase.is_wordy for phrase in side) > len(side) and _flow(side) >= max(
+        1, 0.35 * (len(side) - 1)
+    )

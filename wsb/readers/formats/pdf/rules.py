@@ -31,10 +31,14 @@ _segment_end = quick("FPDFPathSegment_GetPoint", _INT, *[_ADDRESS] * 3)
 Boxes = NDArray[np.float32]
 
 
-def drawn_boxes(page: pdfium.PdfPage, turns: int) -> Boxes:
+def objects_of(page: pdfium.PdfPage) -> list[int]:
+    """The addresses of all that is drawn on the page."""
+    return list(map(_page_object, repeat(address(page)), range(pdfium.raw.FPDFPage_CountObjects(page))))
+
+
+def drawn_boxes(objects: list[int], turns: int) -> Boxes:
     """A row of (left, top, right, bottom) for each line and filled rectangle, placed as words are."""
-    objects = map(_page_object, repeat(address(page)), range(pdfium.raw.FPDFPage_CountObjects(page)))
-    return upright(np.vstack(list(_boxes(list(objects), _DEEPEST_FORM))), turns)
+    return upright(np.vstack(list(_boxes(objects, _DEEPEST_FORM))), turns)
 
 
 def _boxes(objects: list[int], depth: int) -> Iterator[Boxes]:

@@ -12,7 +12,9 @@ _FIGURE = re.compile(
     rf"[ )%]{{0,4}}(?:{_CURRENCY}|[CD][Rr]|[-kKmMxX]|bn|bps|pts?)?[*†‡ ]*(?:\^\S+)?|[†‡#*]|(?i:n[/.]?[am]\.?)"
 )
 _YEAR = re.compile(r"(?:19|20)\d\d[*†‡ ]*(?:\^\S+)?")
-_LIST_MARK = re.compile(r"[^\w\s$€£¥%#]|o|\^\S+|[(\[]?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]{2,4})[.)\]]|\d+(?:\.\d+)+\.")
+_LIST_MARK = re.compile(
+    r"[^\w\s$€£¥%#]|o|\^\S+|[(\[]?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]{2,4})[.)\]]|\d+(?:\.\d+)+\."
+)
 _BULLET = re.compile("[•◦▪■●○‣∙·\ue000-\uf8ff]")
 _LONE_CURRENCY = re.compile(rf"\(?{_CURRENCY}\(?")
 _SIGNS = frozenset("$€£¥₹₩")
@@ -45,7 +47,12 @@ class TableLine:
     def __init__(self, cells: list[Cell]) -> None:
         self.cells = cells
         typical = cells[len(cells) // 2].phrase
-        self.top, self.middle, self.bottom, self.height = typical.top, typical.middle, typical.bottom, typical.height
+        self.top, self.middle, self.bottom, self.height = (
+            typical.top,
+            typical.middle,
+            typical.bottom,
+            typical.height,
+        )
 
 
 def is_figure(text: str) -> bool:
@@ -68,7 +75,9 @@ def cells_of(line: list[Phrase]) -> list[Cell]:
     """Leaders part cells, and a lone sign, bracket or bullet joins what it belongs to."""
     phrases: list[Phrase] = []
     for phrase in line:
-        phrases += _parted(phrase) if len(phrase.words) > 1 and _NEEDS_PARTING.search(phrase.text) else [phrase]
+        phrases += (
+            _parted(phrase) if len(phrase.words) > 1 and _NEEDS_PARTING.search(phrase.text) else [phrase]
+        )
     phrases = phrases or line
     signs_follow = phrases[-1].text in _SIGNS
     joined = phrases[:1]

@@ -71,7 +71,9 @@ def _join_false_columns(columns: Columns, lines: list[TableLine], body: list[Tab
     apart = Counter(b.first for line in lines for a, b in pairwise(line.cells) if a.last + 1 == b.first)
     rows = [line for line in body if len(line.cells) > 1]
     cells = [cell for line in rows for cell in line.cells]
-    together = Counter(at for cell in cells if cell.first < cell.last for at in range(cell.first + 1, cell.last + 1))
+    together = Counter(
+        at for cell in cells if cell.first < cell.last for at in range(cell.first + 1, cell.last + 1)
+    )
     for at in range(1, len(columns)):
         if apart[at] > together[at]:
             continue
@@ -102,7 +104,9 @@ def _parted(cell: Cell, columns: Columns, is_header: bool) -> list[Cell]:
         if first < last:
             return [cell]
     if is_header:
-        fits = all(_lines_up(part, columns) for part in parts)
+        is_spaced = all(b.left - a.right > 0.33 * a.phrase.height for a, b in pairwise(parts))
+        fits = (is_spaced or len(parts) > 2) and all(_lines_up(part, columns) for part in parts)
+        fits = fits or all(part.is_figure for part in parts)
     else:
         fits = all(part.is_figure or _lines_up(part, columns) for part in parts[1:])
         fits = fits and (parts[-1].is_figure or _lines_up(parts[0], columns))
@@ -111,4 +115,4 @@ def _parted(cell: Cell, columns: Columns, is_header: bool) -> list[Cell]:
 
 def _lines_up(cell: Cell, columns: Columns) -> bool:
     left, right = cell.left - columns.lefts[cell.first], cell.right - columns.rights[cell.first]
-    return min(abs(left), abs(right), abs(left + right) / 2) < 0.3 * cell.phrase.height
+    return min(abs(left), abs(right), abs(left + right) / 2) < 0.4 * cell.phrase.height

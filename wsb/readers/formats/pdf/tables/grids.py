@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from wsb.readers.formats.pdf.phrases import Phrase
 from wsb.readers.formats.pdf.ruling import Rule, Ruling, between, crosses
+from wsb.readers.formats.pdf.words import Word
 
 Span = tuple[int, int, int, int]
 """The (top, left, bottom, right) of a cell, in rows and columns, all inclusive."""
@@ -30,6 +31,9 @@ class Grid:
     def is_walled(self, column: int, y: float) -> bool:
         """Whether a line runs down the left of this column at this height."""
         return crosses(self._down, self.xs[column] - 0.1, self.xs[column] + _NARROWEST, y)
+
+    def span_of(self, word: Word) -> Span:
+        return self.span_at((word.left + word.right) / 2, (word.top + word.bottom) / 2)
 
     def span_at(self, x: float, y: float) -> Span:
         row = bisect_right(self.ys, y, 1, len(self.ys) - 1) - 1

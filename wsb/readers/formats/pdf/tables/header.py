@@ -41,7 +41,7 @@ def header_size(lines: list[TableLine], ruling: Ruling) -> int:
                 return size
         amounts = sum(cell.is_amount for cell in line.cells[is_labelled:])
         if amounts and (is_labelled or 2 * amounts > len(line.cells)):
-            is_underlined = not is_labelled and _is_last_of_header(lines, at, ruling, left)
+            is_underlined = not has_stub and _is_last_of_header(lines, at, ruling, left)
             if not is_underlined and (is_labelled or not all(cell.text[0] == "(" for cell in line.cells)):
                 return size
         if len(line.cells) > 1 or not is_labelled:
@@ -54,14 +54,18 @@ def header_size(lines: list[TableLine], ruling: Ruling) -> int:
 def _is_last_of_header(lines: list[TableLine], at: int, ruling: Ruling, left: float) -> bool:
     """Whether a line is drawn under this one, or the next, with figures below it."""
     for last in range(at, min(at + 3, len(lines) - 1)):
-        if has_amounts(lines[last]) and lines[last].cells[0].left < left + 3 * lines[last].height:
+        label, *values = lines[last].cells
+        is_data = has_amounts(lines[last]) and (not last or all(cell.is_figure for cell in values))
+        if is_data and label.left < left + 3 * label.phrase.height:
             return False
         if crosses(ruling.across, lines[last].middle, lines[last + 1].middle, left + 3):
             return any(map(has_amounts, lines[last + 1 : last + 4]))
     return False
 
 
-def header_rows(lines: list[TableLine], columns: Columns, ruling: Ruling) -> tuple[list[list[str]], list[Merge]]:
+def header_rows(
+    lines: list[TableLine], columns: Columns, ruling: Ruling
+) -> tuple[list[list[str]], list[Merge]]:
     """A label of several lines is one cell. Labels over the same columns get a row each."""
     for at, line in enumerate(lines[:-1]):
         if not _spread_by_underline(line, lines[at + 1], columns, ruling):
@@ -103,8 +107,8 @@ def _spread_by_underline(line: TableLine, below: TableLine, columns: Columns, ru
 def _spread_evenly(line: TableLine, lowest: TableLine, columns: Columns) -> None:
     """Two years over six columns head three each, though each may stand over only one."""
     cells = [cell for cell in line.cells if cell.last]
-    if not cells:
-        return
+    if not cells or (len(cells) > 1 and len({cell.text for cell in cells}) == 1):
+        return  # Labels that are alike tell no groups apart: they are the first words of those below.
     width = (len(columns) - 1) // len(cells)
     for each in range(width, max(width - 2, 1), -1):
         starts = range(len(columns) - each * len(cells), len(columns), each)

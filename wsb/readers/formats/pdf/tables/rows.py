@@ -45,7 +45,9 @@ class _Wrapping:
         figured = [at for at, has in enumerate(self._figured) if has]
         self._has_figures = 2 * len(figured) > len(labelled)
         self._anchors = figured if self._has_figures else labelled
-        self._figures_come_last = self._has_figures and 2 * sum(self._figured[at] for at in labelled) < len(labelled)
+        self._figures_come_last = self._has_figures and 2 * sum(self._figured[at] for at in labelled) < len(
+            labelled
+        )
         self._is_banded = False
         self._row_step = 0.0
         if len(self._anchors) < len(lines) or not self._has_figures:
@@ -61,7 +63,9 @@ class _Wrapping:
         has_figures, had_figures = self._figured[at], _has_figures(row)
         step = self._step(at)
         if has_figures and had_figures and self._has_figures:
-            return step < 0.7 * line.height and not {cell.first for cell in row} & {cell.first for cell in line.cells}
+            return step < 0.7 * line.height and not {cell.first for cell in row} & {
+                cell.first for cell in line.cells
+            }
         if self._is_parted(before, line):
             return False
         if step < 0.75 * min(line.height, before.height):
@@ -82,7 +86,9 @@ class _Wrapping:
         if had_figures and self._leads_next(at):
             return False
         label = next((cell for cell in reversed(row) if not cell.first), None)
-        return label is not None and self._wraps(row[0], label, line.cells[0], is_label)
+        return label is not None and self._wraps(
+            row[0], label, line.cells[0], is_label and not self._opens_list(at)
+        )
 
     def _step(self, at: int) -> float:
         return self._lines[at].middle - self._lines[at - 1].middle
@@ -96,6 +102,11 @@ class _Wrapping:
     def _leads_next(self, at: int) -> bool:
         """Whether this line is much nearer to the one below than to the one above."""
         return at + 1 < len(self._lines) and self._step(at + 1) < 0.8 * self._step(at)
+
+    def _opens_list(self, at: int) -> bool:
+        """Whether this line and the next are indented alike under the one above."""
+        lefts = [line.cells[0].left for line in self._lines[at - 1 : at + 2]]
+        return (lefts[1] > lefts[0] + 1 and abs(lefts[-1] - lefts[1]) < 1) or lefts[-1] > lefts[1] + 1
 
     def _wraps(self, start: Cell, before: Cell, after: Cell, is_alone: bool) -> bool:
         if after.left < before.left - 1 and before is start:

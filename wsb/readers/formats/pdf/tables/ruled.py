@@ -2,13 +2,11 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby
 
 from wsb.readers.formats.pdf.blocks import PageTable
 from wsb.readers.formats.pdf.phrases import Phrase, lines_of, words_in_order
-from wsb.readers.formats.pdf.ruling import Ruling, between, crosses
+from wsb.readers.formats.pdf.ruling import Ruling
 from wsb.readers.formats.pdf.tables.cells import Cell, TableLine, cell_text, cells_of, is_amount
 from wsb.readers.formats.pdf.tables.columns import Columns
 from wsb.readers.formats.pdf.tables.grids import Grid, Span, grids_of
@@ -40,12 +38,11 @@ def with_ruled_tables(phrases: list[Phrase], ruling: Ruling) -> list[Phrase]:
 def _by_cell(phrases: list[Phrase], grid: Grid) -> dict[Span, list[Phrase]]:
     cells = defaultdict(list)
     for phrase in phrases:
-        span = grid.span_at(phrase.words[0].left + 2, phrase.middle)
+        span = grid.span_at(phrase.centre, phrase.middle)
         if phrase.right < grid.xs[span[3] + 1] + 2 and phrase.left > grid.xs[span[1]] - 2:
             cells[span].append(phrase)
             continue
-        y = phrase.middle
-        for span, words in groupby(phrase.words, lambda word: grid.span_at((word.left + word.right) / 2, y)):
+        for span, words in groupby(phrase.words, grid.span_of):
             cells[span].append(Phrase.of(list(words), phrase.order))
     return dict(cells)
 
@@ -56,9 +53,13 @@ def _is_table(cells: dict[Span, list[Phrase]], grid: Grid) -> bool:
     if len(columns) < 2 or max(rows.values()) < 2:
         return False
     filled = sum((bottom - top + 1) * (right - left + 1) for top, left, bottom, right in cells)
-    if len(cells) < 0.25 * len(rows) * len(columns) or filled < 0.15 * (len(grid.xs) - 1) * (len(grid.ys) - 1):
+    if len(cells) < 0.25 * len(rows) * len(columns) or filled < 0.15 * (len(grid.xs) - 1) * (
+        len(grid.ys) - 1
+    ):
         return False
-    lines = [line for phrases in cells.values() if len(phrases) > 1 for line in lines_of(phrases) if len(line) > 1]
+    lines = [
+        line for phrases in cells.values() if len(phrases) > 1 for line in lines_of(phrases) if len(line) > 1
+    ]
     parted = sum(sum(cell.is_figure for cell in cells_of(line)[1:]) > 0 for line in lines)
     return parted < max(2, 0.3 * len(rows))
 
@@ -114,7 +115,11 @@ def _holds_several_rows(band: dict[Span, list[list[Phrase]]], is_body: bool) -> 
         if span[1] and figures > 1 and 2 * figures > len(lines):
             return True
     starts = [[line[0].text[0] for line in lines] for lines in tall.values()]
-    return is_body and len(tall) == len(band) and all(len(each) > 3 and not any(map(str.islower, each)) for each in starts)
+    return (
+        is_body
+        and len(tall) == len(band)
+        and all(len(each) > 3 and not any(map(str.islower, each)) for each in starts)
+    )
 
 
 def _lines(band: dict[Span, list[list[Phrase]]]) -> list[TableLine]:
@@ -136,6 +141,9 @@ def _header_size(rows: list[list[str]], merges: list[Span]) -> int:
     size = 0
     while size < min(len(rows) - 1, 4) and not (rows[size][0] and any(map(is_amount, rows[size][1:]))):
         size += 1
-        if not any(top < size and (bottom >= size or (bottom == size - 1 and right > left > 0)) for top, left, bottom, right in merges):
+        if not any(
+            top < size and (bottom >= size or (bottom == size - 1 and right > left > 0))
+            for top, left, bottom, right in merges
+        ):
             break
     return size

@@ -1,5 +1,6 @@
 """Find the tables among a page's lines by the gaps that line up in them."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -13,6 +14,7 @@ from wsb.readers.formats.pdf.tables.rows import rows_of
 
 _MOST_LINES_BETWEEN_ROWS = 8
 _MOST_COLUMNS = 100
+_NUMBERED = re.compile(r"[^\W\d]+\.? \S{0,4}\d\S{0,3}")  # "Table 3.", before its caption
 
 
 def unruled_tables(lines: list[list[Phrase]], ruling: Ruling) -> Iterator[tuple[range, PageTable]]:
@@ -80,15 +82,22 @@ class _Finder:
     def is_row(self, at: int) -> bool:
         """Whether gaps part the line, other than after a list's mark or between justified words."""
         phrases = self._phrases[at]
-        if (len(phrases) == 1 and ".." not in phrases[0].text and ". ." not in phrases[0].text) or self._is_taken(at):
+        if (
+            len(phrases) == 1 and ".." not in phrases[0].text and ". ." not in phrases[0].text
+        ) or self._is_taken(at):
             return False
         line = self.line(at)
         if line is None or len(line.cells) < 2:
             return False
         cells = line.cells
-        if len(cells) == 2 and is_list_mark(cells[0].text) and not cells[1].is_figure:
-            return False
-        return any(b.left - a.right > 1.2 * line.height or b.is_figure or not b.text[0].islower() for a, b in pairwise(cells))
+        if len(cells) == 2 and not cells[1].is_figure:
+            is_caption = len(cells[1].phrase.words) > 6 and _NUMBERED.fullmatch(cells[0].text)
+            if is_caption or is_list_mark(cells[0].text):
+                return False
+        return any(
+            b.left - a.right > 1.2 * line.height or b.is_figure or not b.text[0].islower()
+            for a, b in pairwise(cells)
+        )
 
     def extent(self, start: int, floor: int) -> range:
         """The lines of the table whose first parted line is `start`. None above `floor` is free."""
@@ -112,7 +121,7 @@ class _Finder:
                     columns = Columns()
                 columns.add(line.cells)
                 last, rows = at, rows + 1
-            elif self._is_prose(line, columns):
+            elif self._is_prose(line, columns) and not (in_body and self._is_long_label(at, last)):
                 break
             before = line
         return range(self._top(start, floor, columns), self._bottom(last, columns) + 1)
@@ -122,9 +131,21 @@ class _Finder:
 
     def _is_prose(self, line: TableLine, columns: Columns) -> bool:
         first, last = columns.under(line.cells[0].left, line.cells[-1].right)
-        return first == 0 and last > 0 and line.cells[0].left < columns.lefts[0] + 4 * line.height and (
-            last > 1 or line.cells[-1].right > (columns.lefts[1] + columns.rights[1]) / 2
+        return (
+            first == 0
+            and last > 0
+            and line.cells[0].left < columns.lefts[0] + 4 * line.height
+            and (last > 1 or line.cells[-1].right > (columns.lefts[1] + columns.rights[1]) / 2)
         )
+
+    def _is_long_label(self, at: int, last: int) -> bool:
+        """A section's label may run into the columns, if rows stand right above and below it."""
+        if at - last > 1 or at + 1 == len(self._phrases) or self._phrases[at][-1].text[-1] == ".":
+            return False
+        below = self.line(at + 1)
+        if below is None or self._phrases[at][-1].right > below.cells[-1].left:
+            return False
+        return has_amounts(below) and below.top - self._phrases[at][-1].bottom < below.height
 
     def _starts_another(self, at: int, last: int, columns: Columns, in_body: bool, gap: float) -> bool:
         line, before = self.line(at), self.line(last)
@@ -135,8 +156,12 @@ class _Finder:
         if in_body and not has_amounts(line):
             values = [cell for cell in line.cells if cell.left > columns.rights[0]]
             over_figures = [
-                cell for cell in values
-                if any(above.is_amount and above.left < cell.right and cell.left < above.right for above in before.cells)
+                cell
+                for cell in values
+                if any(
+                    above.is_amount and above.left < cell.right and cell.left < above.right
+                    for above in before.cells
+                )
             ]
             are_years = len(values) > 1 and all(cell.is_figure for cell in values)
             if over_figures and (is_apart or are_years) and (len(over_figures) > 1 or misfits or are_years):
@@ -148,18 +173,25 @@ class _Finder:
     def _top(self, start: int, floor: int, columns: Columns) -> int:
         """Take in the labels that stand over the columns of values."""
         top = start
-        while top > max(floor, start - 5) and not self._is_taken(top - 1):
-            line, below = self.line(top - 1), self._phrases[top][-1]
-            if line:
-                cell = line.cells[0]
-                is_over_values = cell.left > columns.rights[0] and cell.right < columns.rights[-1] + 3 * line.height
-                is_near = below.top - line.bottom < 1.1 * line.height and line.height < 1.3 * below.height
-                overlaps = line.bottom - below.top > 0.3 * line.height and not self._is_prose(line, columns)
-                is_title = abs(cell.phrase.centre - (columns.lefts[0] + columns.rights[-1]) / 2) < line.height
-                is_boxed_off = crosses(self._ruling.across, line.middle, below.middle, columns.lefts[0] + 3)
-                if not (overlaps or (is_over_values and is_near and not is_title and not is_boxed_off)):
-                    break
-            top -= 1
+        for at in range(start - 1, max(floor, start - 5) - 1, -1):
+            if self._is_taken(at):
+                break
+            if (line := self.line(at)) is None:
+                continue
+            cell, below = line.cells[0], self._phrases[at + 1][-1]
+            gap = (below.top - line.bottom) / line.height
+            if gap > 1.1 or line.height > 1.3 * below.height or self._is_prose(line, columns):
+                break
+            if crosses(self._ruling.across, line.middle, below.middle, columns.lefts[0] + 3):
+                break
+            is_title = abs(cell.phrase.centre - (columns.lefts[0] + columns.rights[-1]) / 2) < line.height
+            is_over_values = (
+                columns.rights[0] < cell.left and cell.right < columns.rights[-1] + 3 * line.height
+            )
+            if gap < -0.3 or (is_over_values and not is_title):
+                top = at
+            elif gap > 0.3 or cell.right > columns.lefts[min(1, len(columns) - 1)] or top - at > 1:
+                break
         return top
 
     def _bottom(self, last: int, columns: Columns) -> int:
@@ -172,7 +204,11 @@ class _Finder:
             first, end = columns.under(cell.left, cell.right)
             if first != end or crosses(self._ruling.across, above.middle, line.middle, cell.phrase.centre):
                 break
-            if not (first or line.top < above.bottom - 0.3 * line.height or runs_on(above.cells[0].text, cell.text)):
+            if not (
+                first
+                or line.top < above.bottom - 0.3 * line.height
+                or runs_on(above.cells[0].text, cell.text)
+            ):
                 break
             last += 1
         return last
