@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from tests.support.containers import zip_of
 from wsb.readers.pool import FEW_FILES, MAX_CHILDREN, MEMORY, read_files, reader_pool
 from wsb.readers.read import read_file
 
@@ -117,3 +118,25 @@ def test_a_child_gives_the_same_document_as_reading_in_this_process(tmp_path):
     names = [odd_name, "a.csv", "a.bson", "a.parquet", "missing.txt"]
 
     assert list(read_files(tmp_path, names)) == [read_file(tmp_path / name, name) for name in names]
+
+
+def test_an_inner_file_that_crashes_or_stalls_its_reader_costs_only_itself(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, time\n"
+        "from wsb.readers.formats import archives, plain\n"
+        "plain.read_txt = lambda path: [plain.Passage(path.read_text())]\n"
+        "plain.read = lambda path: os.abort() if path.suffix == '.crash' else time.sleep(60)\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr("wsb.readers.pool.SECONDS", 2)
+    monkeypatch.setattr("wsb.children.process._STARVED_SHARE", 0)
+    (tmp_path / "a.zip").write_bytes(
+        zip_of({"a.txt": "before", "b.crash": "x", "c.stall": "x", "d.txt": "after"})
+    )
+
+    (document,) = read_files(tmp_path, ["a.zip"])
+
+    crashed, stalled = document.problems
+    assert texts([document]) == ["before", "after"]
+    assert crashed.reason.startswith('"b.crash" in it was not read: its reader crashed')
+    assert stalled.reason.startswith('"c.stall" in it was not read: reading it took more than 2 seconds')

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from wsb.protocol.errors import InputError
+from wsb.util.clutter import clutter_kind
 from wsb.util.text import some_of
 
 MAX_FILES = 100_000
 LFS_POINTER = b"version https://git-lfs."
-SYSTEM_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__"}
 
 
 @dataclass
@@ -65,12 +65,8 @@ def _children(folder: Path) -> list[Path]:
 def _reason_to_skip(path: Path, private: Collection[Path]) -> str | None:
     if path in private or is_store(path):
         return "a wsb store or key"
-    if path.name.startswith("."):
-        return "hidden"
-    if path.name.startswith("~$"):
-        return "Office lock file"
-    if path.name.casefold() in SYSTEM_NAMES:
-        return "system file"
+    if kind := clutter_kind(path.name):
+        return kind
     if any(character < " " or "\ud800" <= character <= "\udfff" for character in path.name):
         return "the name has a control character or is not UTF-8"
     if not os.access(path, os.R_OK):

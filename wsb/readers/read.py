@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 MAX_CHARACTERS = 50_000_000
 WORKBOOK_SUFFIXES = ".xlsx .xlsm .xlsb .xls .ods"
+COMPRESSED_SUFFIXES = ".gz .bz2 .xz"
 LOCKED = "it is locked by a password; save a copy without one"
 
 # A reader is a function in `wsb.readers.formats` that takes a path and yields parts.
@@ -39,6 +40,14 @@ READERS_BY_SUFFIX = {
     ".docx .docm .doc": "office:read_word",
     ".pptx .pptm .ppt": "office:read_slides",
     ".png .jpg .jpeg .tif .tiff .bmp .gif .webp": "ocr:read_image",
+    ".eml": "mail.mime:read_message",
+    ".mbox .mbx": "mail.mime:read_mailbox",
+    ".mht .mhtml": "mail.mime:read_web_archive",
+    ".zip": "archives:read_zip",
+    ".tar .tgz .tbz2 .txz": "archives:read_tar",
+    COMPRESSED_SUFFIXES: "archives:read_compressed",
+    ".7z .rar .zst": "refused:archive",
+    ".pst .ost .olm": "refused:outlook_store",
 }
 # A file's first bytes take precedence over its suffix.
 READERS_BY_CONTENT = {
@@ -47,10 +56,19 @@ READERS_BY_CONTENT = {
     rb"PAR1[\x00-\x1f]": "databases:read_parquet",
     rb"%PDF-\d": "pdf.document:read",
 }
+_MAIL_HEADER = rb"(?:Return-Path:|Delivered-To:|Received: (?:from|by)|Message-ID:|MIME-Version:) "
+# These are tried only on a file whose suffix has no reader. Mail programs give their files no suffix.
+_READERS_OF_THE_UNNAMED = {
+    rb"From (?:[^\n]*\d:\d\d[^\n]*|\r?)\n[\w-]+:": "mail.mime:read_mailbox",
+    rb"(?i)(?:[\w-]+:.*\n(?:[ \t].*\n)*)*" + _MAIL_HEADER: "mail.mime:read_message",
+    rb"7z\xbc\xaf|Rar!\x1a": "refused:archive",
+    rb"\x78\x9f\x3e\x22": "refused:winmail",
+}
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _ABOUT_A_PASSWORD = re.compile(r"incorrect password|password.protected|encrypted", re.IGNORECASE)
 _WEB_PAGE = re.compile(rb"\W*<(?:!doctype html|html|table|meta)", re.IGNORECASE)
+_MIME = re.compile(rb"^MIME-Version:", re.IGNORECASE | re.MULTILINE)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f\ufeff]")
 
 
@@ -107,7 +125,7 @@ def is_readable(path: Path) -> bool:
     with path.open("rb") as stream:
         start = stream.read(4096)
     is_text = b"\0" not in start or start.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
-    return is_text or _reader(start, path.suffix.lower()) != "plain:read"
+    return is_text or not re.match("plain:read$|refused:", _reader(start, path.suffix.lower()))
 
 
 def table_batches(source: TableSource) -> Iterator["pa.RecordBatch"]:
@@ -130,8 +148,17 @@ def _reader(start: bytes, suffix: str) -> str:
         return "delimited:read"
     if suffix == ".csv" and is_office_file:
         return "workbooks:read"
+    if suffix in (".xls", ".doc") and _MIME.search(start):
+        return "mail.mime:read_web_archive"
+    if suffix in (".msg", ".oft") and start.startswith(_COMPOUND_FILE):  # Programs use .msg for text too.
+        return "mail.outlook:read"
+    if not suffix and start.startswith(b"PK\x03\x04"):
+        return "archives:read_zip"
     named = (reader for suffixes, reader in READERS_BY_SUFFIX.items() if suffix in suffixes.split())
-    return next(named, "plain:read")
+    recognised = (
+        reader for signature, reader in _READERS_OF_THE_UNNAMED.items() if re.match(signature, start)
+    )
+    return next(named, None) or next(recognised, "plain:read")
 
 
 def reason_for(error: BaseException) -> str:

@@ -24,8 +24,10 @@ MAX_NAME_CHARACTERS = 100  # with `MAX_DEPTH`, a path fits in a passage's `sheet
 FILES_NAMED = 20  # for each reason
 
 UNPACK_IT = "unpack the files that are needed"
-PROBLEM_INSIDE = re.compile(r'"(?P<inner>[^"]+)" in it was (?:not read|read in part): (?P<reason>.+)')
-_OUTCOMES = {"unread": "was not read", "cut": "was read in part", "guessed": "may be misread"}
+PROBLEM_INSIDE = re.compile(
+    r'"(?P<inner>[^"]+)" in it (?:was|were) (?:not read|read in part): (?P<reason>.+)'
+)
+_OUTCOMES = {"unread": "not read", "cut": "read in part", "guessed": "perhaps misread"}
 
 
 @dataclass(frozen=True)
@@ -102,11 +104,12 @@ class Unpacking:
     def problems(self) -> Iterator[Problem]:
         """Give the inner files' problems as the raw file's own."""
         for problem, files in self._problems.items():
+            outcome = _OUTCOMES[problem.kind]
             kind = problem.kind if problem.kind == "guessed" else "cut"
             for inner in files[:FILES_NAMED]:
-                yield Problem(kind, f'"{inner}" in it {_OUTCOMES[problem.kind]}: {problem.reason}')
+                yield Problem(kind, f'"{inner}" in it was {outcome}: {problem.reason}')
             if rest := files[FILES_NAMED:]:
-                yield Problem(kind, f"the same goes for {len(rest):,} more in it: {problem.reason}")
+                yield Problem(kind, f'"{len(rest):,} more files" in it were {outcome}: {problem.reason}')
 
 
 UNPACKING: ContextVar[Unpacking] = ContextVar("unpacking")

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from wsb.datasets.walk import SYSTEM_NAMES, is_store
+from wsb.datasets.walk import is_store
 from wsb.store.sources import FolderSource, Stamp, stamp_of
+from wsb.util.clutter import clutter_kind
 
 Snapshot = dict[str, Stamp | None]
 
@@ -29,7 +30,7 @@ def _stamps_under(root: str) -> Iterator[tuple[str, Stamp | None]]:
     while pending:
         with suppress(OSError), os.scandir(pending.pop()) as entries:
             for entry in entries:
-                if entry.name.startswith((".", "~$")) or entry.name.casefold() in SYSTEM_NAMES:
+                if clutter_kind(entry.name):
                     continue
                 if not entry.is_dir(follow_symlinks=False):
                     yield entry.path, stamp_of(entry)

@@ -16,6 +16,7 @@ from wsb.protocol.digests import key_of
 from wsb.protocol.host_faults import raise_if_host_fault
 from wsb.protocol.units import HashedFile
 from wsb.readers.pool import read_files
+from wsb.readers.read import COMPRESSED_SUFFIXES
 from wsb.readers.records import Document, Passage, Problem
 from wsb.util.progress import log
 
@@ -71,7 +72,11 @@ def _keys(files: Sequence[HashedFile]) -> dict[str, str]:
     copies: Counter[tuple[str, str]] = Counter()
     keys = {}
     for file in sorted(files, key=lambda file: file.path):
-        contents = file.sha256, PurePosixPath(file.path).suffix.lower()
+        path = PurePosixPath(file.path)
+        is_compressed = (
+            path.suffix.lower() in COMPRESSED_SUFFIXES.split()
+        )  # Its name is the inner file's too.
+        contents = file.sha256, path.name if is_compressed else path.suffix.lower()
         keys[file.path] = key_of("file", *contents, copies[contents])
         copies[contents] += 1
     return keys

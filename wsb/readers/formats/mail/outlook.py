@@ -1,0 +1,123 @@
+"""Messages that Outlook saved (msg), as [MS-OXMSG] describes them."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from email.utils import format_datetime
+from pathlib import Path
+
+from olefile import OleFileIO
+from oxmsg.domain import constants as ids
+from oxmsg.domain.encodings import encoding_from_codepage
+from oxmsg.domain.model import ATTACH_HDR_OFFSET, MSG_HDR_OFFSET, RECIP_HDR_OFFSET
+from oxmsg.properties import Properties
+from oxmsg.storage import Storage
+
+from wsb.readers.formats.html import add_html
+from wsb.readers.formats.mail.headers import text_in
+from wsb.readers.formats.mail.letter import Letter, forwarded_name
+from wsb.readers.formats.outline import Outline
+from wsb.readers.records import Part, Problem
+
+_EMBEDDED_HEADER_BYTES = 24
+_ATTACHED_OBJECT = "__substg1.0_3701000D"
+_RECIPIENT_HEADERS = {1: "To", 2: "Cc", 3: "Bcc"}
+# Properties that the library has no names for.
+_RECIPIENT_TYPE, _COMPRESSED_RTF, _SHORT_FILE_NAME, _CONTENT_ID = 0x0C15, 0x1009, 0x3704, 0x3712
+_DISPLAYED = {"To": 0x0E04, "Cc": 0x0E03, "Bcc": 0x0E02}
+_START_DATE, _END_DATE, _DELIVERY_TIME = 0x0060, 0x0061, 0x0E06
+
+
+class _Item:
+    """A message, recipient or attachment.
+
+    The library's own classes leave out forwarded messages, and fail on text in an undeclared code page.
+    """
+
+    def __init__(self, storage: Storage, header_bytes: int, charset: str | None = None) -> None:
+        self.storage, self.properties = storage, Properties(storage, header_bytes)
+        self.charset = self.code_page(ids.PID_MESSAGE_CODEPAGE) or charset
+
+    def code_page(self, property_id: int) -> str | None:
+        with suppress(Exception):  # The library has an error for each way in which one can be unknown.
+            return encoding_from_codepage(self.properties.int_prop_value(property_id) or 0)
+        return None
+
+    def data(self, property_id: int, kind: int = ids.PTYP_BINARY) -> bytes:
+        with suppress(KeyError):
+            return self.storage.property_stream_bytes(property_id, kind)
+        return b""
+
+    def text(self, *property_ids: int) -> str:
+        """Give the first of these properties that is filled."""
+        for each in property_ids:
+            wide = self.data(each, ids.PTYP_STRING).decode("utf-16-le", errors="replace").rstrip("\0")
+            if text := wide or text_in(self.data(each, ids.PTYP_STRING8).rstrip(b"\0"), self.charset):
+                return text
+        return ""
+
+    def date(self, *property_ids: int) -> str:
+        dates = filter(None, map(self.properties.date_prop_value, property_ids))
+        return next(map(format_datetime, dates), "")
+
+
+def read(path: Path) -> Iterator[Part]:
+    with OleFileIO(path) as file:
+        storage = Storage.from_ole(file)
+    yield from _message(_Item(storage, MSG_HDR_OFFSET))
+
+
+def _message(message: _Item) -> Iterator[Part]:
+    letter = Letter(_headers(message))
+    for storage in message.storage.iter_attachment_storages():
+        _attach(_Item(storage, ATTACH_HDR_OFFSET, message.charset), letter)
+    yield from letter.parts(lambda outline: _add_body(message, outline))
+
+
+def _headers(message: _Item) -> dict[str, str]:
+    people: dict[str | None, list[str]] = {}
+    for storage in message.storage.iter_recipient_storages():
+        recipient = _Item(storage, RECIP_HDR_OFFSET, message.charset)
+        header = _RECIPIENT_HEADERS.get((recipient.properties.int_prop_value(_RECIPIENT_TYPE) or 1) & 3)
+        address = recipient.text(ids.PID_SMTP_ADDRESS, ids.PID_EMAIL_ADDRESS)
+        people.setdefault(header, []).append(_person(recipient.text(ids.PID_DISPLAY_NAME), address))
+    sender = message.text(ids.PID_SENDER_NAME, ids.PID_SENT_REPRESENTING_NAME)
+    is_meeting = message.text(ids.PID_MESSAGE_CLASS).startswith(("IPM.Appointment", "IPM.Schedule"))
+    return {
+        "Subject": message.text(ids.PID_SUBJECT),
+        "From": _person(sender, message.text(ids.PID_SENDER_SMTP_ADDRESS, ids.PID_SENDER_EMAIL_ADDRESS)),
+        **{
+            name: ", ".join(people.get(name, [])) or message.text(shown) for name, shown in _DISPLAYED.items()
+        },
+        "Date": message.date(ids.PID_CLIENT_SUBMIT_TIME, _DELIVERY_TIME),
+        **({"Start": message.date(_START_DATE), "End": message.date(_END_DATE)} if is_meeting else {}),
+    }
+
+
+def _person(name: str, address: str) -> str:
+    """An address with no @ is Exchange's own, which Outlook does not show."""
+    return f"{name} <{address}>" if name and name != address and "@" in address else name or address
+
+
+def _attach(attachment: _Item, letter: Letter) -> None:
+    name = attachment.text(ids.PID_ATTACH_LONG_FILENAME, _SHORT_FILE_NAME, ids.PID_DISPLAY_NAME)
+    held = next((each for each in attachment.storage.storages if each.name == _ATTACHED_OBJECT), None)
+    media_type = attachment.text(ids.PID_ATTACH_MIME_TAG).lower() or "application/octet-stream"
+    if held and any(stream.name == "__properties_version1.0" for stream in held.streams):
+        inner = _Item(held, _EMBEDDED_HEADER_BYTES, attachment.charset)
+        letter.attach_reading(forwarded_name(inner.text(ids.PID_SUBJECT), ".msg"), _message(inner))
+    elif not (data := attachment.data(ids.PID_ATTACH_DATA_BINARY)):
+        reason = "the message holds it only as a link or an embedded object; save it as a file"
+        letter.attach_reading(name, [Problem("unread", reason)])
+    elif media_type == "multipart/signed":  # The body and the attachments of a signed message are in here.
+        letter.attach("signed message.eml", "message/rfc822", data)
+    else:
+        letter.attach(name, media_type, data, is_in_body=bool(attachment.text(_CONTENT_ID)))
+
+
+def _add_body(message: _Item, outline: Outline) -> Iterator[Problem]:
+    html = text_in(message.data(ids.PID_HTML), message.code_page(ids.PID_INTERNET_CODEPAGE))
+    if html := html or message.text(ids.PID_BODY_HTML):
+        add_html(outline, html)
+    else:
+        outline.text(message.text(ids.PID_BODY))
+    yield from ()
