@@ -15,6 +15,7 @@ from wsb.protocol.answers import Step
 from wsb.protocol.results import Score
 from wsb.protocol.retrieval import sources_in
 from wsb.protocol.tools import Source
+from wsb.readers.places import place_of
 from wsb.report import figures
 from wsb.report.cases import Case, as_text, cases_of
 from wsb.report.standings import Standings
@@ -174,7 +175,8 @@ def _step(step: Step) -> dict[str, object]:
 
 def _place(source: Source) -> str:
     page = f"page {source.page}" if source.page else None
-    return ", ".join(filter(None, (source.file, source.sheet, page)))
+    place = place_of(source.sheet)
+    return ", ".join(filter(None, (place.path_in(source.file), place.sheet, page)))
 
 
 def _shortened(text: str) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from wsb.protocol.results import UnreadFile
+from wsb.readers.unpacking import PROBLEM_INSIDE
 from wsb.report.figures import plural
 from wsb.util.text import some_of
 
@@ -18,7 +19,9 @@ def notes_by_cause(
 ) -> list[str]:
     """`found` pairs each file with its run. The cause of the most files comes first."""
     by_cause: dict[str, list[tuple[str, UnreadFile]]] = {}
-    for run, each in found:
+    for run, outer in found:
+        inside = PROBLEM_INSIDE.fullmatch(outer.reason)
+        each = outer.but(file=f"{outer.file}/{inside['inner']}", reason=inside["reason"]) if inside else outer
         by_cause.setdefault(_DETAIL.sub("", each.reason), []).append((run, each))
     notes = []
     for cause, group in by_cause.items():

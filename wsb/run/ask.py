@@ -14,6 +14,7 @@ from wsb.protocol.errors import ArtifactError, InputError
 from wsb.protocol.questions import Question
 from wsb.protocol.tools import Source, Toolbox
 from wsb.protocol.usage import Usage
+from wsb.readers.places import place_of
 from wsb.report.figures import plural
 from wsb.run.chosen_build import choose_build, is_pinned, verified_tools
 from wsb.run.context import Context
@@ -146,5 +147,6 @@ def _says_all_of(sentences: str, bare: str) -> bool:
 
 
 def _place(source: Source) -> str:
-    within = f", page {source.page}" if source.page else f", sheet {source.sheet}" if source.sheet else ""
-    return source.file + within
+    place = place_of(source.sheet)
+    within = f", page {source.page}" if source.page else f", sheet {place.sheet}" if place.sheet else ""
+    return place.path_in(source.file) + within

@@ -64,14 +64,19 @@ class StoredBuild(Frozen):
 
     def _reported(self, status: Literal["unread", "cut"]) -> tuple[UnreadFile, ...]:
         from wsb.readers.records import ONLY_TEXT_WAS_CUT
+        from wsb.readers.unpacking import PROBLEM_INSIDE
         from wsb.surface.manifest import reported_problems
 
         problems = reported_problems(self.folder.artifacts, status)
-        reasons = {each.file: each.reason for each in problems if ONLY_TEXT_WAS_CUT not in each.reason}
+        reasons: dict[str, dict[str, str]] = {}  # one for a file itself, and one for each file inside it
+        for each in problems:
+            if ONLY_TEXT_WAS_CUT not in each.reason:
+                inside = PROBLEM_INSIDE.match(each.reason)
+                reasons.setdefault(each.file, {})[inside["inner"] if inside else ""] = each.reason
         return tuple(
-            UnreadFile(unit=self.unit.id, file=file.path, reason=reasons[file.path])
+            UnreadFile(unit=self.unit.id, file=file.path, reason=reason)
             for file in self.unit.files
-            if file.path in reasons
+            for reason in reasons.get(file.path, {}).values()
         )
 
     def lock(self) -> AbstractContextManager[None]:

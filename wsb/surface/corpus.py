@@ -18,6 +18,7 @@ from wsb.surface.search.hits import Found, Room
 from wsb.surface.search.words import plain_query, search_terms
 from wsb.surface.table_shapes import TableShape, is_worth_describing, shapes_of
 from wsb.surface.text.finding import Matches, find
+from wsb.surface.text.inner_files import pages_named, paths_named
 from wsb.surface.text.paging import PagePart, read
 from wsb.surface.text.passages import Hit, Page, pages_by_file
 
@@ -56,19 +57,24 @@ class PassageCorpus:
         return {path: vectors.get(space) for path, space in self._by_host.items()}
 
     def search(
-        self, query: str, k: int, files: list[str] | None, room: Room, vectors: QueryVectors
+        self, query: str, k: int, files: list[str] | None, room: Room, vectors: QueryVectors, inner: str
     ) -> list[Found]:
-        found = self._engine.call("search", query=query, k=k, files=files, room=room, vectors=vectors)
+        found = self._engine.call(
+            "search", query=query, k=k, files=files, room=room, vectors=vectors, inner=inner
+        )
         return cast(list[Found], found)
 
-    def find(self, text: str, k: int, files: list[str] | None) -> Matches:
-        return cast(Matches, self._engine.call("find", text=text, k=k, files=files))
+    def find(self, text: str, k: int, files: list[str] | None, inner: str) -> Matches:
+        return cast(Matches, self._engine.call("find", text=text, k=k, files=files, inner=inner))
 
     def read(self, file: str, page: int | None, part: int, sheet: str) -> PagePart:
         return cast(PagePart, self._engine.call("read", file=file, page=page, part=part, sheet=sheet))
 
-    def text(self, file: str) -> str:
-        return str(self._engine.call("text", file=file))
+    def text(self, file: str, inner: str) -> str:
+        return str(self._engine.call("text", file=file, inner=inner))
+
+    def inner_paths(self, name: str) -> list[str]:
+        return cast(list[str], self._engine.call("inner_paths", name=name))
 
     def sources(self, hit: Hit) -> list[Source]:
         files = self._declared_sources.get(hit["file"], [hit["file"]])
@@ -101,12 +107,12 @@ class FileCorpus:
         self._shapes: dict[str, list[TableShape]] = {}
         self.files = items.keys()
 
-    def find(self, text: str, k: int, files: list[str] | None) -> Matches:
+    def find(self, text: str, k: int, files: list[str] | None, inner: str) -> Matches:
         chosen = [file for file in (self._items if files is None else files) if file in self._items]
         pages = self._pages(chosen)
         if len(chosen) == 1 and files is not None:
             self._require_text(chosen[0], pages[0])
-        return find(pages, text, k)
+        return find((pages_named(each, inner) for each in pages), text, k)
 
     def read(self, file: str, page: int | None, part: int, sheet: str) -> PagePart:
         (pages,) = self._pages([file])
@@ -117,8 +123,14 @@ class FileCorpus:
         if not pages and file in self._problems:
             raise CallError(not_read(file, self._problems[file]))
 
-    def text(self, file: str) -> str:
-        return "\n".join(page.text for page in self._pages([file])[0])
+    def text(self, file: str, inner: str) -> str:
+        return "\n".join(page.text for page in pages_named(self._pages([file])[0], inner))
+
+    def inner_paths(self, name: str) -> list[str]:
+        """Only the files that were read are looked in. No other can have shown such a name."""
+        with self._lock:
+            kept = {self._names[path]: [page.sheet for page in pages] for path, pages in self._kept.items()}
+        return paths_named(kept, name)
 
     def table_shapes(self, files: Sequence[str]) -> Iterator[tuple[str, list[TableShape]]]:
         """Yield the tables of each data file. They are read a few at a time, as the caller may soon stop."""

@@ -18,7 +18,8 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler
 from mcp.shared.subscriptions import ToolsListChanged
 
 from wsb.protocol.errors import WsbError
-from wsb.protocol.tools import ToolResult, ToolSpec
+from wsb.protocol.tools import Source, ToolResult, ToolSpec
+from wsb.readers.places import place_of
 
 POLL_SECONDS = 0.5
 
@@ -94,7 +95,7 @@ class ToolServer(Server[Any]):
             )
         except WsbError as error:  # such as an outage of the embedding model
             result = ToolResult(str(error), error=True)
-        sources = [asdict(source) for source in result.sources]
+        sources = [_source_fields(source) for source in result.sources]
         return types.CallToolResult(
             content=[types.TextContent(text=result.text)],
             # Some clients show a model only the structured part, so the text is in both.
@@ -127,3 +128,8 @@ class ToolServer(Server[Any]):
                     await context.session.send_tool_list_changed()
             finally:
                 unsubscribe()
+
+
+def _source_fields(source: Source) -> dict[str, Any]:
+    inner, sheet = place_of(source.sheet)
+    return asdict(source) | ({"sheet": sheet or None, "inner_file": inner} if inner else {})

@@ -24,6 +24,7 @@ from wsb.surface.open_artifacts import OpenArtifacts
 from wsb.surface.parts import Parts, ToolHandler
 from wsb.surface.provenance import FileIndex, Provenance
 from wsb.surface.query_vectors import GatewayEmbedders
+from wsb.surface.text.inner_files import only_one
 from wsb.surface.tool_specs import CATALOGUE, with_raw_argument
 from wsb.surface.tools.arguments import checked
 from wsb.surface.tools.text import RawTools
@@ -64,7 +65,7 @@ class Surface:
             return ToolResult(f"No tool {tool[:50]!r}. There are: {offered}.", error=True)
         spec, handler = found
         try:
-            result = handler(self.folder, **self._around_unread(spec, checked(spec, args)))
+            result = handler(self.folder, **self._around_unread(spec, self._with_outer(checked(spec, args))))
             if len(result.text) > MAX_TEXT_CHARS:
                 raise CallError("The result is too long to show. Ask for less.")
             if tool == "search":
@@ -73,6 +74,14 @@ class Surface:
             result = ToolResult(self._unread.behind(self.folder, error) or str(error), error=True)
         result = tidied(result, self._raw_files.root) if self._is_lean else result
         return replace(result, fallback=True) if tool.startswith("raw_") else result
+
+    def _with_outer(self, args: dict[str, Any]) -> dict[str, Any]:
+        """Complete the bare name of an inner file, such as an attachment, if no other file has that name."""
+        name, text, raw = args.get("file"), self._parts.text, self._parts.raw
+        if not name or any(index.matching(name, self.folder) for index in (self._raw_files, text.index)):
+            return args
+        paths = text.inner_paths(name) or (raw.inner_paths(name) if raw else [])
+        return args | {"file": only_one(paths)} if paths else args
 
     def _around_unread(self, spec: ToolSpec, args: dict[str, Any]) -> dict[str, Any]:
         """Refuse a call for an unread file, unless it can try the raw file with another reader."""
@@ -124,7 +133,9 @@ class Surface:
         return index.named(name, self.folder) if "*" in name else index.matching(name, self.folder)
 
     def resolve(self, name: str) -> str | None:
-        return self._raw_files.names.resolve(name, self.folder)
+        index = self._raw_files
+        files = index.names.candidates(name, self.folder) or index.around(name, self.folder)[0]
+        return files[0] if len(files) == 1 else None
 
     def within(self, folder: str) -> "Surface":
         """Return the same tools, set to look in one folder first and elsewhere only if it has nothing."""

@@ -2,12 +2,13 @@
 
 import glob
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from wsb.protocol.answers import Step
 from wsb.protocol.tools import Toolbox
+from wsb.readers.places import place_of
 from wsb.surface.file_names import FileNames, without_prefix
 
 _FILE_COUNT = re.compile(r" \(\d+ files\)$")
@@ -17,13 +18,30 @@ def cite(named: Iterable[str], steps: Sequence[Step], toolbox: Toolbox) -> tuple
     """List the named files that were shown, as paths in the raw workspace, in the order named."""
     shown = sorted({source.file for step in steps for source in step.sources})
     notes = toolbox.notes
+    inner = {
+        place.path_in(source.file): source.file
+        for step in steps
+        for source in step.sources
+        if (place := place_of(source.sheet)).inner
+    }
     files = (
         file
         for name in named
-        for file in _files_meant(name, shown, toolbox) or _files_of_group(name, steps)
+        for file in _outer_files(name, inner, shown)
+        or _files_meant(name, shown, toolbox)
+        or _files_of_group(name, steps)
         if file in shown or _is_in_notes(file, notes, toolbox)
     )
     return tuple(dict.fromkeys(files))
+
+
+def _outer_files(name: str, inner: Mapping[str, str], shown: list[str]) -> list[str]:
+    """Credit the bare name of an inner file to the file that holds it, unless a raw file is named too."""
+    if not inner or any(_mentions(name, PurePosixPath(file).name) for file in shown):
+        return []
+    spelled = name.replace("/", " ")
+    files = {file for path, file in inner.items() if _mentions(spelled, PurePosixPath(path).name)}
+    return list(files) if len(files) == 1 else []
 
 
 def _files_meant(name: str, shown: list[str], toolbox: Toolbox) -> list[str]:

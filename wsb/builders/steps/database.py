@@ -2,7 +2,8 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -21,6 +22,7 @@ from wsb.builders.steps.memory import Memory
 from wsb.builders.steps.table_names import TableNames, free_name
 from wsb.models.threads import thread_count
 from wsb.protocol.digests import key_of, sha256_file
+from wsb.readers.places import place_of
 from wsb.readers.pool import read_batches
 from wsb.readers.records import Document, Grid, Problem, Table, TableSource
 from wsb.surface.engines.statements import SOURCE_COLUMN, quoted
@@ -75,7 +77,7 @@ class DatabaseWriter:
     def store(self, document: Document) -> Iterator[StoredTable]:
         """Store a document's tables, and one copy of each grid that they were found in."""
         tables = [*document.tables, *_sheets_without_tables(document)]
-        several_sheets = len({table.sheet for table in tables}) > 1
+        several_sheets = _with_several_sheets(tables)
         grids: dict[int | None, tuple[str, int]] = {}
         for table in tables:
             stored = self._store_table(document.path, table, several_sheets)
@@ -88,7 +90,7 @@ class DatabaseWriter:
 
     def keep(self, file: str, tables: Sequence[StoredTable]) -> Iterator[StoredTable]:
         """Keep an unchanged file's tables from the last build, under the names that `store` would give."""
-        several_sheets = len({table.sheet for table in tables}) > 1
+        several_sheets = _with_several_sheets(tables)
         grids: dict[str | None, str] = {}
         for table in tables:
             name = self._table_name(file, table, several_sheets)
@@ -113,7 +115,7 @@ class DatabaseWriter:
         spans = dict(zip(ends, map(span_of, found.columns), strict=True))
         return tuple(replace(column, span=spans.get(column.name, "")) for column in columns)
 
-    def _store_table(self, file: str, table: Table, several_sheets: bool) -> StoredTable:
+    def _store_table(self, file: str, table: Table, several_sheets: Container[str]) -> StoredTable:
         name = self._table_name(file, table, several_sheets)
         data, renamed = _without_source_column(table.data)
         columns = tuple(map(profile_column, data.schema, data.columns))
@@ -137,15 +139,18 @@ class DatabaseWriter:
         columns = [replace(column, distinct=None, counts=()) for column in table.columns]
         return replace(table, rows=rows, columns=self.with_spans(table.name, columns), cut=cut)
 
-    def _table_name(self, file: str, table: Table | StoredTable, several_sheets: bool) -> str:
+    def _table_name(self, file: str, table: Table | StoredTable, several_sheets: Container[str]) -> str:
         """Name a table after its file and sheet. One from a database keeps its own name, if that is free."""
-        path, sheet = PurePosixPath(file), table.sheet
+        path, (inner, sheet) = PurePosixPath(file), place_of(table.sheet)
+        if inner:
+            part = f"p{table.page}" if table.printed else sheet * (inner in several_sheets)
+            return self.names.new_name(*_stems(path, PurePosixPath(inner)), part)
         if table.printed:
-            return self.names.new_name(f"{path.stem} {sheet or ''}", f"p{table.page}")
+            return self.names.new_name(f"{path.stem} {sheet}", f"p{table.page}")
         if sheet and path.suffix.lower() in DATABASE_SUFFIXES:
             taken = self.names.is_taken(sheet)
             return self.names.new_name(path.stem, sheet) if taken else self.names.new_name(sheet)
-        return self.names.new_name(path.stem, sheet if sheet and several_sheets else "")
+        return self.names.new_name(path.stem, sheet * (inner in several_sheets))
 
     def _create(self, name: str, data: pa.Table) -> str:
         self.names.clear(name)
@@ -175,6 +180,18 @@ def new_database(
             yield database
             database.names.drop_old_views()
     memory.note(_contents_key(out))
+
+
+def _with_several_sheets(tables: Iterable[Table | StoredTable]) -> set[str]:
+    """List the inner files that have tables on several sheets. "" stands for the file itself."""
+    sheets = Counter(place.inner for place in {place_of(table.sheet) for table in tables})
+    return {inner for inner, count in sheets.items() if count > 1}
+
+
+def _stems(outer: PurePosixPath, inner: PurePosixPath) -> list[str]:
+    """Give the words of `2031/sales.csv` in `books.zip`, but only once those of `sales.csv.gz`."""
+    stem = outer.stem.removesuffix(".tar")
+    return [inner.stem] if stem == str(inner) else [stem, f"{inner.parent.stem} {inner.stem}"]
 
 
 def _contents_key(artifacts: Path) -> str:

@@ -22,9 +22,9 @@ class TableNames:
         # Each earlier table that is not yet kept, by the name that it had, with the name that it has now.
         self._old_tables = {name: name for name in self._names("SELECT table_name FROM duckdb_tables()")}
 
-    def new_name(self, stem: str, part: str = "") -> str:
-        """Reserve an unused table name, made of the words of `stem` and then of `part`."""
-        base = "__".join(filter(None, [_snake_case(stem) or "t", _snake_case(part)]))
+    def new_name(self, stem: str, *parts: str) -> str:
+        """Reserve an unused table name, made of the words of `stem` and then of `parts`."""
+        base = "__".join(filter(None, [_snake_case(stem) or "t", *map(_snake_case, parts)]))
         if base[0].isdigit() or base in self._keywords:
             base = f"t_{base}"
         name = free_name(base, self._taken)

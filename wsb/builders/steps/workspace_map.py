@@ -1,6 +1,6 @@
 """Write the map of a workspace. It is kept short, since a Worker pays for it on every turn."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
 from wsb.builders.steps.cards import row_count
@@ -8,13 +8,16 @@ from wsb.builders.steps.columns import ColumnProfile
 from wsb.builders.steps.database import StoredTable
 from wsb.builders.steps.survey import Survey
 from wsb.builders.steps.unions import SOURCE_FILE, UnionView
-from wsb.surface.formatting import column_names, counted
+from wsb.readers.places import place_of
+from wsb.readers.records import Passage
+from wsb.surface.formatting import column_names, counted, join_first
 from wsb.surface.outline import outline
 
 # A large workspace gets more room: a character for each file, between these bounds.
 LEAST_CHARACTERS, MOST_CHARACTERS = 1200, 3000
 MAX_FILTER_VALUES = 5
 MAX_VALUES_CHARACTERS = 60
+MAX_INNER_FILES = 6
 MAX_JOINS = 2
 MAX_WARNINGS_CHARACTERS = 200
 MAIN_TABLE_ROWS = 20
@@ -61,19 +64,30 @@ def _files(survey: Survey, columns: int, with_values: bool) -> list[str]:
     for table in survey.tables:
         name = "" if table.name == PurePosixPath(table.file).stem.lower() else table.name
         header = "" if table.name in united else _header(table, columns, with_values)
-        tables.setdefault(table.file, []).append(
+        tables.setdefault(place_of(table.sheet).path_in(table.file), []).append(
             f"{name}{header} {row_count(table)}".strip() + (table.repeats and f", {table.repeats}")
         )
-    others = [survey.short(file) for file in survey.passages if file not in tables]
+    paths = (path for file, passages in survey.passages.items() for path in _paths(file, passages))
+    others = [survey.short(path) for path in paths if path not in tables]
     lines = [f"{survey.short(file)}: {'; '.join(entries)}" for file, entries in tables.items()]
     return [", ".join(others), *lines] if others else lines
+
+
+def _paths(file: str, passages: Sequence[Passage]) -> list[str]:
+    """Give a file's path, or those of the files in it if they are few."""
+    paths = list(dict.fromkeys(place_of(passage.sheet).path_in(file) for passage in passages))
+    return paths if 0 < len(paths) <= MAX_INNER_FILES else [file]
 
 
 def _with_sheets(survey: Survey) -> str:
     names = []
     for file, passages in survey.passages.items():
-        sheets = list(dict.fromkeys(passage.sheet for passage in passages if passage.sheet))
-        names.append(survey.short(file) + (f" (sheets {column_names(sheets)})" if len(sheets) > 1 else ""))
+        places = list(dict.fromkeys(place_of(passage.sheet) for passage in passages if passage.sheet))
+        if inner := list(dict.fromkeys(place.inner for place in places if place.inner)):
+            names.append(f"{survey.short(file)} (holds {join_first(inner, MAX_INNER_FILES)})")
+        else:
+            sheets = [place.sheet for place in places]
+            names.append(survey.short(file) + f" (sheets {column_names(sheets)})" * (len(sheets) > 1))
     return ", ".join(names)
 
 

@@ -10,6 +10,7 @@ import lancedb
 import pyarrow as pa
 
 from wsb.protocol.errors import ArtifactError, InputError
+from wsb.readers.places import place_of
 from wsb.readers.read import normalised
 from wsb.readers.text import decode
 from wsb.surface.engines.exports import PLACE_COLUMNS, RawNames, Row, passages_of
@@ -22,8 +23,17 @@ from wsb.surface.search.ranking import SCHEMA, Ranker
 from wsb.surface.search.tables import indexed_copy, vector_column, vector_widths
 from wsb.surface.text.cutting import cut_document
 from wsb.surface.text.finding import Matches, find
+from wsb.surface.text.inner_files import (
+    NAMES_OFFERED,
+    is_within,
+    pages_named,
+    paths_named,
+    scope_named,
+)
 from wsb.surface.text.paging import PagePart, read
 from wsb.surface.text.passages import Hit, Page, pages_by_file
+
+INNER_CANDIDATES = 1_000  # of the whole outer file, since an index cannot tell its inner files apart
 
 
 def _hit(row: Row, default_file: str) -> Hit:
@@ -175,22 +185,46 @@ class DocumentsEngine:
         }
 
     def search(
-        self, query: str, k: int, files: list[str] | None, room: list[int], vectors: dict[str, Any]
+        self,
+        query: str,
+        k: int,
+        files: list[str] | None,
+        room: list[int],
+        vectors: dict[str, Any],
+        inner: str,
     ) -> list[Found]:
-        wanted, depth = None if files is None else set(files), max(k, CANDIDATES)
+        wanted, depth = (
+            None if files is None else set(files),
+            INNER_CANDIDATES if inner else max(k, CANDIDATES),
+        )
         rankings = [table.search(query, depth, wanted, vectors.get(table.path)) for table in self._tables]
         if self._unindexed:
             rankings.append([_candidate(row, "") for row in self._word_ranker.search(query, depth, files)])
+        if inner and files:
+            scope = scope_named(self._pages(files[0]), inner)
+            rankings = [
+                [each for each in ranking if is_within(place_of(each.hit["sheet"]).inner, scope)][
+                    : max(k, CANDIDATES)
+                ]
+                for ranking in rankings
+            ]
         return best_hits(query, rankings, k, Room(*room), self._pages)
 
-    def find(self, text: str, k: int, files: list[str] | None) -> Matches:
-        return find(map(self._pages, self._passages if files is None else files), text, k)
+    def find(self, text: str, k: int, files: list[str] | None, inner: str) -> Matches:
+        chosen = self._passages if files is None else files
+        return find((pages_named(self._pages(file), inner) for file in chosen), text, k)
 
     def read(self, file: str, page: int | None, part: int, sheet: str) -> PagePart:
         return read(self._pages(file), page, part, sheet)
 
-    def text(self, file: str) -> str:
-        return "\n".join(page.text for page in self._pages(file))
+    def text(self, file: str, inner: str) -> str:
+        return "\n".join(page.text for page in pages_named(self._pages(file), inner))
+
+    def inner_paths(self, name: str) -> list[str]:
+        sheets = {
+            file: {hit["sheet"] for hits in groups for hit in hits} for file, groups in self._passages.items()
+        }
+        return sorted(paths_named(sheets, name))[:NAMES_OFFERED]
 
     def close(self) -> None:
         """LanceDB holds no lock, and its tables have nothing to close."""

@@ -3,6 +3,7 @@
 import re
 
 from wsb.protocol.tools import ToolResult
+from wsb.readers.places import place_of
 from wsb.surface.errors import CallError
 from wsb.surface.formatting import count_fitting, join_first
 from wsb.surface.lean.results import joined
@@ -63,11 +64,13 @@ def _tally(found: ExactHits, unshown: list[Snippet]) -> str:
     parts = [found.tally]
     if 0 < found.in_words < found.matches:
         parts.append(f"{found.matches - found.in_words} as a whole word")
+    by_page = found.files == 1 and not any(place_of(each["hit"]["sheet"]).inner for _, each in found.snippets)
     places = (
-        each["read_page"] if found.files == 1 else each["hit"]["file"].rpartition("/")[2] for each in unshown
+        each["read_page"]
+        if by_page
+        else place_of(each["hit"]["sheet"]).path_in(each["hit"]["file"].rpartition("/")[2])
+        for each in unshown
     )
     if named := [str(place) for place in dict.fromkeys(places) if place]:
-        parts.append(
-            f"more {'on page' if found.files == 1 else 'in'} {join_first(named, PLACES)}{'…' * found.is_cut}"
-        )
+        parts.append(f"more {'on page' if by_page else 'in'} {join_first(named, PLACES)}{'…' * found.is_cut}")
     return "; ".join(parts)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from wsb.protocol.tools import Source, ToolResult, ToolSpec
+from wsb.readers.places import Place
 from wsb.surface.errors import CallError
 from wsb.surface.lean.exact import find_each, phrases_in
 from wsb.surface.lean.results import joined, overview
@@ -86,7 +87,8 @@ class LeanTools:
     def _open(self, text: TextTools, folder: str, file: str, page: str) -> ToolResult:
         parts, name = self._parts, text.one_file(folder, file)
         if name and text.corpus_of(name):
-            result = _pages(text, folder, name, page)
+            inner = text.index.around(file, folder)[1]
+            result = _pages(text, folder, name, inner, page)
             places = [Source(name, source.page, source.sheet) for source in result.sources] or [Source(name)]
             return joined([result, self._tables_at(places, result.text)])
         number = int(page) if re.fullmatch(r"[0-9]{1,9}", page) else 0
@@ -113,10 +115,10 @@ def _close_hits(hits: list[Found]) -> list[Found]:
     return close[:TABLE_HITS] if close and close[0]["is_table"] else close
 
 
-def _pages(text: TextTools, folder: str, file: str, page: str) -> ToolResult:
+def _pages(text: TextTools, folder: str, outer: str, inner: str, page: str) -> ToolResult:
     """Read a sheet by its name, or `3`, `3.2` (the second part of page 3) or `3-5`."""
-    numbers = _PAGES.fullmatch(page)
-    if not numbers or text.has_sheet(file, page):
+    numbers, file = _PAGES.fullmatch(page), Place(inner, "").path_in(outer)
+    if not numbers or text.has_sheet(outer, Place(inner, page).as_sheet):
         results = [text.read(folder, file, sheet=page)]
     else:
         first, part, last = (max(1, int(number or 1)) for number in numbers.groups())

@@ -6,6 +6,7 @@ from itertools import pairwise
 from string import digits
 from typing import TypedDict
 
+from wsb.readers.places import place_of
 from wsb.surface.text.numbers import WIDE_DIGITS
 
 SHORTEST_OVERLAP, LONGEST_OVERLAP = 20, 1_000
@@ -35,6 +36,7 @@ class Page:
 
     def __init__(self, file: str, number: int | None, sheet: str | None, text: str) -> None:
         self.file, self.number, self.sheet, self.text = file, number, sheet, text
+        self.inner = place_of(sheet).inner
 
     @cached_property
     def squeezed(self) -> str:

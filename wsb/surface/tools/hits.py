@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from wsb.protocol.tools import Source, ToolResult
+from wsb.readers.places import place_of
 from wsb.surface.corpus import Corpus
 from wsb.surface.formatting import MAX_RESULT_CHARS, count_fitting, join_first
 from wsb.surface.text.passages import Hit, Snippet
@@ -11,11 +12,12 @@ MAX_HITS = 100
 
 
 def hit_heading(hit: Hit, sources: Sequence[Source], page: object) -> str:
-    parts = [hit["file"]]
+    place = place_of(hit["sheet"])
+    parts = [place.path_in(hit["file"])]
     if page:
         parts.append(f"page {page}")
-    if hit["sheet"]:
-        parts.append(f"sheet {hit['sheet']}")
+    if place.sheet:
+        parts.append(f"sheet {place.sheet}")
     if others := [source.file for source in sources if source.file != hit["file"]]:
         parts.append(f"from {join_first(others, 8)}")
     return f"[{', '.join(parts)}]"

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from wsb.protocol.tools import Source, ToolResult
+from wsb.readers.places import place_of
 from wsb.surface.engines.pool import Engine
 from wsb.surface.engines.statements import SOURCE_COLUMN
 from wsb.surface.errors import CallError, unknown_name
@@ -86,6 +87,8 @@ class SqlTools:
         of_files = [table for table in self._listed if table not in named and files.intersection(table.files)]
         # A view over other files too would only repeat the columns of the file's own table.
         of_files = [table for table in of_files if files.issuperset(table.files)] or of_files
+        if inner := self.index.around(text, folder)[1]:
+            of_files = [table for table in of_files if _is_from(table, inner)]
         if (
             tables := named + of_files
             or _best(_in_folder(self._listed, folder), wanted)
@@ -111,7 +114,8 @@ class SqlTools:
         if is_cut:
             text.append(f"{MORE_ROWS} {count}")
         if sources:
-            text.append(f"[from {_files_or_patterns([source.file for source in sources])}]")
+            paths = [place_of(source.sheet).path_in(source.file) for source in sources]
+            text.append(f"[from {_files_or_patterns(paths)}]")
         fallback = any(self._tables[index].is_copy for index, _ in result["read"])
         fallback |= any(document.fallback for document in documents.values())
         return ToolResult("\n".join(text), tuple(sources), data, fallback)
@@ -188,6 +192,10 @@ def _searchable(table: TracedTable) -> str:
     sheets = [source.sheet or "" for source in table.sources]
     names = [spelling for name, _ in table.columns for spelling in (name, " ".join(split_words(name)))]
     return "\n".join([table.name, table.declaration.description, *table.files, *sheets, *names]).casefold()
+
+
+def _is_from(table: TracedTable, inner: str) -> bool:
+    return f"/{inner}/".casefold() in f"/{place_of(table.declaration.sheet).inner}/".casefold()
 
 
 def _in_folder(tables: list[TracedTable], folder: str) -> list[TracedTable]:

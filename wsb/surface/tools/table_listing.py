@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from wsb.protocol.tools import Source, ToolResult
+from wsb.readers.places import place_of
 from wsb.surface.engines.statements import SOURCE_COLUMN, identifier
 from wsb.surface.formatting import LISTING_CHARS, counted, join_first, listing_page
 from wsb.surface.table_sources import TracedTable
@@ -37,9 +38,10 @@ class _ListedTable:
         if declaration.grid:
             facts.append(f"cells in {declaration.grid[:MAX_DESCRIPTION_CHARS]}")
         if table.files and with_files:
-            sheet = f" sheet {declaration.sheet[:MAX_DESCRIPTION_CHARS]}" if declaration.sheet else ""
+            place = place_of(declaration.sheet)
+            sheet = f" sheet {place.sheet[:MAX_DESCRIPTION_CHARS]}" if place.sheet else ""
             page = f" page {declaration.page}" if declaration.page else ""
-            facts.append(join_first(table.files, MAX_LISTED_FILES) + sheet + page)
+            facts.append(place.path_in(join_first(table.files, MAX_LISTED_FILES)) + sheet + page)
         return f"{table.name} ({'; '.join(facts)}) {self.description}".rstrip()
 
     def column_line(self, first_with: dict[str, str]) -> str:

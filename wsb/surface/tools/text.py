@@ -6,17 +6,20 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from wsb.protocol.tools import Source, ToolResult
+from wsb.readers.places import Place, place_of
 from wsb.surface.corpus import Corpus, CorpusFile, FileCorpus
 from wsb.surface.errors import CallError
 from wsb.surface.formatting import LISTING_CHARS, counted, join_first, listing_page
 from wsb.surface.provenance import FileIndex
 from wsb.surface.table_shapes import describe_tables
 from wsb.surface.text.finding import MAX_COUNTED
+from wsb.surface.text.paging import PagePart
 from wsb.surface.text.passages import Snippet
 from wsb.surface.tools.hits import MAX_HITS, hit_heading, hits_result
 
 HITS = 10
 ROWS_OF_A_TABLE = 3  # unless more hits are asked for, or the file is named
+INNER_FILES_NAMED = 30
 MAX_FIND_CHARS = 1_000
 MAX_TEXT_CHARS = 5_000_000
 
@@ -65,8 +68,9 @@ class TextTools:
         if len(text) > MAX_FIND_CHARS:
             raise CallError(f"text is longer than {MAX_FIND_CHARS} characters.")
         k = min(k, MAX_HITS)
+        inner = self.index.around(file, folder)[1]
         for files in self.index.scopes(file, folder):
-            results = [(corpus, corpus.find(text, k, files)) for corpus in self._corpora]
+            results = [(corpus, corpus.find(text, k, files, inner)) for corpus in self._corpora]
             if snippets := [(corpus, each) for corpus, found in results for each in found["snippets"]]:
                 kept = _in_turns(snippets, ROWS_OF_A_TABLE if few_rows else k)[:k]
                 matches = sum(found["matches"] for _, found in results)
@@ -88,14 +92,15 @@ class TextTools:
         corpus = self.corpus_of(name)
         if corpus is None:
             raise CallError(f"The artifacts hold no text of {name}. Try another tool.")
-        shown = corpus.read(name, page, part, sheet)
+        shown = corpus.read(name, page, part, Place(self.index.around(file, folder)[1], sheet).as_sheet)
         hit, onward = shown["hit"], shown["next"]
         sources = corpus.sources(hit)
-        lines = [hit_heading(hit, sources, f"{shown['page']}/{shown['pages']}"), shown["header"], hit["text"]]
+        path = Place(shown["scope"], "").path_in(hit["file"])
+        lines = [_page_heading(shown, sources, path), shown["header"], hit["text"], _inner_files(shown)]
         if onward:
             lines.append("more: " + ", ".join(f"{name}={value}" for name, value in onward.items()))
         data = {"file": hit["file"], "page": shown["page"], "pages": shown["pages"], "text": hit["text"]}
-        data["next"] = {"file": hit["file"], **onward} if onward else None
+        data["next"] = {"file": path, **onward} if onward else None
         return ToolResult("\n".join(filter(None, lines)), tuple(sources), data, corpus.is_fallback(name))
 
     def one_file(self, folder: str, file: str) -> str | None:
@@ -104,7 +109,7 @@ class TextTools:
         if not names and file in self._aliases:
             return self._aliases[file]
         if file and not names and not self.index.under(file, folder):
-            names = self.index.partly_named(file, folder)
+            names = self.index.around(file, folder)[0] or self.index.partly_named(file, folder)
         if len(names) > 1:
             raise CallError(f"Which one? {join_first(names, 10)}")
         return next(iter(names), None)
@@ -112,19 +117,24 @@ class TextTools:
     def corpus_of(self, file: str) -> Corpus | None:
         return next((corpus for corpus in self._corpora if file in corpus.files), None)
 
+    def inner_paths(self, name: str) -> list[str]:
+        """Give the whole paths of the inner files that have this name."""
+        return list(dict.fromkeys(path for corpus in self._corpora for path in corpus.inner_paths(name)))
+
     def has_sheet(self, file: str, sheet: str) -> bool:
         corpus = self.corpus_of(file)
         try:
-            return bool(corpus and corpus.read(file, None, 1, sheet))
+            return bool(corpus and place_of(corpus.read(file, None, 1, sheet)["hit"]["sheet"]).sheet)
         except CallError:
             return False
 
     def whole_text(self, folder: str, name: str) -> ToolResult:
         """Gather all the text of a file or a folder."""
         texts, sources, fallback = [], [], False
+        inner = self.index.around(name, folder)[1]
         for file in self.index.select(name, folder):
             if corpus := self.corpus_of(file):
-                texts.append(corpus.text(file))
+                texts.append(corpus.text(file, inner))
                 sources += corpus.sources({"file": file, "page": None, "sheet": None, "text": ""})
                 fallback |= corpus.is_fallback(file)
             if sum(map(len, texts)) > MAX_TEXT_CHARS:
@@ -163,6 +173,21 @@ class RawTools(TextTools):
             if (chars := chars - len(details[file])) < 0:
                 break
         return details
+
+
+def _page_heading(shown: PagePart, sources: Sequence[Source], path: str) -> str:
+    """The pages of a file run on through its inner files, each of which has page numbers of its own too."""
+    hit, count = shown["hit"], f"{shown['page']}/{shown['pages']}"
+    if place_of(hit["sheet"]).inner == shown["scope"]:
+        return hit_heading(hit, sources, count)
+    return f"[{path}, page {count}] {hit_heading(hit, sources, hit['page'])}"
+
+
+def _inner_files(shown: PagePart) -> str:
+    """Name the files further inside, unless the text does, as a mail's list of attachments does."""
+    names = [inner.removeprefix(f"{shown['scope']}/") for inner in shown["holds"]]
+    is_known = all(name in shown["hit"]["text"] for name in names)
+    return "" if is_known else f"files inside: {join_first(names, INNER_FILES_NAMED)}"
 
 
 def _in_turns(snippets: list[tuple[Corpus, Snippet]], rows: int) -> list[tuple[Corpus, Snippet]]:
