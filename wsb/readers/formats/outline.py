@@ -41,7 +41,7 @@ class Outline:
 
     def table(self, cells: Sequence[Sequence[Cell]], caption: str = "") -> None:
         """Add a table both as text and as a typed table."""
-        rows, merges = _laid_out(cells)
+        rows, merges = laid_out(cells)
         self.text(caption)
         self.text("\n".join(filter(None, map(row_line, rows))))
         self.typed_table(rows, merges, caption=caption)
@@ -80,7 +80,7 @@ class Outline:
         self._blocks = []
 
 
-def _laid_out(cells: Sequence[Sequence[Cell]]) -> tuple[list[list[str]], list[tuple[int, int, int, int]]]:
+def laid_out(cells: Sequence[Sequence[Cell]]) -> tuple[list[list[str]], list[tuple[int, int, int, int]]]:
     """Place each cell in its column, allowing for merged cells. Return the rows and the merges."""
     rows, merges = [], []
     taken_until: dict[int, int] = {}
