@@ -69,6 +69,8 @@ def test_rows_of_a_damaged_file_are_refused_by_name(tmp_path):
     [
         ("5 Ł".encode("iso8859-2"), "ISO-8859-2", "5 Ł"),
         ("5 €".encode("cp1252"), "latin1", "5 €"),
+        ("喆 5".encode("gbk"), "gb2312", "喆 5"),
+        ("Tromsø, Bodø ".encode() + b"\xe2 5", "utf-8", "Tromsø, Bodø \ufffd 5"),
         ("Tromsø".encode(), "windows-1251", "Tromsø"),
         ("Tromsø".encode("utf-16"), "windows-1251", "Tromsø"),
     ],

@@ -12,6 +12,16 @@ from wsb.readers.records import Problem
 
 MAX_BYTES = 300_000_000
 
+# Text is often labelled with an older encoding than the one it is in, which adds letters to it.
+_SUPERSETS = {
+    "iso8859-1": "cp1252",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "euc_kr": "cp949",
+    "shift_jis": "cp932",
+}
+# Hardly ever used, yet they fit Western text: Peña would read as Peņa.
+_DISUSED = ("iso8859-3", "iso8859-4", "iso8859-10", "iso8859-14", "iso8859-16")
 _LONG_ASCII_START = re.compile(rb"\A([ -~\s]{100})[ -~\s]{4000,}(?=[ -~\s]{20})")
 
 
@@ -46,6 +56,7 @@ def decoded(data: bytes, declared: str | None = None) -> Decoded:
         sample,
         # With the code pages of DOS and old Macs too, a lone € is taken for a Hebrew letter.
         encoding_era=eras.MODERN_WEB | eras.LEGACY_ISO,
+        exclude_encodings=_DISUSED,
         max_bytes=len(sample) + 1,
         compat_names=False,
     )
@@ -53,15 +64,17 @@ def decoded(data: bytes, declared: str | None = None) -> Decoded:
     is_unicode = encoding.startswith(("utf", "ascii"))
     if declared and not is_unicode:
         with suppress(LookupError, ValueError):
-            return Decoded(data.decode(_as_browsers_read(declared)).replace("\0", ""), None)
+            text = _text(data, declared)
+            unfit = text.count("\ufffd")
+            if 2 * unfit <= len(text) - len(text.encode("ascii", "ignore")):  # A few bytes may be damaged.
+                return Decoded(text, None)
     if not encoding:
         raise InputError(
             "it is not text in a known encoding, nor a format that can be read; "
             "save it as PDF, docx, xlsx or UTF-8 text, or unpack it if it is an archive"
         )
     declares_itself = found["mime_type"] != "text/plain"
-    text = data.decode(_as_browsers_read(encoding), errors="replace").replace("\0", "")
-    return Decoded(text, None if is_unicode or declares_itself else _as_browsers_read(encoding))
+    return Decoded(_text(data, encoding), None if is_unicode or declares_itself else _superset(encoding))
 
 
 def read_decoded(path: Path, declared: str | None = None) -> Decoded:
@@ -87,7 +100,10 @@ def _telling_part(data: bytes) -> bytes:
     return _LONG_ASCII_START.sub(rb"\1", data, count=1).replace(b"\x1b[", b"").rstrip(b"\0\x1a") or data
 
 
-def _as_browsers_read(encoding: str) -> str:
-    """Text that is called Latin-1 is nearly always Windows-1252, which adds € and curly quotes."""
+def _text(data: bytes, encoding: str) -> str:
+    return data.decode(_superset(encoding), errors="replace").replace("\0", "")
+
+
+def _superset(encoding: str) -> str:
     name = codecs.lookup(encoding).name
-    return "cp1252" if name == "iso8859-1" else name
+    return _SUPERSETS.get(name, name)
