@@ -28,6 +28,8 @@ class PageTable:
     """Whether drawn lines part its columns."""
     above: tuple[str, ...] = ()
     """The few lines of text just above it, in reading order."""
+    columns: tuple[tuple[float, float], ...] = ()
+    """The left and right edge of each."""
     continues: bool = False
     """Whether it is the rest of the last table of the page before. It starts with that table's header."""
 

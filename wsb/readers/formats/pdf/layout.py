@@ -1,6 +1,6 @@
 """Turn a page's words into lines of text and tables, in reading order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 from statistics import median
@@ -8,12 +8,18 @@ from statistics import median
 import numpy as np
 
 from wsb.readers.formats.pdf.blocks import Block, Line, PageTable
-from wsb.readers.formats.pdf.phrases import RIGHT_TO_LEFT, Phrase, lines_of, phrases_of, words_in_order
-from wsb.readers.formats.pdf.reading_order import Lines, paragraphs_of, regions_of
+from wsb.readers.formats.pdf.phrases import (
+    RIGHT_TO_LEFT,
+    Phrase,
+    phrases_of,
+    with_justified_lines_whole,
+)
+from wsb.readers.formats.pdf.reading_order import regions_of
 from wsb.readers.formats.pdf.rules import Boxes
 from wsb.readers.formats.pdf.ruling import Ruling
 from wsb.readers.formats.pdf.tables.ruled import with_ruled_tables
 from wsb.readers.formats.pdf.tables.unruled import unruled_tables
+from wsb.readers.formats.pdf.text_lines import text_blocks
 from wsb.readers.formats.pdf.words import Word
 
 _LINES_ABOVE = 4
@@ -40,7 +46,7 @@ def _blocks(words: Sequence[Word], drawn: Boxes) -> list[Block]:
     if not words:
         return []
     ruling = Ruling(drawn)
-    phrases = phrases_of(words)
+    phrases = with_justified_lines_whole(phrases_of(words))
     stamps = _stamps(phrases)
     phrases = with_ruled_tables([phrase for phrase in phrases if phrase not in stamps], ruling)
     turned = [phrase for phrase in phrases if _is_turned(phrase)]
@@ -48,9 +54,9 @@ def _blocks(words: Sequence[Word], drawn: Boxes) -> list[Block]:
     for lines in regions_of([phrase for phrase in phrases if not _is_turned(phrase)]):
         done = 0
         for taken, table in unruled_tables(lines, ruling):
-            blocks += [*_text(lines[done : taken.start]), table]
+            blocks += [*text_blocks(lines[done : taken.start]), table]
             done = taken.stop
-        blocks += _text(lines[done:])
+        blocks += text_blocks(lines[done:])
     blocks += [Line(phrase.words) for phrase in turned + stamps]
     return [
         replace(block, above=_above(blocks, at)) if isinstance(block, PageTable) else block
@@ -75,40 +81,6 @@ def _stamps(phrases: list[Phrase]) -> list[Phrase]:
         )
         > 2
     ]
-
-
-def _text(lines: Lines) -> Iterator[Block]:
-    """A paragraph stays whole, whatever stands beside it."""
-    rest: dict[Phrase, list[Phrase]] = {}
-    if any(len(line) > 1 for line in lines):
-        phrases = [phrase for line in lines for phrase in line]
-        crowded = {phrase for line in lines if _is_crowded(line) for phrase in line}
-        rest = {first: more for first, *more in paragraphs_of(phrases) if not crowded.isdisjoint(more)}
-        later = {phrase for more in rest.values() for phrase in more}
-        lines = lines_of(phrase for phrase in phrases if phrase not in later)
-    for line in lines:
-        waiting: list[Phrase] = []
-        for phrase in line:
-            if not phrase.table:
-                waiting.append(phrase)
-            if waiting and (phrase.table or phrase in rest or phrase is line[-1]):
-                yield Line(words_in_order(waiting))
-                waiting = []
-            if phrase.table:
-                yield phrase.table
-            for more in rest.get(phrase, ()):
-                yield Line(more.words)
-
-
-def _is_crowded(line: list[Phrase]) -> bool:
-    """Whether more than one text runs here, and not just a label and its value."""
-    return (
-        len(line) > 1
-        and sum(
-            phrase.is_wordy or bool(phrase.table) or not any(map(str.isdigit, phrase.text)) for phrase in line
-        )
-        > 1
-    )
 
 
 def _above(blocks: list[Block], at: int) -> tuple[str, ...]:

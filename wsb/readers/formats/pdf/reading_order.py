@@ -1,5 +1,6 @@
 """Cut a page into the parts that are read in turn: columns of prose, and what stands beside them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
@@ -10,6 +11,7 @@ from wsb.readers.formats.pdf.tables.cells import is_figure
 Lines = list[list[Phrase]]
 _MOST_GUTTERS_TRIED = 8
 _MOST_CUTS = 6
+_SENTENCE_END = re.compile(r"[a-zß-ÿ]{3}[.!?](?: |$)")
 
 
 def regions_of(phrases: list[Phrase], cuts: int = _MOST_CUTS) -> Iterator[Lines]:
@@ -30,24 +32,13 @@ def regions_of(phrases: list[Phrase], cuts: int = _MOST_CUTS) -> Iterator[Lines]
         yield lines
 
 
-def paragraphs_of(phrases: list[Phrase]) -> list[list[Phrase]]:
-    """Runs of phrases that were drawn one under the other, and read as running text."""
-    stacks: list[list[Phrase]] = []
-    for phrase in sorted(phrases, key=lambda phrase: phrase.order):
-        above = stacks[-1][-1] if stacks else None
-        if above and above.is_wordy and not phrase.table and _is_under(phrase, above):
-            stacks[-1].append(phrase)
-        else:
-            stacks.append([phrase])
-    return [stack for stack in stacks if len(stack) > 1 and 3 * _flow(stack) >= len(stack)]
-
-
-def _is_under(phrase: Phrase, above: Phrase) -> bool:
+def is_under(phrase: Phrase, above: Phrase) -> bool:
     is_next = 0.6 * above.height < phrase.middle - above.middle < 2.2 * above.height
     return is_next and phrase.left < above.right and above.left < phrase.right
 
 
-def _flow(stack: list[Phrase]) -> int:
+def flow(stack: list[Phrase]) -> int:
+    """How many of the lines run on into the next."""
     return sum(above.is_wordy and runs_on(above.text, below.text) for above, below in pairwise(stack))
 
 
@@ -82,7 +73,7 @@ def _clear_stretches(lines: Lines, x: float) -> Iterator[slice]:
 
 
 def _ends_paragraph(above: list[Phrase], line: list[Phrase], x: float) -> bool:
-    return line[-1].right < x and _is_under(line[0], above[0])
+    return line[-1].right < x and is_under(line[0], above[0])
 
 
 def _is_far(above: list[Phrase], below: list[Phrase]) -> bool:
@@ -113,13 +104,29 @@ def _is_two_columns(lines: Lines, x: float) -> bool:
         are_values = 2 * sum(is_figure(phrase.text) for phrase in right) > len(right) and shared > 0.8 * len(
             right
         )
-        is_long = len(lines) > 8 or all(is_prose) or shared < 0.5 * min(len(left), len(right))
-        flows = any(is_prose) or min(_flow(left), _flow(right)) > 3 or max(_flow(left), _flow(right)) > 8
+        is_long = (
+            len(lines) > 8
+            or all(is_prose)
+            or all(map(_is_dense, (left, right)))
+            or shared < 0.5 * min(len(left), len(right))
+        )
+        flows = any(is_prose) or min(flow(left), flow(right)) > 3 or max(flow(left), flow(right)) > 8
+        flows = flows or (len(lines) > 3 and all(_is_dense(side) for side in (left, right)))
         return flows and is_long and not are_values
-    return all(is_prose) and crossings >= shared
+    return crossings >= shared and all(_is_prose(side) or _has_sentences(side) for side in (left, right))
+
+
+def _has_sentences(side: list[Phrase]) -> bool:
+    """Whether sentences end only now and then. A capital says nothing in German, or before a name."""
+    ends = sum(bool(_SENTENCE_END.search(phrase.text)) for phrase in side)
+    return 0 < 2 * ends <= len(side) and 3 * sum(phrase.is_wordy for phrase in side) >= 2 * len(side)
+
+
+def _is_dense(side: list[Phrase]) -> bool:
+    return 3 * sum(len(phrase.text) > 30 for phrase in side) > 2 * len(side)
 
 
 def _is_prose(side: list[Phrase]) -> bool:
-    return 2 * sum(phrase.is_wordy for phrase in side) > len(side) and _flow(side) >= max(
+    return 2 * sum(phrase.is_wordy for phrase in side) > len(side) and flow(side) >= max(
         1, 0.35 * (len(side) - 1)
     )

@@ -13,15 +13,15 @@ _FIGURE = re.compile(
 )
 _YEAR = re.compile(r"(?:19|20)\d\d[*†‡ ]*(?:\^\S+)?")
 _LIST_MARK = re.compile(
-    r"[^\w\s$€£¥%#]|o|\^\S+|[(\[]?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]{2,4})[.)\]]|\d+(?:\.\d+)+\."
+    r"[^\w\s$€£¥%#]|o|\^\S+|[(\[]?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]{2,4})[.)\]]|\([a-z]{2,3}\)|\d+(?:\.\d+)+\."
 )
 _BULLET = re.compile("[•◦▪■●○‣∙·\ue000-\uf8ff]")
 _LONE_CURRENCY = re.compile(rf"\(?{_CURRENCY}\(?")
 _SIGNS = frozenset("$€£¥₹₩")
 _ENDING = re.compile(r"\)?%\)?|\)|\^\S+|[*!]+")
 _LEADER = re.compile(r"(?: ?[.·…]){4,}|…{2,}")
-_DRAWN_WITH_TEXT = re.compile(r"[-=_─ ]{6,}")
-_NEEDS_PARTING = re.compile(r"\. ?\. ?\. ?\.|……|[\d)%—] [$€£¥₹₩](?: |$)")
+_DRAWN_WITH_TEXT = re.compile(r"[-=_─+ ]{3,}")
+_NEEDS_PARTING = re.compile(r"\. ?\. ?\. ?\.|……|[\d)%—] [$€£¥₹₩](?: [\d(—–-]|$)")
 _LOOSE_END = re.compile(rf"(?<=\d) (?=\))|(?<={LINE_END_HYPHEN}) ")
 
 
@@ -108,7 +108,8 @@ def _belong_together(before: Phrase, after: Phrase, signs_follow: bool) -> bool:
             return gap < 3 and len(after.text) > 1
     if _ENDING.fullmatch(after.text):
         return gap < 2 and (is_figure(before.text) or after.text[0] == "^") and before.text[-1] != "%"
-    return gap < 0.15 and not (is_figure(before.text) and is_figure(after.text))
+    is_mark = after.height < 0.8 * before.height and len(after.text) < 8
+    return gap < (0.6 if is_mark else 0.15) and not (is_figure(before.text) and is_figure(after.text))
 
 
 def _parted(phrase: Phrase) -> list[Phrase]:

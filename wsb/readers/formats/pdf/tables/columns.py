@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
+from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from wsb.readers.formats.pdf.phrases import Phrase
@@ -12,9 +13,13 @@ from wsb.readers.formats.pdf.words import Word
 class Columns:
     """Stretches of the page's width that do not overlap, from the left."""
 
-    def __init__(self) -> None:
-        self.lefts: list[float] = []
-        self.rights: list[float] = []
+    def __init__(self, edges: Sequence[tuple[float, float]] = ()) -> None:
+        self.lefts = [left for left, _ in edges]
+        self.rights = [right for _, right in edges]
+
+    @property
+    def edges(self) -> tuple[tuple[float, float], ...]:
+        return tuple(zip(self.lefts, self.rights, strict=True))
 
     def __len__(self) -> int:
         return len(self.lefts)
@@ -22,6 +27,11 @@ class Columns:
     def under(self, left: float, right: float) -> tuple[int, int]:
         """The first and last that overlap this stretch. If none does, the last is less than the first."""
         return bisect_right(self.rights, left), bisect_left(self.lefts, right) - 1
+
+    def holding(self, left: float, right: float) -> int | None:
+        """The one column that this stretch stands in, if there is one."""
+        first, last = self.under(left + 1, right - 1)
+        return first if first == last else None
 
     def nearest(self, left: float, right: float) -> tuple[int, int]:
         first, last = self.under(left, right)
@@ -50,6 +60,7 @@ class Columns:
 
 def columns_of(header: list[TableLine], body: list[TableLine]) -> Columns:
     """The fullest lines decide. The header adds only the columns that are blank all the way down."""
+    _part_after_numbers(header[-1:], body)
     columns = Columns()
     for line in sorted(body, key=lambda line: -len(line.cells)):
         if len(line.cells) > 1:
@@ -60,10 +71,27 @@ def columns_of(header: list[TableLine], body: list[TableLine]) -> Columns:
     columns.place(lines)
     for line in lines:
         if any(cell.first < cell.last for cell in line.cells):
-            line.cells = [part for cell in line.cells for part in _parted(cell, columns, line in header)]
+            line.cells = [part for cell in line.cells for part in _parted(cell, columns, line, header)]
     while _join_false_columns(columns, lines, body):
         columns.place(lines)
     return columns
+
+
+def _part_after_numbers(header: list[TableLine], body: list[TableLine]) -> None:
+    """A number that is set to the right nearly touches text that is set to the left in the next column."""
+    starts = sorted({cell.left for line in header + body for cell in line.cells[1:] if not cell.is_figure})
+    for line in body if starts else ():
+        for at, cell in reversed(list(enumerate(line.cells))):
+            if bisect_right(starts, cell.left + 1) >= bisect_left(starts, cell.right):
+                continue
+            words = cell.phrase.words
+            for cut, (before, word) in enumerate(pairwise(words), 1):
+                is_start = bisect_left(starts, word.left - 0.5) < bisect_right(starts, word.left + 0.5)
+                if is_start and before.text[-1] in "0123456789%":
+                    line.cells[at : at + 1] = [
+                        Cell(Phrase.of(part, cell.phrase.order)) for part in (words[:cut], words[cut:])
+                    ]
+                    break
 
 
 def _join_false_columns(columns: Columns, lines: list[TableLine], body: list[TableLine]) -> bool:
@@ -89,7 +117,7 @@ def _join_false_columns(columns: Columns, lines: list[TableLine], body: list[Tab
     return False
 
 
-def _parted(cell: Cell, columns: Columns, is_header: bool) -> list[Cell]:
+def _parted(cell: Cell, columns: Columns, line: TableLine, header: list[TableLine]) -> list[Cell]:
     """Cells that are only a space apart were taken for one. Part them if each lines up with a column."""
     if cell.first == cell.last:
         return [cell]
@@ -103,9 +131,11 @@ def _parted(cell: Cell, columns: Columns, is_header: bool) -> list[Cell]:
         part.first, part.last = first, last
         if first < last:
             return [cell]
-    if is_header:
+    if line in header:
         is_spaced = all(b.left - a.right > 0.33 * a.phrase.height for a, b in pairwise(parts))
-        fits = (is_spaced or len(parts) > 2) and all(_lines_up(part, columns) for part in parts)
+        fits = (is_spaced or len(parts) > 2 or line is header[-1]) and all(
+            _lines_up(part, columns) for part in parts
+        )
         fits = fits or all(part.is_figure for part in parts)
     else:
         fits = all(part.is_figure or _lines_up(part, columns) for part in parts[1:])

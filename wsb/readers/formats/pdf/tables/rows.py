@@ -1,10 +1,11 @@
 """Join the lines of a table into rows: a label or a cell may wrap over several."""
 
 import re
-from itertools import pairwise
+from itertools import accumulate, compress, pairwise
+from operator import gt
 from statistics import median
 
-from wsb.readers.formats.pdf.ruling import Ruling, crosses
+from wsb.readers.formats.pdf.ruling import Ruling, between
 from wsb.readers.formats.pdf.tables.cells import Cell, TableLine, cell_text
 from wsb.readers.formats.pdf.tables.columns import Columns
 
@@ -35,6 +36,17 @@ def _has_figures(cells: list[Cell]) -> bool:
     return any(cell.is_figure and cell.first for cell in cells)
 
 
+def _tied_by_drawing(lines: list[TableLine], figured: list[bool]) -> list[bool]:
+    """Most programs draw a cell at a time. A line is then in the row above if that was not yet finished."""
+    orders = [[cell.phrase.order for cell in line.cells] for line in lines]
+    latest_above = accumulate(map(max, orders), max)
+    earliest_below = list(accumulate(map(min, reversed(orders[1:])), min))[::-1]
+    tied = [False, *map(gt, latest_above, earliest_below)]
+    rows = list(compress(accumulate(not each for each in tied), figured))
+    is_drawn_otherwise = all(tied[1:]) or len(set(rows)) < 0.9 * len(rows)
+    return [False] * (len(lines) + 1) if is_drawn_otherwise else [*tied, False]
+
+
 class _Wrapping:
     """How this table sets its rows apart."""
 
@@ -50,12 +62,16 @@ class _Wrapping:
         )
         self._is_banded = False
         self._row_step = 0.0
+        self._is_spaced = False
+        self._tied = [False] * (len(lines) + 1)
         if len(self._anchors) < len(lines) or not self._has_figures:
             pairs = list(pairwise(self._anchors))
             parted = sum(self._is_parted(lines[above], lines[below]) for above, below in pairs)
             self._is_banded = parted >= max(2, (0.8 if self._has_figures else 0.4) * len(pairs))
             steps = [max(map(self._step, range(above + 1, below + 1))) for above, below in pairs]
             self._row_step = median(steps) if steps else 0.0
+            self._is_spaced = any(self._step(at) < 0.85 * self._row_step for at in range(1, len(lines)))
+            self._tied = _tied_by_drawing(lines, self._figured)
 
     def goes_on(self, row: list[Cell], at: int) -> bool:
         """Whether line `at` belongs to the row above it."""
@@ -68,23 +84,31 @@ class _Wrapping:
             }
         if self._is_parted(before, line):
             return False
-        if step < 0.75 * min(line.height, before.height):
+        if self._tied[at] or step < 0.75 * min(line.height, before.height):
             return True
         is_label = all(not cell.first for cell in row)
         if is_label and row[-1].text.endswith(":"):
             return False
-        if self._is_banded and (not is_label or step < 1.3 * line.height):
+        is_new = (
+            not self._has_figures
+            and len(line.cells) > 1
+            and not line.cells[0].first
+            and step > 0.9 * self._row_step
+        )
+        if self._is_banded and not is_new and (not is_label or step < 1.3 * line.height):
             return True
         if step > 1.7 * line.height:
             return False
         if step < 0.85 * self._row_step and not (had_figures and self._leads_next(at)):
             return True
+        if had_figures and self._leads_next(at):
+            return False
         if line.cells[0].first:
+            if self._is_spaced and step > 0.95 * self._row_step:
+                return False
             if has_figures:
                 return not had_figures
             return not is_label and not (had_figures and self._figures_come_last)
-        if had_figures and self._leads_next(at):
-            return False
         label = next((cell for cell in reversed(row) if not cell.first), None)
         return label is not None and self._wraps(
             row[0], label, line.cells[0], is_label and not self._opens_list(at)
@@ -94,14 +118,18 @@ class _Wrapping:
         return self._lines[at].middle - self._lines[at - 1].middle
 
     def _is_parted(self, above: TableLine, below: TableLine) -> bool:
-        point = below.cells[0].phrase.centre
-        return crosses(self._ruling.across, above.middle, below.middle, point) or crosses(
-            self._ruling.shade_edges, above.middle, below.middle, point
+        point, ruling = below.cells[0].phrase.centre, self._ruling
+        underlined = [(cell.left - 2, cell.right + 2) for cell in above.cells]
+        return any(
+            rule.start <= point <= rule.end
+            and not any(left < rule.start and rule.end < right for left, right in underlined)
+            for rules in (ruling.across, ruling.shade_edges)
+            for rule in between(rules, above.middle, below.middle)
         )
 
     def _leads_next(self, at: int) -> bool:
-        """Whether this line is much nearer to the one below than to the one above."""
-        return at + 1 < len(self._lines) and self._step(at + 1) < 0.8 * self._step(at)
+        """Whether this line goes with the one below, more than with the one above."""
+        return at + 1 < len(self._lines) and (self._tied[at + 1] or self._step(at + 1) < 0.8 * self._step(at))
 
     def _opens_list(self, at: int) -> bool:
         """Whether this line and the next are indented alike under the one above."""

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from wsb.readers.formats.pdf.blocks import PageTable
 from wsb.readers.formats.pdf.phrases import Phrase, lines_of, words_in_order
@@ -19,6 +19,8 @@ def with_ruled_tables(phrases: list[Phrase], ruling: Ruling) -> list[Phrase]:
     """Put one phrase in the place of all those of each table."""
     for grid in grids_of(ruling):
         inside = [phrase for phrase in phrases if grid.holds(phrase) and not phrase.table]
+        if len(inside) < 3 or _is_part_of_wider_rows(inside, phrases, grid):
+            continue
         cells = _by_cell(inside, grid)
         if not _is_table(cells, grid):
             continue
@@ -33,6 +35,22 @@ def with_ruled_tables(phrases: list[Phrase], ruling: Ruling) -> list[Phrase]:
             holder.table, holder.bottom = table, max(phrase.bottom for phrase in held)
             phrases = [phrase for phrase in phrases if phrase not in taken] + [holder, *loose]
     return sorted(phrases, key=lambda phrase: phrase.order)
+
+
+def _is_part_of_wider_rows(inside: list[Phrase], phrases: list[Phrase], grid: Grid) -> bool:
+    """Lines may box in only some columns. The others are then level with these, and drawn in turn."""
+    first, last = min(phrase.order for phrase in inside), max(phrase.order for phrase in inside)
+    beside = {
+        phrase
+        for phrase in phrases
+        if first - 2 < phrase.order < last + 2
+        and grid.ys[0] < phrase.middle < grid.ys[-1]
+        and not grid.holds(phrase)
+    }
+    if len(beside) < 2:
+        return False
+    lines = [line for line in lines_of([*inside, *beside]) if not beside.issuperset(line)]
+    return 2 * sum(not beside.isdisjoint(line) for line in lines) > len(lines)
 
 
 def _by_cell(phrases: list[Phrase], grid: Grid) -> dict[Span, list[Phrase]]:
@@ -77,9 +95,7 @@ def _table(cells: dict[Span, list[Phrase]], grid: Grid, ruling: Ruling) -> PageT
         row, column = bisect_left(tops, top), bisect_left(lefts, left)
         span = row, column, bisect_right(tops, bottom) - 1, bisect_right(lefts, right) - 1
         bands[row].setdefault(span, []).extend(lines_of(phrases) if len(phrases) > 1 else [phrases])
-    columns = Columns()
-    columns.lefts = [grid.xs[left] for left in lefts]
-    columns.rights = [*columns.lefts[1:], grid.xs[-1]]
+    columns = Columns(list(pairwise([*(grid.xs[left] for left in lefts), grid.xs[-1]])))
     rows: list[list[str]] = []
     starts = []
     for at, band in enumerate(bands):
@@ -102,7 +118,9 @@ def _table(cells: dict[Span, list[Phrase]], grid: Grid, ruling: Ruling) -> PageT
         for top, left, bottom, right in band
         if (bottom > top or right > left) and starts[at + 1] - starts[at] == 1
     ]
-    return PageTable(rows, _header_size(rows, merges), tuple(sorted(merges)), ruled=True)
+    return PageTable(
+        rows, _header_size(rows, merges), tuple(sorted(merges)), ruled=True, columns=columns.edges
+    )
 
 
 def _holds_several_rows(band: dict[Span, list[list[Phrase]]], is_body: bool) -> bool:

@@ -10,6 +10,7 @@ from wsb.readers.formats.pdf.ruling import Ruling, crosses
 from wsb.readers.formats.pdf.tables.cells import TableLine, cells_of, is_list_mark, is_typed_rule
 from wsb.readers.formats.pdf.tables.columns import Columns, columns_of
 from wsb.readers.formats.pdf.tables.header import has_amounts, header_rows, header_size
+from wsb.readers.formats.pdf.tables.lookalikes import is_table
 from wsb.readers.formats.pdf.tables.rows import rows_of
 
 _MOST_LINES_BETWEEN_ROWS = 8
@@ -43,28 +44,10 @@ def table_of(lines: list[TableLine], ruling: Ruling) -> PageTable | None:
     if not 1 < len(columns) <= _MOST_COLUMNS:
         return None
     body = rows_of(lines[size:], columns, ruling)
-    header, merges = header_rows(lines[:size], columns, ruling)
-    if not _is_table(header + body, split, ruling):
+    header, merges = header_rows(lines[:size], lines[size], columns, ruling)
+    if not is_table(header + body, lines[size:]):
         return None
-    return PageTable(header + body, len(header), tuple(merges))
-
-
-def _is_table(rows: list[list[str]], lines: list[TableLine], ruling: Ruling) -> bool:
-    width = len(rows[0])
-    full = [row for row in rows if width - row.count("") > 1]
-    cells = [cell for line in lines for cell in line.cells]
-    figures = sum(cell.is_figure and cell.first > 0 for cell in cells)
-    if len(full) < 2 or sum(width - row.count("") for row in full) < 0.4 * width * len(full):
-        return False
-    labels = [cell for cell in cells if not cell.is_figure]
-    if width <= 4 and 2 * sum(cell.text.endswith(":") for cell in labels) > width // 2 * len(lines):
-        return False
-    if len(full) == 2 and figures < 2 and width < 4:
-        return False
-    if width == 2 and all(not row[0] or is_list_mark(row[0]) or row[0].isdigit() for row in full):
-        return 2 * figures > len(full)
-    crowded = sum(a.last >= b.first for line in lines for a, b in pairwise(line.cells))
-    return 5 * crowded < len(cells) and (len(full) > 2 or width > 2 or len(rows) > 2)
+    return PageTable(header + body, len(header), tuple(merges), columns=columns.edges)
 
 
 class _Finder:
@@ -196,19 +179,23 @@ class _Finder:
 
     def _bottom(self, last: int, columns: Columns) -> int:
         """Take in the wrapped ends of the last row."""
-        while last + 1 < len(self._phrases) and not self._is_taken(last + 1):
+        while last + 1 < len(self._phrases) and not self._is_taken(last + 1) and not self.is_row(last + 1):
             line, above = self.line(last + 1), self.line(last)
-            if not line or not above or len(line.cells) > 1 or line.top - above.bottom > 0.4 * line.height:
+            if not line or not above or line.top - above.bottom > 0.7 * line.height:
                 break
             cell = line.cells[0]
             first, end = columns.under(cell.left, cell.right)
-            if first != end or crosses(self._ruling.across, above.middle, line.middle, cell.phrase.centre):
+            if first < end or crosses(self._ruling.across, above.middle, line.middle, cell.phrase.centre):
                 break
-            if not (
-                first
-                or line.top < above.bottom - 0.3 * line.height
-                or runs_on(above.cells[0].text, cell.text)
-            ):
+            is_level = line.top < above.bottom - 0.3 * line.height
+            is_unfinished = (
+                cell.phrase.order < max(each.phrase.order for each in above.cells) < cell.phrase.order + 20
+            )
+            is_under_words = first and any(
+                not each.is_figure and each.left < cell.right and cell.left < each.right
+                for each in above.cells
+            )
+            if not (is_level or is_unfinished or is_under_words or runs_on(above.cells[0].text, cell.text)):
                 break
             last += 1
         return last

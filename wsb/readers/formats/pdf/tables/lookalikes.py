@@ -1,0 +1,70 @@
+"""Tell a table from other text with gaps in it: a list, a form's labels, the labels of a chart."""
+
+from collections import defaultdict
+from itertools import pairwise
+from statistics import median
+
+from wsb.readers.formats.pdf.tables.cells import Cell, TableLine, is_amount, is_figure, is_list_mark
+
+
+def is_table(rows: list[list[str]], body: list[TableLine]) -> bool:
+    width = len(rows[0])
+    full = [row for row in rows if width - row.count("") > 1]
+    filled = sum(width - row.count("") for row in full)
+    if len(full) < 2 or filled < 0.4 * width * len(full):
+        return False
+    if len(full) < 4:
+        figures = sum(is_figure(cell) for row in full for cell in row[1:])
+        if len(full) == 2 and (figures < 2 if width < 4 else filled < 2 * width - 1):
+            return False
+    return not (_is_list(full) or _are_fields(full) or has_axis(rows)) and _lines_up(body)
+
+
+def has_axis(rows: list[list[str]]) -> bool:
+    """Whether a column counts down in even steps, beside little else."""
+    if sum(row.count("") for row in rows) < 0.2 * len(rows) * len(rows[0]):
+        return any(len(set(row)) == 1 and len(row) > 2 and is_amount(row[0]) for row in rows)
+    for column in zip(*rows, strict=True):
+        digits = ("".join(filter(str.isdecimal, cell)) for cell in column if is_amount(cell))
+        steps = [above - below for above, below in pairwise(int(each) for each in digits if each)]
+        if any(a == b == c > 1 for a, b, c in zip(steps, steps[1:], steps[2:], strict=False)):
+            return 2 * steps.count(max(steps, key=steps[:20].count)) > len(steps)
+    return False
+
+
+def _is_list(rows: list[list[str]]) -> bool:
+    if len(rows[0]) > 2:
+        return False
+    is_marked = all(is_list_mark(mark) or (mark[0].isdigit() and is_figure(mark)) for mark, _ in rows)
+    return is_marked and 2 * sum(is_figure(text) for _, text in rows) <= len(rows)
+
+
+def _are_fields(rows: list[list[str]]) -> bool:
+    """ "Weight: 840" is clearer as a line."""
+    labels = sum(cell.endswith(":") for row in rows for cell in row[:-1])
+    return len(rows[0]) <= 4 and 2 * labels > len(rows[0]) // 2 * len(rows)
+
+
+def _lines_up(lines: list[TableLine]) -> bool:
+    """Whether most cells are alone in their column, and share an edge or a centre with those above."""
+    rows = [line for line in lines if len(line.cells) > 1]
+    columns: dict[int, list[Cell]] = defaultdict(list)
+    for line in rows:
+        for cell in line.cells[1:]:
+            columns[cell.first].append(cell)
+    count = sum(map(len, columns.values()))
+    crowded = sum(a.last >= b.first for line in rows for a, b in pairwise(line.cells))
+    aligned = sum(_aligned(cells) for cells in columns.values() if len(cells) > 1 or len(rows) < 3)
+    return 5 * crowded < count and aligned >= 0.6 * count
+
+
+def _aligned(cells: list[Cell]) -> int:
+    reach = cells[0].phrase.height * (2.0 if cells[-1].is_figure else 0.3)
+    most = 0
+    for left, right in ((0, 1), (1, 0), (0.5, 0.5)):
+        edges = [left * cell.left + right * cell.right for cell in cells]
+        usual = median(edges)
+        most = max(most, sum(abs(edge - usual) < reach for edge in edges))
+        if most == len(cells):
+            break
+    return most
