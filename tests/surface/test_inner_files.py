@@ -23,7 +23,9 @@ def surface(tmp_path_factory):
     write_xlsx(made / "tolls.xlsx", sheets)
     files = {path.name: path.read_bytes() for path in sorted(made.iterdir())}
     (workspace / "note.eml").write_bytes(mail("Permits", "Both are attached.", files).as_bytes())
-    (workspace / "old.zip").write_bytes(zip_of({"2030/gate.txt": "Code 8841", "2031/gate.txt": "Code 9902"}))
+    (workspace / "old.zip").write_bytes(
+        zip_of({"2030/gate.txt": "Code 8841", "2031/gate.txt": "Code 9902", "plans.7z": "7z"})
+    )
     out = run_builder("adaptive", workspace, made / "out", embedder="none")
     with open_surface(out, workspace=workspace) as opened:
         yield opened
@@ -73,6 +75,13 @@ def test_a_name_that_fits_no_inner_file_or_several_is_explained(surface):
         == "Which one? old.zip/2030/gate.txt, old.zip/2031/gate.txt"
     )
     assert "Closest: yard.pdf" in surface.call("read", file="note.eml/yards.pdf").text
+
+
+@pytest.mark.parametrize("tool", ["read", "raw_read"])
+def test_an_unread_inner_file_gives_its_cause(surface, tool):
+    assert surface.call(tool, file="old.zip/plans.7z").text.startswith(
+        "old.zip/plans.7z was not read: it is a kind"
+    )
 
 
 @pytest.mark.parametrize("name", ["note.eml/yard.pdf", "yard.pdf", "yard.pdf, page 2", "note.eml"])

@@ -17,11 +17,16 @@ class Place(NamedTuple):
     sheet: str
 
     def path_in(self, file: str) -> str:
-        return f"{file}/{self.inner}" if self.inner else file
+        return inner_path(file, self.inner)
 
     @property
     def as_sheet(self) -> str:
         return f"[{self.inner}]{self.sheet.translate(_ROUND_BRACKETS)}" if self.inner else self.sheet
+
+
+def inner_path(file: str, inner: str) -> str:
+    """Give the name under which an inner file is shown, such as `mail.eml/rates.csv`."""
+    return f"{file}/{inner}" if inner else file
 
 
 def place_of(sheet: str | None) -> Place:

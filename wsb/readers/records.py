@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from wsb.readers.places import place_of
+
 if TYPE_CHECKING:
     import pyarrow as pa
 
@@ -83,6 +85,12 @@ class Document:
     tables: tuple[Table, ...] = ()
     grids: tuple[Grid, ...] = ()
     problems: tuple[Problem, ...] = ()
+
+    @property
+    def prose(self) -> tuple[Passage, ...]:
+        """The passages, but for those of workbooks and CSV files, be they inner files or the file itself."""
+        with_grids = {place_of(grid.sheet).inner for grid in self.grids}
+        return tuple(each for each in self.passages if place_of(each.sheet).inner not in with_grids)
 
     @property
     def is_whole(self) -> bool:

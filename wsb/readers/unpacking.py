@@ -14,7 +14,8 @@ from wsb.protocol.errors import InputError
 from wsb.readers.records import Problem
 
 MAX_DEPTH = 8
-MAX_FILES = 50_000
+LEAST_FILES, MOST_FILES = 5_000, 50_000
+BYTES_FOR_A_FILE = 5  # Between those bounds, a raw file may hold one file for so many of its bytes.
 MAX_FILE_BYTES = 500 * 10**6  # It is copied to the temporary folder, which is memory in a sandbox.
 LEAST_ROOM, MOST_ROOM = 200 * 10**6, 2 * 10**9  # for all the unpacked bytes
 MAX_GROWTH = 200  # Between those bounds, the room is this many times the raw file's size.
@@ -24,9 +25,7 @@ MAX_NAME_CHARACTERS = 100  # with `MAX_DEPTH`, a path fits in a passage's `sheet
 FILES_NAMED = 20  # for each reason
 
 UNPACK_IT = "unpack the files that are needed"
-PROBLEM_INSIDE = re.compile(
-    r'"(?P<inner>[^"]+)" in it (?:was|were) (?:not read|read in part): (?P<reason>.+)'
-)
+PROBLEM_INSIDE = re.compile(r'"(?P<inner>[^"]+)" in it (?P<outcome>[a-z ]+): (?P<reason>.+)')
 _OUTCOMES = {"unread": "not read", "cut": "read in part", "guessed": "perhaps misread"}
 
 
@@ -49,6 +48,7 @@ class Unpacking:
         self._names: Counter[str] = Counter()
         self._files = self._unpacked_bytes = self._failures = 0
         self._room = min(max(MAX_GROWTH * size, LEAST_ROOM), MOST_ROOM)
+        self._max_files = min(max(size // BYTES_FOR_A_FILE, LEAST_FILES), MOST_FILES)
         self._problems: dict[Problem, list[str]] = {}
         self.kept_bytes = 0
 
@@ -89,8 +89,8 @@ class Unpacking:
         self._files += 1
 
     def require_room(self, *, files: int = 0, size: int = 0) -> None:
-        if self._files + files > MAX_FILES:
-            raise InputError(f"there are more than {MAX_FILES:,} files or messages in one file; split it")
+        if self._files + files > self._max_files:
+            raise InputError(f"the whole holds more than {self._max_files:,} files or messages; split it")
         if self._unpacked_bytes + size > self._room:
             raise InputError(f"the whole unpacks to more than {self._room // 10**6:,} MB; {UNPACK_IT}")
 
@@ -114,6 +114,12 @@ class Unpacking:
 
 UNPACKING: ContextVar[Unpacking] = ContextVar("unpacking")
 """That of the raw file which is being read."""
+
+
+def unread_inside(reason: str) -> tuple[str, str] | None:
+    """Give the inner file and the cause, if that is what a raw file's problem is about."""
+    found = PROBLEM_INSIDE.fullmatch(reason)
+    return (found["inner"], found["reason"]) if found and found["outcome"] == "was not read" else None
 
 
 def _shown(name: str) -> str:

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import cast
 
 from wsb.protocol.tools import Source
+from wsb.readers.places import place_of
 from wsb.readers.pool import read_files, reader_pool
+from wsb.readers.unpacking import unread_inside
 from wsb.surface.engines.pool import CALL_SECONDS, Engine
 from wsb.surface.errors import CallError, not_read
 from wsb.surface.provenance import Provenance
@@ -117,6 +119,8 @@ class FileCorpus:
     def read(self, file: str, page: int | None, part: int, sheet: str) -> PagePart:
         (pages,) = self._pages([file])
         self._require_text(file, pages)
+        if (path := place_of(sheet).path_in(file)) != file:
+            self._require_text(path, [])
         return read(pages, page, part, sheet)
 
     def _require_text(self, file: str, pages: list[Page]) -> None:
@@ -164,6 +168,8 @@ class FileCorpus:
             file = self._names[document.path]
             if document.problems:
                 self._problems[file] = document.problems[0].reason
+            for inner, reason in filter(None, (unread_inside(each.reason) for each in document.problems)):
+                self._problems[f"{file}/{inner}"] = reason
             hits = [
                 Hit(file=file, page=p.page, sheet=p.sheet, text=_as_lines(p.text)) for p in document.passages
             ]

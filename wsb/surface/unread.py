@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from wsb.readers.unpacking import unread_inside
 from wsb.surface.errors import CallError, not_read
 from wsb.surface.formatting import join_first
 from wsb.surface.manifest import reported_problems
@@ -30,7 +31,12 @@ class UnreadFiles:
         """What the artifacts do hold of a file counts for more than what the report says."""
         parts, is_raw = self._parts, Provenance(self._raw_files).is_raw
         in_tables = set(parts.sql.index.files if parts.sql else ())
-        return {
+        inner = {
+            f"{each.file}/{inside[0]}": inside[1]
+            for each in reported_problems(self._artifacts, "unread", "cut")
+            if is_raw(each.file) and (inside := unread_inside(each.reason))
+        }
+        return inner | {
             each.file: each.reason
             for each in reported_problems(self._artifacts, "unread", "empty")
             if is_raw(each.file) and each.file not in in_tables and not parts.text.corpus_of(each.file)

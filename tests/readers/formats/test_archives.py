@@ -131,7 +131,7 @@ def test_depth_is_limited(read):
 
 @pytest.mark.parametrize(("name", "pack"), [("a.zip", zip_of), ("a.tar", tar_of)])
 @pytest.mark.parametrize(
-    ("limit", "words"), [("MAX_FILES", "more than 4 files"), ("MOST_ROOM", "unpacks to more")]
+    ("limit", "words"), [("MOST_FILES", "more than 4 files"), ("MOST_ROOM", "unpacks to more")]
 )
 def test_an_archive_past_a_limit_is_refused_whole(read, monkeypatch, name, pack, limit, words):
     monkeypatch.setattr(unpacking, limit, 4)
@@ -142,12 +142,14 @@ def test_an_archive_past_a_limit_is_refused_whole(read, monkeypatch, name, pack,
 
 
 def test_nested_archives_share_the_limits(read, monkeypatch):
-    monkeypatch.setattr(unpacking, "MAX_FILES", 5)
+    monkeypatch.setattr(unpacking, "MOST_FILES", 5)
     three = zip_of({f"{number}.txt": "word" for number in range(3)})
     document = read(zip_of({"a.zip": three, "b.zip": three}), "pack.zip")
 
     assert len(document.passages) == 3
-    assert document.problems[0].reason.startswith('"b.zip" in it was not read: there are more than 5 files')
+    assert document.problems[0].reason.startswith(
+        '"b.zip" in it was not read: the whole holds more than 5 files'
+    )
 
 
 def test_a_size_that_is_not_declared_is_counted(read, monkeypatch):

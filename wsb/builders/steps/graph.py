@@ -9,6 +9,7 @@ from wsb.builders.progress import counted
 from wsb.builders.steps.database import StoredTable
 from wsb.builders.steps.mentions import NameFinder, is_distinctive
 from wsb.builders.steps.survey import Survey
+from wsb.readers.places import place_of
 
 GRAPH_NAME = "graph.json"
 MAX_COLUMNS_PER_TABLE = 200
@@ -36,8 +37,8 @@ class GraphWriter:
         self._add_relations(survey)
         names = _names_in(survey)
         for file, passages in counted(survey.passages.items(), "linking files", len(survey.passages)):
-            if file not in survey.data_files:
-                self._add_mentions(file, "\n".join(passage.text for passage in passages), names)
+            prose = [each for each in passages if place_of(each.sheet).path_in(file) not in survey.data_files]
+            self._add_mentions(file, "\n".join(passage.text for passage in prose), names)
 
     def _add_relations(self, survey: Survey) -> None:
         for union in survey.unions:

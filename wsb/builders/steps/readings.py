@@ -15,9 +15,11 @@ from wsb.builders.steps.memory import Memory
 from wsb.protocol.digests import key_of
 from wsb.protocol.host_faults import raise_if_host_fault
 from wsb.protocol.units import HashedFile
+from wsb.readers.places import place_of
 from wsb.readers.pool import read_files
 from wsb.readers.read import COMPRESSED_SUFFIXES
 from wsb.readers.records import Document, Passage, Problem
+from wsb.readers.unpacking import unread_inside
 from wsb.util.progress import log
 
 DATA_FILE_ROWS = 200  # with this many rows in its tables, a file is data whatever its format
@@ -28,8 +30,8 @@ class Reading:
     passages: tuple[Passage, ...]
     tables: tuple[StoredTable, ...]
     problems: tuple[Problem, ...]
-    is_data: bool
-    """Whether its text is rows of a table rather than prose."""
+    data_files: tuple[str, ...]
+    """The inner files whose text is rows of a table rather than prose. "" stands for the file itself."""
 
     @property
     def table_names(self) -> list[str]:
@@ -95,10 +97,19 @@ def _store(document: Document, database: DatabaseWriter | None, key: str) -> tup
         raise_if_host_fault(error)
         cause = str(error).partition("\n")[0]
         failures.append(Problem("cut", f"A table could not be stored: {cause}"))
-    paged = any(passage.page for passage in document.passages)
-    rows = sum(table.data.num_rows for table in document.tables)
-    is_data = bool(document.grids) or (rows >= DATA_FILE_ROWS and not paged)
     is_lasting = not failures and not any(
-        problem.kind == "unread" or document.path in problem.reason for problem in document.problems
+        problem.kind == "unread" or unread_inside(problem.reason) or document.path in problem.reason
+        for problem in document.problems
     )
-    return Reading(document.passages, tuple(tables), (*document.problems, *failures), is_data), is_lasting
+    return Reading(
+        document.passages, tuple(tables), (*document.problems, *failures), _data_files(document)
+    ), is_lasting
+
+
+def _data_files(document: Document) -> tuple[str, ...]:
+    rows: Counter[str] = Counter()
+    for table in document.tables:
+        rows[place_of(table.sheet).inner] += table.data.num_rows
+    paged = {place_of(passage.sheet).inner for passage in document.passages if passage.page}
+    long = {inner for inner, count in rows.items() if count >= DATA_FILE_ROWS} - paged
+    return tuple(sorted(long | {place_of(grid.sheet).inner for grid in document.grids}))

@@ -13,6 +13,7 @@ from wsb.builders.steps.readings import read_unit
 from wsb.builders.steps.unions import UnionView
 from wsb.protocol.builds import UnitSpec
 from wsb.protocol.record import Record
+from wsb.readers.places import inner_path
 from wsb.readers.records import Passage
 from wsb.surface.manifest import FileProblem
 
@@ -31,7 +32,7 @@ class Survey:
     report_tables: list[StoredTable] = field(default_factory=list)
     """The many tables of a report's pages. Those pages lead to them, so they get no card, view or join."""
     data_files: set[str] = field(default_factory=set)
-    """Files whose text is rows of a table rather than prose."""
+    """Files, and inner files by their whole paths, whose text is rows of a table rather than prose."""
     problems: list[FileProblem] = field(default_factory=list)
     unions: list[UnionView] = field(default_factory=list)
     joins: list[Join] = field(default_factory=list)
@@ -76,8 +77,7 @@ def survey_unit(
         survey.problems += [
             FileProblem(file=file, status=problem.kind, reason=problem.reason) for problem in reading.problems
         ]
-        if reading.is_data:
-            survey.data_files.add(file)
+        survey.data_files.update(inner_path(file, inner) for inner in reading.data_files)
     return list(surveys.values())
 
 

@@ -13,6 +13,7 @@ import pyarrow as pa
 from wsb.builders.progress import counted
 from wsb.builders.steps.chunks import Chunk
 from wsb.models.embedding import Vectors, load_embedder, unit_length
+from wsb.readers.places import place_of
 from wsb.surface.search.scripts import MARKS
 from wsb.surface.search.words import STOP_WORDS
 from wsb.surface.text.cutting import CHUNK_CHARACTERS
@@ -107,7 +108,7 @@ def _in_turns(chunks: Sequence[Chunk], data_files: Collection[str]) -> list[int]
     for row, chunk in enumerate(chunks):
         turn = 0 if chunk.card else seen[chunk.file, chunk.sheet]
         seen[chunk.file, chunk.sheet] += not chunk.card
-        if chunk.file not in data_files or turn < EMBEDDED_CHUNKS_PER_TABLE:
+        if place_of(chunk.sheet).path_in(chunk.file) not in data_files or turn < EMBEDDED_CHUNKS_PER_TABLE:
             queue.append((turn, row))
     return [row for _, row in sorted(queue)]
 

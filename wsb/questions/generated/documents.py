@@ -66,7 +66,7 @@ def document_questions(
 
 def _excerpts_in_turn(documents: Sequence[Document], rng: Random) -> Iterator[Excerpt]:
     """Shuffle the excerpts, one from each file before a second from any. Text in two files is skipped."""
-    by_file = [list(_excerpts(document)) for document in documents if not document.grids]
+    by_file = [list(_excerpts(document)) for document in documents if document.prose]
     sources: dict[str, set[str]] = {}
     for excerpt in itertools.chain.from_iterable(by_file):
         sources.setdefault(excerpt.text, set()).add(excerpt.file)
@@ -78,7 +78,7 @@ def _excerpts_in_turn(documents: Sequence[Document], rng: Random) -> Iterator[Ex
 
 
 def _excerpts(document: Document) -> Iterator[Excerpt]:
-    for passage in document.passages:
+    for passage in document.prose:
         for piece in re.findall(
             rf"(?s)\S.{{0,{MAX_EXCERPT_CHARS}}}(?:(?=\s)|$)|\S{{{MAX_EXCERPT_CHARS}}}", passage.text
         ):

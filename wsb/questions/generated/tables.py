@@ -10,6 +10,7 @@ from wsb.protocol.digests import canonical
 from wsb.questions.generated.columns import MAX_LABEL_CHARS, SourceTable
 from wsb.questions.generated.kinds import KINDS, JoinKind, QuestionKind
 from wsb.questions.generated.question import GeneratedQuestion
+from wsb.readers.places import inner_path, place_of
 from wsb.readers.records import ONLY_TEXT_WAS_CUT, Document, Table
 
 MAX_CELLS = 2_000_000
@@ -103,9 +104,10 @@ def _has_distinctive_title(table: Table) -> bool:
 def _place_in_file(document: Document, table: Table, file_name: str) -> str | None:
     others = [other for other in document.tables if other is not table]
     neighbours = [other for other in others if other.sheet == table.sheet]
-    place = file_name
-    if table.sheet and len(neighbours) < len(others):
-        place = f'the {"table" if table.grid is None else "sheet"} "{table.sheet}" of {file_name}'
+    inner, sheet = place_of(table.sheet)
+    place = inner_path(file_name, inner)
+    if sheet and len(neighbours) < len(others):
+        place = f'the {"table" if table.grid is None else "sheet"} "{sheet}" of {place}'
     if not neighbours:
         return place
     title = _own_title(table)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from wsb.protocol.tools import Source, ToolResult, ToolSpec
-from wsb.readers.places import Place
+from wsb.readers.places import Place, inner_path
 from wsb.surface.errors import CallError
 from wsb.surface.lean.exact import find_each, phrases_in
 from wsb.surface.lean.results import joined, overview
@@ -117,7 +117,7 @@ def _close_hits(hits: list[Found]) -> list[Found]:
 
 def _pages(text: TextTools, folder: str, outer: str, inner: str, page: str) -> ToolResult:
     """Read a sheet by its name, or `3`, `3.2` (the second part of page 3) or `3-5`."""
-    numbers, file = _PAGES.fullmatch(page), Place(inner, "").path_in(outer)
+    numbers, file = _PAGES.fullmatch(page), inner_path(outer, inner)
     if not numbers or text.has_sheet(outer, Place(inner, page).as_sheet):
         results = [text.read(folder, file, sheet=page)]
     else:

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from wsb.protocol.tools import Source, ToolResult
-from wsb.readers.places import Place, place_of
+from wsb.readers.places import Place, inner_path, place_of
 from wsb.surface.corpus import Corpus, CorpusFile, FileCorpus
 from wsb.surface.errors import CallError
 from wsb.surface.formatting import LISTING_CHARS, counted, join_first, listing_page
@@ -95,7 +95,7 @@ class TextTools:
         shown = corpus.read(name, page, part, Place(self.index.around(file, folder)[1], sheet).as_sheet)
         hit, onward = shown["hit"], shown["next"]
         sources = corpus.sources(hit)
-        path = Place(shown["scope"], "").path_in(hit["file"])
+        path = inner_path(hit["file"], shown["scope"])
         lines = [_page_heading(shown, sources, path), shown["header"], hit["text"], _inner_files(shown)]
         if onward:
             lines.append("more: " + ", ".join(f"{name}={value}" for name, value in onward.items()))

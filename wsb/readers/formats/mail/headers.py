@@ -15,6 +15,7 @@ from wsb.protocol.errors import InputError
 from wsb.readers.text import decoded
 
 MAX_HEADER_CHARACTERS = 100_000
+MAX_PARAMETER_CHARACTERS = 4_000  # The time to parse them grows faster than their length.
 
 _WORD = r"=\?[^?\s]+\?[bBqQ]\?[^?]*\?="
 _ENCODED_WORDS = re.compile(rf"{_WORD}(?:\s*{_WORD})*")
@@ -22,7 +23,7 @@ _ENCODED_WORDS = re.compile(rf"{_WORD}(?:\s*{_WORD})*")
 
 class _AsWritten(Compat32):
     def header_fetch_parse(self, name: str, value: str) -> str:
-        return value
+        return value[:MAX_PARAMETER_CHARACTERS] if name.lower().startswith("content-") else value
 
 
 def parsed(data: bytes) -> Message:
