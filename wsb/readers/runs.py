@@ -21,14 +21,20 @@ class Run(NamedTuple):
 
 def joined(runs: Iterable[Run]) -> str:
     """Write a paragraph or a cell. Runs of one style count as one, however the file has split them."""
-    pieces = []
+    pieces: list[str] = []
+    is_after_whole_words = False
     for (hidden, struck, link), alike in groupby((run for run in runs if run.text), _standing):
         text = _positioned(alike)
         if link and link.removeprefix("mailto:").rstrip("/") not in text:
             text = _spaced(text, f"{text.strip()} {aside('link', link)}".strip())
         if struck:
             text = _spaced(text, aside("struck out", text))
-        pieces.append(_spaced(text, aside("hidden", text)) if hidden else text)
+        text = _spaced(text, aside("hidden", text)) if hidden else text
+        if is_after_whole_words and not text[0].isspace() and text[0] not in ".,;:!?)":
+            text = f" {text}"
+        starts_a_word = not pieces or pieces[-1][-1].isspace() or text[0].isspace()
+        is_after_whole_words = (struck or hidden) and starts_a_word and text.endswith("]")
+        pieces.append(text)
     return "".join(pieces)
 
 

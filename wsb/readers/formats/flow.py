@@ -11,6 +11,7 @@ from wsb.readers.tables.lines import row_line
 
 _APART = "\0"
 _APART_BETWEEN_WORDS = re.compile(r"(?<=[\w)\]])\0+(?=[\w(])")
+_BETWEEN_NUMBERS = re.compile(r"(?<=\d) *[\n\t]\s*+(?=\d)")
 _MAX_LABEL_CHARACTERS = 80
 
 
@@ -29,6 +30,8 @@ class FlowTable(NamedTuple):
     rows: Sequence[Sequence[FlowCell]]
     caption: str = ""
     hidden: bool = False
+    headed: bool = False
+    """The first row is known to be the header."""
 
 
 Block = Paragraph | FlowTable
@@ -98,7 +101,9 @@ def add_blocks(outline: Outline, blocks: Iterable[Block], label: str = "") -> No
 def add_typed_table(outline: Outline, table: FlowTable) -> None:
     """Add a table for SQL alone, when its text is added in another form."""
     caption = f"{table.caption} (hidden)".strip() if table.hidden else table.caption
-    outline.typed_table(*laid_out(_own_rows(table)), caption=caption)
+    outline.typed_table(
+        *laid_out(_own_rows(table)), caption=caption, headed=table.headed, hidden=table.hidden
+    )
 
 
 def _own_rows(table: FlowTable) -> list[list[Cell]]:
@@ -119,7 +124,7 @@ def _add_table(outline: Outline, table: FlowTable, label: str) -> None:
         outline.text("\n".join(filter(None, lines)))
         add_typed_table(outline, table)
     else:
-        outline.table(rows, caption=table.caption or label)
+        outline.table(rows, caption=table.caption or label, headed=table.headed)
     for written, row in zip(rows, table.rows, strict=True):
         words = next(filter(None, (split_asides(cell.text)[0] for cell in written)), "")
         inner = [block for cell in row for block in cell.blocks if _is_inner_table(block)]
@@ -156,13 +161,14 @@ def _is_inner_table(block: Block) -> bool:
 
 
 def _own_text(cell: FlowCell) -> str:
-    return " ".join(
+    text = "\n".join(
         block.text
         if isinstance(block, Paragraph)
         else _marked(block, " ".join(_own_text(inner) for row in block.rows for inner in row))
         for block in cell.blocks
         if not _is_inner_table(block)
     )
+    return _BETWEEN_NUMBERS.sub("; ", text)  # With a space, 12 above 150 would read as 12 150.
 
 
 def _table_line(table: FlowTable) -> str:

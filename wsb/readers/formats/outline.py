@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import accumulate, compress
 from typing import NamedTuple
 
 from wsb.readers.asides import split_asides, without_asides
@@ -9,6 +10,8 @@ from wsb.readers.records import Part, Passage, Table
 from wsb.readers.tables.lines import row_line
 
 _MOST_COLUMNS_MERGED = 1000
+_MAX_HEADING_CHARACTERS = 200  # Contracts give whole clauses the style of a heading.
+_HIDDEN = "This table is hidden in the file."
 
 
 class Cell(NamedTuple):
@@ -32,19 +35,19 @@ class Outline:
             return
         self._close_section()
         self._headings = {above: text for above, text in self._headings.items() if above < level}
-        self._headings[level] = split_asides(title)[0]
+        self._headings[level] = split_asides(title)[0][:_MAX_HEADING_CHARACTERS]
         self.text(as_written or title)
 
     def text(self, text: str) -> None:
         if text.strip():
             self._blocks.append(text.strip("\n"))
 
-    def table(self, cells: Sequence[Sequence[Cell]], caption: str = "") -> None:
+    def table(self, cells: Sequence[Sequence[Cell]], caption: str = "", headed: bool = False) -> None:
         """Add a table both as text and as a typed table."""
         rows, merges = laid_out(cells)
         self.text(caption)
         self.text("\n".join(filter(None, map(row_line, rows))))
-        self.typed_table(rows, merges, caption=caption)
+        self.typed_table(rows, merges, caption, headed)
 
     def typed_table(
         self,
@@ -52,6 +55,7 @@ class Outline:
         merges: Iterable[tuple[int, int, int, int]] = (),
         caption: str = "",
         headed: bool = False,
+        hidden: bool = False,
     ) -> None:
         if len(rows) < 2:
             return
@@ -61,12 +65,21 @@ class Outline:
         from wsb.readers.tables.sheets import tables_in
 
         values, asides = without_asides(rows)
-        hints = FormatHints([Merge(*merge) for merge in merges], headed=headed, note=asides)
-        for part in tables_in(values, hints, title=caption or self._path()):
+        # A row that is all struck out or hidden goes, since blank rows would end the table.
+        is_kept = [any(left) or not any(row) for left, row in zip(values, rows, strict=True)]
+        kept_above = [0, *accumulate(map(int, is_kept))]
+        moved = [
+            Merge(kept_above[top], left, kept_above[min(bottom + 1, len(rows))] - 1, right)
+            for top, left, bottom, right in merges
+            if is_kept[top]
+        ]
+        hints = FormatHints(moved, headed=headed, note=asides)
+        for part in tables_in(compress(values, is_kept), hints, title=caption or self._path()):
             if not isinstance(part, Table):
                 self._parts.append(part)
             elif part.data.num_rows:
-                self._parts.append(replace(part, page=self._page))
+                notes = (_HIDDEN, *part.notes) if hidden else part.notes
+                self._parts.append(replace(part, page=self._page, notes=notes))
 
     def finish(self) -> list[Part]:
         self._close_section()

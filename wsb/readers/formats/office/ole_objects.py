@@ -1,0 +1,45 @@
+"""Take an embedded file out of the OLE object that Office wraps it in."""
+
+import re
+from io import BytesIO
+from pathlib import PureWindowsPath
+
+from wsb.protocol.host_faults import raise_if_host_fault
+
+_WHOLE_FILES = {"Workbook": ".xls", "Book": ".xls", "WordDocument": ".doc", "PowerPoint Document": ".ppt"}
+_ATTACHED = "\x01Ole10Native"
+# A size and flags, the label, the source's path, two numbers, a temporary path, and the size of the data.
+_ATTACHED_HEADER = re.compile(rb".{6}([^\0]*)\0[^\0]*\0.{8}[^\0]*\0(.{4})", re.DOTALL)
+
+
+def unwrapped(data: bytes, stem: str) -> tuple[str, bytes] | None:
+    """Give the file's name and bytes, or None if the object is damaged or is no file."""
+    from olefile import OleFileIO
+
+    try:
+        with OleFileIO(BytesIO(data)) as wrapper:
+            for stream, suffix in _WHOLE_FILES.items():
+                if wrapper.exists(stream):
+                    return stem + suffix, data
+            for stream in ("CONTENTS", "Package", "package_stream", _ATTACHED):
+                if wrapper.exists(stream) and wrapper.get_size(stream) <= len(data):
+                    content = wrapper.openstream(stream).read()
+                    return _attached(content) if stream == _ATTACHED else _named(content, stem)
+    except (OSError, ValueError) as error:
+        raise_if_host_fault(error)
+    return None
+
+
+def _attached(content: bytes) -> tuple[str, bytes] | None:
+    if not (header := _ATTACHED_HEADER.match(content)):
+        return None
+    name = PureWindowsPath(header[1].decode("cp1252", "replace")).name
+    return (name, content[header.end() :][: int.from_bytes(header[2], "little")]) if name else None
+
+
+def _named(content: bytes, stem: str) -> tuple[str, bytes] | None:
+    signs = {b"%PDF-": ".pdf"}
+    if content.startswith(b"PK"):
+        signs = {b"xl/workbook.xml": ".xlsx", b"word/document.xml": ".docx", b"ppt/presentation.xml": ".pptx"}
+        signs |= {b"opendocument.spreadsheet": ".ods", b"opendocument.text": ".odt"}
+    return next(((stem + suffix, content) for sign, suffix in signs.items() if sign in content), None)
