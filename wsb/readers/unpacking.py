@@ -34,7 +34,7 @@ class Watch:
     """Lets another process tell which inner file has ended this one, and have the others read without it."""
 
     announce: Callable[[str], None] = lambda _: None
-    """Is given the inner file that is being read from now on; "" for the raw file itself."""
+    """Is given the inner file that is being read from now on."""
     failed: Mapping[str, str] = field(default_factory=dict)
     """The inner files that ended earlier tries, with the reasons."""
     deadline: float = inf
@@ -72,7 +72,8 @@ class Unpacking:
             yield str(path)
         finally:
             self._open.pop()
-            self._watch.announce(around)
+            if around:
+                self._watch.announce(around)
 
     def admit(self, inner: str) -> None:
         """Count an inner file, or say why it is not to be opened."""

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
+MAX_PATH_CHARS = 4_096
+
 _TASK_PREFIX = re.compile(r"^t\d+(?:__|::)")
 # Workspace-Bench-Lite puts it before a base name, which may be within a graph node or a view's name.
 _HEX_PREFIX = re.compile(r"(?i)(^|/|^t\d+::|^t\d+__(?:t_)?)[0-9a-f]{16}_(?=[^/]+$)")
@@ -52,7 +54,18 @@ class FileNames:
         nearby = [[path for path in paths if path.startswith(f"{folder}/")] for paths in matches]
         return next((paths for paths in nearby + matches if paths), [])
 
+    def around(self, name: str, folder: str = "") -> tuple[list[str], str]:
+        """Split the path of an inner file, such as `mail.eml/rates.csv`, into outer files and the rest."""
+        for slash in () if self.candidates(name, folder) else re.finditer("/", name[:MAX_PATH_CHARS]):
+            outer = name[: slash.start()]
+            found = self.candidates(outer, folder)  # A folder may have the name of a file's stem.
+            if files := [
+                each for each in found if outer.casefold().endswith(PurePosixPath(each).name.casefold())
+            ]:
+                return files, name[slash.end() :]
+        return [], ""
+
     def resolve(self, name: str, folder: str = "") -> str | None:
-        """The one file that `name` stands for; None if there is none, or several."""
-        candidates = self.candidates(name, folder)
+        """The one file that `name` stands for or is inside; None if there is none, or several."""
+        candidates = self.candidates(name, folder) or self.around(name, folder)[0]
         return candidates[0] if len(candidates) == 1 else None

@@ -15,7 +15,6 @@ from wsb.surface.file_names import FileNames
 MAX_NAMES = 200_000
 MAX_INDEX_CHARS = 100 * 10**6
 MAX_CLAIMS = 1_000_000
-MAX_PATH_CHARS = 4_096
 SHORTEST_PART = 3
 ROOT_SHARE = 0.9
 
@@ -68,17 +67,11 @@ class FileIndex:
 
     def matching(self, name: str, folder: str) -> list[str]:
         """List the files with that name, or else those in the folder with that name, or else around it."""
-        return self.names.candidates(name, folder) or self.under(name, folder) or self.around(name, folder)[0]
-
-    def around(self, name: str, folder: str) -> tuple[list[str], str]:
-        """Split the path of an inner file, such as `mail.eml/rates.csv`, into outer files and the rest."""
-        if not self.names.candidates(name, folder):
-            for at in _slashes(name[:MAX_PATH_CHARS]):
-                outer = name[:at].casefold()
-                found = self.names.candidates(name[:at], folder)
-                if files := [file for file in found if outer.endswith(posixpath.basename(file).casefold())]:
-                    return files, name[at + 1 :]
-        return [], ""
+        return (
+            self.names.candidates(name, folder)
+            or self.under(name, folder)
+            or self.names.around(name, folder)[0]
+        )
 
     def partly_named(self, part: str, folder: str) -> list[str]:
         """List the files whose names fit a pattern with `*`, or else end with `part`, or else hold it."""

@@ -80,7 +80,8 @@ class Surface:
         name, text, raw = args.get("file"), self._parts.text, self._parts.raw
         if not name or any(index.matching(name, self.folder) for index in (self._raw_files, text.index)):
             return args
-        paths = text.inner_paths(name) or (raw.inner_paths(name) if raw else [])
+        paths = text.inner_paths(name) or self._unread.inner_paths(name)
+        paths = paths or (raw.inner_paths(name) if raw else [])
         return args | {"file": only_one(paths)} if paths else args
 
     def _around_unread(self, spec: ToolSpec, args: dict[str, Any]) -> dict[str, Any]:
@@ -133,9 +134,7 @@ class Surface:
         return index.named(name, self.folder) if "*" in name else index.matching(name, self.folder)
 
     def resolve(self, name: str) -> str | None:
-        index = self._raw_files
-        files = index.names.candidates(name, self.folder) or index.around(name, self.folder)[0]
-        return files[0] if len(files) == 1 else None
+        return self._raw_files.names.resolve(name, self.folder)
 
     def within(self, folder: str) -> "Surface":
         """Return the same tools, set to look in one folder first and elsewhere only if it has nothing."""

@@ -53,6 +53,9 @@ class UnreadFiles:
                 return why
         return ""
 
+    def inner_paths(self, name: str) -> list[str]:
+        return [path for path in self._reasons if path.endswith(f"/{name}")]
+
     def behind(self, folder: str, error: CallError) -> str:
         """Explain an unknown table or node that has the name of an unread file; empty for other errors."""
         unknown = _UNKNOWN_NAME.match(str(error))

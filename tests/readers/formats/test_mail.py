@@ -129,6 +129,12 @@ def test_each_message_of_a_mailbox_stands_by_itself(read, name):
     assert found["[message 1]"] == "Subject: One\n\nFrom Monday on.\n\nFrom Friday too.\nThanks"
 
 
+def test_a_mailbox_keeps_a_first_message_after_a_byte_order_mark(read):
+    document = read("\ufeffFrom a 10:30\nSubject: One\n\nFrom b 10:31\nSubject: Two\n", "a.mbox")
+
+    assert list(texts(document).values()) == ["Subject: One", "Subject: Two"]
+
+
 def test_mail_is_recognised_without_a_suffix_and_other_text_is_not_taken_for_it(read):
     assert (
         texts(read("Message-ID: <1@a>\nSubject: =?utf-8?Q?Th=C3=A9?=\n\nHot", "17."))[None]

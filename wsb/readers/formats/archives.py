@@ -19,7 +19,7 @@ from wsb.readers.records import Part
 from wsb.readers.unpacking import MAX_FILE_BYTES, UNPACKING
 from wsb.util.clutter import clutter_kind
 
-_OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
+_OPENERS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7z": lzma.open}
 _IS_LOCKED, _HAS_UTF8_NAME = 0x1, 0x800  # flags of a zip's member
 _DOCUMENTS_BY_MEMBER = {
     "word/document.xml": ".docx",
@@ -134,7 +134,7 @@ def read_compressed(path: Path) -> Iterator[Part]:
 
 def _decompressed(path: Path) -> IO[bytes]:
     with path.open("rb") as stream:
-        opener = _OPENERS.get(stream.read(2), open)
+        opener = _OPENERS.get(stream.read(3), open)
     decompressed: IO[bytes] = opener(path, "rb")
     return decompressed
 

@@ -87,7 +87,7 @@ class LeanTools:
     def _open(self, text: TextTools, folder: str, file: str, page: str) -> ToolResult:
         parts, name = self._parts, text.one_file(folder, file)
         if name and text.corpus_of(name):
-            inner = text.index.around(file, folder)[1]
+            inner = text.index.names.around(file, folder)[1]
             result = _pages(text, folder, name, inner, page)
             places = [Source(name, source.page, source.sheet) for source in result.sources] or [Source(name)]
             return joined([result, self._tables_at(places, result.text)])

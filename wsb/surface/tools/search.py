@@ -22,7 +22,7 @@ class SearchTool:
 
     def hits(self, folder: str, query: str, k: int, file: str, room: Room) -> list[Found]:
         scopes = self.index.scopes(file, folder)
-        inner = self.index.around(file, folder)[1]
+        inner = self.index.names.around(file, folder)[1]
         vectors = self._corpus.embed(query)
         for files in scopes:
             if hits := self._corpus.search(query, min(k, MAX_HITS), files, room, vectors, inner):

@@ -87,7 +87,7 @@ class SqlTools:
         of_files = [table for table in self._listed if table not in named and files.intersection(table.files)]
         # A view over other files too would only repeat the columns of the file's own table.
         of_files = [table for table in of_files if files.issuperset(table.files)] or of_files
-        if inner := self.index.around(text, folder)[1]:
+        if inner := self.index.names.around(text, folder)[1]:
             of_files = [table for table in of_files if _is_from(table, inner)]
         if (
             tables := named + of_files

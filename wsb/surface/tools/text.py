@@ -68,7 +68,7 @@ class TextTools:
         if len(text) > MAX_FIND_CHARS:
             raise CallError(f"text is longer than {MAX_FIND_CHARS} characters.")
         k = min(k, MAX_HITS)
-        inner = self.index.around(file, folder)[1]
+        inner = self.index.names.around(file, folder)[1]
         for files in self.index.scopes(file, folder):
             results = [(corpus, corpus.find(text, k, files, inner)) for corpus in self._corpora]
             if snippets := [(corpus, each) for corpus, found in results for each in found["snippets"]]:
@@ -92,7 +92,7 @@ class TextTools:
         corpus = self.corpus_of(name)
         if corpus is None:
             raise CallError(f"The artifacts hold no text of {name}. Try another tool.")
-        shown = corpus.read(name, page, part, Place(self.index.around(file, folder)[1], sheet).as_sheet)
+        shown = corpus.read(name, page, part, Place(self.index.names.around(file, folder)[1], sheet).as_sheet)
         hit, onward = shown["hit"], shown["next"]
         sources = corpus.sources(hit)
         path = inner_path(hit["file"], shown["scope"])
@@ -109,7 +109,7 @@ class TextTools:
         if not names and file in self._aliases:
             return self._aliases[file]
         if file and not names and not self.index.under(file, folder):
-            names = self.index.around(file, folder)[0] or self.index.partly_named(file, folder)
+            names = self.index.names.around(file, folder)[0] or self.index.partly_named(file, folder)
         if len(names) > 1:
             raise CallError(f"Which one? {join_first(names, 10)}")
         return next(iter(names), None)
@@ -131,7 +131,7 @@ class TextTools:
     def whole_text(self, folder: str, name: str) -> ToolResult:
         """Gather all the text of a file or a folder."""
         texts, sources, fallback = [], [], False
-        inner = self.index.around(name, folder)[1]
+        inner = self.index.names.around(name, folder)[1]
         for file in self.index.select(name, folder):
             if corpus := self.corpus_of(file):
                 texts.append(corpus.text(file, inner))

@@ -5,6 +5,7 @@ decode those whose charset is missing or wrong.
 """
 
 import re
+from codecs import BOM_UTF8
 from email import message_from_bytes
 from email.errors import HeaderParseError
 from email.header import decode_header
@@ -27,7 +28,7 @@ class _AsWritten(Compat32):
 
 
 def parsed(data: bytes) -> Message:
-    return message_from_bytes(data, policy=_AsWritten())
+    return message_from_bytes(data.removeprefix(BOM_UTF8).lstrip(b"\r\n"), policy=_AsWritten())
 
 
 def header(message: Message, name: str) -> str:

@@ -3,7 +3,6 @@
 import base64
 import mailbox
 import re
-from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import closing
 from email.errors import (
@@ -14,6 +13,7 @@ from email.errors import (
 )
 from email.message import Message
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import cast
 
@@ -53,16 +53,15 @@ def read_web_archive(path: Path) -> Iterator[Part]:
 
 
 def read_mailbox(path: Path) -> Iterator[Part]:
-    number = 0
     for number, data in enumerate(_messages_in(path), 1):
         yield from inner_parts(f"message {number}", _saved_message(_ESCAPED_FROM.sub(rb"\1", data)))
-    if not number:  # A single message is sometimes saved under this name.
-        yield from read_message(path)
 
 
 def _messages_in(path: Path) -> Iterator[bytes]:
     """`mailbox` splits at each line that starts with "From ", and some programs leave those in a body."""
-    pieces: list[bytes] = []
+    with path.open("rb") as lines:  # It also skips what is before the first: all of it, if there is none.
+        top = b"".join(takewhile(re.compile(rb"(?!From )").match, lines))
+    pieces = [top] if top.strip() else []
     with closing(mailbox.mbox(path, create=False)) as box:
         for key in box.iterkeys():
             piece = box.get_bytes(key, from_=True)
@@ -76,7 +75,7 @@ def _messages_in(path: Path) -> Iterator[bytes]:
 def _bytes_of(path: Path) -> bytes:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"it is larger than {MAX_BYTES // 10**6} MB; save its attachments as files")
-    return path.read_bytes().removeprefix(BOM_UTF8).lstrip()
+    return path.read_bytes()
 
 
 def _saved_message(data: bytes) -> Iterator[Part]:
