@@ -25,8 +25,17 @@ class Grid:
         self.ys = _distinct([top, bottom, *(rule.at for rule in across)])
         self._spans: dict[tuple[int, int], Span] = {}
 
-    def holds(self, phrase: Phrase) -> bool:
-        return self.ys[0] < phrase.middle < self.ys[-1] and self.xs[0] < phrase.centre < self.xs[-1]
+    def among(self, phrases: list[Phrase]) -> list[Phrase]:
+        """Those that stand inside, but for the tables that were found there before."""
+        left, top, right, bottom = self.xs[0], self.ys[0], self.xs[-1], self.ys[-1]
+        return [
+            each
+            for each in phrases
+            if top < each.middle < bottom and left < each.centre < right and not each.table
+        ]
+
+    def column_at(self, x: float) -> int:
+        return bisect_right(self.xs, x, 1, len(self.xs) - 1) - 1
 
     def is_walled(self, column: int, y: float) -> bool:
         """Whether a line runs down the left of this column at this height."""
@@ -37,7 +46,7 @@ class Grid:
 
     def span_at(self, x: float, y: float) -> Span:
         row = bisect_right(self.ys, y, 1, len(self.ys) - 1) - 1
-        column = bisect_right(self.xs, x, 1, len(self.xs) - 1) - 1
+        column = self.column_at(x)
         if (row, column) not in self._spans:
             x, y = sum(self.xs[column : column + 2]) / 2, sum(self.ys[row : row + 2]) / 2
             top, left, bottom, right = row, column, row, column

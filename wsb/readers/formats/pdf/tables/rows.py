@@ -36,6 +36,14 @@ def _has_figures(cells: list[Cell]) -> bool:
     return any(cell.is_figure and cell.first for cell in cells)
 
 
+def _is_outdented(label: Cell, above: Cell) -> bool:
+    is_centred = abs(label.phrase.centre - above.phrase.centre) < 1
+    return (
+        not (label.first or above.first or is_centred or label.text[0].islower())
+        and label.left < above.left - 1
+    )
+
+
 def _tied_by_drawing(lines: list[TableLine], figured: list[bool]) -> list[bool]:
     """Most programs draw a cell at a time. A line is then in the row above if that was not yet finished."""
     orders = [[cell.phrase.order for cell in line.cells] for line in lines]
@@ -99,10 +107,10 @@ class _Wrapping:
             return True
         if step > 1.7 * line.height:
             return False
-        if step < 0.85 * self._row_step and not (had_figures and self._leads_next(at)):
-            return True
-        if had_figures and self._leads_next(at):
+        if had_figures and (self._leads_next(at) or _is_outdented(line.cells[0], before.cells[0])):
             return False
+        if step < 0.85 * self._row_step:
+            return True
         if line.cells[0].first:
             if self._is_spaced and step > 0.95 * self._row_step:
                 return False

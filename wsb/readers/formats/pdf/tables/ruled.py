@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from wsb.readers.formats.pdf.blocks import PageTable
 from wsb.readers.formats.pdf.phrases import Phrase, lines_of, words_in_order
 from wsb.readers.formats.pdf.ruling import Ruling
-from wsb.readers.formats.pdf.tables.cells import Cell, TableLine, cell_text, cells_of, is_amount
+from wsb.readers.formats.pdf.tables.cells import Cell, TableLine, cell_text, cells_of, is_amount, is_list_mark
 from wsb.readers.formats.pdf.tables.columns import Columns
 from wsb.readers.formats.pdf.tables.grids import Grid, Span, grids_of
 from wsb.readers.formats.pdf.tables.rows import rows_of
@@ -17,36 +17,42 @@ _MOST_LINES_IN_A_CELL = 30
 
 def with_ruled_tables(phrases: list[Phrase], ruling: Ruling) -> list[Phrase]:
     """Put one phrase in the place of all those of each table."""
-    for grid in grids_of(ruling):
-        inside = [phrase for phrase in phrases if grid.holds(phrase) and not phrase.table]
-        if len(inside) < 3 or _is_part_of_wider_rows(inside, phrases, grid):
+    grids = list(grids_of(ruling))
+    loose = set(phrases).difference(*(grid.among(phrases) for grid in grids))
+    for grid in grids:
+        inside = grid.among(phrases)
+        if len(inside) < 3 or _has_rows_outside(inside, loose, grid):
             continue
         cells = _by_cell(inside, grid)
         if not _is_table(cells, grid):
             continue
-        captions = _captions(cells, grid)
-        loose = [phrase for span in captions for phrase in cells.pop(span)]
+        captions = [phrase for span in _captions(cells, grid) for phrase in cells.pop(span)]
         if table := _table(cells, grid, ruling):
             taken = set(inside)
-            held = [phrase for each in cells.values() for phrase in each]
-            top = min(phrase.top for phrase in held)
-            word = held[0].words[0]._replace(top=top, bottom=top + min(phrase.height for phrase in held))
-            holder = Phrase([word], min(phrase.order for phrase in held), grid.xs[0], grid.xs[-1])
-            holder.table, holder.bottom = table, max(phrase.bottom for phrase in held)
-            phrases = [phrase for phrase in phrases if phrase not in taken] + [holder, *loose]
-    return sorted(phrases, key=lambda phrase: phrase.order)
+            holder = _holder(table, [phrase for each in cells.values() for phrase in each], grid)
+            phrases = [phrase for phrase in phrases if phrase not in taken] + [holder, *captions]
+    return phrases
 
 
-def _is_part_of_wider_rows(inside: list[Phrase], phrases: list[Phrase], grid: Grid) -> bool:
-    """Lines may box in only some columns. The others are then level with these, and drawn in turn."""
+def _holder(table: PageTable, held: list[Phrase], grid: Grid) -> Phrase:
+    first = min(held, key=lambda phrase: phrase.middle)
+    holder = Phrase(first.words, min(phrase.order for phrase in held), grid.xs[0], grid.xs[-1])
+    holder.table, holder.bottom = table, max(phrase.bottom for phrase in held)
+    return holder
+
+
+def _has_rows_outside(inside: list[Phrase], loose: set[Phrase], grid: Grid) -> bool:
+    """Lines may box in only the header, or only some columns, which are then drawn in turn with the rest."""
+    top, bottom = grid.ys[0], grid.ys[-1]
     first, last = min(phrase.order for phrase in inside), max(phrase.order for phrase in inside)
-    beside = {
-        phrase
-        for phrase in phrases
-        if first - 2 < phrase.order < last + 2
-        and grid.ys[0] < phrase.middle < grid.ys[-1]
-        and not grid.holds(phrase)
-    }
+    under = [
+        each
+        for each in loose
+        if 0 < each.middle - bottom < 3 * each.height and grid.xs[1] < each.centre < grid.xs[-1]
+    ]
+    if sum(is_amount(phrase.text) for phrase in under) > max(1, sum(is_amount(each.text) for each in inside)):
+        return True
+    beside = {each for each in loose if first - 2 < each.order < last + 2 and top < each.middle < bottom}
     if len(beside) < 2:
         return False
     lines = [line for line in lines_of([*inside, *beside]) if not beside.issuperset(line)]
@@ -62,7 +68,31 @@ def _by_cell(phrases: list[Phrase], grid: Grid) -> dict[Span, list[Phrase]]:
             continue
         for span, words in groupby(phrase.words, grid.span_of):
             cells[span].append(Phrase.of(list(words), phrase.order))
-    return dict(cells)
+    return {part: held for span, each in cells.items() for part, held in _unmerged(span, each, grid).items()}
+
+
+def _unmerged(span: Span, phrases: list[Phrase], grid: Grid) -> dict[Span, list[Phrase]]:
+    """A row may lack the lines between its cells."""
+    top, left, bottom, right = span
+    if left == right or len(phrases) < 2:
+        return {span: phrases}
+    lines = [cells_of(line) for line in lines_of(phrases)]
+    if not any(_stand_apart(cells, grid) for cells in lines):
+        return {span: phrases}
+    by_start = defaultdict(list)
+    for cell in (cell for cells in lines for cell in cells):
+        by_start[max(grid.column_at(cell.left + 2), left)].append(cell.phrase)
+    starts = sorted(by_start)
+    ends = [start - 1 for start in starts[1:]] + [right]
+    return {(top, start, bottom, end): by_start[start] for start, end in zip(starts, ends, strict=True)}
+
+
+def _stand_apart(cells: list[Cell], grid: Grid) -> bool:
+    is_list = len(cells) < 2 or is_list_mark(cells[0].text)
+    return not is_list and all(
+        b.left - a.right > a.phrase.height and grid.column_at(a.right - 2) < grid.column_at(b.left + 2)
+        for a, b in pairwise(cells)
+    )
 
 
 def _is_table(cells: dict[Span, list[Phrase]], grid: Grid) -> bool:
@@ -132,12 +162,24 @@ def _holds_several_rows(band: dict[Span, list[list[Phrase]]], is_body: bool) -> 
         figures = sum(Cell(_phrase(line)).is_amount for line in lines)
         if span[1] and figures > 1 and 2 * figures > len(lines):
             return True
+    if any(not span[1] for span in tall) and any(_starts_row(*pair) for pair in pairwise(_lines(band))):
+        return True
     starts = [[line[0].text[0] for line in lines] for lines in tall.values()]
     return (
         is_body
         and len(tall) == len(band)
         and all(len(each) > 3 and not any(map(str.islower, each)) for each in starts)
     )
+
+
+def _starts_row(above: TableLine, line: TableLine) -> bool:
+    """Whether a blank line crosses every cell, and the first cell and another start anew under it."""
+    is_anew = (
+        len(line.cells) > 1
+        and not line.cells[0].first
+        and not any(cell.text[0].islower() for cell in line.cells)
+    )
+    return is_anew and line.top - above.bottom > 0.8 * line.height
 
 
 def _lines(band: dict[Span, list[list[Phrase]]]) -> list[TableLine]:

@@ -70,7 +70,7 @@ class _Finder:
         ) or self._is_taken(at):
             return False
         line = self.line(at)
-        if line is None or len(line.cells) < 2:
+        if line is None or not 1 < len(line.cells) <= _MOST_COLUMNS:
             return False
         cells = line.cells
         if len(cells) == 2 and not cells[1].is_figure:
