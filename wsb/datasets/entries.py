@@ -21,9 +21,9 @@ from wsb.datasets.answer_types import (
 )
 from wsb.datasets.pages import owners_of_pages, pages_of, spans
 from wsb.datasets.question_files import QuestionRow, check_json, read_question_rows
+from wsb.datasets.shown_cells import FormattedText
 from wsb.protocol.errors import InputError
 from wsb.protocol.questions import ABSTAIN, Gold, Inferred
-from wsb.readers.tables.lines import FormattedText
 from wsb.scoring.written.text import plain
 from wsb.util.progress import log
 

@@ -11,10 +11,9 @@ from typing import Any, NamedTuple
 
 from wsb.datasets.answer_types import WrittenFloat
 from wsb.datasets.pages import PAGE_FIELDS, pages_of
-from wsb.datasets.shown_cells import Sheets, with_shown_text
+from wsb.datasets.shown_cells import FormattedText, Sheets, with_shown_text
 from wsb.protocol.errors import InputError
 from wsb.readers.rows import read_rows
-from wsb.readers.tables.lines import FormattedText
 from wsb.readers.text import decode
 from wsb.util.progress import log
 

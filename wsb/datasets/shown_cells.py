@@ -4,23 +4,29 @@ import re
 import warnings
 from collections.abc import Iterator
 from datetime import date
-from decimal import ROUND_HALF_UP, Decimal, localcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from wsb.datasets.answer_types import parse_written_number
-from wsb.readers.tables.lines import FormattedText
 from wsb.util.progress import log
 
 Sheets = dict[str | None, list[list[str]]]
 
 _STORED_NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:e-\d+)?")
-# The parts of a number format: quoted or escaped text, a currency, what shows nothing, or one character.
-_FORMAT_PART = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].|(General|.)')
-_DIGIT_PLACES = re.compile(r"[#?0][#?0,]*(?:\.[#?0]*)?,*|\.[#?0]+|General")
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+
+
+class FormattedText(str):
+    """A cell whose display differs from its stored value."""
+
+    shown: str
+
+    def __new__(cls, stored: str, shown: str) -> Self:
+        cell = super().__new__(cls, stored)
+        cell.shown = shown
+        return cell
 
 
 def with_shown_text(path: Path, sheets: Sheets) -> Sheets:
@@ -49,54 +55,19 @@ def _apply_formats(path: Path, sheets: Sheets) -> None:
                         row[at] = FormattedText(row[at], shown)
 
 
-def _shown(value: object, number_format: str) -> str | None:
+def _shown(value: object, code: str) -> str | None:
     """Give a value as its format shows it. None where the stored value says the same."""
-    if not (isinstance(value, date) or type(value) in (int, float)) or number_format in ("General", "@"):
+    from wsb.readers.formats.workbooks.number_formats import parse_format
+
+    if code in ("General", "@") or isinstance(value, bool) or not isinstance(value, date | int | float):
         return None
-    parts = _FORMAT_PART.findall(number_format)
-    parts = parts[: next((at for at, part in enumerate(parts) if part[3] == ";"), None)]
-    codes = "".join(part[3] for part in parts)
+    number_format = parse_format(code)
     if isinstance(value, date):
-        has = {letter for letter in "dmy" if letter in codes.lower()}
+        has = {letter for letter in "dmy" if letter in number_format.sections[0].codes}
         if has == {"m", "y"}:
             return f"{value:%B %Y}"
         return f"{value.day} {value:%B}" if has == {"d", "m"} else None
-    if re.search(r"(?i)e[-+]|[?#]/", codes):
-        return None
-    # Quoted text is set aside, so that a 0 or a point in it is not taken for a digit's place.
-    texts = ["".join(part[:3]) for part in parts if not part[3]]
-    template = "".join(part[3] or "\0" for part in parts)
-    number = Decimal(f"{value:.15g}")
-    filled = _filled(template, abs(number))
-    if filled is None:
-        return None
-    for text in texts:
-        filled = filled.replace("\0", text, 1)
-    return ("-" if number < 0 else "") + filled.strip()
-
-
-def _filled(template: str, number: Decimal) -> str | None:
-    places = list(_DIGIT_PLACES.finditer(template))
-    if len(places) > 1:  # a code, such as 00000-0000
-        digits = list(f"{number:.0f}".zfill(len(re.findall("[#0]", template))))
-        filled = re.sub("[#0]", lambda _: digits.pop(0), template)
-        return None if digits else filled
-    if not places:
-        return None
-    (place,) = places
-    whole, _, fraction = place[0].rstrip(",").partition(".")
-    thousands = len(place[0]) - len(place[0].rstrip(","))
-    number = number.scaleb(2 * template.count("%") - 3 * thousands)
-    with localcontext(rounding=ROUND_HALF_UP):
-        text = f"{number:{',' if ',' in whole else ''}.{len(fraction)}f}".zfill(whole.count("0"))
-    if optional := len(fraction) - fraction.count("0"):
-        text = re.sub(rf"0{{1,{optional}}}$", "", text).removesuffix(".")
-    if whole == "General":
-        text = f"{number:f}"
-    before, after = template[: place.start()], template[place.end() :]
-    if thousands and "\0" not in after and not after.strip():
-        after = {1: " thousand", 2: " million"}.get(thousands, " billion")
-    return before + text + after
+    return number_format.shown(value)
 
 
 def _pair_in_order(rows: list[list[str]], texts: list[str]) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Literal, get_args
 
-AsideKind = Literal["struck out", "hidden", "comment", "footnote", "link", "picture", "text box"]
+AsideKind = Literal["struck out", "hidden", "comment", "footnote", "link", "picture", "printed", "text box"]
 
 _ASIDE = re.compile(rf" ?\[(?:{'|'.join(get_args(AsideKind))})(?: [^\[\]:]{{0,300}})?: [^\[\]]*\]")
 _MAX_DETAIL_CHARACTERS = 300

@@ -13,8 +13,10 @@ def read_rows(path: Path) -> dict[str | None, list[list[str]]]:
 
     is_workbook = path.suffix.lower() in WORKBOOK_SUFFIXES.split()
     try:
-        sheets = workbooks.sheets(path) if is_workbook else [delimited.sheet(path)]
-        return {sheet.name: _padded(list(sheet.rows)) for sheet in sheets}
+        if not is_workbook:
+            return {None: _padded(list(delimited.sheet(path).rows))}
+        sheets = {view.name: _padded(list(view.plain_rows())) for view in workbooks.sheet_views(path)}
+        return {name: rows for name, rows in sheets.items() if rows}
     except Exception as error:
         raise InputError(f"{path} cannot be read: {reason_for(error)}") from error
 

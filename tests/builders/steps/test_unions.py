@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -265,3 +266,14 @@ def test_another_kind_of_thing_with_one_more_column_is_not_united(views):
     assert not views(
         {"clients.csv": "id,name,town\n1,Ada,Oslo\n", "staff.csv": "id,name,town,pay\n2,Bo,Alta,5\n"}
     )
+
+
+def test_no_view_has_the_rows_of_a_hidden_sheet(database, stored, rows):
+    tables = stored(
+        {f"{port} fees.csv": f"Berth,Fee\nA,{fee}\n" for port, fee in [("hull", 4), ("cork", 6), ("old", 9)]}
+    )
+
+    (view,), _ = unite(database, [replace(table, hidden=table.name == "old_fees") for table in tables])
+
+    assert rows(f"SELECT sum(Fee) FROM {view.name}") == [(10,)]
+    assert view.caveat == "Leaves out old_fees (hidden)."

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Self
 
 from wsb.readers.records import ONLY_TEXT_WAS_CUT, Passage, Problem
 
@@ -10,17 +9,6 @@ MAX_CHARACTERS = 2_000_000
 
 _LINE_BREAK = re.compile(r"[\r\n]+")
 _LONG_GAP = re.compile(r"(?:\|  ){20,}")
-
-
-class FormattedText(str):
-    """A cell whose display differs from its stored value. Tables use the stored value, and text has both."""
-
-    shown: str
-
-    def __new__(cls, stored: str, shown: str) -> Self:
-        cell = super().__new__(cls, stored)
-        cell.shown = shown
-        return cell
 
 
 def row_line(row: Sequence[str]) -> str:
@@ -41,13 +29,15 @@ class RowText:
         self._characters = 0
         self.is_cut = False
 
+    @property
+    def is_full(self) -> bool:
+        return self._characters >= MAX_CHARACTERS
+
     def add(self, row: Sequence[str]) -> None:
-        if self._characters >= MAX_CHARACTERS:
+        if self.is_full:
             self.is_cut = self.is_cut or any(row)
             return
-        line = row_line(
-            [f"{cell} ({cell.shown})" if isinstance(cell, FormattedText) else cell for cell in row]
-        )
+        line = row_line(row)
         if line or (self._lines and self._lines[-1]):
             self._lines.append(line)
             self._characters += len(line) + 1

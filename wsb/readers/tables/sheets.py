@@ -17,9 +17,13 @@ class Sheet(NamedTuple):
 
 
 def read_sheet(sheet: Sheet) -> Iterator[Part]:
-    name, rows, hints = sheet
-    text = RowText(name)
-    columns, cuts = gather(text.noting(rows))
+    text = RowText(sheet.name)
+    return sheet_parts(sheet.name, text.noting(sheet.rows), text, sheet.hints)
+
+
+def sheet_parts(name: str | None, rows: Iterable[Row], text: RowText, hints: FormatHints) -> Iterator[Part]:
+    """Yield a sheet's parts. Reading `rows` must fill `text`."""
+    columns, cuts = gather(rows)
     yield from text.parts()
     yield from cuts
     if columns:

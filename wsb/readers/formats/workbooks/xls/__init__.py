@@ -1,0 +1,108 @@
+"""Read from an xls file what calamine does not give. xlrd gives most, and the file's records the rest."""
+
+import functools
+import io
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from wsb.readers.asides import aside as aside
+from wsb.readers.formats.workbooks.details import PLAIN_STYLE, Cell, Font, Row, SheetDetails, Style
+from wsb.readers.formats.workbooks.number_formats import telling_format
+from wsb.readers.formats.workbooks.printed import printed_on_pages as printed_on_pages
+from wsb.readers.formats.workbooks.xls.records import Records
+from wsb.readers.symbol_fonts import is_symbol_font
+
+
+def is_xls(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return stream.read(4) == b"\xd0\xcf\x11\xe0"
+
+
+class XlsBook:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def read_details(self, sheet: str, details: SheetDetails) -> Iterator[Row]:
+        book = self._book
+        if sheet not in book.sheet_names():  # xlrd lists no chart sheet.
+            return
+        index = book.sheet_names().index(sheet)
+        records = Records(book.mem, book._sh_abs_posn[index])
+        details.hidden_columns.update(records.hidden_columns())
+        if book.biff_version >= 80:
+            details.has_pictures, details.remarks = records.has_pictures, list(records.remarks())
+        hidden = records.hidden_rows()
+        cells: dict[int, list[Cell]] = defaultdict(list)
+        for row, cell in [*records.errors(), *(() if self._was_calculated else records.placeholders())]:
+            cells[row].append(cell)
+        # xlrd reads cells slowly, so it is asked only if they may have something to show.
+        is_styled = self._styles or book._rich_text_runlist_map
+        loaded = book.sheet_by_index(index) if is_styled or records.has_notes_or_links else None
+        if loaded:
+            for (row, column), note in loaded.cell_note_map.items():
+                details.add_comment(row, column, note.text, note.author)
+            for link in loaded.hyperlink_list:
+                address = link.url_or_path if link.type == "url" else ""
+                details.add_link(
+                    link.frowx, link.fcolx, address and "#".join(filter(None, [address, link.textmark]))
+                )
+        for row in sorted({*hidden, *cells, *range(loaded.nrows if loaded and is_styled else 0)}):
+            found = [
+                *(self._styled_cells(loaded, row) if loaded and row < loaded.nrows else ()),
+                *cells.get(row, ()),
+            ]
+            if found or row in hidden:
+                yield Row(row, row in hidden, found)
+        book.unload_sheet(index)
+
+    def close(self) -> None:
+        if "_book" in vars(self):
+            self._book.release_resources()
+
+    @functools.cached_property
+    def _book(self) -> Any:
+        import xlrd
+
+        options = {"formatting_info": True, "on_demand": True, "ragged_rows": True}
+        return xlrd.open_workbook(
+            self._path, logfile=io.StringIO(), ignore_workbook_corruption=True, **options
+        )
+
+    @functools.cached_property
+    def _fonts(self) -> list[Font]:
+        return [
+            Font(
+                bool(font.struck_out),
+                "raised" if font.escapement == 1 else "lowered" if font.escapement == 2 else "",
+                font.name if is_symbol_font(font.name) else "",
+            )
+            for font in self._book.font_list
+        ]
+
+    @functools.cached_property
+    def _styles(self) -> dict[int, Style]:
+        codes = {key: each.format_str or "" for key, each in self._book.format_map.items()}
+        styles = {
+            each.xf_index: Style(telling_format(codes.get(each.format_key, "")), self._fonts[each.font_index])
+            for each in self._book.xf_list
+            if not each.is_style
+        }
+        return {index: style for index, style in styles.items() if style != PLAIN_STYLE}
+
+    @functools.cached_property
+    def _was_calculated(self) -> bool:
+        return Records(self._book.mem, self._book.base).names_an_engine
+
+    def _styled_cells(self, sheet: Any, row: int) -> Iterator[Cell]:
+        for column, value in enumerate(sheet.row_values(row)):
+            style = self._styles.get(sheet.cell_xf_index(row, column), PLAIN_STYLE)
+            if starts := sheet.rich_text_runlist_map.get((row, column)):
+                edges = [(0, None), *((at, self._fonts[font]) for at, font in starts), (None, None)]
+                yield Cell(
+                    column, style, [(value[start:end], font) for (start, font), (end, _) in pairwise(edges)]
+                )
+            elif style is not PLAIN_STYLE and value != "":
+                yield Cell(column, style)

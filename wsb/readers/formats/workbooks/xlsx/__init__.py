@@ -1,0 +1,147 @@
+"""Read from an xlsx file's XML what calamine does not give."""
+
+import functools
+import re
+from collections.abc import Callable, Collection, Iterator
+from itertools import groupby
+from operator import itemgetter
+from string import digits
+from zipfile import ZipFile
+
+from wsb.readers.formats.workbooks.details import MAX_COLUMNS as MAX_COLUMNS
+from wsb.readers.formats.workbooks.details import (
+    PLAIN_FONT,
+    PLAIN_STYLE,
+    Cell,
+    Row,
+    SheetDetails,
+    Style,
+)
+from wsb.readers.formats.workbooks.xlsx.package import BOOK, Package, link_id
+from wsb.readers.formats.workbooks.xlsx.sheet_xml import SheetXml, column_of
+from wsb.readers.formats.workbooks.xlsx.styles import Runs, rich_strings, runs_of, telling_styles
+from wsb.readers.formats.workbooks.xlsx.surroundings import add_surroundings
+from wsb.readers.formats.workbooks.xml_parts import Element, Sign, has_any, is_on
+
+_MOST_ALTERNATIVES = 200
+_LINK_FORMULA = re.compile(r'=?HYPERLINK\("([^"]*)"[,)]')
+
+
+class XlsxBook:
+    def __init__(self, archive: ZipFile) -> None:
+        self._package = Package(archive)
+        book, links = self._package.part(BOOK), self._package.links(BOOK)
+        parts = {each.get("name"): links.get(link_id(each)) for each in book.iterfind("{*}sheets/{*}sheet")}
+        survey = functools.cache(functools.partial(SheetXml, archive))
+        self._sheets = {name: survey(link.target) for name, link in parts.items() if link}
+        self._awaits_calculation = any(
+            is_on(each.get("fullCalcOnLoad")) for each in book.iterfind("{*}calcPr")
+        )
+        self.largest_area = max((sheet.area for sheet in self._sheets.values()), default=0)
+
+    def read_details(self, sheet: str, details: SheetDetails) -> Iterator[Row]:
+        xml = self._sheets[sheet]
+        add_surroundings(self._package, xml, self._people, details)
+        # A program that cannot calculate saves 0 for each formula, and asks Excel to calculate them all.
+        has_placeholders = self._awaits_calculation and not xml.has_results
+        signs, number = self._signs(xml.prefix, has_placeholders), -1
+        for chunk in xml.row_chunks():
+            if not has_any(chunk, signs):
+                yield from self._styled_rows(chunk)
+                continue
+            for row in xml.rows_in(chunk):
+                number = int(row.get("r", number + 2)) - 1
+                cells = list(self._cells(row, has_placeholders, functools.partial(details.add_link, number)))
+                is_hidden = len(row) > 0 and (is_on(row.get("hidden")) or row.get("ht") == "0")
+                if cells or is_hidden or number in details.asides:
+                    yield Row(number, is_hidden, cells)
+
+    def close(self) -> None:
+        self._package.archive.close()
+
+    @functools.cached_property
+    def _styles(self) -> dict[str, Style]:
+        parts = map(self._package.part, self._package.linked(BOOK, "styles"))
+        return next(map(telling_styles, parts), {})
+
+    @functools.cached_property
+    def _rich_strings(self) -> dict[str, Runs]:
+        has_telling_fonts = any(style.font != PLAIN_FONT for style in self._styles.values())
+        names = self._package.linked(BOOK, "sharedStrings")
+        return rich_strings(self._package, names[0], has_telling_fonts) if names else {}
+
+    @functools.cached_property
+    def _people(self) -> dict[str, str]:
+        parts = map(self._package.part, self._package.linked(BOOK, "person"))
+        return {each.get("id"): each.get("displayName", "") for part in parts for each in part}
+
+    def _signs(self, prefix: bytes, has_placeholders: bool) -> list[Sign]:
+        """List the signs that rows must be parsed: a detail other than a style, or an unusual form."""
+        no_result = b"" if has_placeholders else rb"(?!\s*<%bv>[^<])" % prefix
+        patterns = [
+            rb"hidden=.[1t]",
+            b"</%bf>%b" % (prefix, no_result),
+            rb"<%bf\b[^>]*/>%b" % (prefix, no_result),
+        ]
+        patterns.append(rb'<%brow(?! r=")' % prefix)
+        if self._styles:
+            patterns.append(rb' s=(?<!\d" s=)')
+        if self._rich_strings:
+            patterns.append(rb't="s"[^>]*>\s*<%bv>%b<' % (prefix, _any_of(self._rich_strings)))
+        if "0" in self._styles:  # The style of a cell that names none.
+            patterns.append(b"<")
+        return [b'ht="0"', b't="e"', b"rPr", b"HYPERLINK(", *map(re.compile, patterns)]
+
+    def _styled_rows(self, chunk: bytes) -> Iterator[Row]:
+        """Find the cells with a style without parsing, since many a long list has a column of prices."""
+        found = (
+            re.findall(rb'c r="([A-Z]{1,3})(\d+)" s="(%b)"[^>/]*>' % _any_of(self._styles), chunk)
+            if self._styles
+            else []
+        )
+        cell = functools.cache(self._styled_cell)
+        for number, cells in groupby(found, itemgetter(1)):
+            yield Row(int(number) - 1, False, [cell(letters, style) for letters, _, style in cells])
+
+    def _styled_cell(self, letters: bytes, style: bytes) -> Cell:
+        return Cell(column_of(letters.decode()), self._styles.get(style.decode(), PLAIN_STYLE))
+
+    def _cells(
+        self, row: Element, has_placeholders: bool, add_link: Callable[[int, str], None]
+    ) -> Iterator[Cell]:
+        styles, rich_strings = self._styles, self._rich_strings
+        with_formula = {each.getparent(): each.text or "" for each in row.iter("{*}f")}
+        has_runs = next(row.iter("{*}r"), None) is not None
+        column = -1
+        for cell in row:
+            name = cell.get("r")
+            column = column_of(name.rstrip(digits)[:3]) if name else column + 1
+            if not len(cell):
+                continue
+            style, kind = styles.get(cell.get("s", "0"), PLAIN_STYLE), cell.get("t")
+            runs: Runs = ()
+            error = unsaved = None
+            if kind == "s" and rich_strings:
+                runs = rich_strings.get(cell[0].text, ())
+            elif kind == "inlineStr" and has_runs:
+                runs = runs_of(cell[-1])
+            elif kind == "e":
+                error = cell.findtext("{*}v")
+            if cell in with_formula:
+                unsaved = None if _has_result(cell, has_placeholders) else with_formula[cell]
+                if link := _LINK_FORMULA.match(with_formula[cell]):
+                    add_link(column, link[1])
+            if style is not PLAIN_STYLE or runs or error or unsaved is not None:
+                yield Cell(column, style, runs, error, unsaved)
+
+
+def _has_result(cell: Element, has_placeholders: bool) -> bool:
+    result = cell.findtext("{*}v")
+    if result is None:
+        return cell.find("{*}is") is not None
+    return not (has_placeholders and result == "0") if result else cell.get("t") == "str"
+
+
+def _any_of(numbers: Collection[str]) -> bytes:
+    """Trying many alternatives at each cell would take longer than parsing it."""
+    return f"(?:{'|'.join(numbers)})".encode() if len(numbers) <= _MOST_ALTERNATIVES else rb"\d+"
