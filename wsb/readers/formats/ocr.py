@@ -42,18 +42,23 @@ def read_image(path: Path) -> Iterator[Part]:
 
 def recognise(image: Any) -> str:
     """Read the text of a Pillow image. Pieces that stand side by side share a line."""
-    found = _engine()(image.convert("RGB"))
-    if not getattr(found, "txts", None):
-        return ""
     lines: list[list[tuple[float, str]]] = []
     line_bottom = -1.0
-    for corners, text in zip(found.boxes, found.txts, strict=True):
-        (left, top), (_, bottom) = corners.min(axis=0), corners.max(axis=0)
+    for text, (left, top, _, bottom) in pieces(image):
         if (top + bottom) / 2 > line_bottom:
             lines.append([])
             line_bottom = bottom
         lines[-1].append((left, text))
     return "\n".join(" ".join(text for _, text in sorted(line)) for line in lines)
+
+
+def pieces(image: Any) -> list[tuple[str, tuple[float, ...]]]:
+    """Each stretch of text in a Pillow image, from the top, with its left, top, right and bottom."""
+    found = _engine()(image.convert("RGB"))
+    if not getattr(found, "txts", None):
+        return []
+    boxes = [(*corners.min(axis=0), *corners.max(axis=0)) for corners in found.boxes]
+    return list(zip(found.txts, boxes, strict=True))
 
 
 @functools.cache

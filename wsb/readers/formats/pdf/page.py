@@ -1,24 +1,77 @@
-"""Read one page: gather its words, and lay them out."""
+"""Read one page: gather all that a person sees on it as words, and lay them out."""
 
-from typing import NamedTuple
+import re
+from itertools import repeat
+from typing import Any, Literal, NamedTuple
 
 import pypdfium2 as pdfium
 
+from wsb.readers.formats.pdf.annotations import annotations_of
+from wsb.readers.formats.pdf.attachments import pinned_files
 from wsb.readers.formats.pdf.blocks import Block
-from wsb.readers.formats.pdf.calls import address
+from wsb.readers.formats.pdf.comments import place_comments
+from wsb.readers.formats.pdf.fonts import contents_of, restore_missing_glyphs, set_active, text_object
+from wsb.readers.formats.pdf.forms import filled_in
 from wsb.readers.formats.pdf.headings import StyledLine, styled_lines
 from wsb.readers.formats.pdf.layout import lay_out
+from wsb.readers.formats.pdf.raised import mark_raised_and_lowered
 from wsb.readers.formats.pdf.rules import drawn_boxes, objects_of
-from wsb.readers.formats.pdf.words import quarter_turns, words_of
+from wsb.readers.formats.pdf.scans import is_scan, mark_invisible, recognised_words
+from wsb.readers.formats.pdf.struck import mark_struck
+from wsb.readers.formats.pdf.text_layer import TextLayer
+from wsb.readers.formats.pdf.unicode import UNKNOWN, characters_of
+from wsb.readers.formats.pdf.wording import finished_words
+from wsb.readers.formats.pdf.words import Word, quarter_turns
+
+Loss = Literal["", "scanned", "unmapped"]
+
+_UNKNOWN_WORD = UNKNOWN * 3  # Fewer are a symbol or a ligature, and the reader can see what is missing.
 
 
 class Page(NamedTuple):
     blocks: list[Block]
     lines: list[StyledLine]
+    files: list[pdfium.PdfAttachment]
+    loss: Loss
 
 
-def read_page(page: pdfium.PdfPage) -> Page:
+def read_page(page: pdfium.PdfPage, index: int, form: Any, with_ocr: bool) -> Page:
+    objects = objects_of(page)
+    contents = contents_of(objects)
+    drawings = contents.fonts.count(None)
+    restore_missing_glyphs(contents)
     text_page = page.get_textpage()
-    turns = quarter_turns(text_page)
-    blocks = lay_out(words_of(text_page, turns), drawn_boxes(objects_of(page), turns))
-    return Page(blocks, styled_lines(blocks, address(text_page)))
+    layer = TextLayer(text_page, characters_of(text_page, contents.font_names), quarter_turns(text_page))
+    loss: Loss = "scanned" if is_scan(layer, page, drawings) else ""
+    loss = loss or ("unmapped" if _UNKNOWN_WORD in layer.text else "")
+    if loss == "scanned" and with_ocr:  # A stamp may run up the margin, so go by how the page is shown.
+        layer = TextLayer(text_page, layer.text, -page.get_rotation() // 90 % 4)
+    drawn = drawn_boxes(objects, layer.turns)
+    mark_raised_and_lowered(layer)
+    mark_struck(layer, drawn)
+    mark_invisible(layer, page, drawings)
+    with annotations_of(page, index, layer.turns) as annotations:
+        added = filled_in(layer, annotations, page, form) + place_comments(layer, annotations, page)
+        files = pinned_files(annotations, page.pdf)
+    words = finished_words(layer)
+    if loss and with_ocr:
+        words, loss = _with_recognised(words, layer, page, loss)
+    if loss == "unmapped":
+        words = [word for word in words if word.text.strip(UNKNOWN)]
+    blocks = lay_out(words + added, drawn)
+    return Page(blocks, styled_lines(blocks, layer.handle), files, loss)
+
+
+def _with_recognised(
+    words: list[Word], layer: TextLayer, page: pdfium.PdfPage, loss: Loss
+) -> tuple[list[Word], Loss]:
+    """Keep the typed text that is readable, and show OCR the page without it."""
+    objects = list(map(text_object, repeat(layer.handle), range(len(layer.text))))
+    unreadable = {
+        objects[at] for run in re.finditer(f"{_UNKNOWN_WORD}+", layer.text) for at in range(*run.span())
+    }
+    for readable in set(objects) - unreadable:
+        set_active(readable, False)
+    if not (recognised := recognised_words(page, layer.turns)):
+        return words, "" if loss == "scanned" else loss
+    return recognised + [word for word in words if objects[word.start] not in unreadable], ""

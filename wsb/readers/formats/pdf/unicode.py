@@ -1,0 +1,83 @@
+"""The characters that a page shows, where its fonts name them wrongly or not at all."""
+
+import ctypes
+import re
+from collections import defaultdict
+from itertools import compress, repeat
+
+import pypdfium2 as pdfium
+
+from wsb.readers.formats.pdf.calls import ADDRESS, address, quick
+from wsb.readers.formats.pdf.fonts import font_of, text_object
+from wsb.readers.formats.pdf.words import LINE_END_HYPHEN
+from wsb.readers.symbol_fonts import from_private_use, from_symbol_font, is_symbol_font
+
+UNKNOWN = "\ufffd"
+_NO_CHARACTER = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff]")
+_SAMPLING_STEP = 7
+_LEAST_TO_JUDGE = 3
+
+_unicode = quick("FPDFText_GetUnicode", ctypes.c_uint, ADDRESS, ctypes.c_int)
+_is_unmapped = quick("FPDFText_HasUnicodeMapError", ctypes.c_int, ADDRESS, ctypes.c_int)
+
+
+def characters_of(text_page: pdfium.PdfTextPage, fonts: dict[int, str]) -> str:
+    """One character for each index of the text page. One that cannot be told is `UNKNOWN`."""
+    handle, count = address(text_page), text_page.count_chars()
+    text: str = text_page.get_text_range()
+    if len(text) != count:  # PDFium left some out, or two halves of a character were joined.
+        codes = map(_unicode, repeat(handle), range(count))
+        text = "".join(chr(code) if code <= 0x10FFFF else UNKNOWN for code in codes)
+    text = _with_hyphens(text, text_page)
+    symbols = {font: name for font, name in fonts.items() if is_symbol_font(name)}
+    sampled = map(_is_unmapped, repeat(handle), range(0, count, _SAMPLING_STEP))
+    if not symbols and not _NO_CHARACTER.search(text) and not any(sampled):
+        return text
+    characters = list(text)
+    font_at = list(map(font_of, map(text_object, repeat(handle), range(count))))
+    for at in compress(range(count), map(symbols.__contains__, font_at)):
+        characters[at] = _symbol(text[at], symbols[font_at[at]])
+    unmapped = defaultdict(list)
+    for at in compress(range(count), map(_is_unmapped, repeat(handle), range(count))):
+        unmapped[font_at[at]].append(at)
+    for font, indexes in unmapped.items():
+        if font not in symbols and _is_rubbish("".join(text[at] for at in indexes)):
+            for at in indexes:
+                characters[at] = _unknown(text_page, at)
+    return _NO_CHARACTER.sub(lambda match: _stray(match, text_page), "".join(characters))
+
+
+def _with_hyphens(text: str, text_page: pdfium.PdfTextPage) -> str:
+    """The code 2 is PDFium's other mark for a hyphen, but also a font's second glyph."""
+
+    def marked(match: re.Match[str]) -> str:
+        return LINE_END_HYPHEN if pdfium.raw.FPDFText_IsHyphen(text_page, match.start()) else "\x02"
+
+    return re.sub(f"[\x02{LINE_END_HYPHEN}]", marked, text)
+
+
+def _symbol(character: str, font: str) -> str:
+    """PDFium often gives the true character, and Symbol's × must not be taken for a code."""
+    is_code = "\uf020" <= character <= "\uf0ff" or (character.isascii() and character.isalpha())
+    is_code |= "symbol" not in font.lower() and "!" <= character <= "\xff"
+    return from_symbol_font(character, font) if is_code else character
+
+
+def _is_rubbish(text: str) -> bool:
+    """With no map, PDFium gives a glyph's number. In many old fonts that is ASCII all the same."""
+    usual = sum(character.isascii() and character.isalnum() for character in text)
+    letters = "".join(filter(str.isalpha, text)).lower()
+    vowels = sum(map(letters.count, "aeiouy"))
+    is_language = len(letters) < 12 or 0.25 < vowels / len(letters) < 0.6
+    is_usual = usual > 0.65 * (len(text) - text.count(" ") - text.count("."))
+    return len(text) >= _LEAST_TO_JUDGE and not (is_usual and is_language)
+
+
+def _stray(match: re.Match[str], text_page: pdfium.PdfTextPage) -> str:
+    symbol = from_private_use(match[0])
+    return symbol if symbol != match[0] else _unknown(text_page, match.start())
+
+
+def _unknown(text_page: pdfium.PdfTextPage, index: int) -> str:
+    _, bottom, _, top = text_page.get_charbox(index)
+    return UNKNOWN if top - bottom > 0.1 else " "
