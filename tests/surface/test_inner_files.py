@@ -92,6 +92,13 @@ def test_a_citation_is_credited_to_the_outer_file(surface, name):
     assert cite([name], [step], surface) == ("note.eml",)
 
 
+def test_a_citation_of_an_inner_file_and_another_credits_both(surface):
+    sources = (*surface.call("find", text="Y-42").sources, *surface.call("find", text="8841").sources)
+    step = Step(tool="find", args={}, result="", sources=sources)
+
+    assert cite(["note.eml/yard.pdf and old.zip/2030/gate.txt"], [step], surface) == ("note.eml", "old.zip")
+
+
 def test_unread_inner_files_are_named_under_their_cause():
     found = [
         ("run", UnreadFile(unit="u", file="a.zip", reason=f'"{name}" in it was not read: it is locked'))

@@ -133,4 +133,4 @@ def _file(name: str, names: FileNames) -> str | None:
     for start in range(len(parts)):
         if candidates := names.candidates("/".join(parts[start:])):
             return candidates[0] if len(candidates) == 1 else None
-    return None
+    return names.resolve("/".join(parts))  # that of a file inside another

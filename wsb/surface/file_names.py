@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 MAX_PATH_CHARS = 4_096
 
+_LISTS_MORE = re.compile(r"[,;|\n]|\.\w+ ")
 _TASK_PREFIX = re.compile(r"^t\d+(?:__|::)")
 # Workspace-Bench-Lite puts it before a base name, which may be within a graph node or a view's name.
 _HEX_PREFIX = re.compile(r"(?i)(^|/|^t\d+::|^t\d+__(?:t_)?)[0-9a-f]{16}_(?=[^/]+$)")
@@ -67,5 +68,6 @@ class FileNames:
 
     def resolve(self, name: str, folder: str = "") -> str | None:
         """The one file that `name` stands for or is inside; None if there is none, or several."""
-        candidates = self.candidates(name, folder) or self.around(name, folder)[0]
+        outer, inner = self.around(name, folder)
+        candidates = outer if outer and not _LISTS_MORE.search(inner) else self.candidates(name, folder)
         return candidates[0] if len(candidates) == 1 else None
