@@ -49,6 +49,19 @@ def test_the_body_comes_once_with_its_tables_and_logos_are_no_problem(read):
     assert (document.tables[0].data.to_pylist(), document.problems) == ([{"Dock": "East", "Cranes": 4}], ())
 
 
+def test_the_plain_body_is_read_if_the_html_has_no_words(read):
+    message = mail("Cranes", "East has 4")
+    message.add_alternative("<html><body><img src='a.png'></body></html>", subtype="html")
+
+    assert "East has 4" in texts(read(message.as_bytes(), "a.eml"))[None]
+
+
+def test_sloppy_headers_are_read_or_reported(read):
+    assert texts(read("Content-Transfer-Encoding: base64 \n\nVGVh", "a.eml")) == {None: "Tea"}
+    stray = read("Subject: Hot\nand strong\nContent-Transfer-Encoding: base64\n\nVGVh", "a.eml")
+    assert "not decoded" in stray.problems[0].reason
+
+
 def test_a_large_pasted_picture_is_not_taken_for_a_logo(read):
     message = mail("Screenshot", "See below")
     message.add_related(b"\0" * (MAX_LOGO_BYTES + 1), "image", "png", cid="<shot>")

@@ -24,7 +24,7 @@ _ENCODED_WORDS = re.compile(rf"{_WORD}(?:\s*{_WORD})*")
 
 class _AsWritten(Compat32):
     def header_fetch_parse(self, name: str, value: str) -> str:
-        return value[:MAX_PARAMETER_CHARACTERS] if name.lower().startswith("content-") else value
+        return value[:MAX_PARAMETER_CHARACTERS].strip() if name.lower().startswith("content-") else value
 
 
 def parsed(data: bytes) -> Message:

@@ -9,6 +9,7 @@ from email.errors import (
     CloseBoundaryNotFoundDefect,
     InvalidBase64LengthDefect,
     MessageDefect,
+    MissingHeaderBodySeparatorDefect,
     StartBoundaryNotFoundDefect,
 )
 from email.message import Message
@@ -32,6 +33,7 @@ _PLAIN_SUFFIXES = (".txt", ".csv", ".tsv", ".ics", ".vcf")
 _NOT_SHOWN = ("application/applefile", "text/x-amp-html", "text/watch-html", "text/css")
 _STARTS_A_MESSAGE = re.compile(rb"From [^\n]*\n[!-9;-~]+:")
 _ESCAPED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
+_TAG = re.compile(rb"<[^<>]*>")
 _ENDS_EARLY = Problem("cut", "it ends too early; restore it, or save it again")
 
 
@@ -95,7 +97,10 @@ def _message(message: Message) -> Iterator[Part]:
     yield from letter.parts(partial(_add_bodies, bodies))
     if _has_defect(message, CloseBoundaryNotFoundDefect):
         yield _ENDS_EARLY
-    if _has_defect(message, StartBoundaryNotFoundDefect):
+    has_stray_line = _has_defect(message, MissingHeaderBodySeparatorDefect)  # It ends the headers.
+    if _has_defect(message, StartBoundaryNotFoundDefect) or (
+        has_stray_line and b"\nContent-T" in _content(message)
+    ):
         yield Problem(
             "cut", "its parts cannot be told apart, and were not decoded; restore it, or save it again"
         )
@@ -118,7 +123,8 @@ def _leaves(part: Message) -> Iterator[Message]:
 
 
 def _richness(leaves: list[Message]) -> tuple[bool, bool]:
-    kinds = [leaf.get_content_type() for leaf in leaves if _is_body(leaf) and _content(leaf).strip()]
+    bodies = (leaf for leaf in leaves if _is_body(leaf))
+    kinds = [body.get_content_type() for body in bodies if _TAG.sub(b"", _content(body)).strip()]
     return "text/html" in kinds, bool(kinds)
 
 
