@@ -1,7 +1,9 @@
 """Prepare a grid for table detection: tidy its text, and classify each cell."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from wsb.readers.tables import dates, numbers
-from wsb.readers.tables.columns import matches, typed_table
+from wsb.readers.tables import dates
+from wsb.readers.tables.footnote_marks import without_mark
 from wsb.readers.tables.missing import ANY_MARK, MISSING
+from wsb.readers.tables.numbers import looks_like_number
+from wsb.readers.tables.shapes import shapes_of
 
 BLANK, TEXT, PLACEHOLDER, NUMBER, YEAR, DATE = range(6)
 """The kinds of cell. Those from NUMBER on are values."""
@@ -21,13 +25,21 @@ Indexes = NDArray[np.intp]
 Kinds = NDArray[np.int8]
 
 _PATTERNS = {
-    BLANK: "",
     YEAR: r"(?:19|20)\d\d",
-    DATE: rf"{dates.PATTERN}|\d{{4}}[-/]\d\d",
-    NUMBER: rf"(?:{numbers.CURRENCY})?[(−]?{numbers.PATTERN}\)?%?",
+    DATE: rf"(?=.{{0,11}}\d)(?:{dates.PATTERN}|\d{{4}}[-/]\d\d)",
     PLACEHOLDER: MISSING,
     _MARK_OR_TEXT: ANY_MARK,
 }
+_ANY_KIND = re.compile("|".join(f"({pattern})" for pattern in _PATTERNS.values()))
+_KIND_OF_GROUP = dict(enumerate(_PATTERNS, 1))
+_LONGEST_VALUE = 60
+_TOO_WORDY_FOR_A_VALUE = re.compile(r"\D{16}")
+_REPLACED = {
+    **dict.fromkeys("\0\u200b\ufeff", ""),
+    **dict.fromkeys("\xa0\u202f\u2009", " "),
+    **dict.fromkeys(["\r\n", "\r"], "\n"),
+}
+_BLANK_CELL = pa.nulls(1, pa.string())[0]
 
 
 class Merge(NamedTuple):
@@ -88,16 +100,10 @@ class Block:
         return self.cells.line(self.rows[at], self.columns[self.kinds[at] != BLANK])
 
     def column(self, at: int) -> pa.Array:
-        return self.cells.columns[self.columns[at]].take(self.rows)
-
-    def numbers(self, columns: Indexes) -> list[NDArray[np.float64]]:
-        """Read those of the columns that hold numbers. A blank is NaN."""
-        typed, _ = typed_table([""] * len(columns), [self.column(at) for at in columns.tolist()])
-        return [
-            column.to_numpy().astype(float)
-            for column in typed.columns
-            if pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
-        ]
+        column = self.cells.columns[self.columns[at]]
+        if len(self) and self.rows[-1] - self.rows[0] == len(self) - 1:
+            return column.slice(self.rows[0], len(self))
+        return column.take(self.rows)
 
     def spans(self, at: int) -> dict[int, int]:
         return self.cells.spans.get(int(self.rows[at]), {})
@@ -120,25 +126,29 @@ def whole_block(saved: dict[int, pa.Array], merges: Iterable[Merge]) -> Block:
 
 def tidy(column: pa.Array) -> pa.Array:
     """Normalise Unicode and white space, so that texts that look alike are equal. Blanks become null."""
-    if pc.any(pc.match_substring_regex(column, r"[^ -~]")).as_py():
+    written = column.buffers()[2].to_pybytes()
+    if not written.isascii():
         column = pc.utf8_normalize(column, "NFC")
-        column = pc.replace_substring_regex(column, r"[\x00\x{200b}\x{feff}]", "")
-        column = pc.replace_substring_regex(column, r"[\x{a0}\x{202f}\x{2009}]", " ")
-        column = pc.replace_substring_regex(column, r"\r\n?", "\n")
+    for odd, usual in _REPLACED.items():
+        if odd.encode() in written:
+            column = pc.replace_substring(column, odd, usual)
     column = pc.utf8_trim_whitespace(column)
-    return pc.if_else(pc.equal(column, ""), None, column)
+    return pc.if_else(pc.binary_length(column).cast(pa.bool_()), column, _BLANK_CELL)
+
+
+@lru_cache(maxsize=4096)
+def _kind(text: str) -> int:
+    if not text:
+        return BLANK
+    if len(text) > _LONGEST_VALUE or _TOO_WORDY_FOR_A_VALUE.match(text):
+        return TEXT
+    if match := _ANY_KIND.fullmatch(without_mark(text)):
+        return _KIND_OF_GROUP[match.lastindex or 0]
+    return NUMBER if looks_like_number(text) else TEXT
 
 
 def _kinds(columns: list[pa.Array]) -> Kinds:
-    """Classify every cell. All distinct texts are matched in one go, as compiling a pattern is slow."""
-    encoded = [column.fill_null("").dictionary_encode() for column in columns]
-    distinct = pa.chunked_array([each.dictionary for each in encoded])
-    found = [matches(distinct, pattern).to_numpy() for pattern in _PATTERNS.values()]
-    kinds = np.select(found, [np.int8(kind) for kind in _PATTERNS], np.int8(TEXT))
-    by_column = np.split(kinds, np.cumsum([len(each.dictionary) for each in encoded[:-1]], dtype=int))
-    grid = np.stack(
-        [own[each.indices.to_numpy()] for own, each in zip(by_column, encoded, strict=True)], axis=1
-    )
+    grid = np.stack([shapes_of(column).map(_kind, np.int8) for column in columns], axis=1)
     # "M" marks a missing value beside a number and below one. Elsewhere it may be a heading.
     is_number, in_doubt = grid == NUMBER, grid == _MARK_OR_TEXT
     among_numbers = np.logical_or.accumulate(is_number) & is_number.any(axis=1, keepdims=True)

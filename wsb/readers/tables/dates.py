@@ -7,6 +7,9 @@ from typing import Literal
 Order = Literal["day", "month"]
 """Which comes first in a date such as 01/02/2024."""
 
+FIRST_SHORT_YEAR = 1969
+"""Two digits stand for one of the hundred years from this one on, as in POSIX."""
+
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = {
     spelling: number
@@ -24,6 +27,7 @@ _SPELLINGS = (
 )
 _TIME = r"(?:,?[ T](?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<seconds>\d\d))? ?(?P<half>[ap]m)?)?"
 _DATES = [re.compile(spelling + _TIME, re.IGNORECASE) for spelling in _SPELLINGS]
+_FULL_YEAR = re.compile(r"\d{4}")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:.*)?")
 
 PATTERN = "(?i:{})(?:,?[ T]\\d.*)?".format(re.sub(r"\?P<\w+>", "?:", "|".join(_SPELLINGS)))
@@ -44,6 +48,10 @@ def parse_date(text: str, order: Order) -> datetime | None:
     return None
 
 
+def has_short_year(date: str) -> bool:
+    return not _FULL_YEAR.search(date)
+
+
 def _moment(parts: dict[str, str], order: Order) -> datetime:
     if "first" not in parts:
         day, month = parts["day"], parts["month"]
@@ -53,7 +61,7 @@ def _moment(parts: dict[str, str], order: Order) -> datetime:
         month, day = parts["first"], parts["second"]
     year = int(parts["year"])
     if len(parts["year"]) == 2:
-        year += 1900 if year >= 69 else 2000  # As POSIX does.
+        year = FIRST_SHORT_YEAR + (year - FIRST_SHORT_YEAR) % 100
     return datetime.combine(datetime(year, _MONTHS.get(month.lower()) or int(month), int(day)), _time(parts))
 
 

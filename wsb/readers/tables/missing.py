@@ -2,23 +2,29 @@
 
 import re
 
+from wsb.readers.tables.numbers import CURRENCY
+
 MISSING = (
-    r"(?i:n/?a|n\.[ad]\.?|n/d|nan|null|none|[/?…]|[-–—]+|\.{1,4}|[*†‡]+|#+|#n/a|#[a-z/0]+[!?])"
-    r"|\((?:[DLSXZ]|N[ADMR])\)|\[[cuwxz]\]"
+    r"(?i:n/?a|n\.[adm]\.?|n/[dm]|k\. ?a\.|n\.v\.t\.?|н/д|nan|null|none|[/?…]|\.{1,4}|[*†‡]+|#+|#n/a|#nv"
+    rf"|#[a-z/0]+[!?])|(?:{CURRENCY})? ?[-–—−―]+ ?(?:%|{CURRENCY})?|\\N|\((?:[DLSXZ]|N[ADMR])\)|\[[cuwxz]\]"
 )
 """Marks that are never a name, so they also tell a row of data from a header."""
 
 _WORDS = (
-    r"(?i:n[dr]|tb[acd]|missing|unknown|suppressed|withheld|no data|not (?:available|applicable|reported))|:"
+    r"(?i:n[dmr]|tb[acd]|nil|trace|missing|unknown|suppressed|withheld|no data"
+    r"|not (?:available|applicable|meaningful|reported))|:"
 )
-_LETTERS = r"[MmXxSDW]"
+_LETTERS = r"[MmXxSDTW]"
 _NAMES_CODES = re.compile(
     r"(?<![a-z])(?:size|grade|class|code|id|type|level|floor|zone|group|chr\w*)$", re.IGNORECASE
 )
 
 ANY_MARK = f"{MISSING}|{_WORDS}|{_LETTERS}"
 
+_ANY_MARK = re.compile(ANY_MARK)
+_MARK_AMONG_CODES = re.compile(f"{MISSING}|{_WORDS}")
 
-def marks_in(column_name: str) -> str:
+
+def marks_in(column_name: str) -> re.Pattern[str]:
     """Return the pattern of a column's marks. Among sizes or codes, a letter such as M is a value."""
-    return f"{MISSING}|{_WORDS}" if _NAMES_CODES.search(column_name) else ANY_MARK
+    return _MARK_AMONG_CODES if _NAMES_CODES.search(column_name) else _ANY_MARK

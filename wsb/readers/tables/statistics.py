@@ -2,27 +2,27 @@
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
+from wsb.readers.tables import summary_words
+from wsb.readers.tables.amounts import amounts_in
 from wsb.readers.tables.cells import BLANK, TEXT, Block
+from wsb.readers.tables.footnote_marks import without_mark
 
 _Statistic = Callable[[np.ndarray], float]
-_STATISTICS: dict[str, _Statistic] = {
-    r"mean|average|avg|mittelwert|durchschnitt|moyenne|promedio|平均值?": np.mean,
-    r"median|中位数": np.median,
-    r"max|maximum|highest|最大值?": np.max,
-    r"min|minimum|lowest|最小值?": np.min,
-    r"sd|std?\.? ?dev|std|standard deviation|标准差": lambda values: float(np.std(values, ddof=1)),
-    r"count|n": len,
-    r"range": np.ptp,
-    r"sum|totals?": np.sum,
+_STATISTICS: dict[frozenset[str], _Statistic] = {
+    summary_words.AVERAGE: np.mean,
+    summary_words.MEDIAN: np.median,
+    summary_words.HIGHEST: np.max,
+    summary_words.LOWEST: np.min,
+    summary_words.DEVIATION: lambda values: float(np.std(values, ddof=1)),
+    summary_words.COUNT: len,
+    summary_words.RANGE: np.ptp,
+    summary_words.TOTAL: np.sum,
 }
-_LABELS = {
-    re.compile(rf"(?:.+ )?(?:{words})\.?(?: .+)? ?[:：]?", re.IGNORECASE): statistic
-    for words, statistic in _STATISTICS.items()
-}
-_ALSO_NAMES = ("max", "min", "sd", "n", "range", "count")
+_WORD = re.compile(r"[^\s.:：(（)）]+")
 _MOST_ROWS = 12
 _LONGEST_LABEL = 50
 
@@ -30,49 +30,55 @@ _LONGEST_LABEL = 50
 def statistic_rows(body: Block) -> int:
     """Count the last rows that describe the others: those from the first whose numbers bear out its label."""
     labels: list[str] = []
+    holds_values = body.value_columns()
     for at in range(1, min(_MOST_ROWS, len(body) - 2) + 1):
-        if (label := _label(body, -at)) is None:
+        if (label := _label(body, -at, holds_values)) is None:
             break
         labels.append(label)
-    if not any(labels):
+    if all(_statistic(label) in (None, np.sum) for label in labels):
         return 0
     labels.reverse()
-    columns = body.numbers(np.flatnonzero(body.value_columns()))
+    columns = [amounts_in(body, column) for column in np.flatnonzero(holds_values).tolist()]
     for at, label in enumerate(labels):
         rows = len(labels) - at
-        if (
-            not label or _statistic(label) is np.sum
-        ):  # A total has its own rules, since it may be one of several.
+        statistic = _statistic(label)
+        if statistic is None or statistic is np.sum:  # A total has its own rules: it may be one of several.
             continue
         agreeing = [
-            _bears_out(label, column[-rows], above)
+            _bears_out(label, statistic, column[-rows], above)
             for column in columns
             if len(above := column[:-rows][~np.isnan(column[:-rows])]) > 1 and not np.isnan(column[-rows])
         ]
         # A person named Max may tie with the best in one column.
         is_alone = not any(_statistic(later) is not np.sum for later in labels[at + 1 :] if later)
-        needed = 2 if is_alone and label.lower() in _ALSO_NAMES else 1
+        needed = 2 if is_alone and label in summary_words.ALSO_NAMES else 1
         if sum(agreeing) >= max(needed, len(agreeing) / 2):
             return rows
     return 0
 
 
-def _label(body: Block, at: int) -> str | None:
-    """Return a row's only text, if that names a statistic; "" if it has no label, and None if it is data."""
-    texts = [text for text, kind in zip(body.texts(at), body.kinds[at], strict=True) if kind == TEXT]
-    if not texts:
+def _label(body: Block, at: int, holds_values: np.ndarray) -> str | None:
+    """Return a row's label, if that names a statistic; "" if it has none, and None if the row is data."""
+    with_text = np.flatnonzero(body.kinds[at] == TEXT).tolist()
+    if not with_text:
         return "" if body.kinds[at, 0] == BLANK else None
-    is_only = len(texts[0]) < _LONGEST_LABEL and all(len(text) == 1 for text in texts[1:])  # such as M
-    return texts[0] if is_only and any(label.fullmatch(texts[0]) for label in _LABELS) else None
+    texts = body.texts(at)
+    first, *others = with_text
+    # Among values, the row may have a remark, such as "6.5 (in May)".
+    if len(texts[first]) >= _LONGEST_LABEL or not all(holds_values[c] or len(texts[c]) == 1 for c in others):
+        return None
+    label = " ".join(_WORD.findall(without_mark(texts[first]).lower()))
+    return label if _statistic(label) else None
 
 
-def _statistic(label: str) -> _Statistic:
-    return next(statistic for pattern, statistic in _LABELS.items() if pattern.fullmatch(label))
+def _statistic(label: str) -> _Statistic | None:
+    words = label.split()
+    phrases = {*words, *map(" ".join, pairwise(words))}
+    return next((statistic for names, statistic in _STATISTICS.items() if phrases & names), None)
 
 
-def _bears_out(label: str, stated: float, above: np.ndarray) -> bool:
-    statistic = _statistic(label)
-    if statistic in (np.mean, np.median) and " " not in label:
+def _bears_out(label: str, statistic: _Statistic, stated: float, above: np.ndarray) -> bool:
+    if statistic in (np.mean, np.median) and " " not in label and label not in summary_words.ALSO_NAMES:
         return bool(above.min() <= stated <= above.max())  # It may be weighted, or cover other rows.
     decimals = len(np.format_float_positional(stated).partition(".")[2])
     return bool(np.isclose(stated, statistic(above), rtol=1e-9, atol=0.5 * 10.0**-decimals))

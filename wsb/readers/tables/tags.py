@@ -10,6 +10,9 @@ Tag = Literal["unit", "group"]
 
 def with_tags(data: pa.Table, key: Tag, texts: Iterable[str]) -> pa.Table:
     """Tag each column with its text, unless that is blank."""
+    texts = list(texts)
+    if not any(texts):
+        return data
     fields = [
         field.with_metadata({**(field.metadata or {}), key.encode(): text}) if text else field
         for field, text in zip(data.schema, texts, strict=False)

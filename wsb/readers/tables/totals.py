@@ -1,22 +1,28 @@
-"""Find the rows that sum up others, which a query would count twice."""
+"""Find the totals, subtotals and averages among a table's rows, which a query would count twice."""
 
 import re
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wsb.readers.tables.amounts import amounts_in
 from wsb.readers.tables.cells import BLANK, NUMBER, TEXT, Block
-from wsb.readers.tables.columns import matches
+from wsb.readers.tables.footnote_marks import without_mark
+from wsb.readers.tables.shapes import shapes_of
 from wsb.readers.tables.statistics import statistic_rows
+from wsb.readers.tables.summary_words import ALSO_NAMES, AVERAGE, TOTAL
 
-_TOTAL = (
-    r"(?:grand |sub-? ?)?totals?|sum|summe|gesamt|insgesamt|totale|totaal|итого"
-    r"|合 *[计計]|[总小共]计|總計|汇总"
+# What a row's label says, as bits. It is alone if the label has no other word.
+_NO_SUMMARY, _SAYS_TOTAL, _SAYS_AVERAGE, _ALONE = 0, 1, 2, 4
+_LABELS_ALONE = dict.fromkeys(TOTAL, _SAYS_TOTAL) | dict.fromkeys(
+    ("average", "平均", "平均值"), _SAYS_AVERAGE
 )
-_SUMMARY_ALONE = rf"(?i:{_TOTAL}|average|平均值?) ?[:：]?"
-_SUMMARY_IN_LABEL = (
-    rf"(?i:(?:{_TOTAL})(?:[ :：(（].*)?|.*(?: (?:sub)?totals?|[合总小]计):?|all(?: .*)?|overall)"
-)
+_FIRST_WORDS_OF_TOTALS = TOTAL | {"all", "overall"}
+_LAST_WORDS_OF_TOTALS = TOTAL | {"ergebnis", "итог"}
+_AVERAGES = AVERAGE - ALSO_NAMES
+_STARTS = {word[:3] for word in _FIRST_WORDS_OF_TOTALS | _AVERAGES}
+_ENDS = {word[-3:] for word in _LAST_WORDS_OF_TOTALS | _AVERAGES}
+_WORD = re.compile(r"[^\s:：(（,]+")
 _LABEL_COLUMNS = 4
 
 Mask = NDArray[np.bool_]
@@ -37,47 +43,86 @@ def _total_rows(body: Block) -> Mask:
         return np.zeros(len(body), dtype=bool)
     text_cells = (body.kinds == TEXT).sum(axis=1)
     starts_with_text = body.kinds[np.arange(len(body)), (body.kinds != BLANK).argmax(axis=1)] == TEXT
-    plainly_labelled = _labelled(body, _SUMMARY_ALONE) & (text_cells == 1) & starts_with_text
+    labels = _labels(body)
+    plainly_labelled = (labels >= _ALONE) & (text_cells == 1) & starts_with_text
     closing = np.logical_and.accumulate(plainly_labelled[::-1])[::-1]
-    candidates = _labelled(body, _SUMMARY_IN_LABEL) | closing
+    candidates = labels > _NO_SUMMARY
     candidates[-1] |= len(body) > 3 and not text_cells[-1] and body.kinds[-1, 0] == BLANK
     if candidates.all():
         return ~candidates
     if (candidates == closing).all():
-        return closing
-    return np.asarray(closing | _adding_up(body, candidates))
+        return np.asarray(closing)
+    return np.asarray(closing | _adding_up(body, candidates, labels))
 
 
 def is_total_label(text: str) -> bool:
-    return re.fullmatch(_SUMMARY_ALONE, text) is not None
+    return _label(text) >= _ALONE
 
 
-def _labelled(body: Block, pattern: str) -> Mask:
-    """Mark the rows that match `pattern` in one of the first text columns."""
-    found = np.zeros(len(body), dtype=bool)
+def _labels(body: Block) -> NDArray[np.int8]:
+    """Classify each row by the first text columns."""
+    found = np.zeros(len(body), dtype=np.int8)
     with_text = np.flatnonzero((body.kinds == TEXT).any(axis=0))
     for column in with_text[:_LABEL_COLUMNS].tolist():
-        found |= matches(body.column(column), pattern).fill_null(False).to_numpy(False)
+        found |= shapes_of(body.column(column)).map(_label, np.int8)
     return found
 
 
-def _adding_up(body: Block, candidates: Mask) -> Mask:
+def _label(text: str) -> int:
+    text = without_mark(text).lower().rstrip(" :：)）")
+    if text[:3] not in _STARTS and text[-3:] not in _ENDS and text.isascii():  # most labels, and quickly
+        return _NO_SUMMARY
+    words = _WORD.findall(text)
+    if not words:
+        return _NO_SUMMARY
+    if len(words) < 3 and (says := _LABELS_ALONE.get(" ".join(words)) or _LABELS_ALONE.get("".join(words))):
+        return says | _ALONE
+    first, last = words[0], words[-1]
+    # Chinese, Japanese and Korean put no space before their two characters.
+    if first in _FIRST_WORDS_OF_TOTALS or last in _LAST_WORDS_OF_TOTALS or last[-2:] in TOTAL:
+        return _SAYS_TOTAL
+    if " ".join(words[:2]) in TOTAL:
+        return _SAYS_TOTAL
+    return _SAYS_AVERAGE if first in _AVERAGES or last in _AVERAGES else _NO_SUMMARY
+
+
+def _adding_up(body: Block, candidates: Mask, labels: NDArray[np.int8]) -> Mask:
     """Mark the candidates that, in most columns, hold the sum of all rows or of those since the last one."""
-    amounts = np.flatnonzero(body.value_columns()[1:]) + 1  # Row numbers add up too: 1 and 2 make 3.
+    columns = np.flatnonzero(body.value_columns()[1:]) + 1  # Row numbers add up too: 1 and 2 make 3.
     at = np.flatnonzero(candidates)
-    terms = np.diff(at, prepend=-1) - 1
+    has_terms = np.diff(at, prepend=-1) > 1
+    may_be_average = (labels[at] & _SAYS_AVERAGE) > 0
+    is_total = labels[at] != _SAYS_AVERAGE
+    # An average right under a total describes the same rows.
+    group = np.maximum.accumulate(np.where(has_terms, np.arange(len(at)), 0))
     agreeing, filled = np.zeros(len(at)), np.zeros(len(at))
-    for values in map(np.nan_to_num, body.numbers(amounts)):
-        running = np.cumsum(np.where(candidates, 0, values))
-        stated, since_last = values[at], np.diff(running[at], prepend=0)
-        agrees = (_close(stated, since_last) & (terms > 0)) | _close(stated, running[-1])
-        agreeing += (agrees | _close(stated, running[at])) & (stated != 0)
+    for column in columns.tolist():
+        values = amounts_in(body, column)
+        is_known = np.isfinite(values)
+        is_term = is_known & ~candidates
+        running, counted = np.where(is_term, values, 0).cumsum(), is_term.cumsum()
+        stated, since_last = np.where(is_known, values, 0)[at], _steps(running[at])
+        sums = np.array([since_last, running[at], np.full(len(at), running[-1])])
+        agrees = is_total & (abs(stated - sums) <= 1e-4 * abs(sums)).any(axis=0)
+        if may_be_average.any():
+            terms = _steps(counted[at])[group]
+            means = since_last[group] / np.maximum(terms, 1)
+            agrees |= may_be_average & (terms > 1) & _rounds_to(means, stated)
+        agreeing += agrees & (stated != 0)
         filled += stated != 0
     adding_up = np.zeros(len(body), dtype=bool)
     adding_up[at] = (agreeing > 0) & (2 * agreeing >= filled)
     # In a long list, a few rows with such a label add up by chance.
-    return adding_up if 4 * adding_up.sum() >= len(at) else np.zeros_like(adding_up)
+    for alike in (at[is_total], at[~is_total]):
+        adding_up[alike] &= 4 * adding_up[alike].sum() >= len(alike)
+    return adding_up
 
 
-def _close(stated: np.ndarray, summed: np.ndarray) -> Mask:
-    return np.asarray(np.isclose(stated, summed, rtol=1e-4))
+def _steps(running: np.ndarray) -> np.ndarray:
+    return np.asarray(running - np.concatenate([[0], running[:-1]]))
+
+
+def _rounds_to(exact: np.ndarray, stated: np.ndarray) -> Mask:
+    return np.asarray(
+        np.any([abs(exact.round(digits) - stated) < 1e-6 for digits in (0, 1, 2, 3, 6)], axis=0)
+    )
