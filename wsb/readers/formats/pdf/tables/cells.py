@@ -4,11 +4,11 @@ import re
 from itertools import groupby
 
 from wsb.readers.formats.pdf.phrases import Phrase
-from wsb.readers.formats.pdf.words import LINE_END_HYPHEN
+from wsb.readers.formats.pdf.words import LINE_END_HYPHEN, Word
 
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩]|USD|EUR|GBP|CHF)"
 _FIGURE = re.compile(
-    rf"[-–−+(<>~≤≥± ]{{0,3}}(?:{_CURRENCY} ?)?[-–−( ]{{0,3}}(?:[.,]?\d[\d.,' ]*|[-–—−]+)"
+    rf"[-–−+(<>~≤≥± ]{{0,3}}(?:{_CURRENCY} ?)?[-–−( ]{{0,3}}(?:[.,]?\d[\d.,' ]*(?<!,)|[-–—−]+)"
     rf"[ )%]{{0,4}}(?:{_CURRENCY}|[CD][Rr]|[-kKmMxX]|bn|bps|pts?)?[*†‡ ]*(?:\^\S+)?|[†‡#*]|(?i:n[/.]?[am]\.?)"
 )
 _YEAR = re.compile(r"(?:19|20)\d\d[*†‡ ]*(?:\^\S+)?")
@@ -21,7 +21,8 @@ _SIGNS = frozenset("$€£¥₹₩")
 _ENDING = re.compile(r"\)?%\)?|\)|\^\S+|[*!]+")
 _LEADER = re.compile(r"(?: ?[.·…]){4,}|…{2,}")
 _DRAWN_WITH_TEXT = re.compile(r"[-=_─+ ]{3,}")
-_NEEDS_PARTING = re.compile(r"\. ?\. ?\. ?\.|……|[\d)%—] [$€£¥₹₩](?: [\d(—–-]|$)")
+_WHOLE_FIGURE = re.compile(r"[-−($€£]{0,2}\d+[.,]\d[\d.,]*[)%]{0,2}")
+_NEEDS_PARTING = re.compile(r"[.,]\d+[)%]* [-−($€£]{0,2}\d|\. ?\. ?\. ?\.|……|[\d)%—] [$€£¥₹₩](?: [\d(—–-]|$)")
 _LOOSE_END = re.compile(rf"(?<=\d) (?=\))|(?<={LINE_END_HYPHEN}) ")
 
 
@@ -113,15 +114,17 @@ def _belong_together(before: Phrase, after: Phrase, signs_follow: bool) -> bool:
 
 
 def _parted(phrase: Phrase) -> list[Phrase]:
-    parts = []
     has_leader = _LEADER.search(phrase.text)
-    is_prose = not has_leader and len(phrase.words) > 3 and phrase.words[-1].text.isalpha()
-    if is_prose:
+    if not has_leader and len(phrase.words) > 3 and phrase.words[-1].text.isalpha():
         return [phrase]
-    for kind, words in groupby(phrase.words, lambda word: _kind(word.text)):
-        if kind != "leader" or not has_leader:
-            parts.append(Phrase.of(list(words), phrase.order))
-    return parts
+    parts: list[list[Word]] = []
+    for kind, alike in groupby(phrase.words, lambda word: _kind(word.text)):
+        words = list(alike)
+        if all(_WHOLE_FIGURE.fullmatch(word.text) for word in words):
+            parts += [[word] for word in words]
+        elif kind != "leader" or not has_leader:
+            parts.append(words)
+    return [Phrase.of(words, phrase.order) for words in parts]
 
 
 def _kind(text: str) -> str:

@@ -50,7 +50,10 @@ def _has_rows_outside(inside: list[Phrase], loose: set[Phrase], grid: Grid) -> b
         for each in loose
         if 0 < each.middle - bottom < 3 * each.height and grid.xs[1] < each.centre < grid.xs[-1]
     ]
-    if sum(is_amount(phrase.text) for phrase in under) > max(1, sum(is_amount(each.text) for each in inside)):
+    figures = sum(not phrase.text[0].isalpha() for phrase in inside)
+    if sum(is_amount(phrase.text) for phrase in under) > max(1, figures):
+        return True
+    if figures == len(inside) and any(top < each.middle < bottom for each in loose):
         return True
     beside = {each for each in loose if first - 2 < each.order < last + 2 and top < each.middle < bottom}
     if len(beside) < 2:

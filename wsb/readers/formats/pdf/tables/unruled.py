@@ -13,7 +13,8 @@ from wsb.readers.formats.pdf.tables.header import has_amounts, header_rows, head
 from wsb.readers.formats.pdf.tables.lookalikes import is_table
 from wsb.readers.formats.pdf.tables.rows import rows_of
 
-_MOST_LINES_BETWEEN_ROWS = 8
+_MOST_LABELS_BETWEEN_ROWS = 7
+_MOST_LINES_IN_A_ROW = 25
 _MOST_COLUMNS = 100
 _NUMBERED = re.compile(r"[^\W\d]+\.? \S{0,4}\d\S{0,3}")  # "Table 3.", before its caption
 
@@ -88,7 +89,14 @@ class _Finder:
         last, rows, in_body = start, 0, False
         before = None
         for at in range(start, len(self._phrases)):
-            if self._is_taken(at) or at - last > _MOST_LINES_BETWEEN_ROWS:
+            is_label = (
+                bool(rows)
+                and self._phrases[at - 1][0].left < columns.rights[0]
+                and self._phrases[at][0].left < columns.rights[0]
+            )
+            if self._is_taken(at) or at - last > (
+                _MOST_LABELS_BETWEEN_ROWS if is_label else _MOST_LINES_IN_A_ROW
+            ):
                 break
             if (line := self.line(at)) is None:
                 continue
@@ -151,7 +159,7 @@ class _Finder:
                 return True
         if not in_body:
             return gap > 1.2 and (misfits > 0 or len(line.cells) > len(columns) + 1) and not has_amounts(line)
-        return is_apart and gap > 0.8 and 2 * misfits > len(spans)
+        return is_apart and gap > 0.8 and 2 * misfits >= len(spans)
 
     def _top(self, start: int, floor: int, columns: Columns) -> int:
         """Take in the labels that stand over the columns of values."""
