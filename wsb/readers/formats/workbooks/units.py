@@ -14,10 +14,10 @@ from wsb.readers.formats.workbooks.format_sections import Section, currency_in
 from wsb.readers.formats.workbooks.number_formats import NumberFormat
 from wsb.readers.formats.workbooks.stored import as_text
 from wsb.readers.tables.cells import Indexes
-from wsb.readers.tables.columns import matches, unique_names
+from wsb.readers.tables.columns import unique_names
 from wsb.readers.tables.tags import with_tags
 
-_TIME_OF_DAY = r"\d\d:\d\d:\d\d(?:\.\d+)?"
+_TIME_OF_DAY = r"^\d\d:\d\d:\d\d(?:\.\d+)?$"
 _NAMES_A_DURATION = re.compile(
     r"\b(?:duration|elapsed|hours|hrs|worked|spent|dauer|durée|stunden)\b|时长|工时", re.IGNORECASE
 )
@@ -129,10 +129,10 @@ def _as_hours(column: pa.ChunkedArray) -> pa.Array | None:
     """Read 08:15:00 as 8.25 among durations, which below a day are often formatted as times of day."""
     if column.type != pa.string():
         return None
-    is_time = matches(column, _TIME_OF_DAY)
+    is_time = pc.match_substring_regex(column, _TIME_OF_DAY)
     if (
         not pc.any(is_time).as_py()
-        or not pc.all(pc.or_(is_time, matches(column, r"-?\d+(?:\.\d+)?"))).as_py()
+        or not pc.all(pc.or_(is_time, pc.match_substring_regex(column, r"^-?\d+(?:\.\d+)?$"))).as_py()
     ):
         return None
     hours = [
