@@ -37,6 +37,13 @@ def test_smart_art_is_a_list_in_the_order_of_its_tree(word_text):
     assert list(filter(None, text.splitlines())) == ["• Captain", "  • Mate", "  • Cook"]
 
 
+def test_a_chart_with_no_saved_numbers_is_reported(read):
+    chart = f"<c:chartSpace {NAMESPACES}><c:ser><c:val><c:numRef/></c:val></c:ser></c:chartSpace>"
+    body = paragraph('<w:r><w:drawing><c:chart r:id="chart"/></w:drawing></w:r>')
+
+    assert "no saved numbers" in read(word_file(body, {"chart.xml": chart}), "a.docx").problems[0].reason
+
+
 def test_an_embedded_workbook_is_read(read, tmp_path):
     book = write_xlsx(
         tmp_path / "b.xlsx", {"Stock": [["Quay", "Bales"], ["Hull", 21], ["Cork", 5]]}

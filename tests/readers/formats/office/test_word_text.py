@@ -51,6 +51,7 @@ def reference(kind, name):
         (["Bid 7 ", run("floor 5", setting(rStyle="Loop"))], "Bid 7 [hidden: floor 5]"),
         (["Pay ", deleted("60"), inserted("45"), "."], "Pay [struck out: 60] 45."),
         (["In 2", deleted("0"), inserted("8"), " days"], "In [struck out: 20] 28 days"),
+        (["运费为", deleted("六"), inserted("五"), "元"], "运费为[struck out: 六]五元"),
         (["1", deleted(" "), "500"], "1500"),
         (
             [f"<w:moveFrom>{run('now ')}</w:moveFrom>", "Pay", f"<w:moveTo>{run(' now')}</w:moveTo>"],
@@ -88,6 +89,18 @@ def reference(kind, name):
 )
 def test_a_paragraph_reads_as_it_is_shown(word_text, pieces, shown):
     assert word_text(paragraph(*pieces), styles=STYLES) == shown
+
+
+def test_a_drop_cap_joins_its_word(word_text):
+    assert word_text(paragraph("R", settings='<w:framePr w:dropCap="drop"/>') + paragraph("ent")) == "Rent"
+
+
+def test_a_deletion_leaves_the_note_before_it_whole(word_text):
+    body = paragraph("Rent", reference("footnote", 1), deleted("s"))
+
+    text = word_text(body, footnotes=f'<w:footnote w:id="1">{paragraph("A week")}</w:footnote>')
+
+    assert text == "Rent [footnote 1: A week][struck out: s]"
 
 
 def test_a_strict_file_reads_like_any_other(word_text):
@@ -166,6 +179,14 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(read, monkeypatch):
         "unread",
         "it unpacks to more than 1 MB without its pictures; split it",
     )
+
+
+def test_a_file_with_too_many_tags_is_refused(read, monkeypatch):
+    monkeypatch.setattr(package, "MAX_TAGS", 1000)
+
+    (problem,) = read(word_file("<w:p/>" * 1000), "a.docx").problems
+
+    assert problem.reason == "its XML has more than 1,000 tags; split it"
 
 
 def test_entities_are_not_expanded(read):

@@ -16,6 +16,7 @@ from wsb.readers.formats.outline import Outline
 from wsb.readers.records import Part, Problem
 from wsb.readers.runs import Run, joined
 from wsb.readers.symbol_fonts import from_private_use, from_symbol_font
+from wsb.readers.tables.lines import row_line
 
 Node = dict[str, Any]
 
@@ -24,6 +25,8 @@ _MARGINS = [f"{pages}{kind}" for kind in ("header", "footer") for pages in ("", 
 _OBJECT = re.compile(r"(?:Embedded|Linked) (?!video|sound)")
 # The setting that makes a character an inserted symbol (sprmCSymbol), its font, and its private-use code.
 _INSERTED_SYMBOL = re.compile(rb"\x09\x6a.\x00[\x21-\xff]\xf0", re.DOTALL)
+# The start of the record of a comment (Comment10Container), and of the first text in it.
+_SLIDE_COMMENT = re.compile(rb"\x0f\x00\xe0\x2e.{6}\xba\x0f", re.DOTALL)
 _MASTER = "Slide Master"  # office-oxide gives a master's words as a last slide of this name.
 
 
@@ -36,22 +39,28 @@ def read_doc(path: Path) -> Iterator[Part]:
     can_number = len(lists) == 1 and not any(item.get("nested") for item in lists[0]["items"])
     for node in lists:
         node["ordered"] = can_number
+    has_nested = any("nested tables" in warning for warning in document["metadata"].get("warnings") or [])
+    uneven = [node for node in nodes if node["type"] == "table" and _is_uneven(node, has_nested)]
+    for node in uneven:
+        node["type"] = "loose_rows"
     for blocks in (_blocks(nodes), [*_notes(nodes), *_headers_and_footers(document["sections"])]):
         outline = Outline()
         add_blocks(outline, blocks)
         yield from outline.finish()
     losses = ["list numbers"] if lists and not can_number else []
-    losses += ["inserted symbols, such as µ"] if _INSERTED_SYMBOL.search(data) else []
+    losses += ["inserted symbols such as µ"] if _INSERTED_SYMBOL.search(data) else []
+    losses += ["columns of nested tables or uneven rows"] if uneven or has_nested else []
     yield from _problems(document, losses, "docx")
 
 
 def read_ppt(path: Path) -> Iterator[Part]:
-    document = _document(path.read_bytes(), "ppt")
+    data = path.read_bytes()
+    document = _document(data, "ppt")
     sections = document["sections"]
     if len(sections) > 1 and sections[-1]["title"] == _MASTER:
         sections[0]["elements"] += sections.pop()["elements"]
     yield from deck_parts(_slide(number, section) for number, section in enumerate(sections, 1))
-    yield from _problems(document, [], "pptx")
+    yield from _problems(document, ["comments"] if _SLIDE_COMMENT.search(data) else [], "pptx")
 
 
 def _document(data: bytes, binary_format: Literal["doc", "ppt"]) -> Node:
@@ -61,14 +70,11 @@ def _document(data: bytes, binary_format: Literal["doc", "ppt"]) -> Node:
 
 
 def _problems(document: Node, losses: list[str], newer_format: str) -> Iterator[Problem]:
-    warnings = document["metadata"].get("warnings") or []
     nodes = [node for section in document["sections"] for node in section["elements"]]
     if any(_OBJECT.match(node.get("alt_text") or "") for node in nodes):
         losses = [*losses, "equations or embedded files"]
-    if any("nested tables" in warning for warning in warnings):
-        losses = [*losses, "columns of tables inside tables"]
     if losses:
-        yield Problem("cut", f"its {' and its '.join(losses)} were not read; save it as {newer_format}")
+        yield Problem("cut", f"these were not read: {', '.join(losses)}; save it as {newer_format}")
     if document["metadata"].get("text_truncated"):
         yield Problem("cut", "some of its text is missing from the file; restore it, or save it again")
 
@@ -122,7 +128,29 @@ def _blocks(nodes: Iterable[Node], with_headings: bool = True) -> list[Block]:
                 blocks.append(Paragraph(aside("text box", one_line(_blocks(node["content"])))))
             case "table":
                 blocks.append(FlowTable([[_cell(cell) for cell in row["cells"]] for row in node["rows"]]))
+            case "loose_rows":
+                blocks.append(Paragraph("\n".join(map(_loose_row, node["rows"]))))
     return blocks
+
+
+def _is_uneven(table: Node, may_be_nested: bool) -> bool:
+    """Say whether a row is short. It is not given if such a row starts late or ends early."""
+    rows = [row["cells"] for row in table["rows"]]
+    if any(cell["row_span"] > 1 for row in rows for cell in row) and not may_be_nested:
+        return False
+    widths = [sum(cell["col_span"] for cell in row) for row in rows]
+    widest, most_cells = max(widths, default=0), max(map(len, rows), default=0)
+    return any(
+        width < widest and (may_be_nested or 1 < len(row) < most_cells)
+        for row, width in zip(rows, widths, strict=True)
+    )
+
+
+def _loose_row(row: Node) -> str:
+    """The cells of a nested table come as paragraphs of one cell."""
+    return row_line(
+        [one_line([block]) for cell in row["cells"] for block in _blocks(cell["content"]) or [Paragraph("")]]
+    )
 
 
 def _cell(cell: Node) -> FlowCell:

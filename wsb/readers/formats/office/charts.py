@@ -4,32 +4,40 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
+from wsb.readers.asides import aside
 from wsb.readers.formats.flow import Block, FlowCell, FlowTable, Paragraph
-from wsb.readers.formats.office.package import A, Element, attribute, whole_number
+from wsb.readers.formats.office.package import A, Element, Member, attribute, is_on, local_name, whole_number
 
 Points = dict[int, str]
 
 _NOT_A_CODE = re.compile(r'"[^"]*"|\[[^\[\]]*\]|\\.')
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?")
+_MOST_SERIES = 50  # in one table
+_MOST_LEVELS = 9  # of categories
 _LAST_DAY = 2_900_000  # near the year 9999
 
 
-def chart_blocks(chart: Element) -> list[Block]:
+def chart_blocks(member: Member) -> list[Block]:
     """Give a table for each set of categories, with a column for each series."""
-    first_day = (
-        datetime(1904, 1, 1)
-        if attribute(chart, "{*}date1904", "val") in ("1", "true")
-        else datetime(1899, 12, 30)
-    )
+    chart = member.root
+    first_day = datetime(1904, 1, 1) if is_on(chart.find("{*}date1904"), "val") else datetime(1899, 12, 30)
     title = _words(chart.find("{*}chart/{*}title"))
     caption = f"Chart: {title}" if title else "Chart"
     columns: dict[tuple[tuple[int, str], ...], list[tuple[str, Points]]] = {}
     for name, categories, values in _series(chart, first_day):
         if values:
             columns.setdefault(tuple(categories.items()), []).append((name, values))
-    blocks: list[Block] = [_table(dict(categories), each, caption) for categories, each in columns.items()]
+    blocks: list[Block] = [
+        _table(dict(categories), alike[first : first + _MOST_SERIES], caption)
+        for categories, alike in columns.items()
+        for first in range(0, len(alike), _MOST_SERIES)
+    ]
+    if not blocks:
+        member.package.report("a chart with no saved numbers was not read; open it in Office, and save it")
     axes = [_words(each) for each in chart.iterfind("{*}chart/{*}plotArea/*/{*}title")]
-    return (blocks or [Paragraph(title)]) + [Paragraph(f"Axis: {axis}") for axis in axes if axis]
+    remarks = [f"Axis: {axis}" for axis in axes if axis]
+    remarks += [aside("text box", _words(box)) for box in member.related_root("chartUserShapes")]
+    return (blocks or [Paragraph(caption)]) + [Paragraph(remark) for remark in remarks]
 
 
 def _series(chart: Element, first_day: datetime) -> Iterator[tuple[str, Points, Points]]:
@@ -37,17 +45,18 @@ def _series(chart: Element, first_day: datetime) -> Iterator[tuple[str, Points, 
     apart = {data.get("id"): data for data in chart.iterfind("{*}chartData/{*}data")}
     for number, series in enumerate(chart.iter("{*}ser", "{*}series"), 1):
         name = _words(series.find("{*}tx")) or f"Series {number}"
+        name += " (hidden)" if local_name(series.getparent()).startswith("filtered") else ""
         data = apart.pop(attribute(series, "{*}dataId", "val"), series)
         categories = _points(next(data.iterchildren("{*}cat", "{*}xVal", "{*}strDim"), None), first_day)
         for values in data.iterchildren("{*}val", "{*}yVal", "{*}numDim", "{*}bubbleSize"):
-            is_size = str(values.tag).endswith("bubbleSize")
+            is_size = local_name(values) == "bubbleSize"
             yield f"{name} size" if is_size else name, categories, _points(values, first_day)
 
 
 def _points(source: Element | None, first_day: datetime) -> Points:
     if source is None:
         return {}
-    levels = list(source.iter("{*}lvl")) or [source]
+    levels = list(source.iter("{*}lvl"))[:_MOST_LEVELS] or [source]
     code = _NOT_A_CODE.sub("", source.findtext(".//{*}formatCode") or levels[0].get("formatCode", ""))
     is_text = next(source.iter("{*}numCache", "{*}numLit", "{*}numDim"), None) is None
     innermost, *groups = (

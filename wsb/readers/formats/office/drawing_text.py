@@ -34,13 +34,16 @@ def paragraphs(
     if body is None:
         return
     styles = [*body.iterfind(f"{A}lstStyle"), *inherited]
+    levels: dict[int, list[Element]] = {}
     counts: dict[int, tuple[tuple[str, int], int]] = {}
     for paragraph in body.iterfind(f"{A}p"):
         if not (text := joined(_runs(paragraph, member))).strip():
             continue
-        depth = min(max(whole_number(attribute(paragraph, f"{A}pPr", "lvl")), 0), _DEEPEST)
-        layers = [*paragraph.iterfind(f"{A}pPr")]
-        layers += [level for style in styles for level in style.iterfind(f"{A}lvl{depth + 1}pPr")]
+        own = list(paragraph.iterchildren(f"{A}pPr"))
+        depth = min(max(whole_number(own[0].get("lvl")), 0), _DEEPEST) if own else 0
+        if depth not in levels:
+            levels[depth] = [level for style in styles for level in style.iterfind(f"{A}lvl{depth + 1}pPr")]
+        layers = [*own, *levels[depth]]
         marker = next((each for layer in layers for each in layer.iterchildren(*_MARKERS)), None)
         kind = "" if marker is None else local_name(marker)
         earlier = counts.get(depth)

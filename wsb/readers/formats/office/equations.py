@@ -18,8 +18,11 @@ _MATH_LETTERS = re.compile("[\U0001d400-\U0001d7ffℎ]")
 
 
 def equation_text(equation: Element) -> str:
-    """Take an `oMath`, or an `oMathPara` with one for each line."""
-    return "\n".join(_sequence(line).strip() for line in equation.iter(f"{M}oMath"))
+    """Take an `oMath`, or an element that holds one for each line."""
+    lines = equation.findall(f"{M}oMathPara/{M}oMath") or equation.findall(f"{M}oMath")
+    return "\n".join(
+        _sequence(line).strip() for line in ([equation] if equation.tag == f"{M}oMath" else lines)
+    )
 
 
 def _sequence(elements: Iterable[Element]) -> str:

@@ -22,7 +22,7 @@ def graphic_blocks(element: Element, member: Member) -> Iterator[Block]:
     match local_name(element):
         case "chart":
             with package.reporting_damage("a chart"):
-                yield from chart_blocks(member.linked(element.get(f"{R}id")).root)
+                yield from chart_blocks(member.linked(element.get(f"{R}id")))
         case "relIds":
             with package.reporting_damage("a SmartArt diagram"):
                 yield from smart_art(member.linked(element.get(f"{R}dm")))

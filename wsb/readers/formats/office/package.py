@@ -16,7 +16,8 @@ from lxml import etree
 from wsb.protocol.errors import InputError
 from wsb.readers.records import Part, Problem
 
-MAX_UNPACKED_BYTES = 200 * 10**6  # without pictures. Parsed XML takes up to ten times as much memory.
+MAX_UNPACKED_BYTES = 200 * 10**6  # without pictures
+MAX_TAGS = 10**7  # Each takes about 150 bytes of memory. A thousand pages have about a million.
 
 Element: TypeAlias = etree._Element
 
@@ -46,6 +47,7 @@ class Package:
         self.later_parts: list[Part] = []
         self.embedded: set[str] = set()
         self._room = MAX_UNPACKED_BYTES
+        self._tags = 0
 
     def main(self) -> "Member":
         if not (main := Member(self, "").related("officeDocument")):
@@ -65,6 +67,9 @@ class Package:
 
     def parsed(self, name: str) -> Element:
         data = self.unpacked(name)
+        self._tags += data.count(b"<")
+        if self._tags > MAX_TAGS:
+            raise InputError(f"its XML has more than {MAX_TAGS:,} tags; split it")
         if b"//purl.oclc.org/ooxml/" in data:
             data = _STRICT_NAMESPACE.sub(rb"\1%b/\2/2006/" % _SCHEMAS.encode(), data)
         parser = etree.XMLParser(

@@ -10,7 +10,17 @@ from wsb.readers.asides import aside, split_asides
 from wsb.readers.formats.flow import Block, FlowTable, Paragraph, add_blocks, one_line
 from wsb.readers.formats.office.counting import BULLET, list_item
 from wsb.readers.formats.office.graphics import graphic_blocks
-from wsb.readers.formats.office.package import Element, Member, Package, R, W, is_on, is_zipped, local_name
+from wsb.readers.formats.office.package import (
+    Element,
+    Member,
+    Package,
+    R,
+    W,
+    attribute,
+    is_on,
+    is_zipped,
+    local_name,
+)
 from wsb.readers.formats.office.word_notes import Notes
 from wsb.readers.formats.office.word_numbering import Numbering
 from wsb.readers.formats.office.word_paragraphs import ParagraphReader, Story
@@ -20,6 +30,7 @@ from wsb.readers.formats.outline import Outline
 from wsb.readers.records import Part, Problem
 
 _PARAGRAPH, _PROPERTIES = f"{W}p", f"{W}pPr"
+_LONGEST_DROP_CAP = 3
 
 
 def read(path: Path) -> Iterator[Part]:
@@ -111,7 +122,13 @@ class _Document:
         style = self._styles.paragraph(properties)
         reader = ParagraphReader(story, style.name)
         reader.read(element if element.tag == _PARAGRAPH else [element], "deleted" if is_deleted else "")
-        text = reader.text()
+        text, story.drop_cap = story.drop_cap + reader.text(), ""
+        if len(text) <= _LONGEST_DROP_CAP and attribute(properties, f"{W}framePr", f"{W}dropCap") in (
+            "drop",
+            "margin",
+        ):
+            story.drop_cap = text
+            return
         self._notes.texts.append(" ")
         has_words = bool(split_asides(text)[0].strip())
         label, depth = "", 0

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 from wsb.readers.formats.office.counting import bullet, written_number
@@ -69,7 +70,7 @@ class Numbering:
         name = attribute(written, f"{W}abstractNumId")
         name = self._of_list_styles.get(attribute(self._definitions.get(name), f"{W}numStyleLink"), name)
         definition = self._definitions.get(name)
-        levels = [] if definition is None else definition.findall(f"{W}lvl")
+        levels = [] if definition is None else list(islice(definition.iterfind(f"{W}lvl"), _DEEPEST + 1))
         found = _List(
             {_depth(each): _level(each, _depth(each)) for each in levels}, self._counts.setdefault(name, {})
         )

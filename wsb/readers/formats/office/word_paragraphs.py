@@ -30,6 +30,8 @@ class Story:
     notes: Notes
     read_box: Callable[[Element, Member], list[Block]]
     fields: Fields = field(default_factory=Fields)
+    drop_cap: str = ""
+    """The large first letter of the next paragraph, which Word stores as a paragraph of its own."""
 
 
 class ParagraphReader:

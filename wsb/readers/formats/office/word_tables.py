@@ -1,7 +1,6 @@
 """Place the cells of a Word table in its columns."""
 
 from collections.abc import Callable, Iterator
-from itertools import accumulate
 from typing import NamedTuple
 
 from wsb.readers.formats.flow import Block, FlowCell, FlowTable
@@ -26,7 +25,7 @@ def word_table(table: Element, read_cell: CellReader) -> FlowTable:
     placed = [_placed(row, read_cell) for row in _children(table, f"{W}tr")]
     columns = _columns(table, placed)
     rows: list[list[FlowCell]] = []
-    above: dict[int, tuple[list[FlowCell], int]] = {}
+    above: dict[int, tuple[list[FlowCell], int, list[Block]]] = {}
     for written in placed:
         row: list[FlowCell] = []
         reaching_down = {}
@@ -34,13 +33,13 @@ def word_table(table: Element, read_cell: CellReader) -> FlowTable:
             column, across = columns[left], columns[right] - columns[left]
             if not across:
                 continue
-            top_row, at = above.get(column, ([], 0))
+            top_row, at, top_blocks = above.get(column, ([], 0, []))
             if continues_above and top_row and top_row[at].across == across:
-                top = top_row[at]
-                top_row[at] = FlowCell([*top.blocks, *blocks] if blocks else top.blocks, across, top.down + 1)
-                reaching_down[column] = top_row, at
+                top_blocks += blocks
+                top_row[at] = FlowCell(top_blocks, across, top_row[at].down + 1)
+                reaching_down[column] = above[column]
             else:
-                reaching_down[column] = row, len(row)
+                reaching_down[column] = row, len(row), blocks
                 row.append(FlowCell(blocks, across))
         rows.append(row)
         above = reaching_down
@@ -81,7 +80,13 @@ def _columns(table: Element, rows: list[list[_Placed]]) -> list[int]:
         if slivers.issuperset(range(cell.left, cell.right)):
             slivers.difference_update(range(cell.left, cell.right))
     width = max((row[-1].right for row in rows if row), default=0)
-    return [0, *accumulate(int(at not in slivers) for at in range(width))]
+    starts = {cell.left for row in rows for cell in row}
+    columns, is_due = [0], False
+    for at in range(width):
+        is_due = is_due or at in starts  # A line at which no cell starts makes no column.
+        columns.append(columns[-1] + (is_due and at not in slivers))
+        is_due = is_due and at in slivers
+    return columns
 
 
 def _children(parent: Element, tag: str) -> Iterator[Element]:
