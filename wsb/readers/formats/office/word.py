@@ -138,9 +138,9 @@ class _Document:
         following = [
             block for box in reader.boxes for block in box if not has_words or isinstance(block, FlowTable)
         ]
-        for box in reader.boxes if has_words else ():
-            words = one_line(block for block in box if isinstance(block, Paragraph))
-            text = f"{text} {aside('text box', words)}".rstrip()
+        if has_words and reader.boxes:
+            boxes = (one_line(block for block in box if isinstance(block, Paragraph)) for box in reader.boxes)
+            text = " ".join(filter(None, [text.rstrip(), *(aside("text box", box) for box in boxes)]))
         if text.strip() or label not in ("", BULLET):
             yield Paragraph(list_item(label, text, depth), style.heading_level if has_words else 0)
         yield from following
