@@ -73,3 +73,22 @@ def test_an_html_table_follows_its_merged_cells(table):
 
 def test_a_page_exported_as_a_workbook_is_read_as_a_page(table):
     assert table(PAGE, "export.xls").data.num_rows == 2
+
+
+def test_raised_and_struck_out_text_stays_out_of_a_markdown_table_and_heading(table):
+    source = (
+        "# Room ~~4~~ 5\n|Item|Cost|\n|-|-|\n|List<int>|~~30~~25|\n|b|14<sup>1</sup>|\n|c|9[^1]|\n|d|7^a^|\n"
+        "\n[^1]: Used.\n"
+    )
+
+    found = table(source, "a.md")
+
+    assert found.title == "Room 5"
+    assert found.data.to_pydict() == {"Item": ["List<int>", "b", "c", "d"], "Cost": [25, 14, 9, 7]}
+    assert "c [footnote 1: Used.]" in " ".join(found.notes)
+
+
+def test_an_html_table_in_markdown_is_typed(table):
+    source = "Fees:\n\n<table><tr><th>Zone<th>Fee<tr><td>A<td>4</table>\n"
+
+    assert table(source, "a.md").data.to_pydict() == {"Zone": ["A"], "Fee": [4]}

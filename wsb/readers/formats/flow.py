@@ -12,6 +12,7 @@ from wsb.readers.tables.lines import row_line
 _APART = "\0"
 _APART_BETWEEN_WORDS = re.compile(r"(?<=[\w)\]])\0+(?=[\w(])")
 _BETWEEN_NUMBERS = re.compile(r"(?<=\d) *[\n\t]\s*+(?=\d)")
+_SPACES = re.compile(r"[^\S\n\t]+")
 _MAX_LABEL_CHARACTERS = 80
 
 
@@ -71,7 +72,7 @@ class Flow:
     def end_paragraph(self, heading_level: int = 0, keep_spaces: bool = False) -> None:
         text = _APART_BETWEEN_WORDS.sub(" ", joined(self._runs)).replace(_APART, "") if self._runs else ""
         if text.strip():
-            text = text if keep_spaces else " ".join(text.split())
+            text = text if keep_spaces else _SPACES.sub(" ", text).strip()
             level = heading_level if heading_level and split_asides(text)[0] else 0
             self._blocks.append(Paragraph(f"{self.marker} {text}" if self.marker else text, level))
             self.marker = ""
@@ -84,7 +85,8 @@ class Flow:
 
 
 def one_line(blocks: Iterable[Block]) -> str:
-    return " ".join(block.text if isinstance(block, Paragraph) else _table_line(block) for block in blocks)
+    texts = (block.text if isinstance(block, Paragraph) else _table_line(block) for block in blocks)
+    return " ".join(_BETWEEN_NUMBERS.sub("; ", "\n".join(texts)).split())
 
 
 def add_blocks(outline: Outline, blocks: Iterable[Block], label: str = "") -> None:

@@ -5,11 +5,13 @@ from dataclasses import replace
 from itertools import accumulate, compress
 from typing import NamedTuple
 
+from wsb.protocol.errors import InputError
 from wsb.readers.asides import split_asides, without_asides
 from wsb.readers.records import Part, Passage, Table
 from wsb.readers.tables.lines import row_line
 
 _MOST_COLUMNS_MERGED = 1000
+_MAX_COVERED_CELLS = 1_000_000
 _MAX_HEADING_CHARACTERS = 200  # Contracts give whole clauses the style of a heading.
 _HIDDEN = "This table is hidden in the file."
 
@@ -74,7 +76,9 @@ class Outline:
             if is_kept[top]
         ]
         hints = FormatHints(moved, headed=headed, note=asides)
-        for part in tables_in(compress(values, is_kept), hints, title=caption or self._path()):
+        for part in tables_in(
+            compress(values, is_kept), hints, title=split_asides(caption)[0] or self._path()
+        ):
             if not isinstance(part, Table):
                 self._parts.append(part)
             elif part.data.num_rows:
@@ -97,6 +101,7 @@ def laid_out(cells: Sequence[Sequence[Cell]]) -> tuple[list[list[str]], list[tup
     """Place each cell in its column, allowing for merged cells. Return the rows and the merges."""
     rows, merges = [], []
     taken_until: dict[int, int] = {}
+    covered = 0
     for top, written in enumerate(cells):
         row: list[str] = []
         for cell in written:
@@ -109,4 +114,8 @@ def laid_out(cells: Sequence[Sequence[Cell]]) -> tuple[list[list[str]], list[tup
                 taken_until |= dict.fromkeys(range(left, left + across), bottom)
             row += [" ".join(cell.text.split()), *[""] * (across - 1)]
         rows.append(row)
+        if (covered := covered + len(row) - len(written)) > _MAX_COVERED_CELLS:
+            raise InputError(
+                f"a table's merged cells cover more than {_MAX_COVERED_CELLS:,} others; unmerge them"
+            )
     return rows, merges
