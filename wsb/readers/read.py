@@ -32,6 +32,9 @@ READERS_BY_SUFFIX = {
     ".json .jsonl .ndjson .geojson": "json_data:read",
     ".md .markdown": "markdown:read",
     ".html .htm .xhtml": "html:read",
+    ".odt .ott .fodt .odp .otp .fodp": "opendocument:read",
+    ".epub": "epub:read",
+    ".ipynb": "notebooks:read",
     ".txt": "plain:read_txt",
     ".sql": "postgres:read_sql",
     ".pgdump": "postgres:read_dump",
@@ -55,6 +58,7 @@ READERS_BY_CONTENT = {
     rb".{8}DUCK..\x00\x00": "databases:read_duckdb",
     rb"PAR1[\x00-\x1f]": "databases:read_parquet",
     rb"%PDF-\d": "pdf.document:read",
+    rb"(?:\xef\xbb\xbf)?\s*\{\\rtf": "rtf:read",
 }
 _MAIL_HEADER = rb"(?:Return-Path:|Delivered-To:|Received: (?:from|by)|Message-ID:|MIME-Version:) "
 # These are tried only on a file whose suffix has no reader. Mail programs give their files no suffix.

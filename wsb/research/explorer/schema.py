@@ -20,7 +20,21 @@ from wsb.util.text import some_of
 DOCUMENTS_NAMED = 40
 MAX_NOTES_CHARS = 1_500
 # These are documents even if a table was found in them.
-PROSE_SUFFIXES = (".md", ".markdown", ".rst", ".pdf", ".docx", ".doc", ".odt", ".pptx", ".html", ".htm")
+PROSE_SUFFIXES = (
+    ".md",
+    ".markdown",
+    ".rst",
+    ".pdf",
+    ".docx",
+    ".doc",
+    ".odt",
+    ".rtf",
+    ".epub",
+    ".odp",
+    ".pptx",
+    ".html",
+    ".htm",
+)
 
 
 @dataclass(frozen=True)
