@@ -15,6 +15,8 @@ LINES = "".join(f"{json.dumps(port)}\n" for port in PORTS)
         (LINES, "a.json"),
         ("\ufeff" + LINES.replace("\n", "\r\n\r\n"), "a.jsonl"),
         ('{"port": ["Oslo", "Bergen"], "tonnes": [1200, 412]}', "a.json"),
+        ('{"columns": ["port", "tonnes"], "data": [["Oslo", 1200], ["Bergen", 412]]}', "a.json"),
+        ('{"port": {"0": "Oslo", "1": "Bergen"}, "tonnes": {"0": 1200, "1": 412}}', "a.json"),
         ('[["port", "tonnes"], ["Oslo", 1200], ["Bergen", "412"]]', "a.json"),
     ],
 )
@@ -40,6 +42,30 @@ def test_a_lone_object_is_one_row_and_its_numbers_are_never_doubtful(table):
     found = table('{"rate": 1.234, "fee": "2,5", "open": true}', "a.json")
 
     assert found.data.to_pylist() == [{"rate": 1.234, "fee": 2.5, "open": True}]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"Oslo": 4, "Alta": 2.5, "Bodø": "n/a"},
+        {"Oslo": "4", "Alta": "2.5", "Bodø": None},
+        [{"Oslo": 4}, {"Alta": 2.5}, {"Bodø": None}],
+        {"Oslo": [4], "Alta": [2.5], "Bodø": []},
+    ],
+)
+def test_names_with_numbers_are_rows(table, data):
+    found = table(json.dumps(data), "a.json").data
+
+    assert found.to_pydict() == {"name": ["Oslo", "Alta", "Bodø"], "value": [4, 2.5, None]}
+
+
+def test_names_with_numbers_leave_the_rest_of_their_object_as_one_row(read):
+    data = {"release": "4.20", "year": 2024, "calls": {"Oslo": 4, "Alta": 2, "Bodø": 7}}
+
+    rest, calls = read(json.dumps(data), "a.json").tables
+
+    assert rest.data.to_pylist() == [{"release": "4.20", "year": 2024}]
+    assert (calls.sheet, calls.data["value"].to_pylist()) == ("calls", [4, 2, 7])
 
 
 def test_escaped_characters_can_be_searched(read):

@@ -29,6 +29,18 @@ def typed(texts, name="x", usual_mark="."):
         (["1,200*", "3†"], [1200, 3]),
         (["12 kg", "3kg"], [12, 3]),
         (["9007199254740993", "1"], [9007199254740993, 1]),
+        (["73^1", "8^(b)", "6^(1,2)", "5^[note 2]", "4^([1][2])", "$(9)^3"], [73, 8, 6, 5, 4, -9]),
+        (["73¹", "74[1]", "75 (a)", "76⁽²⁾", "77ᵃ"], [73, 74, 75, 76, 77]),
+        (["10^6", "10⁵", "10^3", "2.5×10^4", "3 x 10⁻²"], [1e6, 1e5, 1e3, 25000.0, 0.03]),
+        (["½", "2¼", "1 1/2"], [0.5, 2.25, 1.5]),
+        (["$ (2,310)", "( 8 )", "$ —", "—", "$ -", "—^1"], [-2310, -8, None, None, None, None]),
+        (["(7.5)%", "2.5 %", "(1.5) %", "— %", "-%", "NM"], [-7.5, 2.5, -1.5, None, None, None]),
+        (["2,310 CR", "40"], [-2310, 40]),
+        (["£5m", "£300k"], [5_000_000, 300_000]),
+        (["5 kWh", "7 kWh"], [5, 7]),
+        (["1 day", "3 days"], [1, 3]),
+        (["3.10", "3.1", "3.05"], [3.1, 3.1, 3.05]),
+        (["41:15:00", "0:45:00"], [41.25, 0.75]),
         (["TRUE", "false"], [True, False]),
     ],
 )
@@ -49,6 +61,11 @@ def test_numbers_are_read_however_they_are_written(texts, values):
         ["NA", "EU"],
         ["NA", "None"],
         ["4K", "8K"],
+        ["401(k)", "403(b)"],
+        ["5 m²", "7 m²"],
+        ["73①", "74②"],
+        ["3-4", "1/2"],
+        ["09:30", "41:15"],
         ["20 - 29", "30 - 39"],
         ["1.2.3", "10.0.0.1"],
         ["2024-02-30", "2024-02-31"],
@@ -92,6 +109,16 @@ def test_a_column_that_cannot_decide_follows_the_others():
         (["1.234", "5"], "1.234 may stand for decimals or for thousands"),
         (["1.5", "2,5"], "mixes decimal points and decimal commas"),
         (["$5", "€6"], "mixes units: $, €"),
+        (["$5 CAD", "$6 USD"], "mixes units: $ CAD, $ USD"),
+        (["2^8", "15"], "2^8 may be a power"),
+        (["10²", "15"], "10^2 may be a power"),
+        (["4E2", "317"], "4E2 may be a code"),
+        (["3.1", "3.10", "4.2"], "3.1 and 3.10 may number versions"),
+        (["3.8", "3.9", "3.10"], "3.9 and 3.10 may number versions"),
+        (["21/06/48", "13/01/90"], "the century of 21/06/48 is not known"),
+        (["4-Jul-61"], "the century of 4-Jul-61 is not known"),
+        (["23-05-02", "23-05-16", "23-06-29"], "may have the day or the year first"),
+        (["5 CR", "6 DR", "7"], "which of its amounts are credits"),
         (["5%", "0.05"], "mixes units: none, %"),
         (["1", "2", "about 3"], '"about 3" is not a plain number'),
     ],
@@ -111,7 +138,7 @@ def test_notes_tell_of_what_typing_removed():
 
 
 @pytest.mark.parametrize(
-    "mark", ["M", "x", "*", "**", "..", "…", "(D)", "(NA)", "[c]", "n.d.", "No data", "---"]
+    "mark", ["M", "T", "x", "*", "**", "..", "…", "(D)", "(NA)", "[c]", "n.d.", "No data", "---"]
 )
 def test_a_mark_for_missing_leaves_a_column_of_numbers(mark):
     assert typed([mark, "2.5", mark]) == ([None, 2.5, None], f'"x" is NULL where the file has {mark}.')
@@ -134,6 +161,44 @@ def test_one_note_tells_of_the_marks_in_many_columns():
 def test_day_numbers_are_dates_only_in_a_column_named_for_dates():
     assert typed(["45322"], "Order Date")[0] == [date(2024, 1, 31)]
     assert typed(["45322"], "Sales to date")[0] == [45322]
+
+
+@pytest.mark.parametrize(
+    ("name", "texts", "values"),
+    [
+        ("appVersion", ["4.20", "5.0"], ["4.20", "5.0"]),
+        ("Clause no.", ["7.1", "7.2"], ["7.1", "7.2"]),
+        ("Dial code", ["+47", "+1"], ["+47", "+1"]),
+        ("Order id", ["7.0", "8.0"], [7, 8]),
+        ("Unit price", ["3.10", "3.1"], [3.1, 3.1]),
+        ("Hours", ["41:15", "-0:30"], [41.25, -0.5]),
+        ("Opening hours", ["9:00", "8:30"], ["9:00", "8:30"]),
+    ],
+)
+def test_a_columns_name_tells_what_its_values_cannot(name, texts, values):
+    assert typed(texts, name)[0] == values
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "note"),
+    [
+        ("73^2", 73, "leaves out the footnote marks of 73^2"),
+        ("2024-05-06²", date(2024, 5, 6), "leaves out the footnote marks of 2024-05-06²"),
+        ("21/06/88", date(1988, 6, 21), "century was assumed (1969 to 2034)"),
+        ("-9999", -9999, "may mean no value"),
+    ],
+)
+def test_what_was_left_out_or_assumed_is_noted(text, value, note):
+    values, notes = typed([text])
+
+    assert values == [value]
+    assert note in notes
+
+
+def test_one_note_gives_the_currency_of_a_statements_columns():
+    _, notes = typed_table("ab", [pa.array(["$ 5", "7"]), pa.array(["$ 2", "3"])])
+
+    assert notes == ['"a", "b" are in $.']
 
 
 def test_names_are_made_fit_for_sql():

@@ -45,6 +45,11 @@ CLEAN = {"Port": ["Oslo", "Bergen", "Bodø"], "Ships": [3, 5, 1], "Tonnes": [120
         HEADER + ROWS + "\nMin,1,87\nMax,5,1200\nStd. dev.,2,572.3\nTotal,9,1699\n",
         HEADER + ROWS + "Total,9,1699\nMedian,3,412\nSource: harbour logs\n",
         HEADER + ROWS + "Max,5,1200\n",
+        HEADER + ROWS + "Highest,5 (Bergen),1200 (Oslo)\nLowest,1 (Bodø),87 (Bodø)\n",
+        HEADER + ROWS + "Moyenne,3,566\nMaximum,5,1200\n",
+        HEADER + ROWS + "Total^1,9,1699\n",
+        HEADER + ROWS.replace("Bodø", "Zwischensumme,8,1612\nBodø") + "Gesamtsumme,9,1699",
+        HEADER + ROWS.replace("Bodø", "South total,8,1612\nSouth average,4,806\nBodø"),
         HEADER + ROWS + "Maximum:,,1200\n",
         HEADER + ROWS + "3-port average,3,566\n",
         HEADER + ROWS + "* Provisional\n\nChecked by Kari\n",
@@ -88,6 +93,7 @@ def test_the_title_totals_and_footnotes_are_kept_beside_the_table(read):
         "Ada,1,5\nBo,2,9\nMax,2,7\n",
         "Ada,1,5\nBo,2,9\nMax,4,17\nTotal,7,31\n",
         "Ada,1,5\nMax,1,5\nBo,1,4\n",
+        "Food,1,5\nRent,9,9\nMedia,4,6\n",
         "Up,1,5\nHer,9,9\nMean Girls,4,6\n",
         "Asked,120,90\nReplied,80,70\nMean,4.2,3.9\n",
         "1,Shell,5\n2,Eni,9\n3,Total,7\n",
@@ -109,6 +115,13 @@ def test_years_stay_numbers_above_statistics_and_beside_marks_for_missing(table)
         "Feb": [4, None, 8],
     }
     assert "Year: Mean; Jan: 2.0" in " ".join(found.notes)
+
+
+def test_under_numbered_rows_all_that_follows_a_statistic_is_summary(table):
+    found = table("Day,Rain\n1,2\n2,T\n3,6\nMean,4\nWettest,6 on day 3\n")
+
+    assert found.data.to_pydict() == {"Day": [1, 2, 3], "Rain": [2, None, 6]}
+    assert "Day: Wettest; Rain: 6 on day 3" in found.notes[-1]
 
 
 @pytest.mark.parametrize("gap", ["\n", ""])

@@ -1,6 +1,7 @@
 """Give each column the type that all of its values share."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import compress
 from typing import TypeVar
@@ -40,9 +41,9 @@ def typed_table(
         _learn(conventions, list(filter(None, dict.fromkeys(column[: 10 * _SAMPLE].to_pylist()))))
     names = unique_names(names)
     typed = {name: _typed(name, column, conventions) for name, column in zip(names, columns, strict=True)}
-    notes = [f'"{name}" {remark}.' for name, column in typed.items() for remark in column.remarks]
     data = pa.table([column.array for column in typed.values()], names=names)
-    return with_tags(data, "unit", [column.unit for column in typed.values()]), notes + _missing_notes(typed)
+    units = [column.unit for column in typed.values()]
+    return with_tags(data, "unit", units), _remark_notes(typed) + _missing_notes(typed)
 
 
 def unique_names(names: Iterable[str]) -> list[str]:
@@ -58,6 +59,13 @@ def unique_names(names: Iterable[str]) -> list[str]:
     return list(unique.values())
 
 
+def named(columns: Sequence[str], singular: str, plural: str, most: int = 4) -> str:
+    """Start a note: `"Net" is`, or `"Jan", "Feb", "Mar", "Apr" and 8 more are`."""
+    listed = ", ".join(f'"{name}"' for name in columns[:most])
+    more = f" and {len(columns) - most} more" if len(columns) > most else ""
+    return f"{listed}{more} {singular if len(columns) == 1 else plural}"
+
+
 def _learn(conventions: Conventions, texts: list[str]) -> None:
     if not texts:
         return
@@ -70,6 +78,19 @@ def _learn(conventions: Conventions, texts: list[str]) -> None:
         orders = date_columns.date_orders(list(map(without_mark, texts)))
         if len(orders) == 1:
             conventions.orders.update(orders)
+
+
+def _remark_notes(typed: dict[str, Typed]) -> list[str]:
+    """Give the columns' remarks. A unit that several of them share is named once."""
+    in_unit: dict[str, list[str]] = defaultdict(list)
+    notes = []
+    for name, column in typed.items():
+        for remark in column.remarks:
+            if remark == f"is in {column.unit}":
+                in_unit[column.unit].append(name)
+            else:
+                notes.append(f'"{name}" {remark}.')
+    return [f"{named(names, 'is', 'are')} in {unit}." for unit, names in in_unit.items()] + notes
 
 
 def _missing_notes(typed: dict[str, Typed]) -> list[str]:

@@ -32,5 +32,5 @@ class Conventions:
 
 
 def footnote_remarks(marked: list[str]) -> tuple[str, ...]:
-    more = ", ..." * (len(marked) > _MOST_EXAMPLES)
+    more = " and others" * (len(marked) > _MOST_EXAMPLES)
     return (f"leaves out the footnote marks of {', '.join(marked[:_MOST_EXAMPLES])}{more}",) if marked else ()

@@ -4,13 +4,12 @@ import re
 import unicodedata
 
 _RAISED = re.compile("[⁰¹²³⁴-⁹⁺⁻⁽⁾ⁱⁿᵃᵇᶜᵈᵉᶠᵍʰ]+(?:[,˒][⁰¹²³⁴-⁹]+)*")
-_LABEL = r"(?:\d\d?|[a-zA-Z]|[ivx]{2,4}|[*†‡§]{1,3})"
+_LABEL = r"(?:(?i:note |nb )?\d\d?|[a-zA-Z]|[ivx]{2,4}|[*†‡§]{1,3})"
 _LABELS = rf"{_LABEL}(?:, ?{_LABEL}){{0,5}}"
-_BRACKETED = rf"(?:(?:\({_LABELS}\)|\[{_LABELS}\]|{_LABEL}\)),? ?){{1,4}}"
+_BRACKETED = rf"(?:(?:\({_LABELS}\)|\[(?:{_LABELS}|\d{{3}})\]|{_LABEL}\)),? ?){{1,4}}"
 _MARK = re.compile(
-    # After a letter, a raised digit may belong to a unit, as in 5 m^2.
-    rf"(?:(?<![a-zA-Z]) ?|(?=\^\D))\^(?:{_LABELS}|{_BRACKETED}|\({_BRACKETED}\))$"
-    rf"|(?: ?\[(?:{_LABELS}|(?i:note) \d\d?)\]){{1,4}}$"
+    rf" ?\^(?:{_LABELS}|{_BRACKETED}|\({_BRACKETED}\))$"
+    rf"|(?: ?\[(?:{_LABELS}|\d{{3}})\]){{1,4}}$"
     # 401(k) is a name, and in 12 (5) the 5 may be a second value.
     r"|(?: |(?<=[%)])|(?<=,\d{3}))\((?:[a-z]|(?i:note) \d\d?)\)$"
     r"| ?[*†‡§]{1,4}$"

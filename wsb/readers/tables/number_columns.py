@@ -6,7 +6,7 @@ from decimal import Decimal
 import pyarrow as pa
 
 from wsb.readers.tables.conversions import Conventions, StaysTextError, Typed, footnote_remarks
-from wsb.readers.tables.numbers import WrittenNumber, decimal_marks, doubtful_power
+from wsb.readers.tables.numbers import CURRENCY, WrittenNumber, decimal_marks, doubtful_power
 
 _EXACT_IN_A_FLOAT = 2**53
 
@@ -19,7 +19,9 @@ def typed_numbers(texts: list[str], numbers: list[WrittenNumber], conventions: C
     if len(named) > 1 or units == ["", "%"]:
         raise StaysTextError(f"it mixes units: {', '.join(unit or 'none' for unit in units)}")
     mark, remarks = _decimal_mark(numbers, conventions)
-    remarks += [f"is in {unit}" if len(units) == 1 else f"is partly in {unit}" for unit in named]
+    # A statement prints its currency only on some rows.
+    is_throughout = len(units) == 1 or any(re.fullmatch(CURRENCY, unit) for unit in named)
+    remarks += [f"is in {unit}" if is_throughout else f"is partly in {unit}" for unit in named]
     remarks += footnote_remarks(
         [text for text, each in zip(texts, numbers, strict=True) if each.has_footnote]
     )

@@ -34,6 +34,7 @@ _DIGIT = re.compile(r"[\d¼-¾⅓-⅞]")
 _BRACKETED = re.compile(rf"((?:{CURRENCY})?) ?\( ?(.*[^ ]) ?\)( ?(?:%|{CURRENCY}|[mb]illion)?)")
 _POWER_OF_TEN = re.compile(r"10\^[-+]?\d+")
 _MAY_BE_POWER = re.compile(r"[2-9]\^(?:[2-9]|\d\d)|10\^[23]")
+_POWER_OF_A_UNIT = re.compile(r"[ms]\^[23]$")
 _FRACTION = re.compile("(?P<whole>[0-9]?) ?(?P<part>[¼½¾⅓⅔⅛⅜⅝⅞])")
 _WITH_POINT = re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d+)?")
 _WITH_COMMA = re.compile(r"(?:\d+|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d+)?")
@@ -70,7 +71,7 @@ def parse_number(text: str) -> WrittenNumber | None:
     if number := _parsed(text):
         return number
     bare = without_mark(text)
-    number = _parsed(bare) if bare != text else None
+    number = _parsed(bare) if bare != text and not _POWER_OF_A_UNIT.search(text) else None
     return number and number._replace(has_footnote=True)
 
 

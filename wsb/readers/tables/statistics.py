@@ -8,7 +8,7 @@ import numpy as np
 
 from wsb.readers.tables import summary_words
 from wsb.readers.tables.amounts import amounts_in
-from wsb.readers.tables.cells import BLANK, TEXT, Block
+from wsb.readers.tables.cells import BLANK, NUMBER, TEXT, Block
 from wsb.readers.tables.footnote_marks import without_mark
 
 _Statistic = Callable[[np.ndarray], float]
@@ -30,7 +30,9 @@ _LONGEST_LABEL = 50
 def statistic_rows(body: Block) -> int:
     """Count the last rows that describe the others: those from the first whose numbers bear out its label."""
     labels: list[str] = []
-    holds_values = body.value_columns()
+    # The last rows may have remarks among their values, so their text does not count.
+    texts_above = (body.kinds[: max(2, len(body) - _MOST_ROWS)] == TEXT).sum(axis=0)
+    holds_values = (body.kinds >= NUMBER).sum(axis=0) > texts_above
     for at in range(1, min(_MOST_ROWS, len(body) - 2) + 1):
         if (label := _label(body, -at, holds_values)) is None:
             break
@@ -58,7 +60,7 @@ def statistic_rows(body: Block) -> int:
 
 
 def _label(body: Block, at: int, holds_values: np.ndarray) -> str | None:
-    """Return a row's label, if that names a statistic; "" if it has none, and None if the row is data."""
+    """Return a row's label, if that names a statistic; "" if it says nothing, and None if the row is data."""
     with_text = np.flatnonzero(body.kinds[at] == TEXT).tolist()
     if not with_text:
         return "" if body.kinds[at, 0] == BLANK else None
@@ -68,7 +70,9 @@ def _label(body: Block, at: int, holds_values: np.ndarray) -> str | None:
     if len(texts[first]) >= _LONGEST_LABEL or not all(holds_values[c] or len(texts[c]) == 1 for c in others):
         return None
     label = " ".join(_WORD.findall(without_mark(texts[first]).lower()))
-    return label if _statistic(label) else None
+    if _statistic(label):
+        return label
+    return "" if first == 0 and holds_values[0] else None  # Under weeks or years, no label is data.
 
 
 def _statistic(label: str) -> _Statistic | None:

@@ -21,11 +21,11 @@ AVERAGE = _words(
 )
 MEDIAN = _words("median, médiane, mediana, mediaan, медиана, 中位数, 中央値, 중앙값")
 HIGHEST = _words(
-    """max, maximum, highest, record high, höchstwert, hoogste, máximo, massimo, maksimum, максимум,
+    """max, maximum, highest, best, record high, höchstwert, hoogste, máximo, massimo, maksimum, максимум,
     最大, 最大值, 最大値, 最高, 최대, 최댓값, 최고"""
 )
 LOWEST = _words(
-    """min, minimum, lowest, record low, tiefstwert, laagste, mínimo, minimo, минимум,
+    """min, minimum, lowest, worst, record low, tiefstwert, laagste, mínimo, minimo, минимум,
     最小, 最小值, 最小値, 最低, 최소, 최솟값, 최저"""
 )
 DEVIATION = _words(
@@ -35,5 +35,5 @@ DEVIATION = _words(
 COUNT = _words("count, n, anzahl")
 RANGE = _words("range")
 
-ALSO_NAMES = _words("max, min, sd, n, range, count, media, máximo, massimo")
+ALSO_NAMES = _words("max, min, sd, n, range, count, best, worst, media, máximo, massimo")
 """These also name a person, a place or a category, so their numbers must fit closely."""

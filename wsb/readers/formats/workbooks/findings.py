@@ -8,9 +8,10 @@ from itertools import groupby
 import numpy as np
 
 from wsb.readers.formats.workbooks.details import SheetDetails
-from wsb.readers.formats.workbooks.units import Units, named
+from wsb.readers.formats.workbooks.units import Units
 from wsb.readers.records import Table
 from wsb.readers.tables.cells import Block
+from wsb.readers.tables.columns import named
 
 _MAX_LISTED = 10
 _MAX_LABEL_CHARACTERS = 40

@@ -14,7 +14,7 @@ from wsb.readers.formats.workbooks.format_sections import Section, currency_in
 from wsb.readers.formats.workbooks.number_formats import NumberFormat
 from wsb.readers.formats.workbooks.stored import as_text
 from wsb.readers.tables.cells import Indexes
-from wsb.readers.tables.columns import unique_names
+from wsb.readers.tables.columns import named, unique_names
 from wsb.readers.tables.tags import with_tags
 
 _TIME_OF_DAY = r"^\d\d:\d\d:\d\d(?:\.\d+)?$"
@@ -92,13 +92,6 @@ class Units:
             example = next(iter(examples.values()))
             notes.append(f"{named(list(examples), 'is', 'are')} as stored: the sheet shows {example}.")
         return data, notes
-
-
-def named(columns: Sequence[str], singular: str, plural: str, most: int = 4) -> str:
-    """Start a note: `"Net" is`, or `"Jan", "Feb", "Mar", "Apr" and 8 more are`."""
-    listed = ", ".join(f'"{name}"' for name in columns[:most])
-    more = f" and {len(columns) - most} more" if len(columns) > most else ""
-    return f"{listed}{more} {singular if len(columns) == 1 else plural}"
 
 
 def _unit_masks(masks: dict[_Meaning, np.ndarray]) -> dict[str, np.ndarray]:
