@@ -15,12 +15,12 @@ _SPACES = {
 }
 
 
-def ods_bytes(tables, styles=""):
+def ods_bytes(tables, styles="", manifest="<manifest/>"):
     spaces = " ".join(f'xmlns:{name}="{address}"' for name, address in _SPACES.items())
     saved = io.BytesIO()
     with ZipFile(saved, "w") as archive:
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr("META-INF/manifest.xml", manifest)
         archive.writestr(
             "content.xml",
             f"<office:document-content {spaces}><office:automatic-styles>{styles}</office:automatic-styles>"

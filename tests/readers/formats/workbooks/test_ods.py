@@ -124,9 +124,15 @@ def test_unsaved_formulas_errors_and_sheets_of_pictures_are_not_lost_silently(re
     document = read(ods_bytes(sheet + ods_table(ods_row(picture), name="Scan")), "a.ods")
 
     assert document.passages[0].text.splitlines()[1:3] == [
-        "| 6 | [formula with no saved result: =SUM(A2:A3)] |",
+        "| 6 | [no saved result: =SUM(A2:A3)] |",
         "| 7 | #DIV/0! |",
     ]
     formulas, pictures = (problem.reason for problem in document.problems)
     assert "1 formula has no saved result" in formulas
     assert "pictures that make up sheet Scan" in pictures
+
+
+def test_a_password_is_named_as_the_cause(read):
+    document = read(ods_bytes("", manifest="<manifest><encryption-data/></manifest>"), "a.ods")
+
+    assert "locked by a password" in document.problems[0].reason

@@ -53,10 +53,20 @@ def test_hidden_cells_errors_headers_and_unsaved_formulas_are_read(sheet, opened
     document = opened()
 
     assert document.passages[0].text.splitlines()[1:] == [
-        "| [hidden: Rope] | [formula with no saved result] |",
+        "| [hidden: Rope] | [no saved result] |",
         "| [hidden: Net] | #REF! |",
         "| [hidden row] [hidden: Oar] | 15 |",
         "",
         "[printed header: For the yard only]",
     ]
     assert "1 formula has no saved result" in document.problems[0].reason
+
+
+def test_a_password_is_named_as_the_cause(book, sheet, read):
+    book.save(saved := io.BytesIO())
+    data = saved.getvalue()
+    second_record = data.index(b"\x09\x08\x10\0") + 20
+
+    document = read(data[:second_record] + b"\x2f\0" + data[second_record + 2 :], "a.xls")
+
+    assert "locked by a password" in document.problems[0].reason

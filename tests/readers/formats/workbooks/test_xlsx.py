@@ -10,6 +10,7 @@ from wsb.readers.rows import read_rows
 from wsb.readers.tables.tags import tag_of
 
 SHEET = "xl/worksheets/sheet1.xml"
+LINKS = "xl/worksheets/_rels/sheet1.xml.rels"
 
 
 class Book:
@@ -42,6 +43,11 @@ class Book:
 @pytest.fixture
 def opened(read):
     return lambda book, changes=None: read(book.saved(changes), "a.xlsx")
+
+
+def linking(kind, target):
+    link = f'<Relationship Id="x" Type="x/{kind}" Target="{target}"/>'
+    return lambda xml: (xml or "<Relationships></Relationships>").replace("</Rel", f"{link}</Rel")
 
 
 def lines(document):
@@ -111,6 +117,16 @@ def test_mixed_currencies_are_said_to_be_so_and_each_row_names_its_own(opened):
     assert found.notes[0].startswith('"Cost" has mixed currencies (£, $ (US), $ (AU))')
 
 
+def test_columns_that_mix_units_alike_share_one_added_column(opened):
+    rows = [["Rope", (5, '0 "m"'), (6, '0 "m"')], ["Tar", (2, '0 "kg"')], ["Oil", (1, '0 "l"'), (3, '0 "l"')]]
+
+    (found,) = opened(Book(["Item", "May", "June"], *rows)).tables
+
+    assert found.data.column_names == ["Item", "May", "June", "May unit"]
+    assert found.data["May unit"].to_pylist() == ["m", "kg", "l"]
+    assert found.notes[0].startswith('"May", "June" have mixed units (m, kg, l)')
+
+
 def test_times_are_hours_among_durations_and_else_stay_times_of_day(opened):
     rows = [[name, (0.25, "h:mm"), (days, "h:mm")] for name, days in [("Mon", 0.5), ("Tue", 0.625)]]
 
@@ -143,7 +159,7 @@ def test_formulas_with_no_saved_result_are_null_noted_and_reported(opened, resul
 
     document = opened(book, {SHEET: lambda xml: xml.replace("<v>0</v></c></row>", f"{result}</c></row>")})
 
-    assert lines(document)[1] == "| 6 | [formula with no saved result: =A2*2] |"
+    assert lines(document)[1] == "| 6 | [no saved result: =A2*2] |"
     assert document.tables[0].data["Both"].to_pylist() == [None, 14, None]
     assert '"Both" is NULL where formulas have no saved result' in document.tables[0].notes[0]
     assert re.match(
@@ -225,14 +241,9 @@ def test_a_thread_is_read_in_place_of_its_copy_for_older_programs(opened):
     book.sheet.write_comment("B2", "[Threaded comment] Your version of Excel...", {"author": "tc={1}"})
     comment = '<threadedComment ref="B2" personId="{}"><text>{}</text></threadedComment>'.format
 
-    def linking(kind, target):
-        return lambda xml: xml.replace(
-            "</Rel", f'<Relationship Id="x" Type="x/{kind}" Target="{target}"/></Rel'
-        )
-
     changes = {
         "xl/_rels/workbook.xml.rels": linking("person", "people.xml"),
-        "xl/worksheets/_rels/sheet1.xml.rels": linking("threadedComment", "../thread.xml"),
+        LINKS: linking("threadedComment", "../thread.xml"),
         "xl/people.xml": lambda _: (
             '<all><person id="1" displayName="Ines"/><person id="2" displayName="Bo"/></all>'
         ),
@@ -240,6 +251,31 @@ def test_a_thread_is_read_in_place_of_its_copy_for_older_programs(opened):
     }
 
     assert lines(opened(book, changes))[1] == "| Rope | 61 [comment by Ines: Sure?] [comment by Bo: Yes] |"
+
+
+def test_a_tick_box_is_at_its_cell_with_its_state(opened):
+    box = (
+        '<shape><textbox><div>{}<br></div></textbox><ClientData ObjectType="Checkbox">'
+        "<Anchor> 1, 0, {}, 2, 2, 9, 2, 4</Anchor>{}</ClientData></shape>"
+    ).format
+    forms = f"<xml>{box('Tested', 1, '<Checked>1</Checked>')}{box('Tested', 2, '')}</xml>"
+    changes = {LINKS: linking("vmlDrawing", "../forms.vml"), "xl/forms.vml": lambda _: forms}
+
+    document = opened(Book(["Item", "State"], ["Rope"], ["Net"]), changes)
+
+    assert lines(document)[1:] == ["| Rope | [text box: ☒ Tested] |", "| Net | [text box: ☐ Tested] |"]
+
+
+def test_an_embedded_file_is_read_after_its_sheet(opened):
+    changes = {
+        SHEET: lambda xml: xml.replace(
+            "</worksheet>", '<oleObjects><oleObject r:id="x"/></oleObjects></worksheet>'
+        ),
+        LINKS: linking("package", "../embeddings/terms.txt"),
+        "xl/embeddings/terms.txt": lambda _: "Returns within 14 days",
+    }
+
+    assert opened(Book(["Item"], ["Rope"]), changes).passages[1].text == "Returns within 14 days"
 
 
 def test_a_chart_sheet_is_reported_and_its_title_read(opened):
@@ -289,7 +325,7 @@ def test_fonts_never_change_a_number_unseen(opened, inline):
     ]
     (found,) = document.tables
     assert found.data["Item"].to_pylist() == ["Rope", "Net", "Hook", "Sieve 20 µm", "✓"]
-    assert found.data["Price"].cast("string").to_pylist()[1:] == ["36", None, None, None]
+    assert found.data["Price"].to_pylist() == [260, 36, None, None, None]
     assert "[struck out: 500]" in " ".join(found.notes)
 
 
@@ -315,11 +351,15 @@ def test_details_are_found_however_the_xml_is_written(opened, monkeypatch, chang
     assert lines(document)[-2:] == ["| Rope | 7 (£7) |", f"| {'[hidden row] ' * hidden}Rope | 8 (£8) |"]
 
 
-def test_damaged_details_are_reported_and_cost_no_values(opened):
-    document = opened(annotated(), {"xl/comments1.xml": lambda xml: xml[:200]})
+@pytest.mark.parametrize(
+    ("part", "reason"),
+    [("xl/comments1.xml", "its comments could not be read"), (LINKS, "of sheet Stock were not read")],
+)
+def test_damaged_details_are_reported_and_cost_no_values(opened, part, reason):
+    document = opened(annotated(), {part: lambda xml: xml[:200]})
 
     assert document.tables[0].data["Count"].to_pylist() == [61, 12]
-    assert "comments and hidden cells of sheet Stock were not read" in document.problems[0].reason
+    assert reason in document.problems[0].reason
 
 
 def test_entities_are_not_expanded(opened):

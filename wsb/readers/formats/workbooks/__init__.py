@@ -14,8 +14,7 @@ from wsb.readers.formats.workbooks.ods import OdsBook
 from wsb.readers.formats.workbooks.stored import StoredSheet, loaded_sheets, streamed_sheets
 from wsb.readers.formats.workbooks.view import SheetView
 from wsb.readers.formats.workbooks.xls import XlsBook, is_xls
-from wsb.readers.formats.workbooks.xlsx import XlsxBook
-from wsb.readers.formats.workbooks.xlsx.package import BOOK
+from wsb.readers.formats.workbooks.xlsx import BOOK, XlsxBook
 from wsb.readers.records import Part
 
 MAX_DENSE_CELLS = 15_000_000

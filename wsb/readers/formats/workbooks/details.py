@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from wsb.readers.asides import aside
 from wsb.readers.formats.workbooks.number_formats import NumberFormat
+from wsb.readers.records import Part
 from wsb.readers.runs import Run, joined
 from wsb.readers.symbol_fonts import from_symbol_font
 from wsb.readers.tables.cells import Merge
@@ -69,10 +70,13 @@ class SheetDetails:
     """Comments and links by their row, each with its column."""
     remarks: list[str] = field(default_factory=list)
     """Asides that belong to no cell: text boxes, and what is printed on each page."""
+    chart_titles: list[str] = field(default_factory=list)
     merges: list[Merge] = field(default_factory=list)
     """Those that calamine does not give."""
     has_pictures: bool = False
     """Charts count as pictures."""
+    other_parts: Iterable[Part] = ()
+    """Problems, and the parts of embedded files, which are read only when asked for."""
 
     def add_comment(self, row: int, column: int, text: str, author: str, resolved: bool = False) -> None:
         author = author.strip()
@@ -82,9 +86,12 @@ class SheetDetails:
         if comment := aside("comment", text, detail):
             self.asides[row].append((column, comment))
 
-    def add_link(self, row: int, column: int, address: str) -> None:
+    def add_link(self, row: int, column: int, address: str, anchor: str = "") -> None:
         if address and not address.startswith("#"):
-            self.asides[row].append((column, aside("link", address)))
+            self.asides[row].append((column, aside("link", f"{address}#{anchor}" if anchor else address)))
+
+    def add_text_box(self, text: str, detail: str = "") -> None:
+        self.remarks += filter(None, [aside("text box", text, detail)])
 
 
 class Book(Protocol):

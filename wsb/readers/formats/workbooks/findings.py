@@ -42,7 +42,18 @@ class Findings:
         remarks = _listed(
             [_shortened(each) for each in self._details.remarks[:_MAX_LISTED]], len(self._details.remarks)
         )
-        notes = (*warnings, *table.notes, self._asides_note(block, names), remarks)
+        retyped = [
+            each.name
+            for each, now in zip(table.data.schema, data.schema, strict=False)
+            if each.type != now.type
+        ]
+        outdated = tuple(f'"{name}" is text' for name in retyped)
+        notes = (
+            *warnings,
+            *(each for each in table.notes if not each.startswith(outdated)),
+            self._asides_note(block, names),
+            remarks,
+        )
         return replace(table, data=data, notes=tuple(filter(None, notes)), hidden=self._is_hidden)
 
     def _hidden_notes(self, body: Block, names: dict[int, str]) -> Iterator[str]:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from wsb.readers.formats.workbooks.format_sections import Section, currency_in
 from wsb.readers.formats.workbooks.number_formats import NumberFormat
@@ -17,75 +16,77 @@ from wsb.readers.tables.cells import Indexes
 from wsb.readers.tables.columns import named, unique_names
 from wsb.readers.tables.tags import with_tags
 
-_TIME_OF_DAY = r"^\d\d:\d\d:\d\d(?:\.\d+)?$"
-_NAMES_A_DURATION = re.compile(
-    r"\b(?:duration|elapsed|hours|hrs|worked|spent|dauer|durée|stunden)\b|时长|工时", re.IGNORECASE
-)
+_TIME_OR_NUMBER = re.compile(r"(?:\d\d:\d\d:\d\d|-?\d+)(?:\.\d+)?")
+_SHARED_SIGNS = ("$", "¥", "kr", "kr.")
 
 
 class _Meaning(NamedTuple):
-    unit: str
+    unit: str = ""
     country: str = ""
-    rescales: bool = False
-
-
-_IN_HOURS = _Meaning("hours")
-
-
-class _Cells(NamedTuple):
-    rows: "array[int]"
     example: str = ""
-    """For a format that shows another number: "0.05 as 5%"."""
+    """Set if the format shows another number than the stored one: "0.05 as 5%"."""
+
+
+class _Mix(NamedTuple):
+    """Columns in which the unit changes from row to row, in the same way."""
+
+    names: list[str]
+    units: np.ndarray
+
+
+_NO_MEANING, _IN_HOURS = 0, 1
 
 
 class Units:
-    """Keeps the rows in which each column has each meaning."""
+    """Keeps what each cell's format means, as a number in a list of meanings."""
 
     def __init__(self) -> None:
-        self._columns: dict[int, dict[_Meaning, _Cells]] = defaultdict(dict)
-        self._rows: dict[tuple[int, Section], array[int]] = {}
+        self._meanings = [_Meaning(), _Meaning("hours")]
+        self._numbers: dict[tuple[int, Section], int] = {}
+        self._cells: dict[int, array[int]] = defaultdict(lambda: array("i"))
+        """For each column, rows and meanings in turn."""
+        self._with_durations: set[int] = set()
 
     def add(self, row: int, column: int, number_format: NumberFormat, section: Section, value: float) -> None:
-        if (rows := self._rows.get((column, section))) is None:
+        if (number := self._numbers.get((column, section))) is None:
             # "Dr" and "Cr", or "nil", are no other unit than that of the first section.
             unit = section.unit if section.condition else number_format.sections[0].unit
             if not (unit or (section.rescales and value)):
                 return
             example = f"{as_text(value)} as {number_format.shown(value)}" if section.rescales else ""
-            meaning = _Meaning(
-                unit or ("%" if "%" in section.codes else ""), section.country, section.rescales
-            )
-            cells = self._columns[column].setdefault(meaning, _Cells(array("i"), example))
-            rows = self._rows[column, section] = cells.rows
-        rows.append(row)
+            number = self._numbers[column, section] = len(self._meanings)
+            self._meanings.append(_Meaning(unit, section.country, example))
+        self._cells[column].extend((row, number))
 
     def add_duration(self, row: int, column: int) -> None:
-        self._columns[column].setdefault(_IN_HOURS, _Cells(array("i"))).rows.append(row)
+        self._cells[column].extend((row, _IN_HOURS))
+        self._with_durations.add(column)
 
     def describe(self, data: pa.Table, rows: Indexes, positions: Sequence[int]) -> tuple[pa.Table, list[str]]:
         """Tag and note the units. A column that mixes them gets a column at the end, with each row's unit."""
         alike: dict[str, list[str]] = defaultdict(list)
         rescaled: dict[bool, dict[str, str]] = defaultdict(dict)
-        mixed: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        mixed: list[_Mix] = []
         tags = [""] * len(positions)
         for at, (name, position) in enumerate(zip(data.column_names, positions, strict=True)):
-            known = self._columns.get(position, {})
-            masks = {each: mask for each in known if (mask := np.isin(rows, known[each].rows)).any()}
-            if (_IN_HOURS in known or _NAMES_A_DURATION.search(name)) and (
-                hours := _as_hours(data.column(at))
-            ):
+            if position not in self._cells:
+                continue
+            numbers = self._numbers_in(position, rows)
+            if position in self._with_durations and (hours := _as_hours(data.column(at))):
                 data = data.set_column(at, data.field(at).with_type(hours.type), hours)
-                masks = {_IN_HOURS: np.ones(len(rows), bool)}
-            for each in (each for each in masks if each.rescales):
-                rescaled[each.unit == "%"][name] = known[each].example
-            units = _unit_masks(masks)
-            if len(units) > 1:
-                mixed[tuple(np.select(list(units.values()), list(units), "").tolist())].append(name)
-            elif units:
-                ((unit, mask),) = units.items()
-                is_whole = (mask | data.column(at).is_null().to_numpy()).all()
-                alike[f"in {unit}" if is_whole else f"partly in {unit}"].append(name)
-                tags[at] = unit if is_whole else ""
+                numbers[:] = _IN_HOURS
+            distinct, by_row = np.unique(numbers, return_inverse=True)
+            meanings = [self._meanings[number] for number in distinct]
+            for each in (each for each in meanings if each.example):
+                rescaled[each.example.endswith("%")][name] = each.example
+            names = _unit_names(meanings)
+            units = np.array(names, dtype=object)[by_row]
+            if len(used := set(names) - {""}) > 1:
+                _add_mix(mixed, name, units)
+            elif used:
+                is_whole = ((units != "") | data.column(at).is_null().to_numpy()).all()
+                alike[f"{'' if is_whole else 'partly '}in {min(used)}"].append(name)
+                tags[at] = min(used) if is_whole else ""
         data, notes = _with_unit_columns(with_tags(data, "unit", tags), mixed)
         notes += [f"{named(names, 'is', 'are')} {remark}." for remark, names in alike.items()]
         for examples in rescaled.values():
@@ -93,22 +94,35 @@ class Units:
             notes.append(f"{named(list(examples), 'is', 'are')} as stored: the sheet shows {example}.")
         return data, notes
 
-
-def _unit_masks(masks: dict[_Meaning, np.ndarray]) -> dict[str, np.ndarray]:
-    """Gather rows by unit. A sign that the column uses for several countries, such as $, gets the country."""
-    units: dict[str, np.ndarray] = {}
-    for (unit, country, rescales), mask in masks.items():
-        if unit and not (unit == "%" and rescales):
-            countries = {other.country for other in masks if other.unit == unit and other.country}
-            is_shared = unit in ("$", "¥", "kr", "kr.") and len(countries) > 1
-            name = f"{unit} ({country})" if is_shared and country else unit
-            units[name] = units.get(name, False) | mask
-    return units
+    def _numbers_in(self, column: int, rows: Indexes) -> np.ndarray:
+        known_rows, numbers = np.frombuffer(self._cells[column], np.intc).reshape(-1, 2).T
+        at = np.searchsorted(known_rows, rows).clip(max=len(known_rows) - 1)
+        return np.where(known_rows[at] == rows, numbers[at], _NO_MEANING)
 
 
-def _with_unit_columns(data: pa.Table, mixed: dict[tuple[str, ...], list[str]]) -> tuple[pa.Table, list[str]]:
+def _unit_names(meanings: list[_Meaning]) -> list[str]:
+    """A sign that a column uses for several countries, such as $, is named with the country."""
+    countries = {
+        sign: {each.country for each in meanings if each.unit == sign} - {""} for sign in _SHARED_SIGNS
+    }
+    return [
+        f"{unit} ({country})" if country and len(countries.get(unit, ())) > 1 else unit
+        for unit, country, _ in meanings
+    ]
+
+
+def _add_mix(mixed: list[_Mix], name: str, units: np.ndarray) -> None:
+    has_unit = units != ""
+    if mixed and ((mixed[-1].units == units) | (mixed[-1].units == ""))[has_unit].all():
+        mixed[-1].names.append(name)
+        mixed[-1].units[has_unit] = units[has_unit]
+    else:
+        mixed.append(_Mix([name], units))
+
+
+def _with_unit_columns(data: pa.Table, mixed: list[_Mix]) -> tuple[pa.Table, list[str]]:
     notes = []
-    for by_row, names in mixed.items():
+    for names, by_row in mixed:
         units = [unit for unit in dict.fromkeys(by_row) if unit]
         kind, kinds = ("currency", "currencies") if any(map(currency_in, units)) else ("unit", "units")
         added = unique_names([*data.column_names, f"{names[0]} {kind}"])[-1]
@@ -120,16 +134,8 @@ def _with_unit_columns(data: pa.Table, mixed: dict[tuple[str, ...], list[str]]) 
 
 def _as_hours(column: pa.ChunkedArray) -> pa.Array | None:
     """Read 08:15:00 as 8.25 among durations, which below a day are often formatted as times of day."""
-    if column.type != pa.string():
+    texts = column.to_pylist() if column.type == pa.string() else []
+    if not any(texts) or not all(map(_TIME_OR_NUMBER.fullmatch, filter(None, texts))):
         return None
-    is_time = pc.match_substring_regex(column, _TIME_OF_DAY)
-    if (
-        not pc.any(is_time).as_py()
-        or not pc.all(pc.or_(is_time, pc.match_substring_regex(column, r"^-?\d+(?:\.\d+)?$"))).as_py()
-    ):
-        return None
-    hours = [
-        text and sum(float(part) / 60**at for at, part in enumerate(text.split(":")))
-        for text in column.to_pylist()
-    ]
+    hours = [text and sum(float(part) / 60**at for at, part in enumerate(text.split(":"))) for text in texts]
     return pa.array(hours, pa.float64())

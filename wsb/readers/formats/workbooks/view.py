@@ -52,6 +52,7 @@ class SheetView:
             has_cells = has_cells or not isinstance(part, Passage) or bool(part.text)
             yield self._whole_text(part) if isinstance(part, Passage) else part
         yield from self._problems
+        yield from self._details.other_parts
         if unsaved := self._findings.unsaved_formulas:
             what = "1 formula has" if len(unsaved) == 1 else f"{len(unsaved):,} formulas have"
             remedy = "open it in Excel or LibreOffice, recalculate and save it"
@@ -68,9 +69,8 @@ class SheetView:
         yield from self._details.merges
 
     def _whole_text(self, rows: Passage) -> Passage:
-        text = "\n\n".join(
-            filter(None, [rows.text.rstrip(), "\n".join(dict.fromkeys(self._details.remarks))])
-        )
+        remarks = "\n".join(dict.fromkeys([*self._details.remarks, *self._details.chart_titles]))
+        text = f"{rows.text.rstrip()}\n\n{remarks}".strip("\n")
         if text and self._sheet.hidden:
             return replace(rows, text=f"[{HIDDEN_SHEET}]\n{text}", heading=f"{self.name} ({HIDDEN_SHEET})")
         return replace(rows, text=text)
@@ -160,7 +160,7 @@ class SheetView:
         if cell.unsaved_formula is not None:
             self._findings.unsaved_formulas.append((row, cell.column))
             formula = cell.unsaved_formula[:_MAX_FORMULA_CHARACTERS].removeprefix("=")
-            return "", f"[formula with no saved result{formula and ': ='}{formula}]"
+            return "", f"[no saved result{formula and ': ='}{formula}]"
         if isinstance(value, timedelta):
             self._findings.units.add_duration(row, cell.column)
             return as_text(value / timedelta(hours=1)), text

@@ -5,21 +5,15 @@ import re
 from collections.abc import Generator, Iterator
 from zipfile import ZipFile
 
-from wsb.readers.formats.workbooks.details import PLAIN_FONT as PLAIN_FONT
+from wsb.protocol.errors import InputError
+from wsb.readers.formats.office.package import Element, Package, local_name
 from wsb.readers.formats.workbooks.details import PLAIN_STYLE, Row, SheetDetails
 from wsb.readers.formats.workbooks.ods.cells import TABLE, OdsSheet
 from wsb.readers.formats.workbooks.ods.styles import Styles
-from wsb.readers.formats.workbooks.xml_parts import (
-    Element,
-    Sign,
-    chunks,
-    elements,
-    has_any,
-    local_name,
-    parsed,
-)
+from wsb.readers.formats.workbooks.xml_parts import Sign, chunks, elements, has_any
+from wsb.readers.read import LOCKED
 
-_CONTENT, _STYLES = "content.xml", "styles.xml"
+_CONTENT, _STYLES, _MANIFEST = "content.xml", "styles.xml", "META-INF/manifest.xml"
 _SIGNS: list[Sign] = [
     *(b"table:visibility=", b"-spanned=", b"office:time-value=", b'"currency"', b'"percentage"'),
     *(
@@ -40,6 +34,8 @@ class OdsBook:
 
     def __init__(self, archive: ZipFile) -> None:
         self._archive = archive
+        if _MANIFEST in archive.namelist() and b"encryption-data" in Package(archive).unpacked(_MANIFEST):
+            raise InputError(LOCKED)
         self._styles = Styles()
         self._elements = self._sheet_elements()
 
@@ -78,7 +74,7 @@ class OdsBook:
         """Read the styles, and look for a sign of any detail without parsing the cells."""
         styles = self._styles
         if _STYLES in self._archive.namelist():
-            for part in parsed(self._archive.read(_STYLES)):
+            for part in Package(self._archive).parsed(_STYLES):
                 styles.add(part)
         with self._archive.open(_CONTENT) as xml:
             for part in elements(xml, "{*}font-face-decls", "{*}automatic-styles", f"{TABLE}table-row"):
@@ -92,4 +88,6 @@ class OdsBook:
         ]
         by_style = re.compile(f'style-name="(?:{"|".join(telling)})"'.encode())
         signs = [*_SIGNS, by_style] if telling else _SIGNS
-        return any(has_any(chunk, signs) for chunk in chunks(self._archive, _CONTENT, b"<table:table-cell"))
+        return any(
+            has_any(chunk, signs) for chunk in chunks(self._archive.open(_CONTENT), b"<table:table-cell")
+        )

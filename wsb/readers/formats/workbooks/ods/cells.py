@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from functools import cache
 
-from wsb.readers.asides import aside
+from wsb.readers.formats.office.package import Element, local_name
 from wsb.readers.formats.workbooks.details import (
     MAX_COLUMNS,
     MAX_ROWS,
@@ -20,7 +20,6 @@ from wsb.readers.formats.workbooks.details import (
 )
 from wsb.readers.formats.workbooks.number_formats import telling_format
 from wsb.readers.formats.workbooks.ods.styles import Styles, attributes
-from wsb.readers.formats.workbooks.xml_parts import Element, local_name
 from wsb.readers.tables.cells import Merge
 
 TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -51,7 +50,7 @@ class OdsSheet:
 
     def add_drawing(self, drawing: Element) -> None:
         self._details.has_pictures |= next(drawing.iter("{*}image", "{*}object"), None) is not None
-        self._details.remarks += filter(None, [aside("text box", self._text(drawing))])
+        self._details.add_text_box(self._text(drawing))
 
     def rows(self, row: Element) -> Iterator[Row]:
         """Yield a row once, or as often as it is repeated if it holds a value."""

@@ -2,10 +2,11 @@
 
 import re
 
+from wsb.readers.formats.office.package import Element, local_name
 from wsb.readers.formats.workbooks.details import PLAIN_FONT, Font, Style
 from wsb.readers.formats.workbooks.number_formats import telling_format
-from wsb.readers.formats.workbooks.printed import printed_lines
-from wsb.readers.formats.workbooks.xml_parts import Element, is_on, local_name
+from wsb.readers.formats.workbooks.printed import PAGE_NUMBER, printed_lines
+from wsb.readers.formats.workbooks.xml_parts import is_on
 from wsb.readers.symbol_fonts import is_symbol_font
 
 _MOST_PARENTS = 20
@@ -139,8 +140,8 @@ def _printed(part: Element) -> list[str]:
     place = local_name(part).partition("-")[0]
     if place not in ("header", "footer") or attributes(part).get("display") == "false":
         return []
-    for field in list(part.iter(*_FIELDS)):
-        field.clear(keep_tail=True)
+    for field in part.iter(*_FIELDS):
+        field.text = PAGE_NUMBER if local_name(field).startswith("page") else ""
     for space in part.iter("{*}s"):
         space.text = " "
     return printed_lines(place, ["".join(line.itertext()) for line in part.iter("{*}p")])

@@ -2,18 +2,22 @@
 
 import functools
 import io
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from wsb.readers.asides import aside as aside
+from wsb.protocol.errors import InputError
 from wsb.readers.formats.workbooks.details import PLAIN_STYLE, Cell, Font, Row, SheetDetails, Style
 from wsb.readers.formats.workbooks.number_formats import telling_format
-from wsb.readers.formats.workbooks.printed import printed_on_pages as printed_on_pages
 from wsb.readers.formats.workbooks.xls.records import Records
+from wsb.readers.read import LOCKED
 from wsb.readers.symbol_fonts import is_symbol_font
+
+# A FilePass record, after the one that starts a workbook and perhaps a WriteProtect.
+_PASSWORD_RECORD = re.compile(rb"\x09\x08\x10\0\0\x06\x05\0.{12}(?:\x86\0\0\0)?\x2f\0", re.DOTALL)
 
 
 def is_xls(path: Path) -> bool:
@@ -24,6 +28,8 @@ def is_xls(path: Path) -> bool:
 class XlsBook:
     def __init__(self, path: Path) -> None:
         self._path = path
+        if _PASSWORD_RECORD.search(path.read_bytes()):
+            raise InputError(LOCKED)
 
     def read_details(self, sheet: str, details: SheetDetails) -> Iterator[Row]:
         book = self._book
@@ -45,10 +51,8 @@ class XlsBook:
             for (row, column), note in loaded.cell_note_map.items():
                 details.add_comment(row, column, note.text, note.author)
             for link in loaded.hyperlink_list:
-                address = link.url_or_path if link.type == "url" else ""
-                details.add_link(
-                    link.frowx, link.fcolx, address and "#".join(filter(None, [address, link.textmark]))
-                )
+                if link.type == "url":
+                    details.add_link(link.frowx, link.fcolx, link.url_or_path, link.textmark or "")
         for row in sorted({*hidden, *cells, *range(loaded.nrows if loaded and is_styled else 0)}):
             found = [
                 *(self._styled_cells(loaded, row) if loaded and row < loaded.nrows else ()),

@@ -8,20 +8,14 @@ from operator import itemgetter
 from string import digits
 from zipfile import ZipFile
 
-from wsb.readers.formats.workbooks.details import MAX_COLUMNS as MAX_COLUMNS
-from wsb.readers.formats.workbooks.details import (
-    PLAIN_FONT,
-    PLAIN_STYLE,
-    Cell,
-    Row,
-    SheetDetails,
-    Style,
-)
-from wsb.readers.formats.workbooks.xlsx.package import BOOK, Package, link_id
+from wsb.readers.formats.office.package import Element, Member, Package, R
+from wsb.readers.formats.workbooks.details import PLAIN_FONT, PLAIN_STYLE, Cell, Row, SheetDetails, Style
 from wsb.readers.formats.workbooks.xlsx.sheet_xml import SheetXml, column_of
 from wsb.readers.formats.workbooks.xlsx.styles import Runs, rich_strings, runs_of, telling_styles
 from wsb.readers.formats.workbooks.xlsx.surroundings import add_surroundings
-from wsb.readers.formats.workbooks.xml_parts import Element, Sign, has_any, is_on
+from wsb.readers.formats.workbooks.xml_parts import Sign, has_any, is_on
+
+BOOK = "xl/workbook.xml"
 
 _MOST_ALTERNATIVES = 200
 _LINK_FORMULA = re.compile(r'=?HYPERLINK\("([^"]*)"[,)]')
@@ -29,10 +23,10 @@ _LINK_FORMULA = re.compile(r'=?HYPERLINK\("([^"]*)"[,)]')
 
 class XlsxBook:
     def __init__(self, archive: ZipFile) -> None:
-        self._package = Package(archive)
-        book, links = self._package.part(BOOK), self._package.links(BOOK)
-        parts = {each.get("name"): links.get(link_id(each)) for each in book.iterfind("{*}sheets/{*}sheet")}
-        survey = functools.cache(functools.partial(SheetXml, archive))
+        self._book = Member(Package(archive), BOOK)
+        book, links = self._book.root, self._book.links
+        parts = {each.get("name"): links.get(each.get(f"{R}id", "")) for each in book.iterfind("{*}sheets/*")}
+        survey = functools.cache(lambda name: SheetXml(Member(self._book.package, name)))
         self._sheets = {name: survey(link.target) for name, link in parts.items() if link}
         self._awaits_calculation = any(
             is_on(each.get("fullCalcOnLoad")) for each in book.iterfind("{*}calcPr")
@@ -41,7 +35,7 @@ class XlsxBook:
 
     def read_details(self, sheet: str, details: SheetDetails) -> Iterator[Row]:
         xml = self._sheets[sheet]
-        add_surroundings(self._package, xml, self._people, details)
+        add_surroundings(xml, self._people, details)
         # A program that cannot calculate saves 0 for each formula, and asks Excel to calculate them all.
         has_placeholders = self._awaits_calculation and not xml.has_results
         signs, number = self._signs(xml.prefix, has_placeholders), -1
@@ -57,23 +51,22 @@ class XlsxBook:
                     yield Row(number, is_hidden, cells)
 
     def close(self) -> None:
-        self._package.archive.close()
+        self._book.package.archive.close()
 
     @functools.cached_property
     def _styles(self) -> dict[str, Style]:
-        parts = map(self._package.part, self._package.linked(BOOK, "styles"))
-        return next(map(telling_styles, parts), {})
+        styles = self._book.related("styles")
+        return telling_styles(styles.root) if styles else {}
 
     @functools.cached_property
     def _rich_strings(self) -> dict[str, Runs]:
         has_telling_fonts = any(style.font != PLAIN_FONT for style in self._styles.values())
-        names = self._package.linked(BOOK, "sharedStrings")
-        return rich_strings(self._package, names[0], has_telling_fonts) if names else {}
+        strings = self._book.related("sharedStrings")
+        return rich_strings(strings, has_telling_fonts) if strings else {}
 
     @functools.cached_property
     def _people(self) -> dict[str, str]:
-        parts = map(self._package.part, self._package.linked(BOOK, "person"))
-        return {each.get("id"): each.get("displayName", "") for part in parts for each in part}
+        return {each.get("id", ""): each.get("displayName", "") for each in self._book.related_root("person")}
 
     def _signs(self, prefix: bytes, has_placeholders: bool) -> list[Sign]:
         """List the signs that rows must be parsed: a detail other than a style, or an unusual form."""
@@ -82,8 +75,8 @@ class XlsxBook:
             rb"hidden=.[1t]",
             b"</%bf>%b" % (prefix, no_result),
             rb"<%bf\b[^>]*/>%b" % (prefix, no_result),
+            rb'<%brow(?! r=")' % prefix,
         ]
-        patterns.append(rb'<%brow(?! r=")' % prefix)
         if self._styles:
             patterns.append(rb' s=(?<!\d" s=)')
         if self._rich_strings:
@@ -94,11 +87,9 @@ class XlsxBook:
 
     def _styled_rows(self, chunk: bytes) -> Iterator[Row]:
         """Find the cells with a style without parsing, since many a long list has a column of prices."""
-        found = (
-            re.findall(rb'c r="([A-Z]{1,3})(\d+)" s="(%b)"[^>/]*>' % _any_of(self._styles), chunk)
-            if self._styles
-            else []
-        )
+        if not self._styles:
+            return
+        found = re.findall(rb'c r="([A-Z]{1,3})(\d+)" s="(%b)"[^>/]*>' % _any_of(self._styles), chunk)
         cell = functools.cache(self._styled_cell)
         for number, cells in groupby(found, itemgetter(1)):
             yield Row(int(number) - 1, False, [cell(letters, style) for letters, _, style in cells])
@@ -122,7 +113,7 @@ class XlsxBook:
             runs: Runs = ()
             error = unsaved = None
             if kind == "s" and rich_strings:
-                runs = rich_strings.get(cell[0].text, ())
+                runs = rich_strings.get(cell.findtext("{*}v", ""), ())
             elif kind == "inlineStr" and has_runs:
                 runs = runs_of(cell[-1])
             elif kind == "e":

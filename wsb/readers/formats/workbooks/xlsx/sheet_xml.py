@@ -3,20 +3,21 @@
 import functools
 import re
 from collections.abc import Iterator
-from zipfile import ZipFile
 
-from wsb.readers.formats.workbooks.xml_parts import Element, chunks, parsed
+from wsb.readers.formats.office.package import Element, Member
+from wsb.readers.formats.workbooks.xml_parts import chunks, opened, parsed
 
-_FILLED_CELL = re.compile(rb'c r="([A-Z]+)(\d+)"[^>/]*>')
+_FILLED_COLUMN = re.compile(rb'c r="([A-Z]{1,3})\d+"[^>/]*>')
+_LAST_FILLED_ROW = re.compile(rb'.*c r="[A-Z]{1,3}(\d+)"[^>/]*>', re.DOTALL)
 _CELL_NAME = re.compile(r"\$?([A-Z]{1,3})\$?([1-9]\d{0,6})")
 _ROOT = re.compile(rb"<((?:[\w.-]+:)?)(?:worksheet|chartsheet)\b[^>]*>")
 _ROOT_WITHIN_BYTES = 2**16
 
 
 class SheetXml:
-    def __init__(self, archive: ZipFile, name: str) -> None:
-        self.archive, self.name = archive, name
-        with archive.open(name) as xml:
+    def __init__(self, member: Member) -> None:
+        self.member = member
+        with opened(member) as xml:
             root = _ROOT.search(xml.read(_ROOT_WITHIN_BYTES))
         self._root_tag, self.prefix = (root[0], root[1]) if root else (b"", b"")
         self.area = 0
@@ -42,16 +43,16 @@ class SheetXml:
         for before, rows, after in self._pieces():
             self._around_rows += [before, after]
             self.has_results = self.has_results or bool(result.search(rows))
-            if cells := _FILLED_CELL.findall(rows):
-                columns.update(letters for letters, _ in cells)
-                height = max(height, int(cells[-1][1]))
+            if last := _LAST_FILLED_ROW.match(rows):
+                columns.update(_FILLED_COLUMN.findall(rows))
+                height = max(height, int(last[1]))
         self.area = height * max((column_of(letters.decode()) + 1 for letters in columns), default=0)
 
     def _pieces(self) -> Iterator[tuple[bytes, bytes, bytes]]:
         """Split each chunk into what comes before the rows, whole rows, and what comes after them."""
         first_row, end = re.compile(rb"<%brow[\s/>]" % self.prefix), b"</%bsheetData>" % self.prefix
         has_ended = False
-        for chunk in chunks(self.archive, self.name, b"<%brow" % self.prefix):
+        for chunk in chunks(opened(self.member), b"<%brow" % self.prefix):
             found = None if has_ended else first_row.search(chunk)
             start = found.start() if found else len(chunk)
             rows, closing, after = chunk[start:].partition(end)

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from wsb.readers.formats.office.package import Element, Member, local_name
 from wsb.readers.formats.workbooks.details import PLAIN_FONT, PLAIN_STYLE, Font, Style
 from wsb.readers.formats.workbooks.number_formats import telling_format
-from wsb.readers.formats.workbooks.xlsx.package import Package
-from wsb.readers.formats.workbooks.xml_parts import Element, chunks, elements, is_on, local_name
+from wsb.readers.formats.workbooks.xml_parts import chunks, elements, is_on, opened
 from wsb.readers.symbol_fonts import is_symbol_font
 
 Runs = Sequence[tuple[str, Font | None]]
@@ -24,28 +24,26 @@ _ESCAPED = re.compile(r"_x([0-9A-Ca-c][0-9A-Fa-f]{3})_")
 def telling_styles(styles: Element) -> dict[str, Style]:
     """Give the styles by their numbers, as cells write them."""
     custom = {
-        each.get("numFmtId"): each.get("formatCode", "") for each in styles.iterfind("{*}numFmts/{*}numFmt")
+        each.get("numFmtId", ""): each.get("formatCode", "")
+        for each in styles.iterfind("{*}numFmts/{*}numFmt")
     }
     codes = _BUILT_IN_FORMATS | custom
-    # A font may be wrapped in alternatives for several programs.
-    fonts = {
-        str(at): _font(next(each.iter("{*}font"), each))
-        for at, each in enumerate(styles.iterfind("{*}fonts/*"))
-    }
+    fonts = {str(at): _font(each) for at, each in enumerate(styles.iterfind("{*}fonts/{*}font"))}
     found = {
         str(number): Style(
-            telling_format(codes.get(each.get("numFmtId"), "")), fonts.get(each.get("fontId"), PLAIN_FONT)
+            telling_format(codes.get(each.get("numFmtId", ""), "")),
+            fonts.get(each.get("fontId", ""), PLAIN_FONT),
         )
         for number, each in enumerate(styles.iterfind("{*}cellXfs/*"))
     }
     return {number: style for number, style in found.items() if style != PLAIN_STYLE}
 
 
-def rich_strings(package: Package, name: str, has_telling_fonts: bool) -> dict[str, Runs]:
+def rich_strings(strings: Member, has_telling_fonts: bool) -> dict[str, Runs]:
     """Give the shared strings in several fonts by their numbers, if they or their cell's font may matter."""
-    if not any(b"rPr" in chunk for chunk in chunks(package.archive, name)):
+    if not any(b"rPr" in chunk for chunk in chunks(opened(strings))):
         return {}
-    with package.archive.open(name) as xml:
+    with opened(strings) as xml:
         return {
             str(number): runs
             for number, runs in enumerate(map(runs_of, elements(xml, "{*}si")))

@@ -3,90 +3,96 @@
 from collections.abc import Iterator, Mapping
 
 from wsb.readers.asides import aside
+from wsb.readers.formats.flow import one_line
+from wsb.readers.formats.office.drawing_text import paragraphs, smart_art
+from wsb.readers.formats.office.graphics import graphic_blocks
+from wsb.readers.formats.office.package import Element, Member, R, local_name, whole_number
 from wsb.readers.formats.workbooks.details import MAX_COLUMNS, PLAIN_FONT, SheetDetails, written
 from wsb.readers.formats.workbooks.printed import printed_on_pages
-from wsb.readers.formats.workbooks.xlsx.package import Package, link_id
 from wsb.readers.formats.workbooks.xlsx.sheet_xml import SheetXml, place_of
 from wsb.readers.formats.workbooks.xlsx.styles import runs_of, unescaped
-from wsb.readers.formats.workbooks.xml_parts import Element, is_on, local_name
-from wsb.readers.runs import Run, joined
-from wsb.readers.symbol_fonts import from_symbol_font
+from wsb.readers.formats.workbooks.xml_parts import is_on, parsed
+from wsb.readers.records import Part
 
 
-def add_surroundings(
-    package: Package, sheet: SheetXml, people: Mapping[str, str], details: SheetDetails
-) -> None:
-    root, links = sheet.without_rows(), package.links(sheet.name)
+def add_surroundings(xml: SheetXml, people: Mapping[str, str], details: SheetDetails) -> None:
+    root, sheet = xml.without_rows(), xml.member
     for columns in root.findall("{*}cols/{*}col")[:MAX_COLUMNS]:
         if is_on(columns.get("hidden")) or columns.get("width") == "0":
-            details.hidden_columns.update(
-                range(MAX_COLUMNS)[int(columns.get("min")) - 1 : int(columns.get("max"))]
-            )
+            first, last = (whole_number(columns.get(end)) for end in ("min", "max"))
+            details.hidden_columns.update(range(MAX_COLUMNS)[first - 1 : last])
     for each in root.iterfind("{*}hyperlinks/{*}hyperlink"):
-        if link := links.get(link_id(each)):
-            address = "#".join(filter(None, [link.target, each.get("location")]))
-            details.add_link(*place_of(each.get("ref", "")), address)
-    _add_comments(package, sheet.name, people, details)
-    for drawing in package.linked(sheet.name, "drawing"):
-        details.has_pictures |= bool(package.linked(drawing, "image", "chart", "chartEx"))
-        details.remarks += filter(None, _drawn_texts(package, drawing))
+        if address := sheet.address(each.get(f"{R}id")):
+            details.add_link(*place_of(each.get("ref", "")), address, each.get("location", ""))
+    _add_comments(sheet, people, details)
+    with sheet.package.reporting_damage("its text boxes"):
+        for drawing in _related(sheet, "drawing"):
+            _add_drawing(drawing, details)
+    with sheet.package.reporting_damage("its tick boxes"):
+        # The same part holds the frames of notes, so it is parsed only for a control.
+        for forms in _related(sheet, "vmlDrawing"):
+            if b"Checkbox" in (data := sheet.package.unpacked(forms.name)) or b"Radio" in data:
+                # Excel writes line breaks here as in HTML, which is not XML.
+                _add_tick_boxes(parsed(data.replace(b"<br>", b" "), recover=True), details)
     for each in root.iterfind("{*}headerFooter/*"):
         details.remarks += printed_on_pages(local_name(each)[-6:].lower(), unescaped(each.text or ""))
+    details.other_parts = _other_parts(sheet, list(root.iter("{*}oleObject")))
 
 
-def _add_comments(package: Package, sheet: str, people: Mapping[str, str], details: SheetDetails) -> None:
+def _other_parts(sheet: Member, objects: list[Element]) -> Iterator[Part]:
+    for each in objects:
+        list(graphic_blocks(each, sheet))  # The package gathers what they hold.
+    yield from sheet.package.later_parts
+    sheet.package.later_parts.clear()
+
+
+def _related(member: Member, *kinds: str) -> Iterator[Member]:
+    names = (link.target for link in member.links.values() if link.kind in kinds and not link.is_external)
+    return (Member(member.package, name) for name in dict.fromkeys(names))
+
+
+def _add_comments(sheet: Member, people: Mapping[str, str], details: SheetDetails) -> None:
     threaded = set()
-    for name in package.linked(sheet, "threadedComment"):
-        for each in package.part(name).iterfind("{*}threadedComment"):
-            threaded.add(place := place_of(each.get("ref", "")))
-            author = people.get(each.get("personId"), "")
-            details.add_comment(*place, each.findtext("{*}text", ""), author, is_on(each.get("done")))
-    for part in map(package.part, package.linked(sheet, "comments")):
-        authors = {str(at): each.text or "" for at, each in enumerate(part.iterfind("{*}authors/*"))}
-        for each in part.iterfind("{*}commentList/{*}comment"):
-            # A thread is saved as a note too, for older programs.
-            if (place := place_of(each.get("ref", ""))) not in threaded:
-                text = "".join(map(_note_text, each.iterfind("{*}text")))
-                details.add_comment(*place, text, authors.get(each.get("authorId"), ""))
+    for each in sheet.related_root("threadedComment").iterfind("{*}threadedComment"):
+        threaded.add(place := place_of(each.get("ref", "")))
+        author = people.get(each.get("personId", ""), "")
+        details.add_comment(*place, each.findtext("{*}text", ""), author, is_on(each.get("done")))
+    notes = sheet.related_root("comments")
+    authors = {str(at): each.text or "" for at, each in enumerate(notes.iterfind("{*}authors/*"))}
+    for each in notes.iterfind("{*}commentList/{*}comment"):
+        # A thread is saved as a note too, for older programs.
+        if (place := place_of(each.get("ref", ""))) not in threaded:
+            text = "".join(map(_note_text, each.iterfind("{*}text")))
+            details.add_comment(*place, text, authors.get(each.get("authorId", ""), ""))
 
 
 def _note_text(text: Element) -> str:
-    return written((words, font or PLAIN_FONT) for words, font in runs_of(text)) or unescaped(
-        text.findtext("{*}t", "")
-    )
+    runs = runs_of(text) or [(unescaped(text.findtext("{*}t", "")), None)]
+    return written((words, font or PLAIN_FONT) for words, font in runs)
 
 
-def _drawn_texts(package: Package, drawing: str) -> Iterator[str]:
-    for shape in package.part(drawing).iter("{*}sp"):
-        # A fallback only says that the program is too old for a slicer or the like, unless it is an equation.
-        fallback = next(shape.iterancestors("{*}Fallback"), None)
-        has_equation = fallback is not None and fallback.getparent().find(".//{*}oMath") is not None
-        if (fallback is None or has_equation) and shape.find(".//{*}oMath") is None:
-            # The label of a form control is in a shape that is marked as hidden, though the control shows it.
-            is_control = shape.find(".//{*}compatExt") is not None
-            is_hidden = any(is_on(each.get("hidden")) for each in shape.iter("{*}cNvPr")) and not is_control
-            yield aside("text box", _paragraphs(shape), "(hidden)" if is_hidden else "")
-    for name in package.linked(drawing, "diagramData"):
-        yield aside("text box", _paragraphs(package.part(name)), "in a diagram")
-    for name in package.linked(drawing, "chart", "chartEx"):
-        yield aside("text box", _paragraphs(package.part(name)), "in a chart")
+def _add_drawing(drawing: Member, details: SheetDetails) -> None:
+    details.has_pictures = any(_related(drawing, "image", "chart", "chartEx"))
+    for shape in drawing.root.iter("{*}sp"):
+        if shape.find(".//{*}compatExt") is None:  # or else it is the copy of a control's label
+            is_hidden = any(is_on(each.get("hidden")) for each in shape.iter("{*}cNvPr"))
+            text = one_line(paragraphs(shape.find("{*}txBody"), drawing))
+            details.add_text_box(text, "(hidden)" if is_hidden else "")
+    for diagram in _related(drawing, "diagramData"):
+        details.add_text_box(one_line(smart_art(diagram)))
+    for chart in _related(drawing, "chart", "chartEx"):
+        title = one_line(paragraphs(chart.root.find("{*}chart/{*}title//{*}rich"), chart))
+        details.chart_titles += filter(None, [aside("picture", title, "of a chart")])
 
 
-def _paragraphs(holder: Element) -> str:
-    lines = (
-        joined(map(_drawn_run, each.iterchildren("{*}r", "{*}fld", "{*}br"))) for each in holder.iter("{*}p")
-    )
-    return " ".join(lines)
-
-
-def _drawn_run(run: Element) -> Run:
-    if local_name(run) == "br":
-        return Run(" ")
-    text, style = run.findtext("{*}t", ""), run.find("{*}rPr")
-    if style is None:
-        return Run(text)
-    for font in style.iterfind("{*}latin"):
-        text = from_symbol_font(text, font.get("typeface", ""))
-    baseline = float(style.get("baseline", "0").removesuffix("%"))
-    is_struck = style.get("strike", "noStrike") != "noStrike"
-    return Run(text, "raised" if baseline > 0 else "lowered" if baseline < 0 else "", is_struck)
+def _add_tick_boxes(forms: Element, details: SheetDetails) -> None:
+    for shape in forms.iter("{*}shape"):
+        control = shape.find("{*}ClientData")
+        if control is not None and control.get("ObjectType") in ("Checkbox", "Radio"):
+            column, _, row, *_ = (
+                whole_number(each.strip()) for each in f"{control.findtext('{*}Anchor')},,".split(",")
+            )
+            label = "".join(text for box in shape.iterfind("{*}textbox") for text in box.itertext())
+            mark = "☒" if whole_number(control.findtext("{*}Checked")) == 1 else "☐"
+            if column in range(MAX_COLUMNS):
+                details.asides[row].append((column, aside("text box", f"{mark} {label}")))
