@@ -40,7 +40,7 @@ def inner_parts(name: str, reading: Iterable[Part]) -> list[Part]:
         if is_read or part.kind != "guessed":
             unpacking.report(inner, part if is_read else replace(part, kind="unread"))
     for each in (part for part in parts if not isinstance(part, Problem)):
-        if place_of(each.sheet).inner:  # It comes from deeper inside.
+        if place_of(each.sheet).inner.startswith(f"{inner}/"):  # It comes from deeper inside.
             kept.append(each)
             continue
         unpacking.kept_bytes += len(each.text) if isinstance(each, Passage) else each.data.nbytes

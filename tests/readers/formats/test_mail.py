@@ -1,5 +1,6 @@
 import base64
 
+import compressed_rtf
 import pytest
 
 from tests.support.containers import compound_file, mail, outlook_item, zip_of
@@ -207,6 +208,13 @@ def test_an_outlook_message_gives_its_people_its_body_and_all_that_is_attached(r
 
 
 def test_an_old_outlook_message_is_decoded_by_its_code_page(read):
-    message = outlook_message({0x3FFD0003: 1251, 0x3FDE0003: 65001, 0x1000001E: "Да, 5 €\0".encode("cp1251")})
+    message = outlook_message({0x3FFD0003: 1251, 0x3FDE0003: 38598, 0x1000001E: "Да, 5 €\0".encode("cp1251")})
 
     assert texts(read(compound_file(message), "a.msg")) == {None: "Да, 5 €"}
+
+
+def test_an_outlook_body_in_rich_text_keeps_its_marks(read):
+    rtf = compressed_rtf.compress(rb"{\rtf1\ansi The toll is {\strike 31} 27.}")
+    message = outlook_message({0x1000001F: "The toll is 31 27.", 0x10090102: rtf})
+
+    assert texts(read(compound_file(message), "a.msg")) == {None: "The toll is [struck out: 31] 27."}

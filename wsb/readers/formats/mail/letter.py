@@ -49,7 +49,7 @@ class Letter:
         """Attach something that has no bytes of its own, such as a forwarded message."""
         self._inner.append((name, lambda: inner_parts(name, reading)))
 
-    def parts(self, add_body: Callable[[Outline], Iterable[Problem]]) -> Iterator[Part]:
+    def parts(self, add_body: Callable[[Outline], Iterable[Part]]) -> Iterator[Part]:
         listed = {
             "Attachments": ", ".join(name for name, _ in self._inner),
             "Small pictures, not read": some_of(dict.fromkeys(self._pictures), _PICTURES_NAMED),
@@ -60,12 +60,12 @@ class Letter:
             outline.heading(0, subject, top)
         else:
             outline.text(top)
-        yield from gathered(add_body(outline))  # A bad body does not cost the attachments.
+        later = gathered(add_body(outline))  # A bad body does not cost the attachments.
         # Mail is laid out with tables, and one of a single column is hardly ever data.
         yield from (
             part for part in outline.finish() if not isinstance(part, Table) or part.data.num_columns > 1
         )
-        yield from [ENCRYPTED] * self._is_sealed
+        yield from later + [ENCRYPTED] * self._is_sealed
         for _, read in self._inner:
             yield from read()
 

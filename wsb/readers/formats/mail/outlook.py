@@ -1,24 +1,35 @@
 """Messages that Outlook saved (msg), as [MS-OXMSG] describes them."""
 
+import struct
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from pathlib import Path
 
+import compressed_rtf
 from olefile import OleFileIO
 from oxmsg.domain import constants as ids
 from oxmsg.domain.encodings import encoding_from_codepage
-from oxmsg.domain.model import ATTACH_HDR_OFFSET, MSG_HDR_OFFSET, RECIP_HDR_OFFSET
-from oxmsg.properties import Properties
+from oxmsg.domain.model import (
+    ATTACH_HDR_OFFSET,
+    MSG_HDR_OFFSET,
+    RECIP_HDR_OFFSET,
+    UnrecognizedCodePageError,
+    UnsupportedEncodingError,
+)
 from oxmsg.storage import Storage
 
 from wsb.readers.formats.html import add_html
 from wsb.readers.formats.mail.headers import text_in
 from wsb.readers.formats.mail.letter import Letter, forwarded_name
 from wsb.readers.formats.outline import Outline
+from wsb.readers.formats.rtf import add_rtf
 from wsb.readers.records import Part, Problem
 
 _EMBEDDED_HEADER_BYTES = 24
+_PROPERTY = struct.Struct("<2xH4xQ")  # its id, and its value if that is a number
+_FIRST_DAY = datetime(1601, 1, 1, tzinfo=UTC)
 _ATTACHED_OBJECT = "__substg1.0_3701000D"
 _RECIPIENT_HEADERS = {1: "To", 2: "Cc", 3: "Bcc"}
 # Properties that the library has no names for.
@@ -30,16 +41,17 @@ _START_DATE, _END_DATE, _DELIVERY_TIME = 0x0060, 0x0061, 0x0E06
 class _Item:
     """A message, recipient or attachment.
 
-    The library's own classes leave out forwarded messages, and fail on text in an undeclared code page.
+    The library's own classes leave out forwarded messages, and fail on a wrong or unknown code page.
     """
 
     def __init__(self, storage: Storage, header_bytes: int, charset: str | None = None) -> None:
-        self.storage, self.properties = storage, Properties(storage, header_bytes)
+        self.storage, listed = storage, storage.properties_stream_bytes[header_bytes:]
+        self.numbers: dict[int, int] = dict(_PROPERTY.iter_unpack(listed[: len(listed) // 16 * 16]))
         self.charset = self.code_page(ids.PID_MESSAGE_CODEPAGE) or charset
 
     def code_page(self, property_id: int) -> str | None:
-        with suppress(Exception):  # The library has an error for each way in which one can be unknown.
-            return encoding_from_codepage(self.properties.int_prop_value(property_id) or 0)
+        with suppress(UnrecognizedCodePageError, UnsupportedEncodingError):
+            return encoding_from_codepage(self.numbers.get(property_id, 0) & 0xFFFF)
         return None
 
     def data(self, property_id: int, kind: int = ids.PTYP_BINARY) -> bytes:
@@ -56,8 +68,10 @@ class _Item:
         return ""
 
     def date(self, *property_ids: int) -> str:
-        dates = filter(None, map(self.properties.date_prop_value, property_ids))
-        return next(map(format_datetime, dates), "")
+        for ticks in filter(None, map(self.numbers.get, property_ids)):
+            with suppress(OverflowError):
+                return format_datetime(_FIRST_DAY + timedelta(seconds=ticks // 10**7))
+        return ""
 
 
 def read(path: Path) -> Iterator[Part]:
@@ -77,7 +91,7 @@ def _headers(message: _Item) -> dict[str, str]:
     people: dict[str | None, list[str]] = {}
     for storage in message.storage.iter_recipient_storages():
         recipient = _Item(storage, RECIP_HDR_OFFSET, message.charset)
-        header = _RECIPIENT_HEADERS.get((recipient.properties.int_prop_value(_RECIPIENT_TYPE) or 1) & 3)
+        header = _RECIPIENT_HEADERS.get(recipient.numbers.get(_RECIPIENT_TYPE, 1) & 3)
         address = recipient.text(ids.PID_SMTP_ADDRESS, ids.PID_EMAIL_ADDRESS)
         people.setdefault(header, []).append(_person(recipient.text(ids.PID_DISPLAY_NAME), address))
     sender = message.text(ids.PID_SENDER_NAME, ids.PID_SENT_REPRESENTING_NAME)
@@ -114,10 +128,18 @@ def _attach(attachment: _Item, letter: Letter) -> None:
         letter.attach(name, media_type, data, is_in_body=bool(attachment.text(_CONTENT_ID)))
 
 
-def _add_body(message: _Item, outline: Outline) -> Iterator[Problem]:
+def _add_body(message: _Item, outline: Outline) -> Iterator[Part]:
     html = text_in(message.data(ids.PID_HTML), message.code_page(ids.PID_INTERNET_CODEPAGE))
     if html := html or message.text(ids.PID_BODY_HTML):
         add_html(outline, html)
+    elif rtf := _rich_text(message):
+        yield from add_rtf(outline, rtf)
     else:
         outline.text(message.text(ids.PID_BODY))
-    yield from ()
+
+
+def _rich_text(message: _Item) -> bytes:
+    """Give the body as RTF, unless that was only made from the plain text."""
+    packed = message.data(_COMPRESSED_RTF)
+    rtf: bytes = packed and compressed_rtf.decompress(packed)
+    return b"" if rb"\fromtext" in rtf[:100] and message.text(ids.PID_BODY) else rtf
