@@ -60,6 +60,22 @@ def test_number_styles_are_shown_and_noted(read):
     )
 
 
+def test_an_accounting_style_with_a_section_for_text_keeps_its_currency(read):
+    amount = NUMBER(0, 1, "") + "<number:text> €</number:text>"
+    sections = {"&gt;0": amount, "&lt;0": f"<number:text>-</number:text>{amount}"}
+    styles = [cell_style(at, "number", parts) for at, parts in enumerate(sections.values())]
+    maps = [
+        f'<style:map style:condition="value(){condition}" style:apply-style-name="N{at}"/>'
+        for at, condition in enumerate(sections)
+    ]
+    styles.append(cell_style("books", "text", "<number:text-content/>" + "".join(maps)))
+    sheet = ods_table(ods_row("Sum"), ods_row(ods_cell(30, "books")), ods_row(ods_cell(-4, "books")))
+
+    document = read(ods_bytes(sheet, "".join(styles)), "a.ods")
+
+    assert document.passages[0].text == "| Sum |\n| 30 (30 €) |\n| -4 (-4 €) |"
+
+
 def test_fonts_comments_links_and_shapes_are_read(read):
     styles = [
         font_style("up", "text", 'style:text-position="33% 58%"'),

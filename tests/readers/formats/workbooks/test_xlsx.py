@@ -227,6 +227,12 @@ def test_notes_links_boxes_and_printed_headers_are_beside_the_values(opened):
     assert re.search('Rope .*"Count" .*Two are wet.*before the storm', " ".join(found.notes))
 
 
+def test_a_link_made_by_a_formula_needs_no_saved_result(opened):
+    document = opened(Book(["Item"], ['=HYPERLINK("https://example.org/oar","Oar")']))
+
+    assert (lines(document)[1], document.problems) == ("| Oar [link: https://example.org/oar] |", ())
+
+
 def test_a_file_of_questions_gives_plain_values(tmp_path):
     book = annotated()
     book.sheet.write("B3", 12, book.style(num_format="000"))

@@ -12,7 +12,7 @@ from wsb.readers.symbol_fonts import is_symbol_font
 _MOST_PARENTS = 20
 _MOST_DIGITS = 30
 _LINE_THROUGH = ("text-line-through-style", "text-line-through-type")
-_NUMBER_STYLES = ("number-style", "currency-style", "percentage-style", "time-style")
+_NUMBER_STYLES = ("number-style", "currency-style", "percentage-style", "text-style", "time-style")
 _FIELDS = (
     "{*}page-number",
     "{*}page-count",
@@ -99,7 +99,7 @@ class Styles:
         """A style maps some values to other styles, and is itself for the rest."""
         conditions = [each.get("condition", "").removeprefix("value()").replace("!=", "<>") for each in maps]
         codes = [self._codes.get(each.get("apply-style-name", ""), ("", []))[0] for each in maps]
-        if conditions[:2] not in ([">=0"], [">0"], [">0", "<0"]):
+        if conditions[:2] not in ([">=0"], [">0"], [">0", "<0"], [">=0", "<0"]):
             codes = [f"[{condition}]{each}" for condition, each in zip(conditions, codes, strict=True)]
         return ";".join([*codes, code])
 
@@ -113,6 +113,8 @@ def _code(style: Element) -> str:
             pieces.append(quoted.replace("%", '"%"') if local_name(style) == "percentage-style" else quoted)
         elif kind == "currency-symbol":
             pieces.append(f"[${text}-{own.get('language', '')}-{own.get('country', '')}]")
+        elif kind == "text-content":
+            pieces.append("@")
         elif kind == "number":
             pieces.append(_digit_places(part, own))
         elif kind in ("scientific-number", "fraction"):

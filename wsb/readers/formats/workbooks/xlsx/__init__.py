@@ -18,7 +18,7 @@ from wsb.readers.formats.workbooks.xml_parts import Sign, has_any, is_on
 BOOK = "xl/workbook.xml"
 
 _MOST_ALTERNATIVES = 200
-_LINK_FORMULA = re.compile(r'=?HYPERLINK\("([^"]*)"[,)]')
+_LINK_FORMULA = re.compile(r'=?HYPERLINK\("([^"]*)"(?:, ?"([^"]*)"\)$|[,)])')
 
 
 class XlsxBook:
@@ -111,19 +111,21 @@ class XlsxBook:
                 continue
             style, kind = styles.get(cell.get("s", "0"), PLAIN_STYLE), cell.get("t")
             runs: Runs = ()
-            error = unsaved = None
+            value = unsaved = None
             if kind == "s" and rich_strings:
                 runs = rich_strings.get(cell.findtext("{*}v", ""), ())
             elif kind == "inlineStr" and has_runs:
                 runs = runs_of(cell[-1])
             elif kind == "e":
-                error = cell.findtext("{*}v")
+                value = cell.findtext("{*}v")
             if cell in with_formula:
                 unsaved = None if _has_result(cell, has_placeholders) else with_formula[cell]
                 if link := _LINK_FORMULA.match(with_formula[cell]):
                     add_link(column, link[1])
-            if style is not PLAIN_STYLE or runs or error or unsaved is not None:
-                yield Cell(column, style, runs, error, unsaved)
+                    if unsaved and link[2]:  # The label is the result.
+                        value, unsaved = link[2], None
+            if style is not PLAIN_STYLE or runs or value or unsaved is not None:
+                yield Cell(column, style, runs, value, unsaved)
 
 
 def _has_result(cell: Element, has_placeholders: bool) -> bool:
