@@ -8,6 +8,7 @@ from typing import Any
 import pypdfium2 as pdfium
 
 ADDRESS = ctypes.c_void_p
+Reference = Any
 
 
 def quick(name: str, returns: Any, *takes: Any) -> Callable[..., Any]:
@@ -22,3 +23,14 @@ def address(handle: pdfium.PdfPage | pdfium.PdfTextPage) -> int:
 
 def call_for_each(function: Callable[..., Any], *arguments: Iterable[Any]) -> None:
     deque(map(function, *arguments), maxlen=0)
+
+
+def by_index(name: str, returns: Any) -> Callable[..., Any]:
+    """A function of a `reference` and an index. Unchecked arguments halve the time again."""
+    function = quick(name, returns)
+    function.argtypes = None  # type: ignore[attr-defined]
+    return function
+
+
+def reference(handle: pdfium.PdfPage | pdfium.PdfTextPage) -> Reference:
+    return ctypes.byref(handle.raw.contents)

@@ -70,7 +70,8 @@ def _target(link: Annotation, document: pdfium.PdfDocument) -> str:
     action = raw.FPDFLink_GetAction(raw.FPDFAnnot_GetLink(link.handle))
     target = ctypes.create_string_buffer(raw.FPDFAction_GetURIPath(document, action, None, 0) + 1)
     raw.FPDFAction_GetURIPath(document, action, target, len(target))
-    return target.value.decode(errors="replace")
+    is_in_this_file = target.value.startswith(b"#")
+    return "" if is_in_this_file else target.value.decode(errors="replace")
 
 
 def _with_subjects(

@@ -11,7 +11,7 @@ from wsb.readers.formats import ocr
 from wsb.readers.formats.pdf.attachments import attached_files, read_attachments
 from wsb.readers.formats.pdf.blocks import page_text
 from wsb.readers.formats.pdf.continued import carry_headers
-from wsb.readers.formats.pdf.forms import XFA, form_of
+from wsb.readers.formats.pdf.forms import XFA, form_of, is_xfa_only
 from wsb.readers.formats.pdf.headings import headings_by_page
 from wsb.readers.formats.pdf.hyphens import Spellings
 from wsb.readers.formats.pdf.page import Page, read_page
@@ -60,7 +60,7 @@ def _losses(document: pdfium.PdfDocument, pages: dict[int, Page]) -> Iterator[Pr
         yield Problem(
             "cut", f"text in a font that does not name its letters was not read (pages {unmapped}): {remedy}"
         )
-    if document.get_formtype() == pdfium.raw.FORMTYPE_XFA_FULL:
+    if is_xfa_only(document, has_fields=any(page.has_fields for page in pages.values())):
         yield Problem("cut", XFA)
 
 

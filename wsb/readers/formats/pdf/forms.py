@@ -29,6 +29,12 @@ def form_of(document: pdfium.PdfDocument) -> Iterator[Any]:
         raw.FPDFDOC_ExitFormFillEnvironment(form)
 
 
+def is_xfa_only(document: pdfium.PdfDocument, has_fields: bool) -> bool:
+    """Such a file's pages only ask for another program. Other XFA forms have ordinary fields too."""
+    kind = document.get_formtype()
+    return bool(kind == raw.FORMTYPE_XFA_FULL or (kind == raw.FORMTYPE_XFA_FOREGROUND and not has_fields))
+
+
 def filled_in(layer: TextLayer, annotations: list[Annotation], page: pdfium.PdfPage, form: Any) -> list[Word]:
     fields = [each for each in annotations if each.kind == raw.FPDF_ANNOT_WIDGET]
     if not fields:

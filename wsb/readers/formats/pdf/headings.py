@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from wsb.readers.asides import split_asides
 from wsb.readers.formats.pdf.blocks import Block, Line
-from wsb.readers.formats.pdf.fonts import size_at
+from wsb.readers.formats.pdf.calls import Reference
+from wsb.readers.formats.pdf.fonts import is_bold, size_at
 
 _MAX_CHARACTERS = 150
 _MAX_ON_A_PAGE = 12
@@ -44,11 +45,11 @@ class _Heading(NamedTuple):
     """A greater one is further out."""
 
 
-def styled_lines(blocks: Sequence[Block], text_page: int) -> list[StyledLine]:
+def styled_lines(blocks: Sequence[Block], text_page: Reference, bold_fonts: set[int]) -> list[StyledLine]:
     """Note what `headings_by_page` needs, while the page is open."""
     inner = range(_EDGE_BLOCKS, len(blocks) - _EDGE_BLOCKS)
     return [
-        StyledLine(block.text, _style(block, text_page), at not in inner)
+        StyledLine(block.text, _style(block, text_page, bold_fonts), at not in inner)
         if isinstance(block, Line)
         else StyledLine("", None, False)
         for at, block in enumerate(blocks)
@@ -79,16 +80,19 @@ def headings_by_page(pages: dict[int, list[StyledLine]]) -> dict[int, str]:
     return paths
 
 
-def _style(line: Line, text_page: int) -> Style | None:
+def _style(line: Line, text_page: Reference, bold_fonts: set[int]) -> Style | None:
     first, last = line.words[0], line.words[-1]
-    if first.start < 0 or last.start < 0 or first.sideways or first.bold != last.bold:
+    if first.start < 0 or last.start < 0 or first.sideways:
+        return None
+    bold = is_bold(text_page, first.start, bold_fonts)
+    if bold and not is_bold(text_page, last.start, bold_fonts):
         return None
     height = last.bottom - last.top
     if first.bottom - first.top > 1.5 * height:  # A drop capital.
         return None
-    if first.bold and any(right.left - left.right > height for left, right in pairwise(line.words[2:])):
+    if bold and any(right.left - left.right > height for left, right in pairwise(line.words[2:])):
         return None  # The heads of columns. An earlier gap may follow a number, as in "Item 7."
-    return Style(round(2 * size_at(text_page, first.start)) / 2, first.bold)
+    return Style(round(2 * size_at(text_page, first.start)) / 2, bold)
 
 
 def _body_style(lines: Iterable[StyledLine], default: Style | None = None) -> Style:

@@ -36,7 +36,7 @@ def _uneven_words(layer: TextLayer) -> list[int]:
     """Words whose boxes differ within them, or from a neighbour's. This is the cheap sign."""
     first, last = layer.first_boxes, layer.last_boxes
     uneven = _differ(first, last)
-    inner = _inner_indexes(layer.text)
+    inner = _inner_indexes(layer.codes)
     owners = np.searchsorted(layer.starts, inner, "right") - 1
     uneven[owners[_differ(first[owners], layer.boxes_at(inner.tolist()))]] = True
     before, after = last[:-1], first[1:]
@@ -48,9 +48,8 @@ def _uneven_words(layer: TextLayer) -> list[int]:
     return list(np.flatnonzero(uneven).tolist())
 
 
-def _inner_indexes(text: str) -> NDArray[np.intp]:
+def _inner_indexes(codes: NDArray[np.uint32]) -> NDArray[np.intp]:
     """Where a mark may be inside a word: any digit, as in H2O, and a letter before a sign or a digit."""
-    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
     is_letter, is_digit = ((codes | 32) - 97 < 26) | (codes > 0xBF), codes - 48 < 10
     is_inner = (codes[:-2] > 0xA0) | (codes[:-2] - 33 < 94)
     is_inner &= codes[2:] > 32

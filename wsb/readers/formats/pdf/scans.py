@@ -1,20 +1,23 @@
 """Tell a scanned page from a typed one with a picture behind it, and read it with OCR."""
 
 from collections.abc import Iterator
-from itertools import repeat
+from itertools import compress, count, repeat
 
 import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from wsb.readers.formats import ocr
+from wsb.readers.formats.pdf.fonts import Contents, render_mode, text_object
+from wsb.readers.formats.pdf.picture import Picture
 from wsb.readers.formats.pdf.text_layer import TextLayer
 from wsb.readers.formats.pdf.words import Box, Word, upright_box
 
+_INVISIBLE = raw.FPDF_TEXTRENDERMODE_INVISIBLE
 _CAPTION_CHARACTERS = 40
 _STAMP_CHARACTERS = 600
 _STAMP_HEIGHT = 20  # In points. Larger text is a title.
-_OUTLINED_LETTERS = 200
+_OUTLINED_LETTERS = 50
 # These are shares of the page.
 _LOGO, _MOST = 0.1, 0.5
 _MARGIN = 0.12
@@ -24,16 +27,19 @@ _PAPER, _INK_CONTRAST = 150, 60
 _STROKES_IN_A_ROW, _ROWS_OF_PRINT = 8, 3
 
 
-def mark_invisible(layer: TextLayer, page: pdfium.PdfPage, drawings: int) -> None:
-    """Mark invisible text as hidden, unless it spells out a picture or a drawing, as OCR's does."""
-    modes = layer.render_modes
-    if raw.FPDF_TEXTRENDERMODE_INVISIBLE not in modes:
-        return
-    invisible = {number for number, mode in enumerate(modes) if mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE}
-    if drawings and len(invisible) == len(modes):
+def invisible_words(layer: TextLayer, contents: Contents) -> set[int]:
+    if len(contents.objects) < len(layer.words) and _INVISIBLE not in map(render_mode, contents.objects):
+        return set()
+    modes = map(render_mode, map(text_object, repeat(layer.handle), layer.starts.tolist()))
+    return set(compress(count(), map(_INVISIBLE.__eq__, modes)))
+
+
+def mark_hidden(layer: TextLayer, invisible: set[int], page: pdfium.PdfPage, drawings: int) -> None:
+    """Invisible text is hidden, unless it spells out a picture or a drawing, as OCR's does."""
+    if not invisible or (drawings and len(invisible) == len(layer.words)):
         return
     for picture in _pictures(page, layer.turns):
-        invisible -= set(layer.words_in(picture))
+        invisible = invisible - set(layer.words_in(picture))
     for number in invisible:
         for character in layer.characters(number):
             character.restyle(hidden=True)
@@ -42,7 +48,7 @@ def mark_invisible(layer: TextLayer, page: pdfium.PdfPage, drawings: int) -> Non
 def is_scan(layer: TextLayer, page: pdfium.PdfPage, drawings: int) -> bool:
     """Whether a picture holds the page's content, and the typed text is at most a stamp on it."""
     typed = int((layer.ends - layer.starts).sum())
-    if typed > _STAMP_CHARACTERS or raw.FPDF_TEXTRENDERMODE_INVISIBLE in layer.render_modes:
+    if typed > _STAMP_CHARACTERS:
         return False
     if not typed and drawings > _OUTLINED_LETTERS:
         return True
@@ -54,15 +60,13 @@ def is_scan(layer: TextLayer, page: pdfium.PdfPage, drawings: int) -> bool:
     across, down = _MARGIN * (right - left), _MARGIN * (bottom - top)
     in_body = layer.words_in((left + across, top + down, right - across, bottom - down))
     has_title = any(min(word.height, word.right - word.left) > _STAMP_HEIGHT for word in layer.words)
-    return not (in_body or has_title) or _shows_print(layer, page, sheet)
+    return not (in_body or has_title) or _shows_print(layer, page)
 
 
 def recognised_words(page: pdfium.PdfPage, turns: int) -> list[Word]:
     """A word for each stretch of text that OCR finds among the page's active objects."""
-    scale = ocr.LONGEST_SIDE / max(page.get_size())
-    corner = upright_box(page.get_bbox(), turns)[:2] * 2
-    pieces = ocr.pieces(_rendered(page, turns, scale).to_pil())
-    return [Word(text, *(np.divide(box, scale) + corner).tolist()) for text, box in pieces]
+    picture = Picture(page, turns, ocr.LONGEST_SIDE)
+    return [Word(text, *picture.box_of(pixels)) for text, pixels in ocr.pieces(picture.bitmap.to_pil())]
 
 
 def _pictures(page: pdfium.PdfPage, turns: int) -> Iterator[Box]:
@@ -78,22 +82,15 @@ def _shared_area(one: Box, other: Box) -> float:
     return max(width, 0) * max(height, 0)
 
 
-def _shows_print(layer: TextLayer, page: pdfium.PdfPage, sheet: Box) -> bool:
+def _shows_print(layer: TextLayer, page: pdfium.PdfPage) -> bool:
     """Whether the middle of the page is blank paper with rows of small marks, besides the typed words."""
-    scale = _PIXELS / max(page.get_size())
-    grey = _rendered(page, layer.turns, scale).to_numpy()[..., 1].astype(int)
-    paper = np.median(grey)
+    picture = Picture(page, layer.turns, _PIXELS)
+    grey, paper = picture.shades, np.median(picture.shades)
     ink = grey < paper - _INK_CONTRAST
-    for left, top, right, bottom in (
-        ((layer.boxes - sheet[:2] * 2) * scale + (-2, -2, 3, 3)).clip(0).astype(int)
-    ):
-        ink[top:bottom, left:right] = False
+    for word in layer.words:
+        ink[picture.pixels_of(word[1:5], margin=2)] = False
     down, across = (int(_MARGIN * length) for length in ink.shape)
     ink = ink[down : -down or None, across : -across or None]
     strokes = ((lines[:, 1:] & ~lines[:, :-1]).sum(axis=1) for lines in (ink, ink.T))
     has_print = any((each >= _STROKES_IN_A_ROW).sum() >= _ROWS_OF_PRINT for each in strokes)
     return bool(paper > _PAPER and (np.abs(grey - paper) < 20).mean() > 0.7 and has_print)
-
-
-def _rendered(page: pdfium.PdfPage, turns: int, scale: float) -> pdfium.PdfBitmap:
-    return page.render(scale=scale, rotation=(-page.get_rotation() - 90 * turns) % 360, draw_annots=False)

@@ -1,18 +1,27 @@
 """Find text that is struck out by a drawn line, which a PDF does not tie to the text."""
 
+from operator import attrgetter
+
 import numpy as np
+import pypdfium2 as pdfium
 from numpy.typing import NDArray
 
+from wsb.readers.formats.pdf.picture import Picture
 from wsb.readers.formats.pdf.text_layer import TextLayer
+from wsb.readers.formats.pdf.words import Box
 
+_PIXELS = 1600
+_CONTRAST = 30
 _THICKEST = 4.0  # In points.
 _BAND = 0.3, 0.75  # Where a line may cross a word's box, in shares of its height from the top.
 # These are shares of the text's size.
-_LOWEST, _HIGHEST = 0.14, 0.55
-_OVERHANG = 0.6
+_LOWEST, _HIGHEST = 0.17, 0.5
+_FINEST, _BOLDEST = 0.015, 0.4
+_SLACK = 0.1
+_SPACE = 0.5  # A line may run on over a space.
 
 
-def mark_struck(layer: TextLayer, drawn: NDArray[np.float32]) -> None:
+def mark_struck(layer: TextLayer, drawn: NDArray[np.float32], page: pdfium.PdfPage) -> None:
     """An underline is too low for this, and a table's rule or a chart's is longer than the text."""
     width, thickness = (drawn[:, 2:] - drawn[:, :2]).T
     lines = drawn[(thickness <= _THICKEST) & (width > 1.5 * thickness)]
@@ -20,15 +29,16 @@ def mark_struck(layer: TextLayer, drawn: NDArray[np.float32]) -> None:
     left, top, right, bottom = layer.boxes.T
     highest, lowest = (top + share * (bottom - top) for share in _BAND)
     words_at_level = np.searchsorted(np.sort(highest), levels) - np.searchsorted(np.sort(lowest), levels)
+    picture = Picture(page, layer.turns, _PIXELS)
     for level in np.unique(levels[words_at_level > 0]):
         near = np.flatnonzero((highest < level) & (lowest >= level))
         alike = lines[levels == level]
         crosses = (alike[:, :1] < right[near]) & (alike[:, 2:3] > left[near])
         for at in np.flatnonzero(crosses.any(axis=1)):
-            _strike(layer, near[crosses[at]].tolist(), alike[at].tolist())
+            _strike(layer, near[crosses[at]].tolist(), tuple(alike[at].tolist()), picture)
 
 
-def _strike(layer: TextLayer, numbers: list[int], line: list[float]) -> None:
+def _strike(layer: TextLayer, numbers: list[int], line: Box, picture: Picture) -> None:
     left, top, right, bottom = line
     crossed = [
         each
@@ -39,8 +49,22 @@ def _strike(layer: TextLayer, numbers: list[int], line: list[float]) -> None:
     ]
     if not any(each.run.text.isalnum() for each in crossed):
         return
-    size = max(each.size for each in crossed)
-    overhangs = min(each.left for each in crossed) - left, right - max(each.right for each in crossed)
-    if all(-0.2 * size < overhang < _OVERHANG * size for overhang in overhangs) and bottom - top < 0.4 * size:
+    size, thickness = max(each.size for each in crossed), bottom - top
+    first, last = min(crossed, key=attrgetter("left")), max(crossed, key=attrgetter("right"))
+    ends = (first.left - left, first.index - 1), (right - last.right, last.index + 1)
+    slack = _SLACK * size + thickness
+    fits = all(
+        -slack < overhang < slack + (0 if layer.text[beyond : beyond + 1].strip() else _SPACE * size)
+        for overhang, beyond in ends
+    )
+    if fits and _FINEST * size < thickness < _BOLDEST * size and _is_seen(line, size, picture):
         for each in crossed:
             each.restyle(struck=True)
+
+
+def _is_seen(line: Box, size: float, picture: Picture) -> bool:
+    """A line may be clipped away, painted over, or of the paper's colour."""
+    left, top, right, bottom = line
+    along = picture.shades[picture.pixels_of(line)][:, 1:-1]
+    around = picture.shades[picture.pixels_of((left, top - size, right, bottom + size))]
+    return bool(along.size and (np.abs(along - np.median(around)).max(axis=0) > _CONTRAST).mean() > 0.95)

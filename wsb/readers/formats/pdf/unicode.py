@@ -7,53 +7,73 @@ from itertools import compress, repeat
 
 import pypdfium2 as pdfium
 
-from wsb.readers.formats.pdf.calls import ADDRESS, address, quick
-from wsb.readers.formats.pdf.fonts import font_of, text_object
+from wsb.readers.formats.pdf.calls import Reference, by_index, reference
+from wsb.readers.formats.pdf.fonts import Contents, font_of, text_object
 from wsb.readers.formats.pdf.words import LINE_END_HYPHEN
 from wsb.readers.symbol_fonts import from_private_use, from_symbol_font, is_symbol_font
 
 UNKNOWN = "\ufffd"
 _NO_CHARACTER = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff]")
-_SAMPLING_STEP = 7
+_SYMBOL_CODE = re.compile("[\uf020-\uf0ff]")
+_SAMPLES = 100
 _LEAST_TO_JUDGE = 3
 
-_unicode = quick("FPDFText_GetUnicode", ctypes.c_uint, ADDRESS, ctypes.c_int)
-_is_unmapped = quick("FPDFText_HasUnicodeMapError", ctypes.c_int, ADDRESS, ctypes.c_int)
+_unicode = by_index("FPDFText_GetUnicode", ctypes.c_uint)
+_is_unmapped = by_index("FPDFText_HasUnicodeMapError", ctypes.c_int)
 
 
-def characters_of(text_page: pdfium.PdfTextPage, fonts: dict[int, str]) -> str:
+def characters_of(text_page: pdfium.PdfTextPage, contents: Contents) -> str:
     """One character for each index of the text page. One that cannot be told is `UNKNOWN`."""
-    handle, count = address(text_page), text_page.count_chars()
+    handle, count = reference(text_page), text_page.count_chars()
     text: str = text_page.get_text_range()
     if len(text) != count:  # PDFium left some out, or two halves of a character were joined.
         codes = map(_unicode, repeat(handle), range(count))
         text = "".join(chr(code) if code <= 0x10FFFF else UNKNOWN for code in codes)
-    text = _with_hyphens(text, text_page)
-    symbols = {font: name for font, name in fonts.items() if is_symbol_font(name)}
-    sampled = map(_is_unmapped, repeat(handle), range(0, count, _SAMPLING_STEP))
-    if not symbols and not _NO_CHARACTER.search(text) and not any(sampled):
+    text = _with_symbols(_with_hyphens(text, text_page), handle, contents)
+    sampled = map(_is_unmapped, repeat(handle), range(0, count, count // _SAMPLES + 1))
+    if not _NO_CHARACTER.search(text) and not any(sampled):
         return text
-    characters = list(text)
-    font_at = list(map(font_of, map(text_object, repeat(handle), range(count))))
-    for at in compress(range(count), map(symbols.__contains__, font_at)):
-        characters[at] = _symbol(text[at], symbols[font_at[at]])
-    unmapped = defaultdict(list)
+    characters, unmapped = list(text), defaultdict(list)
     for at in compress(range(count), map(_is_unmapped, repeat(handle), range(count))):
-        unmapped[font_at[at]].append(at)
+        unmapped[font_of(text_object(handle, at))].append(at)
     for font, indexes in unmapped.items():
-        if font not in symbols and _is_rubbish("".join(text[at] for at in indexes)):
+        if not is_symbol_font(contents.font_names.get(font, "")) and _is_rubbish(
+            "".join(text[at] for at in indexes)
+        ):
             for at in indexes:
                 characters[at] = _unknown(text_page, at)
     return _NO_CHARACTER.sub(lambda match: _stray(match, text_page), "".join(characters))
 
 
+def _with_symbols(text: str, text_page: Reference, contents: Contents) -> str:
+    names = {font: name for font, name in contents.font_names.items() if is_symbol_font(name)}
+    if not names:
+        return text
+    drawn = zip(contents.objects, contents.fonts, strict=True)
+    symbols = {each: names[font] for each, font in drawn if font in names}
+    # Each symbol is mostly an object of its own. If its code has come through, there is no need to seek it.
+    coded = [match.start() for match in _SYMBOL_CODE.finditer(text)]
+    is_all = symbols.keys() <= {text_object(text_page, at) for at in coded}
+    characters = list(text)
+    for at in coded if is_all else range(len(text)):
+        if font := symbols.get(text_object(text_page, at)):
+            characters[at] = _symbol(text[at], font)
+    return "".join(characters)
+
+
 def _with_hyphens(text: str, text_page: pdfium.PdfTextPage) -> str:
-    """The code 2 is PDFium's other mark for a hyphen, but also a font's second glyph."""
+    """The code 2 is PDFium's other mark for a hyphen, but also a font's second glyph.
+
+    Some fonts name their hyphen a soft one. If it is printed, as in 13-24, it must stay.
+    """
 
     def marked(match: re.Match[str]) -> str:
+        if match[0] == "\xad":
+            return "-" if _is_printed(text_page, match.start()) else "\xad"
         return LINE_END_HYPHEN if pdfium.raw.FPDFText_IsHyphen(text_page, match.start()) else "\x02"
 
-    return re.sub(f"[\x02{LINE_END_HYPHEN}]", marked, text)
+    marks = f"\x02\xad{LINE_END_HYPHEN}"
+    return re.sub(f"[{marks}]", marked, text) if any(mark in text for mark in marks) else text
 
 
 def _symbol(character: str, font: str) -> str:
@@ -79,5 +99,9 @@ def _stray(match: re.Match[str], text_page: pdfium.PdfTextPage) -> str:
 
 
 def _unknown(text_page: pdfium.PdfTextPage, index: int) -> str:
-    _, bottom, _, top = text_page.get_charbox(index)
-    return UNKNOWN if top - bottom > 0.1 else " "
+    return UNKNOWN if _is_printed(text_page, index) else " "
+
+
+def _is_printed(text_page: pdfium.PdfTextPage, index: int) -> bool:
+    left, bottom, right, top = text_page.get_charbox(index)
+    return bool(min(right - left, top - bottom) > 0.1)

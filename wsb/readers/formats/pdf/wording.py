@@ -33,7 +33,7 @@ def finished_words(layer: TextLayer) -> list[Word]:
         pieces += [words[done:start], phrases]
         done = stop
     words = list(chain(*pieces, words[done:]))
-    if _RESPELLED.search(layer.text):
+    if not layer.text.isascii() and _RESPELLED.search(layer.text):
         words = [word._replace(text=_RESPELLED.sub(_respelled, word.text)) for word in words]
     return [word for word in words if word.text] if "\xad" in layer.text else words
 
@@ -91,7 +91,7 @@ def _phrase(layer: TextLayer, numbers: range) -> Word:
     start = next(ordinary, words[0].start)
     _, top, _, bottom = layer.boxes_at([start])[0].tolist()
     left, right = min(word.left for word in words), max(word.right for word in words)
-    phrase = Word(_written(runs), left, top, right, bottom, start, words[0].sideways, words[0].bold)
+    phrase = Word(_written(runs), left, top, right, bottom, start, words[0].sideways)
     return _with_asides(phrase, layer, list(numbers))
 
 

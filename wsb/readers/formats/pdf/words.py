@@ -28,7 +28,6 @@ class Word(NamedTuple):
     start: int = -1
     """The index of its first character in PDFium's text page."""
     sideways: bool = False
-    bold: bool = False
 
     @property
     def height(self) -> float:
