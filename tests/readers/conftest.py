@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.pdfs import pdf
 from wsb.readers.read import read_file
 
 
@@ -26,3 +27,16 @@ def table(read):
         return found
 
     return only_table
+
+
+@pytest.fixture
+def pdf_text(read):
+    """The text of a PDF of one page, which `tests.support.pdfs.pdf` writes, and which has no problem."""
+
+    def text_of(content, **parts):
+        document = read(pdf(content, **parts), "a.pdf")
+        assert document.problems == ()
+        (page,) = document.passages
+        return page.text
+
+    return text_of

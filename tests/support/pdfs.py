@@ -34,3 +34,13 @@ def pdf(*contents, annotations=(), fonts="", page="", catalog="", objects=()):
         data += f"{number} 0 obj\n{body}\nendobj\n"
     end = f"trailer\n<</Size {max(numbered) + 1}/Root 1 0 R>>\nstartxref\n{len(data)}\n%%EOF\n"
     return (data + index + end).encode("latin-1")
+
+
+def mapped_font(meanings):
+    """The objects 10 and 11: a font that looks like Helvetica, but whose letters mean other text."""
+    pairs = "".join(
+        f"<{ord(code):02x}><{text.encode('utf-16-be').hex()}>\n" for code, text in meanings.items()
+    )
+    space = "1 begincodespacerange <00><ff> endcodespacerange"
+    table = f"begincmap {space} {len(meanings)} beginbfchar\n{pairs}endbfchar endcmap"
+    return [HELVETICA.replace(">>", "/ToUnicode 11 0 R>>"), stream(table)]

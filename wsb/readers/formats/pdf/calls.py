@@ -17,10 +17,6 @@ def quick(name: str, returns: Any, *takes: Any) -> Callable[..., Any]:
     return ctypes.PYFUNCTYPE(returns, *takes)(function or 0)
 
 
-def address(handle: pdfium.PdfPage | pdfium.PdfTextPage) -> int:
-    return ctypes.addressof(handle.raw.contents)
-
-
 def call_for_each(function: Callable[..., Any], *arguments: Iterable[Any]) -> None:
     deque(map(function, *arguments), maxlen=0)
 

@@ -68,14 +68,13 @@ def _value(field: Annotation, form: Any) -> str:
 
 
 def _is_ticked(field: Annotation, value: str, form: Any) -> bool:
-    """A viewer shows the box's own state. A program that fills forms may set only the field's value."""
+    """A box has a state of its own, but a program that fills forms may set only the field's value."""
     if field.entry("AS") not in ("", "Off"):
         return True
-    if not field.has("AP"):
-        is_alone = raw.FPDFAnnot_GetFormControlCount(form, field.handle) == 1
-        return is_alone and field.entry("V") not in ("", "Off")
+    if raw.FPDFAnnot_GetFormControlCount(form, field.handle) == 1:
+        return field.entry("V") not in ("", "Off")
     own = wide_text(raw.FPDFAnnot_GetFormFieldExportValue, form, field.handle)
-    return not field.has("AS") and own == (field.entry("V") or value) != "Off"
+    return not field.has("AS") and own == value != "Off"
 
 
 def _as_shown(field: Annotation, value: str) -> str:

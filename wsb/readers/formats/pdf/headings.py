@@ -21,6 +21,7 @@ _EDGE_BLOCKS = 3
 _BODY_CHARACTERS = 600
 _RUNNING_PAGES = 5  # A statement's title may top three pages; a running header tops more.
 _SHORT_DOCUMENT_PAGES = 10
+_BULLETS = "•●▪■◦–-"
 _LETTERS = re.compile(r"[^\W\d_]{2}")
 _NUMBER = re.compile(r"\d+")
 _OPEN_END = re.compile(r"(?:[,&]|\b(?:and|or|of|the|for|to|in|on))$", re.IGNORECASE)
@@ -85,7 +86,7 @@ def _style(line: Line, text_page: Reference, bold_fonts: set[int]) -> Style | No
     if first.start < 0 or last.start < 0 or first.sideways:
         return None
     bold = is_bold(text_page, first.start, bold_fonts)
-    if bold and not is_bold(text_page, last.start, bold_fonts):
+    if bold and not all(is_bold(text_page, word.start, bold_fonts) for word in line.words):
         return None
     height = last.bottom - last.top
     if first.bottom - first.top > 1.5 * height:  # A drop capital.
@@ -152,7 +153,7 @@ def _reads_as_heading(text: str) -> bool:
         return False
     is_mostly_words = 2 * sum(map(str.isdigit, text)) < len(text)
     is_remark = text.startswith("(") and text.endswith(")")
-    return is_mostly_words and not is_remark and not text.split()[0].islower()
+    return is_mostly_words and not is_remark and not text.split()[0].islower() and text[0] not in _BULLETS
 
 
 def _starts(line: StyledLine, heading: _Heading) -> bool:

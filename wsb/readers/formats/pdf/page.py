@@ -10,19 +10,13 @@ from wsb.readers.formats.pdf.annotations import annotations_of
 from wsb.readers.formats.pdf.attachments import pinned_files
 from wsb.readers.formats.pdf.blocks import Block, Line
 from wsb.readers.formats.pdf.comments import place_comments
-from wsb.readers.formats.pdf.fonts import (
-    Contents,
-    bold_fonts,
-    contents_of,
-    restore_missing_glyphs,
-    set_active,
-    text_object,
-)
+from wsb.readers.formats.pdf.contents import Contents, set_active
+from wsb.readers.formats.pdf.fonts import bold_fonts, text_object
 from wsb.readers.formats.pdf.forms import filled_in
 from wsb.readers.formats.pdf.headings import StyledLine, styled_lines
 from wsb.readers.formats.pdf.layout import lay_out
 from wsb.readers.formats.pdf.raised import mark_raised_and_lowered
-from wsb.readers.formats.pdf.rules import drawn_boxes, objects_of
+from wsb.readers.formats.pdf.rules import drawn_boxes
 from wsb.readers.formats.pdf.scans import invisible_words, is_scan, mark_hidden, recognised_words
 from wsb.readers.formats.pdf.struck import mark_struck
 from wsb.readers.formats.pdf.text_layer import TextLayer
@@ -32,6 +26,7 @@ from wsb.readers.formats.pdf.words import Word, quarter_turns
 
 Loss = Literal["", "scanned", "unmapped"]
 
+_TOP_BLOCKS = 12  # These keep their words, as one may be a row of the table on the page before.
 _UNKNOWN_WORD = UNKNOWN * 3  # Fewer are a symbol or a ligature, and the reader can see what is missing.
 
 
@@ -44,19 +39,18 @@ class Page(NamedTuple):
 
 
 def read_page(page: pdfium.PdfPage, index: int, form: Any, with_ocr: bool) -> Page:
-    objects = objects_of(page)
-    contents = contents_of(objects)
-    restore_missing_glyphs(contents)
+    contents = Contents(page)
+    contents.restore_missing_glyphs()
     text_page = page.get_textpage()
     layer = TextLayer(text_page, characters_of(text_page, contents), quarter_turns(text_page))
     invisible = invisible_words(layer, contents)
     loss = _loss(layer, page, contents, has_ocr_layer=bool(invisible))
     if loss == "scanned" and with_ocr:  # A stamp may run up the margin, so go by how the page is shown.
         layer = TextLayer(text_page, layer.text, -page.get_rotation() // 90 % 4)
-    drawn = drawn_boxes(objects, layer.turns)
+    drawn = drawn_boxes(contents.drawings, layer.turns)
     mark_raised_and_lowered(layer)
     mark_struck(layer, drawn, page)
-    mark_hidden(layer, invisible, page, contents.drawings)
+    mark_hidden(layer, invisible, page, contents)
     with annotations_of(page, index, layer.turns) as annotations:
         added = filled_in(layer, annotations, page, form) + place_comments(layer, annotations, page)
         files = pinned_files(annotations, page.pdf)
@@ -67,12 +61,13 @@ def read_page(page: pdfium.PdfPage, index: int, form: Any, with_ocr: bool) -> Pa
     if loss == "unmapped":
         words = [word for word in words if word.text.strip(UNKNOWN)]
     blocks = lay_out(words + added, drawn)
-    lines = styled_lines(blocks, layer.handle, bold_fonts(contents))
-    return Page(list(map(_compact, blocks, lines)), lines, files, has_fields, loss)
+    lines = styled_lines(blocks, layer.handle, bold_fonts(contents.font_names))
+    blocks[_TOP_BLOCKS:] = map(_compact, blocks[_TOP_BLOCKS:], lines[_TOP_BLOCKS:])
+    return Page(blocks, lines, files, has_fields, loss)
 
 
 def _loss(layer: TextLayer, page: pdfium.PdfPage, contents: Contents, has_ocr_layer: bool) -> Loss:
-    if not has_ocr_layer and is_scan(layer, page, contents.drawings):
+    if not has_ocr_layer and is_scan(layer, page, contents):
         return "scanned"
     is_unknown = _UNKNOWN_WORD in layer.text or 2 * layer.text.count(UNKNOWN) > len(layer.text)
     return "unmapped" if is_unknown else ""

@@ -21,6 +21,7 @@ _FURTHEST_SHIFT = 0.75
 _GAP = 0.45
 _TOUCHING = 0.12
 
+_MOST_DRAWN_APART = 100
 _MARK = re.compile(
     r"(?:[(\[]?(?:[-−+]?\d{1,3}|[a-zA-Z]|[ivx]{2,4}|[*†‡])[)\]]|\d{1,3}(?!\d)|[a-z]\b|[*†‡,–-]){1,12}"
 )
@@ -30,6 +31,8 @@ def mark_raised_and_lowered(layer: TextLayer) -> None:
     for numbers in _neighbours(layer, _uneven_words(layer)):
         if all(is_level(layer.handle, layer.words[number].start, layer.turns) for number in numbers):
             _mark(layer, numbers)
+    for numbers in _marks_drawn_apart(layer):
+        _mark(layer, numbers)
 
 
 def _uneven_words(layer: TextLayer) -> list[int]:
@@ -46,6 +49,18 @@ def _uneven_words(layer: TextLayer) -> list[int]:
     uneven[:-1] |= is_step
     uneven[1:] |= is_step
     return list(np.flatnonzero(uneven).tolist())
+
+
+def _marks_drawn_apart(layer: TextLayer) -> Iterator[list[int]]:
+    """Pair a word with a small one at its upper right that the file draws at another time."""
+    left, top, right, bottom = layer.boxes.T
+    height = bottom - top
+    is_alone = np.abs(left - np.roll(right, 1)) > _GAP * height
+    is_small = (layer.ends - layer.starts <= 3) & (height * len(height) < _SMALLER * height.sum())
+    marks = np.flatnonzero(is_alone & is_small)[:_MOST_DRAWN_APART, None]
+    touches = np.abs(right - left[marks]) < _TOUCHING * height
+    for at, base in np.argwhere(touches & (top < bottom[marks]) & (bottom > bottom[marks])).tolist():
+        yield [base, int(marks[at, 0])]
 
 
 def _inner_indexes(codes: NDArray[np.uint32]) -> NDArray[np.intp]:

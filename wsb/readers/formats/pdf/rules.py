@@ -8,7 +8,7 @@ import numpy as np
 import pypdfium2 as pdfium
 from numpy.typing import NDArray
 
-from wsb.readers.formats.pdf.calls import address, call_for_each, quick
+from wsb.readers.formats.pdf.calls import call_for_each, quick
 from wsb.readers.formats.pdf.words import upright
 
 THICKEST_RULE = 4.0
@@ -16,7 +16,6 @@ _MOST_SEGMENTS = 2000  # A longer path is a picture.
 _DEEPEST_FORM = 4
 
 _ADDRESS, _INT = ctypes.c_void_p, ctypes.c_int
-_page_object = quick("FPDFPage_GetObject", _ADDRESS, _ADDRESS, _INT)
 _form_size = quick("FPDFFormObj_CountObjects", _INT, _ADDRESS)
 _form_object = quick("FPDFFormObj_GetObject", _ADDRESS, _ADDRESS, ctypes.c_ulong)
 _type = quick("FPDFPageObj_GetType", _INT, _ADDRESS)
@@ -29,11 +28,6 @@ _segment_type = quick("FPDFPathSegment_GetType", _INT, _ADDRESS)
 _segment_end = quick("FPDFPathSegment_GetPoint", _INT, *[_ADDRESS] * 3)
 
 Boxes = NDArray[np.float32]
-
-
-def objects_of(page: pdfium.PdfPage) -> list[int]:
-    """The addresses of all that is drawn on the page."""
-    return list(map(_page_object, repeat(address(page)), range(pdfium.raw.FPDFPage_CountObjects(page))))
 
 
 def drawn_boxes(objects: list[int], turns: int) -> Boxes:

@@ -8,7 +8,8 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from wsb.readers.formats import ocr
-from wsb.readers.formats.pdf.fonts import Contents, render_mode, text_object
+from wsb.readers.formats.pdf.contents import Contents
+from wsb.readers.formats.pdf.fonts import render_mode, text_object
 from wsb.readers.formats.pdf.picture import Picture
 from wsb.readers.formats.pdf.text_layer import TextLayer
 from wsb.readers.formats.pdf.words import Box, Word, upright_box
@@ -34,9 +35,9 @@ def invisible_words(layer: TextLayer, contents: Contents) -> set[int]:
     return set(compress(count(), map(_INVISIBLE.__eq__, modes)))
 
 
-def mark_hidden(layer: TextLayer, invisible: set[int], page: pdfium.PdfPage, drawings: int) -> None:
+def mark_hidden(layer: TextLayer, invisible: set[int], page: pdfium.PdfPage, contents: Contents) -> None:
     """Invisible text is hidden, unless it spells out a picture or a drawing, as OCR's does."""
-    if not invisible or (drawings and len(invisible) == len(layer.words)):
+    if not invisible or (contents.drawings and len(invisible) == len(layer.words)):
         return
     for picture in _pictures(page, layer.turns):
         invisible = invisible - set(layer.words_in(picture))
@@ -45,12 +46,12 @@ def mark_hidden(layer: TextLayer, invisible: set[int], page: pdfium.PdfPage, dra
             character.restyle(hidden=True)
 
 
-def is_scan(layer: TextLayer, page: pdfium.PdfPage, drawings: int) -> bool:
+def is_scan(layer: TextLayer, page: pdfium.PdfPage, contents: Contents) -> bool:
     """Whether a picture holds the page's content, and the typed text is at most a stamp on it."""
     typed = int((layer.ends - layer.starts).sum())
-    if typed > _STAMP_CHARACTERS:
+    if typed > _STAMP_CHARACTERS or not contents.drawings:
         return False
-    if not typed and drawings > _OUTLINED_LETTERS:
+    if not typed and len(contents.objects) > _OUTLINED_LETTERS:
         return True
     sheet = upright_box(page.get_bbox(), layer.turns)
     covered = sum(map(_shared_area, _pictures(page, layer.turns), repeat(sheet)))

@@ -65,6 +65,7 @@ def _strike(layer: TextLayer, numbers: list[int], line: Box, picture: Picture) -
 def _is_seen(line: Box, size: float, picture: Picture) -> bool:
     """A line may be clipped away, painted over, or of the paper's colour."""
     left, top, right, bottom = line
-    along = picture.shades[picture.pixels_of(line)][:, 1:-1]
+    cap = bottom - top  # A stroke's box is longer than the stroke.
+    along = picture.shades[picture.pixels_of((left + cap, top, right - cap, bottom))]
     around = picture.shades[picture.pixels_of((left, top - size, right, bottom + size))]
     return bool(along.size and (np.abs(along - np.median(around)).max(axis=0) > _CONTRAST).mean() > 0.95)

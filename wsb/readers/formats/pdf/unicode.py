@@ -8,7 +8,8 @@ from itertools import compress, repeat
 import pypdfium2 as pdfium
 
 from wsb.readers.formats.pdf.calls import Reference, by_index, reference
-from wsb.readers.formats.pdf.fonts import Contents, font_of, text_object
+from wsb.readers.formats.pdf.contents import Contents
+from wsb.readers.formats.pdf.fonts import font_of, text_object
 from wsb.readers.formats.pdf.words import LINE_END_HYPHEN
 from wsb.readers.symbol_fonts import from_private_use, from_symbol_font, is_symbol_font
 
@@ -49,8 +50,8 @@ def _with_symbols(text: str, text_page: Reference, contents: Contents) -> str:
     names = {font: name for font, name in contents.font_names.items() if is_symbol_font(name)}
     if not names:
         return text
-    drawn = zip(contents.objects, contents.fonts, strict=True)
-    symbols = {each: names[font] for each, font in drawn if font in names}
+    in_symbols = compress(contents.objects, map(names.__contains__, contents.fonts))
+    symbols = {each: names[font_of(each)] for each in in_symbols}
     # Each symbol is mostly an object of its own. If its code has come through, there is no need to seek it.
     coded = [match.start() for match in _SYMBOL_CODE.finditer(text)]
     is_all = symbols.keys() <= {text_object(text_page, at) for at in coded}

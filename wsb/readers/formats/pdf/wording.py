@@ -15,8 +15,10 @@ from wsb.readers.runs import Run, joined
 
 # These are shares of the text's size.
 _SPACE = 0.17
+_VOWEL_SIGN = 0.45
 _PHRASE_GAP = 0.7
 _RESPELLED = re.compile("[\xad\ud800-\udfff\ufb00-\ufdff\ufe70-\ufefc]+")
+_SPACE_IN_INDIC_TEXT = re.compile("[\u0900-\u0dff] (?=[\u0900-\u0dff])")
 _PLAIN = Run("")[1:]
 
 
@@ -46,10 +48,12 @@ def _respelled(match: re.Match[str]) -> str:
 
 def _styled_phrases(layer: TextLayer, taken: set[int]) -> Iterator[range]:
     """Each stretch of styled words, with the word that a raised mark belongs to."""
-    styled = {
+    split = _split_syllables(layer)
+    styled = {number - 1 for number in split} | split
+    styled |= {
         number for number, word in layer.looked_at.items() if any(each.run[1:] != _PLAIN for each in word)
     }
-    shifted = {number for number in styled if all(each.run.position for each in layer.looked_at[number])}
+    shifted = {number for number in styled if all(each.run.position for each in layer.characters(number))}
     end = 0
     for number in sorted(styled - taken):
         if number < end:
@@ -57,11 +61,20 @@ def _styled_phrases(layer: TextLayer, taken: set[int]) -> Iterator[range]:
         leans_back = number in shifted and number > end and number - 1 not in taken
         start = number - 1 if leans_back and _follows(layer, number) else number
         end = number + 1
-        while end < len(layer.words) and end not in taken and _follows(layer, end):
+        while end < len(layer.words) and end not in taken and (end in split or _follows(layer, end)):
             if end not in styled and not (end - 1 in shifted and start == number) and _is_spaced(layer, end):
                 break
             end += 1
         yield range(start, end)
+
+
+def _split_syllables(layer: TextLayer) -> set[int]:
+    """Words of Indic scripts that follow a space which PDFium made up in the middle of a word."""
+    if layer.text.isascii():
+        return set()
+    starts = [match.end() for match in _SPACE_IN_INDIC_TEXT.finditer(layer.text)]
+    numbers = np.searchsorted(layer.starts, starts).tolist()
+    return {number for number in numbers if not _is_spaced(layer, number)}
 
 
 def _follows(layer: TextLayer, number: int) -> bool:
@@ -75,7 +88,9 @@ def _is_spaced(layer: TextLayer, number: int) -> bool:
         return True
     before, after = layer.characters(number - 1)[-1], layer.characters(number)[0]
     if before.run.position == after.run.position and layer.text[between.start] == " ":
-        return True
+        # Chrome names the text of a whole syllable, and PDFium measures only the first of its glyphs.
+        is_syllable = layer.character(between.start).origin == before.origin
+        return not (is_syllable and 0 <= after.origin - before.right < _VOWEL_SIGN * before.size)
     return after.left - before.right > _SPACE * max(before.size, after.size)
 
 
