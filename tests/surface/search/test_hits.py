@@ -6,9 +6,9 @@ FILLER = "".join(f"Item {n} of the agenda was noted by the board without debate.
 ROOM = Room(best=500, other=200, whole_table=1500)
 
 
-def hits(query, *texts, room=ROOM, k=5):
+def hits(query, *texts, room=ROOM, k=5, page=1):
     """The hits among passages that an index ranked in this order, each a file of its own."""
-    pages = {f"{n}.pdf": Page(f"{n}.pdf", 1, None, text) for n, text in enumerate(texts)}
+    pages = {f"{n}.pdf": Page(f"{n}.pdf", page, None, text) for n, text in enumerate(texts)}
     ranking = [Candidate(page.hit(page.text), 1 - n / 100, False) for n, page in enumerate(pages.values())]
     return [found["hit"] for found in best_hits(query, [ranking], k, room, lambda file: [pages[file]])]
 
@@ -47,11 +47,24 @@ def test_a_long_printed_table_keeps_its_years_and_a_row_for_each_thing_asked():
     assert len(hit["text"]) < 600
 
 
+def test_a_row_of_a_page_comes_with_the_caption_and_the_header_of_its_own_table():
+    def table(caption, years, label):
+        rows = "".join(f"| {label} {n} | {n}0 | {n}1 |\n" for n in range(1, 40))
+        return f"{caption}\n\n| | {years} |\n{rows}| {label} abroad | 412 | 388 |\n\n"
+
+    page = table("Ships", "2021 | 2020", "Ferry") + table("Staff\nIn thousands", "2031 | 2030", "Wages")
+
+    (hit,) = hits("abroad wages", page, room=Room(100, 100, 100))
+
+    assert hit["text"].startswith("…Staff\nIn thousands\n| | 2031 | 2030 |\n")
+    assert hit["text"].endswith("\n| Wages abroad | 412 | 388 |\n…")
+
+
 def test_of_several_tables_in_a_sheet_the_one_that_is_asked_about_is_whole():
     tables = [f"| {by} | kg |\n" + "".join(f"| {by} {n} | {n} |\n" for n in range(25)) for by in "abc"]
     sheet = "| Loads |\n\n" + "\n".join(tables).replace("| b ", "| port ")
 
-    (hit,) = hits("loads by port", sheet, room=Room(500, 200, 500))
+    (hit,) = hits("loads by port", sheet, room=Room(500, 200, 500), page=None)
 
     assert hit["text"].startswith("| Loads |\n| port | kg |\n| port 0 |")
     assert "| port 24 | 24 |" in hit["text"]

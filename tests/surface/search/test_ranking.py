@@ -103,6 +103,34 @@ def test_a_report_with_no_year_in_its_name_is_told_by_its_cover(year):
     assert hits.index("a.pdf") > max(hits.index("b.pdf"), hits.index("memo.pdf"))
 
 
+@pytest.mark.parametrize(
+    ("query", "page"),
+    [
+        ("staff costs in the P&L", 2),
+        ("By the income statement, what were staff costs?", 2),
+        ("staff costs owed, by the balance sheet", 3),
+        ("staff costs in the statement of comprehensive income", 4),
+        ("off-balance sheet staff costs", 1),
+    ],
+)
+def test_a_financial_statement_is_found_by_any_of_its_names(tmp_path, query, page):
+    pages = {
+        "Notes > Off-Balance Sheet Items": "Staff costs: see the income statement, P&L and balance sheet.",
+        "Consolidated Statements of Operations": "| Wages | 410 |",
+        "Accounts > Statement of Financial Position (continued)": "| Wages payable | 35 |",
+        "Statements of Comprehensive Income": "| Pensions | 12 |",
+    }
+    rows = [
+        {"file": "report.pdf", "page": number, "heading": heading, "text": f"{heading}\n{text}"}
+        for number, (heading, text) in enumerate(pages.items(), 1)
+    ]
+    table = stored(tmp_path, pa.Table.from_pylist(rows))
+    for column in ("text", "heading"):
+        index_words(table, column)
+
+    assert Ranker(table, None).search(query, 1)[0]["page"] == page
+
+
 def test_one_place_does_not_take_every_hit():
     crowd = [{"file": "log.txt", "text": "pallet damaged"}] * 10
     ranker = Ranker.of_passages([*crowd, {"file": "claim.txt", "text": "pallet damaged badly"}])

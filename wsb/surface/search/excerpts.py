@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise
+from itertools import chain, pairwise, takewhile
 
 from wsb.surface.search.relevance import Occurrence, Relevance
 from wsb.surface.text.blocks import TABLE_ROWS, Block, Span, blocks_of, lines_of, table_block
@@ -14,6 +14,7 @@ CLOSE_ROW, CLOSE_SENTENCE = 0.4, 0.65  # of the best one's score, for another to
 TABLE_STRETCH = 1.5  # a table may take this much of the room, as a part of one may mislead
 EXPLANATION = 0.4  # of a table's score, for a sentence to be shown with it
 ROWS_BELOW = 4  # a heading in a table has no figures of its own
+CAPTION_LINES = 2
 PRINTED_TABLE_DISCOUNT = 0.9  # a whole table holds more of any query than a sentence can
 
 _CELLS_OR_FIELD = re.compile(r"\|[^|]*\|.*\||[^|(][^|:]{0,80}: ")
@@ -22,11 +23,21 @@ _CELLS_OR_FIELD = re.compile(r"\|[^|]*\|.*\||[^|(][^|:]{0,80}: ")
 class Passage:
     """A passage, and the sentence or table in it that matches the query best."""
 
-    def __init__(self, text: str, found: list[Occurrence], relevance: Relevance, *, is_card: bool) -> None:
+    def __init__(
+        self,
+        text: str,
+        found: list[Occurrence],
+        relevance: Relevance,
+        *,
+        is_card: bool,
+        is_page: bool = False,
+    ) -> None:
         self.text, self._found, self._relevance = text, found, relevance
         self._starts = [each.start for each in found]
         lines = lines_of(text)
-        self.is_table = bool(lines) and (is_card or 2 * sum(is_row(self._cut(n)) for n in lines) > len(lines))
+        self.is_mostly_rows = is_card or 2 * sum(is_row(self._cut(line)) for line in lines) > len(lines)
+        # However many rows a page has, they may be of several tables, each under its own caption.
+        self.is_table = bool(lines) and (is_card or (self.is_mostly_rows and not is_page))
         self._blocks = [table_block(text, lines)] if self.is_table else blocks_of(text)
         places = [
             (
@@ -49,12 +60,17 @@ class Passage:
         chosen = self._rows(chars) if self._block.is_table else self._sentences(chars)
         at = min(chosen)[0]
         spans = sorted(self._with_explanations(chosen, chars) if self._block.is_table else chosen)
-        pieces = ["…" * bool(self.text[: spans[0][0]].strip() and not self.is_table), self._cut(spans[0])]
+        pieces = [self._gap_mark(spans[0]) * bool(self.text[: spans[0][0]].strip()), self._cut(spans[0])]
         for (_, end), span in pairwise(spans):
             between = self.text[end : span[0]]
-            pieces += [("\n" if self.is_table else "\n…") if between.strip() else between, self._cut(span)]
-        is_cut = len(spans) < len(self._block.pieces) if self.is_table else self.text[spans[-1][1] :].strip()
-        return at, compact("".join(pieces) + ("\n…" if self.is_table else "…") * bool(is_cut))
+            pieces += [f"\n{self._gap_mark(span)}" if between.strip() else between, self._cut(span)]
+        lacks_rows = self._block.is_table and not set(self._block.pieces) <= set(spans)
+        is_cut = lacks_rows or (not self.is_table and self.text[spans[-1][1] :].strip())
+        return at, compact("".join(pieces) + (self._gap_mark(spans[-1]) or "\n…") * bool(is_cut))
+
+    def _gap_mark(self, beside: Span) -> str:
+        """A row keeps its line to itself."""
+        return "" if self.is_table or is_row(self._cut(beside)) else "…"
 
     def _rows(self, chars: int) -> set[Span]:
         """Choose all of the table, or else its title, its header and the rows that match best."""
@@ -74,12 +90,22 @@ class Passage:
         rows = [row for row in best if self._is_row(row)]
         header = header_above(self.text, (rows or best or [title])[0][0])
         heads = [row for row in pieces if self._cut(row) in header.splitlines()]
-        chosen = _fitting({*([title] if self.is_table else best[:1]), *heads[:2], *rows[:1]}, best, chars)
+        chosen = {*([title] if self.is_table else best[:1]), *heads[:2], *rows[:1]}
+        chosen = _fitting(chosen | self._caption(), best, chars)
         if not rows:  # only the title or the header matches, so the first rows show what the table holds
             return _fitting(chosen or {title}, others, chars)
         headings = [] if self.is_table else [row for row in best if row in chosen and row not in rows]
         below = (pieces[at : at + ROWS_BELOW] for row in headings if (at := pieces.index(row) + 1))
         return _fitting(chosen, chain.from_iterable(below), chars)
+
+    def _caption(self) -> set[Span]:
+        """The lines just above a page's table, which give its subject and the unit of its figures."""
+        above = (
+            []
+            if self.is_table
+            else list(takewhile(lambda line: not is_row(self._cut(line)), self._block.pieces))
+        )
+        return set() if above == self._block.pieces else set(above[-CAPTION_LINES:])
 
     def _best_of_several(self) -> list[Span]:
         """Choose among the tables that blank lines divide. There is none to choose if there is only one."""

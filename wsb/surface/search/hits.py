@@ -83,7 +83,9 @@ def _reranked(query: str, ranking: Sequence[Candidate], pages_of: PagesOf) -> li
     named = files_named_in({candidate.hit["file"] for candidate in ranking}, query)
     read = []
     for candidate, text, found in zip(ranking, texts, relevance.in_texts, strict=True):
-        passage = Passage(text, found, relevance, is_card=candidate.is_card)
+        passage = Passage(
+            text, found, relevance, is_card=candidate.is_card, is_page=bool(candidate.hit["page"])
+        )
         in_name = relevance.occurrences(f"{candidate.hit['file']} {candidate.hit['sheet'] or ''}")
         share = relevance.share([*passage.matched, *in_name])
         closeness = passage.score + share - relevance.share(passage.matched)
@@ -123,6 +125,6 @@ def _found(read: _Read, chars: int, pages: Sequence[Page]) -> Found:
         read_page=read_page,
         share=read.share,
         score=read.score,
-        is_table=passage.is_table,
+        is_table=passage.is_mostly_rows,
         is_named=read.is_named,
     )

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from wsb.surface.search.nearest import VectorScan
 from wsb.surface.search.scripts import is_unspaced, latin_part, non_latin_words
 from wsb.surface.search.spelling import spelled_shares
+from wsb.surface.search.statements import titles_asked_for
 from wsb.surface.search.tables import VectorColumn, indexed_columns, indexed_copy
 from wsb.surface.search.words import FileNameIndex, plain_query, search_terms
 from wsb.surface.search.years import Cover, other_editions, years_in
@@ -32,6 +33,7 @@ ALL_WORDS_WEIGHT = 0.5
 # More than meaning can give, so that an embedder never outranks an exact match in a script it may not know.
 SPELLING_WEIGHT = 2.0
 CONTEXT_WEIGHT = 0.25
+STATEMENT_WEIGHT = 1.5
 FILE_NAME_WEIGHT = 0.3
 # Each further hit from one page or sheet counts this much less, so that other places get a turn.
 REPEAT_DISCOUNT = 0.8
@@ -86,8 +88,11 @@ class Ranker:
             _add(scores, with_all, ALL_WORDS_WEIGHT)
         for column in self._context:
             _add(scores, search.by_words(terms, column), CONTEXT_WEIGHT)
+        if titles := titles_asked_for(query):
+            _add(scores, search.by_shares(self._headed(titles)), STATEMENT_WEIGHT)
         meant = self._by_meaning(search, query, vector)
-        if spelled := search.by_spelling(non_latin_words(query)):
+        words = non_latin_words(query)
+        if words and (spelled := search.by_shares(spelled_shares(self.rows["text"], words))):
             _add(scores, spelled, SPELLING_WEIGHT)
             if self._vectors and self._vectors.is_english:
                 meant = {position: meant[position] for position in meant.keys() & spelled.keys()}
@@ -108,6 +113,18 @@ class Ranker:
         if self._vectors and self._vectors.embedder:
             vector = self._vectors.embedder.embed([query])[0]
         return search.by_meaning(vector, self._scan) if self._scan and vector is not None else {}
+
+    def _headed(self, pattern: str) -> NDArray[np.float64]:
+        """Give 1 to each row whose context, such as its heading, matches."""
+        shares = np.zeros(len(self.rows))
+        for column in self._contexts:
+            shares[np.asarray(pc.match_substring_regex(column, pattern).fill_null(False))] = 1
+        return shares
+
+    @cached_property
+    def _contexts(self) -> list[pa.ChunkedArray]:
+        texts = [name for name in self._context if pa.types.is_string(self._table.schema.field(name).type)]
+        return list(self._table.search().select(texts).limit(None).to_arrow().columns) if texts else []
 
     def _other_editions(self, query: str, search: "_Search") -> set[str]:
         """Go by their first pages for the files whose names have no year."""
@@ -161,10 +178,8 @@ class _Search:
         farthest = min(cosines.values(), default=0.0)
         return _scaled({row: cosine - farthest for row, cosine in cosines.items()})
 
-    def by_spelling(self, words: Sequence[str]) -> Scores:
-        if not words:
-            return {}
-        shares = spelled_shares(self._all_rows["text"], words)
+    def by_shares(self, shares: NDArray[np.float64]) -> Scores:
+        """Keep the best of the rows, given a score from 0 to 1 for every one."""
         if self._files is not None:
             shares *= self._in_files(self._files)
         self._keep(row for row in np.argsort(-shares, kind="stable")[: self._depth].tolist() if shares[row])

@@ -39,7 +39,7 @@ def blocks_of(text: str) -> list[Block]:
 
 
 def _runs(text: str) -> Iterator[list[Span]]:
-    """Group lines up to a full stop. A printed table has none, so it ends where prose begins."""
+    """Group lines up to a full stop. A table has none, so it ends at a blank line or where prose begins."""
     run: list[Span] = []
     spans = lines_of(text)
     lines = [text[start:end] for start, end in spans]
@@ -48,7 +48,8 @@ def _runs(text: str) -> Iterator[list[Span]]:
         is_prose = (
             len(line) > PROSE_LINE_CHARS and not _is_data(line) and (line[-1] in ".:" or not _is_data(after))
         )
-        if run and is_prose and _is_data(before):
+        is_below_table = run and is_row(before) and text.count("\n", run[-1][1], span[0]) > 1
+        if is_below_table or (run and is_prose and _is_data(before)):
             yield run
             run = []
         run.append(span)
