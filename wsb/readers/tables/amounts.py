@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from wsb.readers.tables.cells import NUMBER, TEXT, YEAR, Block
 from wsb.readers.tables.numbers import decimal_marks, parse_number
 
-_BEFORE_A_REMARK = re.compile(r"(\S*\d\S*) \D")
+_BEFORE_A_REMARK = re.compile(r"(\S{1,30}) \D")
 
 
 def amounts_in(block: Block, column: int) -> NDArray[np.float64]:

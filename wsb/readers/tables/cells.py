@@ -33,7 +33,7 @@ _PATTERNS = {
 _ANY_KIND = re.compile("|".join(f"({pattern})" for pattern in _PATTERNS.values()))
 _KIND_OF_GROUP = dict(enumerate(_PATTERNS, 1))
 _LONGEST_VALUE = 60
-_TOO_WORDY_FOR_A_VALUE = re.compile(r"\D{16}")
+_TOO_WORDY_FOR_A_VALUE = re.compile(r"(?![nN]o)[a-zA-Z ]{11}|[^\d.#–—-]{20}")
 _REPLACED = {
     **dict.fromkeys("\0\u200b\ufeff", ""),
     **dict.fromkeys("\xa0\u202f\u2009", " "),

@@ -6,9 +6,9 @@ from wsb.readers.tables.conversions import StaysTextError
 
 _NAMES_VERSIONS = re.compile(
     r"(?:\b(?:versi[oó]ne?|vers?|wersja|версия|revision|firmware|(?<!cross )(?:sub)?section|clause|chapter"
-    r"|paragraph|abschnitt|kapitel|wbs)|^release|§|版本号?)(?: (?:no|nr|number|#))?\.?$"
+    r"|paragraph|exhibit|abschnitt|kapitel|wbs)|^release|§|版本号?)(?: (?:no|nr|number|#))?\.?$"
 )
-_NAMES_CODES = re.compile(r"(?:\b(?:code|id|sku|ref|phone|tel|fax|ip|icd ?\d*|no|nr)|编号|代码)\.?$")
+_NAMES_CODES = re.compile(r"(?:\b(?:code|id|sku|ref|phone|tel|fax|ip|icd ?\d*)| no| nr|^no\.|编号|代码)\.?$")
 _NAMES_MEASURES = re.compile(
     r"\b(?:price|cost|amount|total|sum|rate|ratio|fee|tax|value|sales|revenue|balance|weight|length|width"
     r"|height|score|hours|qty|quantity|mean|average|usd|eur|gbp|preis|betrag|prix|montant|precio|importe"
@@ -22,7 +22,7 @@ _SECTION_NUMBER = re.compile(r"\d{1,4}(?:\.(?:0|[1-9]\d{0,2}))?")
 
 def refuse_codes(name: str, texts: list[str]) -> None:
     """Raise `StaysTextError` if values that all read as numbers are really codes."""
-    words = _WORD_BREAK.sub(" ", name).lower()
+    words = _WORD_BREAK.sub(" ", name).lower().partition(" per ")[0]
     if _NAMES_VERSIONS.search(words) and (dotted := next((text for text in texts if "." in text), None)):
         raise StaysTextError(f"{dotted} numbers a version or a section")
     if _NAMES_CODES.search(words) and (code := next(filter(_CHANGED_BY_TYPING.fullmatch, texts), None)):

@@ -13,6 +13,7 @@ from wsb.readers.tables.footnote_marks import without_mark
 
 DURATION = re.compile(r"(-?)(\d{1,9}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?", re.ASCII)
 
+_DIGIT = re.compile(r"\d")
 _NAMES_DATES = re.compile(r"(?:^|[ _])(?<!to[ _])(?:date|datum)$|日期$", re.IGNORECASE)
 _NAMES_HOURS = re.compile(r"hours|\bhrs\b|worked|overtime|stunden|heures|horas|工时", re.IGNORECASE)
 _NAMES_DURATIONS = re.compile(r"duration|elapsed|spent|dauer|durée|duración|时长", re.IGNORECASE)
@@ -24,6 +25,8 @@ _LAST_LIKELY_YEAR = 2034
 
 def as_date(text: str) -> str | None:
     """Give a date's text without any footnote mark; None if it is no date in either order."""
+    if not _DIGIT.search(text):
+        return None
     text = without_mark(text)
     return text if parse_date(text, "day") or parse_date(text, "month") else None
 

@@ -5,14 +5,15 @@ import re
 from wsb.readers.tables.numbers import CURRENCY
 
 MISSING = (
-    r"(?i:n/?a|n\.[adm]\.?|n/[dm]|k\. ?a\.|n\.v\.t\.?|н/д|nan|null|none|[/?…]|\.{1,4}|[*†‡]+|#+|#n/a|#nv"
-    rf"|#[a-z/0]+[!?])|(?:{CURRENCY})? ?[-–—−―]+ ?(?:%|{CURRENCY})?|\\N|\((?:[DLSXZ]|N[ADMR])\)|\[[cuwxz]\]"
+    r"(?i:n/?a|n\.[adm]\.?|n/[dm]|k\. ?a\.|n\.v\.t\.?|н/д|nan|null|none|#n/a|#nv|#[a-z/0]+[!?])"
+    rf"|[/?…]|\.{{1,4}}|[*†‡]+|#+(?: ?%)?|(?:{CURRENCY})? ?[-–—−―]+ ?(?:%|{CURRENCY})?"
+    r"|\\N|\((?:[DLSXZ]|N[ADMR])\)|\[[cuwxz]\]"
 )
 """Marks that are never a name, so they also tell a row of data from a header."""
 
 _WORDS = (
     r"(?i:n[dmr]|tb[acd]|nil|trace|missing|unknown|suppressed|withheld|no data"
-    r"|not (?:available|applicable|meaningful|reported))|:"
+    r"|not (?:available|applicable|meaningful|reported))|:|\([a-h]\)"
 )
 _LETTERS = r"[MmXxSDTW]"
 _NAMES_CODES = re.compile(

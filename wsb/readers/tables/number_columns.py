@@ -16,7 +16,7 @@ def typed_numbers(texts: list[str], numbers: list[WrittenNumber], conventions: C
         raise StaysTextError(f"{power} may be a power, or a number with a footnote mark")
     units = sorted({number.unit for number in numbers if number.digits.strip("0.,")})
     named = [unit for unit in units if unit]
-    if len(named) > 1 or units == ["", "%"]:
+    if len(named) > 1 or (units == ["", "%"] and not _is_headed_by_percent(numbers)):
         raise StaysTextError(f"it mixes units: {', '.join(unit or 'none' for unit in units)}")
     mark, remarks = _decimal_mark(numbers, conventions)
     # A statement prints its currency only on some rows.
@@ -29,6 +29,14 @@ def typed_numbers(texts: list[str], numbers: list[WrittenNumber], conventions: C
         numbers, remark = _signed_by_side(numbers)
         remarks.append(remark)
     return Typed(_array([number.plain(mark) for number in numbers]), tuple(remarks), "".join(named))
+
+
+def _is_headed_by_percent(numbers: list[WrittenNumber]) -> bool:
+    """Whether % is printed on the first row for all, as in a statement. Shares such as 0.05 are not that."""
+    if [number.unit for number in numbers[:3]] != ["%", "", ""]:
+        return False
+    sizes = [abs(float(number.plain(number.marks[0]))) for number in numbers if not number.unit]
+    return 1 < max(sizes) < 1000
 
 
 def _signed_by_side(numbers: list[WrittenNumber]) -> tuple[list[WrittenNumber], str]:

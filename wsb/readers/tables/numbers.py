@@ -65,7 +65,7 @@ class WrittenNumber(NamedTuple):
 @lru_cache(maxsize=4096)  # Finding a table's totals and typing it parse the same cells.
 def parse_number(text: str) -> WrittenNumber | None:
     """Parse a number; None for anything else, such as a code with leading zeros or a telephone number."""
-    if len(text) > _LONGEST:
+    if len(text) > _LONGEST or not _DIGIT.search(text):
         return None
     text = _in_plain_characters(text)
     if number := _parsed(text):
@@ -77,9 +77,7 @@ def parse_number(text: str) -> WrittenNumber | None:
 
 def looks_like_number(text: str) -> bool:
     """Whether a text is a number, or a code that is written like one, such as 007 or 4K."""
-    return _LIKE_A_NUMBER.fullmatch(text) is not None or (
-        _DIGIT.search(text) is not None and parse_number(text) is not None
-    )
+    return bool(_DIGIT.search(text) and (_LIKE_A_NUMBER.fullmatch(text) or parse_number(text)))
 
 
 def doubtful_power(texts: list[str]) -> str | None:

@@ -28,13 +28,14 @@ class Shapes(NamedTuple):
 
 def shapes_of(column: pa.Array) -> Shapes:
     """Zero the digits after a cell's first two bytes, which are kept to tell years and leading zeros."""
+    column = pa.concat_arrays([column])  # A slice would bring the buffers of its whole sheet.
     validity, offsets, data = column.buffers()
     written = data.to_pybytes() + b"  "
     zeroed = np.frombuffer(bytearray(written.translate(_ZEROED)), np.uint8)
-    starts = np.frombuffer(offsets, np.int32, len(column), 4 * column.offset)
+    starts = np.frombuffer(offsets, np.int32, len(column))
     for kept in (starts, starts + 1):
         zeroed[kept] = np.frombuffer(written, np.uint8)[kept]
     buffers = [validity, offsets, pa.py_buffer(zeroed)]
-    shaped = pa.Array.from_buffers(pa.string(), len(column), buffers, offset=column.offset)
+    shaped = pa.Array.from_buffers(pa.string(), len(column), buffers)
     encoded = shaped.dictionary_encode(null_encoding="encode")
     return Shapes(encoded.dictionary, encoded.indices.to_numpy())

@@ -49,7 +49,7 @@ def statistic_rows(body: Block) -> int:
         agreeing = [
             _bears_out(label, statistic, column[-rows], above)
             for column in columns
-            if len(above := column[:-rows][~np.isnan(column[:-rows])]) > 1 and not np.isnan(column[-rows])
+            if len(above := column[:-rows][np.isfinite(column[:-rows])]) > 1 and np.isfinite(column[-rows])
         ]
         # A person named Max may tie with the best in one column.
         is_alone = not any(_statistic(later) is not np.sum for later in labels[at + 1 :] if later)

@@ -28,6 +28,7 @@ _LABEL_COLUMNS = 4
 Mask = NDArray[np.bool_]
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def summary_rows(body: Block) -> Mask:
     """Mark the totals, and the statistics at the foot."""
     end = len(body) - statistic_rows(body)
