@@ -71,9 +71,9 @@ def _typed(table: _WholeTable, tidy: Callable[[str], str]) -> Iterator[Part]:
     for part in outline.finish():
         if not isinstance(part, Table):
             continue
-        # Words that merely line up are more often a list of contents or of signatures than data.
-        has_values = not all(map(pa.types.is_string, part.data.schema.types))
-        if has_values or (table.start.ruled and table.start.header_rows):
+        values = sum(not pa.types.is_string(kind) for kind in part.data.schema.types)
+        # Words that merely line up are often signatures, and one column of bare numbers a list of contents.
+        if (values or table.start.ruled) if table.start.header_rows else values > 1:
             yield replace(part, notes=(*pages, *part.notes), printed=True)
 
 
