@@ -37,6 +37,7 @@ def grid(*rows):
             "Gate B7, ☒ Cold",
         ),
         ("Size <select><option>10<option selected>20</select>", "Size 20"),
+        ("<body hidden><p style='display:flex'><b>12</b><b>34</b>", "12 34"),
         ("<html><body>Before</body></html> and after", "Before and after"),
         ("<style>p font{top:0;display:none}</style>" + "<font>" * 1500 + "Deep", "Deep"),
     ],

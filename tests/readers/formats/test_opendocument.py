@@ -186,9 +186,10 @@ def test_a_flat_file_is_read(read):
             saved(p("Plan<draw:frame><draw:object-ole xlink:href='./Object 2'/></draw:frame>")),
             "embedded objects",
         ),
+        (saved(p("<draw:frame><draw:image/></draw:frame>")), "only pictures"),
         (b"Not a document", "damaged"),
     ],
-    ids=["locked", "repeated", "embedded", "damaged"],
+    ids=["locked", "repeated", "embedded", "scan", "damaged"],
 )
 def test_what_cannot_be_read_is_reported(read, content, cause):
     (problem,) = read(content, "a.odt").problems

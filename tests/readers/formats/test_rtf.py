@@ -57,7 +57,7 @@ def test_text_is_read_as_it_is_shown(read, body, expected):
 
 
 def test_headings_come_from_styles_and_outline_levels_under_any_file_name(read):
-    source = rtf(r"\pard\outlinelevel0{\listtext 3.\tab}Rent\par\pard\s2 Due\par\pard Monthly\par")
+    source = rtf(r"\pard\outlinelevel0{\listtext 3.\tab}Rent\par{\pard\s2 Due}\par\pard Monthly\par")
 
     assert read(source, "a.doc").passages[-1].heading == "3. Rent > Due"
 

@@ -13,7 +13,7 @@ from wsb.readers.formats.flow import Paragraph, add_blocks
 from wsb.readers.formats.html.notes import Notes, beside
 from wsb.readers.formats.html.page import blocks_of
 from wsb.readers.formats.html.parsing import parsed
-from wsb.readers.formats.outline import Outline
+from wsb.readers.formats.outline import ONLY_PICTURES, Outline
 from wsb.readers.records import Part, Problem
 from wsb.readers.text import decode
 from wsb.util.text import some_of
@@ -41,7 +41,7 @@ def read(path: Path) -> Iterator[Part]:
             "cut", f"chapters are missing or are pictures ({some_of(missing)}); restore it, or save it as PDF"
         )
     if obstacle.startswith("image-only") and len(names) > 2:
-        yield Problem("cut", "its pages are pictures, which were not read; save it as PDF, for OCR")
+        yield ONLY_PICTURES
 
 
 def _chapters(book: Book, pages: dict[str, etree._Element], sheet_names: set[str]) -> list[Part]:

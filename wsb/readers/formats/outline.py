@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from wsb.protocol.errors import InputError
 from wsb.readers.asides import split_asides, without_asides
-from wsb.readers.records import Part, Passage, Table
+from wsb.readers.records import Part, Passage, Problem, Table
 from wsb.readers.tables.lines import row_line
+
+ONLY_PICTURES = Problem("cut", "it holds only pictures, which were not read; save it as PDF, for OCR")
 
 _MOST_COLUMNS_MERGED = 1000
 _MAX_COVERED_CELLS = 1_000_000

@@ -93,10 +93,12 @@ class _Page:
         font = font_of(element, css, place.font)
         if style is not place.style or font != place.font:
             place = place._replace(style=style, font=font)
-        if tag in _BLOCKS or css.get("display") == "block":
+        if tag in _BLOCKS or css.get("display") in ("block", "flex", "grid", "table-cell", "table-row"):
             yield from self._block(element, place)
         else:
             yield from self._inline(element, place)
+            if tag in ("button", "label") or self._styles.sets_children_apart(element.getparent()):
+                _write(" ", place)
         self._counters.leave(depth)
 
     def _is_moved(self, element: etree._Element, place: _Place) -> bool:

@@ -23,7 +23,7 @@ _PROPERTIES = {
 }
 _SAME_AS = {"text-decoration-line": "text-decoration", "list-style": "list-style-type"}
 _MEANINGFUL = re.compile(
-    r"none|hidden|through|su[bp]|relative|symbol|dings|counter|list-style", re.IGNORECASE
+    r"none|hidden|through|su[bp]|relative|symbol|dings|counter|list-style|flex|grid|block", re.IGNORECASE
 )
 # Matching these takes time that grows faster than the page.
 _SLOW_SELECTOR = re.compile(r"~(?!=)|:has\(|-of-type| of |(?:\s[^\s,>+]{1,200}){4}")
@@ -59,12 +59,16 @@ class Styles:
         matched, own = self._matched.get((element, None), {}), element.get("style")
         return matched | _declarations(own) if own else matched
 
+    def sets_children_apart(self, element: etree._Element | None) -> bool:
+        return element is not None and self.of(element).get("display", "").endswith(("flex", "grid"))
+
     def before(self, element: etree._Element) -> Declarations:
         return self._matched.get((element, "before"), {})
 
 
 def is_hidden(element: etree._Element, css: Declarations) -> bool:
-    return (
+    """A page that is hidden as a whole only waits for a script to show it."""
+    return element.tag not in ("html", "body") and (
         css.get("display") == "none"
         or css.get("visibility") in ("hidden", "collapse")
         or css.get("mso-hide") == "all"

@@ -26,8 +26,8 @@ from wsb.readers.formats.office.word_numbering import Numbering
 from wsb.readers.formats.office.word_paragraphs import ParagraphReader, Story
 from wsb.readers.formats.office.word_styles import Styles
 from wsb.readers.formats.office.word_tables import word_table
-from wsb.readers.formats.outline import Outline
-from wsb.readers.records import Part, Problem
+from wsb.readers.formats.outline import ONLY_PICTURES, Outline
+from wsb.readers.records import Part
 
 _PARAGRAPH, _PROPERTIES = f"{W}p", f"{W}pPr"
 _LONGEST_DROP_CAP = 3
@@ -58,7 +58,7 @@ class _Document:
     def parts(self) -> Iterator[Part]:
         body = self._story(self._main.root, self._main)
         if not body and any(link.kind == "image" for link in self._main.links.values()):
-            yield Problem("cut", "it holds only pictures, which were not read; save it as PDF, for OCR")
+            yield ONLY_PICTURES
         strays = [Paragraph(comment) for comment in self._notes.comments_with_no_place()]
         # Headers and footers stand apart, as they belong under no heading.
         for blocks in (body, [*strays, *self._headers_and_footers()]):

@@ -13,7 +13,7 @@ from wsb.readers.formats.opendocument.names import attribute, qualified
 from wsb.readers.formats.opendocument.package import Package
 from wsb.readers.formats.opendocument.slides import read_slide
 from wsb.readers.formats.opendocument.styles import Styles
-from wsb.readers.formats.outline import Outline
+from wsb.readers.formats.outline import ONLY_PICTURES, Outline
 from wsb.readers.records import Part
 
 
@@ -29,7 +29,9 @@ def read(path: Path) -> Iterator[Part]:
     else:
         outline = Outline()
         outline.text("\n".join(dict.fromkeys(_headers_and_footers(package, shared))))
-        add_blocks(outline, content.blocks(body.iterfind("{*}body")))
+        add_blocks(outline, blocks := content.blocks(body.iterfind("{*}body")))
+        if not blocks and body.find(".//{*}image") is not None:
+            yield ONLY_PICTURES
         yield from outline.finish()
     yield from embedded_parts(content.embedded)
 

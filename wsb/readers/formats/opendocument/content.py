@@ -15,7 +15,7 @@ from wsb.readers.formats.opendocument.package import Package
 from wsb.readers.formats.opendocument.styles import Styles
 from wsb.readers.formats.opendocument.tables import Tables
 from wsb.readers.runs import Run
-from wsb.readers.symbol_fonts import from_symbol_font
+from wsb.readers.symbol_fonts import from_private_use, from_symbol_font
 
 _UNSEEN = {
     *("text:tracked-changes", "office:change-info", "office:forms", "office:binary-data", "text:number"),
@@ -123,7 +123,7 @@ class Content:
 
     def _write(self, text: str | None, place: _Place) -> None:
         if text:
-            text = from_symbol_font(text.replace("\n", " ").replace("\t", " "), place.font)
+            text = from_private_use(from_symbol_font(text.replace("\n", " ").replace("\t", " "), place.font))
             place.flow.add(place.style._replace(text=text, struck=place.style.struck or bool(self._deleting)))
             if self._open_comments:
                 self._pieces.append(text)

@@ -9,6 +9,7 @@ from odfdo import Container
 from odfdo.security import SecurityError, security
 
 from wsb.protocol.errors import InputError
+from wsb.readers.formats.office.package import MAX_TAGS
 from wsb.readers.read import LOCKED
 
 # A long table of like rows packs tighter than odfdo allows. Its limits on size and count still hold.
@@ -24,6 +25,7 @@ class Package:
             self._container = Container(io.BytesIO(path.read_bytes()))
         except SecurityError as error:
             raise InputError("it unpacks to too many or too large parts; split it") from error
+        self._tags = 0
         self._names = set(self._container.parts)
         if self.part("META-INF/manifest.xml").find(".//{*}encryption-data") is not None:
             raise InputError(LOCKED)
@@ -39,6 +41,9 @@ class Package:
         """Parse a part. One that is missing has no content."""
         if not (data := self.content(name)):
             return etree.Element("missing")
+        self._tags += data.count(b"<")
+        if self._tags > MAX_TAGS:
+            raise InputError(f"its XML has more than {MAX_TAGS:,} tags; split it")
         root = etree.fromstring(data, _PARSER)
         etree.strip_elements(root, etree.Entity, with_tail=False)
         return root

@@ -12,7 +12,7 @@ from wsb.protocol.errors import InputError
 from wsb.readers.formats.embedded import embedded_parts
 from wsb.readers.formats.flow import add_blocks
 from wsb.readers.formats.html import add_html
-from wsb.readers.formats.outline import Outline
+from wsb.readers.formats.outline import ONLY_PICTURES, Outline
 from wsb.readers.formats.rtf.content import Content
 from wsb.readers.formats.rtf.fonts import Fonts
 from wsb.readers.formats.rtf.groups import Group, Word, parse
@@ -43,6 +43,8 @@ def add_rtf(outline: Outline, data: bytes) -> list[Part]:
     blocks = content.blocks(document)
     outline.text("\n".join(content.margins))
     add_blocks(outline, blocks)
+    if not blocks and any(document.find("pict")):
+        problems.append(ONLY_PICTURES)
     return [*problems, *embedded_parts(content.embedded)]
 
 

@@ -71,6 +71,7 @@ class Content:
             elif isinstance(item, Group):
                 self._group(item, replace(state))
             else:
+                state.story.heading_level = 0 if state.table_depth else state.heading_level
                 self._pieces.append(text := self._fonts.decoded(item, state.font))
                 state.story.flow.add(
                     state.style._replace(text=text, struck=state.style.struck or state.is_deleted)
@@ -116,7 +117,8 @@ class Content:
             case "intbl" | "itap":
                 state.table_depth = value if word == "itap" else max(state.table_depth, 1)
             case "par" | "sect" | "page" | "column":
-                state.story.end_paragraph(state.table_depth, state.heading_level)
+                state.story.heading_level = state.story.heading_level or state.heading_level
+                state.story.end_paragraph(state.table_depth)
             case "cell" | "nestcell":
                 state.story.end_cell(1 if word == "cell" else max(state.table_depth, 2))
             case "row" | "nestrow":

@@ -15,7 +15,7 @@ _TAGS |= {"mlimlow": "limLow", "mlimupp": "limUpp"}
 def equation(group: Group, fonts: Fonts) -> str:
     root = etree.Element("equation")
     _add(root, group, fonts)
-    return equation_text(root)
+    return "\n".join(map(equation_text, root.iter(f"{M}oMath")))
 
 
 def _add(parent: etree._Element, group: Group, fonts: Fonts) -> None:

@@ -45,13 +45,14 @@ class Story:
 
     def __init__(self) -> None:
         self.flow = Flow()
+        self.heading_level = 0
         self._levels = [_Level()]
 
-    def end_paragraph(self, depth: int, heading_level: int = 0) -> None:
-        self.flow.end_paragraph(heading_level)
+    def end_paragraph(self, depth: int) -> None:
+        self.flow.end_paragraph(self.heading_level)
         is_in_row = len(self._levels) > 1 and bool(self._levels[1].cells)
         self._level(depth or int(is_in_row)).blocks += self.flow.finish()
-        self.flow = Flow()
+        self.flow, self.heading_level = Flow(), 0
 
     def end_cell(self, depth: int) -> None:
         self.end_paragraph(depth)
