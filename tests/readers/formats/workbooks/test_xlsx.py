@@ -306,7 +306,18 @@ def test_fonts_never_change_a_number_unseen(opened, inline):
     sheet.write_rich_string("B3", "48", book.style(bold=True), "36", struck)
     sheet.write("B4", 17, struck)
     sheet.write_row("A5", ["Float", 500], struck)
-    sheet.write_rich_string("A6", "Sieve 20 ", book.style(font_name="Symbol"), "m", book.style(), "m")
+    sheet.write_rich_string(
+        "A6",
+        "Sieve 2",
+        struck,
+        "5",
+        book.style(),
+        "0 ",
+        book.style(font_name="Symbol"),
+        "m",
+        book.style(),
+        "m",
+    )
     sheet.write("A7", "ü", book.style(font_name="Wingdings"))
     strings = []
 
@@ -326,7 +337,7 @@ def test_fonts_never_change_a_number_unseen(opened, inline):
         "| Net | [struck out: 48] 36 |",
         "| Hook | [struck out: 17] |",
         "| [struck out: Float] | [struck out: 500] |",
-        "| Sieve 20 µm |",
+        "| Sieve 2[struck out: 5] 0 µm |",
         "| ✓ |",
     ]
     (found,) = document.tables

@@ -48,4 +48,5 @@ def _book(path: Path) -> Book:
             return XlsxBook(ZipFile(path))
         if "content.xml" in names:
             return OdsBook(ZipFile(path))
+        return NoDetails(any(name.startswith(("xl/comments", "xl/drawings/")) for name in names))
     return NoDetails()

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from wsb.readers.asides import aside
 from wsb.readers.formats.workbooks.number_formats import NumberFormat
-from wsb.readers.records import Part
+from wsb.readers.records import Part, Problem
 from wsb.readers.runs import Run, joined
 from wsb.readers.symbol_fonts import from_symbol_font
 from wsb.readers.tables.cells import Merge
@@ -101,10 +101,15 @@ class Book(Protocol):
     def close(self) -> None: ...
 
 
+@dataclass
 class NoDetails:
     """Stands for an xlsb file, whose details no permissively licensed library gives."""
 
+    has_comments_or_drawings: bool = False
+
     def read_details(self, sheet: str, details: SheetDetails) -> Iterator[Row]:
+        if self.has_comments_or_drawings:
+            details.other_parts = [Problem("cut", "its comments and drawings were not read; save it as xlsx")]
         return iter(())
 
     def close(self) -> None:

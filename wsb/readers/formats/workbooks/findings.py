@@ -39,9 +39,7 @@ class Findings:
         warnings = [*self._hidden_notes(body, names), *self._unsaved_note(block, names), *unit_notes]
         if struck.any():
             warnings.append(f"Rows that are struck out are not in the table: {struck.sum():,}.")
-        remarks = _listed(
-            [_shortened(each) for each in self._details.remarks[:_MAX_LISTED]], len(self._details.remarks)
-        )
+        remarks = list(dict.fromkeys(self._details.remarks))
         retyped = [
             each.name
             for each, now in zip(table.data.schema, data.schema, strict=False)
@@ -52,7 +50,7 @@ class Findings:
             *warnings,
             *(each for each in table.notes if not each.startswith(outdated)),
             self._asides_note(block, names),
-            remarks,
+            _listed([_shortened(each) for each in remarks[:_MAX_LISTED]], len(remarks)),
         )
         return replace(table, data=data, notes=tuple(filter(None, notes)), hidden=self._is_hidden)
 

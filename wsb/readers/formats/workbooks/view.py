@@ -22,6 +22,7 @@ HIDDEN_SHEET = "hidden sheet"
 HIDDEN_ROW = "[hidden row]"
 
 _MAX_FORMULA_CHARACTERS = 200
+# Where new words follow the old ones directly, a space sets them apart.
 _AFTER_STRUCK = re.compile(r"(\[struck out: [^\[\]]*\])(?=\S)")
 
 
@@ -194,7 +195,5 @@ def _in_fonts(cell: Cell, stored: object, value: str, shown: str) -> tuple[str, 
     # Raising all of a cell only makes its letters small.
     if len({font.position for text, font in pieces if text.strip()}) < 2:
         pieces = [(text, font._replace(position="")) for text, font in pieces]
-    text = written(pieces)
-    # Where new words follow the old ones directly, a space sets them apart.
-    text = _AFTER_STRUCK.sub(r"\1 ", text)
-    return split_asides(text)[0], text
+    current = written(piece for piece in pieces if not piece[1].struck)
+    return re.sub("  +", " ", current).strip(), _AFTER_STRUCK.sub(r"\1 ", written(pieces))
