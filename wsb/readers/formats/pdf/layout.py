@@ -12,7 +12,6 @@ from wsb.readers.formats.pdf.phrases import (
     RIGHT_TO_LEFT,
     Phrase,
     phrases_of,
-    with_justified_lines_whole,
 )
 from wsb.readers.formats.pdf.reading_order import regions_of
 from wsb.readers.formats.pdf.rules import Boxes
@@ -20,6 +19,7 @@ from wsb.readers.formats.pdf.ruling import Ruling
 from wsb.readers.formats.pdf.tables.ruled import with_ruled_tables
 from wsb.readers.formats.pdf.tables.unruled import unruled_tables
 from wsb.readers.formats.pdf.text_lines import text_blocks
+from wsb.readers.formats.pdf.wide_spaces import mended
 from wsb.readers.formats.pdf.words import Word
 
 _LINES_ABOVE = 4
@@ -46,7 +46,7 @@ def _blocks(words: Sequence[Word], drawn: Boxes) -> list[Block]:
     if not words:
         return []
     ruling = Ruling(drawn)
-    phrases = with_justified_lines_whole(phrases_of(words))
+    phrases = mended(phrases_of(words))
     stamps = _stamps(phrases)
     phrases = with_ruled_tables([phrase for phrase in phrases if phrase not in stamps], ruling)
     turned = [phrase for phrase in phrases if _is_turned(phrase)]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 from operator import attrgetter
 
 from wsb.readers.formats.pdf.blocks import PageTable
@@ -73,38 +72,6 @@ def phrases_of(words: Sequence[Word]) -> list[Phrase]:
     if words:
         phrases.append(Phrase(list(words[start:]), len(phrases), left, right))
     return phrases
-
-
-def with_justified_lines_whole(phrases: list[Phrase]) -> list[Phrase]:
-    """Join the words of a line that was stretched to end flush with the line above or below it."""
-    runs = [phrases[:1]]
-    for before, phrase in pairwise(phrases):
-        if 0 < phrase.left - before.right < 2.5 * before.height and abs(phrase.bottom - before.bottom) < 1:
-            runs[-1].append(phrase)
-        else:
-            runs.append([phrase])
-    for at, run in enumerate(runs):
-        if len(run) > 1 and any(
-            _is_flush(run, runs[other]) for other in (at - 1, min(at + 1, len(runs) - 1))
-        ):
-            runs[at] = [Phrase.of([word for phrase in run for word in phrase.words], run[0].order)]
-    whole = [phrase for run in runs for phrase in run]
-    for order, phrase in enumerate(whole):
-        phrase.order = order
-    return whole
-
-
-def _is_flush(run: list[Phrase], other: list[Phrase]) -> bool:
-    line, first, last = other[0], run[0], run[-1]
-    return (
-        len(other) == 1
-        and abs(line.right - last.right) < 1.5
-        and abs(line.left - first.left) < 3 * line.height
-        and abs(line.middle - first.middle) < 1.6 * line.height
-        and len(first.text) > 1
-        and line.is_wordy
-        and 2 * sum(phrase.text[0].isalpha() for phrase in run) > len(run)
-    )
 
 
 def lines_of(phrases: Iterable[Phrase]) -> list[list[Phrase]]:

@@ -19,7 +19,7 @@ _BULLET = re.compile("[•◦▪■●○‣∙·\ue000-\uf8ff]")
 _LONE_CURRENCY = re.compile(rf"\(?{_CURRENCY}\(?")
 _SIGNS = frozenset("$€£¥₹₩")
 _ENDING = re.compile(r"\)?%\)?|\)|\^\S+|[*!]+")
-_LEADER = re.compile(r"(?: ?[.·…]){4,}|…{2,}")
+_LEADER = re.compile(r"(?: ?[.·…]){4,}|…{2,}|(?: \.){2,3}$")
 _DRAWN_WITH_TEXT = re.compile(r"[-=_─+ ]{3,}")
 _WHOLE_FIGURE = re.compile(r"[-−($€£]{0,2}\d+[.,]\d[\d.,]*[)%]{0,2}")
 _NEEDS_PARTING = re.compile(r"[.,]\d+[)%]* [-−($€£]{0,2}\d|\. ?\. ?\. ?\.|……|[\d)%—] [$€£¥₹₩](?: [\d(—–-]|$)")
@@ -54,6 +54,10 @@ class TableLine:
             typical.bottom,
             typical.height,
         )
+
+
+def has_amounts(line: TableLine) -> bool:
+    return any(cell.is_amount for cell in line.cells[1:])
 
 
 def is_figure(text: str) -> bool:

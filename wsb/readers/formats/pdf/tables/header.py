@@ -1,15 +1,13 @@
-"""Find where a table's header ends, and put each of its labels over the columns that it heads."""
+"""Put each label of a table's header over the columns that it heads."""
 
 from dataclasses import dataclass
 from itertools import pairwise
 
-from wsb.readers.formats.pdf.ruling import Ruling, between, crosses
+from wsb.readers.formats.pdf.ruling import Ruling, between
 from wsb.readers.formats.pdf.tables.cells import Cell, TableLine, cell_text
 from wsb.readers.formats.pdf.tables.columns import Columns
 
 Merge = tuple[int, int, int, int]
-_MOST_LINES = 9
-_LONGEST_LABEL = 100
 
 
 @dataclass
@@ -19,76 +17,6 @@ class _Label:
     last: int
     row: int
     is_lowest: bool = True
-
-
-def has_amounts(line: TableLine) -> bool:
-    values = line.cells[1:]
-    return any(cell.is_amount for cell in values)
-
-
-def header_size(lines: list[TableLine], ruling: Ruling) -> int:
-    """How many of the lines are the header."""
-    if lines[0].cells[0].is_amount and not has_amounts(lines[0]) and len(lines[0].cells) < 4:
-        return 0
-    if any(len(cell.text) > _LONGEST_LABEL for cell in lines[0].cells):
-        return 0
-    left = min(line.cells[0].left for line in lines)
-    second = min((line.cells[1].left for line in lines if len(line.cells) > 1), default=left)
-    margin = (left + second) / 2
-    size, has_stub, is_split = 0, False, False
-    for at, line in enumerate(lines[:_MOST_LINES]):
-        is_labelled = line.cells[0].left < margin
-        if has_stub and is_split:
-            before = lines[at - 1]
-            is_closed = crosses(ruling.across, before.middle, line.middle, left + 3)
-            is_full = is_labelled and len(line.cells) > 1 and not _goes_on_header(line)
-            is_data = any(cell.is_amount and cell.text[0] != "(" for cell in line.cells[1:])
-            if (
-                is_closed
-                or is_data
-                or _starts_below(lines, at)
-                or (is_full and not _is_last_of_header(lines, at, ruling, left))
-            ):
-                return size
-        amounts = sum(cell.is_amount for cell in line.cells[is_labelled:])
-        if amounts and (is_labelled or 2 * amounts > len(line.cells)):
-            is_underlined = not has_stub and _is_last_of_header(lines, at, ruling, left)
-            if not is_underlined and (is_labelled or not all(cell.text[0] == "(" for cell in line.cells)):
-                return size
-        if len(line.cells) > 1 or not is_labelled:
-            size = at + 1
-            has_stub |= is_labelled
-            is_split |= len(line.cells) > 1
-    return next((at + 1 for at, line in enumerate(lines[:-1]) if len(line.cells) > 1), 0)
-
-
-def _starts_below(lines: list[TableLine], at: int) -> bool:
-    """Whether the line is nearer to the next than to the header, and so starts the first row."""
-    above, line, below = (lines[min(each, len(lines) - 1)] for each in (at - 1, at, at + 1))
-    return (
-        len(line.cells) == 1
-        and 0 < below.middle - line.middle < 0.85 * (line.middle - above.middle)
-        and any(len(each.cells) > 1 and has_amounts(each) for each in lines[at + 1 : at + 3])
-        and len(above.cells) >= len(below.cells)
-    )
-
-
-def _goes_on_header(line: TableLine) -> bool:
-    start, *values = line.cells
-    are_years = len(values) > 1 and all(cell.is_figure and not cell.is_amount for cell in values)
-    return start.text[0].islower() or start.text[0] == "(" or are_years
-
-
-def _is_last_of_header(lines: list[TableLine], at: int, ruling: Ruling, left: float) -> bool:
-    """Whether a line is drawn under this one, or the next, with figures below it."""
-    for last in range(at, min(at + 3, len(lines) - 1)):
-        label, *values = lines[last].cells
-        is_data = has_amounts(lines[last]) and (not last or all(cell.is_figure for cell in values))
-        if is_data and label.left < left + 3 * label.phrase.height:
-            return False
-        if crosses(ruling.across, lines[last].middle, lines[last + 1].middle, left + 3):
-            return any(map(has_amounts, lines[last + 1 : last + 4]))
-    return False
 
 
 def header_rows(

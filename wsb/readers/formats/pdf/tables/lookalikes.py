@@ -4,7 +4,14 @@ from collections import defaultdict
 from itertools import pairwise
 from statistics import median
 
-from wsb.readers.formats.pdf.tables.cells import Cell, TableLine, is_amount, is_figure, is_list_mark
+from wsb.readers.formats.pdf.tables.cells import (
+    Cell,
+    TableLine,
+    has_amounts,
+    is_amount,
+    is_figure,
+    is_list_mark,
+)
 
 
 def is_table(rows: list[list[str]], body: list[TableLine]) -> bool:
@@ -17,7 +24,7 @@ def is_table(rows: list[list[str]], body: list[TableLine]) -> bool:
         figures = sum(is_figure(cell) for row in full for cell in row[1:])
         if len(full) == 2 and (figures < 2 if width < 4 else filled < 2 * width - 1):
             return False
-    return not (_is_list(full) or _are_fields(full) or has_axis(rows)) and _lines_up(body)
+    return not (_is_prose(body) or _is_list(full) or _are_fields(full) or has_axis(rows)) and _lines_up(body)
 
 
 def has_axis(rows: list[list[str]]) -> bool:
@@ -30,6 +37,17 @@ def has_axis(rows: list[list[str]]) -> bool:
         if any(a == b == c > 1 for a, b, c in zip(steps, steps[1:], steps[2:], strict=False)):
             return 2 * steps.count(max(steps, key=steps[:20].count)) > len(steps)
     return False
+
+
+def _is_prose(lines: list[TableLine]) -> bool:
+    """Whether there are few figures, and text keeps running through the gaps."""
+    parted = [line for line in lines if len(line.cells) > 1]
+    if 2 * sum(map(has_amounts, parted)) > len(parted):
+        return False
+    running = sum(
+        any(cell.first < cell.last and cell.phrase.is_wordy for cell in line.cells) for line in lines
+    )
+    return 3 * running >= len(parted)
 
 
 def _is_list(rows: list[list[str]]) -> bool:

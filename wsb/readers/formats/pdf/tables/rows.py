@@ -130,6 +130,7 @@ class _Wrapping:
         underlined = [(cell.left - 2, cell.right + 2) for cell in above.cells]
         return any(
             rule.start <= point <= rule.end
+            and rule.end - rule.start > below.height
             and not any(left < rule.start and rule.end < right for left, right in underlined)
             for rules in (ruling.across, ruling.shade_edges)
             for rule in between(rules, above.middle, below.middle)

@@ -7,9 +7,10 @@ from itertools import pairwise
 from wsb.readers.formats.pdf.blocks import PageTable
 from wsb.readers.formats.pdf.phrases import Phrase, runs_on
 from wsb.readers.formats.pdf.ruling import Ruling, crosses
-from wsb.readers.formats.pdf.tables.cells import TableLine, cells_of, is_list_mark, is_typed_rule
+from wsb.readers.formats.pdf.tables.cells import TableLine, cells_of, has_amounts, is_list_mark, is_typed_rule
 from wsb.readers.formats.pdf.tables.columns import Columns, columns_of
-from wsb.readers.formats.pdf.tables.header import has_amounts, header_rows, header_size
+from wsb.readers.formats.pdf.tables.header import header_rows
+from wsb.readers.formats.pdf.tables.header_end import header_size
 from wsb.readers.formats.pdf.tables.lookalikes import is_table
 from wsb.readers.formats.pdf.tables.rows import rows_of
 

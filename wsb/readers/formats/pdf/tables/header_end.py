@@ -1,0 +1,105 @@
+"""Find where the header of an unruled table ends."""
+
+from wsb.readers.formats.pdf.ruling import Ruling, crosses
+from wsb.readers.formats.pdf.tables.cells import TableLine, has_amounts
+
+_MOST_LINES = 9
+_LONGEST_LABEL = 100
+
+
+def header_size(lines: list[TableLine], ruling: Ruling) -> int:
+    """How many of the lines are the header."""
+    first = lines[0].cells
+    is_numbered_item = first[0].is_amount and len(first) < 4 and not has_amounts(lines[0])
+    if is_numbered_item or any(len(cell.text) > _LONGEST_LABEL for cell in first):
+        return 0
+    top = _TableTop(lines, ruling)
+    size, has_corner, is_parted = 0, False, False
+    for at, line in enumerate(lines[:_MOST_LINES]):
+        if top.is_of_amounts(at) and (has_corner or not top.is_last_of_header(at)):
+            return size
+        if is_parted and (top.follows_whole_header(at) if has_corner else top.is_row_of_words(at)):
+            return size
+        if len(line.cells) > 1 or not top.is_labelled(at):
+            size = at + 1
+            has_corner |= top.is_labelled(at)
+            is_parted |= len(line.cells) > 1
+    return next((at + 1 for at, line in enumerate(lines[:-1]) if len(line.cells) > 1), 0)
+
+
+class _TableTop:
+    """What can be told of a table's first lines before its columns are known."""
+
+    def __init__(self, lines: list[TableLine], ruling: Ruling) -> None:
+        self._lines, self._ruling = lines, ruling
+        self._left = min(line.cells[0].left for line in lines)
+        self._margin = (self._left + min(line.cells[1].left for line in lines if len(line.cells) > 1)) / 2
+
+    def is_labelled(self, at: int) -> bool:
+        """Whether the line has text in the first column."""
+        return self._lines[at].cells[0].left < self._margin
+
+    def is_of_amounts(self, at: int) -> bool:
+        cells = self._lines[at].cells
+        if self.is_labelled(at):
+            return has_amounts(self._lines[at])
+        are_marks = all(cell.text[0] == "(" for cell in cells)  # (1), (2) and so on number the columns.
+        return 2 * sum(cell.is_amount for cell in cells) > len(cells) and not are_marks
+
+    def is_last_of_header(self, at: int) -> bool:
+        """Whether a line is drawn under this one, or one of the next two, with amounts below it."""
+        for last, line in enumerate(self._lines[at : min(at + 3, len(self._lines) - 1)], at):
+            is_data = has_amounts(line) and (not last or all(cell.is_figure for cell in line.cells[1:]))
+            if is_data and self.is_labelled(last):
+                return False
+            if self._has_rule_above(last + 1):
+                return self._has_amounts_below(last)
+        return False
+
+    def follows_whole_header(self, at: int) -> bool:
+        """Whether the line starts the body, given that the first column has its label already."""
+        start, *values = cells = self._lines[at].cells
+        if (
+            self._has_rule_above(at)
+            or self._is_nearer_to_first_row(at)
+            or len(cells[-1].text) > _LONGEST_LABEL
+        ):
+            return True
+        if any(cell.is_amount and cell.text[0] != "(" for cell in values):
+            return True
+        if not self.is_labelled(at) or start.text[0].islower() or start.text[0] == "(":
+            return False
+        if not values:
+            return start.text.endswith(":")
+        are_years = len(values) > 1 and all(cell.is_figure for cell in values)
+        return self._is_no_longer_bold(at) or not (are_years or self.is_last_of_header(at))
+
+    def is_row_of_words(self, at: int) -> bool:
+        """Whether the line starts the body, under a header that is blank over the first column."""
+        if len(self._lines[at].cells) < 2 or not self.is_labelled(at):
+            return False
+        if self._has_amounts_below(at):
+            return self._is_no_longer_bold(at) and self._has_rule_above(at)
+        is_underlined = at + 1 < len(self._lines) and self._has_rule_above(at + 1)
+        is_bold = self._lines[at].cells[-1].phrase.words[0].bold
+        return not is_bold and (self._has_rule_above(at) or not is_underlined)
+
+    def _has_rule_above(self, at: int) -> bool:
+        above, line = self._lines[at - 1 : at + 1]
+        return crosses(self._ruling.across, above.middle, line.middle, self._left + 3)
+
+    def _has_amounts_below(self, at: int) -> bool:
+        return any(map(has_amounts, self._lines[at + 1 : at + 6]))
+
+    def _is_no_longer_bold(self, at: int) -> bool:
+        was_bold, is_bold = (line.cells[-1].phrase.words[0].bold for line in self._lines[at - 1 : at + 1])
+        return was_bold and not is_bold
+
+    def _is_nearer_to_first_row(self, at: int) -> bool:
+        """A cell of several lines may start above the rest of its row."""
+        if at + 1 == len(self._lines):
+            return False
+        above, line, below = self._lines[at - 1 : at + 2]
+        is_nearer = below.middle - line.middle < 0.85 * (line.middle - above.middle)
+        is_alone = len(line.cells) == 1 and len(above.cells) >= len(below.cells)
+        return is_nearer and is_alone and any(map(has_amounts, self._lines[at + 1 : at + 3]))
