@@ -11,7 +11,7 @@ from wsb.readers.formats.pdf.tables.cells import is_figure
 Lines = list[list[Phrase]]
 _MOST_GUTTERS_TRIED = 8
 _MOST_CUTS = 6
-_SENTENCE_END = re.compile(r"[a-zß-ÿ]{3}[.!?](?: |$)")
+_SENTENCE_END = re.compile(r"[ a-zß-ÿ][a-zß-ÿ]{2}[.!?](?: |$)")
 
 
 def regions_of(phrases: list[Phrase], cuts: int = _MOST_CUTS) -> Iterator[Lines]:

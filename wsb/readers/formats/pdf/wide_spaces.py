@@ -1,4 +1,4 @@
-"""Mend the phrases that a wide space parted: after a sentence, in a justified line, between a leader's dots."""
+"""Mend the phrases that a wide space parted: after a sentence, in a justified line, or in a leader."""
 
 from collections import defaultdict
 from itertools import pairwise
@@ -53,13 +53,14 @@ def _is_justified(run: list[Phrase], lines_by_end: dict[int, list[Phrase]]) -> b
 def _by_stops(run: list[Phrase]) -> list[list[Phrase]]:
     groups = [run[:1]]
     for before, phrase in pairwise(run):
-        is_next_sentence = (
-            before.text[-1] in ".?!"
-            and phrase.text[0].isalpha()
-            and before.is_wordy
-            and before.text[-2].islower()
+        is_near = _gap(before, phrase) < _WIDEST_AFTER_A_STOP
+        ends_sentence = before.text[-1] in ".?!" and before.text[-2:-1].islower() and before.is_wordy
+        is_leader = (
+            not phrase.text.strip(". ")
+            and (is_near or before.text[-1] == ".")
+            and len(groups[-1][0].text) > 1
         )
-        if (is_next_sentence or not phrase.text.strip(". ")) and _gap(before, phrase) < _WIDEST_AFTER_A_STOP:
+        if is_leader or (ends_sentence and is_near and phrase.text[0].isalpha()):
             groups[-1].append(phrase)
         else:
             groups.append([phrase])

@@ -20,6 +20,7 @@ _LONE_CURRENCY = re.compile(rf"\(?{_CURRENCY}\(?")
 _SIGNS = frozenset("$€£¥₹₩")
 _ENDING = re.compile(r"\)?%\)?|\)|\^\S+|[*!]+")
 _LEADER = re.compile(r"(?: ?[.·…]){4,}|…{2,}|(?: \.){2,3}$")
+_FIRST_DOT = re.compile(r"[^.]{4,}\.")  # A word with the first dot of a leader, unlike "Inc." and "U.S."
 _DRAWN_WITH_TEXT = re.compile(r"[-=_─+ ]{3,}")
 _WHOLE_FIGURE = re.compile(r"[-−($€£]{0,2}\d+[.,]\d[\d.,]*[)%]{0,2}")
 _NEEDS_PARTING = re.compile(r"[.,]\d+[)%]* [-−($€£]{0,2}\d|\. ?\. ?\. ?\.|……|[\d)%—] [$€£¥₹₩](?: [\d(—–-]|$)")
@@ -35,6 +36,10 @@ class Cell:
         self.phrase, self.text, self.left, self.right = phrase, phrase.text, phrase.left, phrase.right
         self.is_figure = is_figure(phrase.text)
         self.first = self.last = 0
+
+    @property
+    def is_bold(self) -> bool:
+        return self.phrase.words[0].bold
 
     @property
     def is_amount(self) -> bool:
@@ -128,6 +133,8 @@ def _parted(phrase: Phrase) -> list[Phrase]:
             parts += [[word] for word in words]
         elif kind != "leader" or not has_leader:
             parts.append(words)
+        elif parts and _FIRST_DOT.fullmatch(parts[-1][-1].text):
+            parts[-1][-1] = parts[-1][-1]._replace(text=parts[-1][-1].text[:-1])
     return [Phrase.of(words, phrase.order) for words in parts]
 
 

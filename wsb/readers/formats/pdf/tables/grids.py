@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import pairwise
 
 from wsb.readers.formats.pdf.phrases import Phrase
@@ -37,36 +38,38 @@ class Grid:
     def column_at(self, x: float) -> int:
         return bisect_right(self.xs, x, 1, len(self.xs) - 1) - 1
 
-    def is_walled(self, column: int, y: float) -> bool:
-        """Whether a line runs down the left of this column at this height."""
-        return crosses(self._down, self.xs[column] - 0.1, self.xs[column] + _NARROWEST, y)
-
     def span_of(self, word: Word) -> Span:
         return self.span_at((word.left + word.right) / 2, (word.top + word.bottom) / 2)
 
     def span_at(self, x: float, y: float) -> Span:
-        row = bisect_right(self.ys, y, 1, len(self.ys) - 1) - 1
-        column = self.column_at(x)
+        row, column = bisect_right(self.ys, y, 1, len(self.ys) - 1) - 1, self.column_at(x)
         if (row, column) not in self._spans:
-            x, y = sum(self.xs[column : column + 2]) / 2, sum(self.ys[row : row + 2]) / 2
-            top, left, bottom, right = row, column, row, column
-            while left and not self.is_walled(left, y):
-                left -= 1
-            while right + 2 < len(self.xs) and not self.is_walled(right + 1, y):
-                right += 1
-            while top and self._is_open_above(top, left, right, x):
+            top = bottom = row
+            while top and self._is_open_above(top, column):
                 top -= 1
-            while bottom + 2 < len(self.ys) and self._is_open_above(bottom + 1, left, right, x):
+            while bottom + 2 < len(self.ys) and self._is_open_above(bottom + 1, column):
                 bottom += 1
-            self._spans[row, column] = top, left, bottom, right
+            left, right = self._stretches[row][column]
+            self._spans |= {(each, column): (top, left, bottom, right) for each in range(top, bottom + 1)}
         return self._spans[row, column]
 
-    def _is_open_above(self, row: int, left: int, right: int, x: float) -> bool:
-        if crosses(self._across, self.ys[row] - 0.1, self.ys[row] + _NARROWEST, x):
-            return False
-        above, below = (sum(pair) / 2 for pair in pairwise(self.ys[row - 1 : row + 2]))
-        inner = range(max(left, 1), min(right + 2, len(self.xs) - 1))
-        return all(self.is_walled(at, above) == self.is_walled(at, below) for at in inner)
+    @cached_property
+    def _stretches(self) -> list[list[tuple[int, int]]]:
+        """For each box of each row, the first and last column that no line parts it from."""
+        rows = []
+        for top, bottom in pairwise(self.ys):
+            inner = enumerate(self.xs[1:-1], 1)
+            walls = [
+                at for at, x in inner if crosses(self._down, x - 0.1, x + _NARROWEST, (top + bottom) / 2)
+            ]
+            ends = pairwise([0, *walls, len(self.xs) - 1])
+            rows.append([(start, stop - 1) for start, stop in ends for _ in range(start, stop)])
+        return rows
+
+    def _is_open_above(self, row: int, column: int) -> bool:
+        x, y = (self.xs[column] + self.xs[column + 1]) / 2, self.ys[row]
+        is_as_wide = self._stretches[row - 1][column] == self._stretches[row][column]
+        return is_as_wide and not crosses(self._across, y - 0.1, y + _NARROWEST, x)
 
 
 def grids_of(ruling: Ruling) -> Iterator[Grid]:

@@ -81,7 +81,7 @@ class _TableTop:
         if self._has_amounts_below(at):
             return self._is_no_longer_bold(at) and self._has_rule_above(at)
         is_underlined = at + 1 < len(self._lines) and self._has_rule_above(at + 1)
-        is_bold = self._lines[at].cells[-1].phrase.words[0].bold
+        is_bold = self._lines[at].cells[-1].is_bold
         return not is_bold and (self._has_rule_above(at) or not is_underlined)
 
     def _has_rule_above(self, at: int) -> bool:
@@ -92,7 +92,7 @@ class _TableTop:
         return any(map(has_amounts, self._lines[at + 1 : at + 6]))
 
     def _is_no_longer_bold(self, at: int) -> bool:
-        was_bold, is_bold = (line.cells[-1].phrase.words[0].bold for line in self._lines[at - 1 : at + 1])
+        was_bold, is_bold = (line.cells[-1].is_bold for line in self._lines[at - 1 : at + 1])
         return was_bold and not is_bold
 
     def _is_nearer_to_first_row(self, at: int) -> bool:

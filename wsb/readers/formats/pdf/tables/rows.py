@@ -1,6 +1,7 @@
 """Join the lines of a table into rows: a label or a cell may wrap over several."""
 
 import re
+from functools import cached_property
 from itertools import accumulate, compress, pairwise
 from operator import gt
 from statistics import median
@@ -36,6 +37,19 @@ def _has_figures(cells: list[Cell]) -> bool:
     return any(cell.is_figure and cell.first for cell in cells)
 
 
+def _is_labelled(line: TableLine) -> bool:
+    return len(line.cells) > 1 and not line.cells[0].first
+
+
+def _carries_on(row: list[Cell], line: TableLine, is_close: bool) -> bool:
+    """Whether the first cell of the line, or any if it is close under the row, goes on with a sentence."""
+    above = {cell.first: cell.text for cell in row}
+    return any(
+        cell.text[0].islower() > row[0].text[0].islower() or _UNFINISHED.search(above.get(cell.first, ""))
+        for cell in (line.cells if is_close else line.cells[:1])
+    )
+
+
 def _is_outdented(label: Cell, above: Cell) -> bool:
     is_centred = abs(label.phrase.centre - above.phrase.centre) < 1
     return (
@@ -56,71 +70,76 @@ def _tied_by_drawing(lines: list[TableLine], figured: list[bool]) -> list[bool]:
 
 
 class _Wrapping:
-    """How this table sets its rows apart."""
+    """How this table sets its rows apart: by lines, by space, or by the order of drawing."""
 
     def __init__(self, lines: list[TableLine], columns: Columns, ruling: Ruling) -> None:
         self._lines, self._columns, self._ruling = lines, columns, ruling
         self._figured = [_has_figures(line.cells) for line in lines]
-        labelled = [at for at, line in enumerate(lines) if len(line.cells) > 1 and not line.cells[0].first]
+        labelled = [at for at, line in enumerate(lines) if _is_labelled(line)]
         figured = [at for at, has in enumerate(self._figured) if has]
-        self._has_figures = 2 * len(figured) > len(labelled)
-        self._anchors = figured if self._has_figures else labelled
-        self._figures_come_last = self._has_figures and 2 * sum(self._figured[at] for at in labelled) < len(
+        self._is_numeric = 2 * len(figured) > len(labelled)
+        self._figures_come_last = self._is_numeric and 2 * sum(self._figured[at] for at in labelled) < len(
             labelled
         )
-        self._is_banded = False
-        self._row_step = 0.0
-        self._is_spaced = False
-        self._tied = [False] * (len(lines) + 1)
-        if len(self._anchors) < len(lines) or not self._has_figures:
-            pairs = list(pairwise(self._anchors))
-            parted = sum(self._is_parted(lines[above], lines[below]) for above, below in pairs)
-            self._is_banded = parted >= max(2, (0.8 if self._has_figures else 0.4) * len(pairs))
-            steps = [max(map(self._step, range(above + 1, below + 1))) for above, below in pairs]
-            self._row_step = median(steps) if steps else 0.0
-            self._is_spaced = any(self._step(at) < 0.85 * self._row_step for at in range(1, len(lines)))
-            self._tied = _tied_by_drawing(lines, self._figured)
+        self._row_pairs = list(pairwise(figured if self._is_numeric else labelled))
 
     def goes_on(self, row: list[Cell], at: int) -> bool:
         """Whether line `at` belongs to the row above it."""
-        before, line = self._lines[at - 1], self._lines[at]
-        has_figures, had_figures = self._figured[at], _has_figures(row)
-        step = self._step(at)
-        if has_figures and had_figures and self._has_figures:
-            return step < 0.7 * line.height and not {cell.first for cell in row} & {
-                cell.first for cell in line.cells
-            }
+        before, line, step = self._lines[at - 1], self._lines[at], self._step(at)
+        had_figures = _has_figures(row)
+        if had_figures and self._figured[at] and self._is_numeric:
+            taken = (cell.first for cell in row)
+            return step < 0.7 * line.height and {cell.first for cell in line.cells}.isdisjoint(taken)
         if self._is_parted(before, line):
             return False
         if self._tied[at] or step < 0.75 * min(line.height, before.height):
             return True
         is_label = all(not cell.first for cell in row)
-        if is_label and row[-1].text.endswith(":"):
+        if is_label and (row[-1].text.endswith(":") or row[-1].is_bold > line.cells[0].is_bold):
             return False
-        is_new = (
-            not self._has_figures
-            and len(line.cells) > 1
-            and not line.cells[0].first
-            and step > 0.9 * self._row_step
-        )
-        if self._is_banded and not is_new and (not is_label or step < 1.3 * line.height):
+        if _is_labelled(line) and not (self._is_numeric or is_label):
+            is_close = step < 0.85 * self._row_step or self._is_banded
+            return step < 1.7 * line.height and _carries_on(row, line, is_close)
+        if self._is_banded and (not is_label or step < 1.3 * line.height):
             return True
         if step > 1.7 * line.height:
             return False
         if had_figures and (self._leads_next(at) or _is_outdented(line.cells[0], before.cells[0])):
             return False
-        if step < 0.85 * self._row_step:
-            return True
-        if line.cells[0].first:
-            if self._is_spaced and step > 0.95 * self._row_step:
-                return False
-            if has_figures:
-                return not had_figures
-            return not is_label and not (had_figures and self._figures_come_last)
-        label = next((cell for cell in reversed(row) if not cell.first), None)
-        return label is not None and self._wraps(
-            row[0], label, line.cells[0], is_label and not self._opens_list(at)
-        )
+        return step < 0.85 * self._row_step or self._reads_on(row, at, is_label)
+
+    def _reads_on(self, row: list[Cell], at: int, is_label: bool) -> bool:
+        """Where the spacing says nothing, go by which cells are filled, and by their words."""
+        start, had_figures = self._lines[at].cells[0], _has_figures(row)
+        if not start.first:
+            label = next((cell for cell in reversed(row) if not cell.first), None)
+            is_alone = is_label and not self._opens_list(at)
+            return label is not None and self._wraps(row[0], label, start, is_alone)
+        if self._is_spaced and self._step(at) > 0.95 * self._row_step:
+            return False
+        if self._figured[at]:
+            return not had_figures
+        return not is_label and not (had_figures and self._figures_come_last)
+
+    @cached_property
+    def _tied(self) -> list[bool]:
+        return _tied_by_drawing(self._lines, self._figured)
+
+    @cached_property
+    def _is_banded(self) -> bool:
+        """Whether lines or shades part most rows, so that what they do not part is one row."""
+        parted = sum(self._is_parted(self._lines[a], self._lines[b]) for a, b in self._row_pairs)
+        return parted >= max(2, (0.8 if self._is_numeric else 0.4) * len(self._row_pairs))
+
+    @cached_property
+    def _row_step(self) -> float:
+        """The usual distance from the last line of a row to the first of the next."""
+        return median([max(map(self._step, range(a + 1, b + 1))) for a, b in self._row_pairs] or [0.0])
+
+    @cached_property
+    def _is_spaced(self) -> bool:
+        """Whether rows stand further apart than the lines of one row."""
+        return any(self._step(at) < 0.85 * self._row_step for at in range(1, len(self._lines)))
 
     def _step(self, at: int) -> float:
         return self._lines[at].middle - self._lines[at - 1].middle

@@ -84,7 +84,7 @@ def _unmerged(span: Span, phrases: list[Phrase], grid: Grid) -> dict[Span, list[
         return {span: phrases}
     by_start = defaultdict(list)
     for cell in (cell for cells in lines for cell in cells):
-        by_start[max(grid.column_at(cell.left + 2), left)].append(cell.phrase)
+        by_start[min(max(grid.column_at(cell.left + 2), left), right)].append(cell.phrase)
     starts = sorted(by_start)
     ends = [start - 1 for start in starts[1:]] + [right]
     return {(top, start, bottom, end): by_start[start] for start, end in zip(starts, ends, strict=True)}
@@ -118,7 +118,8 @@ def _is_table(cells: dict[Span, list[Phrase]], grid: Grid) -> bool:
 def _captions(cells: dict[Span, list[Phrase]], grid: Grid) -> list[Span]:
     """A title or a note that is framed with the table."""
     rows = [span[0] for span in cells if span[3] - span[1] < len(grid.xs) - 2]
-    return [span for span in cells if not min(rows) <= span[0] <= max(rows)]
+    first, last = min(rows, default=0), max(rows, default=-1)
+    return [span for span in cells if not first <= span[0] <= last]
 
 
 def _table(cells: dict[Span, list[Phrase]], grid: Grid, ruling: Ruling) -> PageTable | None:
