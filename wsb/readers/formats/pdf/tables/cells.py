@@ -9,9 +9,10 @@ from wsb.readers.formats.pdf.words import LINE_END_HYPHEN, Word
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩]|USD|EUR|GBP|CHF)"
 _FIGURE = re.compile(
     rf"[-–−+(<>~≤≥± ]{{0,3}}(?:{_CURRENCY} ?)?[-–−( ]{{0,3}}(?:[.,]?\d[\d.,' ]*(?<!,)|[-–—−]+)"
-    rf"[ )%]{{0,4}}(?:{_CURRENCY}|[CD][Rr]|[-kKmMxX]|bn|bps|pts?)?[*†‡ ]*(?:\^\S+)?|[†‡#*]|(?i:n[/.]?[am]\.?)"
+    rf"[ )%]{{0,4}}(?:{_CURRENCY}|[CD][Rr]|[-kKmMxX]|bn|bps|pts?)?[*†‡ ]*(?:\^\S+)?"
+    r"(?:± ?[\d.,]+%?|\([-–−\d.,% ]+\))?|[†‡#*]|(?i:n[/.]?[am]\.?)"
 )
-_YEAR = re.compile(r"(?:19|20)\d\d[*†‡ ]*(?:\^\S+)?")
+_YEAR = re.compile(r"(?:19|20)\d\d[*†‡ ]*(?:\^\S+|\(\d\))?")
 _LIST_MARK = re.compile(
     r"[^\w\s$€£¥%#]|o|\^\S+|[(\[]?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]{2,4})[.)\]]|\([a-z]{2,3}\)|\d+(?:\.\d+)+\."
 )
@@ -36,10 +37,6 @@ class Cell:
         self.phrase, self.text, self.left, self.right = phrase, phrase.text, phrase.left, phrase.right
         self.is_figure = is_figure(phrase.text)
         self.first = self.last = 0
-
-    @property
-    def is_bold(self) -> bool:
-        return self.phrase.words[0].bold
 
     @property
     def is_amount(self) -> bool:

@@ -72,17 +72,14 @@ class _TableTop:
         if not values:
             return start.text.endswith(":")
         are_years = len(values) > 1 and all(cell.is_figure for cell in values)
-        return self._is_no_longer_bold(at) or not (are_years or self.is_last_of_header(at))
+        return not (are_years or self.is_last_of_header(at))
 
     def is_row_of_words(self, at: int) -> bool:
         """Whether the line starts the body, under a header that is blank over the first column."""
-        if len(self._lines[at].cells) < 2 or not self.is_labelled(at):
+        if len(self._lines[at].cells) < 2 or not self.is_labelled(at) or self._has_amounts_below(at):
             return False
-        if self._has_amounts_below(at):
-            return self._is_no_longer_bold(at) and self._has_rule_above(at)
         is_underlined = at + 1 < len(self._lines) and self._has_rule_above(at + 1)
-        is_bold = self._lines[at].cells[-1].is_bold
-        return not is_bold and (self._has_rule_above(at) or not is_underlined)
+        return self._has_rule_above(at) or not is_underlined
 
     def _has_rule_above(self, at: int) -> bool:
         above, line = self._lines[at - 1 : at + 1]
@@ -90,10 +87,6 @@ class _TableTop:
 
     def _has_amounts_below(self, at: int) -> bool:
         return any(map(has_amounts, self._lines[at + 1 : at + 6]))
-
-    def _is_no_longer_bold(self, at: int) -> bool:
-        was_bold, is_bold = (line.cells[-1].is_bold for line in self._lines[at - 1 : at + 1])
-        return was_bold and not is_bold
 
     def _is_nearer_to_first_row(self, at: int) -> bool:
         """A cell of several lines may start above the rest of its row."""

@@ -10,6 +10,7 @@ from wsb.readers.formats.pdf.ruling import Ruling, between
 from wsb.readers.formats.pdf.tables.cells import Cell, TableLine, cell_text
 from wsb.readers.formats.pdf.tables.columns import Columns
 
+_MOST_PIECES_IN_A_ROW = 300
 _UNFINISHED = re.compile(r"(?:[,&/\ufffe]|\w-|\b(?:and|or|of|for|to|in|on|from|by|with|the|at))$")
 
 
@@ -19,7 +20,7 @@ def rows_of(lines: list[TableLine], columns: Columns, ruling: Ruling) -> list[li
     wrapping = _Wrapping(lines, columns, ruling)
     rows = [list(lines[0].cells)]
     for at, line in enumerate(lines[1:], 1):
-        if wrapping.goes_on(rows[-1], at):
+        if len(rows[-1]) < _MOST_PIECES_IN_A_ROW and wrapping.goes_on(rows[-1], at):
             rows[-1] += line.cells
         else:
             rows.append(list(line.cells))
@@ -95,7 +96,7 @@ class _Wrapping:
         if self._tied[at] or step < 0.75 * min(line.height, before.height):
             return True
         is_label = all(not cell.first for cell in row)
-        if is_label and (row[-1].text.endswith(":") or row[-1].is_bold > line.cells[0].is_bold):
+        if is_label and row[-1].text.endswith(":"):
             return False
         if _is_labelled(line) and not (self._is_numeric or is_label):
             is_close = step < 0.85 * self._row_step or self._is_banded
