@@ -1,9 +1,7 @@
 """Decode bytes as text, whatever their encoding."""
 
-import codecs
 import re
 from collections.abc import Generator
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,14 +10,6 @@ from wsb.readers.records import Problem
 
 MAX_BYTES = 300_000_000
 
-# Text is often labelled with an older encoding than the one it is in, which adds letters to it.
-_SUPERSETS = {
-    "iso8859-1": "cp1252",
-    "gb2312": "gb18030",
-    "gbk": "gb18030",
-    "euc_kr": "cp949",
-    "shift_jis": "cp932",
-}
 # Hardly ever used, yet they fit Western text: Peña would read as Peņa.
 _DISUSED = ("iso8859-3", "iso8859-4", "iso8859-10", "iso8859-14", "iso8859-16")
 _LONG_ASCII_START = re.compile(rb"\A([ -~\s]{100})[ -~\s]{4000,}(?=[ -~\s]{20})")
@@ -49,32 +39,33 @@ def decoded(data: bytes, declared: str | None = None) -> Decoded:
     chardet itself reads the declaration at the top of XML, HTML, CSS and Python.
     """
     import chardet
+    import webencodings
 
     sample = _telling_part(data)
-    eras = chardet.EncodingEra
     found = chardet.detect(
         sample,
         # With the code pages of DOS and old Macs too, a lone € is taken for a Hebrew letter.
-        encoding_era=eras.MODERN_WEB | eras.LEGACY_ISO,
+        encoding_era=chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO,
         exclude_encodings=_DISUSED,
         max_bytes=len(sample) + 1,
+        prefer_superset=True,
         compat_names=False,
     )
     encoding = found["encoding"] or ""
-    is_unicode = encoding.startswith(("utf", "ascii"))
-    if declared and not is_unicode:
-        with suppress(LookupError, ValueError):
-            text = _text(data, declared)
-            unfit = text.count("\ufffd")
-            if 2 * unfit <= len(text) - len(text.encode("ascii", "ignore")):  # A few bytes may be damaged.
-                return Decoded(text, None)
+    is_unicode = encoding.startswith("utf")
+    # A label means what it means to a browser, for which Latin-1 has a €.
+    if not is_unicode and (label := webencodings.lookup(declared or "")):
+        text = label.codec_info.decode(data, "replace")[0].replace("\0", "")
+        # A few bytes may be damaged.
+        if 2 * text.count("\ufffd") <= len(text) - len(text.encode("ascii", "ignore")):
+            return Decoded(text, None)
     if not encoding:
         raise InputError(
             "it is not text in a known encoding, nor a format that can be read; "
-            "save it as PDF, docx, xlsx or UTF-8 text, or unpack it if it is an archive"
+            "save it as PDF, docx, xlsx or UTF-8 text"
         )
-    declares_itself = found["mime_type"] != "text/plain"
-    return Decoded(_text(data, encoding), None if is_unicode or declares_itself else _superset(encoding))
+    is_certain = is_unicode or sample.isascii() or found["mime_type"] != "text/plain"
+    return Decoded(_text(data, encoding), None if is_certain else encoding)
 
 
 def read_decoded(path: Path, declared: str | None = None) -> Decoded:
@@ -101,9 +92,4 @@ def _telling_part(data: bytes) -> bytes:
 
 
 def _text(data: bytes, encoding: str) -> str:
-    return data.decode(_superset(encoding), errors="replace").replace("\0", "")
-
-
-def _superset(encoding: str) -> str:
-    name = codecs.lookup(encoding).name
-    return _SUPERSETS.get(name, name)
+    return data.decode(encoding, errors="replace").replace("\0", "")
