@@ -67,3 +67,12 @@ def test_what_the_converter_leaves_open_is_reported_and_not_guessed(read, monkey
     assert loss in document.problems[0].reason
     assert document.tables == ()
     assert "1." not in document.passages[0].text
+
+
+def test_a_list_of_bullets_is_read(read, monkeypatch):
+    bullets = {"type": "list", "items": [{"content": words("Pack")}]}
+    monkeypatch.setattr(
+        binary, "_document", lambda *_: {"metadata": {}, "sections": [{"elements": [bullets]}]}
+    )
+
+    assert read(b"-", "a.doc").passages[0].text == "• Pack"

@@ -34,7 +34,7 @@ def read_doc(path: Path) -> Iterator[Part]:
     data = path.read_bytes()
     document = _document(data, "doc")
     nodes = [node for section in document["sections"] for node in section["elements"]]
-    lists = [node for node in nodes if node["type"] == "list" and node["ordered"]]
+    lists = [node for node in nodes if node["type"] == "list" and node.get("ordered")]
     # The formats of numbers are not given, nor whether a list goes on from an earlier one.
     can_number = len(lists) == 1 and not any(item.get("nested") for item in lists[0]["items"])
     for node in lists:
@@ -159,7 +159,7 @@ def _cell(cell: Node) -> FlowCell:
 
 def _items(node: Node, depth: int = 0) -> Iterator[str]:
     for number, item in enumerate(node["items"], node.get("start_number") or 1):
-        label = f"{number}." if node["ordered"] and not depth else BULLET
+        label = f"{number}." if node.get("ordered") and not depth else BULLET
         yield list_item(label, one_line(_blocks(item["content"])), depth)
         if item.get("nested"):
             yield from _items(item["nested"], depth + 1)
