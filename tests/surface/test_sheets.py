@@ -1,8 +1,10 @@
 """Tables as text: whole rows under their header, sheets by name, and listings that show columns."""
 
 import pytest
+from openpyxl import load_workbook
 
 from tests.support.artifacts import write
+from tests.support.builders import run_builder
 from tests.support.documents import write_xlsx
 from wsb.protocol.tools import Source
 from wsb.surface.surface import open_surface
@@ -68,3 +70,21 @@ def test_a_listing_shows_sheets_columns_and_row_counts(raw):
 def test_the_end_of_a_name_is_enough_if_only_one_file_has_it(raw):
     assert raw.call("raw_read", file="loads_jan.csv").data["file"] == "loads/2031_Loads_jan.csv"
     assert raw.call("raw_read", file="2031_Loads").text.startswith("Which one?")
+
+
+def test_a_row_of_a_hidden_sheet_is_never_shown_without_saying_so(workspace, tmp_path):
+    rows = [["crate", "remark"], *([f"C-{n}", REMARK] for n in range(60))]
+    path = write_xlsx(workspace / "stock.xlsx", {"Now": [["crate", "kg"], ["D-1", 4]], "Draft": rows})
+    book = load_workbook(path)
+    book["Draft"].sheet_state = "hidden"
+    book.save(path)
+
+    with open_surface(run_builder("adaptive", workspace, tmp_path / "built", embedder="none")) as surface:
+        shown = [
+            surface.call("find", text="C-55"),
+            surface.call("search", query="C-55", k=1),
+            surface.call("read", file="stock.xlsx", sheet="Draft", page=3),
+        ]
+        assert [result.text.count("[hidden sheet]\n| crate | remark |") for result in shown] == [1, 1, 1]
+        assert "hidden" not in surface.call("find", text="D-1").text
+        assert "60 rows, hidden" in surface.notes

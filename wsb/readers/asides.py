@@ -6,6 +6,8 @@ from typing import Literal, get_args
 
 AsideKind = Literal["struck out", "hidden", "comment", "footnote", "link", "picture", "printed", "text box"]
 
+HIDDEN_SHEET = "hidden sheet"  # in square brackets, the first line of its text
+
 _ASIDE = re.compile(rf" ?\[(?:{'|'.join(get_args(AsideKind))})(?: [^\[\]:]{{0,300}})?: [^\[\]]*\]")
 _MAX_DETAIL_CHARACTERS = 300
 _MAX_QUOTED_CHARACTERS = 120

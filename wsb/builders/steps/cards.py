@@ -47,7 +47,7 @@ def table_cards(survey: Survey) -> Iterator[Chunk]:
 
 def row_count(table: StoredTable) -> str:
     as_saved = "" if table.grid_rows in (None, table.rows) else f" ({table.grid_rows} before cleaning)"
-    return counted(table.rows, "row") + as_saved
+    return counted(table.rows, "row") + as_saved + ", hidden" * table.hidden
 
 
 def _contents(column: ColumnProfile) -> str:

@@ -8,8 +8,7 @@ from wsb.surface.search.excerpts import Passage
 from wsb.surface.search.relevance import Relevance
 from wsb.surface.search.words import files_named_in
 from wsb.surface.text.paging import page_to_read
-from wsb.surface.text.passages import Hit, Page, Snippet, compact
-from wsb.surface.text.rows import header_above
+from wsb.surface.text.passages import Hit, Page, Snippet
 
 CANDIDATES = 30
 MAX_READ_CHARS = 100_000  # of one passage
@@ -116,12 +115,12 @@ def _found(read: _Read, chars: int, pages: Sequence[Page]) -> Found:
         if (page.number, page.sheet) == (hit["page"], hit["sheet"]) and (
             start := page.text.find(passage.text.rstrip())
         ) >= 0:
-            header = compact(header_above(page.text, start + at))
+            header = page.lines_above(start + at, text)
             read_page = page_to_read(pages, page, start + at)
             break
     return Found(
         hit=hit | {"text": text},
-        header="" if header in text else header,
+        header=header,
         read_page=read_page,
         share=read.share,
         score=read.score,

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypedDict
 from wsb.surface.text.numbers import NUMBER, Number
 from wsb.surface.text.paging import page_to_read
 from wsb.surface.text.passages import Page, Snippet, compact, squeeze
-from wsb.surface.text.rows import MAX_ROW_CHARS, header_above, is_row, line_around
+from wsb.surface.text.rows import MAX_ROW_CHARS, is_row, line_around
 
 CONTEXT_CHARS = 100
 LINE_CHARS = 60  # a snippet grows by up to this much at each end, to hold whole lines
@@ -114,10 +114,9 @@ def _snippet(pages: Sequence[Page], page: Page, match: _Match) -> Snippet:
     # A row stands by itself. Any other snippet could be taken for all of its paragraph or table.
     mark = "" if is_row(page.text[start:end]) else "…"
     before, after = mark * (start > 0), mark * (end < len(page.text.rstrip()))
-    header = header_above(page.text, match.start)
     return Snippet(
         hit=page.hit(compact(before + page.text[start:end] + after)),
-        header="" if header in page.text[start:end] else compact(header),
+        header=page.lines_above(match.start, page.text[start:end]),
         read_page=page_to_read(pages, page, match.start),
     )
 

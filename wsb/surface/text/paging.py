@@ -8,7 +8,6 @@ from wsb.readers.places import Place, place_of
 from wsb.surface.errors import CallError, unknown_name
 from wsb.surface.text.inner_files import inner_files, pages_within, scope_named, scopes_named
 from wsb.surface.text.passages import Hit, Page
-from wsb.surface.text.rows import header_above
 
 
 class PagePart(TypedDict):
@@ -56,7 +55,7 @@ def read(pages: Sequence[Page], page: int | None, part: int, sheet: str) -> Page
         onward = {"page": page, "part": part + 1}
     whole, start, end = parts[part - 1]
     text = whole.text[start:end] if end else whole.text[start:].rstrip()
-    header = header_above(whole.text, start)
+    header = whole.lines_above(start, text)
     holds = [each for each in inner_files(pages) if each != scope] if (page, part) == (numbers[0], 1) else []
     return PagePart(
         hit=whole.hit(text),

@@ -6,8 +6,10 @@ from itertools import pairwise
 from string import digits
 from typing import TypedDict
 
+from wsb.readers.asides import HIDDEN_SHEET
 from wsb.readers.places import place_of
 from wsb.surface.text.numbers import WIDE_DIGITS
+from wsb.surface.text.rows import header_above
 
 SHORTEST_OVERLAP, LONGEST_OVERLAP = 20, 1_000
 PART_CHARS = 4_000
@@ -52,6 +54,13 @@ class Page:
             breaks = (self.text.rfind(mark, earliest, latest) + 1 for mark in "\n ")
             starts.append(next((at for at in breaks if at), latest))
         return starts
+
+    def lines_above(self, at: int, shown: str) -> str:
+        """Give what an excerpt at `at` lacks: its table's header, and that its sheet is hidden."""
+        lines = [compact(header_above(self.text, at))]
+        if self.text.startswith(mark := f"[{HIDDEN_SHEET}]"):
+            lines.insert(0, mark)
+        return "\n".join(line for line in lines if line not in compact(shown))
 
     def hit(self, text: str) -> Hit:
         return Hit(file=self.file, page=self.number, sheet=self.sheet, text=text)

@@ -8,7 +8,7 @@ from itertools import count
 from operator import itemgetter
 
 from wsb.protocol.host_faults import raise_if_host_fault
-from wsb.readers.asides import aside, split_asides
+from wsb.readers.asides import HIDDEN_SHEET, aside, split_asides
 from wsb.readers.formats.workbooks.details import MAX_ROWS, PLAIN_FONT, Cell, Row, SheetDetails, written
 from wsb.readers.formats.workbooks.findings import Findings
 from wsb.readers.formats.workbooks.stored import StoredSheet, as_text, as_texts
@@ -18,7 +18,6 @@ from wsb.readers.tables.detection import FormatHints
 from wsb.readers.tables.lines import RowText
 from wsb.readers.tables.sheets import sheet_parts
 
-HIDDEN_SHEET = "hidden sheet"
 HIDDEN_ROW = "[hidden row]"
 
 _MAX_FORMULA_CHARACTERS = 200
