@@ -10,6 +10,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 from tests.support.documents import write_pdf
 from tests.support.needs import need
+from tests.support.pdfs import pdf, shown
 from wsb.readers.formats import ocr
 from wsb.readers.pool import read_files
 from wsb.readers.read import read_file
@@ -53,6 +54,14 @@ def test_ligatures_become_their_letters(tmp_path):
     canvas.save()
 
     assert read_file(tmp_path / "a.pdf", "a.pdf").passages[0].text == "profit and cash flow"
+
+
+def test_a_page_with_endless_coordinates_costs_no_other(read):
+    endless = f"{'9' * 30}.0 0 0 1 0 0 cm\n" * 3 + shown(60, 700, "Far away")
+
+    document = read(pdf(endless, shown(60, 700, "Near by")), "a.pdf")
+
+    assert (document.passages[-1].page, document.passages[-1].text) == (2, "Near by")
 
 
 def test_a_locked_file_is_unread_and_says_why(tmp_path):

@@ -96,6 +96,17 @@ def test_text_that_comes_out_as_rubbish_is_left_out_and_reported(read, monkeypat
     assert "does not name its letters was not read (pages 1)" in document.problems[0].reason
 
 
+def test_glyphs_that_are_numbered_as_they_appear_are_not_taken_for_signs(read, monkeypatch):
+    monkeypatch.setattr(ocr, "is_installed", lambda: False)
+    real = 'Dock #6 & "B" are open, at 5% or $3!'
+    content = shown(60, 720, real) + shown(60, 700, "!\"#$%&'*$+,$-\"*.", font="Bold")
+
+    document = read(pdf(content), "a.pdf")
+
+    assert document.passages[0].text == real
+    assert "does not name its letters" in document.problems[0].reason
+
+
 def test_an_old_font_whose_numbers_are_ascii_is_read(read):
     document = read(unmapped("The dock is shut until 14 June"), "a.pdf")
 

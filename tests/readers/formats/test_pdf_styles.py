@@ -3,7 +3,7 @@
 import pytest
 from reportlab.pdfbase.pdfmetrics import stringWidth
 
-from tests.support.pdfs import mapped_font, pdf, shown
+from tests.support.pdfs import HELVETICA, mapped_font, pdf, shown
 
 
 def width(text, size=10):
@@ -31,6 +31,7 @@ def line(*pieces, x=60, y=700):
         ([("3", 6, 4), "15 were late"], "^(3)15 were late"),
         (["Fuel", ("1, 2", 6, 4), " rose"], "Fuel^(1, 2) rose"),
         (["Tolls 88 ", ("(b)", 6, 4)], "Tolls 88 ^(b)"),
+        ([("Big", 30, 0), " 1,75", ("2", 6, 5), "0"], "Big 1,75^(2)0"),
         (["S", ("MALL", 8, 0), " 12", (".50", 7, 0)], "SMALL 12.50"),
     ],
 )
@@ -79,6 +80,13 @@ LEFT, RIGHT = 60 + width("Rent is "), 60 + width("Rent is 64")
 )
 def test_only_a_line_through_the_text_strikes_it_out(pdf_text, drawing, expected):
     assert pdf_text(line("Rent is 6458 a week") + drawing) == expected
+
+
+def test_text_is_struck_out_in_a_font_whose_box_ends_at_the_baseline(pdf_text):
+    metrics = "/FontDescriptor<</Flags 32/Ascent 1300/Descent -1/FontBBox[0 -1 1000 1300]>>"
+    font = "/Tall" + HELVETICA.replace("Helvetica", "Harbour").replace(">>", f"/FirstChar 52/Widths[556 556 556]{metrics}>>")
+
+    assert pdf_text(shown(60, 700, "64", font="Tall") + "60 702 11.1 0.6 re f", fonts=font) == "[struck out: 64]"
 
 
 def test_invisible_text_is_marked_as_hidden(pdf_text):

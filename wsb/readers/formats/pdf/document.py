@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
+import numpy as np
 import pypdfium2 as pdfium
 
 from wsb.readers.formats import ocr
@@ -17,6 +18,8 @@ from wsb.readers.formats.pdf.hyphens import Spellings
 from wsb.readers.formats.pdf.page import Page, read_page
 from wsb.readers.formats.pdf.sql_tables import sql_tables
 from wsb.readers.records import Part, Passage, Problem
+
+_DAMAGE = pdfium.PdfiumError, ArithmeticError, ValueError  # A damaged page may have infinite coordinates.
 
 
 def read(path: Path) -> Iterator[Part]:
@@ -32,9 +35,9 @@ def _pages(document: pdfium.PdfDocument) -> dict[int, Page]:
     """Each page that opens, by its number."""
     pages = {}
     has_ocr, deadline = ocr.is_installed(), time.monotonic() + ocr.SECONDS
-    with form_of(document) as form:
+    with form_of(document) as form, np.errstate(all="ignore"):
         for index in range(len(document)):
-            with suppress(pdfium.PdfiumError), closing(document[index]) as page:
+            with suppress(*_DAMAGE), closing(document[index]) as page:
                 pages[index + 1] = read_page(page, index, form, has_ocr and time.monotonic() < deadline)
     return pages
 

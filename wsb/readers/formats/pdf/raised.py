@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
+from functools import partial
+from itertools import chain, groupby
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,11 +29,9 @@ _MARK = re.compile(
 
 
 def mark_raised_and_lowered(layer: TextLayer) -> None:
-    for numbers in _neighbours(layer, _uneven_words(layer)):
+    for numbers in chain(_neighbours(layer, _uneven_words(layer)), _marks_drawn_apart(layer)):
         if all(is_level(layer.handle, layer.words[number].start, layer.turns) for number in numbers):
             _mark(layer, numbers)
-    for numbers in _marks_drawn_apart(layer):
-        _mark(layer, numbers)
 
 
 def _uneven_words(layer: TextLayer) -> list[int]:
@@ -52,15 +51,18 @@ def _uneven_words(layer: TextLayer) -> list[int]:
 
 
 def _marks_drawn_apart(layer: TextLayer) -> Iterator[list[int]]:
-    """Pair a word with a small one at its upper right that the file draws at another time."""
+    """Pair a word with a small one at its upper right that is drawn at another time, as browsers do."""
     left, top, right, bottom = layer.boxes.T
     height = bottom - top
     is_alone = np.abs(left - np.roll(right, 1)) > _GAP * height
-    is_small = (layer.ends - layer.starts <= 3) & (height * len(height) < _SMALLER * height.sum())
-    marks = np.flatnonzero(is_alone & is_small)[:_MOST_DRAWN_APART, None]
-    touches = np.abs(right - left[marks]) < _TOUCHING * height
-    for at, base in np.argwhere(touches & (top < bottom[marks]) & (bottom > bottom[marks])).tolist():
-        yield [base, int(marks[at, 0])]
+    small = np.flatnonzero(is_alone & (height * len(height) < _SMALLER * height.sum())).tolist()
+    marks = [number for number in small if _MARK.fullmatch(layer.words[number].text)][:_MOST_DRAWN_APART]
+    if not marks:
+        return
+    gap, foot = left[marks, None] - right, bottom[marks, None]
+    is_next = (gap > -_TOUCHING * height) & (gap < _GAP * height) & (top < foot) & (bottom > foot + 0.5)
+    for at, base in np.argwhere(is_next).tolist():
+        yield [base, *next(_neighbours(layer, [marks[at]]))]
 
 
 def _inner_indexes(codes: NDArray[np.uint32]) -> NDArray[np.intp]:
@@ -94,28 +96,30 @@ def _neighbours(layer: TextLayer, numbers: list[int]) -> Iterator[list[int]]:
 
 def _mark(layer: TextLayer, numbers: list[int]) -> None:
     words = [layer.characters(number) for number in numbers]
-    letters = [each for word in words for each in word if each.run.text.isalnum()]
-    size = max((each.size for each in letters), default=0)
-    if not size:
-        return
-    baselines = [round(each.baseline, 1) for each in letters if each.size > _SMALLER * size]
-    baseline = Counter(baselines[:1] * 2 + baselines).most_common(1)[0][0]
-    for at, word in enumerate(words):
-        touches = at > 0 and abs(word[0].left - words[at - 1][-1].right) < _TOUCHING * size
-        for position, alike in groupby(word, lambda each: _position(each, size, baseline)):
+    ordinary: list[Character] = []
+    for before, word, after in zip([[], *words], words, [*words[1:], []], strict=False):
+        size, baseline = _ordinary_text(word, ordinary or after)
+        touches = bool(before) and abs(word[0].left - before[-1].right) < _TOUCHING * size
+        for position, alike in groupby(word, partial(_position, size=size, baseline=baseline)):
             shifted = list(alike)
             text = "".join(each.run.text for each in shifted)
             # A word on its own may be part of a cell or a label that is merely out of line.
-            is_mark = (
-                len(shifted) < len(word) or touches or _is_lone_mark(text, shifted[0].size / size, position)
-            )
+            is_lone_mark = position == "raised" and shifted[0].size <= _SMALLER * size and _MARK.fullmatch(text)
+            is_mark = len(shifted) < len(word) or touches or is_lone_mark
             if position and is_mark and (position == "raised" or any(map(str.isalnum, text))):
                 for each in shifted:
                     each.restyle(position=position)
+        ordinary = [each for each in word if not each.run.position and each.run.text.isalnum()] or ordinary
 
 
-def _is_lone_mark(text: str, share_of_size: float, position: str) -> bool:
-    return position == "raised" and share_of_size <= _SMALLER and bool(_MARK.fullmatch(text))
+def _ordinary_text(word: list[Character], neighbour: list[Character]) -> tuple[float, float]:
+    """The size and the baseline to measure a word against: its own if it has two, or else its neighbour's."""
+    own = [each for each in word if each.run.text.isalnum()]
+    is_mixed = len({round(each.baseline, 1) for each in own}) > 1
+    letters = own if is_mixed else neighbour + own or word
+    size = max(each.size for each in letters)
+    baselines = [round(each.baseline, 1) for each in letters if each.size >= _SMALLER * size] or [0]
+    return size or 1, Counter(baselines[:1] * 2 + baselines).most_common(1)[0][0]
 
 
 def _position(character: Character, size: float, baseline: float) -> str:

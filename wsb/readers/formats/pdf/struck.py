@@ -13,7 +13,8 @@ from wsb.readers.formats.pdf.words import Box
 _PIXELS = 1600
 _CONTRAST = 30
 _THICKEST = 4.0  # In points.
-_BAND = 0.3, 0.75  # Where a line may cross a word's box, in shares of its height from the top.
+# Where a line may cross a word's box, in shares of its height from the top. Some boxes end at the baseline.
+_BAND = 0.3, 0.88
 # These are shares of the text's size.
 _LOWEST, _HIGHEST = 0.17, 0.5
 _FINEST, _BOLDEST = 0.015, 0.4

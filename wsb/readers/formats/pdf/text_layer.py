@@ -71,6 +71,7 @@ class TextLayer:
             some = indexes[start : start + _BOXES_AT_ONCE]
             call_for_each(_loose_box, repeat(self.handle), some, _box_pointers)
             boxes[start : start + len(some)] = np.frombuffer(_boxes, np.float32).reshape(-1, 4)[: len(some)]
+        boxes = np.asarray_chkfinite(boxes)
         return upright(boxes[:, [0, 3, 2, 1]], self.turns)  # An FS_RECTF is left, top, right, bottom.
 
     def characters(self, number: int) -> list[Character]:

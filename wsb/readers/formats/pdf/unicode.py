@@ -3,6 +3,7 @@
 import ctypes
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import compress, repeat
 
 import pypdfium2 as pdfium
@@ -16,6 +17,7 @@ from wsb.readers.symbol_fonts import from_private_use, from_symbol_font, is_symb
 UNKNOWN = "\ufffd"
 _NO_CHARACTER = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ue000-\uf8ff]")
 _SYMBOL_CODE = re.compile("[\uf020-\uf0ff]")
+_FIRST_SIGNS, _LEAST_SIGNS = "!\"#$%&'", 6
 _SAMPLES = 100
 _LEAST_TO_JUDGE = 3
 
@@ -32,18 +34,36 @@ def characters_of(text_page: pdfium.PdfTextPage, contents: Contents) -> str:
         text = "".join(chr(code) if code <= 0x10FFFF else UNKNOWN for code in codes)
     text = _with_symbols(_with_hyphens(text, text_page), handle, contents)
     sampled = map(_is_unmapped, repeat(handle), range(0, count, count // _SAMPLES + 1))
-    if not _NO_CHARACTER.search(text) and not any(sampled):
+    has_signs = sum(sign in text for sign in _FIRST_SIGNS) >= _LEAST_SIGNS
+    if not has_signs and not _NO_CHARACTER.search(text) and not any(sampled):
         return text
-    characters, unmapped = list(text), defaultdict(list)
-    for at in compress(range(count), map(_is_unmapped, repeat(handle), range(count))):
-        unmapped[font_of(text_object(handle, at))].append(at)
-    for font, indexes in unmapped.items():
-        if not is_symbol_font(contents.font_names.get(font, "")) and _is_rubbish(
-            "".join(text[at] for at in indexes)
-        ):
-            for at in indexes:
-                characters[at] = _unknown(text_page, at)
+    characters = list(text)
+    for at in _meaningless(text, handle, contents, has_signs):
+        characters[at] = _unknown(text_page, at)
     return _NO_CHARACTER.sub(lambda match: _stray(match, text_page), "".join(characters))
+
+
+def _meaningless(text: str, text_page: Reference, contents: Contents, has_signs: bool) -> Iterator[int]:
+    """The indexes of the characters that are only their glyphs' numbers, judged font by font."""
+    indexes = range(len(text))
+    unmapped = set(compress(indexes, map(_is_unmapped, repeat(text_page), indexes)))
+    by_font = defaultdict(list)
+    for at in indexes if has_signs else sorted(unmapped):
+        by_font[font_of(text_object(text_page, at))].append(at)
+    for font, own in by_font.items():
+        if font and not is_symbol_font(contents.font_names.get(font, "")):
+            doubtful = [at for at in own if at in unmapped]
+            if _is_counted("".join(text[at] for at in own)):
+                yield from own
+            elif _is_rubbish("".join(text[at] for at in doubtful)):
+                yield from doubtful
+
+
+def _is_counted(text: str) -> bool:
+    """Some programs number a font's glyphs from 33 as they first appear, and PDFium takes that for ASCII."""
+    counts = [text.count(sign) for sign in _FIRST_SIGNS]
+    is_common = sum(counts) > 0.15 * len(text) > sum(map(str.islower, text))
+    return is_common and sum(map(bool, counts)) >= _LEAST_SIGNS
 
 
 def _with_symbols(text: str, text_page: Reference, contents: Contents) -> str:

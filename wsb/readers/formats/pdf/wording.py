@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import chain, pairwise
+from operator import attrgetter
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from wsb.readers.runs import Run, joined
 # These are shares of the text's size.
 _SPACE = 0.17
 _VOWEL_SIGN = 0.45
+_LINE_STEP = 0.6
 _PHRASE_GAP = 0.7
 _RESPELLED = re.compile("[\xad\ud800-\udfff\ufb00-\ufdff\ufe70-\ufefc]+")
 _SPACE_IN_INDIC_TEXT = re.compile("[\u0900-\u0dff] (?=[\u0900-\u0dff])")
@@ -132,7 +134,12 @@ def _turned_lines(layer: TextLayer) -> Iterator[range]:
     if layer.text.isascii() or not RIGHT_TO_LEFT.search(layer.text):
         return
     words = layer.words
-    breaks = [at for at, pair in enumerate(pairwise(words), 1) if not is_beside(*pair, np.inf)]
+    firsts = pairwise(layer.character(word.start) for word in words)
+    breaks = [
+        at
+        for at, (one, other) in enumerate(firsts, 1)
+        if abs(one.baseline - other.baseline) > _LINE_STEP * max(one.size, other.size)
+    ]
     for start, stop in pairwise([0, *breaks, len(words)]):
         if any(RIGHT_TO_LEFT.search(word.text) and not word.sideways for word in words[start:stop]):
             yield range(start, stop)
@@ -148,7 +155,8 @@ def _turned_phrases(layer: TextLayer, line: range) -> Iterator[Word]:
     for glyphs in reversed(_parted(glyphs_from_left(characters))):
         ordered = [each for glyph in in_reading_order(glyphs) for each in glyph]
         if printed := [each for each in ordered if each.index in owners]:
-            word = layer.words[owners[printed[0].index]]._replace(
+            tallest = max((layer.words[owners[each.index]] for each in printed), key=attrgetter("height"))
+            word = tallest._replace(
                 text=_written([each.run for each in ordered]),
                 left=min(each.left for each in printed),
                 right=max(each.right for each in printed),
@@ -167,7 +175,7 @@ def _parted(glyphs: list[Glyph]) -> list[list[Glyph]]:
         if first.run.text == " " and parts:
             parts[-1].append(glyph)
             continue
-        if gap > _PHRASE_GAP * first.size:
+        if not parts or gap > _PHRASE_GAP * first.size:
             parts.append([])
         elif gap > _SPACE * first.size and parts[-1][-1][0].run.text != " ":
             parts[-1].append([Character(Run(" "), -1, edge, first.left, edge, first.baseline, first.size)])
