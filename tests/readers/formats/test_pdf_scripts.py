@@ -99,7 +99,7 @@ def test_text_that_comes_out_as_rubbish_is_left_out_and_reported(read, monkeypat
 def test_glyphs_that_are_numbered_as_they_appear_are_not_taken_for_signs(read, monkeypatch):
     monkeypatch.setattr(ocr, "is_installed", lambda: False)
     real = 'Dock #6 & "B" are open, at 5% or $3!'
-    content = shown(60, 720, real) + shown(60, 700, "!\"#$%&'*$+,$-\"*.", font="Bold")
+    content = shown(60, 720, real) + shown(60, 700, '!"#$%&\'*$+,$-"*.', font="Bold")
 
     document = read(pdf(content), "a.pdf")
 

@@ -84,9 +84,13 @@ def test_only_a_line_through_the_text_strikes_it_out(pdf_text, drawing, expected
 
 def test_text_is_struck_out_in_a_font_whose_box_ends_at_the_baseline(pdf_text):
     metrics = "/FontDescriptor<</Flags 32/Ascent 1300/Descent -1/FontBBox[0 -1 1000 1300]>>"
-    font = "/Tall" + HELVETICA.replace("Helvetica", "Harbour").replace(">>", f"/FirstChar 52/Widths[556 556 556]{metrics}>>")
+    font = "/Tall" + HELVETICA.replace("Helvetica", "Harbour").replace(
+        ">>", f"/FirstChar 52/Widths[556 556 556]{metrics}>>"
+    )
 
-    assert pdf_text(shown(60, 700, "64", font="Tall") + "60 702 11.1 0.6 re f", fonts=font) == "[struck out: 64]"
+    assert (
+        pdf_text(shown(60, 700, "64", font="Tall") + "60 702 11.1 0.6 re f", fonts=font) == "[struck out: 64]"
+    )
 
 
 def test_invisible_text_is_marked_as_hidden(pdf_text):

@@ -104,7 +104,9 @@ def _mark(layer: TextLayer, numbers: list[int]) -> None:
             shifted = list(alike)
             text = "".join(each.run.text for each in shifted)
             # A word on its own may be part of a cell or a label that is merely out of line.
-            is_lone_mark = position == "raised" and shifted[0].size <= _SMALLER * size and _MARK.fullmatch(text)
+            is_lone_mark = (
+                position == "raised" and shifted[0].size <= _SMALLER * size and _MARK.fullmatch(text)
+            )
             is_mark = len(shifted) < len(word) or touches or is_lone_mark
             if position and is_mark and (position == "raised" or any(map(str.isalnum, text))):
                 for each in shifted:
