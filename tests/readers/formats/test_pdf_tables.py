@@ -113,6 +113,32 @@ def test_a_header_with_a_blank_corner_does_not_swallow_a_first_row_of_words(line
     assert lines(page) == ["|  | Summer | Winter |", "| Ferry | Hourly | Daily |", "| Kiosk | Open | Shut |"]
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        [("Cost", "May", "June"), ("Rent", "2000", "1950"), ("Coal", "35", "40"), ("Crew", "1990", "2080")],
+        [("Store", "Held", "Least"), ("Rope", "80", "9"), ("Tar", "60"), ("Oil", "40"), ("Wax", "20")],
+        [("Watch", "Dawn", "Noon", "Dusk"), ("Ada", "x"), ("Bo", "", "", "x"), ("Cy", "", "x")],
+        [("Out", "In", "Entry"), ("6.50", "", "stamps"), ("", "6.50", "refund"), ("9.00", "", "tram")],
+    ],
+    ids=["amounts like years", "amounts like an axis", "few ticks", "amounts in the first column"],
+)
+def test_a_table_that_looks_like_something_else_keeps_its_rows(lines, table):
+    assert lines(rows(*table)) == [f"| {' | '.join(line)} |" for line in table]
+
+
+def test_fields_right_above_a_table_are_not_its_header(lines):
+    page = rows(
+        ("Lund and Sons", "", "", "Order 88"),
+        ("Whitby", "", "", "2 May"),
+        ("Work", "Hours", "Rate", "Sum"),
+        ("Caulking", "3", "20", "60"),
+        ("Tarring", "2", "15", "30"),
+    )
+
+    assert lines(page)[:4] == ["Lund and Sons Order 88", "Whitby 2 May", "", "| Work | Hours | Rate | Sum |"]
+
+
 def test_lone_signs_and_brackets_join_their_number_and_leaders_are_left_out(lines):
     page = rows(
         ("Fund", "Held", "Change"),

@@ -1,7 +1,7 @@
 """Make the cells of a line from its phrases, and tell figures from words."""
 
 import re
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from wsb.readers.formats.pdf.phrases import Phrase
 from wsb.readers.formats.pdf.words import LINE_END_HYPHEN, Word
@@ -60,6 +60,14 @@ class TableLine:
 
 def has_amounts(line: TableLine) -> bool:
     return any(cell.is_amount for cell in line.cells[1:])
+
+
+def are_years(cells: list[Cell]) -> bool:
+    """Whether these could head columns, as 2030 and 2031 do. 2000 and 1950 are more likely amounts."""
+    if not all(_YEAR.fullmatch(cell.text) for cell in cells):
+        return False
+    years = sorted({int(cell.text[:4]) for cell in cells})
+    return len(years) > 1 and all(later - year <= 10 for year, later in pairwise(years))
 
 
 def is_figure(text: str) -> bool:

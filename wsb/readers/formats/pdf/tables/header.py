@@ -77,8 +77,8 @@ def _spread_evenly(line: TableLine, lowest: TableLine, columns: Columns) -> None
         if all(cell.first in group and cell.last in group for cell, group in zip(cells, groups, strict=True)):
             below = [[cell.text for cell in lowest.cells if cell.first in group] for group in groups]
             repeats = len(cells) > 1 and len(below[0]) > 1 and below.count(below[0]) == len(below)
-            are_years = len(below[0]) > 1 and all(cell.is_figure for cell in lowest.cells if cell.first)
-            is_wide = are_years or any(_is_astride(cell, columns) for cell in cells)
+            over_figures = len(below[0]) > 1 and all(cell.is_figure for cell in lowest.cells if cell.first)
+            is_wide = over_figures or any(_is_astride(cell, columns) for cell in cells)
             if repeats or (is_wide and all(map(_is_centred, cells, groups, [columns] * len(cells)))):
                 for cell, group in zip(cells, groups, strict=True):
                     cell.first, cell.last = group[0], group[-1]

@@ -1,7 +1,7 @@
 """Find where the header of an unruled table ends."""
 
 from wsb.readers.formats.pdf.ruling import Ruling, crosses
-from wsb.readers.formats.pdf.tables.cells import TableLine, has_amounts
+from wsb.readers.formats.pdf.tables.cells import TableLine, are_years, has_amounts
 
 _MOST_LINES = 9
 _LONGEST_LABEL = 100
@@ -18,7 +18,7 @@ def header_size(lines: list[TableLine], ruling: Ruling) -> int:
     for at, line in enumerate(lines[:_MOST_LINES]):
         if top.is_of_amounts(at) and (has_corner or not top.is_last_of_header(at)):
             return size
-        if is_parted and (top.follows_whole_header(at) if has_corner else top.is_row_of_words(at)):
+        if is_parted and (top.follows_whole_header(at) if has_corner else top.follows_blank_corner(at)):
             return size
         if len(line.cells) > 1 or not top.is_labelled(at):
             size = at + 1
@@ -71,15 +71,22 @@ class _TableTop:
             return False
         if not values:
             return start.text.endswith(":")
-        are_years = len(values) > 1 and all(cell.is_figure for cell in values)
-        return not (are_years or self.is_last_of_header(at))
+        return not (are_years(values) or self.is_last_of_header(at))
 
-    def is_row_of_words(self, at: int) -> bool:
+    def follows_blank_corner(self, at: int) -> bool:
         """Whether the line starts the body, under a header that is blank over the first column."""
-        if len(self._lines[at].cells) < 2 or not self.is_labelled(at) or self._has_amounts_below(at):
+        above, line = self._lines[at - 1 : at + 1]
+        if len(line.cells) < 2 or not self.is_labelled(at):
             return False
         is_underlined = at + 1 < len(self._lines) and self._has_rule_above(at + 1)
-        return self._has_rule_above(at) or not is_underlined
+        if not self._has_amounts_below(at):
+            return self._has_rule_above(at) or not is_underlined
+        values = line.cells[1:]
+        is_own_row = len(values) == len(above.cells) and line.middle - above.middle > 1.25 * line.height
+        are_names = len({cell.text for cell in values if cell.text[0].isupper()}) == len(values)
+        are_amounts = len(values) > 1 and all(cell.is_figure for cell in values) and not are_years(values)
+        is_data = are_names or (are_amounts and values[0].text != values[-1].text)
+        return is_own_row and is_data and not is_underlined and line.cells[0].text[0].isupper()
 
     def _has_rule_above(self, at: int) -> bool:
         above, line = self._lines[at - 1 : at + 1]

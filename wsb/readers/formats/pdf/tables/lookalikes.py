@@ -14,7 +14,7 @@ from wsb.readers.formats.pdf.tables.cells import (
 )
 
 
-def is_table(rows: list[list[str]], body: list[TableLine]) -> bool:
+def is_table(rows: list[list[str]], header: list[TableLine], body: list[TableLine]) -> bool:
     width = len(rows[0])
     full = [row for row in rows if width - row.count("") > 1]
     filled = sum(width - row.count("") for row in full)
@@ -24,11 +24,15 @@ def is_table(rows: list[list[str]], body: list[TableLine]) -> bool:
         figures = sum(is_figure(cell) for row in full for cell in row[1:])
         if len(full) == 2 and (figures < 2 if width < 4 else filled < 2 * width - 1):
             return False
-    return not (_is_prose(body) or _is_list(full) or _are_fields(full) or has_axis(rows)) and _lines_up(body)
+    return not (_is_prose(body) or _is_list(full) or _are_fields(full) or _has_axis(rows)) and _lines_up(
+        header, body
+    )
 
 
-def has_axis(rows: list[list[str]]) -> bool:
+def _has_axis(rows: list[list[str]]) -> bool:
     """Whether a column counts down in even steps, beside little else."""
+    if all(row[0][:1].isalpha() for row in rows[1:]):
+        return False
     if sum(row.count("") for row in rows) < 0.2 * len(rows) * len(rows[0]):
         return any(len(set(row)) == 1 and len(row) > 2 and is_amount(row[0]) for row in rows)
     for column in zip(*rows, strict=True):
@@ -63,7 +67,7 @@ def _are_fields(rows: list[list[str]]) -> bool:
     return len(rows[0]) <= 4 and 2 * labels > len(rows[0]) // 2 * len(rows)
 
 
-def _lines_up(lines: list[TableLine]) -> bool:
+def _lines_up(header: list[TableLine], lines: list[TableLine]) -> bool:
     """Whether most cells are alone in their column, and share an edge or a centre with those above."""
     rows = [line for line in lines if len(line.cells) > 1]
     columns: dict[int, list[Cell]] = defaultdict(list)
@@ -72,7 +76,11 @@ def _lines_up(lines: list[TableLine]) -> bool:
             columns[cell.first].append(cell)
     count = sum(map(len, columns.values()))
     crowded = sum(a.last >= b.first for line in rows for a, b in pairwise(line.cells))
-    aligned = sum(_aligned(cells) for cells in columns.values() if len(cells) > 1 or len(rows) < 3)
+    labels = {cell.first: [cell] for line in header for cell in line.cells}
+    aligned = sum(
+        _aligned(cells) if len(cells) > 1 or len(rows) < 3 else _aligned(cells + labels.get(at, [])) == 2
+        for at, cells in columns.items()
+    )
     return 5 * crowded < count and aligned >= 0.6 * count
 
 

@@ -11,6 +11,7 @@ from wsb.readers.formats.pdf.tables.cells import Cell, TableLine, cell_text
 from wsb.readers.formats.pdf.tables.columns import Columns
 
 _MOST_PIECES_IN_A_ROW = 300
+_MONEY = re.compile(r"\d[.,]\d\d$")  # Other figures in the first column are labels.
 _UNFINISHED = re.compile(r"(?:[,&/\ufffe]|\w-|\b(?:and|or|of|for|to|in|on|from|by|with|the|at))$")
 
 
@@ -35,7 +36,7 @@ def _texts(cells: list[Cell], width: int) -> list[str]:
 
 
 def _has_figures(cells: list[Cell]) -> bool:
-    return any(cell.is_figure and cell.first for cell in cells)
+    return any(cell.is_figure and (cell.first or _MONEY.search(cell.text)) for cell in cells)
 
 
 def _is_labelled(line: TableLine) -> bool:

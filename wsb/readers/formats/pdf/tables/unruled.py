@@ -7,7 +7,14 @@ from itertools import pairwise
 from wsb.readers.formats.pdf.blocks import PageTable
 from wsb.readers.formats.pdf.phrases import Phrase, runs_on
 from wsb.readers.formats.pdf.ruling import Ruling, crosses
-from wsb.readers.formats.pdf.tables.cells import TableLine, cells_of, has_amounts, is_list_mark, is_typed_rule
+from wsb.readers.formats.pdf.tables.cells import (
+    TableLine,
+    are_years,
+    cells_of,
+    has_amounts,
+    is_list_mark,
+    is_typed_rule,
+)
 from wsb.readers.formats.pdf.tables.columns import Columns, columns_of
 from wsb.readers.formats.pdf.tables.header import header_rows
 from wsb.readers.formats.pdf.tables.header_end import header_size
@@ -47,9 +54,32 @@ def table_of(lines: list[TableLine], ruling: Ruling) -> PageTable | None:
         return None
     body = rows_of(lines[size:], columns, ruling)
     header, merges = header_rows(lines[:size], lines[size], columns, ruling)
-    if not is_table(header + body, lines[size:]):
+    if not is_table(header + body, lines[:size], lines[size:]):
         return None
     return PageTable(header + body, len(header), tuple(merges), columns=columns.edges)
+
+
+def _starts_another(
+    line: TableLine, rows: list[TableLine], columns: Columns, gap: float, is_next: bool
+) -> bool:
+    """Whether this parted line is the top of a new table, right under the `rows` of another."""
+    spans = [columns.under(cell.left, cell.right) for cell in line.cells]
+    misfits = sum(first != last for first, last in spans) + len(spans) - len(set(spans))
+    more_cells = len(line.cells) - len(columns)
+    if has_amounts(line):
+        return gap > 0.8 and 2 * misfits >= len(spans) and has_amounts(rows[-1])
+    margin = line.cells[0].left + line.height
+    if more_cells > 1 and len(rows) > 1 and all(row.cells[0].left < margin for row in rows[-2:]):
+        return line.cells[0].text[0].isalpha() and line.cells[0].left < rows[-1].cells[0].right
+    if not any(map(has_amounts, rows[-_MOST_LINES_IN_A_ROW:])):
+        return gap > 1.2 and (misfits > 0 or more_cells > 1)
+    values = [cell for cell in line.cells if cell.left > columns.rights[0]]
+    amounts = Columns([(cell.left, cell.right) for cell in rows[-1].cells if cell.is_amount])
+    under_amounts = sum(
+        first <= last for first, last in (amounts.under(cell.left, cell.right) for cell in values)
+    )
+    is_header = are_years(values) or ((gap > 0.8 or not is_next) and under_amounts + misfits > 1)
+    return (under_amounts > 0 and is_header) or (gap > 0.8 and 2 * misfits >= len(spans))
 
 
 class _Finder:
@@ -87,7 +117,8 @@ class _Finder:
     def extent(self, start: int, floor: int) -> range:
         """The lines of the table whose first parted line is `start`. None above `floor` is free."""
         columns = Columns()
-        last, rows, in_body = start, 0, False
+        rows: list[TableLine] = []
+        last, in_body = start, False
         before = None
         for at in range(start, len(self._phrases)):
             is_label = (
@@ -102,17 +133,18 @@ class _Finder:
             if (line := self.line(at)) is None:
                 continue
             gap = (line.top - before.bottom) / line.height if before else 0
-            if gap > (3.5 if rows > 1 else 2):
+            if gap > (3.5 if len(rows) > 1 else 2):
                 break
             if self.is_row(at):
-                if rows and self._starts_another(at, last, columns, in_body, gap):
+                if rows and _starts_another(line, rows, columns, gap, is_next=at - last == 1):
                     break
                 if not in_body and has_amounts(line):
                     columns, in_body = Columns(), True
                 if len(line.cells) > len(columns):
                     columns = Columns()
                 columns.add(line.cells)
-                last, rows = at, rows + 1
+                rows.append(line)
+                last = at
             elif self._is_prose(line, columns) and not (in_body and self._is_long_label(at, last)):
                 break
             before = line
@@ -138,29 +170,6 @@ class _Finder:
         if below is None or self._phrases[at][-1].right > below.cells[-1].left:
             return False
         return has_amounts(below) and below.top - self._phrases[at][-1].bottom < below.height
-
-    def _starts_another(self, at: int, last: int, columns: Columns, in_body: bool, gap: float) -> bool:
-        line, before = self.line(at), self.line(last)
-        assert line and before
-        is_apart = gap > 0.8 or at - last > 1
-        spans = [columns.under(cell.left, cell.right) for cell in line.cells]
-        misfits = sum(first != end for first, end in spans) + len(spans) - len(set(spans))
-        if in_body and not has_amounts(line):
-            values = [cell for cell in line.cells if cell.left > columns.rights[0]]
-            over_figures = [
-                cell
-                for cell in values
-                if any(
-                    above.is_amount and above.left < cell.right and cell.left < above.right
-                    for above in before.cells
-                )
-            ]
-            are_years = len(values) > 1 and all(cell.is_figure for cell in values)
-            if over_figures and (is_apart or are_years) and (len(over_figures) > 1 or misfits or are_years):
-                return True
-        if not in_body:
-            return gap > 1.2 and (misfits > 0 or len(line.cells) > len(columns) + 1) and not has_amounts(line)
-        return is_apart and gap > 0.8 and 2 * misfits >= len(spans)
 
     def _top(self, start: int, floor: int, columns: Columns) -> int:
         """Take in the labels that stand over the columns of values."""
