@@ -187,8 +187,27 @@ def test_rows_need_no_lines_between_them_in_a_ruled_table(lines):
     assert lines(page) == [*TOLLS_SHOWN, "| Raven | 18 | 5 |"]
 
 
-def test_a_box_around_some_columns_does_not_cut_them_from_their_labels(lines):
-    assert lines(rows(*TOLLS) + rules([250, 310, 390], [711, 697, 683, 669, 655])) == TOLLS_SHOWN
+@pytest.mark.parametrize(
+    "drawn",
+    [
+        rules([250, 310, 390], [711, 697, 683, 669, 655]),
+        rules([55, 390], [669])
+        + "0.9 g "
+        + "".join(f"{x} 655 80 28 re f {x + 80} 655 2 28 re f " for x in (150, 232, 314))
+        + "0 g\n",
+    ],
+    ids=["some columns boxed", "shaded rows with narrow cells between"],
+)
+def test_lines_around_a_part_of_a_table_do_not_cut_it_off(lines, drawn):
+    assert lines(drawn + rows(*TOLLS)) == TOLLS_SHOWN
+
+
+def test_a_header_above_the_lines_belongs_to_the_table(lines):
+    page = rows(TOLLS[0], ("Raven", "18", "5"), ("Stork", "7", "2")) + rules(
+        [55, 200, 310, 390], [697, 683, 669]
+    )
+
+    assert lines(page) == [TOLLS_SHOWN[0], "| Raven | 18 | 5 |", "| Stork | 7 | 2 |"]
 
 
 def test_ruled_tables_side_by_side_stay_apart(lines):

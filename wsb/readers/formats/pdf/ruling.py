@@ -10,6 +10,7 @@ import numpy as np
 from wsb.readers.formats.pdf.rules import THICKEST_RULE, Boxes
 
 _SAME_PLACE = 2.0
+_WIDEST_HAIRLINE = 1.1
 _TALLEST_SHADED_ROW = 100
 _MOST_SHADES = 2000
 _AT = attrgetter("at")
@@ -33,9 +34,13 @@ class Ruling:
 
     @cached_property
     def down(self) -> list[Rule]:
-        """Vertical lines, from the left."""
-        boxes = self._drawn[(self._width <= THICKEST_RULE) & (self._height > THICKEST_RULE)]
-        return _joined(boxes[:, [1, 0, 3, 2]], bridged=3.0)
+        """Vertical lines, from the left. The narrow cells that space out a shaded row are none."""
+        is_narrow, is_tall = self._width <= THICKEST_RULE, self._height > THICKEST_RULE
+        if not (is_narrow & is_tall).any():
+            return []
+        extents = self._drawn[:, 1].round(1) + 1j * self._drawn[:, 3].round(1)  # Top and bottom as one value.
+        is_spacer = (self._width > _WIDEST_HAIRLINE) & np.isin(extents, extents[~is_narrow & is_tall])
+        return _joined(self._drawn[is_narrow & is_tall & ~is_spacer][:, [1, 0, 3, 2]], bridged=3.0)
 
     @cached_property
     def shade_edges(self) -> list[Rule]:

@@ -14,16 +14,21 @@ def header_size(lines: list[TableLine], ruling: Ruling) -> int:
     if is_numbered_item or any(len(cell.text) > _LONGEST_LABEL for cell in first):
         return 0
     top = _TableTop(lines, ruling)
-    size, has_corner, is_parted = 0, False, False
+    size, width, has_corner = 0, 0, False
     for at, line in enumerate(lines[:_MOST_LINES]):
         if top.is_of_amounts(at) and (has_corner or not top.is_last_of_header(at)):
             return size
-        if is_parted and (top.follows_whole_header(at) if has_corner else top.follows_blank_corner(at)):
+        is_too_narrow = 2 * width <= len(line.cells) and not any(cell.is_figure for cell in line.cells)
+        if (
+            width > 1
+            and not is_too_narrow
+            and (top.follows_whole_header(at) if has_corner else top.follows_blank_corner(at))
+        ):
             return size
         if len(line.cells) > 1 or not top.is_labelled(at):
             size = at + 1
             has_corner |= top.is_labelled(at)
-            is_parted |= len(line.cells) > 1
+            width = max(width, len(line.cells))
     return next((at + 1 for at, line in enumerate(lines[:-1]) if len(line.cells) > 1), 0)
 
 

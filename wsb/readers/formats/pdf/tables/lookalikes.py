@@ -1,6 +1,6 @@
 """Tell a table from other text with gaps in it: a list, a form's labels, the labels of a chart."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import pairwise
 from statistics import median
 
@@ -30,16 +30,16 @@ def is_table(rows: list[list[str]], header: list[TableLine], body: list[TableLin
 
 
 def _has_axis(rows: list[list[str]]) -> bool:
-    """Whether a column counts down in even steps, beside little else."""
-    if all(row[0][:1].isalpha() for row in rows[1:]):
+    """Whether a column counts down in even steps, beside little else than the same again."""
+    is_sparse = sum(row.count("") for row in rows) >= 0.2 * len(rows) * len(rows[0])
+    is_repeated = 2 * sum(row[0] in row[1:] for row in rows) > len(rows)
+    if not (is_sparse or is_repeated) or all(row[0][:1].isalpha() for row in rows[1:]):
         return False
-    if sum(row.count("") for row in rows) < 0.2 * len(rows) * len(rows[0]):
-        return any(len(set(row)) == 1 and len(row) > 2 and is_amount(row[0]) for row in rows)
     for column in zip(*rows, strict=True):
         digits = ("".join(filter(str.isdecimal, cell)) for cell in column if is_amount(cell))
-        steps = [above - below for above, below in pairwise(int(each) for each in digits if each)]
-        if any(a == b == c > 1 for a, b, c in zip(steps, steps[1:], steps[2:], strict=False)):
-            return 2 * steps.count(max(steps, key=steps[:20].count)) > len(steps)
+        steps = Counter(above - below for above, below in pairwise(int(each) for each in digits if each))
+        if any(step > 1 and count > 2 and 2 * count > steps.total() for step, count in steps.items()):
+            return True
     return False
 
 
