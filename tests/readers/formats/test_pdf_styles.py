@@ -93,6 +93,12 @@ def test_text_is_struck_out_in_a_font_whose_box_ends_at_the_baseline(pdf_text):
     )
 
 
+def test_a_large_price_is_struck_out_by_a_thick_line(pdf_text):
+    content = shown(60, 700, "64 58", 40) + f"3 w 60 712 m {60 + width('64', 40)} 712 l S"
+
+    assert pdf_text(content) == "[struck out: 64] 58"
+
+
 def test_invisible_text_is_marked_as_hidden(pdf_text):
     content = line("Offer 310") + "3 Tr " + line("Floor is 270", y=680)
 

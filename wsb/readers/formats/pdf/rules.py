@@ -56,7 +56,7 @@ def _shapes(paths: list[int], boxes: Boxes) -> Iterator[Boxes]:
     sizes = np.fromiter(map(_path_size, paths), int, len(paths))
     is_shade = (modes[:, 1] == 0) & (sizes >= 4) & (sizes <= 6)
     yield boxes[is_shade]
-    for at in np.flatnonzero(~is_shade & (sizes >= 4) & (sizes <= _MOST_SEGMENTS)).tolist():
+    for at in np.flatnonzero(~is_shade & (sizes >= 2) & (sizes <= _MOST_SEGMENTS)).tolist():
         yield from _sides(paths[at], int(sizes[at]), is_stroked=bool(modes[at, 1]))
 
 

@@ -17,7 +17,7 @@ _THICKEST = 4.0  # In points.
 _BAND = 0.3, 0.88
 # These are shares of the text's size.
 _LOWEST, _HIGHEST = 0.17, 0.5
-_FINEST, _BOLDEST = 0.015, 0.4
+_BOLDEST = 0.4
 _SLACK = 0.1
 _SPACE = 0.5  # A line may run on over a space.
 
@@ -26,6 +26,8 @@ def mark_struck(layer: TextLayer, drawn: NDArray[np.float32], page: pdfium.PdfPa
     """An underline is too low for this, and a table's rule or a chart's is longer than the text."""
     width, thickness = (drawn[:, 2:] - drawn[:, :2]).T
     lines = drawn[(thickness <= _THICKEST) & (width > 1.5 * thickness)]
+    if not lines.size:
+        return
     levels = (lines[:, 1] + lines[:, 3]) / 2
     left, top, right, bottom = layer.boxes.T
     highest, lowest = (top + share * (bottom - top) for share in _BAND)
@@ -58,7 +60,7 @@ def _strike(layer: TextLayer, numbers: list[int], line: Box, picture: Picture) -
         -slack < overhang < slack + (0 if layer.text[beyond : beyond + 1].strip() else _SPACE * size)
         for overhang, beyond in ends
     )
-    if fits and _FINEST * size < thickness < _BOLDEST * size and _is_seen(line, size, picture):
+    if fits and thickness < _BOLDEST * size and _is_seen(line, size, picture):
         for each in crossed:
             each.restyle(struck=True)
 

@@ -13,8 +13,10 @@ from numpy.typing import NDArray
 from wsb.readers.formats.pdf.calls import by_index, call_for_each, reference
 from wsb.readers.formats.pdf.fonts import size_at
 from wsb.readers.formats.pdf.words import LINE_END_HYPHEN, Box, Word, upright
-from wsb.readers.runs import Run
+from wsb.readers.runs import Run, joined
 
+PLAIN = Run("")[1:]
+SPACE = 0.17  # The least gap that is a space, as a share of the text's size.
 _IS_SPACE = np.array([chr(code).isspace() for code in range(0x3002)])  # No later character is one.
 _BOXES_AT_ONCE = 1024
 
@@ -98,6 +100,23 @@ class TextLayer:
         """Each with the number of its word."""
         for number in self.words_in(box):
             yield from ((number, each) for each in self.characters(number) if box[0] <= each.middle <= box[2])
+
+    def with_asides(self, word: Word, numbers: list[int]) -> Word:
+        """Add the asides of the words that `word` was made from."""
+        asides = [aside for number in numbers for aside in self.asides.get(number, ())]
+        if not asides:
+            return word
+        text = word.text.rstrip(",.;:") if asides[-1].startswith("[link") else word.text
+        return word._replace(text=" ".join([text, *asides]).lstrip() + word.text[len(text) :])
+
+
+def written(runs: list[Run]) -> str:
+    """Join styled characters. A space takes the style that its two neighbours share."""
+    for at in range(1, len(runs) - 1):
+        if runs[at].text == " ":
+            styles = zip(runs[at - 1][1:], runs[at + 1][1:], PLAIN, strict=True)
+            runs[at] = Run._make([" ", *(one if one == other else plain for one, other, plain in styles)])
+    return " ".join(joined(runs).split())
 
 
 def _word_edges(codes: NDArray[np.uint32]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -3,35 +3,28 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from itertools import chain, pairwise
-from operator import attrgetter
+from itertools import chain
 
 import numpy as np
 
-from wsb.readers.formats.pdf.phrases import RIGHT_TO_LEFT
-from wsb.readers.formats.pdf.right_to_left import Glyph, glyphs_from_left, in_reading_order
-from wsb.readers.formats.pdf.text_layer import Character, TextLayer, is_generated
+from wsb.readers.formats.pdf.text_layer import PLAIN, SPACE, TextLayer, is_generated, written
+from wsb.readers.formats.pdf.turned_lines import turned_lines, turned_phrases
 from wsb.readers.formats.pdf.words import Word, is_beside
-from wsb.readers.runs import Run, joined
+from wsb.readers.runs import Run
 
-# These are shares of the text's size.
-_SPACE = 0.17
-_VOWEL_SIGN = 0.45
-_LINE_STEP = 0.6
-_PHRASE_GAP = 0.7
+_VOWEL_SIGN = 0.45  # Its greatest width, as a share of the text's size.
 _RESPELLED = re.compile("[\xad\ud800-\udfff\ufb00-\ufdff\ufe70-\ufefc]+")
 _SPACE_IN_INDIC_TEXT = re.compile("[\u0900-\u0dff] (?=[\u0900-\u0dff])")
-_PLAIN = Run("")[1:]
 
 
 def finished_words(layer: TextLayer) -> list[Word]:
     """Words that must stay together become one, so that laying out the page cannot part or turn them."""
     words = list(layer.words)
-    rewritten = {line.start: (line.stop, list(_turned_phrases(layer, line))) for line in _turned_lines(layer)}
+    rewritten = {line.start: (line.stop, list(turned_phrases(layer, line))) for line in turned_lines(layer)}
     taken = {number for start, (stop, _) in rewritten.items() for number in range(start, stop)}
     rewritten |= {each.start: (each.stop, [_phrase(layer, each)]) for each in _styled_phrases(layer, taken)}
     for number in layer.asides:
-        words[number] = _with_asides(words[number], layer, [number])
+        words[number] = layer.with_asides(words[number], [number])
     pieces, done = [], 0
     for start, (stop, phrases) in sorted(rewritten.items()):
         pieces += [words[done:start], phrases]
@@ -53,7 +46,7 @@ def _styled_phrases(layer: TextLayer, taken: set[int]) -> Iterator[range]:
     split = _split_syllables(layer)
     styled = {number - 1 for number in split} | split
     styled |= {
-        number for number, word in layer.looked_at.items() if any(each.run[1:] != _PLAIN for each in word)
+        number for number, word in layer.looked_at.items() if any(each.run[1:] != PLAIN for each in word)
     }
     shifted = {number for number in styled if all(each.run.position for each in layer.characters(number))}
     end = 0
@@ -93,7 +86,7 @@ def _is_spaced(layer: TextLayer, number: int) -> bool:
         # Chrome names the text of a whole syllable, and PDFium measures only the first of its glyphs.
         is_syllable = layer.character(between.start).origin == before.origin
         return not (is_syllable and 0 <= after.origin - before.right < _VOWEL_SIGN * before.size)
-    return after.left - before.right > _SPACE * max(before.size, after.size)
+    return after.left - before.right > SPACE * max(before.size, after.size)
 
 
 def _phrase(layer: TextLayer, numbers: range) -> Word:
@@ -108,77 +101,5 @@ def _phrase(layer: TextLayer, numbers: range) -> Word:
     start = next(ordinary, words[0].start)
     _, top, _, bottom = layer.boxes_at([start])[0].tolist()
     left, right = min(word.left for word in words), max(word.right for word in words)
-    phrase = Word(_written(runs), left, top, right, bottom, start, words[0].sideways)
-    return _with_asides(phrase, layer, list(numbers))
-
-
-def _written(runs: list[Run]) -> str:
-    """A space takes the style that its two neighbours share."""
-    for at in range(1, len(runs) - 1):
-        if runs[at].text == " ":
-            styles = zip(runs[at - 1][1:], runs[at + 1][1:], _PLAIN, strict=True)
-            runs[at] = Run._make([" ", *(one if one == other else plain for one, other, plain in styles)])
-    return " ".join(joined(runs).split())
-
-
-def _with_asides(word: Word, layer: TextLayer, numbers: list[int]) -> Word:
-    asides = [aside for number in numbers for aside in layer.asides.get(number, ())]
-    if not asides:
-        return word
-    text = word.text.rstrip(",.;:") if asides[-1].startswith("[link") else word.text
-    return word._replace(text=" ".join([text, *asides]).lstrip() + word.text[len(text) :])
-
-
-def _turned_lines(layer: TextLayer) -> Iterator[range]:
-    """The words of each line that has a right-to-left letter."""
-    if layer.text.isascii() or not RIGHT_TO_LEFT.search(layer.text):
-        return
-    words = layer.words
-    firsts = pairwise(layer.character(word.start) for word in words)
-    breaks = [
-        at
-        for at, (one, other) in enumerate(firsts, 1)
-        if abs(one.baseline - other.baseline) > _LINE_STEP * max(one.size, other.size)
-    ]
-    for start, stop in pairwise([0, *breaks, len(words)]):
-        if any(RIGHT_TO_LEFT.search(word.text) and not word.sideways for word in words[start:stop]):
-            yield range(start, stop)
-
-
-def _turned_phrases(layer: TextLayer, line: range) -> Iterator[Word]:
-    """Part a line at its wide gaps, and give the parts from the right."""
-    owners = {each.index: number for number in line for each in layer.characters(number)}
-    between = range(layer.starts[line[0]], layer.ends[line[-1]])
-    spaces = (layer.character(at) for at in between if layer.text[at] == " ")
-    characters = [each for number in line for each in layer.characters(number)]
-    characters += [each for each in spaces if each.right > each.left]  # Those that PDFium adds are misplaced.
-    for glyphs in reversed(_parted(glyphs_from_left(characters))):
-        ordered = [each for glyph in in_reading_order(glyphs) for each in glyph]
-        if printed := [each for each in ordered if each.index in owners]:
-            tallest = max((layer.words[owners[each.index]] for each in printed), key=attrgetter("height"))
-            word = tallest._replace(
-                text=_written([each.run for each in ordered]),
-                left=min(each.left for each in printed),
-                right=max(each.right for each in printed),
-            )
-            begun = [owners[each.index] for each in printed if each.index == layer.starts[owners[each.index]]]
-            yield _with_asides(word, layer, begun)
-
-
-def _parted(glyphs: list[Glyph]) -> list[list[Glyph]]:
-    """Put in the spaces that the file leaves as gaps."""
-    parts: list[list[Glyph]] = []
-    edge = -np.inf
-    for glyph in glyphs:
-        first = glyph[0]
-        gap = min(first.origin, *(each.left for each in glyph)) - edge
-        if first.run.text == " " and parts:
-            parts[-1].append(glyph)
-            continue
-        if not parts or gap > _PHRASE_GAP * first.size:
-            parts.append([])
-        elif gap > _SPACE * first.size and parts[-1][-1][0].run.text != " ":
-            parts[-1].append([Character(Run(" "), -1, edge, first.left, edge, first.baseline, first.size)])
-        parts[-1].append(glyph)
-        edge = max(edge, *(each.right for each in glyph))
-    return parts
+    phrase = Word(written(runs), left, top, right, bottom, start, words[0].sideways)
+    return layer.with_asides(phrase, list(numbers))
