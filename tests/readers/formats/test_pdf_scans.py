@@ -8,6 +8,7 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 from tests.support.needs import need
+from tests.support.pdfs import HELVETICA, mapped_font, pdf, shown
 from wsb.readers.formats import ocr
 
 FOOTER = "Received by the harbour office on 12 March, sheet 1 of 1"
@@ -71,3 +72,18 @@ def test_with_ocr_a_stamped_scan_gives_both_texts(read):
     document = read(page(paper(), FOOTER, 20), "a.pdf")
 
     assert (document.passages[0].text, document.problems) == (f"Locker 7390\nis on deck two\n{FOOTER}", ())
+
+
+@pytest.mark.slow
+def test_with_ocr_a_font_that_does_not_name_its_letters_is_read(read):
+    need(ocr.is_installed(), "the ocr extra is not installed")
+    codes = "".join(f"\\{code:03o}" for code in range(14, 24))
+    font = HELVETICA.replace("/WinAnsiEncoding", "<</Differences[14/L/o/c/k/e/r/seven/three/nine/zero]>>")
+    table = mapped_font({chr(code): "\ue100" for code in range(14, 24)})[1]
+    content = shown(60, 720, "Deck two", 20) + shown(60, 660, codes, 20, "Lost")
+
+    document = read(
+        pdf(content, fonts="/Lost 10 0 R", objects=[f"{font[:-2]}/ToUnicode 11 0 R>>", table]), "a.pdf"
+    )
+
+    assert (document.passages[0].text, document.problems) == ("Deck two\nLocker7390", ())
