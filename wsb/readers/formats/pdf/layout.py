@@ -8,11 +8,7 @@ from statistics import median
 import numpy as np
 
 from wsb.readers.formats.pdf.blocks import Block, Line, PageTable
-from wsb.readers.formats.pdf.phrases import (
-    RIGHT_TO_LEFT,
-    Phrase,
-    phrases_of,
-)
+from wsb.readers.formats.pdf.phrases import RIGHT_TO_LEFT, Phrase, phrases_of
 from wsb.readers.formats.pdf.reading_order import regions_of
 from wsb.readers.formats.pdf.rules import Boxes
 from wsb.readers.formats.pdf.ruling import Ruling
@@ -28,14 +24,16 @@ _MOST_STAMPS = 20
 
 def lay_out(words: Sequence[Word], drawn: Boxes) -> list[Block]:
     """`drawn` holds the boxes of the page's lines and rectangles."""
-    sample = words[:: len(words) // 20 + 1]
-    if 2 * sum(bool(RIGHT_TO_LEFT.search(word.text)) for word in sample) <= sum(
-        word.text[0].isalpha() for word in sample
-    ):
+    if not _is_read_from_the_right(words):
         return _blocks(words, drawn)
-    # A page that is read from the right is laid out as its mirror image.
+    # Such a page is laid out as its mirror image.
     blocks = _blocks(_mirrored(words), drawn[:, [2, 1, 0, 3]] * np.array([-1, 1, -1, 1], np.float32))
     return [Line(_mirrored(block.words)) if isinstance(block, Line) else block for block in blocks]
+
+
+def _is_read_from_the_right(words: Sequence[Word]) -> bool:
+    sample = "".join(word.text for word in words[:: len(words) // 20 + 1])
+    return 2 * len(RIGHT_TO_LEFT.findall(sample)) > sum(map(str.isalpha, sample))
 
 
 def _mirrored(words: Sequence[Word]) -> list[Word]:
@@ -70,17 +68,15 @@ def _is_turned(phrase: Phrase) -> bool:
 
 def _stamps(phrases: list[Phrase]) -> list[Phrase]:
     """Large text that lies across other text, such as a watermark."""
-    usual = median([phrase.height for phrase in phrases])
-    large = [each for each in phrases if each.height > 3 * usual and each.right - each.left > 3 * usual]
-    return [
-        stamp
-        for stamp in large[:_MOST_STAMPS]
-        if sum(
-            stamp.top < each.middle < stamp.bottom and stamp.left < each.right and each.left < stamp.right
-            for each in phrases
-        )
-        > 2
-    ]
+    least = 3 * median([phrase.height for phrase in phrases])
+    large = [each for each in phrases if each.height > least and each.right - each.left > least]
+    return [stamp for stamp in large[:_MOST_STAMPS] if sum(_covers(stamp, each) for each in phrases) > 2]
+
+
+def _covers(stamp: Phrase, phrase: Phrase) -> bool:
+    return (
+        stamp.top < phrase.middle < stamp.bottom and stamp.left < phrase.right and phrase.left < stamp.right
+    )
 
 
 def _above(blocks: list[Block], at: int) -> tuple[str, ...]:

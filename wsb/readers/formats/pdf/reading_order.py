@@ -48,9 +48,9 @@ def _gutters(lines: Lines) -> list[float]:
     ends: dict[int, list[float]] = {}
     for line in lines:
         for before, after in pairwise(line):
-            if after.is_wordy and before.right - line[0].left > 4 * after.height:
+            if len(after.text) > 7 and after.is_wordy and before.right - line[0].left > 4 * after.height:
                 starts[int(after.left) - 1] += 1
-            if before.is_wordy and abs(after.order - before.order) > 2:
+            if abs(after.order - before.order) > 2 and before.is_wordy:
                 ends.setdefault(int(before.left / 20), []).append(before.right)
     found = starts + Counter({int(max(rights)) + 2: len(rights) for rights in ends.values()})
     return [x for x, count in found.most_common(_MOST_GUTTERS_TRIED) if count > 1]

@@ -10,7 +10,7 @@ import numpy as np
 from wsb.readers.formats.pdf.rules import THICKEST_RULE, Boxes
 
 _SAME_PLACE = 2.0
-_WIDEST_HAIRLINE = 1.1
+_NARROWEST_SPACER = 1.15
 _TALLEST_SHADED_ROW = 100
 _MOST_SHADES = 2000
 _AT = attrgetter("at")
@@ -34,13 +34,19 @@ class Ruling:
 
     @cached_property
     def down(self) -> list[Rule]:
-        """Vertical lines, from the left. The narrow cells that space out a shaded row are none."""
+        """Vertical lines, from the left. The narrow cells that space out shaded rows are none."""
         is_narrow, is_tall = self._width <= THICKEST_RULE, self._height > THICKEST_RULE
-        if not (is_narrow & is_tall).any():
+        boxes, shades = self._drawn[is_narrow & is_tall], self._drawn[~is_narrow & is_tall]
+        if not len(boxes):
             return []
-        extents = self._drawn[:, 1].round(1) + 1j * self._drawn[:, 3].round(1)  # Top and bottom as one value.
-        is_spacer = (self._width > _WIDEST_HAIRLINE) & np.isin(extents, extents[~is_narrow & is_tall])
-        return _joined(self._drawn[is_narrow & is_tall & ~is_spacer][:, [1, 0, 3, 2]], bridged=3.0)
+        shaded = {(top, bottom) for _, top, _, bottom in shades.round(1).tolist()}
+        lined = {
+            round(left)
+            for left, top, right, bottom in boxes.round(1).tolist()
+            if right - left < _NARROWEST_SPACER or (top, bottom) not in shaded
+        }
+        is_line = [round(left) in lined for left in boxes[:, 0].round(1).tolist()]
+        return _joined(boxes[is_line][:, [1, 0, 3, 2]], bridged=3.0)
 
     @cached_property
     def shade_edges(self) -> list[Rule]:

@@ -59,7 +59,9 @@ class TableLine:
 
 
 def has_amounts(line: TableLine) -> bool:
-    return any(cell.is_amount for cell in line.cells[1:])
+    return len(line.cells) > 1 and (
+        line.cells[-1].is_amount or any(cell.is_amount for cell in line.cells[1:])
+    )
 
 
 def are_years(cells: list[Cell]) -> bool:
@@ -107,9 +109,9 @@ def cells_of(line: list[Phrase]) -> list[Cell]:
 
 def cell_text(texts: list[str]) -> str:
     text = " ".join(texts)
-    if len(text) < 4:
-        return text
-    return _LOOSE_END.sub("", _LEADER.sub(" ", text)).replace(LINE_END_HYPHEN, "-").strip()
+    if ".." in text or ". ." in text or not text.isascii() or " )" in text:
+        text = _LOOSE_END.sub("", _LEADER.sub(" ", text)).replace(LINE_END_HYPHEN, "-")
+    return text.strip()
 
 
 def _belong_together(before: Phrase, after: Phrase, signs_follow: bool) -> bool:

@@ -31,8 +31,7 @@ def table_in(cells: dict[Span, list[Phrase]], grid: Grid, ruling: Ruling) -> Pag
             continue
         rows.append([""] * len(lefts))
         for span, lines in band.items():
-            text = cell_text([rows[-1][span[1]], *(_phrase(line).text for line in lines)]).strip()
-            rows[-1][span[1]] = text
+            rows[-1][span[1]] = cell_text([rows[-1][span[1]], *(_phrase(line).text for line in lines)])
             if len(lines) > _MOST_LINES_IN_A_CELL and len(bands) < 3:
                 return None
     if len(rows) < 2:
