@@ -243,8 +243,28 @@ def test_a_table_that_runs_on_keeps_its_header_and_columns(read, rest):
     assert table.data.column("Repaid").to_pylist()[:4] == [None, 27, None, 81]
 
 
+def test_a_section_may_start_the_next_page(pages):
+    rest = rows(("Barges",), ("Raven", "4", "81"), ("Stork", "2", "5"))
+
+    assert pages(rows(*TOLLS, top=100), rest)[1].splitlines()[:3] == [
+        TOLLS_SHOWN[0],
+        "| Barges |",
+        "| Raven | 4 | 81 |",
+    ]
+
+
+def test_a_ruled_table_runs_on_with_a_column_that_is_blank_on_the_next_page(pages):
+    xs = [55, 200, 310, 390]
+    first = rows(*TOLLS) + rules(xs, [711, 697, 683, 669, 655])
+    second = rows(("Raven", "", "81"), ("Stork", "", "5")) + rules(xs, [711, 697, 683])
+
+    assert pages(first, second)[1].splitlines() == [TOLLS_SHOWN[0], "| Raven |  | 81 |", "| Stork |  | 5 |"]
+
+
 def test_a_table_under_a_title_of_its_own_continues_none(read):
-    first, second = (shown(60, 720, title) + rows(*TOLLS) for title in ("Basin 7", "Basin 8"))
+    first, second = (
+        shown(60, 720, title) + rows(*TOLLS) for title in ("Tolls of basin 7", "Tolls of basin 8")
+    )
 
     assert [table.data.num_rows for table in read(pdf(first, second), "a.pdf").tables] == [3, 3]
 

@@ -11,10 +11,9 @@ from wsb.readers.formats.pdf.tables.columns import Columns
 _MOST_LINES_IN_A_MARGIN = 8
 _CONTINUED = re.compile(r"\b(?:continued|cont(?:'|’)?d|cont\.|(?:carried|brought) forward)", re.IGNORECASE)
 _PAGE_NUMBER = re.compile(
-    r"(?:\b(?:page|p\.|p[aá]gina|seite|sheet) ?\d+"
-    r"|^\W*(?:[A-Z]-)?\d{1,3}\b|\b\d{1,3}(?: ?(?:/|of) ?\d+)?\W*$)",
-    re.IGNORECASE,
+    r"\b(?:page|p\.|p[aá]gina|seite|sheet) ?\d+|\b\d+ (?:/|of) \d+|^\W*\d+\W*$", re.IGNORECASE
 )
+_MOST_WORDS_IN_A_LABEL = 6
 _NUMBER = re.compile(r"\d+")
 
 
@@ -23,18 +22,24 @@ def carry_headers(pages: dict[int, list[Block]]) -> dict[int, list[Block]]:
     pages = dict(pages)
     for number, blocks in pages.items():
         before = pages.get(number - 1, [])
-        if not (last := _last_table(before, blocks)):
-            continue
-        repeated = {_unnumbered(block.text) for block in before[:_MOST_LINES_IN_A_MARGIN]}
-        for at, block in enumerate(blocks[: _MOST_LINES_IN_A_MARGIN + 1]):
-            if isinstance(block, Line) and _unnumbered(block.text) in repeated:
-                continue
-            if rest := _as_rest_of(last, block):
-                pages[number] = [*blocks[:at], rest, *blocks[at + 1 :]]
-                break
-            if _unnumbered(block.text) not in repeated and not _is_filler(block, last):
-                break
+        if last := _last_table(before, blocks):
+            repeated = set(map(_unnumbered, before[:_MOST_LINES_IN_A_MARGIN]))
+            pages[number] = _with_rest_of(last, blocks, repeated | {"", *last.above})
     return pages
+
+
+def _with_rest_of(last: PageTable, blocks: list[Block], repeated: set[str]) -> list[Block]:
+    """Only text that is `repeated` from the page before, or says "continued", may stand above the rest."""
+    for at, block in enumerate(blocks[: _MOST_LINES_IN_A_MARGIN + 1]):
+        is_repeated = _unnumbered(block) in repeated
+        if is_repeated and isinstance(block, Line):
+            continue
+        table, taken = _table_from(block, blocks[at + 1 : at + 2])
+        if table and (rest := _as_rest_of(last, table)):
+            return [*blocks[:at], rest, *blocks[at + taken :]]
+        if not (is_repeated or (isinstance(block, Line) and _CONTINUED.search(block.text))):
+            break
+    return blocks
 
 
 def _last_table(blocks: list[Block], next_page: list[Block]) -> PageTable | None:
@@ -52,23 +57,32 @@ def _last_table(blocks: list[Block], next_page: list[Block]) -> PageTable | None
     return None
 
 
-def _unnumbered(text: str) -> str:
+def _unnumbered(block: Block) -> str:
     """A running header without its page number. "Account 7" differs from "Account 8" all the same."""
-    return (
-        text if len(text.split()) == 2 and not text.lower().startswith("page") else _PAGE_NUMBER.sub("", text)
+    phrases = [phrase.text for phrase in phrases_of(block.words)] if isinstance(block, Line) else [block.text]
+    return " ".join(_PAGE_NUMBER.sub("", text) for text in phrases).strip()
+
+
+def _table_from(block: Block, following: list[Block]) -> tuple[PageTable | None, int]:
+    """The table that starts here, and how many blocks it takes. A line may be its one row, or its section."""
+    if isinstance(block, PageTable):
+        return block, 1
+    cells = cells_of(phrases_of(block.words))
+    row = [cell_text([cell.text]) for cell in cells]
+    if len(cells) > 1 and cells[-1].is_amount:
+        return PageTable([row], 0, columns=tuple((cell.left, cell.right) for cell in cells)), 1
+    is_label = (
+        len(cells) == 1 and len(block.words) <= _MOST_WORDS_IN_A_LABEL and not _CONTINUED.search(row[0])
     )
+    match following:
+        case [PageTable(header_rows=0, columns=[(_, right), _, _, *_]) as table] if (
+            is_label and cells[0].left < right
+        ):
+            return replace(table, rows=[row + [""] * (len(table.columns) - 1), *table.rows]), 2
+    return None, 0
 
 
-def _is_filler(block: Block, last: PageTable) -> bool:
-    text = block.text
-    is_said = text in last.above or not _unnumbered(text).strip() or _CONTINUED.search(text)
-    return isinstance(block, Line) and bool(is_said)
-
-
-def _as_rest_of(last: PageTable, block: Block) -> PageTable | None:
-    table = block if isinstance(block, PageTable) else _lone_row(block)
-    if table is None:
-        return None
+def _as_rest_of(last: PageTable, table: PageTable) -> PageTable | None:
     header = last.rows[: last.header_rows]
     if header and table.rows[: len(header)] == header:
         return replace(table, header_rows=len(header), continues=True)
@@ -87,15 +101,6 @@ def _as_rest_of(last: PageTable, block: Block) -> PageTable | None:
         return None
     merges = tuple(merge for merge in last.merges if merge[2] < len(header))
     return replace(last, rows=header + body, merges=merges, above=table.above, continues=True)
-
-
-def _lone_row(line: Line) -> PageTable | None:
-    """One row is too little to be found as a table."""
-    cells = cells_of(phrases_of(line.words))
-    if len(cells) < 2 or not cells[-1].is_amount:
-        return None
-    columns = tuple((cell.left, cell.right) for cell in cells)
-    return PageTable([[cell_text([cell.text]) for cell in cells]], 0, columns=columns)
 
 
 def _has_own_header(table: PageTable) -> bool:

@@ -47,6 +47,8 @@ def _starts_another(
 
 
 class TableFinder:
+    """Looks at the lines of a page by their index. Gaps are measured in heights of the text."""
+
     def __init__(self, lines: list[list[Phrase]], ruling: Ruling) -> None:
         self._phrases, self._ruling = lines, ruling
         self._lines: dict[int, TableLine | None] = {}
@@ -61,9 +63,8 @@ class TableFinder:
     def is_row(self, at: int) -> bool:
         """Whether gaps part the line, other than after a list's mark or between justified words."""
         phrases = self._phrases[at]
-        if (
-            len(phrases) == 1 and ".." not in phrases[0].text and ". ." not in phrases[0].text
-        ) or self._is_taken(at):
+        may_be_parted = len(phrases) > 1 or ".." in phrases[0].text or ". ." in phrases[0].text
+        if not may_be_parted or self._is_taken(at):
             return False
         line = self.line(at)
         if line is None or not 1 < len(line.cells) <= MOST_COLUMNS:
@@ -85,14 +86,7 @@ class TableFinder:
         last, in_body = start, False
         before = None
         for at in range(start, len(self._phrases)):
-            is_label = (
-                bool(rows)
-                and self._phrases[at - 1][0].left < columns.rights[0]
-                and self._phrases[at][0].left < columns.rights[0]
-            )
-            if self._is_taken(at) or at - last > (
-                _MOST_LABELS_BETWEEN_ROWS if is_label else _MOST_LINES_IN_A_ROW
-            ):
+            if self._is_taken(at) or (rows and self._is_too_far(at, last, columns)):
                 break
             if (line := self.line(at)) is None:
                 continue
@@ -116,6 +110,11 @@ class TableFinder:
 
     def _is_taken(self, at: int) -> bool:
         return any(phrase.table for phrase in self._phrases[at])
+
+    def _is_too_far(self, at: int, last: int, columns: Columns) -> bool:
+        """A cell may wrap over many lines, but only a few labels stand between two rows."""
+        are_labels = all(line[0].left < columns.rights[0] for line in self._phrases[at - 1 : at + 1])
+        return at - last > (_MOST_LABELS_BETWEEN_ROWS if are_labels else _MOST_LINES_IN_A_ROW)
 
     def _is_prose(self, line: TableLine, columns: Columns) -> bool:
         first, last = columns.under(line.cells[0].left, line.cells[-1].right)

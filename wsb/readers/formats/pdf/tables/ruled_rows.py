@@ -43,9 +43,8 @@ def table_in(cells: dict[Span, list[Phrase]], grid: Grid, ruling: Ruling) -> Pag
         for top, left, bottom, right in band
         if (bottom > top or right > left) and starts[at + 1] - starts[at] == 1
     ]
-    return PageTable(
-        rows, _header_size(rows, merges), tuple(sorted(merges)), ruled=True, columns=columns.edges
-    )
+    edges = tuple((grid.xs[left], grid.xs[left + 1]) for left in lefts)
+    return PageTable(rows, _header_size(rows, merges), tuple(sorted(merges)), ruled=True, columns=edges)
 
 
 def _holds_several_rows(band: dict[Span, list[list[Phrase]]], is_body: bool) -> bool:
