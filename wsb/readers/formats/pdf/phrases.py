@@ -49,13 +49,16 @@ class Phrase:
 def phrases_of(words: Sequence[Word]) -> list[Phrase]:
     phrases: list[Phrase] = []
     start, left, right, top, bottom, was_sideways = 0, 0.0, 0.0, 0.0, 0.0, False
+    space = 0.0
     for at, word in enumerate(words):
+        if word.bottom == bottom and 0 < word.left - right < space and word.top == top:
+            right = word.right  # As for nine words in ten, so it is tried first.
+            continue
         if word.sideways or was_sideways:
             gap = max(word.top - bottom, top - word.bottom)
             goes_on = abs(word.left - left) < 1 and abs(word.right - right) < 1 and gap < right - left
             was_sideways = word.sideways or goes_on
         else:
-            space = WIDEST_SPACE * (bottom - top)
             goes_on = (
                 -space < word.left - right < space
                 or (word.left < right and word.right > left - space and bool(RIGHT_TO_LEFT.search(word.text)))
@@ -69,6 +72,7 @@ def phrases_of(words: Sequence[Word]) -> list[Phrase]:
         elif word.left < left:
             left = word.left
         top, bottom = word.top, word.bottom
+        space = 0.0 if was_sideways else WIDEST_SPACE * (bottom - top)
     if words:
         phrases.append(Phrase(list(words[start:]), len(phrases), left, right))
     return phrases
