@@ -125,13 +125,15 @@ def test_an_old_word_file_gives_the_same_as_a_new_one(tmp_path):
     assert old.tables[0].data.to_pydict() == TYPED_PORTS
 
 
-def test_an_old_deck_gives_the_text_of_each_slide(read):
+def test_an_old_deck_gives_the_text_and_tables_of_each_slide(read):
     with zipfile.ZipFile(SAMPLES / "freight.ppt.zip") as archive:
-        first, second = read(archive.read("freight.ppt"), "freight.ppt").passages
+        deck = read(archive.read("freight.ppt"), "freight.ppt")
+    first, second = deck.passages
 
     assert (first.page, first.heading) == (1, "Freight report")
     assert "运费上涨" in first.text
-    assert (second.page, second.text.split()) == (2, ["Ports", *(cell for row in PORTS for cell in row)])
+    assert (second.page, second.text.splitlines()[-1]) == (2, "| Bergen | 412 |")
+    assert deck.tables[0].data.to_pydict() == TYPED_PORTS
 
 
 @pytest.mark.parametrize("name", ["a.xlsx", "a.docx", "a.pptx"])

@@ -44,6 +44,12 @@ _PATTERNS = {
     "decimalEnclosedParen": "({})",
     "decimalEnclosedFullstop": "{}.",
 }
+# The formats by their codes in RTF and in old Word files ([MS-OSHARED] 2.2.1.3).
+_CODES = dict(enumerate(["decimal", "upperRoman", "lowerRoman", "upperLetter", "lowerLetter", "ordinal"]))
+_CODES |= {6: "cardinalText", 7: "ordinalText", 9: "chicago", 10: "ideographDigital", 11: "japaneseCounting"}
+_CODES |= {14: "decimalFullWidth", 18: "decimalEnclosedCircle", 20: "aiueoFullWidth", 22: "decimalZero"}
+_CODES |= {23: "bullet", 24: "ganada", 30: "ideographTraditional", 37: "chineseCounting", 255: "none"}
+_CODES |= {39: "chineseCountingThousand", 58: "russianLower", 59: "russianUpper"}
 _UNITS = (
     "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
     "seventeen eighteen nineteen"
@@ -95,6 +101,10 @@ def written_number(number: int, number_format: str) -> str:
             return _chinese(number, is_japanese=number_format == "japaneseCounting")
         case _:
             return _SIGNS.get(number_format, "")[number - 1 : number] or str(number)
+
+
+def format_with_code(code: int) -> str:
+    return _CODES.get(code, "decimal")
 
 
 def bullet(character: str, font: str) -> str:

@@ -32,7 +32,7 @@ _LINE_HEIGHT = 90_000  # 2.5 mm. Shapes whose tops are closer than this are read
 
 def read(path: Path) -> Iterator[Part]:
     if not is_zipped(path):
-        from wsb.readers.formats.office.binary import read_ppt
+        from wsb.readers.formats.office.old_slides import read_ppt
 
         yield from read_ppt(path)
         return

@@ -1,6 +1,7 @@
 """Word documents."""
 
 from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -10,6 +11,8 @@ from wsb.readers.asides import aside, split_asides
 from wsb.readers.formats.flow import Block, FlowTable, Paragraph, add_blocks, one_line
 from wsb.readers.formats.office.counting import BULLET, list_item
 from wsb.readers.formats.office.graphics import graphic_blocks
+from wsb.readers.formats.office.old_word import as_docx
+from wsb.readers.formats.office.old_word.word_95 import read_word_95
 from wsb.readers.formats.office.package import (
     Element,
     Member,
@@ -34,12 +37,16 @@ _LONGEST_DROP_CAP = 3
 
 
 def read(path: Path) -> Iterator[Part]:
-    if not is_zipped(path):
-        from wsb.readers.formats.office.binary import read_doc
+    if is_zipped(path):
+        yield from _read_docx(path)
+    elif docx := as_docx(path):
+        yield from _read_docx(docx)
+    else:
+        yield from read_word_95(path)
 
-        yield from read_doc(path)
-        return
-    with ZipFile(path) as archive:
+
+def _read_docx(file: Path | BytesIO) -> Iterator[Part]:
+    with ZipFile(file) as archive:
         package = Package(archive)
         yield from _Document(package.main()).parts()
         yield from package.later_parts

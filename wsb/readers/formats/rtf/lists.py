@@ -2,19 +2,10 @@
 
 import re
 
-from wsb.readers.formats.office.counting import BULLET, written_number
+from wsb.readers.formats.office.counting import BULLET, format_with_code, written_number
 from wsb.readers.formats.rtf.fonts import Fonts
 from wsb.readers.formats.rtf.groups import Group
 
-_FORMATS = {
-    1: "upperRoman",
-    2: "lowerRoman",
-    3: "upperLetter",
-    4: "lowerLetter",
-    5: "ordinal",
-    22: "decimalZero",
-}
-_BULLETED = 23
 _PLACE_OF_A_NUMBER = re.compile(r"[\x00-\x08]")
 
 
@@ -41,12 +32,10 @@ class Lists:
         counts = self._counts[list_id] = counts + [
             each.get("levelstartat", 1) for each in settings[len(counts) :]
         ]
-        if settings[depth].get("levelnfc") == _BULLETED:
+        formats = [format_with_code(each.get("levelnfc", 0)) for each in settings]
+        if formats[depth] == "bullet":
             return BULLET
-        numbers = {
-            chr(at): written_number(count, _FORMATS.get(settings[at].get("levelnfc", 0), "decimal"))
-            for at, count in enumerate(counts)
-        }
+        numbers = {chr(at): written_number(count, formats[at]) for at, count in enumerate(counts)}
         # The pattern starts with its length, and ends with a semicolon.
         pattern = (
             "".join(map(self._fonts.plain, levels[depth].find("leveltext"))).strip(" ")[1:].removesuffix(";")
