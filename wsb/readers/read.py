@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 MAX_CHARACTERS = 50_000_000
-WORKBOOK_SUFFIXES = ".xlsx .xlsm .xlsb .xls .ods"
+WORKBOOK_SUFFIXES = ".xlsx .xlsm .xltx .xltm .xlsb .xls .xlt .ods"
 COMPRESSED_SUFFIXES = ".gz .bz2 .xz"
 LOCKED = "it is locked by a password; save a copy without one"
 

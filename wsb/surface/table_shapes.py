@@ -10,7 +10,22 @@ from wsb.surface.formatting import column_names, counted
 MAX_FILE_BYTES = 50 * 10**6
 MAX_TABLES = 12
 DATA_SUFFIXES = {
-    *(".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".json", ".jsonl", ".ndjson"),
+    *(
+        ".csv",
+        ".tsv",
+        ".tab",
+        ".xlsx",
+        ".xlsm",
+        ".xltx",
+        ".xltm",
+        ".xlt",
+        ".xlsb",
+        ".xls",
+        ".ods",
+        ".json",
+        ".jsonl",
+        ".ndjson",
+    ),
     *(".parquet", ".db", ".sqlite", ".sqlite3", ".duckdb"),
 }
 

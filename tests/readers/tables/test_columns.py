@@ -117,6 +117,7 @@ def test_a_column_that_cannot_decide_follows_the_others():
         (["3.1", "3.10", "4.2"], "3.1 and 3.10 may number versions"),
         (["3.8", "3.9", "3.10"], "3.9 and 3.10 may number versions"),
         (["21/06/48", "13/01/90"], "the century of 21/06/48 is not known"),
+        (["21/06/31", "13/01/70", "14/01/83"], "the century of 21/06/31 is not known"),
         (["4-Jul-61"], "the century of 4-Jul-61 is not known"),
         (["23-05-02", "23-05-16", "23-06-29"], "may have the day or the year first"),
         (["5 CR", "6 DR", "7"], "which of its amounts are credits"),
@@ -206,3 +207,10 @@ def test_one_note_gives_the_currency_of_a_statements_columns():
 
 def test_names_are_made_fit_for_sql():
     assert unique_names(["a", "A", "", " b\n c", "a"]) == ["a", "A_2", "column_3", "b c", "a_3"]
+
+
+@pytest.mark.parametrize("name", ["Date of birth", "patient_dob", "Geburtsdatum"])
+def test_a_birth_that_may_be_a_hundred_years_earlier_stays_text(name):
+    assert typed(["17/04/26", "18/04/12"], name)[0] == ["17/04/26", "18/04/12"]
+    assert typed(["17/04/96", "18/04/03"], name)[0] == [date(1996, 4, 17), date(2003, 4, 18)]
+    assert typed(["17/04/26"], "Due")[0] == [date(2026, 4, 17)]

@@ -167,9 +167,11 @@ def _plain_numbers(values: pa.Array, conventions: Conventions) -> Typed | None:
     return None
 
 
-def _dates(_name: str, values: pa.Array, conventions: Conventions) -> Typed:
+def _dates(name: str, values: pa.Array, conventions: Conventions) -> Typed:
     texts = values.to_pylist()
-    return date_columns.typed_dates(texts, _parse_all(texts, date_columns.as_date, "a date"), conventions)
+    return date_columns.typed_dates(
+        name, texts, _parse_all(texts, date_columns.as_date, "a date"), conventions
+    )
 
 
 def _durations(name: str, values: pa.Array, _conventions: Conventions) -> Typed | None:

@@ -18,9 +18,14 @@ _NAMES_DATES = re.compile(r"(?:^|[ _])(?<!to[ _])(?:date|datum)$|日期$", re.IG
 _NAMES_HOURS = re.compile(r"hours|\bhrs\b|worked|overtime|stunden|heures|horas|工时", re.IGNORECASE)
 _NAMES_DURATIONS = re.compile(r"duration|elapsed|spent|dauer|durée|duración|时长", re.IGNORECASE)
 _NAMES_CLOCK_TIMES = re.compile(r"open|clos|start|\bend|arriv|depart", re.IGNORECASE)
+_NAMES_BIRTHS = re.compile(
+    r"birth|(?<![a-z])(?:born|d\.?o\.?b|bday|née?)(?![a-z])|geb(?:urt|oren|oorte)|naissance|nacimiento|nasci"
+    r"|urodz|född|fød|рожд|出生|生年|生日|생년",
+    re.IGNORECASE,
+)
 _DAY_NUMBER_OF_1970 = 25569
 _DAY_NUMBER_OF_2064 = 59902
-_LAST_LIKELY_YEAR = 2034
+_LAST_LIKELY_YEAR, _LAST_LIKELY_BIRTH = 2034, 2009
 
 
 def as_date(text: str) -> str | None:
@@ -35,12 +40,14 @@ def date_orders(texts: list[str]) -> list[Order]:
     return [order for order in get_args(Order) if all(parse_date(text, order) for text in texts)]
 
 
-def typed_dates(written: list[str], texts: list[str], conventions: Conventions) -> Typed:
+def typed_dates(name: str, written: list[str], texts: list[str], conventions: Conventions) -> Typed:
     """Convert `texts`, which are the `written` values without their footnote marks."""
     order = _date_order(texts, conventions)
     moments = [moment for text in texts if (moment := parse_date(text, order))]
     remarks = footnote_remarks([each for each, text in zip(written, texts, strict=True) if each != text])
-    remarks += _century_remarks({t: m for t, m in zip(texts, moments, strict=True) if has_short_year(t)})
+    remarks += _century_remarks(
+        name, {t: m for t, m in zip(texts, moments, strict=True) if has_short_year(t)}
+    )
     zoned = {moment.tzinfo is not None for moment in moments}
     if len(zoned) > 1:
         raise StaysTextError("only some of its times have a time zone")
@@ -92,11 +99,11 @@ def _date_order(texts: list[str], conventions: Conventions) -> Order:
     raise StaysTextError(f"{doubtful} may have the day or the month first")
 
 
-def _century_remarks(dates: dict[str, datetime]) -> tuple[str, ...]:
+def _century_remarks(name: str, dates: dict[str, datetime]) -> tuple[str, ...]:
     """Say how two-digit years were read. One such as 55 may be a birth's or a bond's, so it is not read."""
     if not dates:
         return ()
-    if doubtful := next((text for text, moment in dates.items() if moment.year > _LAST_LIKELY_YEAR), None):
+    if doubtful := _in_either_century(name, dates):
         raise StaysTextError(f"the century of {doubtful} is not known")
     text, moment = next(iter(dates.items()))
     if _may_start_with_years(dates):
@@ -105,6 +112,16 @@ def _century_remarks(dates: dict[str, datetime]) -> tuple[str, ...]:
         f"has two-digit years, whose century was assumed ({FIRST_SHORT_YEAR} to {_LAST_LIKELY_YEAR}): "
         f"{text} is {moment.date()}",
     )
+
+
+def _in_either_century(name: str, dates: dict[str, datetime]) -> str | None:
+    """Find a date that may as well be a hundred years earlier, by itself, its column's name or the others."""
+    years = {moment.year for moment in dates.values()}
+    last_likely = _LAST_LIKELY_BIRTH if _NAMES_BIRTHS.search(name) else _LAST_LIKELY_YEAR
+    earlier = {1900 + year % 100 for year in years}
+    if max(earlier) - min(earlier) < max(years) - min(years):  # 30 lies nearer to 72 and 85 as 1930.
+        last_likely = 1999
+    return next((text for text, moment in dates.items() if moment.year > last_likely), None)
 
 
 def _may_start_with_years(dates: dict[str, datetime]) -> bool:

@@ -51,7 +51,7 @@ def test_number_styles_are_shown_and_noted(read):
 
     assert document.passages[0].text.splitlines()[1:] == [
         "| 004 | 2100 (£2,100.00) | 0.25 (25.0%) | 8000 (8k) | 41:15 |",
-        "| 019 | 80 (80 SEK) | 0.25 (25.0%) | 8000 (8k) | 6:30 |",
+        "| 019 | 80 SEK | 0.25 (25.0%) | 8000 (8k) | 6:30 |",
     ]
     (found,) = document.tables
     assert (found.data["Run"].to_pylist(), found.data["Cost currency"].to_pylist()) == (
@@ -73,7 +73,7 @@ def test_an_accounting_style_with_a_section_for_text_keeps_its_currency(read):
 
     document = read(ods_bytes(sheet, "".join(styles)), "a.ods")
 
-    assert document.passages[0].text == "| Sum |\n| 30 (30 €) |\n| -4 (-4 €) |"
+    assert document.passages[0].text == "| Sum |\n| 30 € |\n| -4 € |"
 
 
 def test_fonts_comments_links_and_shapes_are_read(read):

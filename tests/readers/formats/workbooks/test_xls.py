@@ -35,9 +35,9 @@ def test_number_formats_and_fonts_are_read(sheet, opened):
     document = opened()
 
     assert document.passages[0].text.splitlines()[1:] == [
-        "| Rope | 40 (£40.00) |",
+        "| Rope | £40.00 |",
         "| Net | [struck out: 48] 36 |",
-        "| Oar | 15 (15 SEK) |",
+        "| Oar | 15 SEK |",
     ]
     assert document.tables[0].data["Cost"].to_pylist() == [40, 36, 15]
     assert "mixed currencies (£, SEK)" in document.tables[0].notes[0]
@@ -70,3 +70,10 @@ def test_a_password_is_named_as_the_cause(book, sheet, read):
     document = read(data[:second_record] + b"\x2f\0" + data[second_record + 2 :], "a.xls")
 
     assert "locked by a password" in document.problems[0].reason
+
+
+def test_a_unit_without_quotes_and_a_long_time_make_no_dates(sheet, opened):
+    sheet.write(1, 1, 60, xlwt.easyxf(num_format_str="0.0 CHF"))
+    sheet.write(2, 1, 1.25, xlwt.easyxf(num_format_str="h:mm"))
+
+    assert opened().passages[0].text.splitlines()[1:3] == ["| Rope | 60.0 CHF |", "| Net | 30:00 |"]

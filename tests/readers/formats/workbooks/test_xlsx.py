@@ -65,9 +65,9 @@ def lines(document):
             "is in CHF.",
         ),
         (41000, '#\\ ##0\\ "zł"', "41000 (41,000 zł)", "is in zł."),
-        (18, '"kr" #,##0', "18 (kr 18)", "is in kr."),
+        (18, '"kr" #,##0', "kr 18", "is in kr."),
         (7.25, '0.0 "m/s"', "7.25 (7.3 m/s)", "is in m/s."),
-        (12, '0"%"', "12 (12%)", "is in %."),
+        (12, '0"%"', "12%", "is in %."),
         (0.125, "0.0%;[Red]-0.0%", "0.125 (12.5%)", "is as stored: the sheet shows 0.125 as 12.5%."),
         (
             6_480_000,
@@ -84,7 +84,7 @@ def lines(document):
         (87_000, '0\\.0,"万"', "87000 (8.7万)", "is as stored: the sheet shows 87000 as 8.7万."),
         (1.75, "[h]:mm", "42:00", "is in hours."),
         (0, '"Open";;"Shut"', "0 (Shut)", ""),
-        (9, '"Week "0', "9 (Week 9)", ""),
+        (9, '"Week "0', "Week 9", ""),
         (31, '"PO-"0000', "PO-0031", ""),
         (41_234_567, "000\\-00\\-0000", "041-23-4567", ""),
         (64, ";;;", "[hidden: 64]", ""),
@@ -365,7 +365,7 @@ def test_details_are_found_however_the_xml_is_written(opened, monkeypatch, chang
     document = opened(book, {SHEET: change})
 
     assert document.problems == ()
-    assert lines(document)[-2:] == ["| Rope | 7 (£7) |", f"| {'[hidden row] ' * hidden}Rope | 8 (£8) |"]
+    assert lines(document)[-2:] == ["| Rope | £7 |", f"| {'[hidden row] ' * hidden}Rope | £8 |"]
 
 
 @pytest.mark.parametrize(
@@ -384,3 +384,40 @@ def test_entities_are_not_expanded(opened):
         return xml.replace("<comments", '<!DOCTYPE c [<!ENTITY e "swollen">]><comments').replace("wet", "&e;")
 
     assert "swollen" not in opened(annotated(), {"xl/comments1.xml": with_entity}).passages[0].text
+
+
+@pytest.mark.parametrize(
+    ("value", "code", "text", "stored"),
+    [
+        (2600, "#,##0 CHF", "2600 (2,600 CHF)", 2600),
+        (0.75, "0.00 USD", "0.75 USD", 0.75),
+        (-60, "0 mm", "-60 mm", -60),
+        (1.75, "h:mm", "42:00", 42),
+        (-0.125, 21, "-3:00", -3),
+        (0.75, "h:mm", "18:00:00", "18:00:00"),
+        (45000, "h:mm", "2023-03-15", date(2023, 3, 15)),
+        (8, "[$-409]", "8", 8),
+    ],
+)
+def test_a_format_makes_no_date_in_1900_of_a_number_or_a_duration(opened, value, code, text, stored):
+    document = opened(Book(["Item", "Figure"], ["Rope", (value, code)]))
+
+    assert lines(document)[1] == f"| Rope | {text} |"
+    assert document.tables[0].data["Figure"].to_pylist() == [stored]
+
+
+def test_a_column_shows_only_its_first_unsaved_formula(opened):
+    long_formula = "=" + "+".join(["A2"] * 40)
+
+    document = opened(Book(["Each", "All"], [6, long_formula], [7, "=A3*40"], [None, "=A4*40"]))
+
+    assert lines(document)[1:] == [f"| 6 | [no saved result: {long_formula[:61]}…] |", "| 7 | [=?] |"]
+    assert "3 formulas have no saved result" in document.problems[0].reason
+
+
+def test_a_zip_file_whose_two_lists_of_times_differ_is_read(table):
+    saved = bytearray(Book(["Item", "Cost"], ["Rope", 4]).saved())
+    for header in re.finditer(b"PK\x03\x04", saved):
+        saved[header.start() + 10] ^= 1
+
+    assert table(bytes(saved), "a.xltx").data.to_pylist() == [{"Item": "Rope", "Cost": 4}]

@@ -7,13 +7,14 @@ number formats, fonts, comments and what is hidden. `SheetView` puts the two tog
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from zipfile import ZipFile, is_zipfile
+from zipfile import BadZipFile, ZipFile
 
-from wsb.readers.formats.workbooks.details import Book, NoDetails, SheetDetails
+from wsb.readers.formats.workbooks.details import Book, SheetDetails
 from wsb.readers.formats.workbooks.ods import OdsBook
 from wsb.readers.formats.workbooks.stored import StoredSheet, loaded_sheets, streamed_sheets
 from wsb.readers.formats.workbooks.view import SheetView
 from wsb.readers.formats.workbooks.xls import XlsBook, is_xls
+from wsb.readers.formats.workbooks.xlsb import BINARY_BOOK, XlsbBook
 from wsb.readers.formats.workbooks.xlsx import BOOK, XlsxBook
 from wsb.readers.records import Part
 
@@ -41,12 +42,9 @@ def _view(book: Book, sheet: StoredSheet) -> SheetView:
 def _book(path: Path) -> Book:
     if is_xls(path):
         return XlsBook(path)
-    if is_zipfile(path):
-        with ZipFile(path) as archive:
-            names = archive.namelist()
-        if BOOK in names:
-            return XlsxBook(ZipFile(path))
-        if "content.xml" in names:
-            return OdsBook(ZipFile(path))
-        return NoDetails(any(name.startswith(("xl/comments", "xl/drawings/")) for name in names))
-    return NoDetails()
+    with ZipFile(path) as archive:
+        names = {name.replace("\\", "/").lower() for name in archive.namelist()}
+    for name, book in ((BOOK, XlsxBook), (BINARY_BOOK, XlsbBook), ("content.xml", OdsBook)):
+        if name in names:
+            return book(ZipFile(path))
+    raise BadZipFile("it holds no workbook")

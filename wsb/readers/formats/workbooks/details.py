@@ -1,19 +1,22 @@
 """What a workbook says about its cells besides their values, in the same terms for every format."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal, NamedTuple, Protocol
 
 from wsb.readers.asides import aside
 from wsb.readers.formats.workbooks.number_formats import NumberFormat
-from wsb.readers.records import Part, Problem
+from wsb.readers.records import Part
 from wsb.readers.runs import Run, joined
-from wsb.readers.symbol_fonts import from_symbol_font
+from wsb.readers.symbol_fonts import from_symbol_font, is_symbol_font
 from wsb.readers.tables.cells import Merge
 
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
+ERRORS = {0: "#NULL!", 7: "#DIV/0!", 15: "#VALUE!", 23: "#REF!", 29: "#NAME?", 36: "#NUM!", 42: "#N/A"}
+"""By their codes in xls and xlsb."""
 
 _NOBODY = ("", "None", "Author", "Unknown Author")
 
@@ -24,8 +27,27 @@ class Font(NamedTuple):
     symbols: str = ""
     """The name of a symbol font; empty for an ordinary one."""
 
+    @classmethod
+    def from_codes(cls, struck: bool, script: int, name: str) -> "Font":
+        """Take a font as xls and xlsb describe it."""
+        position: Literal["", "raised", "lowered"] = (
+            "raised" if script == 1 else "lowered" if script == 2 else ""
+        )
+        return cls(struck, position, name if is_symbol_font(name) else "")
+
 
 PLAIN_FONT = Font()
+
+
+def runs_from(
+    text: str, starts: Iterable[tuple[int, int]], fonts: Mapping[int, Font]
+) -> list[tuple[str, Font | None]]:
+    """Cut a text where its fonts start. xls and xlsb count those places in UTF-16."""
+    units = text.encode("utf-16-le")
+    edges = [(0, None), *((2 * at, fonts.get(number)) for at, number in starts), (None, None)]
+    return [
+        (units[start:end].decode("utf-16-le", "replace"), font) for (start, font), (end, _) in pairwise(edges)
+    ]
 
 
 def written(pieces: Iterable[tuple[str, Font]]) -> str:
@@ -40,6 +62,14 @@ class Style(NamedTuple):
     """None unless the format changes what a number means."""
     font: Font = PLAIN_FONT
 
+    @property
+    def misleads_calamine(self) -> bool:
+        return self.number_format is not None and self.number_format.misleads_calamine
+
+    def corrected(self, stored: float) -> object:
+        """Give what replaces calamine's reading of a number; None if nothing does."""
+        return self.number_format.corrected(stored) if self.number_format and self.misleads_calamine else None
+
 
 PLAIN_STYLE = Style()
 
@@ -50,7 +80,7 @@ class Cell(NamedTuple):
     runs: Sequence[tuple[str, Font | None]] = ()
     """The pieces of a text in several fonts. None stands for the cell's own font."""
     value: object = None
-    """Replaces a value that calamine loses, such as an error."""
+    """Replaces a value that calamine loses or misreads, such as an error."""
     unsaved_formula: str | None = None
 
 
@@ -99,18 +129,3 @@ class Book(Protocol):
         """Yield the rows that have a detail, in order, and fill in `details` no later than they apply."""
 
     def close(self) -> None: ...
-
-
-@dataclass
-class NoDetails:
-    """Stands for an xlsb file, whose details no permissively licensed library gives."""
-
-    has_comments_or_drawings: bool = False
-
-    def read_details(self, sheet: str, details: SheetDetails) -> Iterator[Row]:
-        if self.has_comments_or_drawings:
-            details.other_parts = [Problem("cut", "its comments and drawings were not read; save it as xlsx")]
-        return iter(())
-
-    def close(self) -> None:
-        pass

@@ -12,6 +12,7 @@ TEXT_PLACE = "\0"
 _ROUNDING = Context(prec=2000, rounding=ROUND_HALF_UP)  # enough digits for any number in any format
 _MAX_UNIT_CHARACTERS = 12
 _DIGIT_PLACES = re.compile(r"[#?0][#?0,]*(?:\.[#?0]*)?,*|\.[#?0]+|(?i:General)")
+_NUMBER_AND_UNIT = re.compile(r"[^0.:/]*0[0,.]*[^0.:/]*")
 _DIGITS = "\1"
 _SIGNS = " \xa0+-–—()▲▼△↑↓"
 
@@ -32,8 +33,18 @@ class Section:
         return re.sub(f"{TEXT_PLACE}|general", "", self.template.lower())
 
     @functools.cached_property
+    def has_date_letters(self) -> bool:
+        return bool(re.search("[ymdhs]", self.codes))
+
+    @functools.cached_property
     def is_date(self) -> bool:
-        return bool(re.search("[ymdhs]", self.codes)) and "#" not in self.codes
+        """A date or a time. The letters may also be a unit without quotes, as in `0.00 CHF`."""
+        is_number = re.search("#|general", self.template.lower()) or _NUMBER_AND_UNIT.fullmatch(self.codes)
+        return self.has_date_letters and (not is_number or "yy" in self.codes)
+
+    @functools.cached_property
+    def is_time(self) -> bool:
+        return self.is_date and bool(re.search("[hs]", self.codes)) and not re.search("[yd]", self.codes)
 
     @functools.cached_property
     def is_code(self) -> bool:

@@ -6,10 +6,21 @@ import math
 import operator
 import re
 from dataclasses import dataclass
+from datetime import timedelta
 
 from wsb.readers.formats.workbooks.format_sections import TEXT_PLACE, Section
 
 MAX_CODE_CHARACTERS = 1000  # Excel allows 255
+# Excel spells out a built-in currency format, unless it is that of the United States.
+BUILT_IN_FORMATS = {
+    **dict.fromkeys((5, 6, 42), "$#,##0"),
+    **dict.fromkeys((7, 8, 44), "$#,##0.00"),
+    9: "0%",
+    10: "0.00%",
+    **dict.fromkeys((18, 19, 20, 21, 32, 33, 45, 47), "h:mm"),  # Times are all read alike.
+}
+
+_MOST_DAYS_OF_A_DURATION = 10_000  # A larger number is a date, of which only the time is shown.
 
 # The parts of a format: quoted or escaped text, a bracket, padding, or one character.
 _PART = re.compile(r'"([^"]*)"|\\(.)|\[([^\]]*)\]|[_*].|((?i:General)|.)')
@@ -33,13 +44,25 @@ class NumberFormat:
     def changes_meaning(self) -> bool:
         first = self.sections[0]
         if first.is_date or "@" in first.codes:
-            return False
+            return first.is_time
         return (
             first.is_code
             or first.is_blank
             or any(section.words for section in self.sections)
             or first.rescales
         )
+
+    @property
+    def misleads_calamine(self) -> bool:
+        """Whether calamine may make a date in 1900 of a number in this format."""
+        return self.sections[0].has_date_letters
+
+    def corrected(self, stored: float) -> float | timedelta | None:
+        """Give the value that is meant, in a format that misleads calamine. None if calamine has it right."""
+        if not self.sections[0].is_time:
+            return stored
+        is_duration = not 0 <= stored < 1 and abs(stored) < _MOST_DAYS_OF_A_DURATION
+        return timedelta(days=stored) if is_duration else None
 
     def section_for(self, value: float) -> Section:
         """Choose a section. The first stands in for one that differs only in how it writes the sign."""
@@ -90,6 +113,10 @@ def _section(parts: list[tuple[str, str, str, str]]) -> Section:
             code = bracket
         template += code or (TEXT_PLACE if text else "")
         texts += [text] if text else []
+    if not (template or condition) and any(
+        bracket for _, _, bracket, _ in parts
+    ):  # only a colour or a locale
+        template = "General"
     return Section(template, tuple(texts), condition, country)
 
 

@@ -1,11 +1,17 @@
 """Read the values that a workbook stores, and write them as text."""
 
+import io
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, time, timedelta
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+from zipfile import ZipFile
 
+from wsb.readers.formats.office.package import Package, is_zipped
 from wsb.readers.tables.cells import Merge
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineWorkbook
 
 
 class StoredSheet(NamedTuple):
@@ -18,9 +24,9 @@ class StoredSheet(NamedTuple):
 
 def loaded_sheets(path: Path) -> Iterator[StoredSheet]:
     """Read with calamine, which is fast but holds the whole rectangle around a sheet's cells in memory."""
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
-    with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
+    with _opened(path) as book:
         for entry in book.sheets_metadata:
             empty = StoredSheet(entry.name, entry.visible != SheetVisibleEnum.Visible, ())
             if entry.typ == SheetTypeEnum.ChartSheet:
@@ -35,6 +41,30 @@ def loaded_sheets(path: Path) -> Iterator[StoredSheet]:
             # Calamine starts at the first row, but skips blank columns on the left.
             margin = [""] * sheet.start[1]
             yield empty._replace(rows=([*margin, *row] for row in sheet.iter_rows()), merges=merges)
+
+
+def _opened(path: Path) -> "CalamineWorkbook":
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with path.open("rb") as stream:
+            return CalamineWorkbook.from_filelike(stream)
+    except CalamineError:
+        if not is_zipped(path):
+            raise
+    # Calamine refuses a zip file whose two lists of times differ, as they do once SharePoint has changed it.
+    return CalamineWorkbook.from_filelike(_repacked(path))
+
+
+def _repacked(path: Path) -> io.BytesIO:
+    copy = io.BytesIO()
+    with ZipFile(path) as source, ZipFile(copy, "w") as target:
+        package = Package(source)
+        for name, entry in package.entries.items():
+            if name.endswith((".xml", ".rels", ".bin", "mimetype")):
+                target.writestr(entry.filename, package.unpacked(name))
+    copy.seek(0)
+    return copy
 
 
 def streamed_sheets(path: Path) -> Iterator[StoredSheet]:

@@ -20,7 +20,9 @@ from wsb.readers.tables.sheets import sheet_parts
 
 HIDDEN_ROW = "[hidden row]"
 
-_MAX_FORMULA_CHARACTERS = 200
+_MAX_FORMULA_CHARACTERS = 60
+_ANOTHER_UNSAVED = "[=?]"
+_DIGITS = re.compile(r"-?\d[\d,.]*")
 # Where new words follow the old ones directly, a space sets them apart.
 _AFTER_STRUCK = re.compile(r"(\[struck out: [^\[\]]*\])(?=\S)")
 
@@ -33,6 +35,7 @@ class SheetView:
         self._text = RowText(sheet.name)
         self._findings = Findings(details, sheet.hidden)
         self._problems: list[Problem] = []
+        self._columns_with_formulas: set[int] = set()
 
     def plain_rows(self) -> Iterator[list[str]]:
         """Yield the stored values alone, but for the leading zeros of a code."""
@@ -42,7 +45,8 @@ class SheetView:
             values = as_texts(stored)
             for cell in detailed.cells if detailed else ():
                 if cell.column < len(values):
-                    values[cell.column] = _as_code(stored[cell.column], cell) or values[cell.column]
+                    value = stored[cell.column] if cell.value is None else cell.value
+                    values[cell.column] = _as_code(value, cell) or as_text(value)
             yield values
 
     def parts(self) -> Iterator[Part]:
@@ -112,7 +116,8 @@ class SheetView:
                 self._findings.hidden_rows.append(number)
                 first = next(at for at, text in enumerate(shown) if text)
                 shown[first] = f"{HIDDEN_ROW} {shown[first]}"
-            self._text.add(shown)
+            is_only_marks = _ANOTHER_UNSAVED in shown and set(shown) <= {"", _ANOTHER_UNSAVED}
+            self._text.add(() if is_only_marks else shown)
             yield values
 
     def _apply(self, row: Row, stored: Sequence[object], values: list[str]) -> list[str]:
@@ -159,8 +164,7 @@ class SheetView:
             value, text = cell.value, as_text(cell.value)
         if cell.unsaved_formula is not None:
             self._findings.unsaved_formulas.append((row, cell.column))
-            formula = cell.unsaved_formula[:_MAX_FORMULA_CHARACTERS].removeprefix("=")
-            return "", f"[no saved result{formula and ': ='}{formula}]"
+            return "", self._unsaved(cell.column, cell.unsaved_formula.removeprefix("="))
         if isinstance(value, timedelta):
             self._findings.units.add_duration(row, cell.column)
             return as_text(value / timedelta(hours=1)), text
@@ -175,8 +179,22 @@ class SheetView:
             return text, text
         if section.is_blank:
             return text, aside("hidden", text)
-        shown = number_format.shown(value)
-        return text, f"{text} ({shown})" if shown and shown != text else text
+        shown = number_format.shown(value) or text
+        return text, shown if shown == text or _holds_number(shown, text) else f"{text} ({shown})"
+
+    def _unsaved(self, column: int, formula: str) -> str:
+        """Show only a column's first formula, since the rest are mostly copies of it."""
+        if column in self._columns_with_formulas:
+            return _ANOTHER_UNSAVED
+        self._columns_with_formulas.add(column)
+        cut = formula[:_MAX_FORMULA_CHARACTERS] + "…" * (len(formula) > _MAX_FORMULA_CHARACTERS)
+        return f"[no saved result{cut and ': ='}{cut}]"
+
+
+def _holds_number(shown: str, stored: str) -> bool:
+    """Whether the stored digits need not be repeated, as with 7.5 in "7.50 kg"."""
+    found = _DIGITS.search(shown)
+    return found is not None and stored == (found[0].rstrip("0").rstrip(".") if "." in found[0] else found[0])
 
 
 def _as_code(value: object, cell: Cell) -> str | None:

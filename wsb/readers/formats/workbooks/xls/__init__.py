@@ -5,19 +5,20 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from wsb.protocol.errors import InputError
-from wsb.readers.formats.workbooks.details import PLAIN_STYLE, Cell, Font, Row, SheetDetails, Style
+from wsb.readers.formats.workbooks.details import PLAIN_STYLE, Cell, Font, Row, SheetDetails, Style, runs_from
 from wsb.readers.formats.workbooks.number_formats import telling_format
 from wsb.readers.formats.workbooks.xls.records import Records
 from wsb.readers.read import LOCKED
-from wsb.readers.symbol_fonts import is_symbol_font
 
 # A FilePass record, after the one that starts a workbook and perhaps a WriteProtect.
-_PASSWORD_RECORD = re.compile(rb"\x09\x08\x10\0\0\x06\x05\0.{12}(?:\x86\0\0\0)?\x2f\0", re.DOTALL)
+_PASSWORD_RECORD = re.compile(
+    rb"\x09\x08(?:\x10\0\0\x06\x05\0.{12}|\x08\0\0\x05\x05\0.{4})(?:\x86\0\0\0)?\x2f\0", re.DOTALL
+)
+_NUMBER_TYPES = (2, 3)  # xlrd's XL_CELL_NUMBER and XL_CELL_DATE
 
 
 def is_xls(path: Path) -> bool:
@@ -76,15 +77,11 @@ class XlsBook:
         )
 
     @functools.cached_property
-    def _fonts(self) -> list[Font]:
-        return [
-            Font(
-                bool(font.struck_out),
-                "raised" if font.escapement == 1 else "lowered" if font.escapement == 2 else "",
-                font.name if is_symbol_font(font.name) else "",
-            )
-            for font in self._book.font_list
-        ]
+    def _fonts(self) -> dict[int, Font]:
+        return {
+            number: Font.from_codes(bool(font.struck_out), font.escapement, font.name)
+            for number, font in enumerate(self._book.font_list)
+        }
 
     @functools.cached_property
     def _styles(self) -> dict[int, Style]:
@@ -104,9 +101,7 @@ class XlsBook:
         for column, value in enumerate(sheet.row_values(row)):
             style = self._styles.get(sheet.cell_xf_index(row, column), PLAIN_STYLE)
             if starts := sheet.rich_text_runlist_map.get((row, column)):
-                edges = [(0, None), *((at, self._fonts[font]) for at, font in starts), (None, None)]
-                yield Cell(
-                    column, style, [(value[start:end], font) for (start, font), (end, _) in pairwise(edges)]
-                )
+                yield Cell(column, style, runs_from(value, starts, self._fonts))
             elif style is not PLAIN_STYLE and value != "":
-                yield Cell(column, style)
+                is_number = sheet.cell_type(row, column) in _NUMBER_TYPES
+                yield Cell(column, style, value=style.corrected(value) if is_number else None)

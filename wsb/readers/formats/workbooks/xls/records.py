@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterator
 
 from wsb.readers.asides import aside
-from wsb.readers.formats.workbooks.details import Cell
+from wsb.readers.formats.workbooks.details import ERRORS, Cell
 from wsb.readers.formats.workbooks.printed import printed_on_pages
 
 # The types of record, from [MS-XLS] 2.3.
@@ -60,14 +60,12 @@ class Records:
                 yield from printed_on_pages(place, unpack_unicode(each, 0))
 
     def errors(self) -> Iterator[tuple[int, Cell]]:
-        from xlrd import error_text_from_code
-
         results = [
             (each, each[8]) for each in self._kept[_FORMULA] if each[6] == 2 and each[12:14] == b"\xff\xff"
         ]
         for each, code in (*results, *((each, each[6]) for each in self._kept[_BOOLEAN_OR_ERROR] if each[7])):
             row, column = _TWO_NUMBERS.unpack_from(each)
-            yield row, Cell(column, value=error_text_from_code.get(code, "#N/A"))
+            yield row, Cell(column, value=ERRORS.get(code, "#N/A"))
 
     def placeholders(self) -> Iterator[tuple[int, Cell]]:
         """Yield the formulas, if each has a result that a library saves in place of a real one."""

@@ -35,7 +35,7 @@ class XlsxBook:
 
     def read_details(self, sheet: str, details: SheetDetails) -> Iterator[Row]:
         xml = self._sheets[sheet]
-        add_surroundings(xml, self._people, details)
+        add_surroundings(xml, self._book, details)
         # A program that cannot calculate saves 0 for each formula, and asks Excel to calculate them all.
         has_placeholders = self._awaits_calculation and not xml.has_results
         signs, number = self._signs(xml.prefix, has_placeholders), -1
@@ -64,10 +64,6 @@ class XlsxBook:
         strings = self._book.related("sharedStrings")
         return rich_strings(strings, has_telling_fonts) if strings else {}
 
-    @functools.cached_property
-    def _people(self) -> dict[str, str]:
-        return {each.get("id", ""): each.get("displayName", "") for each in self._book.related_root("person")}
-
     def _signs(self, prefix: bytes, has_placeholders: bool) -> list[Sign]:
         """List the signs that rows must be parsed: a detail other than a style, or an unusual form."""
         no_result = b"" if has_placeholders else rb"(?!\s*<%bv>[^<])" % prefix
@@ -79,6 +75,12 @@ class XlsxBook:
         ]
         if self._styles:
             patterns.append(rb' s=(?<!\d" s=)')
+        misleading = {number: style for number, style in self._styles.items() if style.misleads_calamine}
+        if misleading:
+            # A time of day needs no correction, and long lists have many.
+            are_times = all(style.corrected(0.5) is None for style in misleading.values())
+            value = rb"(?!<%bv>0\.\d+<)" % prefix if are_times else b""
+            patterns.append(rb's="%b"[^>/]*>%b' % (_any_of(misleading), value))
         if self._rich_strings:
             patterns.append(rb't="s"[^>]*>\s*<%bv>%b<' % (prefix, _any_of(self._rich_strings)))
         if "0" in self._styles:  # The style of a cell that names none.
@@ -111,13 +113,16 @@ class XlsxBook:
                 continue
             style, kind = styles.get(cell.get("s", "0"), PLAIN_STYLE), cell.get("t")
             runs: Runs = ()
-            value = unsaved = None
+            value: object = None
+            unsaved = None
             if kind == "s" and rich_strings:
                 runs = rich_strings.get(cell.findtext("{*}v", ""), ())
             elif kind == "inlineStr" and has_runs:
                 runs = runs_of(cell[-1])
             elif kind == "e":
                 value = cell.findtext("{*}v")
+            elif kind in (None, "n") and style.misleads_calamine and (number := cell.findtext("{*}v")):
+                value = style.corrected(float(number))
             if cell in with_formula:
                 unsaved = None if _has_result(cell, has_placeholders) else with_formula[cell]
                 if link := _LINK_FORMULA.match(with_formula[cell]):

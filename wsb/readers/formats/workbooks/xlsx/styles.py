@@ -5,19 +5,12 @@ from collections.abc import Sequence
 
 from wsb.readers.formats.office.package import Element, Member, local_name
 from wsb.readers.formats.workbooks.details import PLAIN_FONT, PLAIN_STYLE, Font, Style
-from wsb.readers.formats.workbooks.number_formats import telling_format
+from wsb.readers.formats.workbooks.number_formats import BUILT_IN_FORMATS, telling_format
 from wsb.readers.formats.workbooks.xml_parts import chunks, elements, is_on, opened
 from wsb.readers.symbol_fonts import is_symbol_font
 
 Runs = Sequence[tuple[str, Font | None]]
 
-# Excel spells out a built-in currency format, unless it is that of the United States.
-_BUILT_IN_FORMATS = {
-    **dict.fromkeys(("5", "6", "42"), "$#,##0"),
-    **dict.fromkeys(("7", "8", "44"), "$#,##0.00"),
-    "9": "0%",
-    "10": "0.00%",
-}
 _ESCAPED = re.compile(r"_x([0-9A-Ca-c][0-9A-Fa-f]{3})_")
 
 
@@ -27,7 +20,7 @@ def telling_styles(styles: Element) -> dict[str, Style]:
         each.get("numFmtId", ""): each.get("formatCode", "")
         for each in styles.iterfind("{*}numFmts/{*}numFmt")
     }
-    codes = _BUILT_IN_FORMATS | custom
+    codes = {str(number): code for number, code in BUILT_IN_FORMATS.items()} | custom
     fonts = {str(at): _font(each) for at, each in enumerate(styles.iterfind("{*}fonts/{*}font"))}
     found = {
         str(number): Style(

@@ -1,6 +1,6 @@
 """Read what an xlsx sheet has around its cells: hidden columns, links, comments, shapes, printed headers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 from wsb.readers.asides import aside
 from wsb.readers.formats.flow import one_line
@@ -15,7 +15,7 @@ from wsb.readers.formats.workbooks.xml_parts import is_on, parsed
 from wsb.readers.records import Part
 
 
-def add_surroundings(xml: SheetXml, people: Mapping[str, str], details: SheetDetails) -> None:
+def add_surroundings(xml: SheetXml, book: Member, details: SheetDetails) -> None:
     root, sheet = xml.without_rows(), xml.member
     for columns in root.findall("{*}cols/{*}col")[:MAX_COLUMNS]:
         if is_on(columns.get("hidden")) or columns.get("width") == "0":
@@ -24,7 +24,14 @@ def add_surroundings(xml: SheetXml, people: Mapping[str, str], details: SheetDet
     for each in root.iterfind("{*}hyperlinks/{*}hyperlink"):
         if address := sheet.address(each.get(f"{R}id")):
             details.add_link(*place_of(each.get("ref", "")), address, each.get("location", ""))
-    _add_comments(sheet, people, details)
+    _add_notes(sheet, add_threads(sheet, book, details), details)
+    add_shapes(sheet, details, list(root.iter("{*}oleObject")))
+    for each in root.iterfind("{*}headerFooter/*"):
+        details.remarks += printed_on_pages(local_name(each)[-6:].lower(), unescaped(each.text or ""))
+
+
+def add_shapes(sheet: Member, details: SheetDetails, objects: Iterable[Element] = ()) -> None:
+    """Add what is drawn over the cells, which xlsb keeps as XML too. `objects` are the embedded files."""
     with sheet.package.reporting_damage("its text boxes"):
         for drawing in _related(sheet, "drawing"):
             _add_drawing(drawing, details)
@@ -34,12 +41,10 @@ def add_surroundings(xml: SheetXml, people: Mapping[str, str], details: SheetDet
             if b"Checkbox" in (data := sheet.package.unpacked(forms.name)) or b"Radio" in data:
                 # Excel writes line breaks here as in HTML, which is not XML.
                 _add_tick_boxes(parsed(data.replace(b"<br>", b" "), recover=True), details)
-    for each in root.iterfind("{*}headerFooter/*"):
-        details.remarks += printed_on_pages(local_name(each)[-6:].lower(), unescaped(each.text or ""))
-    details.other_parts = _other_parts(sheet, list(root.iter("{*}oleObject")))
+    details.other_parts = _other_parts(sheet, objects)
 
 
-def _other_parts(sheet: Member, objects: list[Element]) -> Iterator[Part]:
+def _other_parts(sheet: Member, objects: Iterable[Element]) -> Iterator[Part]:
     for each in objects:
         list(graphic_blocks(each, sheet))  # The package gathers what they hold.
     yield from sheet.package.later_parts
@@ -51,16 +56,26 @@ def _related(member: Member, *kinds: str) -> Iterator[Member]:
     return (Member(member.package, name) for name in dict.fromkeys(names))
 
 
-def _add_comments(sheet: Member, people: Mapping[str, str], details: SheetDetails) -> None:
+def add_threads(sheet: Member, book: Member, details: SheetDetails) -> set[tuple[int, int]]:
+    """Add the threads of comments. Return their cells, where each is also a note for older programs."""
+    comments = sheet.related_root("threadedComment").findall("{*}threadedComment")
+    people = (
+        {each.get("id"): each.get("displayName", "") for each in book.related_root("person")}
+        if comments
+        else {}
+    )
     threaded = set()
-    for each in sheet.related_root("threadedComment").iterfind("{*}threadedComment"):
+    for each in comments:
         threaded.add(place := place_of(each.get("ref", "")))
-        author = people.get(each.get("personId", ""), "")
+        author = people.get(each.get("personId"), "")
         details.add_comment(*place, each.findtext("{*}text", ""), author, is_on(each.get("done")))
+    return threaded
+
+
+def _add_notes(sheet: Member, threaded: set[tuple[int, int]], details: SheetDetails) -> None:
     notes = sheet.related_root("comments")
     authors = {str(at): each.text or "" for at, each in enumerate(notes.iterfind("{*}authors/*"))}
     for each in notes.iterfind("{*}commentList/{*}comment"):
-        # A thread is saved as a note too, for older programs.
         if (place := place_of(each.get("ref", ""))) not in threaded:
             text = "".join(map(_note_text, each.iterfind("{*}text")))
             details.add_comment(*place, text, authors.get(each.get("authorId", ""), ""))
