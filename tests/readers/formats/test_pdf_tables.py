@@ -1,7 +1,7 @@
 import pytest
 from reportlab.pdfbase.pdfmetrics import stringWidth
 
-from tests.support.pdfs import pdf, shown
+from tests.support.pdfs import HELVETICA, pdf, shown, stream
 
 PROSE = "The keeper counted the boats that passed the lock, and wrote each one down in his book."
 
@@ -179,6 +179,17 @@ def test_drawn_lines_decide_the_cells_of_a_ruled_table(lines):
         "| Flood Warning | Open the sluice Call Ada |",
         "| Ice | Wait |",
     ]
+
+
+def test_the_lines_of_a_table_may_be_drawn_in_a_form(read):
+    text = (
+        shown(64, 700, "Risk") + shown(154, 700, "Remedy") + shown(64, 680, "Ice") + shown(154, 680, "Wait")
+    )
+    form = stream(rules([10, 100, 250], [112, 94, 70]), "/Subtype/Form/BBox[0 0 300 200]")
+    page = "/Resources<</XObject<</Grid 10 0 R>>/Font<</Plain " + HELVETICA + ">>>>"
+    document = read(pdf(text + "1 0 0 1 50 600 cm /Grid Do", page=page, objects=[form]), "a.pdf")
+
+    assert document.passages[0].text == "| Risk | Remedy |\n| Ice | Wait |"
 
 
 def test_rows_need_no_lines_between_them_in_a_ruled_table(lines):

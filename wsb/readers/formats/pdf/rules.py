@@ -12,8 +12,9 @@ from wsb.readers.formats.pdf.calls import call_for_each, quick
 from wsb.readers.formats.pdf.words import upright
 
 THICKEST_RULE = 4.0
-_MOST_SEGMENTS = 2000  # A longer path is a picture.
-_DEEPEST_FORM = 4
+_LARGEST_MARKER = 8.0
+_LONGEST_PATH = 2000  # A longer one is a picture.
+_MOST_FORMS, _MOST_SEGMENTS = 100, 15_000  # On one page.
 
 _ADDRESS, _INT = ctypes.c_void_p, ctypes.c_int
 _form_size = quick("FPDFFormObj_CountObjects", _INT, _ADDRESS)
@@ -32,32 +33,42 @@ Boxes = NDArray[np.float32]
 
 def drawn_boxes(objects: list[int], turns: int) -> Boxes:
     """A row of (left, top, right, bottom) for each line and filled rectangle, placed as words are."""
-    return upright(np.vstack(list(_boxes(objects, _DEEPEST_FORM))), turns)
+    return upright(_Walk().boxes(objects), turns)
 
 
-def _boxes(objects: list[int], depth: int) -> Iterator[Boxes]:
-    types = list(map(_type, objects))
-    paths = list(compress(objects, map(pdfium.raw.FPDF_PAGEOBJ_PATH.__eq__, types)))
-    boxes = np.zeros((len(paths), 4), np.float32)
-    call_for_each(_bounds, paths, *_places(boxes))
-    is_thin = (boxes[:, 2:] - boxes[:, :2]).min(axis=1) <= THICKEST_RULE
-    yield boxes[is_thin]
-    yield from _shapes(list(compress(paths, (~is_thin).tolist())), boxes[~is_thin])
-    if depth and pdfium.raw.FPDF_PAGEOBJ_FORM in types:
-        for form in compress(objects, map(pdfium.raw.FPDF_PAGEOBJ_FORM.__eq__, types)):
-            inner = list(map(_form_object, repeat(form), range(_form_size(form))))
-            yield _placed(np.vstack(list(_boxes(inner, depth - 1))), form)
+class _Walk:
+    """Goes through a page and its forms. It leaves out a plot, which has a form or a shape for each point."""
 
+    def __init__(self) -> None:
+        self._forms_left, self._segments_left = _MOST_FORMS, _MOST_SEGMENTS
 
-def _shapes(paths: list[int], boxes: Boxes) -> Iterator[Boxes]:
-    """A filled rectangle as it is, and the straight sides of any other shape."""
-    modes = np.zeros((len(paths), 2), np.int32)
-    call_for_each(_draw_mode, paths, *_places(modes))
-    sizes = np.fromiter(map(_path_size, paths), int, len(paths))
-    is_shade = (modes[:, 1] == 0) & (sizes >= 4) & (sizes <= 6)
-    yield boxes[is_shade]
-    for at in np.flatnonzero(~is_shade & (sizes >= 2) & (sizes <= _MOST_SEGMENTS)).tolist():
-        yield from _sides(paths[at], int(sizes[at]), is_stroked=bool(modes[at, 1]))
+    def boxes(self, objects: list[int]) -> Boxes:
+        types = list(map(_type, objects))
+        paths = list(compress(objects, map(pdfium.raw.FPDF_PAGEOBJ_PATH.__eq__, types)))
+        boxes = np.zeros((len(paths), 4), np.float32)
+        call_for_each(_bounds, paths, *_places(boxes))
+        is_thin = (boxes[:, 2:] - boxes[:, :2]).min(axis=1) <= THICKEST_RULE
+        found = [boxes[is_thin], *self._shapes(list(compress(paths, (~is_thin).tolist())), boxes[~is_thin])]
+        if 0 < (forms := types.count(pdfium.raw.FPDF_PAGEOBJ_FORM)) <= self._forms_left:
+            self._forms_left -= forms
+            for form in compress(objects, map(pdfium.raw.FPDF_PAGEOBJ_FORM.__eq__, types)):
+                inner = list(map(_form_object, repeat(form), range(_form_size(form))))
+                found.append(_placed(self.boxes(inner), form))
+        return np.vstack(found)
+
+    def _shapes(self, paths: list[int], boxes: Boxes) -> Iterator[Boxes]:
+        """A filled rectangle as it is, and the straight sides of any other shape."""
+        modes = np.zeros((len(paths), 2), np.int32)
+        call_for_each(_draw_mode, paths, *_places(modes))
+        sizes = np.fromiter(map(_path_size, paths), int, len(paths))
+        is_shade = (modes[:, 1] == 0) & (sizes >= 4) & (sizes <= 6)
+        yield boxes[is_shade]
+        is_large = (boxes[:, 2:] - boxes[:, :2]).max(axis=1) > _LARGEST_MARKER
+        has_sides = ~is_shade & is_large & (sizes >= 2) & (sizes <= _LONGEST_PATH)
+        if (segments := int(sizes[has_sides].sum())) <= self._segments_left:
+            self._segments_left -= segments
+            for at in np.flatnonzero(has_sides).tolist():
+                yield from _sides(paths[at], int(sizes[at]), is_stroked=bool(modes[at, 1]))
 
 
 def _sides(path: int, size: int, is_stroked: bool) -> Iterator[Boxes]:
