@@ -15,7 +15,7 @@ from wsb.readers.tables import dates
 from wsb.readers.tables.footnote_marks import without_mark
 from wsb.readers.tables.missing import ANY_MARK, MISSING
 from wsb.readers.tables.numbers import looks_like_number
-from wsb.readers.tables.shapes import shapes_of
+from wsb.readers.tables.shapes import map_shapes
 
 BLANK, TEXT, PLACEHOLDER, NUMBER, YEAR, DATE = range(6)
 """The kinds of cell. Those from NUMBER on are values."""
@@ -33,6 +33,7 @@ _PATTERNS = {
 _ANY_KIND = re.compile("|".join(f"({pattern})" for pattern in _PATTERNS.values()))
 _KIND_OF_GROUP = dict(enumerate(_PATTERNS, 1))
 _LONGEST_VALUE = 60
+_CELLS_AT_A_TIME = 10_000
 _TOO_WORDY_FOR_A_VALUE = re.compile(r"(?![nN]o)[a-zA-Z ]{11}|[^\d.#–—-]{20}")
 _REPLACED = {
     **dict.fromkeys("\0\u200b\ufeff", ""),
@@ -116,8 +117,7 @@ class Block:
 def whole_block(saved: dict[int, pa.Array], merges: Iterable[Merge]) -> Block:
     """Build the block of a whole grid. `saved` maps positions to columns of text, all of one length."""
     positions = sorted(saved)
-    columns = [tidy(saved[position]) for position in positions]
-    kinds = _kinds(columns)
+    columns, kinds = _tidied_with_kinds([saved[position] for position in positions])
     merges = [merge for merge in merges if merge.left in saved and merge.top < len(kinds)]
     cells = Cells(columns, positions, kinds, _spans(merges))
     _repeat_merged_labels(cells, merges)
@@ -147,13 +147,20 @@ def _kind(text: str) -> int:
     return NUMBER if looks_like_number(text) else TEXT
 
 
-def _kinds(columns: list[pa.Array]) -> Kinds:
-    grid = np.stack([shapes_of(column).map(_kind, np.int8) for column in columns], axis=1)
+def _tidied_with_kinds(saved: list[pa.Array]) -> tuple[list[pa.Array], Kinds]:
+    """Take short columns several at a time, since each call of Arrow costs more than their cells do."""
+    height = len(saved[0])
+    step = max(1, _CELLS_AT_A_TIME // height)
+    groups = [tidy(pa.concat_arrays(saved[at : at + step])) for at in range(0, len(saved), step)]
+    columns = [group.slice(at, height) for group in groups for at in range(0, len(group), height)]
+    grid = (
+        np.concatenate([map_shapes(group, _kind, np.int8) for group in groups]).reshape(-1, height).T.copy()
+    )
     # "M" marks a missing value beside a number and below one. Elsewhere it may be a heading.
     is_number, in_doubt = grid == NUMBER, grid == _MARK_OR_TEXT
     among_numbers = np.logical_or.accumulate(is_number) & is_number.any(axis=1, keepdims=True)
     grid[in_doubt] = np.where(among_numbers[in_doubt], PLACEHOLDER, TEXT)
-    return grid
+    return columns, grid
 
 
 def _spans(merges: list[Merge]) -> dict[int, dict[int, int]]:

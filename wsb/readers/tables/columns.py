@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import compress
+from operator import not_
 from typing import TypeVar
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -17,11 +17,12 @@ from wsb.readers.tables.footnote_marks import without_mark
 from wsb.readers.tables.missing import marks_in
 from wsb.readers.tables.number_columns import typed_numbers
 from wsb.readers.tables.numbers import decimal_marks, parse_number
-from wsb.readers.tables.shapes import shapes_of
+from wsb.readers.tables.shapes import map_shapes
 from wsb.readers.tables.tags import with_tags
 
-_PLAIN_DECIMAL = re.compile(r"-?(?:0|[1-9]\d{0,14}|[1-9]\d{0,2}(?:,\d{3}){1,4})(?:\.\d+)?", re.ASCII)
-_PLAIN_WHOLE = re.compile(r"-?(?:0|[1-9]\d{0,17})", re.ASCII)
+# These match a whole column, with a NUL after each value.
+_PLAIN_DECIMALS = re.compile(r"(?:-?(?:0|[1-9]\d{0,14}|[1-9]\d{0,2}(?:,\d{3}){1,4})(?:\.\d+)?\0)++", re.ASCII)
+_PLAIN_WHOLES = re.compile(r"(?:-?(?:0|[1-9]\d{0,17})\0)++", re.ASCII)
 _STAND_INS = {"-999", "-9999", "-99999", "-999.0", "-9999.0", "-99.9", "-99.99", "-999.9", "-9999.9"}
 _SAMPLE = 100
 _MOST_NAMED = 3
@@ -111,26 +112,27 @@ def _typed(name: str, column: pa.Array, conventions: Conventions) -> Typed:
         return marks.fullmatch(without_mark(text)) is not None
 
     sample = encoded.dictionary[:_SAMPLE].to_pylist()
-    absent = np.array(list(map(is_missing, sample)), bool)
-    convert = _conversion(list(compress(sample, ~absent)))
+    absent = list(map(is_missing, sample))
+    convert = _conversion(list(compress(sample, map(not_, absent))))
     if convert is None:
         return Typed(column)
-    values, places, missing = encoded.dictionary, encoded.indices, []
-    if len(values) > _SAMPLE:
-        absent = shapes_of(values).map(is_missing, bool)
-    if absent.any():
-        missing, values = values.filter(absent).to_pylist(), values.filter(~absent)
-        places = pc.index_in(column, value_set=values)
+    texts, places = encoded.dictionary.to_pylist(), encoded.indices
+    if len(texts) > _SAMPLE:
+        absent = map_shapes(encoded.dictionary, is_missing, bool).tolist()
+    if missing := list(compress(texts, absent)):
+        texts = list(compress(texts, map(not_, absent)))
+        places = pc.index_in(column, value_set=pa.array(texts, pa.string()))
     try:
-        typed = convert(name, values, conventions)
+        typed = convert(name, texts, conventions)
     except StaysTextError as cause:
         return Typed(column, (f"is text because {cause}",))
     if typed is None:
         return Typed(column)
-    return typed._replace(array=typed.array.take(places), missing=tuple(missing))
+    array = typed.array if len(texts) == len(column) else typed.array.take(places)
+    return typed._replace(array=array, missing=tuple(missing))
 
 
-def _conversion(sample: list[str]) -> Callable[[str, pa.Array, Conventions], Typed | None] | None:
+def _conversion(sample: list[str]) -> Callable[[str, list[str], Conventions], Typed | None] | None:
     """Choose the conversion that suits most of a column's first values."""
     for fits, convert in (
         (parse_number, _numbers),
@@ -143,10 +145,9 @@ def _conversion(sample: list[str]) -> Callable[[str, pa.Array, Conventions], Typ
     return None
 
 
-def _numbers(name: str, values: pa.Array, conventions: Conventions) -> Typed:
-    texts = values.to_pylist()
+def _numbers(name: str, texts: list[str], conventions: Conventions) -> Typed:
     refuse_codes(name, texts)
-    typed = _plain_numbers(values, conventions) or typed_numbers(
+    typed = _plain_numbers(texts, conventions) or typed_numbers(
         texts, _parse_all(texts, parse_number, "a plain number"), conventions
     )
     if stand_ins := _STAND_INS.intersection(texts):
@@ -154,32 +155,29 @@ def _numbers(name: str, values: pa.Array, conventions: Conventions) -> Typed:
     return date_columns.with_day_numbers_as_dates(name, typed)
 
 
-def _plain_numbers(values: pa.Array, conventions: Conventions) -> Typed | None:
-    """Convert the two commonest kinds of column, which need no parsing in Python."""
-    if not _PLAIN_WHOLE.match(values[0].as_py()):
-        return None
-    shapes = shapes_of(values).texts.to_pylist()
-    if all(map(_PLAIN_WHOLE.fullmatch, shapes)):
-        return Typed(values.cast(pa.int64()))
-    if conventions.marks == {"."} and all(map(_PLAIN_DECIMAL.fullmatch, shapes)):
-        decimals = pc.replace_substring(values, ",", "").cast(pa.float64())
+def _plain_numbers(texts: list[str], conventions: Conventions) -> Typed | None:
+    """Convert the two commonest kinds of column, which need no parsing of each value."""
+    joined = "\0".join([*texts, ""])
+    if _PLAIN_WHOLES.fullmatch(joined):
+        return Typed(pa.array(texts, pa.string()).cast(pa.int64()))
+    if conventions.marks == {"."} and _PLAIN_DECIMALS.fullmatch(joined):
+        decimals = pa.array(joined.replace(",", "").split("\0")[:-1], pa.string()).cast(pa.float64())
         return Typed(decimals if (decimals.to_numpy() % 1).any() else decimals.cast(pa.int64()))
     return None
 
 
-def _dates(name: str, values: pa.Array, conventions: Conventions) -> Typed:
-    texts = values.to_pylist()
+def _dates(name: str, texts: list[str], conventions: Conventions) -> Typed:
     return date_columns.typed_dates(
         name, texts, _parse_all(texts, date_columns.as_date, "a date"), conventions
     )
 
 
-def _durations(name: str, values: pa.Array, _conventions: Conventions) -> Typed | None:
-    return date_columns.typed_durations(name, values.to_pylist())
+def _durations(name: str, texts: list[str], _conventions: Conventions) -> Typed | None:
+    return date_columns.typed_durations(name, texts)
 
 
-def _booleans(_name: str, values: pa.Array, _conventions: Conventions) -> Typed | None:
-    words = [text.lower() for text in values.to_pylist()]
+def _booleans(_name: str, texts: list[str], _conventions: Conventions) -> Typed | None:
+    words = [text.lower() for text in texts]
     return Typed(pa.array([word == "true" for word in words])) if set(words) <= {"true", "false"} else None
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wsb.readers.records import Problem, Table
-from wsb.readers.tables.cells import NUMBER, Block, Merge, whole_block
+from wsb.readers.tables.cells import NUMBER, PLACEHOLDER, Block, Merge, whole_block
 from wsb.readers.tables.columns import typed_table
 from wsb.readers.tables.headers import read_header, starts_with_header
 from wsb.readers.tables.layout import Region, reads_as_note, regions
@@ -101,7 +101,7 @@ def _table(block: Block, hints: FormatHints) -> Table:
     header = read_header(block, known=hints.headed)
     body = block[header.height :]
     if header.height:
-        body = body[~_repeats_of(block.texts(0), body)]
+        body = body[~_repeats_of(block[:1], body)]
     is_total = summary_rows(body)
     totals, body = body[is_total], body[~is_total]
     columns = [body.column(at) for at in range(len(body.columns))]
@@ -118,13 +118,15 @@ def _table(block: Block, hints: FormatHints) -> Table:
     return hints.describe(table, block, body) if hints.describe else table
 
 
-def _repeats_of(header: list[str], body: Block) -> np.ndarray:
+def _repeats_of(header: Block, body: Block) -> np.ndarray:
     """Mark the rows that repeat the header, as paged exports do. In one column, such a row may be data."""
-    same = np.full(len(body), len(header) > 1)
-    for at, name in enumerate(header):
+    # A mark such as "M" is text in the header, and may be a placeholder below it.
+    kinds, own = (np.maximum(each.kinds, PLACEHOLDER) for each in (body, header))
+    same = (kinds == own).all(axis=1) & (len(header.columns) > 1)
+    for at, name in enumerate(header.texts(0) if same.any() else ()):
         if same.any():
             same &= pc.equal(body.column(at).fill_null(""), name).to_numpy(False)
-    return same
+    return np.asarray(same)
 
 
 def _unnamed_note(written: list[str], data: pa.Table) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from wsb.readers.records import Grid, Problem
 
@@ -20,7 +19,7 @@ def gather(rows: Iterable[Row]) -> tuple[dict[int, pa.Array], list[Problem]]:
     """Return the non-blank columns by position, down to the last filled row, and what had to be cut."""
     chunks: dict[int, list[pa.Array]] = {}
     cuts: dict[str, Problem] = {}
-    height = 0
+    height = filled_height = 0
     for batch in _batches(rows):
         if height * len(chunks) > MAX_CELLS:
             cuts["rows"] = Problem("cut", f"only the first {height:,} rows were read; split the file")
@@ -33,11 +32,14 @@ def gather(rows: Iterable[Row]) -> tuple[dict[int, pa.Array], list[Problem]]:
         chunks |= {position: [pa.nulls(height, pa.string())] for position in new[:room]}
         blank = pa.nulls(len(batch), pa.string())
         for position, column in chunks.items():
-            column.append(pa.array(filled[position], pa.string()) if position in filled else blank)
+            column.append(_as_array(filled[position]) if position in filled else blank)
+        if filled:
+            filled_height = height + next(end for end in range(len(batch), 0, -1) if any(batch[end - 1]))
         height += len(batch)
-    columns = {position: _joined(chunks.pop(position)) for position in sorted(chunks)}
-    last = max((pc.indices_nonzero(column.is_valid())[-1].as_py() for column in columns.values()), default=0)
-    return {position: column[: last + 1] for position, column in columns.items()}, list(cuts.values())
+    columns = {
+        position: pa.concat_arrays(chunks.pop(position))[:filled_height] for position in sorted(chunks)
+    }
+    return columns, list(cuts.values())
 
 
 def as_grid(sheet: str | None, columns: dict[int, pa.Array]) -> Grid:
@@ -57,9 +59,8 @@ def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
         yield batch
 
 
-def _joined(chunks: list[pa.Array]) -> pa.Array:
-    column = pa.concat_arrays(chunks)
-    return pc.if_else(pc.equal(column, ""), None, column)
+def _as_array(cells: Row) -> pa.Array:
+    return pa.array(cells if all(cells) else [cell or None for cell in cells], pa.string())
 
 
 def _letters(position: int) -> str:

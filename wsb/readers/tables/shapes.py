@@ -5,7 +5,7 @@ grouped by shape: 1,234 and 1,987 both have the shape 1,000, and the function se
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,28 +14,20 @@ from numpy.typing import NDArray
 _ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
 
 
-class Shapes(NamedTuple):
-    texts: pa.Array
-    """The distinct shapes; null stands for the blank cells."""
-    indexes: NDArray[np.int32]
-    """Each cell's place among them."""
+def map_shapes(column: pa.Array, function: Callable[[str], object], dtype: type) -> NDArray[Any]:
+    """Give the function's result for each cell's shape. That of a blank cell is "".
 
-    def map(self, function: Callable[[str], object], dtype: type) -> NDArray[Any]:
-        """Give the function's result for each cell. A blank cell is passed as ""."""
-        results = [function(text or "") for text in self.texts.to_pylist()]
-        return np.asarray(np.array(results, dtype)[self.indexes])
-
-
-def shapes_of(column: pa.Array) -> Shapes:
-    """Zero the digits after a cell's first two bytes, which are kept to tell years and leading zeros."""
+    A shape has zeros for the digits after the first two bytes, which tell years and leading zeros.
+    """
     column = pa.concat_arrays([column])  # A slice would bring the buffers of its whole sheet.
     validity, offsets, data = column.buffers()
     written = data.to_pybytes() + b"  "
     zeroed = np.frombuffer(bytearray(written.translate(_ZEROED)), np.uint8)
     starts = np.frombuffer(offsets, np.int32, len(column))
-    for kept in (starts, starts + 1):
-        zeroed[kept] = np.frombuffer(written, np.uint8)[kept]
+    kept = np.concatenate([starts, starts + 1])
+    zeroed[kept] = np.frombuffer(written, np.uint8)[kept]
     buffers = [validity, offsets, pa.py_buffer(zeroed)]
     shaped = pa.Array.from_buffers(pa.string(), len(column), buffers)
     encoded = shaped.dictionary_encode(null_encoding="encode")
-    return Shapes(encoded.dictionary, encoded.indices.to_numpy())
+    results = [function(text or "") for text in encoded.dictionary.to_pylist()]
+    return np.asarray(np.array(results, dtype)[encoded.indices.to_numpy()])

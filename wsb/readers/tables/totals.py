@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from wsb.readers.tables.amounts import amounts_in
 from wsb.readers.tables.cells import BLANK, NUMBER, TEXT, Block
 from wsb.readers.tables.footnote_marks import without_mark
-from wsb.readers.tables.shapes import shapes_of
+from wsb.readers.tables.shapes import map_shapes
 from wsb.readers.tables.statistics import statistic_rows
 from wsb.readers.tables.summary_words import ALSO_NAMES, AVERAGE, TOTAL
 
@@ -65,7 +65,7 @@ def _labels(body: Block) -> NDArray[np.int8]:
     found = np.zeros(len(body), dtype=np.int8)
     with_text = np.flatnonzero((body.kinds == TEXT).any(axis=0))
     for column in with_text[:_LABEL_COLUMNS].tolist():
-        found |= shapes_of(body.column(column)).map(_label, np.int8)
+        found |= map_shapes(body.column(column), _label, np.int8)
     return found
 
 
