@@ -7,8 +7,10 @@ from tests.support.containers import mail, zip_of
 from tests.support.documents import write_pdf, write_xlsx
 from wsb.protocol.answers import Step
 from wsb.protocol.results import UnreadFile
+from wsb.readers.unpacking import MAX_DEPTH
 from wsb.report.unread import notes_by_cause
 from wsb.surface.surface import open_surface
+from wsb.surface.tools.text import RawTools
 from wsb.worker.citations import cite
 
 
@@ -108,3 +110,14 @@ def test_unread_inner_files_are_named_under_their_cause():
     assert notes_by_cause(found, name_units=False) == [
         "Unread (run): a.zip/b.pdf, a.zip/c (2).pdf. It is locked."
     ]
+
+
+def test_raw_find_says_where_a_limit_kept_it_from_searching(tmp_path):
+    packed = zip_of({"gate.txt": "Code 3317"})
+    for _ in range(MAX_DEPTH):
+        packed = zip_of({"more.zip": packed})
+    (tmp_path / "deep.zip").write_bytes(packed)
+
+    found = RawTools(tmp_path, ["deep.zip"]).find("", "3317")
+
+    assert found.text == "No match.\nA limit kept files inside these from being searched: deep.zip"

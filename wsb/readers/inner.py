@@ -16,7 +16,7 @@ from wsb.readers.unpacking import MAX_FILE_BYTES, UNPACK_IT, UNPACKING
 
 Opener = Callable[[], IO[bytes]]
 
-_BLOCK_BYTES = 2**20
+_BLOCK_BYTES = 2**14  # Of a zip's LZMA member, so many packed bytes are unpacked at once, whatever they hold.
 _SUFFIX = re.compile(r"\.[a-z0-9]{1,16}")
 
 

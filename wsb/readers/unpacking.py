@@ -25,6 +25,7 @@ MAX_NAME_CHARACTERS = 100  # with `MAX_DEPTH`, a path fits in a passage's `sheet
 FILES_NAMED = 20  # for each reason
 
 UNPACK_IT = "unpack the files that are needed"
+TOO_MANY = "files or messages; split it"
 PROBLEM_INSIDE = re.compile(r'"(?P<inner>[^"]+)" in it (?P<outcome>[a-z ]+): (?P<reason>.+)')
 _OUTCOMES = {"unread": "not read", "cut": "read in part", "guessed": "perhaps misread"}
 
@@ -91,7 +92,7 @@ class Unpacking:
 
     def require_room(self, *, files: int = 0, size: int = 0) -> None:
         if self._files + files > self._max_files:
-            raise InputError(f"the whole holds more than {self._max_files:,} files or messages; split it")
+            raise InputError(f"the whole holds more than {self._max_files:,} {TOO_MANY}")
         if self._unpacked_bytes + size > self._room:
             raise InputError(f"the whole unpacks to more than {self._room // 10**6:,} MB; {UNPACK_IT}")
 

@@ -11,7 +11,7 @@ from typing import cast
 from wsb.protocol.tools import Source
 from wsb.readers.places import place_of
 from wsb.readers.pool import read_files, reader_pool
-from wsb.readers.unpacking import unread_inside
+from wsb.readers.unpacking import TOO_MANY, UNPACK_IT, unread_inside
 from wsb.surface.engines.pool import CALL_SECONDS, Engine
 from wsb.surface.errors import CallError, not_read
 from wsb.surface.provenance import Provenance
@@ -106,6 +106,8 @@ class FileCorpus:
         self._kept: dict[str, list[Page]] = {}
         self._kept_chars = 0
         self._problems: dict[str, str] = {}
+        self.cut_short: set[str] = set()
+        """The files in which a limit kept inner files from being opened."""
         self._shapes: dict[str, list[TableShape]] = {}
         self.files = items.keys()
 
@@ -170,6 +172,8 @@ class FileCorpus:
                 self._problems[file] = document.problems[0].reason
             for inner, reason in filter(None, (unread_inside(each.reason) for each in document.problems)):
                 self._problems[f"{file}/{inner}"] = reason
+            if any(each.reason.endswith(UNPACK_IT) or TOO_MANY in each.reason for each in document.problems):
+                self.cut_short.add(file)
             hits = [
                 Hit(file=file, page=p.page, sheet=p.sheet, text=_as_lines(p.text)) for p in document.passages
             ]

@@ -175,3 +175,16 @@ def test_a_large_inner_table_says_that_it_is_cut(read, monkeypatch):
 
     assert (document.tables[0].source, document.tables[0].notes) == (None, ("Only the first 2,048 rows.",))
     assert any("was read in part: only the first 2,048 rows" in reason for _, reason in reasons(document))
+
+
+@pytest.mark.parametrize(("limit", "kept"), [(5000, {"[a.txt]": "x" * 2000}), (1000, {})])
+def test_a_bzip2_member_is_counted_whatever_size_it_declares(read, monkeypatch, limit, kept):
+    monkeypatch.setattr(inner, "MAX_FILE_BYTES", limit)
+    with zipfile.ZipFile(saved := io.BytesIO(), "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("a.txt", "x" * 2000)
+        archive.getinfo("a.txt").file_size = 10
+
+    document = read(saved.getvalue(), "pack.zip")
+
+    assert texts(document) == kept
+    assert kept or "it unpacks to more" in document.problems[0].reason

@@ -1,4 +1,5 @@
 import base64
+import struct
 
 import compressed_rtf
 import pytest
@@ -218,3 +219,27 @@ def test_an_outlook_body_in_rich_text_keeps_its_marks(read):
     message = outlook_message({0x1000001F: "The toll is 31 27.", 0x10090102: rtf})
 
     assert texts(read(compound_file(message), "a.msg")) == {None: "The toll is [struck out: 31] 27."}
+
+
+def test_an_outlook_name_is_decoded_by_the_code_page_of_the_body_if_there_is_no_other(read):
+    message = outlook_message({0x3FDE0003: 950, 0x0C1A001E: "Lin (林美惠)".encode("cp950")})
+
+    assert texts(read(compound_file(message), "a.msg")) == {None: "From: Lin (林美惠)"}
+
+
+def test_an_outlook_meeting_gives_its_time_and_place(read):
+    names = {"__substg1.0_00030102": struct.pack("<IHHIHH", 0x820D, 6, 0, 0x8208, 6, 1)}
+    fields = {0x001A001F: "IPM.Appointment", 0x80000040: 135_725_058_000_000_000, 0x8001001F: "Shed 2"}
+    message = outlook_message(fields, **{"__nameid_version1.0": names})
+
+    assert texts(read(compound_file(message), "a.msg")) == {
+        None: "Start: Wed, 05 Feb 2031 04:30:00 +0000\nLocation: Shed 2"
+    }
+
+
+def test_an_outlook_contact_gives_its_fields(read):
+    fields = {0x001A001F: "IPM.Contact", 0x3A08001F: "555 0142", 0x3A15001F: "3 Quay Road\r\nHull"}
+
+    assert texts(read(compound_file(outlook_message(fields)), "a.msg")) == {
+        None: "Phone: 555 0142\nAddress: 3 Quay Road, Hull"
+    }

@@ -75,3 +75,9 @@ def test_a_notebook_that_was_cut_off_is_reported(read):
     (problem,) = read(notebook(prose("Text"))[:-9], "a.ipynb").problems
 
     assert (problem.kind, "damaged" in problem.reason) == ("unread", True)
+
+
+def test_a_notebook_needs_nothing_but_its_cells(read):
+    source = json.dumps({"cells": [{"cell_type": "markdown", "source": ["Tides ", "turn."]}]})
+
+    assert read(source, "a.ipynb").passages[0].text == "Tides turn."

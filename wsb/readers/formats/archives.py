@@ -8,6 +8,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
@@ -87,6 +88,12 @@ def _has_old_name(member: zipfile.ZipInfo) -> bool:
 def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
     if member.flag_bits & _IS_LOCKED:
         raise InputError(LOCKED)
+    if member.compress_type == zipfile.ZIP_BZIP2:
+        # `zipfile` unpacks all that it has read at once, and a kilobyte of bzip2 can hold a gigabyte.
+        packed = copy(member)
+        packed.compress_type, packed.file_size = zipfile.ZIP_STORED, member.compress_size
+        del packed.CRC  # It is that of the unpacked bytes. bzip2 has checksums of its own.
+        return bz2.open(archive.open(packed))
     try:
         return archive.open(member)
     except NotImplementedError:  # such as Deflate64, which Windows uses for large files

@@ -1,13 +1,13 @@
 """Gather the objects embedded in a document, to read the files among them after its own text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from wsb.readers.formats.office.ole_objects import unwrapped
 from wsb.readers.inner import read_inner
 from wsb.readers.records import Part, Problem
 
 
-def embedded_parts(objects: list[bytes]) -> Iterator[Part]:
+def embedded_parts(objects: Iterable[bytes]) -> Iterator[Part]:
     """Each object is an OLE file. One that holds no document, such as an old equation, is reported."""
     unread = 0
     for number, data in enumerate(objects, 1):

@@ -23,7 +23,7 @@ _SHORTENED_TABLE = re.compile(r"<t[dh]>(?:\.\.\.|…|&hellip;|⋮)</t[dh]>")
 def read(path: Path) -> Iterator[Part]:
     source = yield from text_of(path)
     # `nbformat.reads` would also check it against the schema, and log what an editor left out.
-    notebook = nbformat.convert(nbformat.reader.reads(source), 4)
+    notebook = nbformat.convert(nbformat.reader.reads(json.dumps(_completed(json.loads(source)))), 4)
     language = notebook.metadata.get("language_info", {}).get("name", "")
     outline = Outline()
     for cell in notebook.cells:
@@ -35,6 +35,13 @@ def read(path: Path) -> Iterator[Part]:
         for output in cell.get("outputs", ()):
             _add_output(outline, output)
     yield from outline.finish()
+
+
+def _completed(notebook: dict[str, Any]) -> dict[str, Any]:
+    """Scripts that write notebooks leave out what nbformat insists on."""
+    for cell in notebook.get("cells", ()):
+        cell.setdefault("metadata", {})
+    return {"metadata": {}, **({"nbformat": 4} if "cells" in notebook else {}), **notebook}
 
 
 def _add_output(outline: Outline, output: Any) -> None:

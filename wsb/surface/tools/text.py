@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -164,6 +165,14 @@ class RawTools(TextTools):
         items = {file: CorpusFile((file,), (file,), is_raw=True) for file in files}
         self._corpus = FileCorpus(workspace, items)
         super().__init__([self._corpus], files, {})
+
+    def find(self, folder: str, text: str, k: int | None = None, file: str = "") -> ToolResult:
+        result = super().find(folder, text, k, file)
+        searched = self.index.scopes(file, folder)[0] or self.index.files
+        if cut := [each for each in searched if each in self._corpus.cut_short]:
+            note = f"A limit kept files inside these from being searched: {join_first(cut, 5)}"
+            return replace(result, text=f"{result.text}\n{note}")
+        return result
 
     def details(self, files: Sequence[str], chars: int) -> dict[str, str]:
         details: dict[str, str] = {}

@@ -5,6 +5,7 @@ import pytest
 from tests.support.containers import compound_file
 from tests.support.documents import write_xlsx
 from tests.support.office_xml import NAMESPACES, paragraph, word_file
+from tests.support.pdfs import pdf
 
 
 def embedded(program):
@@ -85,3 +86,39 @@ def test_a_document_of_only_pictures_says_so(read):
     (problem,) = read(word_file(paragraph("<w:r><w:drawing/></w:r>"), {"image.png": b"-"}), "a.docx").problems
 
     assert (problem.kind, "only pictures" in problem.reason) == ("unread", True)
+
+
+def test_an_embedded_pdf_is_read(word_text):
+    wrapped = compound_file({"CONTENTS": pdf("BT /F1 12 Tf 72 700 Td (Berth 6 is free) Tj ET")})
+
+    text = word_text(embedded("AcroExch.Document.DC"), files={"inner.bin": wrapped})
+
+    assert text == "See (embedded file: inner.pdf)\n\nBerth 6 is free"
+
+
+@pytest.mark.parametrize(
+    "streams",
+    [{"Workbook": b"\x09\x08\x10\0\x80\x06"}, {"\x01Ole10Native": b"\x40\0\0\0BM\xba\xc6" + bytes(60)}],
+    ids=["a chart of Microsoft Graph", "a picture of Paintbrush"],
+)
+def test_an_object_that_only_looks_like_a_file_is_reported_as_an_object(read, streams):
+    (problem,) = read(word_file(embedded("Other"), {"inner.bin": compound_file(streams)}), "a.docx").problems
+
+    assert "embedded objects" in problem.reason
+
+
+def test_a_waterfall_chart_is_a_table(word_text):
+    chart = """<chartSpace xmlns="http://schemas.microsoft.com/office/drawing/2014/chartex">
+        <chartData><data id="0">
+          <strDim type="cat"><f>A2:A3</f><lvl><pt idx="0">Sales</pt><pt idx="1">Fuel</pt></lvl></strDim>
+          <numDim type="val"><f>B2:B3</f>
+            <lvl formatCode="General"><pt idx="0">90</pt><pt idx="1">-35</pt></lvl></numDim>
+        </data></chartData>
+        <chart><title><tx><txData><v>Margin</v></txData></tx></title><plotArea><plotAreaRegion>
+          <series layoutId="waterfall"><tx><txData><v>Euros</v></txData></tx><dataId val="0"/></series>
+        </plotAreaRegion></plotArea></chart></chartSpace>"""
+    body = paragraph('<w:r><w:drawing><c:chart r:id="chart"/></w:drawing></w:r>')
+
+    text = word_text(body, files={"chart.xml": chart})
+
+    assert text == "Chart: Margin\n\n| Category | Euros |\n| Sales | 90 |\n| Fuel | -35 |"

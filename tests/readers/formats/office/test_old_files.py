@@ -2,12 +2,12 @@
 
 import struct
 import zipfile
+import zlib
 from pathlib import Path
 
 import pytest
 
 from tests.support.containers import compound_file, zip_of
-from wsb.readers.formats.office.old_shapes import losses_on, slides_in
 
 SAMPLES = zipfile.Path(Path(__file__).parents[1] / "samples" / "styled.zip")
 DOC = (SAMPLES / "styled.doc").read_bytes()
@@ -67,7 +67,7 @@ def test_a_file_of_an_early_word_gives_its_text_in_its_code_page(read, words, co
     assert "Word 95 or earlier" in document.problems[-1].reason
 
 
-def test_an_old_deck_marks_a_hidden_slide_and_reports_its_comments(read):
+def test_an_old_deck_marks_a_hidden_slide_and_keeps_its_notes_and_comments(read):
     document = read((SAMPLES / "styled.ppt").read_bytes(), "a.ppt")
 
     assert document.passages[0].text.split("\n\n") == [
@@ -75,8 +75,8 @@ def test_an_old_deck_marks_a_hidden_slide_and_reports_its_comments(read):
         "[hidden: 2^8]",
         "Speaker notes:",
         "[hidden: Pause]",
+        "[comment by Ada: Check]",
     ]
-    assert document.problems[0].reason == "these were not read: comments; save it as pptx"
 
 
 def test_a_deck_from_powerpoint_95_is_not_called_empty(read):
@@ -85,27 +85,80 @@ def test_a_deck_from_powerpoint_95_is_not_called_empty(read):
     assert "PowerPoint 95" in problem.reason
 
 
-def record(flags, kind, data):
-    return struct.pack("<HHI", flags, kind, len(data)) + data
+def record(kind, *contents, instance=0):
+    """Containers are told from atoms by being given a list."""
+    is_container = isinstance(contents[0], list)
+    data = b"".join(contents[0] if is_container else contents)
+    return struct.pack("<HHI", instance << 4 | 15 * is_container, kind, len(data)) + data
 
 
-def newer_shape(xml):
-    return struct.pack("<HI", 0xC3A9, 0) + zip_of({"drs/shapexml.xml": xml})
+def numbers(*values):
+    return struct.pack(f"<{len(values)}I", *values)
 
 
-@pytest.mark.parametrize(
-    ("option", "losses"),
-    [
-        (struct.pack("<HI", 0x03BF, 0x20002), ["which shapes are hidden"]),
-        (struct.pack("<HI", 0x03BF, 0x20000), []),
-        (struct.pack("<HI", 0xC0C0, 0), ["WordArt"]),
-        (newer_shape('<a:rPr strike="sngStrike"/>'), ["which text is struck out"]),
-        (newer_shape('<a:rPr strike="noStrike"/>'), []),
-    ],
-    ids=["hidden", "shown", "WordArt", "struck", "not struck"],
-)
-def test_what_an_old_slide_loses_is_named(option, losses):
-    shape = record(15, 0xF004, record(0x13, 0xF00B, option) + record(0, 0x0FA8, b"Fare 12"))
-    (slide,) = slides_in(record(15, 0x03EE, shape))
+def wide(text):
+    return text.encode("utf-16-le")
 
-    assert list(losses_on(slide)) == losses
+
+def text(words, *more):
+    return [record(0x0F9F, numbers(4)), record(0x0FA0, wide(words)), *more]
+
+
+def shape(texts, option=0x7F, value=0, data=b""):
+    options = record(0xF00B, struct.pack("<HI", option, len(data) or value), data, instance=1)
+    return record(0xF004, [options, record(0xF00D, texts)])
+
+
+def deck(*shapes, listed=(), shared=(), stored=b"-"):
+    """Make a deck of one slide. `stored` is an embedded object, whose id is 3."""
+    tops = [
+        record(0x03E8, [*shared, record(0x0FF0, [record(0x03F3, numbers(2, 0, 0, 256)), *listed])]),
+        record(0x03EE, [record(0xF002, [record(0xF003, list(shapes))])]),
+        record(0x1011, numbers(len(stored)), zlib.compress(stored), instance=1),
+    ]
+    stream = b"".join(tops)
+    directory = record(0x1772, numbers(3 << 20 | 1, *map(stream.index, tops)))
+    user = record(0x0FF6, numbers(20, 0xE391C05F, len(stream + directory)))
+    save = record(0x0FF5, numbers(0, 0, 0, len(stream), 1))
+    return compound_file({"Current User": user, "PowerPoint Document": stream + directory + save})
+
+
+def test_an_old_slide_gives_hidden_shapes_word_art_and_texts_that_no_shape_names(read):
+    shapes = [shape(text("Fare 12"), 0x03BF, 0x20002), shape([], 0xC0C0, data=wide("Sale\0"))]
+    named = shape([record(0x0F9E, numbers(1))])
+
+    (slide,) = read(deck(named, *shapes, listed=[*text("Last"), *text("First")]), "a.ppt").passages
+
+    assert slide.text.split("\n\n") == ["First", "[hidden: Fare 12]", "Sale", "Last"]
+
+
+def test_an_old_slide_keeps_symbols_links_and_its_footer(read):
+    styles = numbers(10) + bytes(6) + numbers(2, 0, 1, 0x10000) + b"\1\0" + numbers(7, 0)
+    link = [record(0x0FF2, [record(0x0FF3, numbers(0, 5))]), record(0x0FDF, numbers(5, 9))]
+    shared = [
+        record(0x0FB7, wide("Symbol\0"), instance=1),
+        record(0x0FD7, [record(0x0FD3, numbers(5)), record(0x0FBA, wide("https://a.example"), instance=1)]),
+        record(0x0FD9, [record(0x0FDA, b"\0\0\x20\0"), record(0x0FBA, wide("Acme"), instance=2)], instance=3),
+    ]
+
+    document = read(deck(shape(text("9 mm mesh", record(0x0FA1, styles), *link)), shared=shared), "a.ppt")
+
+    assert document.passages[0].text == "9 µm mesh [link: https://a.example]\n\nAcme"
+
+
+@pytest.mark.parametrize(("strike", "problems"), [("sngStrike", 1), ("noStrike", 0)])
+def test_struck_text_that_only_newer_powerpoints_show_is_reported(read, strike, problems):
+    newer = zip_of({"drs/shapexml.xml": f'<a:rPr strike="{strike}"/>'})
+
+    document = read(deck(shape(text("Fare 12"), 0xC3A9, data=newer)), "a.ppt")
+
+    assert ["struck out" in problem.reason for problem in document.problems] == [True] * problems
+
+
+def test_a_file_embedded_in_an_old_deck_is_read(read):
+    attached = b"\0\0\0\0\2\0tides.txt\0\0" + bytes(9) + numbers(4) + b"High"
+    entry = record(0x0FC3, numbers(0, 0, 0, 0, 3))
+
+    document = read(deck(shared=[entry], stored=compound_file({"\x01Ole10Native": attached})), "a.ppt")
+
+    assert [(each.sheet, each.text) for each in document.passages] == [("[tides.txt]", "High")]

@@ -35,7 +35,18 @@ _RECIPIENT_HEADERS = {1: "To", 2: "Cc", 3: "Bcc"}
 # Properties that the library has no names for.
 _RECIPIENT_TYPE, _COMPRESSED_RTF, _SHORT_FILE_NAME, _CONTENT_ID = 0x0C15, 0x1009, 0x3704, 0x3712
 _DISPLAYED = {"To": 0x0E04, "Cc": 0x0E03, "Bcc": 0x0E02}
-_START_DATE, _END_DATE, _DELIVERY_TIME = 0x0060, 0x0061, 0x0E06
+_DELIVERY_TIME = 0x0E06
+_NAMES, _NAME_ENTRIES = "__nameid_version1.0", "__substg1.0_00030102"
+_FIRST_NAMED = 0x8000  # From here on, each file gives the properties ids of its own.
+_CONTACT = {"Company": 0x3A16, "Job title": 0x3A17, "Email": 0x8083, "Phone": 0x3A08, "Mobile": 0x3A1C}
+_CONTACT |= {"Home phone": 0x3A09, "Fax": 0x3A24, "Address": 0x3A15, "Web page": 0x3A51}
+_MEETING = {"Start": 0x820D, "End": 0x820E, "Location": 0x8208}
+_DETAILS_BY_CLASS = {
+    "IPM.Appointment": _MEETING,
+    "IPM.Schedule": _MEETING,
+    "IPM.Task": {"Start": 0x8104, "Due": 0x8105},
+    "IPM.Contact": _CONTACT,
+}
 
 
 class _Item:
@@ -47,11 +58,13 @@ class _Item:
     def __init__(self, storage: Storage, header_bytes: int, charset: str | None = None) -> None:
         self.storage, listed = storage, storage.properties_stream_bytes[header_bytes:]
         self.numbers: dict[int, int] = dict(_PROPERTY.iter_unpack(listed[: len(listed) // 16 * 16]))
-        self.charset = self.code_page(ids.PID_MESSAGE_CODEPAGE) or charset
+        code_pages = map(self.code_page, (ids.PID_MESSAGE_CODEPAGE, ids.PID_INTERNET_CODEPAGE))
+        self.charset = next(filter(None, code_pages), charset)
 
     def code_page(self, property_id: int) -> str | None:
         with suppress(UnrecognizedCodePageError, UnsupportedEncodingError):
-            return encoding_from_codepage(self.numbers.get(property_id, 0) & 0xFFFF)
+            label = encoding_from_codepage(self.numbers.get(property_id, 0) & 0xFFFF)
+            return label.replace("windows-", "cp")  # Python knows no windows-950.
         return None
 
     def data(self, property_id: int, kind: int = ids.PTYP_BINARY) -> bytes:
@@ -77,13 +90,22 @@ class _Item:
 def read(path: Path) -> Iterator[Part]:
     with OleFileIO(path) as file:
         storage = Storage.from_ole(file)
-    yield from _message(_Item(storage, MSG_HDR_OFFSET))
+    yield from _message(_Item(storage, MSG_HDR_OFFSET), _own_ids(storage))
 
 
-def _message(message: _Item) -> Iterator[Part]:
-    letter = Letter(_headers(message))
+def _own_ids(storage: Storage) -> dict[int, int]:
+    """Give the id that this file uses for each property that is named by a number."""
+    names = (each for each in storage.storages if each.name == _NAMES)
+    streams = (stream for each in names for stream in each.streams if stream.name == _NAME_ENTRIES)
+    entries = b"".join(stream.bytes_ for stream in streams)
+    listed = struct.iter_unpack("<IHH", entries[: len(entries) // 8 * 8])
+    return {name: _FIRST_NAMED + index for name, kind, index in listed if not kind & 1}
+
+
+def _message(message: _Item, own_ids: dict[int, int]) -> Iterator[Part]:
+    letter = Letter(_headers(message) | dict(_details(message, own_ids)))
     for storage in message.storage.iter_attachment_storages():
-        _attach(_Item(storage, ATTACH_HDR_OFFSET, message.charset), letter)
+        _attach(_Item(storage, ATTACH_HDR_OFFSET, message.charset), letter, own_ids)
     yield from letter.parts(lambda outline: _add_body(message, outline))
 
 
@@ -95,7 +117,6 @@ def _headers(message: _Item) -> dict[str, str]:
         address = recipient.text(ids.PID_SMTP_ADDRESS, ids.PID_EMAIL_ADDRESS)
         people.setdefault(header, []).append(_person(recipient.text(ids.PID_DISPLAY_NAME), address))
     sender = message.text(ids.PID_SENDER_NAME, ids.PID_SENT_REPRESENTING_NAME)
-    is_meeting = message.text(ids.PID_MESSAGE_CLASS).startswith(("IPM.Appointment", "IPM.Schedule"))
     return {
         "Subject": message.text(ids.PID_SUBJECT),
         "From": _person(sender, message.text(ids.PID_SENDER_SMTP_ADDRESS, ids.PID_SENDER_EMAIL_ADDRESS)),
@@ -103,22 +124,31 @@ def _headers(message: _Item) -> dict[str, str]:
             name: ", ".join(people.get(name, [])) or message.text(shown) for name, shown in _DISPLAYED.items()
         },
         "Date": message.date(ids.PID_CLIENT_SUBMIT_TIME, _DELIVERY_TIME),
-        **({"Start": message.date(_START_DATE), "End": message.date(_END_DATE)} if is_meeting else {}),
     }
 
 
+def _details(message: _Item, own_ids: dict[int, int]) -> Iterator[tuple[str, str]]:
+    """Give the fields of a meeting, a task or a contact."""
+    kind = ".".join(message.text(ids.PID_MESSAGE_CLASS).split(".")[:2])
+    for label, name in _DETAILS_BY_CLASS.get(kind, {}).items():
+        if own := name if name < _FIRST_NAMED else own_ids.get(name):
+            is_date = label in ("Start", "End", "Due")
+            yield label, message.date(own) if is_date else ", ".join(message.text(own).splitlines())
+
+
 def _person(name: str, address: str) -> str:
-    """An address with no @ is Exchange's own, which Outlook does not show."""
-    return f"{name} <{address}>" if name and name != address and "@" in address else name or address
+    """An address that starts with a slash is Exchange's own, which Outlook does not show."""
+    is_shown = "@" in address and not address.startswith("/")
+    return f"{name} <{address}>" if name and name != address and is_shown else name or address
 
 
-def _attach(attachment: _Item, letter: Letter) -> None:
+def _attach(attachment: _Item, letter: Letter, own_ids: dict[int, int]) -> None:
     name = attachment.text(ids.PID_ATTACH_LONG_FILENAME, _SHORT_FILE_NAME, ids.PID_DISPLAY_NAME)
     held = next((each for each in attachment.storage.storages if each.name == _ATTACHED_OBJECT), None)
     media_type = attachment.text(ids.PID_ATTACH_MIME_TAG).lower() or "application/octet-stream"
     if held and any(stream.name == "__properties_version1.0" for stream in held.streams):
         inner = _Item(held, _EMBEDDED_HEADER_BYTES, attachment.charset)
-        letter.attach_reading(forwarded_name(inner.text(ids.PID_SUBJECT), ".msg"), _message(inner))
+        letter.attach_reading(forwarded_name(inner.text(ids.PID_SUBJECT), ".msg"), _message(inner, own_ids))
     elif not (data := attachment.data(ids.PID_ATTACH_DATA_BINARY)):
         reason = "the message holds it only as a link or an embedded object; save it as a file"
         letter.attach_reading(name, [Problem("unread", reason)])

@@ -7,9 +7,10 @@ from pathlib import PureWindowsPath
 from wsb.protocol.host_faults import raise_if_host_fault
 
 _WHOLE_FILES = {"Workbook": ".xls", "Book": ".xls", "WordDocument": ".doc", "PowerPoint Document": ".ppt"}
+_GRAPH = re.compile(rb"\x09\x08..\x80\x06", re.DOTALL)  # Microsoft Graph's charts only look like workbooks.
 _ATTACHED = "\x01Ole10Native"
-# A size and flags, the label, the source's path, two numbers, a temporary path, and the size of the data.
-_ATTACHED_HEADER = re.compile(rb".{6}([^\0]*)\0[^\0]*\0.{8}[^\0]*\0(.{4})", re.DOTALL)
+# A size, the type, the label, the source's path, two numbers, a temporary path, and the size of the data.
+_ATTACHED_HEADER = re.compile(rb".{4}\x02\0([^\0]*)\0[^\0]*\0.{8}[^\0]*\0(.{4})", re.DOTALL)
 
 
 def unwrapped(data: bytes, stem: str) -> tuple[str, bytes] | None:
@@ -20,7 +21,7 @@ def unwrapped(data: bytes, stem: str) -> tuple[str, bytes] | None:
         with OleFileIO(BytesIO(data)) as wrapper:
             for stream, suffix in _WHOLE_FILES.items():
                 if wrapper.exists(stream):
-                    return stem + suffix, data
+                    return None if _GRAPH.match(wrapper.openstream(stream).read(6)) else (stem + suffix, data)
             for stream in ("CONTENTS", "Package", "package_stream", _ATTACHED):
                 if wrapper.exists(stream) and wrapper.get_size(stream) <= len(data):
                     content = wrapper.openstream(stream).read()
