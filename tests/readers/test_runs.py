@@ -39,3 +39,10 @@ def test_a_table_keeps_its_values_and_notes_its_asides():
         [["Item", "Fee"], ["Repair", "55"]],
         "Not among the values: Repair [struck out: 60]",
     )
+
+
+@pytest.mark.parametrize(("before", "after"), [("1", ",250.5"), ("1,2", "50.5")])
+def test_a_comment_that_ends_inside_a_number_follows_it(before, after):
+    runs = [Run(f"Pay {before}"), Run(" [comment: Why?]"), Run(f"{after}, net.")]
+
+    assert joined(runs) == "Pay 1,250.5 [comment: Why?], net."

@@ -9,6 +9,8 @@ from wsb.readers.asides import aside
 
 _ORDINAL_ENDING = re.compile(r"st|nd|rd|th|er|re|[èe]re|[èe]me|º|ª", re.IGNORECASE)
 _NEEDS_NO_BRACKETS = re.compile(r"[-+−]?\d+|[^\W\d_]|\([^()]*\)|\[[^\[\]]*\]")
+# A comment may end in the middle of a word or a number, which it must not split.
+_COMMENT_IN_A_WORD = re.compile(r"( \[comment(?<=\w \[comment)[^\[\]]*\]\0?)((?:[.,]?\d|[A-Za-zÀ-ӿ])+)")
 
 
 class Run(NamedTuple):
@@ -35,7 +37,7 @@ def joined(runs: Iterable[Run]) -> str:
         starts_a_word = not pieces or pieces[-1][-1].isspace() or text[0].isspace()
         is_after_whole_words = (struck or hidden) and starts_a_word and text.endswith("]")
         pieces.append(text)
-    return "".join(pieces)
+    return _COMMENT_IN_A_WORD.sub(r"\2\1", "".join(pieces))
 
 
 def raised(text: str, before: str = "", after: str = "") -> str:

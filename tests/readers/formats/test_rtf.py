@@ -74,7 +74,7 @@ def test_a_list_is_numbered_by_its_definition_when_the_numbers_are_not_spelled_o
 
 
 def test_an_embedded_file_is_read(read):
-    attached = b"\0" * 6 + b"gate.txt\0\0" + b"\0" * 9 + (7).to_bytes(4, "little") + b"Gate 52"
+    attached = b"\0" * 4 + b"\2\0gate.txt\0\0" + b"\0" * 9 + (7).to_bytes(4, "little") + b"Gate 52"
     data = compound_file({"\x01Ole10Native": attached}).hex()
 
     document = read(rtf(rf"See{{\object{{\*\objdata 01050000{data}}}}}"), "a.rtf")

@@ -74,6 +74,8 @@ def reference(kind, name):
         ([field("IF ", "Dear Sir", inner=field("MERGEFIELD Sex", "M"))], "Dear Sir"),
         ([mark("begin"), "Never closed"], "Never closed"),
         (["3 ", field(r'SYMBOL 109 \f "Symbol" \s 10'), "g"], "3 µg"),
+        (["10", field(r"EQ \s\up6(4)")], "10^(4)"),
+        ([field(r'EQ \* jc2 \* "Font:Mincho" \* hps10 \o\ad(\s\up 9(みなと),港)')], "港"),
         ([field("FORMCHECKBOX", form=f"<w:checkBox>{setting(default=0)}<w:checked/></w:checkBox>")], "☒"),
         ([field("FORMCHECKBOX", form=f"<w:checkBox>{setting(default=1, checked=0)}</w:checkBox>")], "☐"),
         (

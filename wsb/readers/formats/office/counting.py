@@ -49,6 +49,7 @@ _CODES = dict(enumerate(["decimal", "upperRoman", "lowerRoman", "upperLetter", "
 _CODES |= {6: "cardinalText", 7: "ordinalText", 9: "chicago", 10: "ideographDigital", 11: "japaneseCounting"}
 _CODES |= {14: "decimalFullWidth", 18: "decimalEnclosedCircle", 20: "aiueoFullWidth", 22: "decimalZero"}
 _CODES |= {23: "bullet", 24: "ganada", 30: "ideographTraditional", 37: "chineseCounting", 255: "none"}
+_CODES |= {21: "irohaFullWidth", 25: "chosung", 33: "taiwaneseCounting", 35: "taiwaneseCountingThousand"}
 _CODES |= {39: "chineseCountingThousand", 58: "russianLower", 59: "russianUpper"}
 _UNITS = (
     "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "

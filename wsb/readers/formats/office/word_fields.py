@@ -9,6 +9,8 @@ from wsb.readers.symbol_fonts import from_symbol_font
 _WORD = re.compile(r'"([^"]*)"|(\S+)')
 _SWITCHES_WITH_A_VALUE = ("\\l", "\\o", "\\t", "\\f", "\\s", "\\*")
 _SIMPLE_FRACTION = re.compile(r"\\f ?\((\w+)[,;] ?(\w+)\)", re.IGNORECASE)
+_SHIFTED = re.compile(r"\\s ?\\(up|do) ?\d*\(([^()]*)\)", re.IGNORECASE)
+_READING_AID = re.compile(r"\\\* jc\d[^()]*\(\\s\\up ?\d+\([^()]*\)[,;]([^()]*)\)")
 
 
 @dataclass
@@ -67,8 +69,16 @@ def drawn_by(code: str) -> str:
     if name == "SYMBOL" and arguments and re.fullmatch(r"[1-9]\d{1,3}|0x[\dA-Fa-f]{2}", arguments[0]):
         return from_symbol_font(chr(int(arguments[0], 0)), switches.get("\\f", ""))
     if name == "EQ":
-        return _SIMPLE_FRACTION.sub(r" \1/\2 ", code.strip()[2:].strip())
+        return _laid_out(code.strip()[2:].strip())
     return " ".join(arguments[1:]) if name == "MACROBUTTON" else ""
+
+
+def _laid_out(code: str) -> str:
+    """Write an EQ field. Of a word with its reading above it, only the word is kept, as in newer files."""
+    if with_reading := _READING_AID.fullmatch(code):
+        return with_reading[1]
+    code = _SHIFTED.sub(lambda found: ("^" if found[1].lower() == "up" else "_") + f"({found[2]})", code)
+    return _SIMPLE_FRACTION.sub(r" \1/\2 ", code)
 
 
 def _parsed(code: str) -> tuple[str, list[str], dict[str, str]]:

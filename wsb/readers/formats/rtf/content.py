@@ -9,8 +9,9 @@ from wsb.readers.asides import aside, comment
 from wsb.readers.formats.flow import Block, one_line
 from wsb.readers.formats.numerals import numeral
 from wsb.readers.formats.office.counting import bullet
+from wsb.readers.formats.office.word_fields import link_in
 from wsb.readers.formats.rtf.equations import equation
-from wsb.readers.formats.rtf.fields import link_in, shown_in
+from wsb.readers.formats.rtf.fields import shown_in
 from wsb.readers.formats.rtf.fonts import Fonts
 from wsb.readers.formats.rtf.groups import Coded, Group, Word
 from wsb.readers.formats.rtf.lists import Lists
