@@ -14,6 +14,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from wsb.protocol.errors import InputError
+from wsb.readers.formats.office.kinds import suffix_as_document
 from wsb.readers.inner import read_inner
 from wsb.readers.read import LOCKED, file_parts
 from wsb.readers.records import Part
@@ -22,23 +23,11 @@ from wsb.util.clutter import clutter_kind
 
 _OPENERS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7z": lzma.open}
 _IS_LOCKED, _HAS_UTF8_NAME = 0x1, 0x800  # flags of a zip's member
-_DOCUMENTS_BY_MEMBER = {
-    "word/document.xml": ".docx",
-    "ppt/presentation.xml": ".pptx",
-    "xl/workbook.xml": ".xlsx",
-    "xl/workbook.bin": ".xlsb",
-}
-_DOCUMENTS_BY_TYPE = {
-    b"application/epub+zip": ".epub",
-    b"application/vnd.oasis.opendocument.text": ".odt",
-    b"application/vnd.oasis.opendocument.presentation": ".odp",
-    b"application/vnd.oasis.opendocument.spreadsheet": ".ods",
-}
 
 
 def read_zip(path: Path) -> Iterator[Part]:
     with zipfile.ZipFile(path) as archive:
-        if suffix := _suffix_as_document(archive):
+        if suffix := suffix_as_document(archive):
             yield from file_parts(path, suffix)
             return
         members = [
@@ -54,17 +43,6 @@ def read_zip(path: Path) -> Iterator[Part]:
         UNPACKING.get().require_room(files=len(members), size=sum(sizes))
         for name, member in members:
             yield from read_inner(name, partial(_open_member, archive, member), member.file_size)
-
-
-def _suffix_as_document(archive: zipfile.ZipFile) -> str | None:
-    """Office, OpenDocument and epub files are zips too, and their parts mean little one by one."""
-    names = set(archive.namelist())
-    if "[Content_Types].xml" in names:
-        return next((suffix for name, suffix in _DOCUMENTS_BY_MEMBER.items() if name in names), None)
-    if "mimetype" in names:
-        with archive.open("mimetype") as stream:
-            return _DOCUMENTS_BY_TYPE.get(stream.read(100).strip().removesuffix(b"-template"))
-    return None
 
 
 def _names(members: Sequence[zipfile.ZipInfo]) -> list[str]:

@@ -162,3 +162,8 @@ def test_a_file_embedded_in_an_old_deck_is_read(read):
     document = read(deck(shared=[entry], stored=compound_file({"\x01Ole10Native": attached})), "a.ppt")
 
     assert [(each.sheet, each.text) for each in document.passages] == [("[tides.txt]", "High")]
+
+
+def test_a_file_saved_under_another_office_suffix_is_read_as_what_it_is(read):
+    assert read(deck(shape(text("Fare 12"))), "a.doc").passages[0].text == "Fare 12"
+    assert read(DOC, "a.pptx").passages[0].heading == "7. Mooring"

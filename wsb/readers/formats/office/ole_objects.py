@@ -5,8 +5,8 @@ from io import BytesIO
 from pathlib import PureWindowsPath
 
 from wsb.protocol.host_faults import raise_if_host_fault
+from wsb.readers.formats.office.kinds import SUFFIXES_BY_STREAM
 
-_WHOLE_FILES = {"Workbook": ".xls", "Book": ".xls", "WordDocument": ".doc", "PowerPoint Document": ".ppt"}
 _GRAPH = re.compile(rb"\x09\x08..\x80\x06", re.DOTALL)  # Microsoft Graph's charts only look like workbooks.
 _ATTACHED = "\x01Ole10Native"
 # A size, the type, the label, the source's path, two numbers, a temporary path, and the size of the data.
@@ -19,7 +19,7 @@ def unwrapped(data: bytes, stem: str) -> tuple[str, bytes] | None:
 
     try:
         with OleFileIO(BytesIO(data)) as wrapper:
-            for stream, suffix in _WHOLE_FILES.items():
+            for stream, suffix in SUFFIXES_BY_STREAM.items():
                 if wrapper.exists(stream):
                     return None if _GRAPH.match(wrapper.openstream(stream).read(6)) else (stem + suffix, data)
             for stream in ("CONTENTS", "Package", "package_stream", _ATTACHED):

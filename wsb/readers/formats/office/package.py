@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple, TypeAlias
 from urllib.parse import unquote
 from zipfile import BadZipFile, ZipFile
@@ -138,12 +137,6 @@ class Member:
     def address(self, link_id: str | None) -> str:
         link = self.links.get(link_id or "")
         return link.target if link and link.is_external else ""
-
-
-def is_zipped(path: Path) -> bool:
-    """Look at the start alone, since an old file may end with an embedded zip file."""
-    with path.open("rb") as stream:
-        return stream.read(2) == b"PK"
 
 
 def local_name(element: Element) -> str:

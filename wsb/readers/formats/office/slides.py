@@ -8,6 +8,8 @@ from wsb.readers.asides import aside
 from wsb.readers.formats.flow import Block, Paragraph, one_line
 from wsb.readers.formats.office import drawing_text
 from wsb.readers.formats.office.graphics import GRAPHIC_NAMES, OTHER_OBJECTS, graphic_blocks
+from wsb.readers.formats.office.kinds import is_zipped, true_suffix
+from wsb.readers.formats.office.old_slides import read_ppt
 from wsb.readers.formats.office.package import (
     A,
     Element,
@@ -16,12 +18,12 @@ from wsb.readers.formats.office.package import (
     Package,
     R,
     attribute,
-    is_zipped,
     local_name,
     whole_number,
 )
 from wsb.readers.formats.office.slide_comments import comment_authors, slide_comments
 from wsb.readers.formats.office.slide_parts import Shape, Slide, deck_parts
+from wsb.readers.read import file_parts
 from wsb.readers.records import Part
 
 _SHAPES = (f"{P}sp", f"{P}grpSp", f"{P}graphicFrame", f"{P}pic", f"{P}cxnSp")
@@ -31,15 +33,15 @@ _LINE_HEIGHT = 90_000  # 2.5 mm. Shapes whose tops are closer than this are read
 
 
 def read(path: Path) -> Iterator[Part]:
-    if not is_zipped(path):
-        from wsb.readers.formats.office.old_slides import read_ppt
-
+    if (suffix := true_suffix(path)) and not suffix.startswith(".ppt"):
+        yield from file_parts(path, suffix)
+    elif is_zipped(path):
+        with ZipFile(path) as archive:
+            package = Package(archive)
+            yield from deck_parts(_Deck(package.main()).slides())
+            yield from package.later_parts
+    else:
         yield from read_ppt(path)
-        return
-    with ZipFile(path) as archive:
-        package = Package(archive)
-        yield from deck_parts(_Deck(package.main()).slides())
-        yield from package.later_parts
 
 
 class _Template:

@@ -11,6 +11,7 @@ from wsb.readers.asides import aside, split_asides
 from wsb.readers.formats.flow import Block, FlowTable, Paragraph, add_blocks, one_line
 from wsb.readers.formats.office.counting import BULLET, list_item
 from wsb.readers.formats.office.graphics import graphic_blocks
+from wsb.readers.formats.office.kinds import is_zipped, true_suffix
 from wsb.readers.formats.office.old_word import as_docx
 from wsb.readers.formats.office.old_word.word_95 import read_word_95
 from wsb.readers.formats.office.package import (
@@ -21,7 +22,6 @@ from wsb.readers.formats.office.package import (
     W,
     attribute,
     is_on,
-    is_zipped,
     local_name,
 )
 from wsb.readers.formats.office.word_notes import Notes
@@ -30,6 +30,7 @@ from wsb.readers.formats.office.word_paragraphs import ParagraphReader, Story
 from wsb.readers.formats.office.word_styles import Styles
 from wsb.readers.formats.office.word_tables import word_table
 from wsb.readers.formats.outline import ONLY_PICTURES, Outline
+from wsb.readers.read import file_parts
 from wsb.readers.records import Part
 
 _PARAGRAPH, _PROPERTIES = f"{W}p", f"{W}pPr"
@@ -37,7 +38,9 @@ _LONGEST_DROP_CAP = 3
 
 
 def read(path: Path) -> Iterator[Part]:
-    if is_zipped(path):
+    if (suffix := true_suffix(path)) and not suffix.startswith(".doc"):
+        yield from file_parts(path, suffix)
+    elif is_zipped(path):
         yield from _read_docx(path)
     elif docx := as_docx(path):
         yield from _read_docx(docx)

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from zipfile import ZipFile
 
-from wsb.readers.formats.office.package import Package, is_zipped
+from wsb.readers.formats.office.kinds import is_zipped
+from wsb.readers.formats.office.package import Package
 from wsb.readers.tables.cells import Merge
 
 if TYPE_CHECKING:

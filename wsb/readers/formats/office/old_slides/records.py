@@ -73,7 +73,8 @@ def stored_records(container: OleFileIO) -> tuple[Record, dict[int, Record]]:
     offsets: dict[int, int] = {}
     for listed in dict.fromkeys(save.number(12) for save in reversed(saves.values())):
         offsets.update(_offsets(_record_at(stream, listed)))
-    records = {name: _record_at(stream, at) for name, at in offsets.items()}
+    names = {at: name for name, at in offsets.items()}  # One each, so that no record is read many times.
+    records = {name: _record_at(stream, at) for at, name in names.items()}
     return records[next(iter(saves.values())).number(16)], records
 
 

@@ -36,6 +36,8 @@ def as_docx(path: Path) -> BytesIO | None:
     if not isOleFile(str(path)):
         return None
     with OleFileIO(path) as container:
+        if not container.exists("WordDocument"):
+            raise ValueError("it holds no Word document")
         if number_at(container.openstream("WordDocument").read(4), 2) < _FIRST_VERSION:
             return None
         members = _Translation(WordFile(container)).members()
