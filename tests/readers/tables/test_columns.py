@@ -214,3 +214,7 @@ def test_a_birth_that_may_be_a_hundred_years_earlier_stays_text(name):
     assert typed(["17/04/26", "18/04/12"], name)[0] == ["17/04/26", "18/04/12"]
     assert typed(["17/04/96", "18/04/03"], name)[0] == [date(1996, 4, 17), date(2003, 4, 18)]
     assert typed(["17/04/26"], "Due")[0] == [date(2026, 4, 17)]
+
+
+def test_a_build_number_keeps_its_last_zero():
+    assert typed(["4.20", "4.7"], "Build")[0] == ["4.20", "4.7"]

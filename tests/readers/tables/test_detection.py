@@ -248,3 +248,16 @@ def test_each_kramabench_file_gives_its_real_header_and_typed_numbers():
             values = [value for row in found.data.to_pylist() for value in row.values()]
             assert values, path
             assert not any(is_amount(value) for value in values if isinstance(value, str)), path
+
+
+@pytest.mark.parametrize(("first", "shops"), [(40, 3), (41, 4)])
+def test_an_average_above_the_rows_is_a_note_if_it_fits_them(table, first, shops):
+    found = table(f"Shop,Sold\nAverage,{first}\nQuay,25\nMill,35\nPark,60\n")
+
+    assert found.data.num_rows == shops
+
+
+def test_only_a_file_with_separators_blames_them_for_a_column_with_no_name(table):
+    page = "<table><tr><th>Shop<th>Sold<th><tr><td>Quay<td>25<td>shut<tr><td>Mill<td>35<td></table>"
+
+    assert table(page, "a.html").notes == ("The header has no name for column_3.",)

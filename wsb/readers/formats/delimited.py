@@ -39,7 +39,8 @@ def sheet(path: Path) -> Sheet:
         separator = _separator(lines[: 5 * _SAMPLE_ROWS])
     # Semicolons are the custom where the comma is the decimal mark, but not only there.
     usual_mark = None if separator == ";" else "."
-    return Sheet(None, _rows(lines, separator), FormatHints(usual_mark=usual_mark, note=decoded.warning))
+    hints = FormatHints(usual_mark=usual_mark, has_separators=True, note=decoded.warning)
+    return Sheet(None, _rows(lines, separator), hints)
 
 
 def _rows(lines: list[bytes], separator: str) -> Iterator[list[str]]:

@@ -8,7 +8,9 @@ _NAMES_VERSIONS = re.compile(
     r"(?:\b(?:versi[oó]ne?|vers?|wersja|версия|revision|firmware|(?<!cross )(?:sub)?section|clause|chapter"
     r"|paragraph|exhibit|abschnitt|kapitel|wbs)|^release|§|版本号?)(?: (?:no|nr|number|#))?\.?$"
 )
-_NAMES_CODES = re.compile(r"(?:\b(?:code|id|sku|ref|phone|tel|fax|ip|icd ?\d*)| no| nr|^no\.|编号|代码)\.?$")
+_NAMES_CODES = re.compile(
+    r"(?:\b(?:code|id|sku|ref|phone|tel|fax|ip|icd ?\d*|build|sdk|api|os|kernel)| no| nr|^no\.|编号|代码)\.?$"
+)
 _NAMES_MEASURES = re.compile(
     r"\b(?:price|cost|amount|total|sum|rate|ratio|fee|tax|value|sales|revenue|balance|weight|length|width"
     r"|height|score|hours|qty|quantity|mean|average|usd|eur|gbp|preis|betrag|prix|montant|precio|importe"

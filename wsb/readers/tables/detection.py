@@ -29,6 +29,8 @@ class FormatHints:
     """The decimal mark to assume when the values do not show it."""
     headed: bool = False
     """The cells are one table, and the first row is its header."""
+    has_separators: bool = False
+    """The cells were split at a character, which a value may hold too."""
     note: str = ""
     describe: Callable[[Table, Block, Block], Table] | None = None
     """Adds what the format knows of a table's cells. It gets the whole block, and the rows of data."""
@@ -110,7 +112,7 @@ def _table(block: Block, hints: FormatHints) -> Table:
     notes = [
         hints.note,
         *header.notes,
-        _unnamed_note(header.names, data),
+        _unnamed_note(header.names, data, hints.has_separators),
         *_bounded(remarks),
         *_bounded([_total_note(totals, at, data) for at in range(min(len(totals), MAX_NOTES + 1))]),
     ]
@@ -129,11 +131,11 @@ def _repeats_of(header: Block, body: Block) -> np.ndarray:
     return np.asarray(same)
 
 
-def _unnamed_note(written: list[str], data: pa.Table) -> str:
+def _unnamed_note(written: list[str], data: pa.Table, has_separators: bool) -> str:
     unnamed = [name for name, text in zip(data.column_names, written, strict=True) if not text]
     if len(unnamed) == len(written):
         return "The table has no header."
-    if not written[-1] and data.columns[-1].null_count:
+    if has_separators and not written[-1] and data.columns[-1].null_count:
         return "Some rows are longer than the header; a separator without quotes may have split a value."
     return f"The header has no name for {', '.join(unnamed[:10])}." if unnamed else ""
 

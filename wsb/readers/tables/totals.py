@@ -109,6 +109,8 @@ def _adding_up(body: Block, candidates: Mask, labels: NDArray[np.int8]) -> Mask:
             terms = _steps(counted[at])[group]
             means = since_last[group] / np.maximum(terms, 1)
             agrees |= may_be_average & (terms > 1) & _rounds_to(means, stated)
+            if at[0] == 0 and may_be_average[0] and counted[-1] > 2:  # An average of all may head the table.
+                agrees[0] |= _rounds_to(running[-1:] / counted[-1], stated[:1])[0]
         agreeing += agrees & (stated != 0)
         filled += stated != 0
     adding_up = np.zeros(len(body), dtype=bool)

@@ -45,7 +45,7 @@ class SheetView:
             values = as_texts(stored)
             for cell in detailed.cells if detailed else ():
                 if cell.column < len(values):
-                    value = stored[cell.column] if cell.value is None else cell.value
+                    value = cell.value if isinstance(cell.value, float) else stored[cell.column]
                     values[cell.column] = _as_code(value, cell) or as_text(value)
             yield values
 

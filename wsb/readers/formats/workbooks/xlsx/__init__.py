@@ -18,6 +18,7 @@ from wsb.readers.formats.workbooks.xml_parts import Sign, has_any, is_on
 BOOK = "xl/workbook.xml"
 
 _MOST_ALTERNATIVES = 200
+_NO_TIME_OF_DAY = rb"(?!<%bv>(?:0(?:\.\d+)?|[\d.]+[Ee]-\d+)<)"
 _LINK_FORMULA = re.compile(r'=?HYPERLINK\("([^"]*)"(?:, ?"([^"]*)"\)$|[,)])')
 
 
@@ -59,6 +60,15 @@ class XlsxBook:
         return telling_styles(styles.root) if styles else {}
 
     @functools.cached_property
+    def _plain_times(self) -> set[str]:
+        """The styles that only show a time. Long lists have many, and a time of day needs no second look."""
+        return {
+            number
+            for number, (number_format, font) in self._styles.items()
+            if number_format and number_format.sections[0].is_time and font == PLAIN_FONT
+        }
+
+    @functools.cached_property
     def _rich_strings(self) -> dict[str, Runs]:
         has_telling_fonts = any(style.font != PLAIN_FONT for style in self._styles.values())
         strings = self._book.related("sharedStrings")
@@ -75,12 +85,11 @@ class XlsxBook:
         ]
         if self._styles:
             patterns.append(rb' s=(?<!\d" s=)')
-        misleading = {number: style for number, style in self._styles.items() if style.misleads_calamine}
-        if misleading:
-            # A time of day needs no correction, and long lists have many.
-            are_times = all(style.corrected(0.5) is None for style in misleading.values())
-            value = rb"(?!<%bv>0\.\d+<)" % prefix if are_times else b""
-            patterns.append(rb's="%b"[^>/]*>%b' % (_any_of(misleading), value))
+        misleading = {number for number, style in self._styles.items() if style.misleads_calamine}
+        if times := self._plain_times:
+            patterns.append(rb's="%b"[^>/]*>%b' % (_any_of(times), _NO_TIME_OF_DAY % prefix))
+        if others := misleading - times:
+            patterns.append(rb's="%b"[^>/]*>' % _any_of(others))
         if self._rich_strings:
             patterns.append(rb't="s"[^>]*>\s*<%bv>%b<' % (prefix, _any_of(self._rich_strings)))
         if "0" in self._styles:  # The style of a cell that names none.
@@ -89,9 +98,9 @@ class XlsxBook:
 
     def _styled_rows(self, chunk: bytes) -> Iterator[Row]:
         """Find the cells with a style without parsing, since many a long list has a column of prices."""
-        if not self._styles:
+        if not (styles := self._styles.keys() - self._plain_times):
             return
-        found = re.findall(rb'c r="([A-Z]{1,3})(\d+)" s="(%b)"[^>/]*>' % _any_of(self._styles), chunk)
+        found = re.findall(rb'c r="([A-Z]{1,3})(\d+)" s="(%b)"[^>/]*>' % _any_of(styles), chunk)
         cell = functools.cache(self._styled_cell)
         for number, cells in groupby(found, itemgetter(1)):
             yield Row(int(number) - 1, False, [cell(letters, style) for letters, _, style in cells])
