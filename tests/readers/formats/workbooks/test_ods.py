@@ -152,3 +152,21 @@ def test_a_password_is_named_as_the_cause(read):
     document = read(ods_bytes("", manifest="<manifest><encryption-data/></manifest>"), "a.ods")
 
     assert "locked by a password" in document.problems[0].reason
+
+
+def test_a_printed_footer_a_loose_shape_and_a_code_with_a_dash_are_read(read):
+    styles = (
+        '<style:master-page style:name="page"><style:footer><text:p>Yard<text:s/>only</text:p>'
+        "<text:p>Page <text:page-number>1</text:page-number></text:p></style:footer></style:master-page>"
+        '<style:style style:name="sheet" style:family="table" style:master-page-name="page"/>'
+        '<number:number-style style:name="N"><number:number number:min-integer-digits="5">'
+        '<number:embedded-text number:position="3">-</number:embedded-text></number:number>'
+        "</number:number-style>"
+        '<style:style style:name="code" style:family="table-cell" style:data-style-name="N"/>'
+    )
+    shape = "<table:shapes><draw:rect><text:p>Gate shut</text:p></draw:rect></table:shapes>"
+    sheet = ods_table(ods_row(ods_cell(4217, "code")), start=shape, style="sheet")
+
+    (passage,) = read(ods_bytes(sheet, styles), "a.ods").passages
+
+    assert passage.text == "| 04-217 |\n\n[text box: Gate shut]\n[printed footer: Yard only]"

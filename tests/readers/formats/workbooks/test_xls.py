@@ -1,4 +1,5 @@
 import io
+import struct
 
 import pytest
 import xlwt
@@ -77,3 +78,26 @@ def test_a_unit_without_quotes_and_a_long_time_make_no_dates(sheet, opened):
     sheet.write(2, 1, 1.25, xlwt.easyxf(num_format_str="h:mm"))
 
     assert opened().passages[0].text.splitlines()[1:3] == ["| Rope | 60.0 CHF |", "| Net | 30:00 |"]
+
+
+def test_links_and_text_boxes_are_read(sheet, opened):
+    def record(kind, content):
+        return struct.pack("<2H", kind, len(content)) + content
+
+    address = "https://example.org/rope\0".encode("utf-16-le")
+    link_class = bytes.fromhex("d0c9ea79f9bace118c8200aa004ba90b")
+    link = struct.pack("<4H16s2I", 1, 1, 0, 0, link_class, 2, 3) + b"\xe0" + link_class[1:]
+    added = [
+        record(0x1B8, link + struct.pack("<I", len(address)) + address),
+        record(0x5D, struct.pack("<3H20x", 0x15, 18, 6)),
+        record(0x1B6, struct.pack("<10x2H4x", 10, 8)),
+        record(0x3C, b"\0Quay "),
+        record(0x3C, b"\1" + "Łeba.".encode("utf-16-le")),
+        record(0x3C, bytes(8)),
+    ]
+    saved = sheet.get_biff_data
+    sheet.get_biff_data = lambda: saved()[:-4] + b"".join(added) + record(0x0A, b"")
+
+    lines = opened().passages[0].text.splitlines()
+
+    assert (lines[1], lines[-1]) == ("| Rope [link: https://example.org/rope] |", "[text box: Quay Łeba.]")

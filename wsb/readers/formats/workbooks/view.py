@@ -1,6 +1,5 @@
 """Put a sheet's values and details together: as text that shows all, and as plain values for its tables."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -9,7 +8,8 @@ from operator import itemgetter
 
 from wsb.protocol.host_faults import raise_if_host_fault
 from wsb.readers.asides import HIDDEN_SHEET, aside, split_asides
-from wsb.readers.formats.workbooks.details import MAX_ROWS, PLAIN_FONT, Cell, Row, SheetDetails, written
+from wsb.readers.formats.workbooks.cell_texts import as_code, holds_number, in_fonts
+from wsb.readers.formats.workbooks.details import MAX_ROWS, PLAIN_FONT, Cell, Row, SheetDetails
 from wsb.readers.formats.workbooks.findings import Findings
 from wsb.readers.formats.workbooks.stored import StoredSheet, as_text, as_texts
 from wsb.readers.records import Part, Passage, Problem
@@ -22,9 +22,6 @@ HIDDEN_ROW = "[hidden row]"
 
 _MAX_FORMULA_CHARACTERS = 60
 _ANOTHER_UNSAVED = "[=?]"
-_DIGITS = re.compile(r"-?\d[\d,.]*")
-# Where new words follow the old ones directly, a space sets them apart.
-_AFTER_STRUCK = re.compile(r"(\[struck out: [^\[\]]*\])(?=\S)")
 
 
 class SheetView:
@@ -46,7 +43,7 @@ class SheetView:
             for cell in detailed.cells if detailed else ():
                 if cell.column < len(values):
                     value = cell.value if isinstance(cell.value, float) else stored[cell.column]
-                    values[cell.column] = _as_code(value, cell) or as_text(value)
+                    values[cell.column] = as_code(value, cell) or as_text(value)
             yield values
 
     def parts(self) -> Iterator[Part]:
@@ -129,14 +126,14 @@ class SheetView:
         if (missing := 1 + max(map(itemgetter(0), [*cells, *beside]), default=-1) - len(values)) > 0:
             stored = [*stored, *[""] * missing]
             values += [""] * missing
-        shown, in_fonts = values.copy(), []
+        shown, with_fonts = values.copy(), []
         for cell in cells:
             at = cell.column
             values[at], shown[at] = self._formatted(row.number, cell, stored[at], values[at])
             if cell.runs or cell.style.font != PLAIN_FONT:
-                in_fonts.append(cell)
-        if in_fonts:
-            self._apply_fonts(row.number, in_fonts, stored, values, shown)
+                with_fonts.append(cell)
+        if with_fonts:
+            self._apply_fonts(row.number, with_fonts, stored, values, shown)
         for at, each in beside:
             if not each.startswith("[link"):
                 self._findings.asides.append((row.number, at, each))
@@ -151,7 +148,7 @@ class SheetView:
         before = values.copy()
         for cell in cells:
             at = cell.column
-            values[at], shown[at] = _in_fonts(cell, stored[at], values[at], shown[at])
+            values[at], shown[at] = in_fonts(cell, stored[at], values[at], shown[at])
             self._findings.asides += [(row, at, each) for each in split_asides(shown[at])[1]]
         # A row that is all struck out is kept until its table is found, since a gap might split the table.
         if not any(values) and sum(map(bool, before)) > 1:
@@ -172,7 +169,7 @@ class SheetView:
         if not number_format or not isinstance(value, (int, float)) or isinstance(value, bool):
             return text, text
         section = number_format.section_for(value)
-        if section.is_code and (code := _as_code(value, cell)):
+        if section.is_code and (code := as_code(value, cell)):
             return code, code
         self._findings.units.add(row, cell.column, number_format, section, value)
         if self._text.is_full:
@@ -180,7 +177,7 @@ class SheetView:
         if section.is_blank:
             return text, aside("hidden", text)
         shown = number_format.shown(value) or text
-        return text, shown if shown == text or _holds_number(shown, text) else f"{text} ({shown})"
+        return text, shown if shown == text or holds_number(shown, text) else f"{text} ({shown})"
 
     def _unsaved(self, column: int, formula: str) -> str:
         """Show only a column's first formula, since the rest are mostly copies of it."""
@@ -189,28 +186,3 @@ class SheetView:
         self._columns_with_formulas.add(column)
         cut = formula[:_MAX_FORMULA_CHARACTERS] + "…" * (len(formula) > _MAX_FORMULA_CHARACTERS)
         return f"[no saved result{cut and ': ='}{cut}]"
-
-
-def _holds_number(shown: str, stored: str) -> bool:
-    """Whether the stored digits need not be repeated, as with 7.5 in "7.50 kg"."""
-    found = _DIGITS.search(shown)
-    return found is not None and stored == (found[0].rstrip("0").rstrip(".") if "." in found[0] else found[0])
-
-
-def _as_code(value: object, cell: Cell) -> str | None:
-    number_format = cell.style.number_format
-    if number_format and isinstance(value, int | float) and value >= 0 and value % 1 == 0:
-        return number_format.shown(value) if number_format.section_for(value).is_code else None
-    return None
-
-
-def _in_fonts(cell: Cell, stored: object, value: str, shown: str) -> tuple[str, str]:
-    """Give a cell's value and its text, with what its fonts mean written out."""
-    pieces = [(text, font or cell.style.font) for text, font in cell.runs or [(shown, None)]]
-    if not isinstance(stored, str) or cell.value is not None:
-        return ("", aside("struck out", shown)) if pieces[0][1].struck else (value, shown)
-    # Raising all of a cell only makes its letters small.
-    if len({font.position for text, font in pieces if text.strip()}) < 2:
-        pieces = [(text, font._replace(position="")) for text, font in pieces]
-    current = written(piece for piece in pieces if not piece[1].struck)
-    return re.sub("  +", " ", current).strip(), _AFTER_STRUCK.sub(r"\1 ", written(pieces))
