@@ -60,6 +60,12 @@ def test_a_row_of_a_page_comes_with_the_caption_and_the_header_of_its_own_table(
     assert hit["text"].endswith("\n| Wages abroad | 412 | 388 |\n…")
 
 
+def test_a_page_that_has_the_row_comes_before_one_that_speaks_of_it():
+    prose, table = "The berth fees are set yearly.", "| | 2031 |\n| Berth fees | 412 |\n| Tugs | 60 |"
+
+    assert hits("berth fees", prose, table)[0]["text"] == table
+
+
 def test_of_several_tables_in_a_sheet_the_one_that_is_asked_about_is_whole():
     tables = [f"| {by} | kg |\n" + "".join(f"| {by} {n} | {n} |\n" for n in range(25)) for by in "abc"]
     sheet = "| Loads |\n\n" + "\n".join(tables).replace("| b ", "| port ")

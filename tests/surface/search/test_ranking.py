@@ -7,6 +7,7 @@ from wsb.models.embedding import load_embedder
 from wsb.models.weights import DEFAULT_EMBEDDER
 from wsb.surface.search.ranking import Ranker
 from wsb.surface.search.tables import index_words, vector_column
+from wsb.surface.search.words import FileNameIndex
 
 PASSAGES = [
     {"file": "canteen.md", "text": "The canteen serves soup on Fridays."},
@@ -129,6 +130,21 @@ def test_a_financial_statement_is_found_by_any_of_its_names(tmp_path, query, pag
         index_words(table, column)
 
     assert Ranker(table, None).search(query, 1)[0]["page"] == page
+
+
+@pytest.mark.parametrize(
+    ("query", "subject"),
+    [
+        ("North Port fees in 2031", "fees in 2031"),
+        ("fees at NORTHPORT", "fees at"),
+        ("north quay", "north quay"),
+        ("North Port", "North Port"),
+    ],
+)
+def test_the_name_that_all_files_share_is_no_part_of_what_a_query_means(query, subject):
+    names = FileNameIndex(["NorthPort_2031_report.pdf", "NorthPort_2031_fees.pdf"])
+
+    assert names.without_shared_name(query).strip() == subject
 
 
 def test_one_place_does_not_take_every_hit():

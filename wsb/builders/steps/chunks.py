@@ -1,5 +1,6 @@
 """Cut passages into the rows of the search index. Joined in order, they give the text back."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -39,9 +40,10 @@ def structured_chunks(file: str, passages: tuple[Passage, ...]) -> Iterator[Chun
         for text, is_whole in (
             ((piece, False) for piece in split_text(whole, PAGE_CHARACTERS)) if paged else split_blocks(whole)
         ):
-            heading = passage.heading or (
-                _title_lines(text) if paged else _top_rows(passage.sheet, text, is_whole)
-            )
+            if paged:
+                heading = _page_headings(passage.heading, text)
+            else:
+                heading = passage.heading or _top_rows(passage.sheet, text, is_whole)
             yield Chunk(text, file, passage.page, passage.sheet, heading)
 
 
@@ -55,12 +57,18 @@ def _top_rows(sheet: str | None, text: str, is_whole: bool) -> str:
     return "\n".join(filter(None, [sheet, *rows]))[:CHUNK_CHARACTERS]
 
 
-def _title_lines(page: str) -> str:
-    """Guess a page's headings, which a PDF does not mark: short lines in title case, with no digits."""
-    return "\n".join(line for line in map(str.strip, page.splitlines()) if _is_title(line))
+def _page_headings(marked: str, page: str) -> str:
+    """Give a page's lines and cells in title case, and the first other heading that its reader saw on it.
+
+    The rest of `marked` is mostly inherited from earlier pages, or bold sentences, which blur the subject.
+    """
+    titles = [cell for cell in map(str.strip, re.split(r"[|\n]", page)) if _is_title(cell)]
+    others = [heading for heading in marked.split(" > ") if heading in page and heading not in titles]
+    return "\n".join(filter(None, [*others[:1], *titles])) or marked
 
 
 def _is_title(line: str) -> bool:
+    """Whether it is short, in title case, and has no digits."""
     if not line[:1].isupper() or len(line) > MAX_TITLE_CHARACTERS or line[-1] in ".,;:":
         return False
     words = line.split()

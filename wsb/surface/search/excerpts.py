@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise, takewhile
 
 from wsb.surface.search.relevance import Occurrence, Relevance
+from wsb.surface.search.words import STOP_WORDS, split_words
 from wsb.surface.text.blocks import TABLE_ROWS, Block, Span, blocks_of, lines_of, table_block
 from wsb.surface.text.passages import compact
 from wsb.surface.text.rows import header_above, is_figures, is_row, is_year
@@ -17,6 +18,7 @@ ROWS_BELOW = 4  # a heading in a table has no figures of its own
 CAPTION_LINES = 2
 PRINTED_TABLE_DISCOUNT = 0.9  # a whole table holds more of any query than a sentence can
 
+_LABEL_OF_FIGURES = re.compile(r"(?m)^\|([^|\n]*)\|[^\d\n]*\d")
 _CELLS_OR_FIELD = re.compile(r"\|[^|]*\|.*\||[^|(][^|:]{0,80}: ")
 
 
@@ -52,6 +54,15 @@ class Passage:
             places, key=lambda place: place[0], default=(0.0, (0, 0), Block([(0, 0)], False))
         )
         self.matched = self._within(self._best)
+
+    def label_score(self) -> float:
+        """How well the query names a row of figures. Words of the label that it lacks count against that."""
+        scores = [0.0]
+        for label in _LABEL_OF_FIGURES.finditer(self.text):
+            if found := self._within(label.span(1)):
+                words = sum(word not in STOP_WORDS for word in split_words(label[1]))
+                scores.append(self._relevance.score(found) * len(found) / max(words, len(found)))
+        return max(scores)
 
     def excerpt(self, chars: int) -> tuple[int, str]:
         """Return the place that decides the header, and about `chars` characters with `…` for each gap."""

@@ -14,6 +14,7 @@ CANDIDATES = 30
 MAX_READ_CHARS = 100_000  # of one passage
 CLOSENESS_WEIGHT = 1.1  # beside the index's own score, in which matching words have the weight 1
 NAMED_FILE_WEIGHT = 0.5
+ROW_LABEL_WEIGHT = 1.0  # a page that has the figure beats one that speaks of it
 SOME_ROWS_DISCOUNT = 0.85  # a few rows of a long table repeat its words, and seldom answer
 SCRAP_WORDS, SCRAP_CHARS = 7, 60
 SCRAP_DISCOUNT = 0.5  # an index favours a very short passage, such as a sign-off, for one word
@@ -90,6 +91,8 @@ def _reranked(query: str, ranking: Sequence[Candidate], pages_of: PagesOf) -> li
         closeness = passage.score + share - relevance.share(passage.matched)
         is_named = candidate.hit["file"] in named
         score = candidate.score + CLOSENESS_WEIGHT * closeness + NAMED_FILE_WEIGHT * is_named
+        if candidate.hit["page"]:
+            score += ROW_LABEL_WEIGHT * passage.label_score()
         are_rows = passage.is_table and not candidate.is_card
         is_whole = are_rows and any(_is_block_of(page.text, text) for page in pages_of(candidate.hit["file"]))
         if are_rows and not is_whole:

@@ -90,7 +90,7 @@ class Ranker:
             _add(scores, search.by_words(terms, column), CONTEXT_WEIGHT)
         if titles := titles_asked_for(query):
             _add(scores, search.by_shares(self._headed(titles)), STATEMENT_WEIGHT)
-        meant = self._by_meaning(search, query, vector)
+        meant = self._by_meaning(search, self._names.without_shared_name(query), vector)
         words = non_latin_words(query)
         if words and (spelled := search.by_shares(spelled_shares(self.rows["text"], words))):
             _add(scores, spelled, SPELLING_WEIGHT)

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import pairwise
 from pathlib import PurePosixPath
 
 from wsb.surface.search.scripts import IDEOGRAPHS, MARKS, has_ideographs
@@ -67,6 +68,8 @@ class FileNameIndex:
         for file in self.files:
             for word in _words_and_years(file.removesuffix(PurePosixPath(file).suffix)):
                 self._files_by_word[word].add(file)
+        names = [set(WORD.findall(PurePosixPath(file).stem.lower())) for file in self.files]
+        self._shared_names = {word for word in set.intersection(*names or [set()]) if not word.isdecimal()}
         self.dated_files = {
             file for word, named in self._files_by_word.items() if _YEAR.fullmatch(word) for file in named
         }
@@ -80,6 +83,20 @@ class FileNameIndex:
                 for file in named:
                     scores[file] += math.log(len(files) / len(named))
         return scores
+
+    def without_shared_name(self, query: str) -> str:
+        """Drop from a query what every file is named for, such as their company, as it singles out none."""
+        words = [*WORD.finditer(query)]
+        spans = [word.span() for word in words if self._is_shared(word[0])]
+        spans += [(a.start(), b.end()) for a, b in pairwise(words) if self._is_shared(a[0] + b[0])]
+        rest = list(query)
+        for start, end in spans:
+            rest[start:end] = " " * (end - start)
+        text = "".join(rest)
+        return text if any(len(word) > 1 and word.isalpha() for word in _singulars(text)) else query
+
+    def _is_shared(self, word: str) -> bool:
+        return word.lower() in self._shared_names
 
     def of_other_years(self, query: str, among: Iterable[str] | None) -> set[str]:
         """List the files named for other years than the query's, if any file is named for one of those."""
