@@ -4,7 +4,8 @@ import random
 import pytest
 
 from wsb.readers import read as reading
-from wsb.readers.read import READERS_BY_SUFFIX, read_file
+from wsb.readers.choice import READERS_BY_SUFFIX
+from wsb.readers.read import read_file
 
 SUFFIXES = [suffixes.split()[0] for suffixes in READERS_BY_SUFFIX] + [".doc", ".ppt", ".xls", ".bin"]
 

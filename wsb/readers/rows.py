@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from wsb.protocol.errors import InputError
-from wsb.readers.read import WORKBOOK_SUFFIXES, reason_for
+from wsb.readers.choice import WORKBOOK_SUFFIXES
+from wsb.readers.read import reason_for
 
 
 def read_rows(path: Path) -> dict[str | None, list[list[str]]]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from wsb.readers.read import is_readable
+from wsb.readers.choice import is_readable
 from wsb.surface.found import FoundArtifact
 from wsb.util.text import some_of
 

@@ -15,9 +15,9 @@ from wsb.builders.steps.memory import Memory
 from wsb.protocol.digests import key_of
 from wsb.protocol.host_faults import raise_if_host_fault
 from wsb.protocol.units import HashedFile
+from wsb.readers.choice import COMPRESSED_SUFFIXES
 from wsb.readers.places import place_of
 from wsb.readers.pool import read_files
-from wsb.readers.read import COMPRESSED_SUFFIXES
 from wsb.readers.records import Document, Passage, Problem
 from wsb.readers.unpacking import unread_inside
 from wsb.util.progress import log

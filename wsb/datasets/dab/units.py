@@ -12,7 +12,7 @@ from wsb.protocol.drafts import UnitDraft
 from wsb.protocol.errors import InputError
 from wsb.protocol.questions import Question
 from wsb.protocol.units import Workspace
-from wsb.readers.read import READERS_BY_CONTENT
+from wsb.readers.choice import READERS_BY_CONTENT
 from wsb.readers.tables.stored import MAX_BYTES
 from wsb.readers.text import read_text
 

@@ -1,1 +1,1 @@
-"""One reader for each kind of file. `wsb.readers.read` chooses among them."""
+"""One reader for each kind of file. `wsb.readers.choice` chooses among them."""
