@@ -57,7 +57,16 @@ def test_a_row_of_a_page_comes_with_the_caption_and_the_header_of_its_own_table(
     (hit,) = hits("abroad wages", page, room=Room(100, 100, 100))
 
     assert hit["text"].startswith("…Staff\nIn thousands\n| | 2031 | 2030 |\n")
-    assert hit["text"].endswith("\n| Wages abroad | 412 | 388 |\n…")
+    assert hit["text"].endswith("\n…\n| Wages abroad | 412 | 388 |")
+
+
+def test_columns_of_one_name_keep_the_groups_above_them():
+    header = "|  | Quarter |  | Half |\n|  | 2031 | 2030 | 2031 | 2030 |\n"
+    rows = "".join(f"| Lot {n} | 1 | 2 | 3 | 4 |\n" for n in range(40))
+
+    (hit,) = hits("wages", f"{header}{rows}| Wages | 5 | 6 | 7 | 8 |\n", room=Room(100, 100, 100))
+
+    assert hit["text"].startswith("| | Quarter | | Half |\n| | 2031 | 2030 | 2031 | 2030 |\n…\n| Wages")
 
 
 def test_a_page_that_has_the_row_comes_before_one_that_speaks_of_it():

@@ -119,7 +119,7 @@ def test_a_financial_statement_is_found_by_any_of_its_names(tmp_path, query, pag
         "Notes > Off-Balance Sheet Items": "Staff costs: see the income statement, P&L and balance sheet.",
         "Consolidated Statements of Operations": "| Wages | 410 |",
         "Accounts > Statement of Financial Position (continued)": "| Wages payable | 35 |",
-        "Statements of Comprehensive Income": "| Pensions | 12 |",
+        "Statements of Comprehensive Incom e": "| Pensions | 12 |",
     }
     rows = [
         {"file": "report.pdf", "page": number, "heading": heading, "text": f"{heading}\n{text}"}

@@ -74,9 +74,9 @@ class Passage:
         pieces = [self._gap_mark(spans[0]) * bool(self.text[: spans[0][0]].strip()), self._cut(spans[0])]
         for (_, end), span in pairwise(spans):
             between = self.text[end : span[0]]
-            pieces += [f"\n{self._gap_mark(span)}" if between.strip() else between, self._cut(span)]
-        lacks_rows = self._block.is_table and not set(self._block.pieces) <= set(spans)
-        is_cut = lacks_rows or (not self.is_table and self.text[spans[-1][1] :].strip())
+            gap = "\n" if self.is_table else "\n" + (self._gap_mark(span) or "…\n")
+            pieces += [gap if between.strip() else between, self._cut(span)]
+        is_cut = len(spans) < len(self._block.pieces) if self.is_table else self.text[spans[-1][1] :].strip()
         return at, compact("".join(pieces) + (self._gap_mark(spans[-1]) or "\n…") * bool(is_cut))
 
     def _gap_mark(self, beside: Span) -> str:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from wsb.surface.search.nearest import VectorScan
 from wsb.surface.search.scripts import is_unspaced, latin_part, non_latin_words
 from wsb.surface.search.spelling import spelled_shares
-from wsb.surface.search.statements import titles_asked_for
+from wsb.surface.search.statements import have_title, titles_asked_for
 from wsb.surface.search.tables import VectorColumn, indexed_columns, indexed_copy
 from wsb.surface.search.words import FileNameIndex, plain_query, search_terms
 from wsb.surface.search.years import Cover, other_editions, years_in
@@ -118,7 +118,7 @@ class Ranker:
         """Give 1 to each row whose context, such as its heading, matches."""
         shares = np.zeros(len(self.rows))
         for column in self._contexts:
-            shares[np.asarray(pc.match_substring_regex(column, pattern).fill_null(False))] = 1
+            shares[have_title(column, pattern)] = 1
         return shares
 
     @cached_property

@@ -5,6 +5,11 @@ A report mentions each on dozens of pages, and prints it under a title that seld
 
 import re
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
 _NAMES = (
     r"balance sheets?|statements? of financial (?:position|condition)",
     r"(?:income|earnings|operating) statements?"
@@ -27,3 +32,9 @@ def titles_asked_for(query: str) -> str:
         if re.search(rf"(?<!off.)(?<!comprehensive )\b(?:{name})\b", query, re.IGNORECASE)
     ]
     return rf"(?im)(?:^| > )(?:{_QUALIFIER} )*(?:{'|'.join(names)}){_AFTER}(?:$| > )" if names else ""
+
+
+def have_title(headings: pa.ChunkedArray, pattern: str) -> NDArray[np.bool_]:
+    # Where a link ends before a title's last letter, a PDF prints a gap.
+    whole = pc.replace_substring_regex(headings, r"(?m)([a-z]) ([a-z])($| >)", r"\1\2\3")
+    return np.asarray(pc.match_substring_regex(whole, pattern).fill_null(False))

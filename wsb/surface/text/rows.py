@@ -46,12 +46,14 @@ def _header_of_rows(text: str, start: int, row: str) -> str:
     width = len(_cells(row))
     for top in (text.rfind("\n\n", 0, start) + 1, 0):
         lines = text[top : top + HEADER_ROWS * MAX_ROW_CHARS].lstrip().split("\n")[:HEADER_ROWS]
-        for line, below in zip(lines, [*lines[1:], ""], strict=True):
+        for above, line, below in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
             cells = _cells(line)
             if not is_row(line) or len(cells) < max(min(2, width), width / 2):
                 continue
             if top and not _are_names(cells):
                 break
+            if len(set(cells)) < len(cells) and is_row(above) and len(_cells(above)) > 1 and line != row:
+                return f"{above}\n{line}"  # Only the groups above tell these columns apart.
             # Names of groups stand above the columns' own, repeated or with gaps between them.
             has_two_rows = len(set(cells)) < len(_cells(below)) and _are_names(_cells(below))
             return "" if line == row else f"{line}\n{below}" if has_two_rows and below != row else line
