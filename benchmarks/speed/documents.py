@@ -57,7 +57,7 @@ def pdfs(scratch: Path) -> Iterator[Comparison]:
         ours,
         "markitdown, sentence-transformers, LanceDB",
         peer.document["indexing"],
-        target=15,
+        target=12,
         note=f"hit@5: {our_hits} against {their_hits} of {len(questions)}; "
         f"markitdown took {duration(peer.document['converting'])}",
         holds=our_hits >= their_hits,

@@ -24,7 +24,7 @@ QUERIES = ["sales of copper in Elm Cross", "who delivers fabric", "towns"]
 def build(tmp_path, monkeypatch):
     """Build the folder `files`, reading in this process. `build.read` lists the files last opened."""
 
-    def read_files(root, relatives):
+    def read_files(root, relatives, meanwhile):
         build.read = list(relatives)
         return (read_file(root / relative, relative) for relative in relatives)
 

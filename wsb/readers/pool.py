@@ -5,9 +5,10 @@ from __future__ import annotations
 import signal
 import threading
 from collections import deque
-from collections.abc import Generator, Iterable
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import closing, suppress
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +28,7 @@ SECONDS_FOR_INNER_FILES = 1800  # all those of one file
 MEMORY = 2 * 10**9
 MAX_CHILDREN = 4
 FEW_FILES, FEW_BYTES = 20, 200_000  # one child reads that much before a second would have started
+BYTES_AHEAD = 5 * 10**6
 MAX_IDLE_BYTES = 250 * 10**6
 
 _CHILD_ENVIRONMENT = {
@@ -48,6 +50,7 @@ def read_files(
     seconds: float | None = None,
     memory: int = MEMORY,
     pool: ChildPool | None = None,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> Generator[Document]:
     """Yield a document for each file, in order. A file that exceeds `seconds` or `memory` bytes is unread.
 
@@ -55,34 +58,42 @@ def read_files(
     to keep the children for the next call; that pool's memory limit then applies.
     Each file inside another has as long again, but with `seconds` given, none is opened after those.
     A fault of the machine never makes a file unread: if it recurs, `HostError` is raised.
+    `meanwhile` is called once the first files are being read.
     """
     children = pool or reader_pool(memory)
     relatives = list(relatives)
     workers = 1 if _is_little(root, relatives) else min(thread_count(), MAX_CHILDREN)
     threads = ThreadPoolExecutor(workers)
     cancelled = threading.Event()
-    pending: deque[Future[Document]] = deque()
+    readings = (threads.submit(_read, children, root, each, seconds, cancelled) for each in relatives)
     try:
-        for relative in relatives:
-            pending.append(threads.submit(_read, children, root, relative, seconds, cancelled))
-            if len(pending) > workers:  # Reading further ahead would only pile documents up in memory.
-                yield pending.popleft().result()
+        # Reading far ahead would only pile documents up in memory.
+        pending = deque(islice(readings, _files_ahead(root, relatives, workers)))
+        meanwhile()
         while pending:
             yield pending.popleft().result()
+            pending += islice(readings, max(0, workers + 1 - len(pending)))
     finally:
         cancelled.set()
         threads.shutdown(cancel_futures=True)
         children.for_each_idle(_kill_if_grown if pool else Child.close)
 
 
+def _files_ahead(root: Path, relatives: list[str], workers: int) -> int:
+    """How many files to start on: one for each child and the next, or more if they are small."""
+    totals = accumulate(_size(root / each) for each in relatives[:FEW_FILES])
+    return max(workers + 1, sum(total <= BYTES_AHEAD for total in totals))
+
+
 def _is_little(root: Path, relatives: list[str]) -> bool:
+    return len(relatives) <= FEW_FILES and sum(_size(root / each) for each in relatives) <= FEW_BYTES
+
+
+def _size(path: Path) -> int:
     try:
-        return (
-            len(relatives) <= FEW_FILES
-            and sum((root / each).stat().st_size for each in relatives) <= FEW_BYTES
-        )
-    except OSError:
-        return False
+        return path.stat().st_size
+    except OSError:  # The child will say what is wrong with it.
+        return 0
 
 
 def read_batches(source: TableSource, *, seconds: float = SECONDS) -> Generator[pa.RecordBatch | Problem]:
@@ -157,10 +168,7 @@ def _ask(
 
 
 def _seconds_for(path: Path) -> float:
-    try:
-        return SECONDS * max(1, path.stat().st_size / 1e9)
-    except OSError:  # The child will say what is wrong with it.
-        return SECONDS
+    return SECONDS * max(1, _size(path) / 1e9)
 
 
 def _problem(error: CrashError | TimeoutError, seconds: float, memory: int) -> Problem:

@@ -9,24 +9,28 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import lancedb
 import numpy as np
 import pyarrow as pa
 
 from wsb.builders.steps.chunks import Chunk
 from wsb.builders.steps.vectors import KnownVectors
 from wsb.models.threads import thread_count
-from wsb.surface.search.ranking import SCHEMA
-from wsb.surface.search.tables import index_words, stacked_vectors
 
 INDEX_NAME = "documents.lance"
 MAX_PARTS = 16  # about; each takes time to write
 MIN_PART_CHARACTERS = 2**17
 
 
+def load_lancedb() -> None:
+    """This takes seconds, so a build does it while it waits for its files to be read."""
+    import lancedb  # noqa: F401
+
+
 @contextmanager
 def writing_index(out: Path, chunks: Sequence[Chunk], vectors: pa.Array | None) -> Iterator[None]:
     """Write the chunks, and index their words while the block runs, which LanceDB does outside Python."""
+    from wsb.surface.search.tables import index_words
+
     if not chunks:
         yield
         return
@@ -44,6 +48,10 @@ def writing_index(out: Path, chunks: Sequence[Chunk], vectors: pa.Array | None) 
 
 def _write_chunks(out: Path, chunks: Sequence[Chunk], vectors: pa.Array | None) -> Any:
     """They keep their order, in which `read` gives them back."""
+    import lancedb
+
+    from wsb.surface.search.ranking import SCHEMA
+
     os.environ.setdefault("LANCE_CPU_THREADS", str(thread_count()))
     columns = {field.name: pa.array([getattr(c, field.name) for c in chunks], field.type) for field in SCHEMA}
     if any(chunk.heading for chunk in chunks):
@@ -81,6 +89,10 @@ def index_files(artifacts: Path) -> list[str]:
 
 def read_vectors(artifacts: Path) -> KnownVectors:
     """Read the vectors of an index that `writing_index` made with some."""
+    import lancedb
+
+    from wsb.surface.search.tables import stacked_vectors
+
     rows = lancedb.connect(artifacts).open_table(Path(INDEX_NAME).stem).to_arrow()
     headings = rows["heading"].to_pylist() if "heading" in rows.column_names else [""] * len(rows)
     keys = list(zip(rows["text"].to_pylist(), headings, strict=True))

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from wsb.builders.progress import counted
 from wsb.builders.steps.database import DatabaseWriter, StoredTable
+from wsb.builders.steps.index import load_lancedb
 from wsb.builders.steps.memory import Memory
 from wsb.protocol.digests import key_of
 from wsb.protocol.host_faults import raise_if_host_fault
@@ -54,7 +55,7 @@ def read_unit(
     if known:
         log.info("Reusing %d of %d files.", len(known), len(keys))
     new = [file for file in keys if file not in known]
-    with closing(read_files(workspace, new)) as read:
+    with closing(read_files(workspace, new, meanwhile=load_lancedb)) as read:
         documents = counted(read, "reading files", len(new))
         for file, key in keys.items():
             if reading := known.get(file):
