@@ -4,6 +4,7 @@ import json
 from random import Random
 
 import duckdb
+import lancedb
 import pytest
 
 from tests.support.builders import run_builder, unit_spec
@@ -79,7 +80,7 @@ def change(folder, random):
 def contents(out):
     """All that the tools are made from. The files' bytes differ, as DuckDB and LanceDB lay them out."""
     found = {path.name: path.read_text() for pattern in ("*.json", "*.md") for path in out.glob(pattern)}
-    found["rows"] = index.lancedb.connect(out).open_table("documents").to_arrow().to_pylist()
+    found["rows"] = lancedb.connect(out).open_table("documents").to_arrow().to_pylist()
     if (out / "tables.duckdb").exists():
         with duckdb.connect(out / "tables.duckdb", read_only=True) as connection:
             for (name,) in connection.execute("SHOW TABLES").fetchall():
@@ -156,7 +157,7 @@ def test_what_a_builder_changed_after_calling_ours_is_not_reused(build, tmp_path
     cold = contents(first)
     with duckdb.connect(first / "tables.duckdb") as connection:
         connection.execute("UPDATE towns SET docks = docks + 1")
-    index.lancedb.connect(first).open_table("documents").update(values={"vector": [1.0] * 384})
+    lancedb.connect(first).open_table("documents").update(values={"vector": [1.0] * 384})
 
     assert contents(build("updated", previous=first)) == cold
     assert contents(build("in a subfolder", previous=tmp_path)) == cold
