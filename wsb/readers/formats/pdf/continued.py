@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import takewhile
 
 from wsb.readers.formats.pdf.blocks import Block, Line, PageTable
 from wsb.readers.formats.pdf.phrases import phrases_of
@@ -37,9 +38,30 @@ def _with_rest_of(last: PageTable, blocks: list[Block], repeated: set[str]) -> l
         table, taken = _table_from(block, blocks[at + 1 : at + 2])
         if table and (rest := _as_rest_of(last, table)):
             return [*blocks[:at], rest, *blocks[at + taken :]]
+        rest, taken = _with_end_of_row(last, blocks[at : at + _MOST_LINES_IN_A_MARGIN])
+        if rest:
+            return [*blocks[:at], rest, *blocks[at + taken :]]
         if not (is_repeated or (isinstance(block, Line) and _CONTINUED.search(block.text))):
             break
     return blocks
+
+
+def _with_end_of_row(last: PageTable, blocks: list[Block]) -> tuple[PageTable | None, int]:
+    """The rest of a table under the end of a cell that the page break cut, and how many blocks they take."""
+    lines = list(takewhile(lambda block: isinstance(block, Line), blocks))
+    columns = Columns(last.columns)
+    places = {
+        columns.holding(line.words[0].left, line.words[-1].right) for line in lines if isinstance(line, Line)
+    }
+    match blocks[len(lines) :], list(places):
+        case [PageTable(header_rows=0) as table, *_], [int(place)] if place and (
+            rest := _as_rest_of(last, table)
+        ):
+            text = cell_text([line.text for line in lines])
+            row = [text if at == place else "" for at in range(len(columns))]
+            rows = [*rest.rows[: rest.header_rows], row, *rest.rows[rest.header_rows :]]
+            return replace(rest, rows=rows), len(lines) + 1
+    return None, 0
 
 
 def _last_table(blocks: list[Block], next_page: list[Block]) -> PageTable | None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from wsb.readers.asides import split_asides
 from wsb.readers.formats.outline import Outline
 from wsb.readers.formats.pdf.blocks import Block, PageTable
+from wsb.readers.formats.pdf.tables.cells import is_figure
 from wsb.readers.records import Part, Problem, Table
 
 MAX_TABLES = 1000
@@ -45,10 +46,18 @@ def _whole_tables(pages: Mapping[int, Sequence[Block]]) -> list[_WholeTable]:
             body = table.rows[table.header_rows :]
             if table.continues and tables and len(table.rows[0]) == len(tables[-1].start.rows[0]):
                 tables[-1].last_page = number
-                tables[-1].body += body
+                tables[-1].body[-1:] = _joined(tables[-1].body[-1:], body)
             else:
                 tables.append(_WholeTable(table, number, number, body))
     return tables
+
+
+def _joined(last: list[list[str]], rest: list[list[str]]) -> list[list[str]]:
+    """A page break may cut a row, and leave the end of a wrapped cell alone at the top of the next page."""
+    filled = [at for at, cell in enumerate(rest[0]) if cell] if last and rest else []
+    if len(filled) != 1 or not filled[0] or not last[0][filled[0]] or is_figure(last[0][filled[0]]):
+        return last + rest
+    return [[f"{start} {end}".strip() for start, end in zip(last[0], rest[0], strict=True)], *rest[1:]]
 
 
 def _is_sound(table: _WholeTable) -> bool:

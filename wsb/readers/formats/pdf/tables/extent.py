@@ -91,7 +91,7 @@ class TableFinder:
             if (line := self.line(at)) is None:
                 continue
             gap = (line.top - before.bottom) / line.height if before else 0
-            if gap > (3.5 if len(rows) > 1 else 2):
+            if gap > (3.5 if len(rows) > 1 or self._fills(at, last, columns) else 2):
                 break
             if self.is_row(at):
                 if rows and _starts_another(line, rows, columns, gap, is_next=at - last == 1):
@@ -107,6 +107,27 @@ class TableFinder:
                 break
             before = line
         return range(self._top(start, floor, columns), self._bottom(last, columns) + 1)
+
+    def _fills(self, start: int, last: int, columns: Columns) -> bool:
+        """Whether the row after `last` starts here, with cells in three of the columns and none astride."""
+        wrapped = range(last + 1, start)
+        if len(wrapped) > 1 and any(
+            self._phrases[at][0].is_wordy or self._gap_above(at) > 0.7 for at in wrapped
+        ):
+            return False
+        for at in range(start, min(start + 3, len(self._phrases))):
+            if not (line := self.line(at)) or (at > start and self._gap_above(at) > 0.7):
+                return False
+            spans = [columns.under(cell.left, cell.right) for cell in line.cells]
+            if any(first < end for first, end in spans):
+                return False
+            if len({columns.nearest(cell.left, cell.right) for cell in line.cells}) > 2:
+                return True
+        return False
+
+    def _gap_above(self, at: int) -> float:
+        above, below = self._phrases[at - 1][-1], self._phrases[at][-1]
+        return (below.top - above.bottom) / above.height
 
     def _is_taken(self, at: int) -> bool:
         return any(phrase.table for phrase in self._phrases[at])
@@ -144,7 +165,9 @@ class TableFinder:
                 continue
             cell, below = line.cells[0], self._phrases[at + 1][-1]
             gap = (below.top - line.bottom) / line.height
-            if gap > 1.1 or line.height > 1.3 * below.height or self._is_prose(line, columns):
+            is_spaced_alike = len(line.cells) > 1 and start + 1 < len(self._phrases)
+            widest = max(1.1, min(self._gap_above(start + 1) + 0.2, 3.5)) if is_spaced_alike else 1.1
+            if gap > widest or line.height > 1.3 * below.height or self._is_prose(line, columns):
                 break
             if crosses(self._ruling.across, line.middle, below.middle, columns.lefts[0] + 3):
                 break

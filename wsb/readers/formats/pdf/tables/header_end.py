@@ -1,7 +1,13 @@
 """Find where the header of an unruled table ends."""
 
 from wsb.readers.formats.pdf.ruling import Ruling, crosses
-from wsb.readers.formats.pdf.tables.cells import TableLine, are_years, has_amounts
+from wsb.readers.formats.pdf.tables.cells import (
+    TableLine,
+    are_numbered_columns,
+    are_years,
+    has_amounts,
+    has_money,
+)
 
 _MOST_LINES = 9
 _LONGEST_LABEL = 100
@@ -12,6 +18,11 @@ def header_size(lines: list[TableLine], ruling: Ruling) -> int:
     first = lines[0].cells
     is_numbered_item = first[0].is_amount and len(first) < 4 and not has_amounts(lines[0])
     if is_numbered_item or any(len(cell.text) > _LONGEST_LABEL for cell in first):
+        return 0
+    below = (cell.text for line in lines[1:_MOST_LINES] for cell in line.cells[1:])
+    if are_numbered_columns([cell.text for cell in first[1:]], below):
+        return 1
+    if has_money([cell.text for cell in first]) or _starts_wrapped_cell(*lines[:2]):
         return 0
     top = _TableTop(lines, ruling)
     size, width, has_corner = 0, 0, False
@@ -30,6 +41,16 @@ def header_size(lines: list[TableLine], ruling: Ruling) -> int:
             has_corner |= top.is_labelled(at)
             width = max(width, len(line.cells))
     return next((at + 1 for at, line in enumerate(lines[:-1]) if len(line.cells) > 1), 0)
+
+
+def _starts_wrapped_cell(line: TableLine, below: TableLine) -> bool:
+    """Whether the line stands alone over the words of a row of money, as where a table runs on."""
+    if len(line.cells) > 1 or not has_money([cell.text for cell in below.cells]):
+        return False
+    under = [
+        cell for cell in below.cells if cell.left < line.cells[0].right and line.cells[0].left < cell.right
+    ]
+    return len(under) == 1 and not under[0].is_figure
 
 
 class _TableTop:
@@ -105,6 +126,7 @@ class _TableTop:
         if at + 1 == len(self._lines):
             return False
         above, line, below = self._lines[at - 1 : at + 2]
-        is_nearer = below.middle - line.middle < 0.85 * (line.middle - above.middle)
+        step_below, step_above = below.middle - line.middle, line.middle - above.middle
         is_alone = len(line.cells) == 1 and len(above.cells) >= len(below.cells)
-        return is_nearer and is_alone and any(map(has_amounts, self._lines[at + 1 : at + 3]))
+        is_over_amounts = any(map(has_amounts, self._lines[at + 1 : at + 3]))
+        return is_alone and step_below < (0.85 if is_over_amounts else 0.5) * step_above

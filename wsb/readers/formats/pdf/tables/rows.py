@@ -66,9 +66,23 @@ def _tied_by_drawing(lines: list[TableLine], figured: list[bool]) -> list[bool]:
     latest_above = accumulate(map(max, orders), max)
     earliest_below = list(accumulate(map(min, reversed(orders[1:])), min))[::-1]
     tied = [False, *map(gt, latest_above, earliest_below)]
-    rows = list(compress(accumulate(not each for each in tied), figured))
-    is_drawn_otherwise = all(tied[1:]) or len(set(rows)) < 0.9 * len(rows)
+    row_numbers = list(accumulate(int(not each) for each in tied))
+    rows = list(compress(row_numbers, figured))
+    is_drawn_otherwise = (
+        all(tied[1:]) or len(set(rows)) < 0.9 * len(rows) or (any(tied) and _goes_back(lines, row_numbers))
+    )
     return [False] * (len(lines) + 1) if is_drawn_otherwise else [*tied, False]
+
+
+def _goes_back(lines: list[TableLine], row_numbers: list[int]) -> bool:
+    """Whether drawing keeps going back to the first column in one row. Calc draws its wrapped cells last."""
+    drawn = sorted(
+        (cell.phrase.order, cell.first, row)
+        for line, row in zip(lines, row_numbers, strict=True)
+        for cell in line.cells
+    )
+    returns = sum(a[1] > b[1] == 0 and a[2] == b[2] for a, b in pairwise(drawn))
+    return returns > max(1, 0.1 * len(lines))
 
 
 class _Wrapping:

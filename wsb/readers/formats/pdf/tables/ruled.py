@@ -90,11 +90,27 @@ def _unmerged(span: Span, phrases: list[Phrase], grid: Grid) -> dict[Span, list[
         by_start[min(max(grid.column_at(cell.left + 2), left), right)].append(cell.phrase)
     starts = sorted(by_start)
     ends = [start - 1 for start in starts[1:]] + [right]
-    return {(top, start, bottom, end): by_start[start] for start, end in zip(starts, ends, strict=True)}
+    held = [by_start[start] for start in starts]
+    places = _even_groups([each[0] for each in held], left, right, grid) or zip(starts, ends, strict=True)
+    return {(top, start, bottom, end): each for (start, end), each in zip(places, held, strict=True)}
+
+
+def _even_groups(labels: list[Phrase], left: int, right: int, grid: Grid) -> list[tuple[int, int]]:
+    """The first and last column of each label, if they are centred over equally many."""
+    width = (right + 1 - left) // len(labels)
+    groups = [
+        (start, start + width - 1) for start in range(right + 1 - width * len(labels), right + 1, width)
+    ]
+    are_centred = all(
+        abs(label.centre - (grid.xs[first] + grid.xs[last + 1]) / 2) < label.height
+        and not is_amount(label.text)
+        for label, (first, last) in zip(labels, groups, strict=True)
+    )
+    return groups if width > 1 and are_centred else []
 
 
 def _stand_apart(cells: list[Cell], grid: Grid) -> bool:
-    is_list = len(cells) < 2 or is_list_mark(cells[0].text)
+    is_list = len(cells) < 2 or (len(cells) == 2 and is_list_mark(cells[0].text))
     return not is_list and all(
         b.left - a.right > a.phrase.height and grid.column_at(a.right - 2) < grid.column_at(b.left + 2)
         for a, b in pairwise(cells)

@@ -6,7 +6,14 @@ from itertools import pairwise
 from wsb.readers.formats.pdf.blocks import PageTable
 from wsb.readers.formats.pdf.phrases import Phrase, lines_of, words_in_order
 from wsb.readers.formats.pdf.ruling import Ruling
-from wsb.readers.formats.pdf.tables.cells import Cell, TableLine, cell_text, is_amount
+from wsb.readers.formats.pdf.tables.cells import (
+    Cell,
+    TableLine,
+    are_numbered_columns,
+    cell_text,
+    has_money,
+    is_amount,
+)
 from wsb.readers.formats.pdf.tables.columns import Columns
 from wsb.readers.formats.pdf.tables.grids import Grid, Span
 from wsb.readers.formats.pdf.tables.rows import rows_of
@@ -92,6 +99,10 @@ def _phrase(line: list[Phrase]) -> Phrase:
 
 def _header_size(rows: list[list[str]], merges: list[Span]) -> int:
     """The first row, and those under a cell of it that spans columns. A row of amounts is no header."""
+    if are_numbered_columns(rows[0][1:], (cell for row in rows[1:] for cell in row[1:])):
+        return 1
+    if has_money(rows[0]):
+        return 0
     size = 0
     while size < min(len(rows) - 1, 4) and not (rows[size][0] and any(map(is_amount, rows[size][1:]))):
         size += 1
