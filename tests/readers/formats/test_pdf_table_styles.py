@@ -19,7 +19,7 @@ def records(read):
 
 
 def spaced(*lines, top=700):
-    return "".join(row(top - 32 * at, *line) for at, line in enumerate(lines))
+    return "".join(row(top - 38 * at, *line) for at, line in enumerate(lines))
 
 
 def entry(y, day, words, fee=""):
@@ -33,7 +33,7 @@ def test_rows_may_stand_far_apart(lines):
 
 
 def test_labels_over_columns_may_stand_as_far_above_as_the_rows_do(records):
-    page = shown(320, 732, "Spring") + shown(480, 732, "Autumn")
+    page = shown(320, 738, "Spring") + shown(480, 738, "Autumn")
     page += spaced(("Boat", "Up", "Down", "Up", "Down"), ("Heron", *"3142"), ("Otter", *"5867"))
 
     assert list(records(page)[0]) == ["Boat", "Spring Up", "Spring Down", "Autumn Up", "Autumn Down"]
@@ -80,14 +80,11 @@ def test_a_cell_that_a_page_break_cuts_is_whole_in_sql(records):
 
 
 def test_wrapped_cells_that_are_drawn_last_do_not_join_rows(lines):
-    page, wrapped = shown(60, 720, "Keeper") + shown(160, 720, "Post") + shown(300, 720, "Lock"), ""
+    page, wrapped = rows(("Keeper", "Post", "Lock"), ("Ford", "Mate", "Lower"), top=732), ""
     for at, name in enumerate(["Ames", "Bell", "Cole", "Dunn", "Egan"]):
-        y = 700 - 30 * at
-        page += shown(60, y, name) + shown(300, y, "Upper")
-        wrapped += (
-            shown(160, y, "Warden of") + shown(160, y - 11, "the weir") if at else shown(160, y, "Mate")
-        )
-    page += shown(60, 550, "Ford") + shown(160, 550, "Mate") + shown(300, 550, "Lower")
+        y = 702 - 27 * at
+        page += row(y, name, "", "Upper")
+        wrapped += row(y, "", "Warden of") + row(y - 11, "", "the weir")
 
     assert "| Cole | Warden of the weir | Upper |" in lines(page + wrapped)
 
@@ -107,3 +104,35 @@ def test_labels_without_a_line_between_them_head_the_columns_that_they_are_centr
     page += rules([55, 120, 200, 280, 360, 440, 520, 599], [711, 697, 683, 669])
 
     assert list(records(page)[0])[1:5] == ["Spring Up", "Spring Down", "Spring Idle", "Autumn Up"]
+
+
+def test_a_header_alone_at_the_foot_of_a_page_heads_the_rows_on_the_next(records):
+    prose = "".join(shown(60, 700 - 14 * at, "The lock was shut for a week.") for at in range(20))
+    second = entry(700, "Wed", "Tar", "3.25") + entry(686, "Thu", "Oil", "2.50")
+
+    found = records(prose + entry(60, "Day", "Entry", "Fee"), second)
+
+    assert found[0] == {"Day": "Wed", "Entry": "Tar", "Fee": 3.25}
+
+
+def test_a_unit_of_thousands_is_part_of_the_header(records):
+    page = rows(("", "2031", "2030"), ("", "$000", "$000"), ("Tolls", "71", "58"), ("Rents", "12", "9"))
+
+    assert records(page)[0] == {"item": "Tolls", "2031 $000": 71, "2030 $000": 58}
+
+
+def test_labels_in_the_middle_of_rows_of_two_lines_keep_the_rows_apart(lines):
+    page = row(730, "Shift", "Upper", "Lower")
+    for at, shift in enumerate(["Early", "Noon", "Late"]):
+        y = 700 - 29 * at
+        page += shown(60, y - 6, shift) + row(y, "", "Ames") + row(y - 12, "", "Gate")
+        page += row(y, "", "", "Bell") + row(y - 12, "", "", "Weir")
+
+    assert "| Noon | Ames Gate | Bell Weir |" in lines(page)
+
+
+def test_a_word_that_is_drawn_in_pieces_is_whole_on_a_page_of_narrow_columns(lines):
+    page = "".join(row(700 - 9 * at, "Ann", "Bob") for at in range(12))
+    page += shown(60, 580, "Monda") + shown(90.6, 580, "y")
+
+    assert lines(page)[-1] == "Monday"

@@ -23,10 +23,29 @@ def carry_headers(pages: dict[int, list[Block]]) -> dict[int, list[Block]]:
     pages = dict(pages)
     for number, blocks in pages.items():
         before = pages.get(number - 1, [])
-        if last := _last_table(before, blocks):
+        last = _last_above_footer(before, blocks)
+        if isinstance(last, PageTable):
             repeated = set(map(_unnumbered, before[:_MOST_LINES_IN_A_MARGIN]))
             pages[number] = _with_rest_of(last, blocks, repeated | {"", *last.above})
+        elif last and blocks:
+            pages[number] = _with_header_from(last, blocks)
     return pages
+
+
+def _with_header_from(foot: Line, blocks: list[Block]) -> list[Block]:
+    """A header may be left alone at the foot of the page before. It has a label for each column."""
+    margin = blocks[:_MOST_LINES_IN_A_MARGIN]
+    at = next((at for at, block in enumerate(margin) if isinstance(block, PageTable)), 0)
+    table = blocks[at]
+    if not isinstance(table, PageTable) or table.header_rows or len(table.columns) < 3:
+        return blocks
+    cells, columns = cells_of(phrases_of(foot.words)), Columns(table.columns)
+    places = [columns.nearest(cell.left, cell.right) for cell in cells]
+    if places != [(each, each) for each in range(len(columns))] or any(cell.is_amount for cell in cells):
+        return blocks
+    rows = [[cell_text([cell.text]) for cell in cells], *table.rows]
+    merges = tuple((top + 1, left, bottom + 1, right) for top, left, bottom, right in table.merges)
+    return [*blocks[:at], replace(table, rows=rows, header_rows=1, merges=merges), *blocks[at + 1 :]]
 
 
 def _with_rest_of(last: PageTable, blocks: list[Block], repeated: set[str]) -> list[Block]:
@@ -64,18 +83,17 @@ def _with_end_of_row(last: PageTable, blocks: list[Block]) -> tuple[PageTable | 
     return None, 0
 
 
-def _last_table(blocks: list[Block], next_page: list[Block]) -> PageTable | None:
-    """The table that ends a page, with nothing but the footer under it."""
+def _last_above_footer(blocks: list[Block], next_page: list[Block]) -> Block | None:
     footer = {
         _NUMBER.sub("", block.text)
         for block in next_page[-_MOST_LINES_IN_A_MARGIN:]
         if isinstance(block, Line)
     }
     for block in reversed(blocks[-_MOST_LINES_IN_A_MARGIN:]):
-        if isinstance(block, PageTable):
+        if isinstance(block, PageTable) or not (
+            _NUMBER.sub("", block.text) in footer or _CONTINUED.search(block.text)
+        ):
             return block
-        if _NUMBER.sub("", block.text) not in footer and not _CONTINUED.search(block.text):
-            break
     return None
 
 

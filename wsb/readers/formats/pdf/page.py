@@ -27,6 +27,7 @@ from wsb.readers.formats.pdf.words import Word, quarter_turns
 Loss = Literal["", "scanned", "unmapped"]
 
 _TOP_BLOCKS = 12  # These keep their words, as one may be a row of the table on the page before.
+_BOTTOM_BLOCKS = 4  # So do these, as one may be the header of the table on the next.
 _UNKNOWN_WORD = UNKNOWN * 3  # Fewer are a symbol or a ligature, and the reader can see what is missing.
 
 
@@ -62,7 +63,8 @@ def read_page(page: pdfium.PdfPage, index: int, form: Any, with_ocr: bool) -> Pa
         words = [word for word in words if word.text.strip(UNKNOWN)]
     blocks = lay_out(words + added, drawn)
     lines = styled_lines(blocks, layer.handle, bold_fonts(contents.font_names))
-    blocks[_TOP_BLOCKS:] = map(_compact, blocks[_TOP_BLOCKS:], lines[_TOP_BLOCKS:])
+    middle = slice(_TOP_BLOCKS, -_BOTTOM_BLOCKS)
+    blocks[middle] = map(_compact, blocks[middle], lines[middle])
     return Page(blocks, lines, files, has_fields, loss)
 
 

@@ -13,6 +13,7 @@ from wsb.readers.formats.pdf.words import Word, is_beside
 from wsb.readers.runs import Run
 
 _VOWEL_SIGN = 0.45  # Its greatest width, as a share of the text's size.
+_KERNING = 0.2  # How far two letters may overlap, as a share of their height.
 _RESPELLED = re.compile("[\xad\ud800-\udfff\ufb00-\ufdff\ufe70-\ufefc]+")
 _SPACE_IN_INDIC_TEXT = re.compile("[\u0900-\u0dff] (?=[\u0900-\u0dff])")
 
@@ -43,7 +44,7 @@ def _respelled(match: re.Match[str]) -> str:
 
 def _styled_phrases(layer: TextLayer, taken: set[int]) -> Iterator[range]:
     """Each stretch of styled words, with the word that a raised mark belongs to."""
-    split = _split_syllables(layer)
+    split = _split_syllables(layer) | _split_by_line_ends(layer)
     styled = {number - 1 for number in split} | split
     styled |= {
         number for number, word in layer.looked_at.items() if any(each.run[1:] != PLAIN for each in word)
@@ -70,6 +71,31 @@ def _split_syllables(layer: TextLayer) -> set[int]:
     starts = [match.end() for match in _SPACE_IN_INDIC_TEXT.finditer(layer.text)]
     numbers = np.searchsorted(layer.starts, starts).tolist()
     return {number for number in numbers if not _is_spaced(layer, number)}
+
+
+def _split_by_line_ends(layer: TextLayer) -> set[int]:
+    """Words that follow a line end which PDFium made up between touching letters, as where Chrome kerns."""
+    before, after = layer.last_boxes[:-1], layer.first_boxes[1:]
+    gap, height = after[:, 0] - before[:, 2], before[:, 3] - before[:, 1]
+    middle = (after[:, 1] + after[:, 3]) / 2
+    touches = (
+        (-_KERNING * height < gap)
+        & (gap < SPACE * height)
+        & (before[:, 1] < middle)
+        & (middle < before[:, 3])
+    )
+    numbers = np.flatnonzero(touches & (layer.codes[layer.ends[:-1]] == ord("\r"))) + 1
+    return {
+        number for number in numbers.tolist() if _is_level(layer, number) and not _is_spaced(layer, number)
+    }
+
+
+def _is_level(layer: TextLayer, number: int) -> bool:
+    before, after = (
+        layer.character(int(layer.ends[number - 1]) - 1),
+        layer.character(int(layer.starts[number])),
+    )
+    return abs(before.baseline - after.baseline) < 0.05 * before.size
 
 
 def _follows(layer: TextLayer, number: int) -> bool:

@@ -9,6 +9,7 @@ from wsb.readers.formats.pdf.words import LINE_END_HYPHEN, Word
 
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩]|USD|EUR|GBP|CHF)"
 _FIGURE = re.compile(
+    rf"(?!\(?{_CURRENCY} ?'?000\)?$)"  # "£000" is the unit of a column.
     rf"[-–−+(<>~≤≥± ]{{0,3}}(?:{_CURRENCY} ?)?[-–−( ]{{0,3}}(?:[.,]?\d[\d.,' ]*(?<!,)|[-–—−]+)"
     rf"[ )%]{{0,4}}(?:{_CURRENCY}|[CD][Rr]|[-kKmMxX]|bn|bps|pts?)?[*†‡ ]*(?:\^\S+)?"
     r"(?:± ?[\d.,]+%?|\([-–−\d.,% ]+\))?|[†‡#*]|(?i:n[/.]?[am]\.?)|\d\d?:\d\d(?::\d\d)?"

@@ -97,6 +97,8 @@ class _Wrapping:
         self._figures_come_last = self._is_numeric and 2 * sum(self._figured[at] for at in labelled) < len(
             labelled
         )
+        if len(labelled) < 2:  # A label in the middle of a row of two lines is on neither.
+            labelled = [at for at, line in enumerate(lines) if not line.cells[0].first]
         self._row_pairs = list(pairwise(figured if self._is_numeric else labelled))
 
     def goes_on(self, row: list[Cell], at: int) -> bool:
