@@ -45,10 +45,10 @@ def test_text_rise_counts_though_the_size_stays(pdf_text):
     assert pdf_text(content) == "About 10^12 cells"
 
 
-def test_a_mark_that_is_drawn_last_is_set_apart_too(pdf_text):
+def test_a_mark_that_is_drawn_last_joins_its_word(pdf_text):
     mark = shown(60 + width("Stock is 730"), 704, "4", 6)
 
-    assert pdf_text(line("Stock is 730") + line("and rising", y=680) + mark) == "Stock is 730 ^4\nand rising"
+    assert pdf_text(line("Stock is 730") + line("and rising", y=680) + mark) == "Stock is 730^4\nand rising"
 
 
 def test_a_mark_stays_in_its_cell(pdf_text):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 
@@ -14,6 +15,7 @@ from wsb.readers.runs import Run
 
 _VOWEL_SIGN = 0.45  # Its greatest width, as a share of the text's size.
 _KERNING = 0.2  # How far two letters may overlap, as a share of their height.
+_MOST_MARKS_IN_A_COLUMN = 100
 _RESPELLED = re.compile("[\xad\ud800-\udfff\ufb00-\ufdff\ufe70-\ufefc]+")
 _SPACE_IN_INDIC_TEXT = re.compile("[\u0900-\u0dff] (?=[\u0900-\u0dff])")
 
@@ -31,9 +33,29 @@ def finished_words(layer: TextLayer) -> list[Word]:
         pieces += [words[done:start], phrases]
         done = stop
     words = list(chain(*pieces, words[done:]))
+    if marks := {word for _, phrases in rewritten.values() for word in phrases if word.text.startswith("^")}:
+        words = _with_marks_joined(words, marks)
     if not layer.text.isascii() and _RESPELLED.search(layer.text):
         words = [word._replace(text=_RESPELLED.sub(_respelled, word.text)) for word in words]
     return [word for word in words if word.text] if "\xad" in layer.text else words
+
+
+def _with_marks_joined(words: list[Word], marks: set[Word]) -> list[Word]:
+    """A raised mark that was drawn apart from its word joins the word that it touches."""
+    by_left: dict[int, list[Word]] = defaultdict(list)
+    for mark in marks:
+        for near in range(round(mark.left) - 1, round(mark.left) + 2):
+            by_left[near].append(mark)
+    joined, taken = [], set()
+    for word in words:
+        for mark in by_left.get(round(word.right), [])[:_MOST_MARKS_IN_A_COLUMN]:
+            if word not in marks and mark not in taken and word.top < mark.bottom < word.bottom:
+                taken.add(mark)
+                joined.append(word._replace(text=word.text + mark.text, right=mark.right))
+                break
+        else:
+            joined.append(word)
+    return [word for word in joined if word not in taken]
 
 
 def _respelled(match: re.Match[str]) -> str:
