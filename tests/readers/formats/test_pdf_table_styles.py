@@ -136,3 +136,12 @@ def test_a_word_that_is_drawn_in_pieces_is_whole_on_a_page_of_narrow_columns(lin
     page += shown(60, 580, "Monda") + shown(90.6, 580, "y")
 
     assert lines(page)[-1] == "Monday"
+
+
+@pytest.mark.parametrize(
+    "header", [("", "30.06.2031", "30.06.2030", "30.06.2029"), ("Item", "Net", "15%", "Gross")]
+)
+def test_dates_or_a_rate_among_words_may_head_columns(records, header):
+    page = rows(header, ("Tolls", "40", "6", "46"), ("Rents", "20", "3", "23"))
+
+    assert records(page)[1][header[2]] == 3

@@ -1,7 +1,6 @@
 """Make the cells of a line from its phrases, and tell figures from words."""
 
 import re
-from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
 
 from wsb.readers.formats.pdf.phrases import Phrase
@@ -15,8 +14,6 @@ _FIGURE = re.compile(
     r"(?:± ?[\d.,]+%?|\([-–−\d.,% ]+\))?|[†‡#*]|(?i:n[/.]?[am]\.?)|\d\d?:\d\d(?::\d\d)?"
 )
 _YEAR = re.compile(r"(?:19|20)\d\d[*†‡ ]*(?:\^\S+|\(\d\))?")
-_NOT_WHOLE = re.compile(r"[:%$€£]|[.,]\d\d?(?!\d)|^\D+$")
-_CENTS = re.compile(r"(?<![\d.])\d[\d,]*\.\d\d(?![\d.%])|\d,\d\d(?![\d%])")
 _LIST_MARK = re.compile(
     r"[^\w\s$€£¥%#]|o|\^\S+|[(\[]?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]{2,4})[.)\]]|\([a-z]{2,3}\)|\d+(?:\.\d+)+\."
 )
@@ -68,27 +65,12 @@ def has_amounts(line: TableLine) -> bool:
     )
 
 
-def has_money(texts: list[str]) -> bool:
-    """Whether words stand beside sums such as 41.20, which a row has and a header has not."""
-    has_words = any(text[:1].isalpha() for text in texts)
-    return has_words and any(_CENTS.search(text) and is_figure(text) for text in texts[1:])
-
-
 def are_years(cells: list[Cell]) -> bool:
     """Whether these could head columns, as 2030 and 2031 do. 2000 and 1950 are more likely amounts."""
     if not all(_YEAR.fullmatch(cell.text) for cell in cells):
         return False
     years = sorted({int(cell.text[:4]) for cell in cells})
     return len(years) > 1 and all(later - year <= 10 for year, later in pairwise(years))
-
-
-def are_numbered_columns(first: Sequence[str], below: Iterable[str]) -> bool:
-    """Whether the `first` values are a header: rising whole numbers, such as sizes, over other figures."""
-    if len(first) < 3 or not all(text.isdecimal() and is_figure(text) for text in first):
-        return False
-    is_rising = all(int(text) < int(after) for text, after in pairwise(first))
-    figures = list(filter(is_figure, below))
-    return is_rising and len(figures) > len(first) and all(map(_NOT_WHOLE.search, figures))
 
 
 def is_figure(text: str) -> bool:

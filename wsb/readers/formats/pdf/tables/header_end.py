@@ -3,11 +3,10 @@
 from wsb.readers.formats.pdf.ruling import Ruling, crosses
 from wsb.readers.formats.pdf.tables.cells import (
     TableLine,
-    are_numbered_columns,
     are_years,
     has_amounts,
-    has_money,
 )
+from wsb.readers.formats.pdf.tables.first_row import has_money, is_header_with_figures
 
 _MOST_LINES = 9
 _LONGEST_LABEL = 100
@@ -19,10 +18,10 @@ def header_size(lines: list[TableLine], ruling: Ruling) -> int:
     is_numbered_item = first[0].is_amount and len(first) < 4 and not has_amounts(lines[0])
     if is_numbered_item or any(len(cell.text) > _LONGEST_LABEL for cell in first):
         return 0
-    below = (cell.text for line in lines[1:_MOST_LINES] for cell in line.cells[1:])
-    if are_numbered_columns([cell.text for cell in first[1:]], below):
+    texts, *below = ([cell.text for cell in line.cells] for line in lines[:_MOST_LINES])
+    if has_amounts(lines[0]) and has_amounts(lines[1]) and is_header_with_figures(texts, below):
         return 1
-    if has_money([cell.text for cell in first]) or _starts_wrapped_cell(*lines[:2]):
+    if has_money(texts) or _starts_wrapped_cell(*lines[:2]):
         return 0
     top = _TableTop(lines, ruling)
     size, width, has_corner = 0, 0, False

@@ -9,12 +9,11 @@ from wsb.readers.formats.pdf.ruling import Ruling
 from wsb.readers.formats.pdf.tables.cells import (
     Cell,
     TableLine,
-    are_numbered_columns,
     cell_text,
-    has_money,
     is_amount,
 )
 from wsb.readers.formats.pdf.tables.columns import Columns
+from wsb.readers.formats.pdf.tables.first_row import has_money, is_header_with_figures
 from wsb.readers.formats.pdf.tables.grids import Grid, Span
 from wsb.readers.formats.pdf.tables.rows import rows_of
 
@@ -99,7 +98,7 @@ def _phrase(line: list[Phrase]) -> Phrase:
 
 def _header_size(rows: list[list[str]], merges: list[Span]) -> int:
     """The first row, and those under a cell of it that spans columns. A row of amounts is no header."""
-    if are_numbered_columns(rows[0][1:], (cell for row in rows[1:] for cell in row[1:])):
+    if is_header_with_figures(rows[0], rows[1:]):
         return 1
     if has_money(rows[0]):
         return 0
