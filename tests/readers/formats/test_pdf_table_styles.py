@@ -134,8 +134,9 @@ def test_labels_in_the_middle_of_rows_of_two_lines_keep_the_rows_apart(lines):
 def test_a_word_that_is_drawn_in_pieces_is_whole_on_a_page_of_narrow_columns(lines):
     page = "".join(row(700 - 9 * at, "Ann", "Bob") for at in range(12))
     page += shown(60, 580, "Monda") + shown(90.6, 580, "y")
+    page += shown(60, 568, "4.2") + shown(73.9, 568, "T") + shown(80, 568, "olls")
 
-    assert lines(page)[-1] == "Monday"
+    assert lines(page)[-2:] == ["Monday", "4.2 Tolls"]
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from wsb.readers.runs import Run
 _VOWEL_SIGN = 0.45  # Its greatest width, as a share of the text's size.
 _KERNING = 0.2  # How far two letters may overlap, as a share of their height.
 _MOST_MARKS_IN_A_COLUMN = 100
+_CAPITALISED = re.compile(r"[A-Z](?:\r\n)?[a-z]")  # A title may touch its number.
 _RESPELLED = re.compile("[\xad\ud800-\udfff\ufb00-\ufdff\ufe70-\ufefc]+")
 _SPACE_IN_INDIC_TEXT = re.compile("[\u0900-\u0dff] (?=[\u0900-\u0dff])")
 
@@ -108,7 +109,10 @@ def _split_by_line_ends(layer: TextLayer) -> set[int]:
     )
     numbers = np.flatnonzero(touches & (layer.codes[layer.ends[:-1]] == ord("\r"))) + 1
     return {
-        number for number in numbers.tolist() if _is_level(layer, number) and not _is_spaced(layer, number)
+        number
+        for number in numbers.tolist()
+        if _is_level(layer, number)
+        and not (_CAPITALISED.match(layer.text, layer.starts[number]) or _is_spaced(layer, number))
     }
 
 
