@@ -1,16 +1,33 @@
 """Take an embedded file out of the OLE object that Office wraps it in."""
 
 import re
+from collections.abc import Iterable, Iterator
 from io import BytesIO
 from pathlib import PureWindowsPath
 
 from wsb.protocol.host_faults import raise_if_host_fault
 from wsb.readers.formats.office.kinds import SUFFIXES_BY_STREAM
+from wsb.readers.inner import read_inner
+from wsb.readers.records import Part, Problem
 
 _GRAPH = re.compile(rb"\x09\x08..\x80\x06", re.DOTALL)  # Microsoft Graph's charts only look like workbooks.
 _ATTACHED = "\x01Ole10Native"
 # A size, the type, the label, the source's path, two numbers, a temporary path, and the size of the data.
 _ATTACHED_HEADER = re.compile(rb".{4}\x02\0([^\0]*)\0[^\0]*\0.{8}[^\0]*\0(.{4})", re.DOTALL)
+
+
+def embedded_parts(objects: Iterable[bytes]) -> Iterator[Part]:
+    """Read the documents among these OLE objects, and report the others, such as old equations."""
+    unread = 0
+    for number, data in enumerate(objects, 1):
+        if data.startswith(b"\xd0\xcf\x11\xe0") and (file := unwrapped(data, f"object {number}")):
+            yield from read_inner(*file)
+        else:
+            unread += 1
+    if unread:
+        yield Problem(
+            "cut", f"embedded objects, such as old equations, were not read ({unread}); save it as PDF"
+        )
 
 
 def unwrapped(data: bytes, stem: str) -> tuple[str, bytes] | None:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from lxml import etree
 
-from wsb.readers.formats.embedded import embedded_parts
 from wsb.readers.formats.flow import add_blocks, one_line
+from wsb.readers.formats.office.ole_objects import embedded_parts
 from wsb.readers.formats.office.slide_parts import deck_parts
 from wsb.readers.formats.opendocument.content import Content
 from wsb.readers.formats.opendocument.names import attribute, qualified

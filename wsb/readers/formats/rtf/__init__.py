@@ -9,9 +9,9 @@ from pathlib import Path
 from striprtf.striprtf import destinations
 
 from wsb.protocol.errors import InputError
-from wsb.readers.formats.embedded import embedded_parts
 from wsb.readers.formats.flow import add_blocks
 from wsb.readers.formats.html import add_html
+from wsb.readers.formats.office.ole_objects import embedded_parts
 from wsb.readers.formats.outline import ONLY_PICTURES, Outline
 from wsb.readers.formats.rtf.content import Content
 from wsb.readers.formats.rtf.fonts import Fonts

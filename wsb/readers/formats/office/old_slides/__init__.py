@@ -8,11 +8,11 @@ from pathlib import Path
 from olefile import OleFileIO
 
 from wsb.readers.asides import comment
-from wsb.readers.formats.embedded import embedded_parts
 from wsb.readers.formats.flow import Block, Paragraph, one_line
 from wsb.readers.formats.office.old_slides.drawings import Drawing
 from wsb.readers.formats.office.old_slides.records import Kind, Record, stored_records
 from wsb.readers.formats.office.old_slides.texts import Texts
+from wsb.readers.formats.office.ole_objects import embedded_parts
 from wsb.readers.formats.office.package import MAX_UNPACKED_BYTES
 from wsb.readers.formats.office.slide_parts import Shape, Slide, deck_parts
 from wsb.readers.records import Part, Problem
