@@ -6,6 +6,7 @@ from io import BytesIO
 from pathlib import PureWindowsPath
 
 from wsb.protocol.host_faults import raise_if_host_fault
+from wsb.readers.choice import COMPOUND_FILE
 from wsb.readers.formats.office.kinds import SUFFIXES_BY_STREAM
 from wsb.readers.inner import read_inner
 from wsb.readers.records import Part, Problem
@@ -20,7 +21,7 @@ def embedded_parts(objects: Iterable[bytes]) -> Iterator[Part]:
     """Read the documents among these OLE objects, and report the others, such as old equations."""
     unread = 0
     for number, data in enumerate(objects, 1):
-        if data.startswith(b"\xd0\xcf\x11\xe0") and (file := unwrapped(data, f"object {number}")):
+        if data.startswith(COMPOUND_FILE) and (file := unwrapped(data, f"object {number}")):
             yield from read_inner(*file)
         else:
             unread += 1

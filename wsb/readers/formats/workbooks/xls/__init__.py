@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from wsb.protocol.errors import InputError
+from wsb.readers.choice import COMPOUND_FILE
 from wsb.readers.formats.workbooks.details import PLAIN_STYLE, Cell, Font, Row, SheetDetails, Style, runs_from
 from wsb.readers.formats.workbooks.number_formats import telling_format
 from wsb.readers.formats.workbooks.xls.records import Records
@@ -23,7 +24,7 @@ _NUMBER_TYPES = (2, 3)  # xlrd's XL_CELL_NUMBER and XL_CELL_DATE
 
 def is_xls(path: Path) -> bool:
     with path.open("rb") as stream:
-        return stream.read(4) == b"\xd0\xcf\x11\xe0"
+        return stream.read(len(COMPOUND_FILE)) == COMPOUND_FILE
 
 
 class XlsBook:
