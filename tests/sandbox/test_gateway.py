@@ -72,6 +72,10 @@ def test_a_job_reaches_the_model_and_never_the_key(run):
 
     assert ran.report[0] == "The key is [key]"
     assert KEY not in str(ran.report)
+    variables = ran.report[1]
+    assert variables["OPENAI_API_BASE"] == variables["OPENAI_BASE_URL"]
+    assert f"{variables['ANTHROPIC_BASE_URL']}/v1" == variables["OPENAI_BASE_URL"]
+    assert variables["ANTHROPIC_API_KEY"]
     assert server.requests[0].headers["authorization"] == f"Bearer {KEY}"
     assert (ran.outcome.usage.tokens, ran.outcome.usage.calls) == (15, 1)
 

@@ -1,6 +1,6 @@
 """A script that relays a port on the job's loopback to the gateway's unix socket.
 
-Given a command, it runs that with OPENAI_BASE_URL set. Without one, it prints the URL and keeps running.
+Given a command, it runs that with the clients' variables set. Without one, it prints the URL and stays.
 """
 
 import asyncio
@@ -9,6 +9,8 @@ import os
 import sys
 from contextlib import closing, suppress
 
+from wsb.sandbox.client_variables import client_variables
+
 
 async def main(socket: str, command: list[str]) -> int:
     server = await asyncio.start_server(functools.partial(_relay, socket), "127.0.0.1", 0)
@@ -16,7 +18,7 @@ async def main(socket: str, command: list[str]) -> int:
     if not command:
         print(url, flush=True)
         await server.serve_forever()
-    child = await asyncio.create_subprocess_exec(*command, env={**os.environ, "OPENAI_BASE_URL": url})
+    child = await asyncio.create_subprocess_exec(*command, env={**os.environ, **client_variables(url)})
     code = await child.wait()
     return code if code >= 0 else 128 - code
 

@@ -34,8 +34,6 @@ def own_mounts(job: Job, scratch: Path) -> dict[str, Path]:
 
 def own_env(job: Job) -> dict[str, str]:
     env = {"HOME": TMP, "TMPDIR": TMP, "USER": "builder", "WSB_OUT": OUT, "PYTHONUNBUFFERED": "1"}
-    if job.gateway:
-        env["OPENAI_API_KEY"] = "not-needed"  # clients refuse to start without one
     if job.packages:
         env["PATH"] = PATH
     return env | dict(job.env)
