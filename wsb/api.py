@@ -147,9 +147,11 @@ class Harness:
         from wsb.run.incomplete_results import incomplete_results
         from wsb.run.outputs import Results
         from wsb.run.serve import serve_all
+        from wsb.run.stage_models import warn_if_not_built_with
         from wsb.store.carrying import carry_all
 
         require_a_price(runner, plan)
+        warn_if_not_built_with(runner.workflow, plan.builders)
         if runner.options.dry_run:
             return Results([], dry_run=estimate(runner, plan.to_build, plan.reused))
         carry_all(plan.to_carry)  # a freeze whose questions alone have changed is kept

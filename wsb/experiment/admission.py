@@ -13,7 +13,7 @@ from wsb.workflows.workflow import Stage, Workflow
 
 HOLDS_GOLD = f"It contains a gold answer, shown as {MASK}. Say it in other words."
 
-_SETTINGS = ("feedback_to", "max_cycles", "derive_first", "tools", "steps", "max_tokens")
+_SETTINGS = ("feedback_to", "max_cycles", "derive_first", "tools", "steps", "max_tokens", "model")
 _FILES_BULLET = re.compile(r"^\W*(?:in|out)puts?\W*:.*", re.IGNORECASE | re.MULTILINE)
 
 
@@ -34,6 +34,8 @@ def admit(hypothesis: Hypothesis, current: Workflow, guard: GoldGuard) -> Admiss
         changed = parse_workflow(text, current.name, origin="The changed workflow")
     except InputError as error:
         return Admission(None, diff, guard.masked(str(error)))
+    if hypothesis.proposed and not changed.models <= current.models:
+        return Admission(None, diff, "It names a model that the workflow does not. Only the user may.")
     changes = _changes(current, changed)
     if not changes:
         return Admission(None, diff, "It changes nothing that a stage is told or allowed.")

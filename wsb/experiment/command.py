@@ -21,6 +21,7 @@ from wsb.run.context import Context
 from wsb.run.estimate import estimate
 from wsb.run.importing import fetch_units, with_questions
 from wsb.run.outputs import Estimate
+from wsb.run.stage_models import warn_of_ignored_keys
 from wsb.store.paths import checked_name
 from wsb.util.output import Output, console_on, written
 from wsb.util.progress import log
@@ -76,6 +77,7 @@ def _plan(context: Context, patterns: Sequence[str], options: ExperimentOptions)
     if options.worker not in (None, "staged") or not options.model:
         raise InputError("An experiment runs workflows, so it needs --model and the staged Worker.")
     baseline = load_workflow(options.workflow or DEFAULT_WORKFLOW)
+    warn_of_ignored_keys(baseline)
     if not (options.hypotheses or options.rounds):
         raise InputError(
             "There is nothing to try. Give --hypothesis FILE, or --rounds N for the model's own."

@@ -135,7 +135,8 @@ def _settings(given: object) -> dict[str, Setting]:
     settings = {}
     for key, value in (given or {}).items():
         name = str(key).strip().casefold().replace("_", "-")
-        text = "" if value is None else str(value).strip().casefold()
+        text = "" if value is None else str(value).strip()
+        text = text if name == "model" else text.casefold()
         settings[name] = tuple(map(str, value)) if isinstance(value, list) else text
     if "name" in settings:
         raise InputError("A stage cannot be renamed.")

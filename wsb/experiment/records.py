@@ -49,6 +49,11 @@ class FullRun(Record):
     failures: dict[str, int] = Field(description="Missed answers by failure class. One may be in several.")
     usage: Usage = Field(description="What the answers used.")
     replies: AnyReplies = Replies()
+    stage_replies: dict[str, Replies] = Field(
+        default={},
+        exclude_if=lambda replies: not replies,
+        description="By the name of each model that a stage names. They are not in `replies`.",
+    )
 
 
 class Attempt(Record):

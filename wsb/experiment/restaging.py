@@ -7,6 +7,7 @@ import yaml
 
 from wsb.experiment.edits import split_at_section
 from wsb.protocol.errors import InputError
+from wsb.workflows.front_matter import standard_key
 from wsb.workflows.prose import Section
 from wsb.workflows.workflow import ANSWERS, CONTEXT, Workflow
 
@@ -103,13 +104,14 @@ def _split(text: str) -> tuple[str, dict[str, Any], str]:
         front = yaml.load("".join(lines[start + 1 : end]), Loader=yaml.BaseLoader)
     except yaml.YAMLError as error:
         raise InputError(f"The front matter cannot be edited: {getattr(error, 'problem', error)}.") from None
+    front = _standard(front)
     stages = front["stages"] = _standard(front["stages"])
     stages["states"] = list(map(_standard, stages["states"]))
     return "".join(lines[: start + 1]), front, "".join(lines[end:])
 
 
 def _standard(entry: State) -> State:
-    return {key.casefold().replace("_", "-"): value for key, value in entry.items()}
+    return {standard_key(key): value for key, value in entry.items()}
 
 
 def _name(state: State) -> str:

@@ -1,7 +1,7 @@
 """Build, serve and score an experiment's workflows, apart from the user's own runs."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from wsb.builders.registry import DEFAULT
@@ -11,6 +11,7 @@ from wsb.experiment.records import FullRun
 from wsb.options.commands import ExperimentOptions
 from wsb.options.groups import BuilderOptions
 from wsb.options.values import parse_pairs
+from wsb.protocol.answers import stage_models_of
 from wsb.protocol.builds import BuilderSpec
 from wsb.protocol.errors import WsbError
 from wsb.protocol.replies import Replies
@@ -23,14 +24,14 @@ from wsb.run.builders import choose_builders
 from wsb.run.context import Context
 from wsb.run.plan import plan_builds
 from wsb.run.serve import WorkerRunner
+from wsb.run.stage_models import MODELER, warn_if_not_built_with
+from wsb.scoring.stage_uses import AnswerUse, replies_of, uses_in, uses_outside
 from wsb.scoring.statistics import Average
 from wsb.store.builds import StoredBuild
 from wsb.store.paths import EXPERIMENT_BUILDS
 from wsb.store.results import unit_result
 from wsb.util.progress import progress
 from wsb.workflows.workflow import Workflow
-
-MODELER = "modeler"
 
 
 @dataclass(frozen=True)
@@ -47,14 +48,20 @@ class Measurement:
     scores: list[Score]
     misses: list[Miss]
     replies: list[Replies] = field(default_factory=list)
+    stage_models: Mapping[str, str] = field(default_factory=dict)
 
     def summary(self, average: Average) -> FullRun:
+        by_model: dict[str, list[AnswerUse]] = defaultdict(list)
+        for stage, model in self.stage_models.items():
+            by_model[model] += uses_in(stage, self.scores)
+        outside = replies_of(uses_outside(self.stage_models, self.scores))
         return FullRun(
             score=mean_mark(self.scores, average),
             missed=sum(mark < 1 for mark in marks_of(self.scores).values()),
             failures=dict(Counter(each for miss in self.misses for each in miss.classes).most_common()),
             usage=usage_of(self.scores),
-            replies=Replies.total(self.replies),
+            replies=outside if self.stage_models else Replies.total(self.replies),
+            stage_replies={model: replies_of(uses) for model, uses in by_model.items()},
         )
 
 
@@ -94,7 +101,9 @@ class ExperimentRunner:
             builder_model_options=self.options.builder_model_options,
             builder_options=given,
         )
-        return choose_builders(chosen, self.options)["experiment"]
+        builder = choose_builders(chosen, self.options)["experiment"]
+        warn_if_not_built_with(workflow, [builder])
+        return builder
 
     def tasks(self, variant: Variant, units: Sequence[Unit]) -> list[BuildTask]:
         return plan_builds(self.context, {EXPERIMENT_BUILDS: variant.builder}, units, self.options)
@@ -118,7 +127,7 @@ class ExperimentRunner:
             if problems:
                 raise WsbError(problems[0])
         has_reviewer = any(stage.feedback_to for stage in variant.workflow.stages)
-        measurement = Measurement([], [])
+        measurement = Measurement([], [], stage_models=stage_models_of(worker.worker.spec))
         for build in builds:
             part = unit_result(build, worker.key, self.options.trials, detailed=True)
             measurement.scores.extend(part.scores)

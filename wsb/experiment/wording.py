@@ -90,11 +90,10 @@ def too_few_misses(experiment: Experiment) -> str:
 
 
 def notes(experiment: Experiment) -> Iterator[str]:
-    runs = filter(None, [experiment.baseline, *(attempt.run for attempt in experiment.attempts)])
-    uses: Uses = [("", {"worker": ModelUse.of(experiment.model, (run.replies for run in runs))})]
-    if changes := change_notes(uses):
-        yield f"{changes[0]} A gain may be the model's, and not the workflow's."
-    yield from model_lines(uses)
+    for uses in _model_uses(experiment):
+        if changes := change_notes(uses):
+            yield f"{changes[0]} A gain may be the model's, and not the workflow's."
+        yield from model_lines(uses)
     if experiment.waiting:
         yield f"Not decided yet: {some_of(experiment.waiting, NAMES_SHOWN)}."
     if experiment.groups == 1:
@@ -115,6 +114,14 @@ def notes(experiment: Experiment) -> Iterator[str]:
     if experiment.gold_in_baseline:
         questions = figures.plural(experiment.gold_in_baseline, "question")
         yield f"The baseline's own text contains the gold answer of {questions}."
+
+
+def _model_uses(experiment: Experiment) -> Iterator[Uses]:
+    runs = list(filter(None, [experiment.baseline, *(attempt.run for attempt in experiment.attempts)]))
+    yield [("", {"worker": ModelUse.of(experiment.model, (run.replies for run in runs))})]
+    for model in dict.fromkeys(model for run in runs for model in run.stage_replies):
+        replies = (run.stage_replies[model] for run in runs if model in run.stage_replies)
+        yield [("", {"stage": ModelUse.of(model, replies)})]
 
 
 def attempts_table(experiment: Experiment) -> ReportTable:

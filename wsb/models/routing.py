@@ -39,6 +39,12 @@ def endpoint_of(model: str) -> Endpoint:
     return replace(endpoint, prefix=prefix) if provider_at(endpoint.base) is provider else endpoint
 
 
+def is_set_up(endpoint: Endpoint) -> bool:
+    """Whether a variable gives its address or its provider's key. WSB_API_KEY may be for another server."""
+    has_own_key = endpoint.key is not None and endpoint.key_variable != "WSB_API_KEY"
+    return has_own_key or bool(_variable(endpoint.base_variable))
+
+
 def providers_with_keys() -> list[Provider]:
     return [provider for provider in PROVIDERS if _first_set(provider.key_variables)]
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar, dataclass_transform, get_args, get_origin
 
 from wsb.protocol.errors import InputError
+from wsb.util.progress import one_command
 
 Returned = TypeVar("Returned")
 
@@ -70,7 +71,8 @@ def command(record: type[Options] = Options) -> Callable[[Callable[..., Returned
             }
             if flags:
                 values["options"] = record(**{name: values.pop(name) for name in flags if name in values})
-            return method(self, **values)
+            with one_command():
+                return method(self, **values)
 
         checked.__signature__ = signature  # type: ignore[attr-defined]
         checked.__doc__ = f"{method.__doc__}\n" + "".join(

@@ -66,6 +66,10 @@ class PriceOptions(Options):
         PriceText, Flag("The same for the Builder's model. Default: --price.", "IN/OUT")
     ] = None
     judge_price: JudgePrice = None
+    stage_prices: Annotated[
+        OptionPairs,
+        Flag("The same for a model that a workflow's stage names.", "MODEL=IN/OUT", repeats="stage_price"),
+    ] = ()
 
 
 class SpendingOptions(PriceOptions):

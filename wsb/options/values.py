@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from wsb.options.base import Options
-from wsb.options.groups import BudgetOptions, PriceText
+from wsb.options.groups import BudgetOptions, OptionPairs, PriceText
 from wsb.protocol.builds import BuildBudget
 from wsb.protocol.errors import InputError
 from wsb.protocol.usage import Price
@@ -61,6 +61,11 @@ def parse_price(price: PriceText) -> Price | None:
             "Other kinds of token may follow: 1/5,cached=0.1,write=1.25,reasoning=5."
         )
     return Price(**rates, currency="".join(signs))
+
+
+def parse_stage_prices(given: OptionPairs) -> dict[str, Price]:
+    pairs = given if isinstance(given, Mapping) else parse_pairs(given, "--stage-price")
+    return {model: price for model, text in pairs.items() if (price := parse_price(text))}
 
 
 def parse_pairs(

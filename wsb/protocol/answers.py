@@ -90,11 +90,25 @@ class RetrievalSpec(WorkerSpec):
     kind: Literal["retrieval"]  # type: ignore[assignment]
 
 
+class StageModelsSpec(WorkerSpec):
+    """A staged Worker with more than one model. A class apart for the same reason."""
+
+    stage_models: dict[str, str] = Field(description="For each stage that does not run on `model`.")
+
+    @property
+    def label(self) -> str:
+        return "".join([super().label, *(f"+{stage}={name}" for stage, name in self.stage_models.items())])
+
+
+def stage_models_of(spec: WorkerSpec) -> dict[str, str]:
+    return spec.stage_models if isinstance(spec, StageModelsSpec) else {}
+
+
 class Serving(Stored):
     """A Worker that was asked to serve a run, and what it was asked for."""
 
     key: str = Field(description="A hash of the spec and the endpoint. It names the answers' folder.")
-    worker: WorkerSpec | RetrievalSpec
+    worker: WorkerSpec | RetrievalSpec | StageModelsSpec
     units: tuple[str, ...]
     trials: int
     at: str

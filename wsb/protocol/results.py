@@ -21,6 +21,14 @@ Cause = Literal[
 ]
 
 
+class StageUse(Record):
+    """What one stage of a workflow used for one answer."""
+
+    usage: Usage
+    models: tuple[str, ...] = Field(description="As the server named them.")
+    replayed: int
+
+
 class Score(Record):
     """One prediction's marks. It holds no question or gold text, so it can be published."""
 
@@ -48,6 +56,11 @@ class Score(Record):
     )
     failure: str = Field(
         default="", exclude_if=lambda text: not text, description="Why there was no surface."
+    )
+    stages: dict[str, StageUse] = Field(
+        default={},
+        exclude_if=lambda stages: not stages,
+        description="A staged Worker's usage, by stage. What the tools used is under the empty name.",
     )
 
     @property

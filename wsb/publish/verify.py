@@ -236,7 +236,9 @@ class _CheckedUnit(BundledFreeze):
                 )
             ours, theirs = (each.model_dump(include=RECOMPUTED, exclude=unknown) for each in (again, score))
             expect(
-                ours == theirs and score.budgeted in (None, again.budgeted),
+                ours == theirs
+                and score.budgeted in (None, again.budgeted)
+                and (not trial.traces or score.stages in ({}, again.stages)),
                 f"the score of {score.question} in {self.unit.id} does not follow from the gold",
             )
 

@@ -234,7 +234,9 @@ def costs_table(summaries: Sequence[Summary]) -> ReportTable:
     def money(label: str, role: Role, amounts: Sequence[float | None]) -> ReportRow:
         """An unknown price is spelled out beside any that is known. With none, there are no such rows."""
         cells = [
-            UNKNOWN if amount is None and role in c.prices and shows_money else figures.cost(amount, "money")
+            UNKNOWN
+            if amount is None and shows_money and any(price.role == role for price in c.prices.values())
+            else figures.cost(amount, "money")
             for c, amount in zip(costs, amounts, strict=True)
         ]
         return ReportRow(label, tuple(cells))

@@ -7,12 +7,11 @@ from wsb.report.figures import listed, plural
 from wsb.report.prices import price_notes
 from wsb.report.tables import names
 from wsb.scoring.models_used import ModelUse
-from wsb.scoring.money import Role
 from wsb.scoring.summary import Summary
 from wsb.util.text import some_of
 
-Uses = Sequence[tuple[str, Mapping[Role, ModelUse]]]  # each under a run's name, or none
-ROLES: dict[Role, str] = {"worker": "Worker", "builder": "Builder", "judge": "judge"}
+Uses = Sequence[tuple[str, Mapping[str, ModelUse]]]  # each under a run's name, or none
+ROLES: dict[str, str] = {"worker": "Worker", "builder": "Builder", "judge": "judge"}
 MODELS_NAMED = 8
 
 
@@ -26,30 +25,34 @@ def what_ran(summaries: Sequence[Summary]) -> list[str]:
     return model_lines(uses_of(summaries)) + price_notes(prices)
 
 
-def model_lines(uses: Uses, roles: Mapping[Role, str] = ROLES) -> list[str]:
+def model_lines(uses: Uses, roles: Mapping[str, str] = ROLES) -> list[str]:
     """Name each model as it was asked for and as its server did, and count the replayed replies.
 
     One that changed is left to `change_notes`.
     """
     named = [
-        (f"The {roles[role]}'s model{{who}}: ", _asked_and_reported(roles[role], use), name)
+        (
+            f"The {roles.get(role, role)}'s model{{who}}: ",
+            _asked_and_reported(roles.get(role, role), use),
+            name,
+        )
         for name, role, use in _each(uses)
         if not use.changed
     ]
     replayed = [
         ("Replayed from the store{who}, and not paid for again: ", f"{listed(counts)}.", name)
         for name, own in uses
-        if (counts := [_replayed(roles[role], use) for role, use in own.items() if use.replayed])
+        if (counts := [_replayed(roles.get(role, role), use) for role, use in own.items() if use.replayed])
     ]
     return _merged(named + replayed, len(uses))
 
 
-def change_notes(uses: Uses, roles: Mapping[Role, str] = ROLES) -> list[str]:
+def change_notes(uses: Uses, roles: Mapping[str, str] = ROLES) -> list[str]:
     """Warn of each name that stood for more than one model."""
     notes = [
         (
-            f"The {roles[role]}'s model changed in mid-run{{who}}: ",
-            _asked_and_reported(roles[role], use),
+            f"The {roles.get(role, role)}'s model changed in mid-run{{who}}: ",
+            _asked_and_reported(roles.get(role, role), use),
             name,
         )
         for name, role, use in _each(uses)
@@ -63,12 +66,12 @@ def change_notes(uses: Uses, roles: Mapping[Role, str] = ROLES) -> list[str]:
     return lines
 
 
-def _each(uses: Uses) -> Iterator[tuple[str, Role, ModelUse]]:
+def _each(uses: Uses) -> Iterator[tuple[str, str, ModelUse]]:
     return ((name, role, use) for name, own in uses for role, use in own.items())
 
 
 def _asked_and_reported(role: str, use: ModelUse) -> str:
-    nouns = ("answer", "answers") if role == ROLES["worker"] else ("reply", "replies")
+    nouns = ("answer", "answers") if role.startswith((ROLES["worker"], "stage")) else ("reply", "replies")
     reported = [
         each.name + (f" ({plural(each.count, *nouns)})" if use.changed and each.count else "")
         for each in use.reported

@@ -72,7 +72,7 @@ class ResearchSummary(Record):
     judge_usage: Usage
     cost: float | None = Field(description="The cost of exploring and judging. Null if a price is unknown.")
     prices: dict[Role, PriceSource] = Field(default={}, description="The explorer's is the `worker`'s.")
-    models: dict[Role, ModelUse] = Field(default={}, description="The explorer's is the `worker`'s.")
+    models: dict[str, ModelUse] = Field(default={}, description="The explorer's is the `worker`'s.")
     model_changed: bool = Field(default=False, description="Whether a server named several models for one.")
     entities: tuple[EntitySummary, ...]
 
@@ -111,11 +111,11 @@ def summarize_study(result: StudyResult, prices: Prices = NO_PRICES) -> Research
     )
 
 
-def _models_used(result: StudyResult) -> dict[Role, ModelUse]:
+def _models_used(result: StudyResult) -> dict[str, ModelUse]:
     explorer, judge, explored = result.study.explorer, result.study.judge, result.explored
     older = [name for each in explored if not each.record.replies.models for name in each.findings.models]
     asked = model_label(explorer.model, explorer.model_options)
-    uses: dict[Role, ModelUse] = {"worker": ModelUse.of(asked, (e.record.replies for e in explored), older)}
+    uses: dict[str, ModelUse] = {"worker": ModelUse.of(asked, (e.record.replies for e in explored), older)}
     if judge:
         uses["judge"] = ModelUse.of(judge.model, (each.marks.replies for each in explored if each.marks))
     return uses

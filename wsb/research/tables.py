@@ -11,7 +11,6 @@ from wsb.report.tables import ReportRow, ReportTable
 from wsb.report.what_ran import change_notes, model_lines
 from wsb.research.records import InsightKind, Stop, StudyResult, entities_of
 from wsb.research.summary import EntitySummary, ResearchSummary
-from wsb.scoring.money import Role
 from wsb.util.text import some_of
 
 KINDS: dict[InsightKind, str] = {"rounds": "Round insights", "summary": "Summary"}
@@ -22,7 +21,7 @@ STOPS: dict[Stop, str] = {
     "stalled": "called no tool",
     "overflow": "context full",
 }
-ROLES: dict[Role, str] = {"worker": "explorer", "judge": "judge"}
+ROLES: dict[str, str] = {"worker": "explorer", "judge": "judge"}
 WHOLE_UNIT = "All data"
 NAMES_SHOWN = POINTS_SHOWN = 8
 

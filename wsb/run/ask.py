@@ -18,6 +18,7 @@ from wsb.readers.places import place_of
 from wsb.report.figures import plural
 from wsb.run.chosen_build import choose_build, is_pinned, verified_tools
 from wsb.run.context import Context
+from wsb.run.stage_models import warn_if_not_built_with
 from wsb.run.staleness import Stale, out_of_reach, staleness
 from wsb.run.workers import chosen_workflow, make_worker
 from wsb.util.output import Output
@@ -91,8 +92,10 @@ class Answer(Output):
 def ask(context: Context, unit: str, text: str, options: AskOptions) -> Answer:
     if not text.strip():
         raise InputError("The question is empty.")
-    worker = make_worker(context, options, chosen_workflow(options), sentences=True)
+    workflow = chosen_workflow(options)
+    worker = make_worker(context, options, workflow, sentences=True)
     build = choose_build(context.store, unit, options.run, worker.spec.label)
+    warn_if_not_built_with(workflow, [build.record.builder])
     question = Question(id="ask", text=text, workspace=build.unit.id)
     python = context.code_sandbox() if options.python else None
     passages: list[FoundPassage] = []

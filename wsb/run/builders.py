@@ -12,10 +12,11 @@ from wsb.protocol.builds import BuilderSpec
 from wsb.protocol.errors import InputError
 from wsb.run import pinning
 from wsb.run.launch import builder_weights
+from wsb.run.stage_models import MODELER, require_endpoint, warn_of_ignored_keys
 from wsb.store.paths import Store, checked_name
 from wsb.store.runs import current_revision
 from wsb.store.sources import reference_from_here
-from wsb.util.progress import log
+from wsb.util.progress import log, say_once
 
 BASELINES = "baselines"
 
@@ -47,6 +48,7 @@ def choose_builders(chosen: BuilderOptions, worker: WorkerOptions | None = None)
                 f"{runs[name].reference} and {builder.reference} would share the run {name!r}. "
                 "Build each on its own, with --run."
             )
+        _check_stages_model(builder, model, chosen)
         runs[name] = _with_model_options(builder, model, model_options)
     return runs
 
@@ -65,30 +67,39 @@ def builder_of_run(store: Store, run: str, changed: BuilderOptions | None = None
     given = parse_pairs(changed.builder_options) if changed else {}
     if given and last.kind == "builtin":
         check_options(last.name, given)
-        given = _resolve(last.name, given, last.model).options
     model = (changed and changed.builder_model) or last.model
-    kept = last.model_options if model == last.model else {}
-    spec = resolve_builder(builder, image, last.options | given, model).but(
-        name=last.name, reference=reference, model_options=kept
-    )
+    spec = resolve_builder(builder, image, last.options | given, model)
+    kept = last.model_options if spec.model == last.model else {}
+    spec = spec.but(name=last.name, reference=reference, model_options=kept)
+    _check_stages_model(spec, model, changed or BuilderOptions())
     return _with_model_options(spec, model, changed.builder_model_options if changed else ())
+
+
+def _check_stages_model(builder: BuilderSpec, model: str | None, chosen: BuilderOptions) -> None:
+    """Say what becomes of the flags when the modeler's stage names another model than the user's."""
+    if builder.model in (None, model):
+        return
+    if chosen.builder_model_options:  # a header may be a key, meant for another endpoint
+        raise InputError(
+            f"The workflow has {builder.name} run on {builder.model}. "
+            f"If --builder-model-option is for that model, give --builder-model {builder.model} too."
+        )
+    if chosen.builder_model:
+        say_once(f"{builder.name} runs on {builder.model}, as its workflow says, and not on --builder-model.")
 
 
 def _with_model_options(builder: BuilderSpec, model: str | None, given: OptionPairs) -> BuilderSpec:
     if given and not model:
         raise InputError("--builder-model-option needs --builder-model.")
     fields = parse_model_options(given, "--builder-model-option").fields
-    return builder.but(model_options=builder.model_options | fields) if builder.model else builder
+    is_its_model = model and builder.model == model
+    return builder.but(model_options=builder.model_options | fields) if is_its_model else builder
 
 
 def _resolve(name: str, options: Mapping[str, str], model: str | None) -> BuilderSpec:
     """Pin a Builder. A built-in one gets only the options that it uses, so that no other rebuilds it."""
     if builtin := BUILTINS.get(name):
         options = {key: value for key, value in options.items() if key in builtin.options}
-    if name == "modeler":
-        from wsb.workflows.modeler_options import pinned_options
-
-        options = pinned_options(options)
     return resolve_builder(name, None, options, model)
 
 
@@ -101,6 +112,8 @@ def resolve_builder(
     if asked := spec.options.get("weights"):  # by its header
         given = options.get("weights", "").replace(",", " ").split()
         options["weights"] = ",".join(dict.fromkeys([*asked.split(","), *given]))
+    if spec.kind == "builtin" and spec.name == MODELER:
+        options, model = _for_modeler(options, model)
     spec = spec.but(options=options, model=model)
     if spec.kind == "builtin":
         check_options(spec.name, options)
@@ -110,6 +123,19 @@ def resolve_builder(
             raise InputError(f"The Builder {spec.name} needs a model. Name one with --builder-model.")
     builder_weights(spec)  # refuses a name that is no model's
     return spec
+
+
+def _for_modeler(options: Mapping[str, str], model: str | None) -> tuple[dict[str, str], str | None]:
+    """Pin its workflow. A model that the stage names takes the place of the user's behind the gateway."""
+    from wsb.workflows.modeler_options import chosen_stage, pinned_options
+
+    workflow, stage = chosen_stage(options)
+    pinned = pinned_options(options, workflow)
+    if pinned != options:  # it was read from a file just now
+        warn_of_ignored_keys(workflow)
+    if stage.model:
+        require_endpoint(stage.name, stage.model, model)
+    return pinned, stage.model or model
 
 
 def _image(reference: str) -> BuilderSpec:

@@ -5,12 +5,14 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
+from wsb.models.price_table import find_listing
+from wsb.models.routing import endpoint_of
 from wsb.models.spending import Spending
 from wsb.models.watched import WatchedChat
 from wsb.options.base import Options
 from wsb.options.groups import LIVE_SECONDS, ExecutorName, OptionPairs, PriceText, SandboxName
 from wsb.options.model_options import ModelOptions, parse_model_options
-from wsb.options.values import parse_price
+from wsb.options.values import parse_price, parse_stage_prices
 from wsb.protocol.builds import BuilderSpec
 from wsb.protocol.errors import InputError
 from wsb.protocol.model_labels import model_label
@@ -37,6 +39,7 @@ class Context:
     price: PriceText = None
     builder_price: PriceText = None
     judge_price: PriceText = None
+    stage_prices: OptionPairs = ()
     max_cost: float | None = None
     live_chat: bool = False
     live_seconds: float = LIVE_SECONDS
@@ -49,7 +52,12 @@ class Context:
         return cls(store, **{each.name: given[each.name] for each in fields(cls) if each.name in given})
 
     def __post_init__(self) -> None:
-        self.prices = Prices(*map(parse_price, (self.price, self.builder_price or None, self.judge_price)))
+        self.prices = Prices(
+            parse_price(self.price),
+            parse_price(self.builder_price or None),
+            parse_price(self.judge_price),
+            parse_stage_prices(self.stage_prices),
+        )
         self._for_model = parse_model_options(self.model_options, "--model-option")
         self._for_builder = parse_model_options(self.builder_model_options, "--builder-model-option")
         self._for_judge = parse_model_options(self.judge_options, "--judge-option")
@@ -58,6 +66,7 @@ class Context:
         if self.judge_options and not self.judge:
             raise InputError("--judge-option needs --judge.")
         self._chats: dict[tuple[Role, str, str], WatchedChat] = {}
+        self._stage_chats: dict[str, WatchedChat] = {}
         self._spending = None if self.max_cost is None else Spending("", self.max_cost)
         if self.judge and self._spending and not self.prices.of("judge"):
             self.judge_chat(self.judge).require_price()
@@ -71,6 +80,17 @@ class Context:
         chat = self._chat("worker", model, self._for_model)
         chat.require_price()
         return chat
+
+    def stage_chat(self, model: str) -> WatchedChat:
+        """Return the client of a stage's own model. `--model-option` is not for it: a header may be a key."""
+        if model not in self._stage_chats:
+            chat = self._new_chat("worker", model, ModelOptions(), model, self.prices_of_stage(model))
+            chat.require_price()
+            self._stage_chats.setdefault(model, chat)
+        return self._stage_chats[model]
+
+    def prices_of_stage(self, model: str) -> Prices:
+        return self.prices.for_stage(is_listed=find_listing(model, endpoint_of(model).address) is not None)
 
     def judge_chat(self, judge: str) -> WatchedChat:
         return self._chat("judge", judge, self._for_judge)
@@ -97,14 +117,16 @@ class Context:
     def _chat(self, role: Role, model: str, options: ModelOptions, embedding_model: str = "") -> WatchedChat:
         key = role, model_label(model, options.fields), embedding_model
         if key not in self._chats:
-            chat = self._new_chat(role, model, options, model)
+            chat = self._new_chat(role, model, options, model, self.prices)
             if embedding_model:
-                chat.embedder = self._new_chat(role, model, options, embedding_model)
+                chat.embedder = self._new_chat(role, model, options, embedding_model, self.prices)
             self._chats.setdefault(key, chat)
         return self._chats[key]
 
-    def _new_chat(self, role: Role, model: str, options: ModelOptions, priced_as: str) -> WatchedChat:
-        price = self.prices.of(role)
+    def _new_chat(
+        self, role: Role, model: str, options: ModelOptions, priced_as: str, prices: Prices
+    ) -> WatchedChat:
+        price = prices.of(role, model)
         limit = self._spending and self._spending.at(price or self._why_no_price(role, priced_as))
         chat = WatchedChat(
             model,
@@ -124,6 +146,8 @@ class Context:
     def _why_no_price(self, role: Role, model: str) -> str:
         why = "its price is unknown" if self.prices.allow_dollars else "listed prices are in US dollars"
         flag = PRICE_FLAGS[role] + ("" if role == "worker" else " or --price")
+        if role == "worker" and model != self.model:
+            return f"--max-cost needs a price for {model}, as {why}. Give --stage-price {model}=IN/OUT."
         return f"--max-cost needs {flag} for {model}, as {why}. Give one such as 0.15/0.60."
 
     @property

@@ -12,7 +12,7 @@ from wsb.run.context import Context
 from wsb.run.outputs import Estimate
 from wsb.run.plan import RunPlan
 from wsb.run.serve import WorkerRunner
-from wsb.scoring.money import Bill, PriceSource, Role, total_of
+from wsb.scoring.money import Bill, Prices, PriceSource, Role, total_of
 from wsb.store.builds import StoredBuild
 from wsb.store.journal import Journal
 
@@ -30,9 +30,11 @@ def estimate(
     questions = everything - sum(
         build.unit.questions * trials - _unanswered(runner, build) for build in built
     )
-    each = _worst_case(runner)
+    by_model = _worst_cases(runner)
+    each = sum(by_model.values(), Usage())
     builder_tokens = sum(task.budget.tokens for task in to_build if task.builder.model)
-    bills = [_most_for_answers(runner, each, questions), *_most_for_builds(runner.context, to_build)]
+    bills = [_most_for_answers(runner, model, usage, questions) for model, usage in by_model.items()]
+    bills += _most_for_builds(runner.context, to_build)
     return Estimate(
         builds=len(to_build),
         questions=questions,
@@ -49,7 +51,7 @@ def require_a_price(runner: WorkerRunner, plan: RunPlan) -> None:
     """Refuse a cost limit on a run that has no price, or none for a model that its tools may call."""
     if runner.context.max_cost is None:
         return
-    builders = [*(task.builder for task in plan.to_build), *(build.record.builder for build in plan.reused)]
+    builders = plan.builders
     models = [runner.worker.spec.model, runner.options.judge, *(builder.model for builder in builders)]
     if not any([*runner.context.prices, *models]):
         raise InputError("--max-cost needs --price, or a --model whose price is listed.")
@@ -57,14 +59,16 @@ def require_a_price(runner: WorkerRunner, plan: RunPlan) -> None:
     runner.context.require_prices(serving)
 
 
-def _worst_case(runner: WorkerRunner) -> Usage:
-    """A reply limit or a thinking budget among the model's options holds even past a question's token cap."""
-    usage, model = runner.worker.worst_case, runner.worker.spec.model
-    if not model:
-        return usage
-    chat = runner.context.chat(model)
-    beyond = chat.reply_limit + thinking_budget(chat.options)
-    return usage + Usage(completion_tokens=usage.calls * beyond)
+def _worst_cases(runner: WorkerRunner) -> dict[str | None, Usage]:
+    """The most that one question can ask of each model."""
+    worker, model = runner.worker, runner.worker.spec.model
+    usages = dict(getattr(worker, "worst_cases", {model: worker.worst_case}))  # a workflow may have several
+    if model and model in usages:
+        # A reply limit or a thinking budget among the model's options holds even past a question's token cap.
+        chat = runner.context.chat(model)
+        beyond = chat.reply_limit + thinking_budget(chat.options)
+        usages[model] += Usage(completion_tokens=usages[model].calls * beyond)
+    return usages
 
 
 def _unanswered(runner: WorkerRunner, build: StoredBuild) -> int:
@@ -74,11 +78,14 @@ def _unanswered(runner: WorkerRunner, build: StoredBuild) -> int:
     return sum(build.unit.questions - len(Journal(trial).predictions) for trial in open_trials)
 
 
-def _most_for_answers(runner: WorkerRunner, each: Usage, questions: int) -> Bill:
-    context, model = runner.context, runner.worker.spec.model
+def _most_for_answers(runner: WorkerRunner, model: str | None, each: Usage, questions: int) -> Bill:
+    context = runner.context
     if not (model and questions):
         return Bill(0 if model or context.prices.worker else None, None)
-    price, source = _price_of(context, "worker", context.chat(model))
+    if model == runner.worker.spec.model:
+        price, source = _price_of(context.prices, "worker", context.chat(model))
+    else:
+        price, source = _price_of(context.prices_of_stage(model), "worker", context.stage_chat(model))
     longest_prompt = getattr(runner.worker, "longest_prompt", each.tokens)  # a workflow has several caps
     return Bill(_most(price, each, longest_prompt) * questions if price else None, source)
 
@@ -88,11 +95,11 @@ def _most_for_builds(context: Context, tasks: Sequence[BuildTask]) -> Iterator[B
     context.require_prices(task.builder for task in tasks)
     for task in (task for task in tasks if task.builder.model):
         chat, tokens = context.builder_chat(task.builder), task.budget.tokens
-        price, source = _price_of(context, "builder", chat)
+        price, source = _price_of(context.prices, "builder", chat)
         kinds = Usage(prompt_tokens=tokens), Usage(completion_tokens=tokens)
         yield Bill(max(_most(price, each, tokens) for each in kinds) if price else None, source)
         if chat.embedder:  # it shares that budget, and a chat model is the dearer
-            price, source = _price_of(context, "builder", chat.embedder)
+            price, source = _price_of(context.prices, "builder", chat.embedder)
             yield Bill(0 if price else None, source)
 
 
@@ -100,10 +107,10 @@ def _most(price: Price | Listing, usage: Usage, longest_prompt: int) -> float:
     return price.most(usage, longest_prompt) if isinstance(price, Listing) else price.most(usage)
 
 
-def _price_of(context: Context, role: Role, chat: WatchedChat) -> tuple[Price | Listing | None, PriceSource]:
-    if price := context.prices.of(role):
-        return price, PriceSource(role=role, model=chat.priced_as, source=context.prices.flag(role))
-    if chat.listing and context.prices.allow_dollars:
+def _price_of(prices: Prices, role: Role, chat: WatchedChat) -> tuple[Price | Listing | None, PriceSource]:
+    if price := prices.of(role, chat.model):
+        return price, PriceSource(role=role, model=chat.priced_as, source=prices.flag(role, chat.model))
+    if chat.listing and prices.allow_dollars:
         return chat.listing, PriceSource(
             role=role, model=chat.priced_as, source=chat.listing.source, currency="USD"
         )

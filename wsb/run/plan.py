@@ -32,6 +32,10 @@ class RunPlan:
     reused: Sequence[StoredBuild] = ()  # stored builds that are served as they are
     to_carry: Sequence[tuple[StoredBuild, Unit]] = ()  # each with the version that has new questions
 
+    @property
+    def builders(self) -> list[BuilderSpec]:
+        return [*(task.builder for task in self.to_build), *(build.record.builder for build in self.reused)]
+
 
 def _builders_and_budget(
     store: Store, options: BuildOptions | RunOptions, worker: WorkerOptions | None = None

@@ -80,7 +80,7 @@ def make_report(context: Context, selection: Selection, paths: Mapping[str, Path
 
 def compare_runs(context: Context, a: Selection, b: Selection, track: str | None) -> RunComparison:
     pair = choose_pair(load_results(a), load_results(b), track)
-    return RunComparison(**vars(compare(*pair, *context.prices)))
+    return RunComparison(**vars(compare(pair[0], pair[1], *context.prices)))
 
 
 def _write(

@@ -99,10 +99,7 @@ class WorkerRunner:
         """Serve the builds side by side. Returns the problems of each, by its run and unit."""
         left = {(build.run, build.unit.id): build.unit.questions * self.options.trials for build in builds}
         lock = Lock()
-        if model := self.worker.spec.model:
-            recall_models(
-                self.context.chat(model), [trial for build in builds for trial in self.trials(build)]
-            )
+        recall_models(self.context, self.worker.spec, [t for build in builds for t in self.trials(build)])
         with progress("Answering", sum(left.values())) as advance:
 
             def on_answer(build: StoredBuild) -> None:

@@ -1,12 +1,14 @@
 """Make the Worker that a user asks for."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from wsb.options.groups import WorkerOptions
-from wsb.protocol.answers import Worker
+from wsb.protocol.answers import Worker, stage_models_of
 from wsb.protocol.digests import key_of
 from wsb.protocol.errors import InputError
 from wsb.run.context import Context
+from wsb.run.stage_models import default_model, stage_chats, warn_of_ignored_keys
 from wsb.util.progress import log
 
 if TYPE_CHECKING:
@@ -21,7 +23,9 @@ def chosen_workflow(options: WorkerOptions) -> "Workflow | None":
         return None
     from wsb.workflows.file import DEFAULT_WORKFLOW, load_workflow
 
-    return load_workflow(options.workflow or DEFAULT_WORKFLOW)
+    workflow = load_workflow(options.workflow or DEFAULT_WORKFLOW)
+    warn_of_ignored_keys(workflow)
+    return workflow
 
 
 def make_worker(
@@ -31,6 +35,8 @@ def make_worker(
     kind = options.worker or ("staged" if workflow else "model" if options.model else "offline")
     if kind == "retrieval":
         return _retrieval_worker(options)
+    if kind == "staged" and workflow and not options.model:
+        options = replace(options, model=default_model(workflow))
     if kind != "offline" and not options.model:
         raise InputError(f"The {kind} Worker needs --model.")
     if workflow and kind != "staged":
@@ -46,7 +52,10 @@ def make_worker(
     if workflow:
         from wsb.workflows.worker import StagedWorker
 
-        return StagedWorker(chat, workflow, fallback=options.fallback, sentences=sentences, **limits)
+        chats = stage_chats(context, workflow, options.model)
+        return StagedWorker(
+            chat, workflow, stage_chats=chats, fallback=options.fallback, sentences=sentences, **limits
+        )
     from wsb.worker.model import ModelWorker
 
     return ModelWorker(chat, fallback=options.fallback, sentences=sentences, **limits)
@@ -66,4 +75,5 @@ def _retrieval_worker(options: WorkerOptions) -> Worker:
 def worker_key(context: Context, worker: Worker) -> str:
     """Name the folder of a Worker's answers, so that another prompt, model or endpoint never reuses them."""
     endpoint = context.chat(worker.spec.model).identity if worker.spec.model else None
-    return key_of(worker.spec.as_json(), endpoint)
+    others = (context.stage_chat(model).identity for model in stage_models_of(worker.spec).values())
+    return key_of(worker.spec.as_json(), endpoint, *others)

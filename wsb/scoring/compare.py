@@ -112,6 +112,7 @@ def compare(
     price: Price | None = None,
     builder_price: Price | None = None,
     judge_price: Price | None = None,
+    stage_prices: Mapping[str, Price] | None = None,
 ) -> Comparison:
     """Compare scores and costs, over the units on which both had the same files, questions and gold."""
     _require_comparable(a, b)
@@ -135,7 +136,7 @@ def compare(
             f"Score both with the same judge: `{command}`"
         )
     groups = workspace_groups(part.unit for part in a.units)
-    first, second = (summarize(each, price, builder_price, judge_price) for each in (a, b))
+    first, second = (summarize(each, price, builder_price, judge_price, stage_prices) for each in (a, b))
     for summary in (first, second):
         if summary.is_retrieval and summary.headline is None:
             why = "no question has gold to look for" if summary.retrieval else "its surface has no `search`"

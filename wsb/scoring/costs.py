@@ -6,12 +6,14 @@ from typing import Literal
 
 from pydantic import Field
 
+from wsb.protocol.answers import stage_models_of
 from wsb.protocol.model_labels import model_of
 from wsb.protocol.record import Record
 from wsb.protocol.results import Result
 from wsb.protocol.usage import Usage
 from wsb.scoring.marks import judge_of
-from wsb.scoring.money import Bill, Prices, PriceSource, Role, bill
+from wsb.scoring.money import Bill, Prices, PriceSource, bill, stage_bill, total_of
+from wsb.scoring.stage_uses import stage_role, usages_of, uses_in, uses_outside
 
 Measure = Literal["tokens", "seconds", "money"]
 MEASURES: tuple[Measure, ...] = ("tokens", "seconds", "money")
@@ -37,7 +39,9 @@ class Costs(Record):
     worker_usage: Usage = Field(description="The sum over all questions and trials.")
     judge_usage: Usage = Field(description="Not counted in any other cost.")
     judge_money: float | None = Field(default=None, description="Null with no judge, or no price for it.")
-    prices: dict[Role, PriceSource] = Field(default={}, description="For each role that called a model.")
+    prices: dict[str, PriceSource] = Field(
+        default={}, description="For each that called a model: worker, builder, judge, or `stage NAME`."
+    )
 
     def total(self, questions: int) -> Cost:
         """The cost of building once and then answering this many questions."""
@@ -64,13 +68,13 @@ def costs_of(result: Result, prices: Prices) -> Costs:
     cold, verdicts = [build.cold_usage for build in builds], [card.judge_usage for card in result.scorecards]
     embedder = builder.options.get("embedding_model")
     judge = next(filter(None, (judge_of(card.scorer) for card in result.scorecards)), None)
-    bills: dict[Role, Bill] = {
-        "worker": bill(prices, "worker", result.worker.model, [score.usage for score in scores], embedder),
+    worker_bills = _worker_bills(result, prices, embedder)
+    bills = worker_bills | {
         "builder": bill(prices, "builder", builder.model, cold, embedder),
         "judge": bill(prices, "judge", judge and model_of(judge), verdicts),
     }
     updated = bill(prices, "builder", builder.model, [build.usage for build in updates], embedder)
-    shows_money = any(bills[role].money is not None for role in ("worker", "builder"))
+    shows_money = any(bills[role].money is not None for role in (*worker_bills, "builder"))
 
     def money(of: Bill) -> float | None:
         """Beside a known cost, work that called no model is free."""
@@ -78,7 +82,7 @@ def costs_of(result: Result, prices: Prices) -> Costs:
 
     build_usage, worker_usage = sum(cold, Usage()), sum((score.usage for score in scores), Usage())
     seconds = sorted(score.seconds for score in scores) or [0.0]
-    answering = money(bills["worker"])
+    answering = total_of(Bill(money(each), each.price) for each in worker_bills.values())
     update = Cost(
         tokens=sum(build.usage.tokens for build in updates),
         seconds=math.fsum(build.seconds for build in updates),
@@ -105,6 +109,15 @@ def costs_of(result: Result, prices: Prices) -> Costs:
         judge_money=bills["judge"].money if bills["judge"].price else None,
         prices={role: each.price for role, each in bills.items() if each.price},
     )
+
+
+def _worker_bills(result: Result, prices: Prices, embedder: str | None) -> dict[str, Bill]:
+    scores, named = result.scores, stage_models_of(result.worker)
+    usages = usages_of(uses_outside(named, scores)) if named else [score.usage for score in scores]
+    return {"worker": bill(prices, "worker", result.worker.model, usages, embedder)} | {
+        stage_role(stage): stage_bill(prices, model, usages_of(uses_in(stage, scores)))
+        for stage, model in named.items()
+    }
 
 
 def break_even(a: Costs, b: Costs, measure: Measure) -> BreakEven | None:

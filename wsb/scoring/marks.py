@@ -7,6 +7,7 @@ from wsb.protocol.questions import ABSTAIN, Gold, Question
 from wsb.protocol.results import Score
 from wsb.scoring.answers import is_abstention, is_unanswerable, score_answer, score_efficiency
 from wsb.scoring.causes import cause_of_miss
+from wsb.scoring.stage_uses import stage_uses
 
 # Raised whenever a rule changes the score for gold that is already sealed, so that old and new results are
 # never ranked together. Rules for a new field of `Gold` need no raise: the field changes the question set.
@@ -98,6 +99,7 @@ def score_prediction(
         anchors_met=tuple(anchors_met) if anchors_met else None,
         token_split=prediction.token_split,
         budgeted=(gold.budget_tokens or 0) > 0,
+        stages=stage_uses(prediction.trace),
     )
 
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 
 from pydantic import Field
 
-from wsb.protocol.answers import Prediction
+from wsb.protocol.answers import Prediction, stage_models_of
 from wsb.protocol.model_labels import model_label
 from wsb.protocol.record import Record
 from wsb.protocol.replies import Replies
 from wsb.protocol.results import Result, Scorecard
 from wsb.scoring.marks import judge_of
-from wsb.scoring.money import Role
+from wsb.scoring.stage_uses import replies_of, stage_role, uses_in, uses_outside
 
 
 class ReportedModel(Record):
@@ -19,7 +19,7 @@ class ReportedModel(Record):
 
 
 class ModelUse(Record):
-    """The model of the Worker, the Builder or the judge."""
+    """The model of the Worker, a stage, the Builder or the judge."""
 
     asked: str = Field(description="As the user named it, with its options.")
     reported: tuple[ReportedModel, ...] = Field(description="As its server did. Empty in older records.")
@@ -61,14 +61,17 @@ def worker_use(asked: str, cards: Sequence[Scorecard]) -> ModelUse:
     return ModelUse.of(asked, [*(card.replies for card in cards), *whole], uncounted)
 
 
-def models_used(result: Result) -> dict[Role, ModelUse]:
+def models_used(result: Result) -> dict[str, ModelUse]:
     cards, builder, worker = result.scorecards, result.builder, result.worker
-    uses: dict[Role, ModelUse] = {}
+    uses: dict[str, ModelUse] = {}
     if worker.model:
         options = worker.limits.get("model_options")
-        uses["worker"] = worker_use(
-            model_label(worker.model, options if isinstance(options, dict) else {}), cards
-        )
+        asked = model_label(worker.model, options if isinstance(options, dict) else {})
+        uses["worker"] = worker_use(asked, cards)
+        if named := stage_models_of(worker):
+            uses["worker"] = ModelUse.of(asked, [replies_of(uses_outside(named, result.scores))])
+            for stage, model in named.items():
+                uses[stage_role(stage)] = ModelUse.of(model, [replies_of(uses_in(stage, result.scores))])
     if builder.model:
         replies = (part.build.all_replies for part in result.units)
         uses["builder"] = ModelUse.of(model_label(builder.model, builder.model_options), replies)

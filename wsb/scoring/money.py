@@ -1,7 +1,7 @@
 """Turn usage into money: at a price that the user gave, or else at the listed one."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from pydantic import Field
@@ -15,22 +15,30 @@ PRICE_FLAGS: dict[Role, str] = {"worker": "--price", "builder": "--builder-price
 
 
 class Prices(NamedTuple):
-    """The prices that the user gave. The Worker's stands in for the other two."""
+    """The prices that the user gave. The Worker's stands in for the others."""
 
     worker: Price | None = None
     builder: Price | None = None
     judge: Price | None = None
+    stages: Mapping[str, Price] = {}  # by the name of a model
 
-    def of(self, role: Role) -> Price | None:
-        return getattr(self, role) or self.worker
+    def of(self, role: Role, model: str | None = None) -> Price | None:
+        return self.stages.get(model or "") or getattr(self, role) or self.worker
 
-    def flag(self, role: Role) -> str:
+    def flag(self, role: Role, model: str | None = None) -> str:
+        if model in self.stages:
+            return "--stage-price"
         return PRICE_FLAGS[role if getattr(self, role) else "worker"]
+
+    def for_stage(self, *, is_listed: bool) -> "Prices":
+        """`--price` is about `--model`, so it stands in for a stage's own model only if the table cannot."""
+        return self._replace(worker=None) if is_listed and self.allow_dollars else self
 
     @property
     def allow_dollars(self) -> bool:
         """Whether listed prices may be added to these. One with no sign is taken to be in dollars."""
-        return all(price.currency in ("", "$") for price in self if price)
+        given = (self.worker, self.builder, self.judge, *self.stages.values())
+        return all(price.currency in ("", "$") for price in given if price)
 
 
 NO_PRICES = Prices()
@@ -56,8 +64,9 @@ def bill(
     """Price the usages of one role. `embedder` is a second model whose tokens may be among them."""
     used = [usage for usage in usages if usage.calls]
     unknown = PriceSource(role=role, model=model or embedder or "the Builder's model", source=None)
-    if price := prices.of(role):
-        return Bill(price.of(sum(usages, Usage())), unknown.but(source=prices.flag(role)) if used else None)
+    if price := prices.of(role, model):
+        source = unknown.but(source=prices.flag(role, model))
+        return Bill(price.of(sum(usages, Usage())), source if used else None)
     if not used:
         return Bill(None, None)
     total = sum(used if embedder else _with_listed_costs(used, model), Usage())
@@ -68,6 +77,11 @@ def bill(
             None, unknown.but(model=f"{unknown.model} or {embedder}") if model and embedder else unknown
         )
     return Bill(total.listed.dollars, unknown.but(source=" and ".join(total.listed.sources), currency="USD"))
+
+
+def stage_bill(prices: Prices, model: str, usages: Sequence[Usage]) -> Bill:
+    is_listed = bill(NO_PRICES, "worker", model, usages).money is not None
+    return bill(prices.for_stage(is_listed=is_listed), "worker", model, usages)
 
 
 def total_of(bills: Iterable[Bill]) -> float | None:

@@ -18,7 +18,7 @@ from wsb.scoring.costs import Cost, Costs, costs_of
 from wsb.scoring.failures import SurfaceFailure, failures_of
 from wsb.scoring.groups import workspace_groups
 from wsb.scoring.models_used import ModelUse, models_used
-from wsb.scoring.money import Prices, Role
+from wsb.scoring.money import Prices
 from wsb.scoring.retrieval import Retrieval, retrieval_of
 from wsb.scoring.statistics import AVERAGES, Average, Interval, Sample, known_mean, marks_of, split
 from wsb.scoring.tokens import RightWithin, TokenPart, mean_split, right_within
@@ -70,7 +70,9 @@ class Summary(Record):
     worker: str = Field(description="The Worker's kind.")
     worker_label: str
     model: str | None
-    models: dict[Role, ModelUse] = Field(default={}, description="For each role that was given a model.")
+    models: dict[str, ModelUse] = Field(
+        default={}, description="For each that was given a model: worker, builder, judge, or `stage NAME`."
+    )
     model_changed: bool = Field(default=False, description="Whether a server named several models for one.")
     replayed: int = Field(default=0, description="Replies of all roles that came from the store.")
     track: Track
@@ -202,11 +204,12 @@ def summarize(
     price: Price | None = None,
     builder_price: Price | None = None,
     judge_price: Price | None = None,
+    stage_prices: Mapping[str, Price] | None = None,
 ) -> Summary:
     scores, builds = result.scores, [part.build for part in result.units]
     groups = workspace_groups(part.unit for part in result.units)
     asked = {score.workspace for score in scores}
-    costs = costs_of(result, Prices(price, builder_price, judge_price))
+    costs = costs_of(result, Prices(price, builder_price, judge_price, stage_prices or {}))
     failures, flags = tuple(failures_of(result)), result.flags
     models = models_used(result)
     summary = Summary(

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 from wsb.util.activity import Activity
@@ -37,6 +38,25 @@ def show_notices() -> None:
     if not log.hasHandlers():
         log.addHandler(NOTICES)
         log.setLevel(log.level or logging.INFO)
+
+
+_SAID: ContextVar[set[str]] = ContextVar("said")
+
+
+@contextmanager
+def one_command() -> Iterator[None]:
+    """Mark the work within which `say_once` does not repeat itself."""
+    token = _SAID.set(set())
+    try:
+        yield
+    finally:
+        _SAID.reset(token)
+
+
+def say_once(message: str, level: int = logging.WARNING) -> None:
+    if message not in (said := _SAID.get(set())):
+        said.add(message)
+        log.log(level, "%s", message)
 
 
 @contextmanager

@@ -55,7 +55,8 @@ def parse_workflow(text: str, name: str = "workflow", *, origin: str | None = No
         raise WorkflowError(origin, front.problems)
     prose = read_prose(body, [state.values["name"] for state in front.states])
     located, sectionless = _locate_all(front.states, prose)
-    workflow = Workflow(name, text, prose.rules, tuple(each.stage for each in located))
+    stages = tuple(each.stage for each in located)
+    workflow = Workflow(name, text, prose.rules, stages, tuple(sorted(set(front.ignored))), origin)
     problems = [*front.problems, *order_problems(front.states, front.transitions), *sectionless]
     # Skip a check when one that it depends on has failed, so that one problem is not reported as several.
     if not problems:
@@ -133,6 +134,7 @@ def _locate(state: YamlEntry, section: Section) -> LocatedStage:
         steps=values.get("steps"),
         max_tokens=values.get("max-tokens"),
         derive_first=values.get("derive-first", False),
+        model=values.get("model"),
     )
     return LocatedStage(stage, state.line, inputs, outputs)
 

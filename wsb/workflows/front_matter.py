@@ -9,19 +9,20 @@ from typing import Any
 import yaml
 
 from wsb.surface.tool_specs import CATALOGUE
+from wsb.workflows import ignored
+from wsb.workflows.ignored import INSTEAD_OF, MODEL_FAMILIES, IgnoredKey
 from wsb.workflows.prose import NumberedLine
 
 MAX_STAGES = 20
 MAX_CYCLES = 10
 MAX_STEPS = 1000
 MAX_TOKENS = 100_000_000
+MAX_MODEL_CHARS = 200
 
 # `python` is offered only on units that allow it.
 TOOLS = (*(tool.name for tool in CATALOGUE), "python")
 
-# Spacedock's keys that change nothing here: every stage is fresh, and the Worker's model runs them all.
-IGNORED_KEYS = ("fresh", "gate", "agent", "model", "worktree", "concurrency", "parked")
-DEFAULT_KEYS = ("tools", "steps", "max-tokens", "max-cycles")
+DEFAULT_KEYS = ("model", "tools", "steps", "max-tokens", "max-cycles")
 
 _FIRST_LINE = 2  # of the YAML, after the opening dashes
 
@@ -40,6 +41,7 @@ class FrontMatter:
     states: list[YamlEntry] = field(default_factory=list)
     transitions: list[YamlEntry] = field(default_factory=list)
     problems: list[NumberedLine] = field(default_factory=list)
+    ignored: list[IgnoredKey] = field(default_factory=list)
 
 
 ValueReaders = dict[str, Callable[[yaml.Node], Any]]
@@ -54,23 +56,25 @@ def read_front_matter(text: str) -> FrontMatter:
         problem = getattr(error, "problem", None) or "it cannot be read"
         front.problems.append((mark.line + _FIRST_LINE if mark else 1, f"This is not valid YAML: {problem}."))
         return front
-    # Other top-level keys describe the workflow to Spacedock.
-    stages = next((value for key, value in _pairs(root) if key.value == "stages"), None)
+    stages = _stages(root, front)
     if stages is None:
         front.problems.append((1, "The front matter has no stages.states list."))
         return front
     parts = _entry(stages, {"defaults": _node, "states": _items, "transitions": _items}, front)
     defaults = YamlEntry(parts.line)
     if "defaults" in parts.values:
-        readers = {key: _STATE_READERS[key] for key in (*DEFAULT_KEYS, *IGNORED_KEYS)}
+        readers = {key: _STATE_READERS[key] for key in (*DEFAULT_KEYS, *INSTEAD_OF)}
         defaults = _entry(parts.values["defaults"], readers, front)
+        _take_ignored(defaults, front)
     for node in parts.values.get("states", ()):
         state = _entry(node, _STATE_READERS, front, needed=["name"])
+        _take_ignored(state, front)
         if "name" in state.values:
             front.states.append(YamlEntry(state.line, defaults.values | state.values, state.lines))
     for node in parts.values.get("transitions", ()):
         readers = {"from": _name, "to": _name, "label": _node}
         front.transitions.append(_entry(node, readers, front, needed=["from", "to"]))
+        _take_ignored(front.transitions[-1], front)
     if not front.states and not front.problems:
         front.problems.append((parts.line, "stages.states lists no stage."))
     if len(front.states) > MAX_STAGES:
@@ -79,11 +83,54 @@ def read_front_matter(text: str) -> FrontMatter:
     return front
 
 
+def standard_key(key: str) -> str:
+    return key.casefold().replace("_", "-")
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """Suggest what to write in place of an unknown word."""
     options = list(choices)
     close = difflib.get_close_matches(word, options, n=1)
     return f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(options)}."
+
+
+def _stages(root: yaml.Node | None, front: FrontMatter) -> yaml.Node | None:
+    """Find `stages`. The other top-level keys describe the workflow to Spacedock."""
+    stages = None
+    for key_node, value in _pairs(root):
+        key = standard_key(key_node.value)
+        if key == "stages" and stages is None:
+            stages = value
+        elif not ignored.is_kept_anyway(key, _word(value)):
+            instead = ignored.NOT_A_STAGE if key in DEFAULT_KEYS else INSTEAD_OF.get(key, ignored.DESCRIBES)
+            instead = "only the first is read" if key == "stages" else instead
+            front.ignored.append(IgnoredKey.at(_line(key_node), key, instead))
+    return stages
+
+
+def _take_ignored(entry: YamlEntry, front: FrontMatter) -> None:
+    """Note each key that changes nothing, and drop a model that is not to be called."""
+    for key in entry.values:
+        if instead := _instead_of(key, entry.values):
+            front.ignored.append(IgnoredKey.at(entry.lines[key], key, instead))
+    if _is_a_family(entry.values.get("model")):
+        entry.values["model"] = None
+
+
+def _instead_of(key: str, values: dict[str, Any]) -> str | None:
+    if key in INSTEAD_OF:
+        return None if ignored.is_kept_anyway(key, values[key]) else INSTEAD_OF[key]
+    if values.get("terminal") and key not in ("name", "initial", "terminal"):
+        return ignored.TERMINAL
+    if key == "model" and _is_a_family(values[key]):
+        return ignored.NO_EXACT_MODEL.format(name=values[key])
+    if key == "max-cycles" and "name" in values and "feedback-to" not in values:
+        return ignored.NO_REVIEWER
+    return ignored.LABEL if key == "label" else None
+
+
+def _is_a_family(model: str | None) -> bool:
+    return model is not None and model.casefold().removesuffix("[1m]") in MODEL_FAMILIES
 
 
 def _entry(
@@ -94,7 +141,7 @@ def _entry(
         front.problems.append((entry.line, f"Expected keys and values, such as {next(iter(readers))}: ..."))
         return entry
     for key_node, value in _pairs(node):
-        key, line = key_node.value.casefold().replace("_", "-"), _line(key_node)
+        key, line = standard_key(key_node.value), _line(key_node)
         if key in entry.lines:
             front.problems.append((line, f"{key} is given twice."))
         entry.lines[key] = line
@@ -138,6 +185,18 @@ def _name(node: yaml.Node) -> str:
     return _word(node)
 
 
+def _model(node: yaml.Node) -> str | None:
+    """Read a model's name, in which letter case matters. None stands for the model of the command."""
+    name: str | None = node.value.strip() if isinstance(node, yaml.ScalarNode) else None
+    if name is not None and name.casefold() in ("", "~", "null", "none", "inherit", "default"):
+        return None
+    if not (name and len(name) <= MAX_MODEL_CHARS and re.fullmatch(r"[\w.:/@+\[\]-]+", name, re.ASCII)):
+        raise ValueError("must be one model's name with no spaces, as for --model, or inherit.")
+    if "://" in name:
+        raise ValueError("takes a name, not an address. Endpoints are set only by variables.")
+    return name
+
+
 def _flag(node: yaml.Node) -> bool:
     if _word(node) not in ("true", "yes", "false", "no"):
         raise ValueError("must be true or false.")
@@ -179,5 +238,6 @@ _STATE_READERS: ValueReaders = {
     "outputs": _words,
     "steps": _count(MAX_STEPS),
     "max-tokens": _count(MAX_TOKENS),
-    **dict.fromkeys(IGNORED_KEYS, _node),
+    "model": _model,
+    **dict.fromkeys(INSTEAD_OF, _word),
 }

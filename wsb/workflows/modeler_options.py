@@ -7,9 +7,8 @@ from wsb.workflows.file import DEFAULT_WORKFLOW, load_workflow, parse_workflow
 from wsb.workflows.workflow import CONTEXT, Stage, Workflow
 
 
-def pinned_options(options: Mapping[str, str]) -> dict[str, str]:
-    """Check the options, and replace a workflow's path with its text, since a sandbox cannot open it."""
-    workflow, _ = chosen_stage(options)
+def pinned_options(options: Mapping[str, str], workflow: Workflow) -> dict[str, str]:
+    """Replace a workflow's path with its text, since a sandbox cannot open it."""
     return {**options, "workflow": workflow.text} if "workflow" in options else dict(options)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from wsb.util.output import ListOutput, Output
 from wsb.util.text import aligned
+from wsb.workflows.ignored import IgnoredKey, warning_lines
 from wsb.workflows.workflow import Workflow
 
 
@@ -18,6 +19,7 @@ class StageOutline:
     outputs: Sequence[str]
     feedback_to: str | None
     derive_first: bool = False
+    model: str | None = None  # None means the command's
 
     def cells(self) -> list[str]:
         runs = "once" if self.most_runs == 1 else f"up to {self.most_runs} times"
@@ -29,16 +31,23 @@ class StageOutline:
         hands_on = [*self.outputs, *(["a verdict"] if self.feedback_to else [])]
         return [self.name, runs, ", ".join(sees), ", ".join(hands_on)]
 
+    def model_cell(self) -> str:
+        return self.model or ("--builder-model" if self.in_builder else "--model")
+
 
 @dataclass(frozen=True, repr=False)
 class WorkflowOutline(ListOutput[StageOutline]):
     stages: Sequence[StageOutline]
     workflow: str
     mistakes: Sequence[str] = ()  # always empty: a workflow with mistakes raises `WorkflowError`
+    warnings: Sequence[IgnoredKey] = ()
 
     def lines(self) -> list[str]:
-        table = aligned(["stage", "runs", "sees", "hands on"], map(StageOutline.cells, self))
-        return [f"{self.workflow}: no mistakes.", *table]
+        header, rows = ["stage", "runs", "sees", "hands on"], [stage.cells() for stage in self]
+        if any(stage.model for stage in self):
+            header, rows = [*header, "model"], [[*stage.cells(), stage.model_cell()] for stage in self]
+        warnings = (f"Warning: {line}" for line in warning_lines(self.workflow, self.warnings))
+        return [f"{self.workflow}: no mistakes.", *aligned(header, rows), *warnings]
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,7 +70,8 @@ def outline_of(workflow: Workflow) -> WorkflowOutline:
             outputs=stage.outputs,
             feedback_to=stage.feedback_to,
             derive_first=stage.derive_first,
+            model=stage.model,
         )
         for stage in workflow.stages
     ]
-    return WorkflowOutline(stages, workflow.name)
+    return WorkflowOutline(stages, workflow.name, warnings=workflow.ignored)

@@ -1,7 +1,7 @@
 """A Worker that runs a workflow: each stage is a new agent, and reviews can send work back."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -9,7 +9,7 @@ from wsb.agents.loop import WORDING, Agent, AgentResult
 from wsb.agents.python_tool import without_variables
 from wsb.models.chat import Chat
 from wsb.models.loose_json import compact
-from wsb.protocol.answers import Prediction
+from wsb.protocol.answers import Prediction, StageModelsSpec
 from wsb.protocol.digests import canonical, sha256
 from wsb.protocol.questions import Question
 from wsb.protocol.tools import Toolbox
@@ -29,17 +29,34 @@ from wsb.workflows.workflow import ANSWERS, CONTEXT, DERIVATION, EARLIER, FINDIN
 
 
 class StagedWorker:
-    """Answers through a workflow. It takes `ModelWorker`'s settings, as the defaults for each stage."""
+    """Answers through a workflow. It takes `ModelWorker`'s settings, as the defaults for each stage.
 
-    def __init__(self, chat: Chat, workflow: Workflow, *, sentences: bool = False, **settings: Any) -> None:
+    `stage_chats` are for the stages that do not run on `chat`, by their names.
+    """
+
+    def __init__(
+        self,
+        chat: Chat,
+        workflow: Workflow,
+        *,
+        stage_chats: Mapping[str, Chat] | None = None,
+        sentences: bool = False,
+        **settings: Any,
+    ) -> None:
         single = ModelWorker(chat, **settings)
-        template = replace(single.agent, instructions="")
+        stage_chats = stage_chats or {}
+        templates = {
+            stage: replace(single.agent, instructions="", chat=stage_chats.get(stage.name, chat))
+            for stage in workflow.question_stages
+        }
         self._workflow = workflow
-        self._agents = {stage.name: _agent(template, workflow, stage) for stage in workflow.question_stages}
+        self._agents = {stage.name: _agent(each, workflow, stage) for stage, each in templates.items()}
         if sentences:
             self._agents = {name: with_sentences(agent) for name, agent in self._agents.items()}
         self._derivers = {
-            stage.name: _deriver(template, workflow, stage) for stage in workflow.stages if stage.derive_first
+            stage.name: _deriver(each, workflow, stage)
+            for stage, each in templates.items()
+            if stage.derive_first
         }
         agents = (*self._agents.values(), *self._derivers.values())
         self.longest_prompt = max(agent.limits.tokens for agent in agents)
@@ -47,15 +64,25 @@ class StagedWorker:
         wording = [stages.INPUT, stages.COMPARE, EARLIER, QUESTION, WORDING]
         prompt = sha256(canonical([workflow.digest, prompts, wording]))
         self.spec = single.spec.but(kind="staged", workflow=workflow.name, prompt=prompt)
+        if stage_chats:
+            models = {stage: each.model for stage, each in stage_chats.items()}
+            self.spec = StageModelsSpec(**dict(self.spec), stage_models=models)
 
     @property
     def worst_case(self) -> Usage:
         """The most that one question can use: every review rejects, and every stage reaches its cap."""
-        total = sum((agent.limits.worst_case for agent in self._derivers.values()), Usage())
+        return sum(self.worst_cases.values(), Usage())
+
+    @property
+    def worst_cases(self) -> dict[str, Usage]:
+        """The same, by the name of the model that is asked."""
+        runs = list(self._derivers.values())
         for stage in self._workflow.question_stages:
-            for _ in range(self._workflow.max_runs(stage)):
-                total += self._agents[stage.name].limits.worst_case
-        return total
+            runs += [self._agents[stage.name]] * self._workflow.max_runs(stage)
+        totals: dict[str, Usage] = {}
+        for agent in runs:
+            totals[agent.chat.model] = totals.get(agent.chat.model, Usage()) + agent.limits.worst_case
+        return totals
 
     def answer(self, question: Question, toolbox: Toolbox, scope: str) -> Prediction:
         return _WorkflowRun(self._workflow, self._agents, self._derivers, question, toolbox, scope).predict()

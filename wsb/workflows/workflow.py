@@ -1,11 +1,12 @@
 """A workflow: stages that each start from an empty context and hand each other files."""
 
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from itertools import dropwhile
 from pathlib import PurePosixPath
 
 from wsb.protocol.digests import canonical, sha256
+from wsb.workflows.ignored import IgnoredKey
 
 # Files are known by their names alone: `_artifacts/context.md` is `context.md`.
 CONTEXT = "context.md"
@@ -29,6 +30,7 @@ class Stage:
     steps: int | None = None
     max_tokens: int | None = None
     derive_first: bool = False  # a reviewer that answers the question before it is shown the work
+    model: str | None = None  # None means the command's
 
     @property
     def builds(self) -> bool:
@@ -42,6 +44,8 @@ class Workflow:
     text: str  # the whole file
     rules: str  # the prose outside the stages' sections, which every stage is given
     stages: tuple[Stage, ...]  # in order, without the terminal state
+    ignored: tuple[IgnoredKey, ...] = ()
+    origin: str = field(default="", compare=False)  # names it in messages
 
     @property
     def build_stage(self) -> Stage | None:
@@ -52,9 +56,17 @@ class Workflow:
         return [stage for stage in self.stages if not stage.builds]
 
     @property
+    def models(self) -> set[str]:
+        return {stage.model for stage in self.stages if stage.model}
+
+    @property
     def digest(self) -> str:
-        """A hash of everything in the workflow that decides how a question is answered."""
-        return sha256(canonical([self.rules, [asdict(stage) for stage in self.question_stages]]))
+        """A hash of all that decides how a question is answered, but for models: a Worker's spec has them."""
+        stages = [
+            {key: value for key, value in asdict(stage).items() if key != "model"}
+            for stage in self.question_stages
+        ]
+        return sha256(canonical([self.rules, stages]))
 
     def position(self, name: str) -> int:
         return [stage.name for stage in self.stages].index(name)
