@@ -1,8 +1,13 @@
+from contextlib import ExitStack
+
 import pytest
 
+from tests.support.gateway import connected
 from tests.support.jobs import Ran, python_job
 from tests.support.needs import need_sandbox
+from tests.support.scripted import ScriptedServer
 from wsb.sandbox.choice import NAMES, backend
+from wsb.sandbox.gateway.gateway import Gateway
 
 
 @pytest.fixture(params=NAMES)
@@ -17,3 +22,15 @@ def run(sandbox, tmp_path):
         return Ran(job, sandbox.run(job))
 
     return run_python
+
+
+@pytest.fixture
+def connect():
+    with ExitStack() as stack:
+
+        def to(script="ok", *, provider=ScriptedServer, tokens=100_000, delay=0.0, chat=None, **options):
+            server = stack.enter_context(provider(script, delay=delay))
+            gateway = Gateway(server.chat(**chat or {}), tokens=tokens, scope="test", **options)
+            return stack.enter_context(connected(server, gateway))
+
+        yield to

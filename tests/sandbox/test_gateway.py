@@ -4,13 +4,11 @@ import json
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from dataclasses import dataclass
 
-import httpx2
 import openai
 import pytest
 
+from tests.support.gateway import HELLO
 from tests.support.scripted import KEY, ScriptedServer, call, fault, say
 from wsb.models.spending import Spending
 from wsb.protocol.errors import CostLimitError, TransportError
@@ -20,7 +18,6 @@ from wsb.sandbox.gateway import server as gateway_server
 from wsb.sandbox.gateway.gateway import Gateway
 from wsb.sandbox.scratch import scratch_folder
 
-HELLO = [{"role": "user", "content": "Hello"}]
 TOOL = {"type": "function", "function": {"name": "count", "parameters": {"type": "object"}}}
 ASK = """
 import urllib.request
@@ -29,36 +26,6 @@ def ask():
     reply = urllib.request.urlopen(os.environ["OPENAI_BASE_URL"] + "/chat/completions", body)
     return json.load(reply)["choices"][0]["message"]["content"]
 """
-
-
-@dataclass
-class Connection:
-    server: ScriptedServer
-    gateway: Gateway
-    address: str
-    http: httpx2.Client
-    client: openai.OpenAI
-
-    def ask(self, **fields):
-        return self.client.chat.completions.create(**{"model": "any", "messages": HELLO} | fields)
-
-
-@pytest.fixture
-def connect():
-    with ExitStack() as stack:
-
-        def to(script="ok", *, tokens=100_000, delay=0.0, chat=None, **options):
-            server = stack.enter_context(ScriptedServer(script, delay=delay))
-            gateway = Gateway(server.chat(**chat or {}), tokens=tokens, scope="test", **options)
-            address = stack.enter_context(scratch_folder()) / "socket"
-            stack.enter_context(gateway.listening(address))
-            http = httpx2.Client(
-                transport=httpx2.HTTPTransport(uds=str(address)), base_url="http://gateway/v1"
-            )
-            client = openai.OpenAI(base_url="http://gateway/v1", api_key="unused", http_client=http)
-            return Connection(server, gateway, str(address), http, stack.enter_context(client))
-
-        yield to
 
 
 def with_part(part):
@@ -184,7 +151,7 @@ def test_anything_else_is_refused_by_name_and_never_sent(connect, fields, named)
     assert link.server.requests == []
 
 
-@pytest.mark.parametrize("path", ["/responses", "/files", "/chat/completions/%2e%2e/batches"])
+@pytest.mark.parametrize("path", ["/responses/resp_1", "/files", "/chat/completions/%2e%2e/batches"])
 def test_other_paths_are_refused(connect, path):
     link = connect()
 

@@ -94,6 +94,15 @@ def text_in(content: object) -> str:
     return "".join(str(part.get("text") or part.get("refusal") or "") for part in content_parts(content))
 
 
+def paragraphs_in(content: object) -> str:
+    return "\n\n".join(text_in([part]) for part in content_parts(content))
+
+
+def plain_content(parts: list[Json]) -> str | list[Json]:
+    """Join parts that are only text, since some servers take nothing else."""
+    return paragraphs_in(parts) if all(part.keys() == {"type", "text"} for part in parts) else parts
+
+
 def picked(fields: Json, *names: str) -> dict[str, Any]:
     return {name: fields[name] for name in names if fields.get(name) is not None}
 
@@ -109,6 +118,10 @@ def without_empty(fields: Json) -> dict[str, Any]:
 def reply_limit(request: Json) -> int:
     limits = [request.get(name) for name in REPLY_LIMITS]
     return max([0, *(limit for limit in limits if isinstance(limit, int))])
+
+
+def reasoning_effort(request: Json) -> object:
+    return request.get("reasoning_effort") or as_object(request.get("reasoning")).get("effort")
 
 
 def thinking_budget(request: Json) -> int:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from wsb.models.loose_json import as_objects
-from wsb.models.wire.base import Json, WireFormat
+from wsb.models.loose_json import as_object, as_objects
+from wsb.models.wire.base import Json, WireFormat, picked, without, without_empty
 
 
 def with_reasoning_content(request: Json) -> dict[str, Any]:
@@ -18,8 +18,21 @@ def with_reasoning_content(request: Json) -> dict[str, Any]:
 
 
 def _request(request: Json) -> dict[str, Any]:
-    thinks = any("reasoning_content" in message for message in as_objects(request.get("messages")))
+    messages = list(map(_sendable, as_objects(request.get("messages"))))
+    request = {**request, "messages": messages}
+    thinks = any("reasoning_content" in message for message in messages)
     return with_reasoning_content(request) if thinks else dict(request)
+
+
+def _sendable(message: Json) -> Json:
+    """Clients send a reply back with nulls and notes of their own, which strict servers refuse."""
+    kept = {name: value for name, value in message.items() if value is not None or name == "content"}
+    calls = [
+        picked(call, "id", "type", "extra_content")
+        | {"function": picked(as_object(call.get("function")), "name", "arguments")}
+        for call in as_objects(message.get("tool_calls"))
+    ]
+    return without(kept, "annotations", "tool_calls") | without_empty({"tool_calls": calls})
 
 
 def _completion(body: Json) -> dict[str, Any] | None:

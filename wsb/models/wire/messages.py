@@ -13,7 +13,10 @@ from wsb.models.wire.base import (
     completion_of,
     content_parts,
     original_parts,
+    paragraphs_in,
     picked,
+    plain_content,
+    reasoning_effort,
     reply_limit,
     text_in,
     thinking_budget,
@@ -64,17 +67,17 @@ def _request(request: Json) -> dict[str, Any]:
     system = [each for each in messages if each.get("role") in ("system", "developer")]
     schema = as_object(as_object(request.get("response_format")).get("json_schema")).get("schema")
     output = {
-        "effort": request.get("reasoning_effort"),
+        "effort": reasoning_effort(request),
         "format": {"type": "json_schema", "schema": strict_schema(as_object(schema))} if schema else None,
     }
     # Anthropic's API no longer has these. Other servers that speak Messages do.
     sampling = () if "claude" in str(request.get("model")).lower() else ("temperature", "top_p", "top_k")
     return without_empty(
         {
-            **picked(request, "thinking", *sampling),
+            **picked(request, "thinking", "cache_control", *sampling),
             "model": request.get("model"),
             "max_tokens": _max_tokens(request),
-            "system": "\n\n".join(text_in(each.get("content")) for each in system),
+            "system": _system(system),
             "messages": _turns([each for each in messages if each not in system]),
             "tools": [_tool(as_object(tool.get("function"))) for tool in as_objects(request.get("tools"))],
             "tool_choice": _tool_choice(request) if request.get("tools") else None,
@@ -82,6 +85,11 @@ def _request(request: Json) -> dict[str, Any]:
             "output_config": without_empty(output),
         }
     )
+
+
+def _system(messages: list[Json]) -> str | list[Json]:
+    blocks = (block for message in messages for block in _blocks(message))
+    return plain_content([block for block in blocks if block["type"] == "text" and _is_said(block)])
 
 
 def _max_tokens(request: Json) -> int:
@@ -111,8 +119,7 @@ def _turns(messages: list[Json]) -> list[Json]:
     turns: list[Json] = []
     for message in messages:
         role = "assistant" if message.get("role") == "assistant" else "user"
-        # Text that is empty or blank is refused.
-        blocks = [each for each in _blocks(message) if each["type"] != "text" or text_in([each]).strip()]
+        blocks = list(filter(_is_said, _blocks(message)))
         if turns and turns[-1]["role"] == role:
             turns[-1]["content"].extend(blocks)
         elif blocks:
@@ -120,10 +127,16 @@ def _turns(messages: list[Json]) -> list[Json]:
     return turns
 
 
+def _is_said(block: Json) -> bool:
+    """Text that is empty or blank is refused."""
+    return block["type"] != "text" or bool(text_in([block]).strip())
+
+
 def _blocks(message: Json) -> list[Json]:
     if message.get("role") == "tool":
-        result = text_in(message.get("content"))
-        return [{"type": "tool_result", "tool_use_id": message.get("tool_call_id"), "content": result}]
+        parts = content_parts(message.get("content"))
+        result = {"tool_use_id": message.get("tool_call_id"), "content": paragraphs_in(parts)}
+        return [{"type": "tool_result", **result, **picked(parts[-1] if parts else {}, "cache_control")}]
     if original := original_parts(message, ORIGINAL, _message):
         return _sendable(original)
     calls = as_objects(message.get("tool_calls"))
@@ -140,7 +153,11 @@ def _block(part: Json) -> Json:
     head, _, data = str(inline.get("url") or inline.get("file_data")).rpartition(",")
     media_type = head.removeprefix("data:").partition(";")[0] or "application/pdf"
     source = {"type": "base64", "media_type": media_type, "data": data}
-    return {"type": "document" if kind == "file" else "image", "source": source}
+    return {
+        "type": "document" if kind == "file" else "image",
+        "source": source,
+        **picked(part, "cache_control"),
+    }
 
 
 def _tool_use(call: Json) -> Json:

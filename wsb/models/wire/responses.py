@@ -11,7 +11,9 @@ from wsb.models.wire.base import (
     completion_of,
     content_parts,
     original_parts,
+    paragraphs_in,
     picked,
+    reasoning_effort,
     reply_limit,
     text_in,
     without_empty,
@@ -47,7 +49,7 @@ def _request(request: Json) -> dict[str, Any]:
             "max_output_tokens": max(limit, SHORTEST_REPLY_LIMIT) if limit else None,
             "tools": [_tool(as_object(tool.get("function"))) for tool in as_objects(request.get("tools"))],
             "tool_choice": _tool_choice(request.get("tool_choice")),
-            "reasoning": without_empty({"effort": request.get("reasoning_effort")}),
+            "reasoning": without_empty({"effort": reasoning_effort(request)}),
             "text": without_empty(text),
             "store": False,
             "include": request.get("include", ["reasoning.encrypted_content"]),
@@ -77,7 +79,7 @@ def _items(message: Json) -> list[Json]:
     role, content = message.get("role"), message.get("content")
     if role == "tool":
         call_id = message.get("tool_call_id")
-        return [{"type": "function_call_output", "call_id": call_id, "output": text_in(content)}]
+        return [{"type": "function_call_output", "call_id": call_id, "output": paragraphs_in(content)}]
     if role != "assistant":
         parts = content if isinstance(content, str) else [_part(part) for part in content_parts(content)]
         return [{"type": "message", "role": role, "content": parts}]

@@ -1,13 +1,25 @@
 """A job's token budget. Each call reserves its highest cost, so that concurrent calls cannot overspend."""
 
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
 
+from wsb.models.loose_json import compact
 from wsb.models.price_table import Listing
-from wsb.protocol.usage import Usage
+from wsb.models.wire.base import Json
+from wsb.protocol.usage import Usage, estimate_tokens
 from wsb.sandbox.gateway.rules import GatewayError
+
+TOKENS_OF_INLINE_DATA = 1500
+_INLINE_DATA = re.compile(r'"(?:url|file_data|data)":"[^" ]*"')
+
+
+def prompt_tokens(request: Json) -> int:
+    """Estimate what a request's prompt will cost."""
+    text, inline_parts = _INLINE_DATA.subn("", compact(request))
+    return estimate_tokens(text) + inline_parts * TOKENS_OF_INLINE_DATA
 
 
 class TokenBudget:

@@ -1,6 +1,5 @@
 """Forward a job's requests to the host's model, within the job's token budget."""
 
-import re
 import threading
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -11,21 +10,18 @@ from typing import Any
 
 from wsb.models.chat import COMPLETIONS, REPLY_TOKENS, Chat
 from wsb.models.errors import RefusedError
-from wsb.models.loose_json import compact
 from wsb.models.reply import Reply
 from wsb.models.watched import WatchedChat
-from wsb.models.wire.base import as_reported
+from wsb.models.wire.base import as_reported, thinking_budget
 from wsb.protocol.digests import key_of
 from wsb.protocol.errors import WsbError
 from wsb.protocol.replies import ReplyTally
-from wsb.protocol.usage import Usage, estimate_tokens
-from wsb.sandbox.gateway.budget import TokenBudget
+from wsb.protocol.usage import Usage
+from wsb.sandbox.gateway.budget import TokenBudget, prompt_tokens
+from wsb.sandbox.gateway.hints import Concessions
 from wsb.sandbox.gateway.routes import gateway_app
-from wsb.sandbox.gateway.rules import GatewayError, permitted
+from wsb.sandbox.gateway.rules import MODELS, GatewayError, permitted
 from wsb.sandbox.gateway.server import serving
-
-TOKENS_OF_INLINE_DATA = 1500
-_INLINE_DATA = re.compile(r'"(?:url|file_data|data)":"[^" ]*"')
 
 
 class Gateway:
@@ -50,6 +46,7 @@ class Gateway:
         self._budget = TokenBudget(tokens, listing)
         self._times_asked: Counter[str] = Counter()
         self._own_refusals: set[str] = set()
+        self._concessions = Concessions()
         self._lock = threading.Lock()
         self._host_failure: Exception | None = None
 
@@ -78,19 +75,23 @@ class Gateway:
         self._budget.close()
 
     def answer(self, path: str, body: Mapping[str, Any]) -> dict[str, Any]:
+        if path == MODELS:
+            return _model_list(self._chat.model, self._embedding_model)
         request = permitted(path, body)
         is_chat = path == COMPLETIONS
         request["model"] = self._chat.model if is_chat else self._embedding_model
         field = "max_completion_tokens" if "max_completion_tokens" in request else "max_tokens"
-        wanted = request.get(field, REPLY_TOKENS) if is_chat else 0
-        with self._budget.reserving(_prompt_tokens(request), wanted) as granted:
+        wanted = request.get(field, REPLY_TOKENS + thinking_budget(request)) if is_chat else 0
+        with self._budget.reserving(prompt_tokens(request), wanted) as granted:
             if is_chat:
                 request.pop("max_tokens", None)
                 request[field] = granted
             reply = self._post(path, request)
             self.replies.add(reply.model if is_chat else "", replayed=reply.replayed)
             self._budget.charge(reply.usage)
-            if granted < wanted and "reply_cut" in reply.flags:
+            if "reply_cut" in reply.flags and granted < min(
+                wanted, self._concessions.highest_limit or wanted
+            ):
                 raise self._budget.exhaust()
         # What the host charged, so that a job can keep count even if the server does not.
         return reply.body | {"usage": as_reported(reply.usage)}
@@ -112,7 +113,7 @@ class Gateway:
     def _forward(self, path: str, request: Mapping[str, Any], scope: str) -> Reply:
         """Pass a refusal on only if the job's own request caused it, not the key, the name or an option."""
         try:
-            return self._chat.post(path, request, scope)
+            return self._ask(request, scope) if path == COMPLETIONS else self._chat.post(path, request, scope)
         except RefusedError as error:
             failure = error.failure
             if path == COMPLETIONS and failure.kind == "refused" and failure.detail not in self._own_refusals:
@@ -124,7 +125,26 @@ class Gateway:
                 failure.detail, max(failure.status, HTTPStatus.BAD_REQUEST), failure.kind
             ) from None
 
+    def _ask(self, request: Mapping[str, Any], scope: str) -> Reply:
+        concessions = known = self._concessions
+        while True:
+            try:
+                reply = self._chat.post(COMPLETIONS, concessions.applied_to(request), scope)
+            except RefusedError as error:
+                if not (more := concessions.after(error.failure, request)):
+                    raise
+                concessions = more
+            else:
+                if concessions is not known:  # they are kept only once they have helped
+                    self._concessions = concessions
+                return reply
 
-def _prompt_tokens(request: Mapping[str, Any]) -> int:
-    text, inline_parts = _INLINE_DATA.subn("", compact(request))
-    return estimate_tokens(text) + inline_parts * TOKENS_OF_INLINE_DATA
+
+def _model_list(*names: str) -> dict[str, Any]:
+    """List models with the fields that OpenAI's clients want, and those that Anthropic's do."""
+    for_openai = {"object": "model", "created": 0, "owned_by": "wsb"}
+    for_anthropic = {"type": "model", "created_at": "1970-01-01T00:00:00Z", "lifecycle": "active"}
+    models = [
+        {"id": name, "display_name": name} | for_openai | for_anthropic for name in dict.fromkeys(names)
+    ]
+    return {"object": "list", "data": models, "has_more": False, "first_id": names[0], "last_id": names[-1]}

@@ -3,36 +3,78 @@
 import asyncio
 import json
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import Future
 from http import HTTPStatus
 from typing import Any
 
 from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from wsb.sandbox.gateway.rules import GatewayError, parse
+from wsb.models.chat import COMPLETIONS
+from wsb.models.wire.base import Json
+from wsb.sandbox.gateway.budget import prompt_tokens
+from wsb.sandbox.gateway.formats.chat import CHAT
+from wsb.sandbox.gateway.formats.messages import MESSAGES
+from wsb.sandbox.gateway.formats.responses import RESPONSES
+from wsb.sandbox.gateway.rules import EMBEDDINGS, MODELS, GatewayError, no_such_route, parse, permitted
 
 MAX_REQUEST_BYTES = 8 * 10**6
 
+Answer = Callable[[str, Json], dict[str, Any]]
 
-def gateway_app(answer: Callable[[str, Mapping[str, Any]], dict[str, Any]]) -> Starlette:
-    """Build the app. `answer` takes a path below /v1 and a request, and blocks until it has the reply."""
+_FORMATS = {COMPLETIONS: CHAT, "responses": RESPONSES, "messages": MESSAGES}
+_COUNTING = {"responses/input_tokens": RESPONSES, "messages/count_tokens": MESSAGES}
+
+
+def gateway_app(answer: Answer) -> Starlette:
+    """`answer` takes `chat/completions`, `embeddings` or `models` with a request. It may block."""
 
     async def post(request: Request) -> Response:
-        body = parse(await _read_body(request))
-        path = request.path_params["path"].removeprefix("v1/").strip("/")
-        reply = await _in_daemon_thread(lambda: answer(path, body))
-        if body.get("stream") and "choices" in reply:
-            return Response(_as_events(reply, body.get("stream_options")), media_type="text/event-stream")
-        return Response(json.dumps(reply), media_type="application/json")
+        path, body = _path_of(request), parse(await _read_body(request))
+        return await _in_daemon_thread(lambda: _reply(answer, path, body))
+
+    async def get(request: Request) -> Response:
+        folder, _, name = _path_of(request).partition("/")
+        if folder != MODELS:
+            raise no_such_route()
+        listing = answer(MODELS, {})
+        # A request may name any model, and gets the host's.
+        named = next((model for model in listing["data"] if model["id"] == name), listing["data"][0])
+        return _as_json(named if name else listing)
 
     handlers = dict.fromkeys(
         (GatewayError, RecursionError, HTTPStatus.METHOD_NOT_ALLOWED, Exception), _error_reply
     )
-    return Starlette(routes=[Route("/{path:path}", post, methods=["POST"])], exception_handlers=handlers)
+    routes = [Route("/{path:path}", post, methods=["POST"]), Route("/{path:path}", get, methods=["GET"])]
+    return Starlette(routes=routes, exception_handlers=handlers)
+
+
+def _path_of(request: Request) -> str:
+    return str(request.scope["path"]).strip("/").removeprefix("v1/")
+
+
+def _reply(answer: Answer, path: str, body: Json) -> Response:
+    if path == EMBEDDINGS:
+        return _as_json(answer(path, body))
+    if path in _COUNTING:
+        estimate = prompt_tokens(permitted(COMPLETIONS, _COUNTING[path].request(body)))
+        return _as_json({"object": "response.input_tokens", "input_tokens": estimate})
+    if path not in _FORMATS:
+        raise no_such_route()
+    format = _FORMATS[path]
+    request = format.request(body)
+    reply = format.reply(body, request, answer(COMPLETIONS, request))
+    if body.get("stream"):  # its tokens were counted before the job sees any
+        return Response("".join(format.events(body, reply)), media_type="text/event-stream")
+    return _as_json(reply)
+
+
+def _as_json(value: Json, status: int = HTTPStatus.OK) -> Response:
+    return Response(json.dumps(value), status, media_type="application/json")
 
 
 async def _read_body(request: Request) -> bytes:
@@ -48,9 +90,9 @@ async def _read_body(request: Request) -> bytes:
     return bytes(body)
 
 
-async def _in_daemon_thread(call: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+async def _in_daemon_thread(call: Callable[[], Response]) -> Response:
     """Await a blocking call. A thread pool would stop wsb from exiting while an abandoned call runs."""
-    result: Future[dict[str, Any]] = Future()
+    result: Future[Response] = Future()
     result.set_running_or_notify_cancel()
 
     def run() -> None:
@@ -64,30 +106,12 @@ async def _in_daemon_thread(call: Callable[[], dict[str, Any]]) -> dict[str, Any
 
 
 async def _error_reply(request: Request, error: Exception) -> Response:
-    if request.method != "POST":
-        message = "The gateway passes only POST to /v1/chat/completions and /v1/embeddings."
-        error = GatewayError(message, HTTPStatus.NOT_FOUND)
+    if isinstance(error, HTTPException):
+        error = no_such_route()
     elif isinstance(error, RecursionError):
         error = GatewayError("The request is nested too deeply.")
     elif not isinstance(error, GatewayError):
         error = GatewayError(f"The gateway failed: {type(error).__name__}.", HTTPStatus.INTERNAL_SERVER_ERROR)
-    fields = {"message": str(error), "type": "gateway_error", "code": error.code}
-    return Response(json.dumps({"error": fields}), error.status, media_type="application/json")
-
-
-def _as_events(reply: Mapping[str, Any], options: object) -> str:
-    """Format a whole reply as a stream of events. Its tokens were counted before the job sees any."""
-    head = {name: reply.get(name) for name in ("id", "created", "model")}
-    head["object"] = "chat.completion.chunk"
-    chunks = []
-    for choice in reply["choices"]:
-        delta = dict(choice.get("message") or {})
-        if calls := delta.get("tool_calls"):
-            delta["tool_calls"] = [call | {"index": index} for index, call in enumerate(calls)]
-        content = {"index": 0, "delta": delta, "logprobs": choice.get("logprobs"), "finish_reason": None}
-        reason = choice.get("finish_reason") or "stop"
-        ending: dict[str, Any] = {"index": 0, "delta": {}, "finish_reason": reason}
-        chunks += [head | {"choices": [content]}, head | {"choices": [ending]}]
-    if isinstance(options, dict) and options.get("include_usage"):
-        chunks.append(head | {"choices": [], "usage": reply["usage"]})
-    return "".join(f"data: {event}\n\n" for event in [*map(json.dumps, chunks), "[DONE]"])
+    usual = MESSAGES if "anthropic-version" in request.headers else CHAT
+    format = (_FORMATS | _COUNTING).get(_path_of(request), usual)
+    return _as_json(format.error(error), error.status)

@@ -1,0 +1,79 @@
+"""Leave out the hints that a provider refuses. A job is written without knowing which model it will get."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from wsb.models.errors import RequestFailure
+from wsb.models.loose_json import as_objects
+from wsb.models.wire.base import Json, plain_content, reply_limit, thinking_budget, without
+from wsb.options.model_options import REPLY_LIMITS
+
+SMALLEST_THINKING_BUDGET = 1024  # Anthropic's
+LOWEST_REPLY_LIMIT = 1024
+
+# Each hint, with the wording of a refusal that means it. The first that fits is left out.
+_HINTS = {
+    "cache_control": "cache_control",
+    "chat_template_kwargs": "chat_template_kwargs",
+    "enable_thinking": "enable_thinking",
+    "thinking": "thinking",
+    "reasoning": r"reasoning(?![_.]effort)",
+    "reasoning_effort": "effort|reasoning|thinking",
+    "verbosity": "verbosity",
+    "parallel_tool_calls": "parallel",
+}
+_LIMIT_IS_TOO_HIGH = (
+    r"max_\w*tokens.*(too large|valid range|at most|less than|<=|maximum|exceed)|maximum.*output tokens"
+)
+
+
+@dataclass(frozen=True)
+class Concessions:
+    """What a provider has refused in one job's requests. No other job is affected."""
+
+    left_out: frozenset[str] = frozenset()
+    highest_limit: int | None = None
+
+    def applied_to(self, request: Json) -> dict[str, Any]:
+        sent = without(request, *self.left_out)
+        if "cache_control" in self.left_out:
+            sent["messages"] = list(map(_without_cache_marks, request["messages"]))
+        if self.highest_limit:
+            sent |= {name: min(sent[name], self.highest_limit) for name in REPLY_LIMITS if name in sent}
+        return _with_thinking_in_limit(sent)
+
+    def after(self, failure: RequestFailure, request: Json) -> "Concessions | None":
+        """Concede what the refusal names, or else every hint. None if nothing is left to concede."""
+        if failure.kind != "refused":
+            return None
+        sent, said = self.applied_to(request), failure.detail.lower()
+        if re.search(_LIMIT_IS_TOO_HIGH, said) and (lower := _lower_limit(reply_limit(sent), said)):
+            return replace(self, highest_limit=lower)
+        named = [{hint} for hint, wording in _HINTS.items() if re.search(wording, said)]
+        options = (replace(self, left_out=self.left_out | hints) for hints in [*named, set(_HINTS)])
+        return next((option for option in options if option.applied_to(request) != sent), None)
+
+
+def _lower_limit(limit: int, refusal: str) -> int | None:
+    """Take the highest lower number that the refusal gives, or else half."""
+    stated = [int(digits) for digits in re.findall(r"\b\d{4,7}\b", refusal)]
+    lower = max((number for number in stated if number < limit), default=limit // 2)
+    return lower if lower >= LOWEST_REPLY_LIMIT else None
+
+
+def _without_cache_marks(message: Json) -> Json:
+    parts = as_objects(message.get("content"))
+    if not any("cache_control" in part for part in parts):
+        return message
+    return {**message, "content": plain_content([without(part, "cache_control") for part in parts])}
+
+
+def _with_thinking_in_limit(request: dict[str, Any]) -> dict[str, Any]:
+    """A larger budget for thinking would raise the reply limit, past what the job has reserved."""
+    limit = reply_limit(request)
+    if not limit or thinking_budget(request) < limit:
+        return request
+    if limit // 2 < SMALLEST_THINKING_BUDGET:
+        return without(request, "thinking")
+    return request | {"thinking": request["thinking"] | {"budget_tokens": limit // 2}}
