@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from wsb.agents.conversation import JSON_CALLS, Conversation, ToolCallMode
 from wsb.agents.written_calls import looks_like_a_call, written_calls
@@ -12,7 +12,7 @@ from wsb.models.loose_json import compact
 from wsb.models.reply import Reply, ToolCall
 from wsb.protocol.answers import Step
 from wsb.protocol.errors import InputError
-from wsb.protocol.tools import Toolbox, ToolResult, ToolSpec
+from wsb.protocol.tools import ToolResult, ToolSpec
 from wsb.protocol.usage import TokenSplit, Usage, estimate_tokens
 
 Arguments = dict[str, Any]
@@ -36,6 +36,18 @@ NO_SUCH_TOOL = "No such tool. Tools: {tools}."
 
 # All that the loop itself says to a model. It is part of a Worker's fingerprint.
 WORDING = (JSON_CALLS, LAST_TURN, NO_CALL, BROKEN_CALL, CUT_SHORT, MISSING, TOO_SOON, TOO_MANY, NO_SUCH_TOOL)
+
+
+class Tools(Protocol):
+    """The part of a `Toolbox` that the loop needs."""
+
+    @property
+    def tools(self) -> Sequence[ToolSpec]: ...
+
+    @property
+    def notes(self) -> str: ...
+
+    def call(self, tool: str, /, **args: Any) -> ToolResult: ...
 
 
 @dataclass(frozen=True)
@@ -107,7 +119,7 @@ class Agent:
     def run(
         self,
         task: str,
-        toolbox: Toolbox,
+        toolbox: Tools,
         scope: str,
         after_result: Callable[[Step], None] | None = None,
         first_step: Step | None = None,
@@ -125,7 +137,7 @@ class _Run:
 
     agent: Agent
     task: str
-    toolbox: Toolbox
+    toolbox: Tools
     scope: str
     after_result: Callable[[Step], None] | None
     first_step: Step | None

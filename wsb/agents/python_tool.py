@@ -122,7 +122,7 @@ class PythonToolbox:
         self._note_raw_files(code)
         ran = self._run(sandbox, code, named)
         used_raw = self._raw_files is not None
-        text = _shortened(ran.printed.strip())
+        text = shortened(ran.printed.strip())
         if not ran.outcome.ok:
             return ToolResult(f"{text}\n{self._ending(ran)}".strip(), fallback=used_raw, error=True)
         # Variables outlive a call, so every result loaded so far counts as a source of this output.
@@ -194,7 +194,7 @@ def _ended_by_itself(ran: ScriptResult) -> bool:
     return ran.outcome.limit is None and ran.outcome.exit_code in (0, 1)
 
 
-def _shortened(printed: str) -> str:
+def shortened(printed: str) -> str:
     if len(printed) <= MAX_PRINTED_CHARS:
         return printed
     half = MAX_PRINTED_CHARS // 2

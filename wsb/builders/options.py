@@ -9,6 +9,7 @@ from wsb.protocol.errors import InputError
 NO_EMBEDDER = "none"
 DEFAULT_MAX_VECTORS = 4000
 DEFAULT_ROUNDS = 20
+DEFAULT_TURNS = 20
 # The loop estimates a prompt before it sends it, so a Builder's cap must stay clear of the enforced budget.
 SHARE_OF_BUDGET = 0.8
 
@@ -29,11 +30,23 @@ def chosen_rounds(options: Mapping[str, str]) -> int:
     return _count(options, "rounds", DEFAULT_ROUNDS)
 
 
+def chosen_turns(options: Mapping[str, str]) -> int:
+    return _count(options, "turns", DEFAULT_TURNS)
+
+
 def chosen_tool_calls(options: Mapping[str, str]) -> Literal["native", "json"]:
-    given = options.get("tool_calls", "native").strip().lower()
-    if given not in ("native", "json"):
-        raise InputError(f"tool_calls={given} is neither native nor json.")
-    return "json" if given == "json" else "native"
+    return "json" if _is_other(options, "tool_calls", "native", "json") else "native"
+
+
+def starts_from_nothing(options: Mapping[str, str]) -> bool:
+    return _is_other(options, "start", "adaptive", "nothing")
+
+
+def _is_other(options: Mapping[str, str], key: str, default: str, other: str) -> bool:
+    given = options.get(key, default).strip().lower()
+    if given not in (default, other):
+        raise InputError(f"{key}={given} is neither {default} nor {other}.")
+    return given == other
 
 
 def _count(options: Mapping[str, str], key: str, default: int, hint: str = "") -> int:

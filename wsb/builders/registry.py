@@ -10,6 +10,8 @@ from wsb.builders.options import (
     chosen_max_vectors,
     chosen_rounds,
     chosen_tool_calls,
+    chosen_turns,
+    starts_from_nothing,
 )
 from wsb.models.weights import DEFAULT_EMBEDDER, weights_name
 from wsb.protocol.errors import InputError
@@ -45,6 +47,13 @@ BUILTINS = {
         runs_a_models_code=True,
         options=("embedder", "max_vectors", "rounds", "tool_calls"),
     ),
+    "agent": Builtin(
+        "wsb.agent_builder.builder:build",
+        "A model tries likely questions on the surface, and mends what it finds.",
+        needs_model=True,
+        runs_a_models_code=True,
+        options=("embedder", "max_vectors", "start", "turns", "tool_calls"),
+    ),
 }
 DEFAULT = "adaptive"
 
@@ -59,7 +68,9 @@ def check_options(builder: str, options: Mapping[str, str]) -> None:
             )
     chosen_max_vectors(options)
     chosen_rounds(options)
+    chosen_turns(options)
     chosen_tool_calls(options)
+    starts_from_nothing(options)
     embedder = chosen_embedder(options)
     if embedder is None or embedder == DEFAULT_EMBEDDER:
         return

@@ -97,6 +97,15 @@ class UnreadFile(Record):
     reason: str = Field(description="In the Builder's words. The built-in ones give the remedy too.")
 
 
+class BuilderWork(Record):
+    """What a Builder says it did on one unit, and what the host saw that cost."""
+
+    unit: str
+    lines: tuple[str, ...] = Field(description="In the Builder's words.")
+    seconds: float
+    usage: Usage
+
+
 @dataclass(frozen=True)
 class UnitResult:
     """Questions and predictions are filled only for reports that show them; gold, once there are scores."""
@@ -110,6 +119,7 @@ class UnitResult:
     superseded: bool = False  # the unit now has other questions or gold
     files_changed: bool = False  # it now has other files
     unread: tuple[UnreadFile, ...] = ()
+    work: BuilderWork | None = None
 
     @property
     def scores(self) -> list[Score]:

@@ -9,7 +9,8 @@ from wsb.report.charts import Axis, Chart, Dot, Line
 from wsb.report.page import render
 from wsb.report.question_list import question_list
 from wsb.report.standings import Standings
-from wsb.report.what_ran import what_ran
+from wsb.report.what_ran import what_ran, work_of
+from wsb.report.work import work_heading
 from wsb.scoring.costs import Measure
 from wsb.scoring.summary import AMORTISED_OVER, Summary
 from wsb.scoring.tokens import share_within
@@ -50,6 +51,7 @@ def _section(standings: Standings) -> dict[str, object]:
         "scores": tables.scores_table(summaries),
         "costs": tables.costs_table(summaries),
         "what_ran": what_ran(summaries),
+        "work": [(work_heading(run, work), work.lines) for run, work in work_of(summaries)],
         "breakdowns": tables.breakdown_tables(summaries),
         "misses": tables.causes_table(summaries),
         "right_within": _right_within(standings),

@@ -9,7 +9,8 @@ from wsb.report.figures import one_line
 from wsb.report.standings import Standings
 from wsb.report.tables import ReportTable
 from wsb.report.tokens import right_within_table
-from wsb.report.what_ran import what_ran
+from wsb.report.what_ran import what_ran, work_of
+from wsb.report.work import work_lines
 
 _MARKUP = re.compile(
     r"""
@@ -80,7 +81,7 @@ def _blocks(standings: Standings) -> Iterator[str]:
     yield table(tables.scores_table(summaries))
     yield table(right_within_table(summaries))
     yield table(tables.costs_table(summaries))
-    yield bullets(what_ran(summaries))
+    yield bullets([*what_ran(summaries), *work_lines(work_of(summaries))])
     yield from (table(tables.amortisation_table(summaries, measure)) for measure in standings.measures)
     yield table(standings.break_even_table())
     yield from map(table, tables.breakdown_tables(summaries))

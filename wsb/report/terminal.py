@@ -15,7 +15,8 @@ from wsb.report.standings import Standings
 from wsb.report.tables import ReportRow, ReportTable
 from wsb.report.tokens import right_within_table
 from wsb.report.verdict import VerdictText
-from wsb.report.what_ran import what_ran
+from wsb.report.what_ran import what_ran, work_of
+from wsb.report.work import work_lines
 from wsb.scoring.summary import Summary
 
 COLUMN_GAP = 2
@@ -29,7 +30,7 @@ def print_results(summaries: Sequence[Summary], console: Console) -> None:
         together = [summaries[position] for position in positions]
         _print_heading(together, console)
         print_tables([tables.scores_table(together), tables.costs_table(together)], console)
-        print_facts(what_ran(together), console)
+        print_facts([*what_ran(together), *work_lines(work_of(together))], console)
         print_notes(caveats(together, summaries), console)
 
 
@@ -54,7 +55,7 @@ def print_standings(standings: Sequence[Standings], console: Console) -> None:
         ]
         print_tables([tables.scores_table(summaries), *details, tables.costs_table(summaries)], console)
         print_tables([each.break_even_table()], console)
-        print_facts(what_ran(summaries), console)
+        print_facts([*what_ran(summaries), *work_lines(work_of(summaries))], console)
         print_notes(each.caveats, console)
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from wsb.protocol.results import BuilderWork
 from wsb.report.figures import listed, plural
 from wsb.report.prices import price_notes
 from wsb.report.tables import names
@@ -23,6 +24,12 @@ def what_ran(summaries: Sequence[Summary]) -> list[str]:
     """Every report prints these beside its costs."""
     prices = (price for summary in summaries for price in summary.costs.prices.values())
     return model_lines(uses_of(summaries)) + price_notes(prices)
+
+
+def work_of(summaries: Sequence[Summary]) -> list[tuple[str, BuilderWork]]:
+    return [
+        (name, work) for name, each in zip(names(summaries), summaries, strict=True) for work in each.work
+    ]
 
 
 def model_lines(uses: Uses, roles: Mapping[str, str] = ROLES) -> list[str]:

@@ -6,11 +6,12 @@ from typing import Any, Self, TextIO
 
 from wsb.protocol.builds import BuildStatus, Limit
 from wsb.protocol.model_labels import model_label
-from wsb.protocol.results import Result, UnreadFile
+from wsb.protocol.results import BuilderWork, Result, UnreadFile
 from wsb.report.figures import one_line, plural
 from wsb.report.prices import price_notes
 from wsb.report.unread import notes_by_cause
 from wsb.report.what_ran import Uses, change_notes, model_lines, uses_of
+from wsb.report.work import work_lines
 from wsb.run.build import Unbuilt
 from wsb.run.context import Context
 from wsb.scoring.models_used import ModelUse
@@ -60,6 +61,7 @@ class BuildSummary:
     unread: Sequence[UnreadFile] = ()
     partly_read: Sequence[UnreadFile] = ()
     model: ModelUse | None = None
+    work: BuilderWork | None = None
 
     @classmethod
     def of(cls, build: StoredBuild) -> Self:
@@ -78,6 +80,7 @@ class BuildSummary:
             log=str(folder.log),
             unread=build.unread(),
             partly_read=build.partly_read(),
+            work=build.work(),
             model=ModelUse.of(model_label(model, builder.model_options), [record.replies]) if model else None,
         )
 
@@ -121,6 +124,7 @@ class Builds(ListOutput[BuildSummary]):
         notes = notes_by_cause(unread, name_units=name_units)
         notes += notes_by_cause(in_part, name_units=name_units, heading="Read in part")
         notes += change_notes(self._uses) + model_lines(self._uses)
+        notes += work_lines((build.run, build.work) for build in self.builds if build.work)
         return [*table, "", *map(one_line, notes)] if notes else table
 
     def remarks(self, *, beside_json: bool) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 from pydantic import Field
 
 from wsb.protocol.record import Record
-from wsb.protocol.results import Cause, Result, Score, UnreadFile
+from wsb.protocol.results import BuilderWork, Cause, Result, Score, UnreadFile
 from wsb.protocol.retrieval import RetrievalMetric
 from wsb.protocol.servers import OWN_TOOLS, SERVER_CHAT, ServerLifetime, server_lifetime
 from wsb.protocol.units import Track
@@ -104,6 +104,9 @@ class Summary(Record):
     )
     is_earlier: bool = Field(default=False, description="Whether the run has a later revision.")
     unread: tuple[UnreadFile, ...] = ()
+    work: tuple[BuilderWork, ...] = Field(
+        default=(), description="Of the units whose Builder gave an account."
+    )
     workspaces: int
     groups: int = Field(description="Independent groups of workspaces: no two groups share a file.")
     fallback_rate: float | None
@@ -176,7 +179,7 @@ class Summary(Record):
 
     def as_row(self) -> dict[str, Any]:
         """Return the fields for a row of a DataFrame: the run and its scores first, and no breakdowns."""
-        breakdowns = {"amortisation", "right_within", "failures", "unread", *get_args(Breakdown)}
+        breakdowns = {"amortisation", "right_within", "failures", "unread", "work", *get_args(Breakdown)}
         rest = self.model_dump(mode="json", exclude=breakdowns)
         rest["causes"] = {cause: self.causes.get(cause, 0) for cause in get_args(Cause)}
         found = rest.pop("retrieval") or {}
@@ -247,6 +250,7 @@ def summarize(
         files_changed=any(part.files_changed for part in result.units),
         unserved_revision=result.unserved_revision,
         is_earlier=result.is_earlier,
+        work=tuple(part.work for part in result.units if part.work),
         unread=tuple(file for part in result.units for file in part.unread),
         workspaces=len(asked),
         groups=len({groups.get(workspace, workspace) for workspace in asked}),

@@ -11,7 +11,7 @@ from wsb.protocol.builds import Build, Freeze
 from wsb.protocol.errors import IntegrityError
 from wsb.protocol.ledger import Ledger
 from wsb.protocol.questions import Question
-from wsb.protocol.results import UnreadFile
+from wsb.protocol.results import BuilderWork, UnreadFile
 from wsb.protocol.units import HashedFile
 from wsb.store.frozen import Frozen, require_recorded
 from wsb.store.paths import BuildFolder, Store
@@ -61,6 +61,13 @@ class StoredBuild(Frozen):
     def partly_read(self) -> tuple[UnreadFile, ...]:
         """List those of which it left something out, such as scanned pages."""
         return self._reported("cut")
+
+    def work(self) -> BuilderWork | None:
+        from wsb.surface.manifest import reported_work
+
+        record, lines = self.record, reported_work(self.folder.artifacts)
+        work = BuilderWork(unit=self.unit.id, lines=lines, seconds=record.seconds, usage=record.usage)
+        return work if lines else None
 
     def _reported(self, status: Literal["unread", "cut"]) -> tuple[UnreadFile, ...]:
         from wsb.readers.records import ONLY_TEXT_WAS_CUT

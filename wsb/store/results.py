@@ -99,6 +99,7 @@ def unit_result(build: StoredBuild, worker_key: str, trials: int, *, detailed: b
         superseded=current.commitment != build.unit.commitment,
         files_changed=current.digest != build.unit.digest,
         unread=build.unread(),
+        work=build.work(),
     )
     if not scored:
         return part

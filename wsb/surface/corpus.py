@@ -80,7 +80,8 @@ class PassageCorpus:
 
     def sources(self, hit: Hit) -> list[Source]:
         files = self._declared_sources.get(hit["file"], [hit["file"]])
-        return self._provenance.sources(files, hit["page"], hit["sheet"])
+        others = self._provenance.sources(hit.get("other_files", ()))
+        return self._provenance.sources(files, hit["page"], hit["sheet"]) + others
 
     def is_fallback(self, file: str) -> bool:
         return file in self._copies

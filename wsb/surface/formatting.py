@@ -1,10 +1,12 @@
 """Shorten and paginate the text of tool results."""
 
+import re
 from collections.abc import Sequence
 from os.path import commonprefix
 
 MAX_RESULT_CHARS = 24_000
 LISTING_CHARS = 6_000
+NAMED_FILES = 3  # more in one folder are shown as a pattern
 
 
 def count_fitting(blocks: Sequence[str], chars: int = MAX_RESULT_CHARS) -> int:
@@ -33,6 +35,19 @@ def next_page_hint(left: int, page: int) -> list[str]:
 def join_first(names: Sequence[str], limit: int) -> str:
     rest = [f"+{len(names) - limit} more"] if len(names) > limit else []
     return ", ".join([*names[:limit], *rest])
+
+
+def files_or_patterns(files: Sequence[str], limit: int) -> str:
+    """Name files, or give a pattern for a folder's many. A Worker can cite the pattern as it stands."""
+    by_folder: dict[str, list[str]] = {}
+    for file in dict.fromkeys(files):
+        by_folder.setdefault(file[: file.rfind("/") + 1], []).append(file)
+    names = []
+    for folder, held in by_folder.items():
+        ending = shared_start([file[::-1] for file in held])[::-1].rpartition("/")[2]
+        pattern = f"{folder}*{re.sub(r'^[^._ -]*', '', ending)} ({len(held)} files)"
+        names += held if len(held) <= NAMED_FILES else [pattern]
+    return join_first(names, limit)
 
 
 def counted(count: int, one: str, many: str = "") -> str:

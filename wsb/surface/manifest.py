@@ -13,6 +13,7 @@ from wsb.surface.provenance import workspace_path
 MANIFEST_NAME = "surface.json"
 MAX_MANIFEST_BYTES = 16 * 10**6
 LONGEST_REASON = 300
+MAX_WORK_LINES, LONGEST_WORK_LINE = 200, 600
 
 ArtifactKind = Literal["documents", "sql", "graph", "notes", "files", "mcp"]
 ProblemStatus = Literal["unread", "empty", "cut", "guessed"]
@@ -92,6 +93,16 @@ class Manifest(Stored, extra="ignore"):
         description="When it is left out, all of /out is recognised by type.",
     )
     report: tuple[FileProblem, ...] = ()
+    work: tuple[str, ...] = Field(
+        default=(), exclude_if=lambda lines: not lines, description="What the Builder did, for the report."
+    )
+
+    @field_validator("work", mode="before")
+    @classmethod
+    def _only_lines(cls, work: Any) -> list[str]:
+        """Ignore any other value, as was done before the field had a meaning."""
+        lines = work if isinstance(work, list | tuple) else [work]
+        return [line for line in lines if isinstance(line, str)]
 
     @model_validator(mode="before")
     @classmethod
@@ -122,6 +133,15 @@ def reported_problems(artifacts: Path, *statuses: ProblemStatus) -> list[FilePro
         for each in report
         if each.status in statuses
     ]
+
+
+def reported_work(artifacts: Path) -> tuple[str, ...]:
+    """Give the Builder's first lines on what it did, each cut short; none if the manifest is broken."""
+    try:
+        lines = read_manifest(artifacts).work[:MAX_WORK_LINES]
+    except ArtifactError:
+        return ()
+    return tuple(" ".join(line.split())[:LONGEST_WORK_LINE] for line in lines if line.strip())
 
 
 def unread_files(artifacts: Path) -> set[str]:

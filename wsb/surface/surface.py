@@ -24,6 +24,7 @@ from wsb.surface.open_artifacts import OpenArtifacts
 from wsb.surface.parts import Parts, ToolHandler
 from wsb.surface.provenance import FileIndex, Provenance
 from wsb.surface.query_vectors import GatewayEmbedders
+from wsb.surface.table_sources import TracedTable
 from wsb.surface.text.inner_files import only_one
 from wsb.surface.tool_specs import CATALOGUE, with_raw_argument
 from wsb.surface.tools.arguments import checked
@@ -56,6 +57,15 @@ class Surface:
     @property
     def notes(self) -> str:
         return self._notes.quoted(self.folder)
+
+    @property
+    def held_files(self) -> Sequence[str]:
+        """What the artifacts name as their sources, and /out/PATH for each that has no single one."""
+        return self._parts.text.index.files
+
+    @property
+    def sql_tables(self) -> Sequence[TracedTable]:
+        return self._parts.sql.traced if self._parts.sql else ()
 
     def call(self, tool: str, /, **args: Any) -> ToolResult:
         """Call a tool. A bad call gives a result with `error` set, never an exception."""

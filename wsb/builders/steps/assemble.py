@@ -16,9 +16,9 @@ from wsb.builders.steps.memory import Memory, previous_artifacts
 from wsb.builders.steps.plan import PLAN_NAME, Choice, Plan
 from wsb.builders.steps.survey import Survey, survey_unit
 from wsb.builders.steps.unions import unite
-from wsb.builders.steps.vectors import ByModel, ByWords, KnownVectors, embed_chunks
+from wsb.builders.steps.vectors import ByModel, KnownVectors, chunk_embedder, embed_chunks
 from wsb.builders.steps.workspace_map import draw_map
-from wsb.models.weights import DEFAULT_EMBEDDER, weights_name
+from wsb.models.weights import weights_name
 from wsb.protocol.builds import UnitSpec
 from wsb.protocol.digests import key_of
 from wsb.surface.manifest import MANIFEST_NAME, Artifact, DeclaredTable, Manifest
@@ -87,13 +87,12 @@ def _vectors(
     embedder = chosen_embedder(unit.options)
     if not (weights := embedder and weights_name(embedder)):
         return None, Choice(build=False, why="The option embedder=none was given.")
-    is_structured = plan.structure.build
-    by_words = is_structured and weights == DEFAULT_EMBEDDER
+    by = chunk_embedder(weights, is_structured=plan.structure.build)
     vectors, past_limit = embed_chunks(
         chunks,
-        ByWords() if by_words else ByModel(weights, condensed=is_structured),
+        by,
         {file for survey in surveys for file in survey.data_files},
-        chosen_max_vectors(unit.options, runs_the_model=not by_words),
+        chosen_max_vectors(unit.options, runs_the_model=isinstance(by, ByModel)),
         known,
     )
     if vectors is None:

@@ -1,7 +1,7 @@
 """Write a card for each SQL table: a searchable description, with enough detail to write a query."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from wsb.builders.steps.chunks import Chunk
 from wsb.builders.steps.columns import ColumnProfile
@@ -29,20 +29,26 @@ def table_cards(survey: Survey) -> Iterator[Chunk]:
         if size and (size <= WHOLE_CHARACTERS or table.rows <= FEW_ROWS):
             continue  # one hit shows all its rows, which say more than a card
         names = (table.name, view_of.get(table.name))
-        lines = [
-            f"SQL table {table.name}, {row_count(table)}. {table.title[:MAX_TITLE_CHARACTERS]}".strip()
-            + (table.repeats and f" Is {table.repeats}."),
-            *(f"{column.name}: {_contents(column)}" for column in table.columns),
-            *(f"({note[:MAX_TITLE_CHARACTERS]})" for note in table.notes),
-            *[f"Join {join}".replace(f" {table.name}.", " ") for join in survey.joins if join.table in names][
-                :MAX_JOINS
-            ],
-        ]
-        text = "\n".join(lines)
-        if len(text) > CARD_CHARACTERS:
-            text = text[:CARD_CHARACTERS].rpartition("\n")[0] + "\n…"
-        heading = "\n".join(column.name for column in table.columns)[:CARD_CHARACTERS]
-        yield Chunk(text, table.file, table.page, table.sheet, heading, card=True)
+        yield table_card(table, [str(join) for join in survey.joins if join.table in names])
+
+
+def table_card(table: StoredTable, joins: Sequence[str] = ()) -> Chunk:
+    lines = [
+        f"{card_start(table.name)} {row_count(table)}. {table.title[:MAX_TITLE_CHARACTERS]}".strip()
+        + (table.repeats and f" Is {table.repeats}."),
+        *(f"{column.name}: {_contents(column)}" for column in table.columns),
+        *(f"({note[:MAX_TITLE_CHARACTERS]})" for note in table.notes),
+        *(f"Join {join}".replace(f" {table.name}.", " ") for join in joins[:MAX_JOINS]),
+    ]
+    text = "\n".join(lines)
+    if len(text) > CARD_CHARACTERS:
+        text = text[:CARD_CHARACTERS].rpartition("\n")[0] + "\n…"
+    heading = "\n".join(column.name for column in table.columns)[:CARD_CHARACTERS]
+    return Chunk(text, table.file, table.page, table.sheet, heading, card=True)
+
+
+def card_start(table: str) -> str:
+    return f"SQL table {table},"
 
 
 def row_count(table: StoredTable) -> str:

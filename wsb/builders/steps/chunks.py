@@ -23,6 +23,8 @@ class Chunk:
     """The heading above the text. It has an index of its own, so its words count more."""
     card: bool = False
     """True if the text describes a table and is not the file's own."""
+    other_files: tuple[str, ...] = ()
+    """Of a card that rests on several files."""
 
 
 def even_chunks(file: str, passages: tuple[Passage, ...]) -> Iterator[Chunk]:

@@ -166,6 +166,15 @@ def new_database(
     # A Builder that calls ours may have changed the tables afterwards.
     if previous and (previous / DATABASE_NAME).exists() and memory.was_noted(_contents_key(previous)):
         shutil.copyfile(previous / DATABASE_NAME, out / DATABASE_NAME)
+    with connected(out) as connection:
+        database = DatabaseWriter(connection, memory)
+        yield database
+        database.names.drop_old_views()
+    memory.note(_contents_key(out))
+
+
+@contextmanager
+def connected(out: Path) -> Iterator[duckdb.DuckDBPyConnection]:
     with tempfile.TemporaryDirectory() as spill:
         settings: dict[str, str | bool | int | float | list[str]] = {
             "threads": thread_count(),
@@ -176,10 +185,7 @@ def new_database(
             "default_block_size": 16384,
         }
         with duckdb.connect(out / DATABASE_NAME, config=settings) as connection:
-            database = DatabaseWriter(connection, memory)
-            yield database
-            database.names.drop_old_views()
-    memory.note(_contents_key(out))
+            yield connection
 
 
 def _with_several_sheets(tables: Iterable[Table | StoredTable]) -> set[str]:

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import fields
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -58,6 +59,8 @@ def _write_chunks(out: Path, chunks: Sequence[Chunk], vectors: pa.Array | None) 
         columns["heading"] = pa.array([chunk.heading for chunk in chunks])
     if any(chunk.card for chunk in chunks):
         columns["card"] = pa.array([chunk.card for chunk in chunks])
+    if any(chunk.other_files for chunk in chunks):
+        columns["other_files"] = pa.array([chunk.other_files for chunk in chunks], pa.list_(pa.string()))
     if vectors is not None:
         columns["vector"] = vectors
     rows = pa.table(columns)
@@ -87,13 +90,26 @@ def index_files(artifacts: Path) -> list[str]:
     return sorted(path.name for path in artifacts.glob(f"{INDEX_NAME}/data/*"))
 
 
-def read_vectors(artifacts: Path) -> KnownVectors:
-    """Read the vectors of an index that `writing_index` made with some."""
+def read_chunks(artifacts: Path) -> list[Chunk]:
+    """Read back what `writing_index` was given."""
+    rows = _open_index(artifacts).to_arrow()
+    rows = rows.select([field.name for field in fields(Chunk) if field.name in rows.column_names])
+    return [Chunk(**row | {"other_files": tuple(row.get("other_files") or ())}) for row in rows.to_pylist()]
+
+
+def _open_index(artifacts: Path) -> Any:
     import lancedb
 
+    return lancedb.connect(artifacts).open_table(Path(INDEX_NAME).stem)
+
+
+def read_vectors(artifacts: Path) -> KnownVectors:
+    """Read the vectors of an index that `writing_index` made."""
     from wsb.surface.search.tables import stacked_vectors
 
-    rows = lancedb.connect(artifacts).open_table(Path(INDEX_NAME).stem).to_arrow()
+    rows = _open_index(artifacts).to_arrow()
+    if "vector" not in rows.column_names:
+        return {}
     headings = rows["heading"].to_pylist() if "heading" in rows.column_names else [""] * len(rows)
     keys = list(zip(rows["text"].to_pylist(), headings, strict=True))
     matrix, owners = stacked_vectors(rows["vector"].combine_chunks())

@@ -13,6 +13,7 @@ import pyarrow as pa
 from wsb.builders.progress import counted
 from wsb.builders.steps.chunks import Chunk
 from wsb.models.embedding import Vectors, load_embedder, unit_length
+from wsb.models.weights import DEFAULT_EMBEDDER
 from wsb.readers.places import place_of
 from wsb.surface.search.scripts import MARKS
 from wsb.surface.search.words import STOP_WORDS
@@ -75,6 +76,11 @@ class ByModel:
         return condense(chunk.text) if self._condensed or chunk.card else [chunk.text]
 
 
+def chunk_embedder(weights: str, *, is_structured: bool) -> ChunkEmbedder:
+    by_words = is_structured and weights == DEFAULT_EMBEDDER
+    return ByWords() if by_words else ByModel(weights, condensed=is_structured)
+
+
 class Embedded(NamedTuple):
     column: pa.Array | None
     """A skipped chunk is null; if any has several vectors, each row is a list. None if none has any."""
@@ -99,6 +105,16 @@ def embed_chunks(
     vectors = {**known, **dict(zip(new, made, strict=True))}
     by_row = {row: vectors[key] for row, key in keys.items() if len(vectors[key])}
     return Embedded(_column(by_row, len(chunks)) if by_row else None, len(queue) - len(rows))
+
+
+def embed_cards(chunks: Sequence[Chunk], weights: str, known: KnownVectors) -> pa.Array | None:
+    """Make the column of an index whose cards have changed. Other chunks keep the vectors that they had."""
+    embedder = chunk_embedder(weights, is_structured=True)
+    keys = [(chunk.text, chunk.heading) for chunk in chunks]
+    new = {key: chunk for key, chunk in zip(keys, chunks, strict=True) if chunk.card and key not in known}
+    vectors = {**known, **dict(zip(new, _in_batches(list(new.values()), embedder), strict=True))}
+    by_row = {row: vectors[key] for row, key in enumerate(keys) if len(vectors.get(key, ()))}
+    return _column(by_row, len(chunks)) if by_row else None
 
 
 def _in_turns(chunks: Sequence[Chunk], data_files: Collection[str]) -> list[int]:

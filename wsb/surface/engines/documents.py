@@ -33,6 +33,7 @@ from wsb.surface.text.inner_files import (
 from wsb.surface.text.paging import PagePart, read
 from wsb.surface.text.passages import Hit, Page, pages_by_file
 
+MAX_OTHER_FILES = 1_000
 INNER_CANDIDATES = 1_000  # of the whole outer file, since an index cannot tell its inner files apart
 
 
@@ -46,7 +47,12 @@ def _hit(row: Row, default_file: str) -> Hit:
 
 
 def _candidate(row: Row, default_file: str) -> Candidate:
-    return Candidate(_hit(row, default_file), row["score"], bool(row.get("card")))
+    hit, is_card, others = _hit(row, default_file), bool(row.get("card")), row.get("other_files")
+    if is_card and others and isinstance(others, list):
+        hit["other_files"] = tuple(
+            workspace_path(parse_name(name) or "") for name in others[:MAX_OTHER_FILES]
+        )
+    return Candidate(hit, row["score"], is_card)
 
 
 class _LanceTable:

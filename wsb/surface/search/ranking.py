@@ -24,6 +24,7 @@ PassageRow = dict[str, Any]
 Scores = dict[int, float]  # by the row's position in the table
 
 SCHEMA = pa.schema({"text": pa.string(), "file": pa.string(), "page": pa.int64(), "sheet": pa.string()})
+CARD_COLUMNS = ("card", "other_files")
 CANDIDATES = 100  # rows that each kind of search returns
 
 # Each kind of score is scaled to 0..1 and then weighted. Matching words in the text has the weight 1.
@@ -51,7 +52,7 @@ class Ranker:
         if "text" not in indexed_columns(table):
             table = indexed_copy(table.to_arrow())
         self._table = table
-        self._fields = [name for name in (*SCHEMA.names, "card") if name in table.schema.names]
+        self._fields = [name for name in (*SCHEMA.names, *CARD_COLUMNS) if name in table.schema.names]
         self._context = [column for column in indexed_columns(table) if column != "text"]
         self._vectors = vectors
         self._scan = vectors and VectorScan(table, vectors.name)

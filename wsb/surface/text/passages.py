@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import pairwise
 from string import digits
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from wsb.readers.asides import HIDDEN_SHEET
 from wsb.readers.places import place_of
@@ -23,6 +23,7 @@ class Hit(TypedDict):
     page: int | None
     sheet: str | None
     text: str
+    other_files: NotRequired[tuple[str, ...]]  # of a card that rests on several
 
 
 class Snippet(TypedDict):

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from wsb.protocol.tools import Source, ToolResult
 from wsb.readers.places import place_of
 from wsb.surface.corpus import Corpus
-from wsb.surface.formatting import MAX_RESULT_CHARS, count_fitting, join_first
+from wsb.surface.formatting import MAX_RESULT_CHARS, count_fitting, files_or_patterns, join_first
 from wsb.surface.text.passages import Hit, Snippet
 
 MAX_HITS = 100
+MAX_NAMED_SOURCES = 8
 
 
 def hit_heading(hit: Hit, sources: Sequence[Source], page: object) -> str:
@@ -19,7 +20,9 @@ def hit_heading(hit: Hit, sources: Sequence[Source], page: object) -> str:
     if place.sheet:
         parts.append(f"sheet {place.sheet}")
     if others := [source.file for source in sources if source.file != hit["file"]]:
-        parts.append(f"from {join_first(others, 8)}")
+        if "other_files" in hit:
+            return f"[from {files_or_patterns([source.file for source in sources], MAX_NAMED_SOURCES)}]"
+        parts.append(f"from {join_first(others, MAX_NAMED_SOURCES)}")
     return f"[{', '.join(parts)}]"
 
 

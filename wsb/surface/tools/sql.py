@@ -12,7 +12,7 @@ from wsb.readers.places import place_of
 from wsb.surface.engines.pool import Engine
 from wsb.surface.engines.statements import SOURCE_COLUMN
 from wsb.surface.errors import CallError, unknown_name
-from wsb.surface.formatting import count_fitting, join_first, shared_start
+from wsb.surface.formatting import count_fitting, files_or_patterns
 from wsb.surface.provenance import FileIndex, is_in_folder, workspace_path
 from wsb.surface.search.scripts import is_unspaced
 from wsb.surface.search.words import WORD, split_words
@@ -25,7 +25,6 @@ ROWS_CHARS = 8_000
 ROWS_OF_A_CUT_RESULT = 50
 MORE_ROWS = "more rows: aggregate, or add OFFSET"
 MAX_DOCUMENTS = 5
-NAMED_FILES = 3  # more in one folder are shown as a pattern
 
 _MENTIONED_FILE = re.compile(r"\bmentions\s*\(\s*'((?:[^']|'')+)'", re.IGNORECASE)
 
@@ -35,7 +34,7 @@ TextOf = Callable[[str, str], ToolResult]
 
 class SqlTools:
     def __init__(self, engine: Engine, tables: Sequence[TracedTable], text_of: TextOf) -> None:
-        self._engine, self._tables, self._text_of = engine, tables, text_of
+        self._engine, self.traced, self._text_of = engine, tables, text_of
         self._listed = [table for table in tables if not table.is_grid]
         self._by_file: dict[str, list[TracedTable]] = {}
         for table in sorted(self._listed, key=lambda table: -(table.rows or 0)):
@@ -76,7 +75,7 @@ class SqlTools:
 
     def _named(self, name: str) -> list[TracedTable]:
         return [
-            table for table in self._tables if table.name.casefold().strip('"') == name.casefold().strip('"')
+            table for table in self.traced if table.name.casefold().strip('"') == name.casefold().strip('"')
         ]
 
     def _matching(self, text: str, folder: str) -> list[TracedTable]:
@@ -115,8 +114,8 @@ class SqlTools:
             text.append(f"{MORE_ROWS} {count}")
         if sources:
             paths = [place_of(source.sheet).path_in(source.file) for source in sources]
-            text.append(f"[from {_files_or_patterns(paths)}]")
-        fallback = any(self._tables[index].is_copy for index, _ in result["read"])
+            text.append(f"[from {files_or_patterns(paths, MAX_LISTED_FILES)}]")
+        fallback = any(self.traced[index].is_copy for index, _ in result["read"])
         fallback |= any(document.fallback for document in documents.values())
         return ToolResult("\n".join(text), tuple(sources), data, fallback)
 
@@ -137,7 +136,7 @@ class SqlTools:
     def _sources(self, read: list[Any], files_shown: set[str]) -> list[Source]:
         sources: list[Source] = []
         for index, admitted in read:
-            table = self._tables[index]
+            table = self.traced[index]
             files = set(table.files if admitted is None else map(workspace_path, admitted))
             if table.has_row_files:
                 files = files & files_shown or files
@@ -159,19 +158,6 @@ def first_rows(result: ToolResult, count: int) -> ToolResult:
 
 def _texts(documents: Mapping[str, ToolResult]) -> dict[str, str]:
     return {name: document.text for name, document in documents.items()}
-
-
-def _files_or_patterns(files: Sequence[str]) -> str:
-    """Name files, or give a pattern for a folder's many. A Worker can cite the pattern as it stands."""
-    by_folder: dict[str, list[str]] = {}
-    for file in dict.fromkeys(files):
-        by_folder.setdefault(file[: file.rfind("/") + 1], []).append(file)
-    names = []
-    for folder, held in by_folder.items():
-        ending = shared_start([file[::-1] for file in held])[::-1].rpartition("/")[2]
-        pattern = f"{folder}*{re.sub(r'^[^._ -]*', '', ending)} ({len(held)} files)"
-        names += held if len(held) <= NAMED_FILES else [pattern]
-    return join_first(names, MAX_LISTED_FILES)
 
 
 def _files_shown(columns: list[str], rows: list[list[Any]]) -> set[str]:

@@ -1,0 +1,141 @@
+"""Make, replace or drop one SQL table of the draft, with its provenance."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+import duckdb
+
+from wsb.agent_builder.cards import Card
+from wsb.agent_builder.draft import Draft
+from wsb.builders.steps.cards import table_card
+from wsb.builders.steps.columns import profile_column
+from wsb.builders.steps.database import DATABASE_NAME, DatabaseWriter, StoredTable, connected
+from wsb.builders.steps.memory import Memory
+from wsb.surface.engines.statements import SOURCE_COLUMN, literal, quoted, references
+from wsb.surface.errors import CallError, one_line
+from wsb.surface.manifest import Artifact, DeclaredTable
+from wsb.surface.table_sources import TracedTable
+
+SECONDS = 60
+PROFILED_ROWS = 100_000
+
+Connection = duckdb.DuckDBPyConnection
+
+
+class TableEdit:
+    """One change to the table `name`. It is made while the draft is `changing`."""
+
+    def __init__(self, draft: Draft, name: str, seconds: float) -> None:
+        self._draft, self._seconds = draft, min(SECONDS, seconds)
+        self._tables = {table.name.lower().strip('"'): table for table in draft.surface.sql_tables}
+        self.earlier = self._tables.get(name.lower())
+        self.name = self.earlier.name.strip('"') if self.earlier else name
+
+    def store(self, query: str, about: str, files: Sequence[str]) -> Card | None:
+        """Return the table's card, unless it has no raw file."""
+        with self._connected() as connection:
+            read = self._read_by(connection, query)
+            was_table = self._kind(connection) == "TABLE"
+            if read and self.earlier not in read and not was_table:
+                connection.execute(f"CREATE OR REPLACE VIEW {quoted(self.name)} AS {query}")
+            else:
+                connection.execute(f'CREATE TABLE "new table" AS {query}')
+                self._drop(connection)
+                connection.execute(f'ALTER TABLE "new table" RENAME TO {quoted(self.name)}')
+            profile = self._profile(connection, about)
+            files = self._files_in_rows(connection) or files
+        behind = read or ([self.earlier] if self.earlier else [])
+        inherited = list(dict.fromkeys(source for table in behind for source in table.sources))
+        files = files or list(dict.fromkeys(source.file for source in inherited))
+        places = [(each.page, each.sheet) for each in inherited if each.file in files]
+        page, sheet = places[0] if len(places) == len(files) == 1 else (None, None)
+        declared = self.earlier.declaration if self.earlier else DeclaredTable(name=self.name)
+        description = about or declared.description
+        self._declare(declared.but(sources=tuple(files), page=page, sheet=sheet, description=description))
+        if not files:
+            return None
+        card = Card.of(table_card(replace(profile, file=files[0], page=page, sheet=sheet)))
+        return card.but(files=tuple(files))
+
+    def drop(self) -> None:
+        if not self.earlier:
+            raise CallError(f"There is no table {self.name} to drop. To make one, give a query.")
+        grid = self.earlier.declaration.grid
+        with self._connected() as connection:
+            self._drop(connection)
+            if grid and sum(table.declaration.grid == grid for table in self._tables.values()) == 1:
+                connection.execute(f"DROP TABLE IF EXISTS {quoted(grid)}")
+        self._declare(None)
+
+    @contextmanager
+    def _connected(self) -> Iterator[Connection]:
+        draft = self._draft
+        try:
+            with connected(draft.out) as connection:
+                spill = draft.unit.budget.memory // 8  # it goes to /tmp, which counts as memory
+                connection.execute(f"SET max_temp_directory_size = '{spill}B'")
+                connection.execute(f"SET file_search_path = {literal(f'{draft.out},{draft.workspace}')}")
+                timer = threading.Timer(self._seconds, connection.interrupt)
+                timer.start()
+                try:
+                    yield connection
+                finally:
+                    timer.cancel()
+                    timer.join()
+        except duckdb.InterruptException:
+            raise CallError("The query took too long.") from None
+        except duckdb.Error as error:
+            raise CallError(one_line(error)) from None
+
+    def _read_by(self, connection: Connection, query: str) -> list[TracedTable]:
+        """List the tables that a query reads; none if it reads a file too, which no view may."""
+        statements = connection.extract_statements(query)
+        if [statement.type for statement in statements[-1:]] != [duckdb.StatementType.SELECT] or (
+            len(statements) > 1 and "PIVOT" not in query.upper()  # DuckDB expands that into several
+        ):
+            raise CallError("query must be one SELECT.")
+        try:
+            names = [reference.path[-1].lower() for reference in references(connection, query)]
+        except CallError:
+            return []
+        return [self._tables[name] for name in names] if self._tables.keys() >= set(names) else []
+
+    def _kind(self, connection: Connection) -> str:
+        query = "SELECT table_type FROM information_schema.tables WHERE table_name = ?"
+        found = connection.execute(query, [self.name]).fetchone()
+        return found[0].removeprefix("BASE ") if found else ""
+
+    def _drop(self, connection: Connection) -> None:
+        if kind := self._kind(connection):
+            connection.execute(f"DROP {kind} {quoted(self.name)}")
+
+    def _profile(self, connection: Connection, about: str) -> StoredTable:
+        table = connection.table(quoted(self.name))
+        head = table.limit(PROFILED_ROWS).to_arrow_table()
+        ((rows,),) = table.count("*").fetchall()
+        columns = tuple(
+            profile_column(field, cells)
+            for field, cells in zip(head.schema, head.columns, strict=True)
+            if field.name != SOURCE_COLUMN
+        )
+        if rows > PROFILED_ROWS:
+            uncounted = [replace(column, distinct=None, counts=()) for column in columns]
+            columns = DatabaseWriter(connection, Memory()).with_spans(self.name, uncounted)
+        return StoredTable(self.name, "", None, None, about, (), rows, columns)
+
+    def _files_in_rows(self, connection: Connection) -> list[str]:
+        table = connection.table(quoted(self.name))
+        if SOURCE_COLUMN not in table.columns:
+            return []
+        rows = table.select(f"{SOURCE_COLUMN}::VARCHAR").distinct().fetchall()
+        files, raw = sorted(file for (file,) in rows if file), {file.path for file in self._draft.unit.files}
+        if unknown := [file for file in files if file not in raw]:
+            raise CallError(f"{SOURCE_COLUMN} must hold whole paths in the workspace, unlike {unknown[0]}")
+        return files
+
+    def _declare(self, table: DeclaredTable | None) -> None:
+        artifact = self._draft.declared(DATABASE_NAME) or Artifact(kind="sql", path=DATABASE_NAME)
+        others = [each for each in artifact.tables if each.name.lower() != self.name.lower()]
+        self._draft.declare(DATABASE_NAME, artifact.but(tables=tuple(filter(None, [*others, table]))))
