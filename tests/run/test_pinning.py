@@ -86,9 +86,8 @@ def changed_by(tmp_path, additions):
 
 
 def test_comments_and_code_that_no_builder_runs_change_no_pin(tmp_path):
-    elsewhere = {
-        f"{folder}/**/*.py": "print(1)\n" for folder in ("worker", "report", "scoring", "run", "cli")
-    }
+    folders = ("worker/offline", "report", "scoring", "run", "cli")
+    elsewhere = {f"{folder}/**/*.py": "print(1)\n" for folder in folders}
 
     assert changed_by(tmp_path, {"**/*.py": "# A comment.\n"} | elsewhere) == set()
 
@@ -98,6 +97,7 @@ def test_comments_and_code_that_no_builder_runs_change_no_pin(tmp_path):
     [
         ("readers/formats/pdf/document.py", set(BUILTINS) - {"raw"}),
         ("agents/python_cell.py", {"research"}),
+        ("worker/model.py", {"agent"}),
         ("workflows/shipped/model-analyze-verify.md", {"modeler"}),
     ],
 )

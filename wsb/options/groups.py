@@ -81,7 +81,7 @@ class BuilderOptions(Options):
         Sequence[str | Path],
         Flag(
             "raw, rag, fixed, adaptive (the default), `baselines` for those four, planned, modeler, "
-            "research, a plugin, or path.py:function. Repeat it to compare.",
+            "research, agent, a plugin, or path.py:function. Repeat it to compare.",
             "B",
             repeats="builder",
         ),
