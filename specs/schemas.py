@@ -10,6 +10,7 @@ from wsb.protocol.answers import Prediction, Serving
 from wsb.protocol.builds import Build, Freeze, Revision, UnitSpec
 from wsb.protocol.changes import Changes
 from wsb.protocol.ledger import Event
+from wsb.protocol.outside import WorkerAnswer, WorkerQuestion
 from wsb.protocol.questions import Gold, Question
 from wsb.protocol.results import Scorecard
 from wsb.protocol.units import Unit
@@ -28,6 +29,8 @@ MODELS: dict[str, type[BaseModel]] = {
     "gold": Gold,
     "unit-spec": UnitSpec,
     "changes": Changes,
+    "worker-question": WorkerQuestion,
+    "worker-answer": WorkerAnswer,
     "surface": Manifest,
     "build": Build,
     "freeze": Freeze,

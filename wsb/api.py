@@ -355,10 +355,10 @@ class Harness:
 
     @command(CheckOptions)
     def check(self, units: Sequence[str] = (), *, options: CheckOptions) -> "ContractCheck":
-        """Try a Builder, by default on the demo, and name what breaks the contract or goes unused."""
-        from wsb.publish.check import check_builders
+        """Try a Builder or a Worker, by default on the demo, and name what breaks the contract."""
+        from wsb.publish.check import check_contract
 
-        return check_builders(self._store, units, options)
+        return check_contract(self._store, units, options)
 
     @command(ExportOptions)
     def export(self, run: str, file: Path, *, options: ExportOptions) -> "Export":

@@ -74,7 +74,7 @@ def experiment(context: Context, patterns: Sequence[str], options: ExperimentOpt
 
 
 def _plan(context: Context, patterns: Sequence[str], options: ExperimentOptions) -> ExperimentPlan:
-    if options.worker not in (None, "staged") or not options.model:
+    if options.worker not in (None, "staged") or options.worker_image or not options.model:
         raise InputError("An experiment runs workflows, so it needs --model and the staged Worker.")
     baseline = load_workflow(options.workflow or DEFAULT_WORKFLOW)
     warn_of_ignored_keys(baseline)

@@ -7,6 +7,7 @@ from typing import Annotated
 from wsb.options.base import Flag, Options
 from wsb.options.groups import (
     AnswerOptions,
+    AnyWorkerOptions,
     BudgetOptions,
     BuilderArguments,
     BuilderModelArguments,
@@ -40,7 +41,7 @@ OneRun = Annotated[
 ]
 
 
-class CheckOptions(LiveOptions, BudgetOptions, BuilderOptions):
+class CheckOptions(AnyWorkerOptions, BudgetOptions, BuilderOptions):
     pass
 
 

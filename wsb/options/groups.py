@@ -116,22 +116,36 @@ class LiveOptions(Options):
     ] = LIVE_SECONDS
 
 
-class WorkerOptions(LiveOptions):
+class AnyWorkerOptions(LiveOptions):
     worker: Annotated[
-        Literal["offline", "retrieval", "model", "staged"] | None,
+        str | Path | None,
         Flag(
-            "Default: staged with --workflow, model with --model, else offline. "
-            "`retrieval` scores `search` alone, with no model."
+            "offline, retrieval, model, staged, or your own path.py:function. Default: staged with "
+            "--workflow, model with --model, else offline. `retrieval` scores `search` alone, with no model.",
+            "W",
         ),
+    ] = None
+    worker_image: Annotated[
+        str | Path | None, Flag("Your own Worker as an image or a `docker save` archive.", "REF")
     ] = None
     model: Annotated[str | None, Flag("A model by its name, or one at WSB_API_BASE.", "M")] = None
     model_options: ModelArguments = ()
-    workflow: Annotated[
-        str | Path | None, Flag("The staged Worker's workflow: a file or a shipped name.", "FILE")
-    ] = None
     fallback: RawAccess = "allow"
     steps: Annotated[int | None, Flag("Model turns for a question. Default: 8.", min=1)] = None
     max_tokens: Annotated[int | None, Flag("Stops a question's loop. Default: 64000.", min=1)] = None
+    worker_calls: Annotated[
+        int | None, Flag("Your own Worker's tool calls for a question. Default: 200.", min=0, max=10_000)
+    ] = None
+    worker_seconds: Annotated[
+        float | None, Flag("Its time for a question, without waits. Default: 300.", min=0.001, max=1e6)
+    ] = None
+    worker_memory: Annotated[str | int | None, Flag("Its memory. Default: 2GB.", "SIZE")] = None
+
+
+class WorkerOptions(AnyWorkerOptions):
+    workflow: Annotated[
+        str | Path | None, Flag("The staged Worker's workflow: a file or a shipped name.", "FILE")
+    ] = None
     reply_tokens: ReplyTokens = None
     temperature: Annotated[float | None, Flag("Default: 0.", min=0, max=2)] = None
     tool_calls: ToolCallStyle = None

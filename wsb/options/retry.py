@@ -31,6 +31,9 @@ class RetryOptions(SandboxOptions, SpendingOptions):
     dry_run: Annotated[bool, Flag("List the answers, and change nothing.")] = False
     concurrency: Annotated[int, Flag("Questions at the model at once.", min=1, max=1024)] = 8
     workflow: Annotated[Path | None, Flag("The staged Worker's workflow, if it was a file.", "FILE")] = None
+    worker: Annotated[
+        str | Path | None, Flag("Your own Worker, if its file has moved.", "PATH.py:FUNCTION")
+    ] = None
     live_seconds: Annotated[float, Flag("As it was when the answers were given.", min=0.001, max=1e6)] = (
         LIVE_SECONDS
     )

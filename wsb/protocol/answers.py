@@ -104,11 +104,29 @@ def stage_models_of(spec: WorkerSpec) -> dict[str, str]:
     return spec.stage_models if isinstance(spec, StageModelsSpec) else {}
 
 
+class OutsideSpec(WorkerSpec):
+    """A Worker that someone else wrote: `path.py:function`, or an image."""
+
+    kind: Literal["function", "image"]  # type: ignore[assignment]
+    prompt: Sha256 = Field(description="The digest of its code and packages, or its image id.")
+    name: str = Field(description="After its file or image. Two Workers that differ only in this are one.")
+    requirements: tuple[str, ...] = Field(default=(), description="Its own packages, each as name==version.")
+
+    @property
+    def label(self) -> str:
+        return f"outside/{self.name}{super().label.removeprefix(self.kind)}"
+
+    def fingerprint(self, reported_models: Iterable[str]) -> str:
+        """If it never chatted, as one that only embeds, its model goes by the name that was asked for."""
+        models = list(reported_models) or ([self.model] if self.model else [])
+        return WorkerSpec.fingerprint(self.but(name=""), models)
+
+
 class Serving(Stored):
     """A Worker that was asked to serve a run, and what it was asked for."""
 
     key: str = Field(description="A hash of the spec and the endpoint. It names the answers' folder.")
-    worker: WorkerSpec | RetrievalSpec | StageModelsSpec
+    worker: WorkerSpec | RetrievalSpec | StageModelsSpec | OutsideSpec
     units: tuple[str, ...]
     trials: int
     at: str

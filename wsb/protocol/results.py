@@ -8,6 +8,7 @@ from pydantic import Field
 from wsb.protocol.answers import Prediction, RetrievalSpec, WorkerSpec
 from wsb.protocol.builds import Build, BuilderSpec
 from wsb.protocol.digests import canonical, sha256
+from wsb.protocol.outside import WORKER_NOT_ISOLATED
 from wsb.protocol.questions import Gold, Question
 from wsb.protocol.record import Record, Sha256, Stored
 from wsb.protocol.replies import AnyReplies, Replies
@@ -17,7 +18,14 @@ from wsb.protocol.units import Track, Unit
 from wsb.protocol.usage import TokenSplit, Usage
 
 Cause = Literal[
-    "no_surface", "unread", "not_retrieved", "wrong_answer", "wrong_form", "out_of_steps", "unjudged"
+    "no_surface",
+    "unread",
+    "not_retrieved",
+    "wrong_answer",
+    "wrong_form",
+    "out_of_steps",
+    "unjudged",
+    "worker_failed",
 ]
 
 
@@ -55,7 +63,9 @@ class Score(Record):
         default=None, exclude_if=lambda marks: marks is None, description="For the retrieval Worker only."
     )
     failure: str = Field(
-        default="", exclude_if=lambda text: not text, description="Why there was no surface."
+        default="",
+        exclude_if=lambda text: not text,
+        description="Why there was no surface, or why an outside Worker failed.",
     )
     stages: dict[str, StageUse] = Field(
         default={},
@@ -169,7 +179,8 @@ class Result:
 
     @property
     def isolated(self) -> bool:
-        return all(part.build.isolated for part in self.units) and SERVER_NOT_ISOLATED not in self.flags
+        were_isolated = self.flags.isdisjoint((SERVER_NOT_ISOLATED, WORKER_NOT_ISOLATED))
+        return were_isolated and all(part.build.isolated for part in self.units)
 
     @property
     def complete(self) -> bool:

@@ -1,4 +1,4 @@
-"""Try a Builder on some units, and explain where it breaks the contract."""
+"""Try a Builder or a Worker on some units, and explain where it breaks the contract."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,10 +7,12 @@ from pathlib import Path
 from textwrap import indent
 
 from wsb.options.commands import CheckOptions
+from wsb.protocol.answers import Worker
 from wsb.protocol.builds import Limit
 from wsb.protocol.errors import InputError
 from wsb.protocol.units import Unit
 from wsb.publish.advice import ArtifactAdvice
+from wsb.publish.check_worker import WorkerCheck, try_worker
 from wsb.run.build import require_builds
 from wsb.run.builders import choose_builders
 from wsb.run.context import Context
@@ -18,6 +20,7 @@ from wsb.run.importing import fetch_units
 from wsb.run.live_trial import try_servers
 from wsb.run.plan import plan_builds
 from wsb.run.static_surface import artifacts_of, gateway_embedders
+from wsb.run.workers import is_outside
 from wsb.sandbox.logs import last_lines
 from wsb.sandbox.scratch import scratch_folder
 from wsb.store.builds import StoredBuild
@@ -78,8 +81,8 @@ class BuildCheck:
 
 
 @dataclass(frozen=True, repr=False)
-class ContractCheck(ListOutput[BuildCheck]):
-    checks: Sequence[BuildCheck]
+class ContractCheck(ListOutput[BuildCheck | WorkerCheck]):
+    checks: Sequence[BuildCheck | WorkerCheck]
     ok: bool
 
     @property
@@ -89,8 +92,12 @@ class ContractCheck(ListOutput[BuildCheck]):
     def lines(self) -> Iterator[str]:
         for check in self:
             yield from check.lines()
-        broken = sum(bool(check.breaches) for check in self)
-        yield f"{broken} of {len(self)} builds break the contract." if broken else "It keeps the contract."
+        for kind, noun in ((BuildCheck, "builds"), (WorkerCheck, "answers")):
+            own = [check for check in self if isinstance(check, kind)]
+            if broken := sum(bool(check.breaches) for check in own):
+                yield f"{broken} of {len(own)} {noun} break the contract."
+        if self.ok:
+            yield "It keeps the contract."
 
 
 @dataclass(frozen=True)
@@ -108,21 +115,41 @@ class _ScratchStore(Store):
         return [*super().secret_paths, *filter(Path.exists, self.users.secret_paths)]
 
 
-def check_builders(store: Store, patterns: Sequence[str], options: CheckOptions) -> ContractCheck:
+def check_contract(store: Store, patterns: Sequence[str], options: CheckOptions) -> ContractCheck:
     """Build in a store of its own, so that no run is recorded and no question is released."""
-    if not (options.builders or options.images):
-        raise InputError("Say what to check: --image REF, or --builder path.py:function.")
-    builders = choose_builders(options)
+    has_builder, has_worker = bool(options.builders or options.images), is_outside(options)
+    if not has_worker and (options.worker or not has_builder):
+        raise InputError(
+            "Say what to check: --image REF, or --builder path.py:function; "
+            "or a Worker, as --worker path.py:function or --worker-image REF."
+        )
+    builders = choose_builders(options, options)
     with scratch_folder() as folder:
         scratch, units = _gather_units(store, Store(folder / "store"), patterns or ["demo"])
         context = replace(Context.of(scratch, options), jobs=1)
+        worker = _chosen_worker(context, options) if has_worker else None
         tasks = plan_builds(context, builders, units, options)
         # The usual warning would point to a log that is about to be deleted.
-        checks = [_examine(context, build) for build in require_builds(context, tasks, warn=False)]
+        builds = require_builds(context, tasks, warn=False)
+        checks: list[BuildCheck | WorkerCheck] = []
+        for build in builds:
+            if has_builder or not build.digest:
+                checks.append(_examine(context, build))
+                if checks[-1].breaches:
+                    continue
+            if worker:
+                is_demo = build.unit.track == "demo" and build.unit.digest not in scratch.borrowed
+                checks.append(try_worker(context, worker, build, options.fallback, is_public=is_demo))
     return ContractCheck(checks, ok=not any(check.breaches for check in checks))
 
 
-def _gather_units(users: Store, scratch: Store, patterns: Sequence[str]) -> tuple[Store, list[Unit]]:
+def _chosen_worker(context: Context, options: CheckOptions) -> Worker:
+    from wsb.run.outside_workers import outside_worker
+
+    return outside_worker(context, options)
+
+
+def _gather_units(users: Store, scratch: Store, patterns: Sequence[str]) -> tuple[_ScratchStore, list[Unit]]:
     """Take each unit from the user's store, or else import it into the scratch one, as the demo always is."""
     known = users.unit_ids()
     to_fetch = [name for name in patterns if name not in known and _FETCHED.fullmatch(name)]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from wsb.options.commands import LeaderboardOptions
 from wsb.options.values import files_to_write
 from wsb.protocol.ledger import ASKED_AGAIN
+from wsb.protocol.outside import WORKER_NOT_ISOLATED
 from wsb.protocol.retrieval import RETRIEVAL_METRICS
 from wsb.publish.signing import open_signed
 from wsb.publish.verify import verify_bundle
@@ -31,6 +32,8 @@ SIGNER_SHOWN = 23
 MARKS = {
     "incomplete": "some questions were not scored, so it has no means and no rank",
     "not isolated": "the Builder ran outside a sandbox",
+    "Worker not isolated": "it ran outside a sandbox, so it could have read the gold",
+    "outside Worker": "it is not wsb's own, and is known by the digest of its code or image",
     "built after release": "the questions were already out when the Builder ran",
     "model changed": "a server named more than one model for the Worker, the Builder or the judge",
     "asked again": "some answers replace earlier ones, as its ledger records",
@@ -62,7 +65,9 @@ class BoardEntry(NamedTuple):
         summary = self.summary
         applies = {
             "incomplete": not summary.complete,
-            "not isolated": not summary.isolated,
+            "not isolated": not (summary.isolated or summary.flags.get(WORKER_NOT_ISOLATED)),
+            "Worker not isolated": summary.flags.get(WORKER_NOT_ISOLATED),
+            "outside Worker": summary.is_outside,
             "built after release": summary.post_release,
             "model changed": summary.model_changed,
             "asked again": summary.flags.get(ASKED_AGAIN),

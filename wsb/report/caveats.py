@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from wsb.protocol.ledger import ASKED_AGAIN
+from wsb.protocol.outside import WORKER_NOT_ISOLATED
 from wsb.protocol.retrieval import DEPTH, NO_SEARCH
 from wsb.protocol.servers import OWN_TOOLS_FAILED
 from wsb.report.figures import plural
@@ -43,7 +44,14 @@ _OUT_OF_DATE: Sequence[_Condition] = (
     ),
 )
 _CONDITIONS: Sequence[_Condition] = (
-    (lambda each: not each.isolated, "Not isolated{who}: the Builder ran outside a sandbox."),
+    (
+        lambda each: not (each.isolated or each.flags.get(WORKER_NOT_ISOLATED)),
+        "Not isolated{who}: the Builder ran outside a sandbox.",
+    ),
+    (
+        lambda each: each.flags.get(WORKER_NOT_ISOLATED),
+        "Not isolated{who}: the Worker ran outside a sandbox, so it could have read anything.",
+    ),
     (lambda each: each.post_release, "Built after release{who}: the questions were already out."),
     (
         lambda each: each.flags.get(ASKED_AGAIN),
@@ -74,6 +82,14 @@ _CONDITIONS: Sequence[_Condition] = (
     (
         lambda each: each.worker == "offline",
         "The offline Worker is a smoke test with no model. Its scores do not predict a model's.",
+    ),
+    (
+        lambda each: each.is_outside,
+        "Outside Worker{who}: it is not wsb's own, so these scores compare only with others that it gave.",
+    ),
+    (
+        lambda each: each.is_outside and not each.model,
+        "The Worker has no model{who}: its tokens are the size of all that it read and wrote.",
     ),
     (
         lambda each: each.costs.worker_usage.estimated or each.costs.build_usage.estimated,
@@ -154,6 +170,9 @@ def failure_notes(name: str, summary: Summary) -> list[str]:
     if summary.broken_answers:
         lost = f"{summary.broken_answers:,} of {plural(summary.scored, 'question')}"
         notes.append(f"The server broke ({name}) on {lost}, which score 0.")
+    for reason, count in list(summary.worker_failures.items())[:MAX_PROBLEMS_SHOWN]:
+        lost = f"{count:,} of {plural(summary.scored, 'question')}"
+        notes.append(f"The Worker failed ({name}) on {lost}, which score 0. {reason}".strip())
     units: dict[tuple[FailureKind, str], list[str]] = {}
     for failure in summary.failures:
         units.setdefault((failure.kind, failure.reason), []).append(failure.unit)

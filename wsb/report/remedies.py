@@ -9,6 +9,12 @@ from wsb.scoring.marks import judge_of
 from wsb.scoring.summary import Summary
 from wsb.scoring.unjudged import score_command
 
+_WORKER_FLAGS = {
+    "retrieval": ("--worker", "retrieval"),
+    "function": ("--worker", "PATH.py:FUNCTION"),
+    "image": ("--worker-image", "REF"),
+}
+
 
 def how_to_judge(summaries: Sequence[Summary], everything: Sequence[Summary] = ()) -> str:
     """Name every run, and a judge that is in use, since only results with one judge are ranked together."""
@@ -45,7 +51,7 @@ def how_to_catch_up(summaries: Sequence[Summary]) -> list[str]:
         return []
     update = "`wsb update UNIT`, then " if any(e.files_changed and not e.is_earlier for e in behind) else ""
     first = behind[0]
-    words = ["wsb", "serve", "--frozen", *_runs(behind), *(["--worker", "retrieval"] * first.is_retrieval)]
+    words = ["wsb", "serve", "--frozen", *_runs(behind), *_WORKER_FLAGS.get(first.worker, ())]
     words += model_flags("--model", label) if (label := _model_with_options(first)) else []
     words += model_flags("--judge", judge) if (judge := judge_of(first.scorer)) else []
     words += ["--trials", str(first.trials)] if first.trials > 1 else []

@@ -22,6 +22,7 @@ CAUSES: dict[Cause, str] = {
     "wrong_answer": "Retrieved but wrong",
     "wrong_form": "Right value, wrong form",
     "unjudged": "Not judged",
+    "worker_failed": "The Worker failed",
     "out_of_steps": "Out of steps",
 }
 MEASURE_NAMES: dict[Measure, str] = {"tokens": "Tokens", "seconds": "Time", "money": "Money"}

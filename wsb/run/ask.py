@@ -11,6 +11,7 @@ from pydantic import JsonValue
 from wsb.options.commands import AskOptions
 from wsb.protocol.answers import AnswerStatus, Prediction, Step
 from wsb.protocol.errors import ArtifactError, InputError
+from wsb.protocol.outside import failure_line
 from wsb.protocol.questions import Question
 from wsb.protocol.tools import Source, Toolbox
 from wsb.protocol.usage import Usage
@@ -53,6 +54,7 @@ class Answer(Output):
     models: Sequence[str]  # as the server named them
     replayed: int
     _worker: str  # its kind
+    _failure: str = ""  # an outside Worker's
 
     def lines(self) -> Iterator[str]:
         if self._worker == "retrieval":
@@ -79,6 +81,8 @@ class Answer(Output):
     def remarks(self, *, beside_json: bool) -> Iterator[str]:
         if self.status != "answered" and self._worker == "offline" and not beside_json:
             yield "The offline Worker knows only a few kinds of question. Add --model M to ask a model."
+        if self._failure:
+            yield self._failure
         if self.sentences and self.status == "answered" and not self.sources and not beside_json:
             yield "The model cited no file that it was shown, so check its answer."
         if self.replayed and not beside_json:
@@ -123,6 +127,7 @@ def ask(context: Context, unit: str, text: str, options: AskOptions) -> Answer:
         models=given.models,
         replayed=given.replayed,
         _worker=worker.spec.kind,
+        _failure=failure_line(given),
     )
 
 

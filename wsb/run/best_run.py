@@ -16,7 +16,7 @@ from wsb.store.servings import led_up_to, named_servings, servings_of
 from wsb.util.progress import log
 
 # A model's scores say most about how a surface will do in use, and a search alone says least.
-_WORKER_RANKS = {"model": 2, "staged": 2, "offline": 1, "retrieval": 0}
+_WORKER_RANKS = {"model": 2, "staged": 2, "function": 2, "image": 2, "offline": 1, "retrieval": 0}
 
 
 @dataclass(frozen=True)

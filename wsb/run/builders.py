@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from wsb.builders.registry import BUILTINS, DEFAULT, check_options
-from wsb.options.groups import BuilderOptions, OptionPairs, WorkerOptions
+from wsb.options.groups import AnyWorkerOptions, BuilderOptions, OptionPairs
 from wsb.options.model_options import parse_model_options
 from wsb.options.values import parse_pairs
 from wsb.protocol.builds import BuilderSpec
@@ -21,7 +21,7 @@ from wsb.util.progress import log, say_once
 BASELINES = "baselines"
 
 
-def choose_builders(chosen: BuilderOptions, worker: WorkerOptions | None = None) -> dict[str, BuilderSpec]:
+def choose_builders(chosen: BuilderOptions, worker: AnyWorkerOptions | None = None) -> dict[str, BuilderSpec]:
     """Return the Builders, by the name of their run. `baselines` stands for all that need no model.
 
     Unless they are given a model, they get the Worker's, with its options.
@@ -141,10 +141,12 @@ def _for_modeler(options: Mapping[str, str], model: str | None) -> tuple[dict[st
 def _image(reference: str) -> BuilderSpec:
     from wsb.sandbox.images import image_id
 
-    pin = image_id(reference)
+    return BuilderSpec(name=image_name(reference), kind="image", reference=reference, pin=image_id(reference))
+
+
+def image_name(reference: str) -> str:
     name = re.sub(r"(\.tar(\.\w+)?|\.tgz|:latest|@.*)$", "", reference.rpartition("/")[2])
-    name = re.sub(r"^sha256:(\w{12})\w*", r"\1", name)
-    return BuilderSpec(name=_as_name(name), kind="image", reference=reference, pin=pin)
+    return as_name(re.sub(r"^sha256:(\w{12})\w*", r"\1", name))
 
 
 def _python_builder(name: str) -> BuilderSpec:
@@ -154,8 +156,8 @@ def _python_builder(name: str) -> BuilderSpec:
         return _function(f"{name}:build" if name.endswith(".py") else name)
     if name in pinning.plugins():
         code = pinning.plugin_code(name)
-        _warn_about(name, code)
-        return BuilderSpec(name=_as_name(name), kind="plugin", reference=name, pin=code.pin)
+        warn_about(name, code)
+        return BuilderSpec(name=as_name(name), kind="plugin", reference=name, pin=code.pin)
     known = ", ".join([*BUILTINS, *pinning.plugins()])
     raise InputError(f"There is no Builder {name!r}. Use {known}, path.py:function, or --image REF.")
 
@@ -165,10 +167,10 @@ def _function(reference: str) -> BuilderSpec:
 
     file, _, function = reference.rpartition(":")
     code = pinning.function_code(reference)
-    _warn_about(file, code)
+    warn_about(file, code)
     requirements = resolve(code.dependencies, file) if code.dependencies else ()
     return BuilderSpec(
-        name=_as_name(Path(file).stem + ("" if function == "build" else f"-{function}")),
+        name=as_name(Path(file).stem + ("" if function == "build" else f"-{function}")),
         kind="function",
         reference=reference,
         pin=code.pin_with(requirements),
@@ -177,18 +179,18 @@ def _function(reference: str) -> BuilderSpec:
     )
 
 
-def _warn_about(builder: str, code: pinning.Code) -> None:
+def warn_about(name: str, code: pinning.Code, remedy: str = "give --rebuild after changing it") -> None:
     for warning in code.warnings:
         log.warning("%s", warning)
     if modules := ", ".join(pinning.unpinned_imports(code)):
         log.warning(
-            "%s imports %s, installed beside wsb from a path or a URL. That code is not pinned: "
-            "give --rebuild after changing it.",
-            builder,
+            "%s imports %s, installed beside wsb from a path or a URL. That code is not pinned: %s.",
+            name,
             modules,
+            remedy,
         )
 
 
-def _as_name(text: str) -> str:
+def as_name(text: str) -> str:
     """Turn any text into a name that a run can have."""
     return re.sub(r"[^A-Za-z0-9._-]+", "-", text).strip("._-")[:60] or "builder"

@@ -102,7 +102,7 @@ def _check_python(wanted: object) -> None:
         raise InputError(f'has requires-python = {wanted!r}. Give a range of versions, such as ">=3.11".')
     if not versions.contains(running := platform.python_version().rstrip("+"), prereleases=True):
         raise InputError(
-            f"asks for Python {wanted}, but Builders run on wsb's own, which is {running}. "
+            f"asks for Python {wanted}, but it would run on wsb's own, which is {running}. "
             "Change requires-python, or install wsb under a Python that fits."
         )
 

@@ -42,8 +42,12 @@ def builder_weights(builder: BuilderSpec) -> tuple[str, ...]:
 def _weight_folders(builder: BuilderSpec) -> tuple[str, ...]:
     if builder.kind == "builtin":
         return registry.weights_needed(builder.name, builder.options)
+    return weight_folders(builder.options.get("weights", "").replace(",", " ").split())
+
+
+def weight_folders(models: Sequence[str]) -> tuple[str, ...]:
     folders = []
-    for model in builder.options.get("weights", "").replace(",", " ").split():
+    for model in models:
         if (folder := weights_name(model)) is None:
             raise InputError(
                 f"weights={model} names no model. Use {DEFAULT_EMBEDDER}, "
@@ -65,15 +69,20 @@ def prepare_builder(builder: BuilderSpec) -> None:
 
 
 def check_sandbox(builder: BuilderSpec, sandbox: str) -> None:
-    """Refuse a Builder's own packages where Docker does not run the Python that they were chosen for."""
-    if builder.requirements and sandbox == "docker":
+    if builder.requirements:
+        refuse_runtime_image(builder.name, sandbox, "--image")
+
+
+def refuse_runtime_image(name: str, sandbox: str, image_flag: str) -> None:
+    """Refuse a function's own packages where Docker does not run the Python that they were chosen for."""
+    if sandbox == "docker":
         from wsb.sandbox.daemon import runtime_image
 
         if image := runtime_image():
             raise InputError(
-                f"{builder.name} has its own dependencies, which are installed for this machine's Python, "
+                f"{name} has its own dependencies, which are installed for this machine's Python, "
                 f"but Docker would run it in the image {image}. On Linux, unset WSB_RUNTIME_IMAGE. "
-                "Elsewhere, make it an image for --image, or use --sandbox process if you trust it."
+                f"Elsewhere, make it an image for {image_flag}, or use --sandbox process if you trust it."
             )
 
 
@@ -192,9 +201,11 @@ def _packages(builder: BuilderSpec) -> Path | None:
 
 
 def _variables(spec: UnitSpec, threads: int) -> dict[str, str]:
-    variables = {"WSB_SPEC": SPEC, "WSB_MODELS": MODELS}
-    variables |= {"WSB_MODEL": spec.model} if spec.model else {}
-    variables |= {"HF_HUB_OFFLINE": "1", "ORT_DISABLE_TELEMETRY": "1"}
+    return {"WSB_SPEC": SPEC} | ({"WSB_MODEL": spec.model} if spec.model else {}) | library_variables(threads)
+
+
+def library_variables(threads: int) -> dict[str, str]:
+    variables = {"WSB_MODELS": MODELS, "HF_HUB_OFFLINE": "1", "ORT_DISABLE_TELEMETRY": "1"}
     return variables | dict.fromkeys(THREAD_VARIABLES, str(threads))
 
 

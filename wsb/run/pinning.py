@@ -1,10 +1,11 @@
-"""Where a Python Builder's code is, found without running it, and the digest that pins it."""
+"""Where the code of a Python Builder or Worker is, found without running it, and the digest that pins it."""
 
 import ast
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 from wsb.builders.registry import BUILTINS
 from wsb.protocol.digests import canonical, sha256, sha256_file
@@ -39,6 +40,24 @@ class Code:
         return sha256(canonical([self.pin, requirements])) if requirements else self.pin
 
 
+class CodeRole(NamedTuple):
+    """What a user's function is for."""
+
+    noun: str
+    module: str  # its file's name in the sandbox
+    parameters: str
+
+
+BUILDER = CodeRole("Builder", BUILDER_MODULE, "workspace, out, unit")
+WORKER = CodeRole("Worker", "wsb_worker", "question, tools")
+WORKER_FUNCTION = "answer"
+
+
+def worker_reference(named: object) -> str:
+    """Complete `path.py` to `path.py:function`."""
+    return f"{named}:{WORKER_FUNCTION}" if str(named).endswith(".py") else str(named)
+
+
 def builtin_code(name: str, package: Path = PACKAGE) -> Code:
     """Pin a built-in Builder by the code that it can reach, so that no other change makes it build again."""
     builtin = BUILTINS[name]
@@ -47,10 +66,10 @@ def builtin_code(name: str, package: Path = PACKAGE) -> Code:
     return Code(builtin.target, _FORMAT_1_PINS.get(pin, pin))
 
 
-def function_code(reference: str, packages: Path | None = None) -> Code:
+def function_code(reference: str, packages: Path | None = None, role: CodeRole = BUILDER) -> Code:
     """Pin a user's file and those that it imports by every byte, since code can read its own comments.
 
-    No other file is shown to the Builder, since questions may lie beside it. `packages` is its own
+    No other file is shown to it, since questions may lie beside it. `packages` is its own
     environment, once that is installed. It changes which files are shown, and never the pin.
     """
     from wsb.run.header import read_header
@@ -61,22 +80,20 @@ def function_code(reference: str, packages: Path | None = None) -> Code:
         source = path.read_bytes()
         tree = ast.parse(source, file)
     except OSError as error:
-        raise InputError(f"The Builder's file {file} cannot be read: {error.strerror}.") from None
+        raise InputError(f"The {role.noun}'s file {file} cannot be read: {error.strerror}.") from None
     except (SyntaxError, ValueError) as error:
-        raise InputError(f"The Builder's file {file} is not valid Python: {error}.") from None
+        raise InputError(f"The {role.noun}'s file {file} is not valid Python: {error}.") from None
     if _names_defined(tree).isdisjoint((function, "*")):
-        raise InputError(
-            f"{file} has no function {function!r}. Define `def {function}(workspace, out, unit)`."
-        )
+        raise InputError(f"{file} has no function {function!r}. Define `def {function}({role.parameters})`.")
     header = read_header(source, file)
-    pinned = find_siblings(path, tree, [] if header.dependencies else package_folders())
-    shown = find_siblings(path, tree, [packages]) if packages else pinned
+    pinned = find_siblings(path, tree, [] if header.dependencies else package_folders(), role.noun)
+    shown = find_siblings(path, tree, [packages], role.noun) if packages else pinned
     digests = {name: sha256(content) for name, content in pinned.files.items()}
-    files = shown.files | {f"{BUILDER_MODULE}.py": source}
+    files = shown.files | {f"{role.module}.py": source}
     warnings = [f"{file} imports an installed library in place of {each}." for each in sorted(shown.shadowed)]
     warnings += [f"`{setting}` in [tool.uv] of {file} is ignored." for setting in header.ignored]
     return Code(
-        f"{BUILDER_MODULE}:{function}",
+        f"{role.module}:{function}",
         sha256(canonical([function, sha256(source), *([digests] if digests else [])])),
         files={f"{CODE}/{name}": content for name, content in files.items()},
         dependencies=header.dependencies,
@@ -100,7 +117,7 @@ def unpinned_imports(code: Code) -> list[str]:
 def _names_defined(tree: ast.AST) -> set[str]:
     names = set()
     for node in ast.walk(tree):
-        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
             names.add(node.name)
         elif isinstance(node, ast.alias):
             names.add(node.asname or node.name)

@@ -10,6 +10,7 @@ from wsb.protocol.answers import Prediction
 from wsb.protocol.digests import sha256, sha256_file
 from wsb.protocol.errors import CostLimitError, HostError, TransportError, WsbError
 from wsb.protocol.ledger import Ledger
+from wsb.protocol.outside import WORKER_FAILED
 from wsb.protocol.questions import Gold
 from wsb.protocol.replies import Replies
 from wsb.protocol.results import Result, Score, Scorecard
@@ -144,9 +145,11 @@ class _Scorer:
         return prediction.question, submitted_text(self._gold[prediction.question], prediction)
 
     def _failure(self, prediction: Prediction) -> str:
-        if prediction.status != "no_surface" or not prediction.trace:
+        has_failed = prediction.status == "no_surface" or WORKER_FAILED in prediction.flags
+        errors = [step.result for step in prediction.trace if step.error]
+        if not (has_failed and errors):
             return ""
-        said = prediction.trace[-1].result
+        said = errors[-1]
         if said not in self._reasons:
             self._reasons[said] = publishable_reason(said, self._questions.values())
         return self._reasons[said]

@@ -8,6 +8,7 @@ from threading import BoundedSemaphore, Lock
 from typing import TYPE_CHECKING, Any
 
 from wsb.datasets.tracks import TrackRules, rules_of
+from wsb.models.threads import thread_count
 from wsb.options.groups import AnswerOptions, changed_live_terms
 from wsb.protocol.answers import Prediction
 from wsb.protocol.digests import key_of, sha256
@@ -20,15 +21,17 @@ from wsb.protocol.errors import (
     WsbError,
 )
 from wsb.protocol.ledger import Ledger
+from wsb.protocol.outside import failure_line
 from wsb.protocol.questions import Question
 from wsb.protocol.record import to_lines
 from wsb.protocol.results import Result, Score
 from wsb.run.context import Context
 from wsb.run.earlier_models import recall_models
+from wsb.run.pinning import worker_reference
 from wsb.run.plan import RunPlan
 from wsb.run.score import score_sample, score_trials
 from wsb.run.tools import BuildTools, open_tools, server_flags, unanswerable
-from wsb.run.workers import chosen_workflow, make_worker, worker_key
+from wsb.run.workers import chosen_workflow, is_outside, make_worker, worker_key
 from wsb.sandbox.stopping import raise_if_stopped
 from wsb.store.builds import StoredBuild
 from wsb.store.carrying import keep_earlier_answers
@@ -37,6 +40,7 @@ from wsb.store.paths import TrialFolder
 from wsb.store.results import load_result
 from wsb.store.runs import add_serving, builds_of
 from wsb.store.selection import select_revisions
+from wsb.store.sources import remember_worker
 from wsb.store.withdrawals import remove_withdrawn
 from wsb.surface.live.connection import with_log
 from wsb.surface.live.declared import declared_servers
@@ -46,6 +50,7 @@ if TYPE_CHECKING:
     from wsb.workflows.workflow import Workflow
 
 MOST_OPEN_UNITS = 16
+MOST_FAILURES_SHOWN = 5
 _NOT_THE_BUILDERS_FAULT = (TransportError, CostLimitError)  # the first covers the host too
 
 
@@ -64,6 +69,8 @@ def serve_all(runner: "WorkerRunner", plan: RunPlan) -> list[Result]:
         raise InputError(
             "No frozen unit has questions. Add some with `wsb questions UNIT`, then `wsb run UNIT`."
         )
+    if is_outside(runner.options) and runner.options.worker:  # for `wsb retry`
+        remember_worker(store, runner.worker.spec.prompt, worker_reference(runner.options.worker))
     problems = runner.serve_each(builds)
     return [
         result
@@ -82,11 +89,13 @@ class WorkerRunner:
         self.key = worker_key(context, self.worker)
         if terms := changed_live_terms(options):
             self.key = key_of(self.key, terms)
-        self._uses_a_model = self.worker.spec.model is not None
-        # The offline Worker waits for no server, so threads would only stretch its latencies.
-        self._threads = options.concurrency if self._uses_a_model else 1
+        self._uses_a_model, self._is_outside = self.worker.spec.model is not None, is_outside(options)
+        # With no model to wait for, more threads than this would only stretch a Worker's latencies.
+        busy = min(options.concurrency, thread_count()) if self._is_outside else 1
+        self._threads = options.concurrency if self._uses_a_model else busy
+        self._failures_shown: set[str] = set()
         self._on_answer: Callable[[StoredBuild], None] | None = None
-        self._slots = BoundedSemaphore(options.concurrency)
+        self._slots = BoundedSemaphore(self._threads if self._is_outside else options.concurrency)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A node of a cluster makes its own Worker."""
@@ -207,12 +216,20 @@ class WorkerRunner:
         except _NOT_THE_BUILDERS_FAULT as error:
             return str(error)
         journal.add(prediction)
+        self._warn_of_failure(build, prediction)
         if self._on_answer:
             self._on_answer(build)
         return ""
 
+    def _warn_of_failure(self, build: StoredBuild, prediction: Prediction) -> None:
+        """Show the first few ways in which an outside Worker fails. Each trace has its own."""
+        said = failure_line(prediction)
+        if said and said not in self._failures_shown and len(self._failures_shown) < MOST_FAILURES_SHOWN:
+            self._failures_shown.add(said)
+            log.warning("%s scores 0 on %s of %s: %s", build.run, prediction.question, build.unit.id, said)
+
     def _rules(self, build: StoredBuild) -> TrackRules:
-        return rules_of(build.unit.track) if self._uses_a_model else TrackRules()
+        return rules_of(build.unit.track) if self._uses_a_model or self._is_outside else TrackRules()
 
     def _units_at_once(self, builds: Sequence[StoredBuild]) -> int:
         """Open enough units to keep every slot busy, though each has few questions and is slow to open."""

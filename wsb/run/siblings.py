@@ -1,4 +1,4 @@
-"""Find the Python files beside a Builder that it imports, without running any."""
+"""Find the Python files beside a Builder or a Worker that it imports, without running any."""
 
 import ast
 import os
@@ -23,7 +23,7 @@ class Siblings:
     shadowed: set[Path] = field(default_factory=set)  # left out, since a library has their name
 
 
-def find_siblings(builder: Path, tree: ast.AST, libraries: Sequence[Path]) -> Siblings:
+def find_siblings(builder: Path, tree: ast.AST, libraries: Sequence[Path], noun: str = "Builder") -> Siblings:
     """Follow a Builder's imports. A name that Python or one of `libraries` has means that library."""
     builder, found = builder.resolve(), Siblings()
     names = _imports(tree, package="")
@@ -39,7 +39,7 @@ def find_siblings(builder: Path, tree: ast.AST, libraries: Sequence[Path]) -> Si
             continue
         for path in paths:
             if (relative := path.relative_to(builder.parent)).as_posix() not in found.files:
-                found.files[relative.as_posix()] = source = _read(path, builder.parent)
+                found.files[relative.as_posix()] = source = _read(path, builder.parent, noun)
                 pending += _imports(_parsed(source), package=".".join(relative.parent.parts))
     return found
 
@@ -63,17 +63,17 @@ def _files_of(module: str, folder: Path) -> Iterator[Path]:
         folder /= part
 
 
-def _read(path: Path, folder: Path) -> bytes:
+def _read(path: Path, folder: Path, noun: str) -> bytes:
     real = path.resolve()
     if folder not in real.parents or real.suffix != ".py":
         raise InputError(
-            f"The Builder imports {path}, which is a link to {real}. "
+            f"The {noun} imports {path}, which is a link to {real}. "
             "It is shown only Python files of its own folder, so put a copy there."
         )
     try:
         return real.read_bytes()
     except OSError as error:
-        raise InputError(f"The Builder imports {path}, which cannot be read: {error.strerror}.") from None
+        raise InputError(f"The {noun} imports {path}, which cannot be read: {error.strerror}.") from None
 
 
 def _parsed(source: bytes) -> ast.AST:

@@ -1,10 +1,11 @@
 """Make the Worker that a user asks for."""
 
+import difflib
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from wsb.options.groups import WorkerOptions
-from wsb.protocol.answers import Worker, stage_models_of
+from wsb.options.groups import AnyWorkerOptions, WorkerOptions
+from wsb.protocol.answers import OutsideSpec, Worker, stage_models_of
 from wsb.protocol.digests import key_of
 from wsb.protocol.errors import InputError
 from wsb.run.context import Context
@@ -15,6 +16,23 @@ if TYPE_CHECKING:
     from wsb.workflows.workflow import Workflow
 
 _LIMITS = ("steps", "max_tokens", "reply_tokens", "temperature", "tool_calls", "python")
+_KINDS = ("offline", "retrieval", "model", "staged")
+
+
+def is_outside(options: AnyWorkerOptions) -> bool:
+    name = str(options.worker or "")
+    return bool(options.worker_image) or name.endswith(".py") or ".py:" in name
+
+
+def _check_name(options: AnyWorkerOptions) -> None:
+    if options.worker is None or options.worker in _KINDS or is_outside(options):
+        return
+    name = str(options.worker)
+    meant = "".join(f" Did you mean {each}?" for each in difflib.get_close_matches(name.lower(), _KINDS, 1))
+    raise InputError(
+        f"There is no Worker {name!r}.{meant} Use {', '.join(_KINDS)}, path.py:function, "
+        "or --worker-image REF."
+    )
 
 
 def chosen_workflow(options: WorkerOptions) -> "Workflow | None":
@@ -32,6 +50,11 @@ def make_worker(
     context: Context, options: WorkerOptions, workflow: "Workflow | None", *, sentences: bool = False
 ) -> Worker:
     """With `sentences`, a model also words its answer for a person."""
+    _check_name(options)
+    if is_outside(options):
+        return _outside_worker(context, options)
+    if flag := _first_given(options, "worker_calls", "worker_seconds", "worker_memory"):
+        raise InputError(f"{flag} is for your own Worker: --worker path.py:function, or --worker-image REF.")
     kind = options.worker or ("staged" if workflow else "model" if options.model else "offline")
     if kind == "retrieval":
         return _retrieval_worker(options)
@@ -61,6 +84,21 @@ def make_worker(
     return ModelWorker(chat, fallback=options.fallback, sentences=sentences, **limits)
 
 
+def _outside_worker(context: Context, options: WorkerOptions) -> Worker:
+    from wsb.run.outside_workers import outside_worker
+
+    if flag := _first_given(options, "workflow", "reply_tokens", "temperature", "tool_calls"):
+        raise InputError(
+            f"{flag} is for wsb's own Workers: yours writes its own requests. "
+            "--model-option KEY=VALUE sets a field in all of them."
+        )
+    return outside_worker(context, options, python=options.python)
+
+
+def _first_given(options: WorkerOptions, *names: str) -> str:
+    return next((f"--{name.replace('_', '-')}" for name in names if getattr(options, name) is not None), "")
+
+
 def _retrieval_worker(options: WorkerOptions) -> Worker:
     from wsb.worker.retrieval import RetrievalWorker
 
@@ -76,4 +114,5 @@ def worker_key(context: Context, worker: Worker) -> str:
     """Name the folder of a Worker's answers, so that another prompt, model or endpoint never reuses them."""
     endpoint = context.chat(worker.spec.model).identity if worker.spec.model else None
     others = (context.stage_chat(model).identity for model in stage_models_of(worker.spec).values())
-    return key_of(worker.spec.as_json(), endpoint, *others)
+    spec = worker.spec.but(name="") if isinstance(worker.spec, OutsideSpec) else worker.spec
+    return key_of(spec.as_json(), endpoint, *others)

@@ -136,11 +136,11 @@ def largest_file(budget: BuildBudget) -> int:
 
 def _watch(job: Job, running: RunningJob, log: JobLog, deadline: float) -> Limit | None:
     pause = POLL_SECONDS
-    while not running.wait(min(pause, max(0.0, deadline - time.monotonic()))):
+    while not running.wait(min(pause, max(0.0, deadline + job.seconds_waited() - time.monotonic()))):
         raise_if_stopped()
         if job.stdio and job.stdio.over.is_set():
             return None
-        if time.monotonic() >= deadline:
+        if time.monotonic() >= deadline + job.seconds_waited():
             return "time"
         before = time.thread_time()
         processes = running.processes()

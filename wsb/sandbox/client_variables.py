@@ -1,6 +1,19 @@
 """The variables through which the clients of models find the gateway, so that none needs a setting."""
 
+from collections.abc import Mapping
+
+TOOLS_VARIABLE = "WSB_MCP_URL"
+TOOLS_PATH = "/mcp"
+
 _PLACEHOLDER = "not-needed"  # clients refuse to start without a key
+
+
+def gateway_variables(url: str, env: Mapping[str, str]) -> dict[str, str]:
+    """Give a job the gateway's address. A Worker's `env` has the path of its tools, and perhaps no model."""
+    if TOOLS_VARIABLE not in env:
+        return client_variables(url)
+    tools = {TOOLS_VARIABLE: url.removesuffix("/v1") + env[TOOLS_VARIABLE]}
+    return tools | (client_variables(url) if "WSB_MODEL" in env else {})
 
 
 def client_variables(url: str) -> dict[str, str]:

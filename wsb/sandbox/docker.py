@@ -15,7 +15,7 @@ from wsb.protocol.builds import BuildBudget, Limit
 from wsb.protocol.errors import HostError, WsbError
 from wsb.sandbox import containers, daemon, output, runtime
 from wsb.sandbox.base import RunningJob, Sandbox
-from wsb.sandbox.client_variables import client_variables
+from wsb.sandbox.client_variables import gateway_variables
 from wsb.sandbox.containers import Container
 from wsb.sandbox.job import OUT, Job
 from wsb.sandbox.logs import JobLog
@@ -121,7 +121,8 @@ def _request_with_relay(job: Job, scratch: Path) -> dict[str, Any]:
     url = next(relay.printed, b"").decode(errors="replace").strip()
     if not url.startswith("http://"):
         raise HostError(f"The relay to the model gateway did not start: {url}")
-    request = _request(replace(job, mounts=mounts, env={**job.env, **client_variables(url)}), scratch)
+    env = {**job.env, **gateway_variables(url, job.env)}
+    request = _request(replace(job, mounts=mounts, env=env), scratch)
     request["HostConfig"]["NetworkMode"] = f"container:{relay.id}"
     return request
 

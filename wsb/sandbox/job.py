@@ -1,6 +1,6 @@
 """What a sandbox is asked to run, and how it ended."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -60,6 +60,7 @@ class Job:
     gateway: JobGateway | None = None
     stdio: Stdio | None = None  # makes it a server, whose /out is read-only and is its working folder
     on_progress: OnProgress | None = None  # is given its reports, which then stay out of the log
+    seconds_waited: Callable[[], float] = float  # for the host, so far; they do not count towards its time
 
     @property
     def writes_out(self) -> bool:

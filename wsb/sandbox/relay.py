@@ -9,7 +9,7 @@ import os
 import sys
 from contextlib import closing, suppress
 
-from wsb.sandbox.client_variables import client_variables
+from wsb.sandbox.client_variables import gateway_variables
 
 
 async def main(socket: str, command: list[str]) -> int:
@@ -18,7 +18,8 @@ async def main(socket: str, command: list[str]) -> int:
     if not command:
         print(url, flush=True)
         await server.serve_forever()
-    child = await asyncio.create_subprocess_exec(*command, env={**os.environ, **client_variables(url)})
+    env = {**os.environ, **gateway_variables(url, os.environ)}
+    child = await asyncio.create_subprocess_exec(*command, env=env)
     code = await child.wait()
     return code if code >= 0 else 128 - code
 

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from wsb.protocol.answers import Prediction
+from wsb.protocol.outside import WORKER_FAILED
 from wsb.protocol.questions import Gold, Inferred
 from wsb.protocol.results import Cause
 from wsb.scoring.answers import TRUTH_VALUES, is_unanswerable, parse_number, score_answer
@@ -24,6 +25,8 @@ def cause_of_miss(gold: Gold, prediction: Prediction, unread: Collection[str]) -
     """Name the first thing that went wrong on the way from the raw file to the answer."""
     if prediction.status == "no_surface":
         return "no_surface"
+    if prediction.status == "no_answer" and WORKER_FAILED in prediction.flags:
+        return "worker_failed"
     if prediction.status == "answered" and is_wrong_form(gold, prediction.answer):
         return "wrong_form"
     shown = {source.file for step in prediction.trace for source in step.sources}

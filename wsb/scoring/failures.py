@@ -1,11 +1,13 @@
-"""Find the questions that scored 0 for want of a surface, and say why there was none."""
+"""Find the questions that scored 0 because the surface or an outside Worker failed, and say why."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from pydantic import Field
 
+from wsb.protocol.outside import WORKER_FAILED
 from wsb.protocol.questions import Question
 from wsb.protocol.record import Record
 from wsb.protocol.results import Result
@@ -35,6 +37,11 @@ def failures_of(result: Result) -> Iterator[SurfaceFailure]:
         elif not lost:
             continue
         yield SurfaceFailure(unit=part.unit.id, kind=kind, answers=len(lost), reason=reason)
+
+
+def worker_failures_of(result: Result) -> dict[str, int]:
+    lost = (score for score in result.scores if WORKER_FAILED in score.flags and score.cause != "no_surface")
+    return dict(Counter(score.failure for score in lost).most_common())
 
 
 def publishable_reason(error: str, questions: Iterable[Question]) -> str:

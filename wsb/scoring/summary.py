@@ -15,7 +15,7 @@ from wsb.protocol.units import Track
 from wsb.protocol.usage import Price
 from wsb.scoring.budgets import with_budget
 from wsb.scoring.costs import Cost, Costs, costs_of
-from wsb.scoring.failures import SurfaceFailure, failures_of
+from wsb.scoring.failures import SurfaceFailure, failures_of, worker_failures_of
 from wsb.scoring.groups import workspace_groups
 from wsb.scoring.models_used import ModelUse, models_used
 from wsb.scoring.money import Prices
@@ -90,6 +90,9 @@ class Summary(Record):
     unusable_builds: int = Field(default=0, description="Of those, the ones that were frozen.")
     broken_answers: int = Field(default=0, description="Answers lost to a server that broke on other units.")
     failures: tuple[SurfaceFailure, ...] = ()
+    worker_failures: dict[str, int] = Field(
+        default={}, description="The answers that an outside Worker lost, by reason, the most common first."
+    )
     own_tools: bool = Field(default=False, description="Whether the Builder brought a server of its own.")
     server_lifetime: ServerLifetime | None = Field(default=None, description="What one server lived for.")
     server_chat: bool = Field(default=False, description="Whether it was allowed a chat model.")
@@ -151,6 +154,10 @@ class Summary(Record):
         return self.worker == "retrieval"
 
     @property
+    def is_outside(self) -> bool:
+        return self.worker in ("function", "image")
+
+    @property
     def ranked_by(self) -> AnyMetric:
         """Utility; for the retrieval Worker MRR, or `answer_shown` if no question has a gold file."""
         if not self.is_retrieval:
@@ -179,7 +186,8 @@ class Summary(Record):
 
     def as_row(self) -> dict[str, Any]:
         """Return the fields for a row of a DataFrame: the run and its scores first, and no breakdowns."""
-        breakdowns = {"amortisation", "right_within", "failures", "unread", "work", *get_args(Breakdown)}
+        breakdowns = {"amortisation", "right_within", "failures", "worker_failures", "unread", "work"}
+        breakdowns |= set(get_args(Breakdown))
         rest = self.model_dump(mode="json", exclude=breakdowns)
         rest["causes"] = {cause: self.causes.get(cause, 0) for cause in get_args(Cause)}
         found = rest.pop("retrieval") or {}
@@ -239,6 +247,7 @@ def summarize(
         unusable_builds=sum(each.kind == "unusable_artifacts" for each in failures),
         broken_answers=sum(each.answers for each in failures if each.kind == "broken_server"),
         failures=failures,
+        worker_failures=worker_failures_of(result),
         own_tools=OWN_TOOLS in flags,
         server_lifetime=server_lifetime(flags),
         server_chat=SERVER_CHAT in flags,

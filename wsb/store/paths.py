@@ -15,6 +15,7 @@ runs/<run>/source.json              where the Builder's file lies
 runs/<run>/workers/<key>.json       a Worker that served the run
 runs/<run>/builds/<unit>/<build>/   see BuildFolder
 runs/<run>/rebuilds/<unit>/         which recorded replies belong to the last --rebuild
+workers/<digest>.json               where the file of an outside Worker lies
 research/<run>/<unit>/<key>/        study.json, and an ExplorationFolder for each entity
 experiments/<id>.json, <id>.md      an experiment's notebook, and its final workflow
 replies/                            recorded model calls
@@ -281,6 +282,9 @@ class Store:
 
     def builder_source(self, run: str) -> Path:
         return self.home / "runs" / run / "source.json"
+
+    def worker_source(self, pin: str) -> Path:
+        return self.home / "workers" / f"{pin}.json"
 
     def servings(self, run: str) -> Path:
         return self.home / "runs" / run / "workers"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from wsb.protocol.answers import Prediction, RetrievalSpec, Serving
+from wsb.protocol.answers import OutsideSpec, Prediction, RetrievalSpec, Serving, WorkerSpec
 from wsb.protocol.builds import Build, Revision
 from wsb.protocol.errors import WsbError
 from wsb.protocol.servers import server_terms
@@ -64,11 +64,12 @@ def servings_of(store: Store, revision: Revision) -> Served:
 
 def named_servings(servings: Served, name: str) -> list[tuple[Revision, Serving]]:
     exact = [(each, s) for own, (each, s) in servings.items() if name in (own, s.key)]
-    return exact or [
-        (each, s)
-        for each, s in servings.values()
-        if name in (s.worker.label, s.worker.kind, s.worker.model, s.worker.workflow)
-    ]
+    return exact or [(each, s) for each, s in servings.values() if name in _names_of(s.worker)]
+
+
+def _names_of(worker: WorkerSpec) -> tuple[str | None, ...]:
+    outside = ("outside", worker.name) if isinstance(worker, OutsideSpec) else ()
+    return worker.label, worker.kind, worker.model, worker.workflow, *outside
 
 
 def _first_flags(trials: Sequence[TrialFolder]) -> set[str]:

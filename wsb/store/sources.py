@@ -1,4 +1,4 @@
-"""Where a unit came from, and where a run's Builder lies. None of it is hashed."""
+"""Where a unit came from, and where a Builder's or a Worker's file lies. None of it is hashed."""
 
 import os
 import time
@@ -46,8 +46,8 @@ class FolderSource(Stored):
         return sha256 if stamp and stamp == stamp_of(path) else None
 
 
-class BuilderSource(Stored):
-    """A `path.py:function` Builder by its absolute path, so that it is found from any working folder."""
+class FunctionSource(Stored):
+    """A `path.py:function` by its absolute path, so that it is found from any working folder."""
 
     named: str
     absolute: str
@@ -82,7 +82,7 @@ def unit_origin(store: Store, unit: Unit) -> Origin | None:
 
 
 def remember_builder(store: Store, run: str, builder: BuilderSpec) -> None:
-    source = BuilderSource(named=builder.reference, absolute=_absolute(builder.reference))
+    source = FunctionSource(named=builder.reference, absolute=_absolute(builder.reference))
     if builder.kind == "function" and _is_there(source.absolute):
         source.write(store.builder_source(run))
 
@@ -92,9 +92,20 @@ def reference_from_here(store: Store, run: str, builder: BuilderSpec) -> str:
     path = store.builder_source(run)
     if builder.kind != "function" or not path.exists():
         return builder.reference
-    source = BuilderSource.read(path)
+    source = FunctionSource.read(path)
     is_elsewhere = source.named == builder.reference and source.absolute != _absolute(builder.reference)
     return source.absolute if is_elsewhere and _is_there(source.absolute) else builder.reference
+
+
+def remember_worker(store: Store, pin: str, reference: str) -> None:
+    FunctionSource(named=reference, absolute=_absolute(reference)).write(store.worker_source(pin))
+
+
+def remembered_worker(store: Store, pin: str) -> str | None:
+    """Give the `path.py:function` that last had this digest, if its file is still there."""
+    path = store.worker_source(pin)
+    reference = FunctionSource.read(path).absolute if path.exists() else ""
+    return reference if _is_there(reference) else None
 
 
 def _is_there(reference: str) -> bool:

@@ -56,7 +56,7 @@ class ToolServer(Server[Any]):
         self._toolbox, self._changes = toolbox, InMemorySubscriptionBus()
         super().__init__(
             "wsb",
-            instructions=self._instructions(),
+            instructions=instructions_with(toolbox.notes),
             lifespan=self._watching,
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
@@ -70,23 +70,11 @@ class ToolServer(Server[Any]):
         """The SDK's HTTP transport gives no options, and would not declare that the list can change."""
         return super().create_initialization_options(NotificationOptions(tools_changed=True))
 
-    def _instructions(self) -> str:
-        return f"{_INSTRUCTIONS}\n{self._toolbox.notes}".strip()
-
     async def _tools(self) -> list[ToolSpec]:
         return await anyio.to_thread.run_sync(lambda: list(self._toolbox.tools), abandon_on_cancel=True)
 
     async def _list_tools(self, _context: Any, _params: Any) -> types.ListToolsResult:
-        tools = [
-            types.Tool(
-                name=tool.name,
-                description=tool.description,
-                input_schema=dict(tool.parameters),
-                annotations=_READ_ONLY,
-            )
-            for tool in await self._tools()
-        ]
-        return types.ListToolsResult(tools=tools)
+        return as_tool_list(await self._tools())
 
     async def _call_tool(self, _context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
@@ -95,13 +83,7 @@ class ToolServer(Server[Any]):
             )
         except WsbError as error:  # such as an outage of the embedding model
             result = ToolResult(str(error), error=True)
-        sources = [_source_fields(source) for source in result.sources]
-        return types.CallToolResult(
-            content=[types.TextContent(text=result.text)],
-            # Some clients show a model only the structured part, so the text is in both.
-            structured_content={"text": result.text, "sources": sources, "fallback": result.fallback},
-            is_error=result.error,
-        )
+        return as_call_result(result)
 
     @asynccontextmanager
     async def _watching(self, _server: Server[Any]) -> AsyncIterator[None]:
@@ -114,7 +96,7 @@ class ToolServer(Server[Any]):
         while True:
             await anyio.sleep(POLL_SECONDS)
             earlier, tools = tools, await self._tools()
-            self.instructions = self._instructions()  # for the clients that connect from now on
+            self.instructions = instructions_with(self._toolbox.notes)  # for clients that connect later
             if tools != earlier:
                 await self._changes.publish(ToolsListChanged())
 
@@ -128,6 +110,33 @@ class ToolServer(Server[Any]):
                     await context.session.send_tool_list_changed()
             finally:
                 unsubscribe()
+
+
+def instructions_with(notes: str) -> str:
+    return f"{_INSTRUCTIONS}\n{notes}".strip()
+
+
+def as_tool_list(tools: Sequence[ToolSpec]) -> types.ListToolsResult:
+    listed = [
+        types.Tool(
+            name=tool.name,
+            description=tool.description,
+            input_schema=dict(tool.parameters),
+            annotations=_READ_ONLY,
+        )
+        for tool in tools
+    ]
+    return types.ListToolsResult(tools=listed)
+
+
+def as_call_result(result: ToolResult) -> types.CallToolResult:
+    sources = [_source_fields(source) for source in result.sources]
+    return types.CallToolResult(
+        content=[types.TextContent(text=result.text)],
+        # Some clients show a model only the structured part, so the text is in both.
+        structured_content={"text": result.text, "sources": sources, "fallback": result.fallback},
+        is_error=result.error,
+    )
 
 
 def _source_fields(source: Source) -> dict[str, Any]:

@@ -77,7 +77,11 @@ def predict(
 def _status(result: AgentResult) -> AnswerStatus:
     if result.ending != "finished":
         return result.ending
-    spelled = str(result.arguments["answer"]).strip(" \n.`*\"'").upper().replace(" ", "_")
+    return status_of_answer(result.arguments["answer"])
+
+
+def status_of_answer(answer: object) -> AnswerStatus:
+    spelled = str(answer).strip(" \n.`*\"'").upper().replace(" ", "_")
     return "abstained" if spelled == ABSTAIN else "answered"
 
 

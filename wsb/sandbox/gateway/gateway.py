@@ -8,6 +8,8 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
+from starlette.types import ASGIApp
+
 from wsb.models.chat import COMPLETIONS, REPLY_TOKENS, Chat
 from wsb.models.errors import RefusedError
 from wsb.models.reply import Reply
@@ -63,9 +65,12 @@ class Gateway:
         if self._host_failure:
             raise self._host_failure
 
+    def app(self) -> ASGIApp:
+        return gateway_app(self.answer)
+
     @contextmanager
     def listening(self, socket: Path) -> Iterator[None]:
-        with serving(socket, gateway_app(self.answer)):
+        with serving(socket, self.app()):
             try:
                 yield
             finally:
