@@ -128,6 +128,16 @@ def test_a_model_at_an_endpoint_that_is_not_set_up_is_refused(wsb, built_folder,
     assert f"Set {remedy}" in done.stderr
 
 
+def test_a_model_that_the_server_does_not_have_is_named_and_nothing_is_scored(wsb, server):
+    unknown = fault(404, "No such model.", code="model_not_found")
+    server.script = lambda request: unknown if request.body["model"] == "big" else staff(request)
+
+    done = serve(wsb, "big", code=1)
+
+    assert done.result["scored"] == 0
+    assert "In the stage verify, on big: The model endpoint" in done.stderr
+
+
 def test_each_models_tokens_have_its_own_price(wsb, server):
     review = float(calc_price(Usage(input_tokens=1000, output_tokens=100), LISTED).total_price)
 
@@ -201,19 +211,34 @@ def test_only_the_user_may_bring_a_new_model_into_an_experiment(change):
 
 
 def test_the_modelers_gateway_leads_to_the_model_that_its_stage_names(wsb, server, write):
-    write("mapped.md", MODEL_STAGE)
+    write("mapped.md", MODEL_STAGE.replace("mapper", LISTED))
     modeler = ["--builder", "modeler", "--builder-option", "workflow=mapped.md", "--builder-model", "other"]
     flags = ["--workflow", "mapped.md", "--model", "small", "--sandbox", "process"]
 
-    done = wsb("run", "depot", *modeler, "--builder-option", "embedder=none", *flags, "--json")
+    command = (
+        "run",
+        "depot",
+        *modeler,
+        "--builder-option",
+        "embedder=none",
+        *flags,
+        "--price",
+        "0/0",
+        "--json",
+    )
 
-    assert asked(server) == {"mapper": 1, "small": 4}
-    assert done.result["models"]["builder"]["asked"] == "mapper"
+    most = wsb(*command, "--dry-run").json["dry_run"]["most_cost"]
+    done = wsb(*command)
+
+    assert asked(server) == {LISTED: 1, "small": 4}
+    assert done.result["models"]["builder"]["asked"] == LISTED
+    listed = calc_price(Usage(input_tokens=300, output_tokens=20), LISTED).total_price
+    assert most > done.result["costs"]["build"]["money"] == pytest.approx(float(listed))
     assert done.stderr.count("gate is ignored") == 1
-    assert "modeler runs on mapper, as its workflow says, and not on --builder-model" in done.stderr
+    assert f"modeler runs on {LISTED}, as its workflow says, and not on --builder-model" in done.stderr
     assert "does not call" not in done.stderr
     elsewhere = wsb("serve", "--frozen", "--run", "lines", *flags, "--dry-run")
-    assert "The stage model names mapper, which this lines Builder does not call" in elsewhere.stderr
+    assert f"The stage model names {LISTED}, which this lines Builder does not call" in elsewhere.stderr
     again = wsb("build", "depot", "--run", "modeler", "--builder-model", "other", "--sandbox", "process")
     assert "and not on --builder-model" in again.stderr
     assert not asked(server)

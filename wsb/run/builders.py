@@ -13,6 +13,7 @@ from wsb.protocol.errors import InputError
 from wsb.run import pinning
 from wsb.run.launch import builder_weights
 from wsb.run.stage_models import MODELER, require_endpoint, warn_of_ignored_keys
+from wsb.scoring.money import STAGE_MODEL
 from wsb.store.paths import Store, checked_name
 from wsb.store.runs import current_revision
 from wsb.store.sources import reference_from_here
@@ -116,7 +117,7 @@ def resolve_builder(
         options, model = _for_modeler(options, model)
     spec = spec.but(options=options, model=model)
     if spec.kind == "builtin":
-        check_options(spec.name, options)
+        check_options(spec.name, {key: value for key, value in options.items() if key != STAGE_MODEL})
         if not BUILTINS[spec.name].needs_model:
             return spec.but(model=None)
         if model is None:
@@ -133,8 +134,10 @@ def _for_modeler(options: Mapping[str, str], model: str | None) -> tuple[dict[st
     pinned = pinned_options(options, workflow)
     if pinned != options:  # it was read from a file just now
         warn_of_ignored_keys(workflow)
+    pinned.pop(STAGE_MODEL, None)  # of the workflow that the run had before
     if stage.model:
         require_endpoint(stage.name, stage.model, model)
+        pinned[STAGE_MODEL] = stage.model
     return pinned, stage.model or model
 
 

@@ -16,11 +16,12 @@ from wsb.options.values import parse_price, parse_stage_prices
 from wsb.protocol.builds import BuilderSpec
 from wsb.protocol.errors import InputError
 from wsb.protocol.model_labels import model_label
+from wsb.protocol.usage import Price
 from wsb.run.cluster import Cluster
 from wsb.run.executors import Executor, Threads, default_jobs
 from wsb.sandbox.base import Sandbox
 from wsb.sandbox.on_demand import sandbox_for_code
-from wsb.scoring.money import PRICE_FLAGS, Prices, Role
+from wsb.scoring.money import PRICE_FLAGS, STAGE_MODEL, Prices, Role
 from wsb.store.paths import Store
 from wsb.util.progress import log
 
@@ -65,8 +66,7 @@ class Context:
             raise InputError("--model-option needs --model.")
         if self.judge_options and not self.judge:
             raise InputError("--judge-option needs --judge.")
-        self._chats: dict[tuple[Role, str, str], WatchedChat] = {}
-        self._stage_chats: dict[str, WatchedChat] = {}
+        self._chats: dict[tuple[Role, str, str, Price | None], WatchedChat] = {}
         self._spending = None if self.max_cost is None else Spending("", self.max_cost)
         if self.judge and self._spending and not self.prices.of("judge"):
             self.judge_chat(self.judge).require_price()
@@ -77,23 +77,21 @@ class Context:
 
     def chat(self, model: str) -> WatchedChat:
         """Return the client of `--model`. All clients share the recorded replies and the spending limit."""
-        chat = self._chat("worker", model, self._for_model)
+        chat = self._chat("worker", model, self._for_model, self.prices)
         chat.require_price()
         return chat
 
     def stage_chat(self, model: str) -> WatchedChat:
         """Return the client of a stage's own model. `--model-option` is not for it: a header may be a key."""
-        if model not in self._stage_chats:
-            chat = self._new_chat("worker", model, ModelOptions(), model, self.prices_of_stage(model))
-            chat.require_price()
-            self._stage_chats.setdefault(model, chat)
-        return self._stage_chats[model]
+        chat = self._chat("worker", model, ModelOptions(), self.prices_of_stage(model))
+        chat.require_price()
+        return chat
 
     def prices_of_stage(self, model: str) -> Prices:
         return self.prices.for_stage(is_listed=find_listing(model, endpoint_of(model).address) is not None)
 
     def judge_chat(self, judge: str) -> WatchedChat:
-        return self._chat("judge", judge, self._for_judge)
+        return self._chat("judge", judge, self._for_judge, self.prices)
 
     def builder_chat(self, builder: BuilderSpec) -> WatchedChat:
         """A Builder keeps its model's options. Headers are not stored, so they come from this command."""
@@ -102,7 +100,13 @@ class Context:
             self._for_model.headers if builder.model == self.model else {}
         )
         options = ModelOptions(builder.model_options, headers)
-        return self._chat("builder", builder.model, options, builder.options.get("embedding_model", ""))
+        embedding_model = builder.options.get("embedding_model", "")
+        return self._chat("builder", builder.model, options, self.prices_of_builder(builder), embedding_model)
+
+    def prices_of_builder(self, builder: BuilderSpec) -> Prices:
+        if builder.model and STAGE_MODEL in builder.options:
+            return self.prices_of_stage(builder.model)
+        return self.prices
 
     def require_prices(self, builders: Iterable[BuilderSpec]) -> None:
         """Refuse `--max-cost` before any of these Builders runs, if the price of its model is unknown."""
@@ -114,12 +118,14 @@ class Context:
         """Name the judge as scorecards do, without connecting to it."""
         return judge and model_label(judge, self._for_judge.fields)
 
-    def _chat(self, role: Role, model: str, options: ModelOptions, embedding_model: str = "") -> WatchedChat:
-        key = role, model_label(model, options.fields), embedding_model
+    def _chat(
+        self, role: Role, model: str, options: ModelOptions, prices: Prices, embedding_model: str = ""
+    ) -> WatchedChat:
+        key = role, model_label(model, options.fields), embedding_model, prices.of(role, model)
         if key not in self._chats:
-            chat = self._new_chat(role, model, options, model, self.prices)
+            chat = self._new_chat(role, model, options, model, prices)
             if embedding_model:
-                chat.embedder = self._new_chat(role, model, options, embedding_model, self.prices)
+                chat.embedder = self._new_chat(role, model, options, embedding_model, prices)
             self._chats.setdefault(key, chat)
         return self._chats[key]
 

@@ -95,7 +95,7 @@ def _most_for_builds(context: Context, tasks: Sequence[BuildTask]) -> Iterator[B
     context.require_prices(task.builder for task in tasks)
     for task in (task for task in tasks if task.builder.model):
         chat, tokens = context.builder_chat(task.builder), task.budget.tokens
-        price, source = _price_of(context.prices, "builder", chat)
+        price, source = _price_of(context.prices_of_builder(task.builder), "builder", chat)
         kinds = Usage(prompt_tokens=tokens), Usage(completion_tokens=tokens)
         yield Bill(max(_most(price, each, tokens) for each in kinds) if price else None, source)
         if chat.embedder:  # it shares that budget, and a chat model is the dearer

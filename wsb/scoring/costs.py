@@ -7,12 +7,13 @@ from typing import Literal
 from pydantic import Field
 
 from wsb.protocol.answers import stage_models_of
+from wsb.protocol.builds import BuilderSpec
 from wsb.protocol.model_labels import model_of
 from wsb.protocol.record import Record
 from wsb.protocol.results import Result
 from wsb.protocol.usage import Usage
 from wsb.scoring.marks import judge_of
-from wsb.scoring.money import Bill, Prices, PriceSource, bill, stage_bill, total_of
+from wsb.scoring.money import STAGE_MODEL, Bill, Prices, PriceSource, bill, stage_bill, total_of
 from wsb.scoring.stage_uses import stage_role, usages_of, uses_in, uses_outside
 
 Measure = Literal["tokens", "seconds", "money"]
@@ -70,10 +71,10 @@ def costs_of(result: Result, prices: Prices) -> Costs:
     judge = next(filter(None, (judge_of(card.scorer) for card in result.scorecards)), None)
     worker_bills = _worker_bills(result, prices, embedder)
     bills = worker_bills | {
-        "builder": bill(prices, "builder", builder.model, cold, embedder),
+        "builder": _builder_bill(builder, prices, cold),
         "judge": bill(prices, "judge", judge and model_of(judge), verdicts),
     }
-    updated = bill(prices, "builder", builder.model, [build.usage for build in updates], embedder)
+    updated = _builder_bill(builder, prices, [build.usage for build in updates])
     shows_money = any(bills[role].money is not None for role in (*worker_bills, "builder"))
 
     def money(of: Bill) -> float | None:
@@ -111,11 +112,17 @@ def costs_of(result: Result, prices: Prices) -> Costs:
     )
 
 
+def _builder_bill(builder: BuilderSpec, prices: Prices, usages: list[Usage]) -> Bill:
+    if builder.model and STAGE_MODEL in builder.options:
+        return stage_bill(prices, "builder", builder.model, usages)
+    return bill(prices, "builder", builder.model, usages, builder.options.get("embedding_model"))
+
+
 def _worker_bills(result: Result, prices: Prices, embedder: str | None) -> dict[str, Bill]:
     scores, named = result.scores, stage_models_of(result.worker)
     usages = usages_of(uses_outside(named, scores)) if named else [score.usage for score in scores]
     return {"worker": bill(prices, "worker", result.worker.model, usages, embedder)} | {
-        stage_role(stage): stage_bill(prices, model, usages_of(uses_in(stage, scores)))
+        stage_role(stage): stage_bill(prices, "worker", model, usages_of(uses_in(stage, scores)))
         for stage, model in named.items()
     }
 

@@ -13,6 +13,9 @@ from wsb.protocol.usage import Price, Usage
 Role = Literal["worker", "builder", "judge"]
 PRICE_FLAGS: dict[Role, str] = {"worker": "--price", "builder": "--builder-price", "judge": "--judge-price"}
 
+# The modeler has this option when its model is one that its workflow names, and not the user.
+STAGE_MODEL = "stage_model"
+
 
 class Prices(NamedTuple):
     """The prices that the user gave. The Worker's stands in for the others."""
@@ -79,9 +82,9 @@ def bill(
     return Bill(total.listed.dollars, unknown.but(source=" and ".join(total.listed.sources), currency="USD"))
 
 
-def stage_bill(prices: Prices, model: str, usages: Sequence[Usage]) -> Bill:
-    is_listed = bill(NO_PRICES, "worker", model, usages).money is not None
-    return bill(prices.for_stage(is_listed=is_listed), "worker", model, usages)
+def stage_bill(prices: Prices, role: Role, model: str, usages: Sequence[Usage]) -> Bill:
+    is_listed = bill(NO_PRICES, role, model, usages).money is not None
+    return bill(prices.for_stage(is_listed=is_listed), role, model, usages)
 
 
 def total_of(bills: Iterable[Bill]) -> float | None:

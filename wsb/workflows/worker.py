@@ -8,9 +8,11 @@ from typing import Any
 from wsb.agents.loop import WORDING, Agent, AgentResult
 from wsb.agents.python_tool import without_variables
 from wsb.models.chat import Chat
+from wsb.models.errors import EndpointError
 from wsb.models.loose_json import compact
 from wsb.protocol.answers import Prediction, StageModelsSpec
 from wsb.protocol.digests import canonical, sha256
+from wsb.protocol.errors import TransportError
 from wsb.protocol.questions import Question
 from wsb.protocol.tools import Toolbox
 from wsb.protocol.usage import Usage
@@ -190,7 +192,13 @@ class _WorkflowRun:
 
     def _converse(self, agent: Agent, task: str) -> AgentResult:
         # A new scope for each run, so that the same inputs do not replay a recorded reply.
-        result = agent.run(task, without_variables(self.toolbox), f"{self.scope}/{len(self.runs)}")
+        scope = f"{self.scope}/{len(self.runs)}"
+        try:
+            result = agent.run(task, without_variables(self.toolbox), scope)
+        except EndpointError as error:
+            if agent.chat.model not in self.workflow.models:
+                raise
+            raise TransportError(f"In the stage {agent.stage}, on {agent.chat.model}: {error}") from error
         self.runs.append(result)
         return result
 
