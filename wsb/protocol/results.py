@@ -178,9 +178,12 @@ class Result:
         return self.worker.label + server_terms(self.flags)
 
     @property
+    def builder_isolated(self) -> bool:
+        return all(part.build.isolated for part in self.units) and SERVER_NOT_ISOLATED not in self.flags
+
+    @property
     def isolated(self) -> bool:
-        were_isolated = self.flags.isdisjoint((SERVER_NOT_ISOLATED, WORKER_NOT_ISOLATED))
-        return were_isolated and all(part.build.isolated for part in self.units)
+        return self.builder_isolated and WORKER_NOT_ISOLATED not in self.flags
 
     @property
     def complete(self) -> bool:

@@ -65,7 +65,7 @@ class BoardEntry(NamedTuple):
         summary = self.summary
         applies = {
             "incomplete": not summary.complete,
-            "not isolated": not (summary.isolated or summary.flags.get(WORKER_NOT_ISOLATED)),
+            "not isolated": not summary.builder_isolated,
             "Worker not isolated": summary.flags.get(WORKER_NOT_ISOLATED),
             "outside Worker": summary.is_outside,
             "built after release": summary.post_release,

@@ -44,10 +44,7 @@ _OUT_OF_DATE: Sequence[_Condition] = (
     ),
 )
 _CONDITIONS: Sequence[_Condition] = (
-    (
-        lambda each: not (each.isolated or each.flags.get(WORKER_NOT_ISOLATED)),
-        "Not isolated{who}: the Builder ran outside a sandbox.",
-    ),
+    (lambda each: not each.builder_isolated, "Not isolated{who}: the Builder ran outside a sandbox."),
     (
         lambda each: each.flags.get(WORKER_NOT_ISOLATED),
         "Not isolated{who}: the Worker ran outside a sandbox, so it could have read anything.",

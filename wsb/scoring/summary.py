@@ -97,7 +97,8 @@ class Summary(Record):
     server_lifetime: ServerLifetime | None = Field(default=None, description="What one server lived for.")
     server_chat: bool = Field(default=False, description="Whether it was allowed a chat model.")
     unvalidated: int = Field(default=0, description="On the `dab` track: queries that have no validator.")
-    isolated: bool
+    isolated: bool = Field(description="Whether the Builder, its servers and an outside Worker all were.")
+    builder_isolated: bool = True
     post_release: bool
     incremental: bool = Field(default=False, description="Whether a surface was made by `wsb update`.")
     superseded: bool = Field(default=False, description="Whether questions or gold have changed since.")
@@ -253,6 +254,7 @@ def summarize(
         server_chat=SERVER_CHAT in flags,
         unvalidated=sum(int(str(part.unit.facts.get("without_validator", 0))) for part in result.units),
         isolated=result.isolated,
+        builder_isolated=result.builder_isolated,
         post_release=any(build.post_release for build in builds),
         incremental=any(build.update for build in builds),
         superseded=any(part.superseded for part in result.units),

@@ -111,6 +111,18 @@ def test_a_fault_in_a_tool_is_the_hosts():
         gateway.raise_host_failure()
 
 
+def test_a_host_that_is_out_of_threads_is_at_fault(monkeypatch):
+    async def refuse(*_, **__):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr("anyio.to_thread.run_sync", refuse)
+    with served() as (gateway, http), pytest.raises(KeyError, match="result"):
+        call_tool(http, "find", {"text": "Q3"})
+
+    with pytest.raises(HostError, match="can't start new thread"):
+        gateway.raise_host_failure()
+
+
 def test_tools_charge_the_meter_of_the_question():
     class Metered(Depot):
         def call(self, tool, /, **args):

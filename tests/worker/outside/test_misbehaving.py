@@ -132,7 +132,7 @@ def test_a_worker_that_looks_finds_no_gold_question_file_or_key(wsb, serve, writ
 def test_an_image_that_looks_finds_only_its_question(wsb, serve):
     script = """
         ls -A /tmp /out /spec /workspace /run/wsb; env; cat /spec/*
-        echo "$WSB_QUESTION" > /tmp/memory; exit 1
+        cp "$WSB_QUESTION" /tmp/memory
     """
     with ScriptedServer() as server, shell_image(f"({script}) 2>&1 | tr -d '\\n'; exit 1") as image:
         serve("--worker-image", image, "--model", "scripted", sandbox="docker", env=server.environment)

@@ -5,12 +5,17 @@ from dataclasses import asdict
 
 import pytest
 
-from tests.support.depot import CRATES, builder_flags, clerk
+from tests.support.depot import CRATES, builder_flags, write_depot
 from tests.support.outside import ASK_MODEL, FINDER, calls_of, predictions
 from tests.support.scripted import ScriptedServer, answer, by_turn, call, fault, say
+from tests.support.wheels import serving_index, write_wheel
 from wsb import Harness, open_surface
+from wsb.options.commands import ServeOptions
+from wsb.run.context import Context
+from wsb.run.serve import WorkerRunner
+from wsb.store.paths import Store
 
-# The calls of `careless`, and the files that it names: one shown, one in the notes, and one unseen.
+# It makes the calls of `careless`, and names the same files: one shown, one in the notes, and one unseen.
 LEAN = """
 def answer(question, tools):
     tools.first_look(question.text)
@@ -67,7 +72,7 @@ def test_with_no_model_it_is_scored_charged_reported_and_published(wsb, serve, w
     wsb("export", "lines", "lines.json", "--with-gold", "--with-traces")
     assert wsb("verify", "--bundle", "lines.json", "--json").result["micro"] == result["micro"]
     ((row,),) = wsb("leaderboard", "lines.json", "--json").json["boards"]
-    assert {"outside Worker", "Worker not isolated"} <= set(row["marks"])
+    assert {"outside Worker", "Worker not isolated", "not isolated"} <= set(row["marks"])
 
 
 def test_with_a_model_the_hosts_count_is_the_record(wsb, serve, write, server):
@@ -113,11 +118,6 @@ def test_a_mistake_is_named_before_anything_is_built(wsb, write, flags, message)
 
 
 def test_it_is_known_by_its_code_and_limits_and_not_by_its_name(tmp_path, write):
-    from wsb.options.commands import ServeOptions
-    from wsb.run.context import Context
-    from wsb.run.serve import WorkerRunner
-    from wsb.store.paths import Store
-
     def identity(name="a/mine.py", source=FINDER, helper="X = 1", **options):
         path = write(name, f"import helper\n{source}")
         write(path.with_name("helper.py"), helper)
@@ -218,8 +218,7 @@ def test_retry_finds_the_worker_again_and_refuses_other_code(wsb, serve, write, 
 
 
 @pytest.mark.slow
-def test_runs_compare_and_rank_only_under_the_same_worker(wsb, serve, write, server):
-    server.script = clerk
+def test_runs_compare_and_rank_only_under_the_same_worker(wsb, serve, write):
     finder = write("finder.py", FINDER)
     wsb("build", "depot", *builder_flags(wsb, name="plain"))
     serve("--worker", finder)
@@ -242,8 +241,6 @@ def test_runs_compare_and_rank_only_under_the_same_worker(wsb, serve, write, ser
 
 @pytest.mark.slow
 def test_after_an_update_the_report_says_how_to_serve_it_again(wsb, write):
-    from tests.support.depot import write_depot
-
     folder, questions = write_depot(wsb.folder)
     wsb("import", "folder", folder, "--name", "depot", "--questions", questions)
     flags = "--worker", write("finder.py", FINDER), "--sandbox", "process"
@@ -285,8 +282,6 @@ def answer(question, tools):
 
 @pytest.mark.slow
 def test_it_has_its_own_packages_and_the_files_beside_it(wsb, serve, write, tmp_path):
-    from tests.support.wheels import serving_index, write_wheel
-
     write_wheel(tmp_path / "index", "tiny", "1.5")
     write("agent/helper.py", "WORD = 'beside'")
     source = """# /// script

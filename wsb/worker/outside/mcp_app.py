@@ -12,6 +12,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import Receive, Scope, Send
 
+from wsb.protocol.host_faults import host_error
 from wsb.protocol.tools import Toolbox
 from wsb.surface.mcp import as_call_result, as_tool_list, instructions_with
 from wsb.surface.mcp_http import MAX_BODY_BYTES
@@ -48,7 +49,11 @@ class McpApp:
 
     async def _call_tool(self, _context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         call = partial(self._calls.call, self._toolbox, params.name, params.arguments or {})
-        result = await anyio.to_thread.run_sync(call, abandon_on_cancel=True)
+        try:
+            result = await anyio.to_thread.run_sync(call, abandon_on_cancel=True)
+        except RuntimeError as error:  # no thread could be started
+            self._calls.host_failure = host_error(str(error))
+            raise
         reply = as_call_result(result)
         if params.meta and WHOLE_RESULT in params.meta:
             reply.meta = {WHOLE_RESULT: json.dumps(asdict(result), default=str)}
