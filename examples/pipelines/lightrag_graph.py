@@ -12,7 +12,6 @@ import os
 import re
 import shutil
 import tempfile
-from functools import partial
 from urllib.parse import parse_qsl, urlencode
 
 from lightrag import LightRAG, QueryParam
@@ -35,12 +34,11 @@ class Pieces:
 
 
 async def open_rag(folder):
-    gateway = os.environ["OPENAI_BASE_URL"]  # LightRAG itself looks only at OPENAI_API_BASE
-    embed = partial(openai_embed.func, base_url=gateway)
+    embed = openai_embed.func
     (vector,) = await embed(["How long is a vector?"])
     rag = LightRAG(
         working_dir=str(folder),
-        llm_model_func=partial(openai_complete, base_url=gateway),
+        llm_model_func=openai_complete,
         llm_model_name=os.environ["WSB_MODEL"],
         embedding_func=EmbeddingFunc(embedding_dim=len(vector), func=embed),
         tokenizer=Tokenizer("pieces", Pieces()),

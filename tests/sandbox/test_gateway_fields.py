@@ -195,10 +195,19 @@ def test_a_budget_for_thinking_cannot_pass_the_jobs_budget(connect, tokens, thin
     assert sent["max_tokens"] < tokens and ("thinking" in sent) == thinks
 
 
+def test_a_turn_is_reserved_for_once_though_it_also_goes_back_in_the_providers_words(connect):
+    link = connect(thinking(say("word " * 800, usage=(10, 10))), provider=Anthropic, tokens=1600)
+
+    link.ask(messages=[*HELLO, link.ask().choices[0].message, *HELLO])
+
+    assert link.server.received[1].messages[1]["content"][0]["type"] == "thinking"
+
+
 class Count(BaseModel):
     file: str
 
 
+@pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")  # the SDK's, about its own `parsed`
 def test_a_parsed_message_goes_back_without_the_sdks_own_fields(connect):
     script = [call("Count", file="a.csv").but(content='{"file": "a.csv"}'), "Twelve"]
     link = connect(script, provider=DeepSeek)
@@ -208,7 +217,7 @@ def test_a_parsed_message_goes_back_without_the_sdks_own_fields(connect):
     message = link.client.chat.completions.parse(messages=HELLO, **asked).choices[0].message
     answer = {"role": "tool", "tool_call_id": message.tool_calls[0].id, "content": "12"}
 
-    for sent_back in (message, message.model_dump(mode="json", warnings=False)):
+    for sent_back in (message, message.model_dump(mode="json")):
         assert link.ask(messages=[*HELLO, sent_back, answer]).choices[0].message.content == "Twelve"
 
 

@@ -1,5 +1,5 @@
 # /// script
-# dependencies = ["litellm", "llama-index-llms-openai", "llama-index-llms-anthropic", "langchain-openai"]
+# dependencies = ["litellm", "llama-index-llms-openai", "langchain-openai"]
 # ///
 """A Builder that makes a tool call with each library. None is told where the gateway is."""
 
@@ -9,7 +9,6 @@ import json
 import litellm
 from langchain_openai import ChatOpenAI, OpenAIEmbeddings
 from llama_index.core.agent.workflow import FunctionAgent
-from llama_index.llms.anthropic import Anthropic
 from llama_index.llms.openai import OpenAI, OpenAIResponses
 from sdks import COUNT, PARAMETERS, QUESTION, count
 
@@ -47,7 +46,6 @@ def build(workspace, out, unit):
         "LiteLLM, Messages": with_litellm("anthropic/claude-sonnet-4-6"),
         "LlamaIndex, chat": asyncio.run(with_llamaindex(OpenAI())),
         "LlamaIndex, Responses": asyncio.run(with_llamaindex(OpenAIResponses())),
-        "LlamaIndex, Messages": asyncio.run(with_llamaindex(Anthropic("claude-sonnet-4-6"))),
         "LangChain, chat": with_langchain(ChatOpenAI()),
         "LangChain, Responses": with_langchain(ChatOpenAI(use_responses_api=True)),
     }

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
 
-from wsb.models.loose_json import compact
+from wsb.models.loose_json import as_objects, compact
 from wsb.models.price_table import Listing
-from wsb.models.wire.base import Json
+from wsb.models.wire.base import Json, without
 from wsb.protocol.usage import Usage, estimate_tokens
 from wsb.sandbox.gateway.rules import GatewayError
 
@@ -18,7 +18,11 @@ _INLINE_DATA = re.compile(r'"(?:url|file_data|data)":"[^" ]*"')
 
 def prompt_tokens(request: Json) -> int:
     """Estimate what a request's prompt will cost."""
-    text, inline_parts = _INLINE_DATA.subn("", compact(request))
+    # `reasoning_details` repeats a turn in the provider's own words, with long signatures.
+    messages = [without(message, "reasoning_details") for message in as_objects(request.get("messages"))]
+    text, inline_parts = _INLINE_DATA.subn(
+        "", compact({**request, "messages": messages} if messages else request)
+    )
     return estimate_tokens(text) + inline_parts * TOKENS_OF_INLINE_DATA
 
 
