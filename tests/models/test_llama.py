@@ -2,15 +2,18 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
+from tests.support.gateway import connected
 from tests.support.llama import MODEL, TEMPLATE_WITH_TOOLS, llama_server
 from tests.support.toolbox import TextToolbox
 from wsb.agents.conversation import Conversation
 from wsb.models.chat import Chat
 from wsb.protocol.errors import TransportError
 from wsb.protocol.tools import ToolSpec
+from wsb.sandbox.gateway.gateway import Gateway
 
 pytestmark = pytest.mark.slow
 
@@ -66,6 +69,29 @@ def test_the_model_calls_a_tool_and_is_sent_its_result(endpoint):
 
     assert [(call.name, call.arguments) for call in first.calls] == [("weather", {"city": "Paris"})]
     assert second.usage.prompt_tokens > first.usage.prompt_tokens + 50
+
+
+def test_a_responses_and_a_messages_client_call_a_tool_through_the_gateway(endpoint):
+    gateway = Gateway(Chat(MODEL, endpoint=endpoint), tokens=10_000, scope="test")
+    start = [{"role": "user", "content": "Call a tool. The city is Paris."}]
+    with connected(None, gateway) as link:
+        tools = [{"type": "function", "name": "weather", "parameters": CITY}]
+        respond = partial(link.client.responses.create, model="any", tools=tools, max_output_tokens=48)
+        calling = respond(input=start, instructions="Be brief.", tool_choice="required")
+        rain = {"type": "function_call_output", "call_id": calling.output[-1].call_id, "output": "rain"}
+        responses = [calling, respond(input=[*start, *calling.output, rain])]
+
+        tools = [{"name": "weather", "input_schema": CITY}]
+        say = partial(link.anthropic.messages.create, model="any", tools=tools, max_tokens=48)
+        using = say(messages=start, system="Be brief.", tool_choice={"type": "any"})
+        rain = {"type": "tool_result", "tool_use_id": using.content[-1].id, "content": "rain"}
+        turns = [{"role": "assistant", "content": using.content}, {"role": "user", "content": [rain]}]
+        messages = [using, say(messages=[*start, *turns])]
+
+    assert json.loads(calling.output[-1].arguments) == using.content[-1].input == {"city": "Paris"}
+    told = [each.usage.input_tokens + each.usage.output_tokens for each in (*responses, *messages)]
+    cached = [each.usage.cache_read_input_tokens for each in messages]
+    assert (gateway.usage.tokens, gateway.usage.estimated) == (sum(told + cached), False)
 
 
 def test_a_schema_shapes_the_reply(server):

@@ -65,6 +65,7 @@ def test_each_client_finishes_a_tool_call_and_the_host_counts_what_the_provider_
 
     assert [client for client, words in said.items() if ROWS not in words] == [] and len(said) == clients
     assert len(provider.requests) == 2 * clients
+    assert not [refusal for refusal in provider.refusals if "signature" in refusal]
     assert build["tokens"] == sum(usage_of(request)["total_tokens"] for request in provider.requests)
 
 

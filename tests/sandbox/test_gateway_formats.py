@@ -188,8 +188,28 @@ def test_a_coding_agents_settings_and_cache_marks_reach_anthropic(connect):
 
     (sent,) = [request.body for request in link.server.received]
     assert sent.items() >= settings.items() and not sent.keys() & dropped.keys()
-    assert sent["messages"][0]["content"][0]["text"] == "Hello\n\nIt is Tuesday."
+    assert [block["text"] for block in sent["messages"][0]["content"]] == ["Hello", "It is Tuesday."]
     assert sent["messages"][-1]["content"] == [result | {"content": "The tool failed.\n\nNo such file"}]
+
+
+def test_a_cache_mark_that_moves_on_leaves_the_history_as_it_was_signed(connect):
+    link = connect(COUNTER, provider=Anthropic)
+    mark = {"cache_control": {"type": "ephemeral"}}
+    first, second = ({"type": "text", "text": text} for text in ("Be brief.", "Count."))
+
+    def ask(*turns):
+        return link.anthropic.messages.create(model="any", max_tokens=99, messages=turns).content
+
+    said = ask({"role": "user", "content": [first, second | mark]})
+    results = [{"type": "tool_result", "tool_use_id": call.id, "content": "12", **mark} for call in said[2:]]
+    ask(
+        {"role": "user", "content": [first, second]},
+        {"role": "assistant", "content": said},
+        {"role": "user", "content": results},
+    )
+
+    assert link.server.refusals == []
+    assert link.server.received[-1].messages[1]["content"][0]["type"] == "thinking"
 
 
 def test_a_reply_that_was_cut_says_so_in_each_format(connect):

@@ -47,7 +47,9 @@ _ADVICE_FOR_WORDS = {
     r"name resolution|network is unreachable|bad address|could not resolve|connection ?error|getaddrinfo": (
         "It has no network. Install what it needs beforehand, and reach models through $OPENAI_BASE_URL."
     ),
-    r"(OPENAI|ANTHROPIC)_(API_KEY|API_BASE|BASE_URL)|WSB_MODEL\b": "It gets a model only with --builder-model.",
+    r"(OPENAI|ANTHROPIC)_(API_KEY|API_BASE|BASE_URL)|WSB_MODEL\b": (
+        "It gets a model only with --builder-model."
+    ),
     r"no module named": (
         "List the packages that a path.py:function needs in a `# /// script` header (PEP 723). "
         "It can import the files beside it that its `import` statements name."

@@ -103,6 +103,10 @@ def plain_content(parts: list[Json]) -> str | list[Json]:
     return paragraphs_in(parts) if all(part.keys() == {"type", "text"} for part in parts) else parts
 
 
+def has_cache_marks(messages: Sequence[Json]) -> bool:
+    return any("cache_control" in part for each in messages for part in as_objects(each.get("content")))
+
+
 def picked(fields: Json, *names: str) -> dict[str, Any]:
     return {name: fields[name] for name in names if fields.get(name) is not None}
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from wsb.models.errors import RequestFailure
 from wsb.models.loose_json import as_objects
-from wsb.models.wire.base import Json, plain_content, reply_limit, thinking_budget, without
+from wsb.models.wire.base import Json, has_cache_marks, plain_content, reply_limit, thinking_budget, without
 from wsb.options.model_options import REPLY_LIMITS
 
 SMALLEST_THINKING_BUDGET = 1024  # Anthropic's
@@ -37,7 +37,7 @@ class Concessions:
 
     def applied_to(self, request: Json) -> dict[str, Any]:
         sent = without(request, *self.left_out)
-        if "cache_control" in self.left_out:
+        if "cache_control" in self.left_out and has_cache_marks(request["messages"]):
             sent["messages"] = list(map(_without_cache_marks, request["messages"]))
         if self.highest_limit:
             sent |= {name: min(sent[name], self.highest_limit) for name in REPLY_LIMITS if name in sent}
@@ -63,8 +63,7 @@ def _lower_limit(limit: int, refusal: str) -> int | None:
 
 
 def _without_cache_marks(message: Json) -> Json:
-    parts = as_objects(message.get("content"))
-    if not any("cache_control" in part for part in parts):
+    if not (parts := as_objects(message.get("content"))):
         return message
     return {**message, "content": plain_content([without(part, "cache_control") for part in parts])}
 

@@ -10,7 +10,7 @@ from wsb.models.endings import first_choice
 from wsb.models.loose_json import as_object, compact
 from wsb.models.recorded import Recording
 from wsb.models.reply import REASONING_FIELDS, Reply, read_reply
-from wsb.models.wire.base import Json, picked, plain_content, text_in, without_empty
+from wsb.models.wire.base import Json, has_cache_marks, picked, plain_content, text_in, without_empty
 from wsb.protocol.digests import key_of
 from wsb.sandbox.gateway.rules import GatewayError, parse
 
@@ -102,10 +102,14 @@ class Conversation:
 
     def messages(self) -> list[Json]:
         self._add_attachments()
+        # A cache mark moves on each turn. Joining the text that it has left would void the cache, and
+        # the signatures of all later thinking.
+        keeps_parts = has_cache_marks(self._messages)
         finished: list[Json] = []
         for message in self._messages:
             message.pop("signatures", None)
-            content = plain_content(message["content"])
+            parts = message["content"]
+            content = parts if keeps_parts and len(parts) > 1 else plain_content(parts)
             if message["role"] != "assistant":
                 finished.append(message | {"content": content})
             elif content or "tool_calls" in message:
