@@ -94,9 +94,8 @@ class Gateway:
             reply = self._post(path, request)
             self.replies.add(reply.model if is_chat else "", replayed=reply.replayed)
             self._budget.charge(reply.usage)
-            if "reply_cut" in reply.flags and granted < min(
-                wanted, self._concessions.highest_limit or wanted
-            ):
+            possible = min(wanted, self._concessions.highest_limit or wanted)
+            if granted < possible and "reply_cut" in reply.flags:
                 raise self._budget.exhaust()
         # What the host charged, so that a job can keep count even if the server does not.
         return reply.body | {"usage": as_reported(reply.usage)}
