@@ -47,7 +47,9 @@ REFUSED = {
         ({"input": [{"type": "reasoning", "encrypted_content": "wsb1.e"}]}, "has been changed"),
         ({"input": [{"type": "function_call", "call_id": 7}]}, "call_id must be text"),
         ({"input": 7}, "must be a list"),
-        ({"input": []}, "must not be empty"),
+        ({"input": []}, "input must not be empty"),
+        ({"input": [{"role": "user", "text": "Hi"}, *HELLO]}, "content must be text or a list"),
+        ({"tool_choice": {"type": "allowed_tools", "tools": [{"type": "web_search"}]}}, "web_search"),
         ({"max_output_tokens": "many"}, "max_output_tokens"),
     ],
     "messages": [
@@ -62,12 +64,16 @@ REFUSED = {
         ({"messages": [{"role": "robot", "content": "Hello"}]}, "role"),
         ({"thinking": {"type": "enabled", "budget_tokens": 1e9}}, "budget_tokens"),
         ({"max_tokens": 0}, "max_tokens"),
+        ({"tools": [{"name": "a", "input_schema": {"items": {"$ref": URL}}}]}, "$ref"),
     ],
     "chat/completions": [
         ({"chat_template_kwargs": {"chat_template": "{{ 1 }}"}}, "'chat_template'"),
         ({"messages": [{"role": "user", "content": "Hello", "images": [URL]}]}, "images"),
         ({"messages": [{"role": "assistant", "audio": {"id": "audio_1"}}]}, "audio"),
         ({"reasoning": "high"}, "reasoning must be a JSON object"),
+        ({"reasoning": {"max_tokens": "90000"}}, "max_tokens must be a whole number"),
+        ({"messages": [{"content": "Hello"}]}, "role must be text"),
+        ({"messages": [{"role": "user", "text": "Hello"}]}, "'text'"),
     ],
 }
 
@@ -128,6 +134,34 @@ def test_settings_for_thinking_reach_the_provider(connect, provider, given, sent
     link.ask(extra_body=given)
 
     assert link.server.received[-1].body.items() >= (sent or given).items()
+
+
+@pytest.mark.parametrize("path", REFUSED)
+def test_every_route_takes_every_providers_settings_for_thinking(connect, path):
+    link = connect()
+    plain = {"input": "Hello"} if path == "responses" else {"messages": HELLO}
+    settings = {
+        "thinking": {"type": "disabled"},
+        "reasoning": {"enabled": False},
+        "enable_thinking": False,
+        "chat_template_kwargs": {"enable_thinking": False},
+    }
+
+    link.http.post(path, json=plain | settings).raise_for_status()
+
+    assert link.server.requests[0].body.items() >= settings.items()
+
+
+def test_a_call_whose_arguments_hold_a_ref_goes_back_with_its_thinking(connect):
+    link = connect([thinking(call("write", schema={"$ref": "pet.json"})), "Written"], provider=Anthropic)
+    said = link.anthropic.messages.create(model="any", max_tokens=99, messages=HELLO).content
+    turns = [*HELLO, {"role": "assistant", "content": said}]
+    turns += user({"type": "tool_result", "tool_use_id": said[1].id, "content": "Done"})
+
+    link.anthropic.messages.create(model="any", max_tokens=99, messages=turns)
+
+    thought, use = link.server.received[1].messages[1]["content"]
+    assert (thought["type"], use["input"]) == ("thinking", {"schema": {"$ref": "pet.json"}})
 
 
 @pytest.mark.parametrize(
@@ -193,6 +227,25 @@ def test_a_budget_for_thinking_cannot_pass_the_jobs_budget(connect, tokens, thin
 
     (sent,) = [request.body for request in link.server.received]
     assert sent["max_tokens"] < tokens and ("thinking" in sent) == thinks
+
+
+def test_a_routers_budget_for_reasoning_cannot_pass_it_either(connect):
+    link = connect(tokens=5000)
+
+    link.ask(extra_body={"reasoning": {"max_tokens": 90_000}})
+
+    sent = link.server.requests[0].body
+    assert sent["reasoning"]["max_tokens"] < sent["max_tokens"] < 5000
+
+
+def test_thinking_that_is_only_in_reasoning_details_is_reserved_for(connect):
+    link = connect(tokens=5000)
+    details = [{"type": "reasoning.text", "text": "word " * 5000}]
+
+    with pytest.raises(openai.RateLimitError):
+        link.ask(messages=[*HELLO, {"role": "assistant", "content": "Hi", "reasoning_details": details}])
+
+    assert link.server.requests == []
 
 
 def test_a_turn_is_reserved_for_once_though_it_also_goes_back_in_the_providers_words(connect):

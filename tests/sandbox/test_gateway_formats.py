@@ -13,7 +13,7 @@ from tests.support.providers.compatible import DeepSeek, Vllm
 from tests.support.providers.makers import Anthropic, OpenAI
 from tests.support.providers.sdk_types import type_problem
 from tests.support.providers.turns import counts, thinker, thinking
-from tests.support.scripted import ScriptedServer, by_turn, call, fault, say
+from tests.support.scripted import Raw, ScriptedServer, by_turn, call, fault, say
 from wsb.sandbox.gateway.gateway import Gateway
 from wsb.sandbox.gateway.per_call import PerCallGateway
 
@@ -223,6 +223,41 @@ def test_a_reply_that_was_cut_says_so_in_each_format(connect):
         "max_output_tokens",
     )
     assert message.stop_reason == "max_tokens"
+
+
+@pytest.mark.parametrize("format", ["chat", "responses"])
+def test_a_models_refusal_is_not_taken_for_structured_output(connect, format):
+    said = {"type": "message", "role": "assistant", "content": [{"type": "refusal", "refusal": "I cannot."}]}
+    if format == "chat":
+        link = connect(say(None, extra={"refusal": "I cannot."}))
+    else:
+        link = connect(Raw({"status": "completed", "output": [said]}), provider=OpenAI)
+
+    completion = link.client.chat.completions.parse(model="any", messages=HELLO, response_format=Rows)
+    with link.client.responses.stream(model="any", input="Hello", text_format=Rows) as events:
+        deltas = [event.delta for event in events if event.type == "response.refusal.delta"]
+        (part,) = events.get_final_response().output[0].content
+    message = link.anthropic.messages.create(model="any", **ASKING["messages"])
+
+    assert [completion.choices[0].message.refusal, part.refusal, *deltas] == ["I cannot."] * 3
+    assert (message.stop_reason, message.content[0].text) == ("refusal", "I cannot.")
+
+
+def test_an_anthropic_client_works_at_the_address_for_openais(connect):
+    client = connect("Hi").anthropic.with_options(base_url="http://gateway/v1")
+
+    assert client.messages.create(model="any", **ASKING["messages"]).content[0].text == "Hi"
+    assert client.messages.count_tokens(model="any", messages=HELLO).input_tokens
+    assert [model.id for model in client.models.list()] == ["scripted"]
+
+
+def test_a_route_that_is_not_served_is_not_found_whatever_its_body(connect):
+    client = connect().client
+
+    with pytest.raises(openai.NotFoundError, match="passes only"):
+        client.files.create(file=b"a", purpose="user_data")
+    with pytest.raises(openai.NotFoundError, match="passes only"):
+        client.responses.cancel("resp_1")
 
 
 def test_an_overflow_is_worded_as_each_makers_agents_expect(connect):

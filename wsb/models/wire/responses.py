@@ -138,12 +138,14 @@ def _message(items: list[Json]) -> Json:
     shown = (
         part for item in thoughts for part in as_list(item.get("content")) or as_list(item.get("summary"))
     )
-    return assistant_message(
+    message = assistant_message(
         "".join(text_in(item.get("content")) for item in final or said),
         [(call.get("call_id"), call.get("name"), call.get("arguments")) for call in calls],
         "\n".join(text_in([part]) for part in shown),
         {"format": ORIGINAL, "parts": _sendable(items)} if can_go_back and (said or calls) else None,
     )
+    refusals = [part for item in said for part in as_objects(item.get("content")) if part.get("refusal")]
+    return message | without_empty({"refusal": text_in(refusals)})
 
 
 def _completion(body: Json) -> dict[str, Any] | None:

@@ -6,24 +6,36 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
 
-from wsb.models.loose_json import as_objects, compact
+from wsb.models.loose_json import as_count, as_object, as_objects, compact
 from wsb.models.price_table import Listing
 from wsb.models.wire.base import Json, without
 from wsb.protocol.usage import Usage, estimate_tokens
-from wsb.sandbox.gateway.rules import GatewayError
+from wsb.sandbox.gateway.rules import THINKING_BUDGETS, GatewayError
 
 TOKENS_OF_INLINE_DATA = 1500
 _INLINE_DATA = re.compile(r'"(?:url|file_data|data)":"[^" ]*"')
+_SEALED = re.compile(r'"(?:signature|encrypted_content|data)":"[^" ]*"')
 
 
 def prompt_tokens(request: Json) -> int:
     """Estimate what a request's prompt will cost."""
-    # `reasoning_details` repeats a turn in the provider's own words, with long signatures.
-    messages = [without(message, "reasoning_details") for message in as_objects(request.get("messages"))]
-    text, inline_parts = _INLINE_DATA.subn(
-        "", compact({**request, "messages": messages} if messages else request)
-    )
-    return estimate_tokens(text) + inline_parts * TOKENS_OF_INLINE_DATA
+    messages = as_objects(request.get("messages"))
+    plain = [without(message, "reasoning_details") for message in messages]
+    text, inline_parts = _INLINE_DATA.subn("", compact({**request, "messages": plain} if plain else request))
+    return estimate_tokens(text) + sum(map(_only_in_details, messages)) + inline_parts * TOKENS_OF_INLINE_DATA
+
+
+def _only_in_details(message: Json) -> int:
+    """`reasoning_details` mostly repeats a turn, with long signatures. Count what it holds beyond that."""
+    if not (details := message.get("reasoning_details")):
+        return 0
+    rest = compact(without(message, "reasoning_details"))
+    return max(0, estimate_tokens(_SEALED.sub("", compact(details))) - estimate_tokens(rest))
+
+
+def thinking_budgets(request: Json) -> dict[str, int]:
+    """The tokens that a request wants for thinking, by the field that asks for them."""
+    return {name: as_count(as_object(request.get(name)).get(key)) for name, key in THINKING_BUDGETS.items()}
 
 
 class TokenBudget:

@@ -14,12 +14,12 @@ from wsb.models.chat import COMPLETIONS, REPLY_TOKENS, Chat
 from wsb.models.errors import RefusedError
 from wsb.models.reply import Reply
 from wsb.models.watched import WatchedChat
-from wsb.models.wire.base import as_reported, thinking_budget
+from wsb.models.wire.base import as_reported
 from wsb.protocol.digests import key_of
 from wsb.protocol.errors import WsbError
 from wsb.protocol.replies import ReplyTally
 from wsb.protocol.usage import Usage
-from wsb.sandbox.gateway.budget import TokenBudget, prompt_tokens
+from wsb.sandbox.gateway.budget import TokenBudget, prompt_tokens, thinking_budgets
 from wsb.sandbox.gateway.hints import Concessions
 from wsb.sandbox.gateway.routes import gateway_app
 from wsb.sandbox.gateway.rules import MODELS, GatewayError, permitted
@@ -86,7 +86,7 @@ class Gateway:
         is_chat = path == COMPLETIONS
         request["model"] = self._chat.model if is_chat else self._embedding_model
         field = "max_completion_tokens" if "max_completion_tokens" in request else "max_tokens"
-        wanted = request.get(field, REPLY_TOKENS + thinking_budget(request)) if is_chat else 0
+        wanted = request.get(field, REPLY_TOKENS + max(thinking_budgets(request).values())) if is_chat else 0
         with self._budget.reserving(prompt_tokens(request), wanted) as granted:
             if is_chat:
                 request.pop("max_tokens", None)

@@ -6,8 +6,10 @@ from typing import Any
 
 from wsb.models.errors import RequestFailure
 from wsb.models.loose_json import as_objects
-from wsb.models.wire.base import Json, has_cache_marks, plain_content, reply_limit, thinking_budget, without
+from wsb.models.wire.base import Json, has_cache_marks, plain_content, reply_limit, without
 from wsb.options.model_options import REPLY_LIMITS
+from wsb.sandbox.gateway.budget import thinking_budgets
+from wsb.sandbox.gateway.rules import THINKING_BUDGETS
 
 SMALLEST_THINKING_BUDGET = 1024  # Anthropic's
 LOWEST_REPLY_LIMIT = 1024
@@ -71,8 +73,7 @@ def _without_cache_marks(message: Json) -> Json:
 def _with_thinking_in_limit(request: dict[str, Any]) -> dict[str, Any]:
     """A larger budget for thinking would raise the reply limit, past what the job has reserved."""
     limit = reply_limit(request)
-    if not limit or thinking_budget(request) < limit:
-        return request
+    too_large = [name for name, budget in thinking_budgets(request).items() if budget >= limit]
     if limit // 2 < SMALLEST_THINKING_BUDGET:
-        return without(request, "thinking")
-    return request | {"thinking": request["thinking"] | {"budget_tokens": limit // 2}}
+        return without(request, *too_large)
+    return request | {name: request[name] | {THINKING_BUDGETS[name]: limit // 2} for name in too_large}

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -34,7 +35,10 @@ def gateway_app(answer: Answer) -> Starlette:
     """`answer` takes `chat/completions`, `embeddings` or `models` with a request. It may block."""
 
     async def post(request: Request) -> Response:
-        path, body = _path_of(request), parse(await _read_body(request))
+        path, data = _path_of(request), await _read_body(request)
+        if path not in (EMBEDDINGS, *_FORMATS, *_COUNTING):
+            raise no_such_route()
+        body = parse(data)
         return await _in_daemon_thread(lambda: _reply(answer, path, body))
 
     async def get(request: Request) -> Response:
@@ -54,7 +58,8 @@ def gateway_app(answer: Answer) -> Starlette:
 
 
 def _path_of(request: Request) -> str:
-    return str(request.scope["path"]).strip("/").removeprefix("v1/")
+    """Anthropic's clients add a /v1 of their own, also to an address that ends in one."""
+    return re.sub(r"^(v1/+)+", "", str(request.scope["path"]).strip("/"))
 
 
 def _reply(answer: Answer, path: str, body: Json) -> Response:
@@ -63,8 +68,6 @@ def _reply(answer: Answer, path: str, body: Json) -> Response:
     if path in _COUNTING:
         estimate = prompt_tokens(permitted(COMPLETIONS, _COUNTING[path].request(body)))
         return _as_json({"object": "response.input_tokens", "input_tokens": estimate})
-    if path not in _FORMATS:
-        raise no_such_route()
     format = _FORMATS[path]
     request = format.request(body)
     reply = format.reply(body, request, answer(COMPLETIONS, request))

@@ -7,7 +7,7 @@ from http import HTTPStatus
 from typing import Any
 
 from wsb.models.chat import COMPLETIONS
-from wsb.models.loose_json import as_object
+from wsb.models.loose_json import as_object, compact
 from wsb.models.reply import REASONING_FIELDS
 from wsb.models.wire.base import picked, without
 
@@ -16,13 +16,22 @@ MODELS = "models"
 BY_ADDRESS = "content by address or by id: send it inline, in base64"
 ROUTES = "POST to /v1/chat/completions, /v1/responses, /v1/messages and /v1/embeddings, and GET /v1/models"
 
+# Every route takes these, since each provider has a field of its own and a job cannot know which it gets.
+THINKING_FIELDS = ("reasoning", "thinking", "enable_thinking", "chat_template_kwargs")
+# Others in these objects could choose a dearer way to run the model.
+THINKING_SETTINGS = {
+    "thinking": ("type", "budget_tokens", "display", "clear_thinking"),
+    "reasoning": ("effort", "max_tokens", "enabled", "exclude"),
+}
+THINKING_BUDGETS = {"thinking": "budget_tokens", "reasoning": "max_tokens"}
+
 _FIELDS = {
     COMPLETIONS: {
         *("messages", "tools", "tool_choice", "parallel_tool_calls", "response_format"),
         *("max_tokens", "max_completion_tokens", "stop", "seed", "temperature", "top_p", "top_k", "min_p"),
         *("presence_penalty", "frequency_penalty", "repetition_penalty", "logit_bias"),
-        *("logprobs", "top_logprobs", "verbosity", "n", "cache_control"),
-        *("reasoning_effort", "reasoning", "thinking", "enable_thinking", "chat_template_kwargs"),
+        *("logprobs", "top_logprobs", "verbosity", "n", "cache_control", "reasoning_effort"),
+        *THINKING_FIELDS,
     },
     EMBEDDINGS: {"input", "encoding_format", "dimensions"},
 }
@@ -31,11 +40,6 @@ _DROPPED_FIELDS = {
     # These would only tag or keep data at the provider.
     *("user", "metadata", "client_metadata", "safety_identifier", "store"),
     *("prompt_cache_key", "prompt_cache_retention", "prompt_cache_options"),
-}
-# Others in these objects could choose a dearer way to run the model.
-_THINKING_SETTINGS = {
-    "thinking": ("type", "budget_tokens", "display", "clear_thinking"),
-    "reasoning": ("effort", "max_tokens", "enabled", "exclude"),
 }
 _MESSAGE_FIELDS = {
     *("role", "content", "name", "tool_calls", "tool_call_id", "refusal", "annotations"),
@@ -61,7 +65,7 @@ class GatewayError(Exception):
 
 def parse(data: bytes) -> dict[str, Any]:
     try:
-        body = json.loads(data, object_hook=_without_remote_reference)
+        body = json.loads(data)
         # NaN and half a surrogate pair cannot be sent on.
         json.dumps(body, allow_nan=False, ensure_ascii=False).encode()
     except ValueError as error:
@@ -98,10 +102,12 @@ def _permitted_chat(request: dict[str, Any]) -> dict[str, Any]:
         raise not_passed("n other than 1")
     for name in ("max_tokens", "max_completion_tokens"):
         checked_limit(request, name)
-    for name, settings in _THINKING_SETTINGS.items():
+    for name, settings in THINKING_SETTINGS.items():
         if name in request:
             request[name] = picked(checked_object(request[name], name), *settings)
-    checked_limit(request.get("thinking", {}), "budget_tokens", least=0)
+            checked_limit(request[name], THINKING_BUDGETS[name], least=0)
+    # In a message a `$ref` is only data, such as the arguments of a call that writes a schema to a file.
+    json.loads(compact(without(request, "messages")), object_hook=_refuse_remote_reference)
     # Other arguments can replace the server's chat template.
     for name in checked_object(request.get("chat_template_kwargs", {}), "chat_template_kwargs"):
         if not re.search("think|reason", name):
@@ -128,9 +134,11 @@ def _permitted_message(given: object) -> dict[str, Any]:
     message = checked_object(given, "A message")
     for name in filter(message.get, _UNSERVED_MESSAGE_FIELDS):
         raise not_passed(f"the message field {name!r}")
+    if checked_text(message, "role") != "assistant" and "content" not in message:
+        _only(message, _MESSAGE_FIELDS, "the message field")  # it may be the content, under a wrong name
     if not isinstance(message.get("content"), str | None):
-        for part in checked_list(message["content"], "content"):
-            _check_part(checked_object(part, "A content part"))
+        for part in checked_parts(message["content"]):
+            _check_part(part)
     # Nulls stay, since recorded replies are found by requests that had them. They are not sent on.
     kept = {name: value for name, value in message.items() if name in _MESSAGE_FIELDS or value is None}
     # LiteLLM moves the model's thinking there.
@@ -162,7 +170,7 @@ def _check_input(texts: object) -> None:
             raise not_passed("input other than text or tokens")
 
 
-def _without_remote_reference(value: dict[str, Any]) -> dict[str, Any]:
+def _refuse_remote_reference(value: dict[str, Any]) -> dict[str, Any]:
     reference = value.get("$ref")
     if isinstance(reference, str) and not reference.startswith("#"):
         raise not_passed("a JSON Schema with a $ref to another document")
@@ -185,6 +193,13 @@ def checked_list(value: object, what: str) -> list[Any]:
     if not isinstance(value, list):
         raise GatewayError(f"{what} must be a list.")
     return value
+
+
+def checked_parts(content: object) -> list[Mapping[str, Any]]:
+    """Check content that is not plain text."""
+    if not isinstance(content, list):
+        raise GatewayError("content must be text or a list.")
+    return [checked_object(part, "A part of content") for part in content]
 
 
 def checked_text(holder: Mapping[str, Any], name: str) -> str:

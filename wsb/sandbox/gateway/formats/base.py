@@ -37,6 +37,7 @@ class ModelTurn:
     reply: Reply
     id: str  # the same when it is replayed, and never another turn's: some clients merge turns by it
     packed_thinking: str  # what the provider wants back, as text that the client returns unread
+    is_refusal: bool  # whether the text is the model's reason not to answer
 
     @classmethod
     def of(cls, request: Json, completion: Json) -> "ModelTurn":
@@ -48,7 +49,8 @@ class ModelTurn:
         signatures = {call.id: call.signature for call in reply.calls if call.signature}
         carried = without_empty(picked(message, *_CARRIED_FIELDS) | {"signatures": signatures})
         packed = _PACKED + base64.b64encode(compact(carried).encode()).decode() if carried else ""
-        return cls(replace(reply, text=text, thinking=thinking), key_of(request, completion), packed)
+        reply = replace(reply, text=text, thinking=thinking)
+        return cls(reply, key_of(request, completion), packed, is_refusal=bool(message.get("refusal")))
 
 
 def _unpacked(packed: object) -> Json:

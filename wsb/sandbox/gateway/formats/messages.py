@@ -22,7 +22,7 @@ _ERROR_OF_STATUS: dict[int, str] = {
 def _reply(asked: Json, request: Json, completion: Json) -> Json:
     turn = ModelTurn.of(request, completion)
     reply = turn.reply
-    ordinary = "tool_use" if reply.calls else "end_turn"
+    ordinary = "tool_use" if reply.calls else "refusal" if turn.is_refusal else "end_turn"
     return {
         "id": f"msg_{turn.id}",
         "type": "message",

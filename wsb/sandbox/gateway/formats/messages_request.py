@@ -7,15 +7,17 @@ from wsb.models.wire.base import Json, picked, without_empty
 from wsb.sandbox.gateway.formats.base import Conversation, function_tool, named_tool_choice, text_part
 from wsb.sandbox.gateway.rules import (
     BY_ADDRESS,
+    THINKING_FIELDS,
     GatewayError,
     checked_list,
     checked_object,
+    checked_parts,
     checked_text,
     known_fields,
     not_passed,
 )
 
-_SAME_IN_CHAT = ("max_tokens", "temperature", "top_p", "top_k", "thinking", "cache_control")
+_SAME_IN_CHAT = ("max_tokens", "temperature", "top_p", "top_k", "cache_control", *THINKING_FIELDS)
 _TRANSLATED = (
     "system",
     "messages",
@@ -72,8 +74,7 @@ def _result(block: Json) -> list[Json]:
 
 
 def _blocks(content: object) -> list[Json]:
-    blocks = [text_part(content)] if isinstance(content, str) else checked_list(content, "content")
-    return [checked_object(block, "A content block") for block in blocks]
+    return [text_part(content)] if isinstance(content, str) else checked_parts(content)
 
 
 def _parts(content: object) -> list[Json]:

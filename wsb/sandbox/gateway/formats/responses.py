@@ -25,6 +25,12 @@ _STREAMED: dict[str, tuple[str, object]] = {
     "function_call": ("arguments", ""),
     "custom_tool_call": ("input", ""),
 }
+# For each kind of part: the events about the part, the events about its words, and the field that has those.
+_STREAMED_PARTS = {
+    "output_text": ("content_part", "output_text", "text"),
+    "refusal": ("content_part", "refusal", "refusal"),
+    "summary_text": ("reasoning_summary_part", "reasoning_summary_text", "text"),
+}
 
 
 def _reply(asked: Json, request: Json, completion: Json) -> Json:
@@ -56,7 +62,8 @@ def _output(turn: ModelTurn, tools: dict[str, ClientTool], status: str) -> Itera
         yield {"type": "reasoning", "id": f"rs_{turn.id}", **thought}
     if reply.text:
         text = {"type": "output_text", "text": reply.text, "annotations": [], "logprobs": []}
-        said = {"role": "assistant", "status": status, "content": [text]}
+        part = {"type": "refusal", "refusal": reply.text} if turn.is_refusal else text
+        said = {"role": "assistant", "status": status, "content": [part]}
         yield {"type": "message", "id": f"msg_{turn.id}", **said}
     for index, call in enumerate(reply.calls):
         yield _call(call, tools.get(call.name), f"{turn.id}_{index}", status)
@@ -115,14 +122,12 @@ def _steps_within(item: Json) -> Iterator[tuple[str, Json]]:
         yield f"{kind}_{field}.delta", {"delta": item[field]}
         yield f"{kind}_{field}.done", {field: item[field]}
         return
-    is_said = kind == "message"
-    of_part = "content_part" if is_said else "reasoning_summary_part"
-    of_text = "output_text" if is_said else "reasoning_summary_text"
     for index, part in enumerate(item[field]):
+        of_part, of_words, words = _STREAMED_PARTS[part["type"]]
         place: dict[str, Any] = {f"{field}_index": index}
-        yield f"{of_part}.added", place | {"part": part | {"text": ""}}
-        yield f"{of_text}.delta", place | picked(part, "logprobs") | {"delta": part["text"]}
-        yield f"{of_text}.done", place | picked(part, "logprobs", "text")
+        yield f"{of_part}.added", place | {"part": part | {words: ""}}
+        yield f"{of_words}.delta", place | picked(part, "logprobs") | {"delta": part[words]}
+        yield f"{of_words}.done", place | picked(part, "logprobs", words)
         yield f"{of_part}.done", place | {"part": part}
 
 

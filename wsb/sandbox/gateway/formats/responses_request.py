@@ -3,15 +3,18 @@
 from typing import Any
 
 from wsb.models.loose_json import as_objects, compact
-from wsb.models.wire.base import Json, picked, without_empty
+from wsb.models.wire.base import Json, picked, without, without_empty
 from wsb.sandbox.gateway.formats.base import Conversation, named_tool_choice, text_part
 from wsb.sandbox.gateway.formats.responses_tools import FREE_TEXT, function_name, tools_of
 from wsb.sandbox.gateway.rules import (
     BY_ADDRESS,
+    THINKING_FIELDS,
+    THINKING_SETTINGS,
     GatewayError,
     checked_limit,
     checked_list,
     checked_object,
+    checked_parts,
     checked_text,
     known_fields,
     not_passed,
@@ -20,10 +23,10 @@ from wsb.sandbox.gateway.rules import (
 # Agents set no limit here, and their model's thinking counts against it.
 REPLY_TOKENS = 32_000
 
-_SAME_IN_CHAT = ("temperature", "top_p", "top_k", "thinking", "chat_template_kwargs")
+_SAME_IN_CHAT = ("temperature", "top_p", "top_k", *THINKING_FIELDS)
 _TRANSLATED = (
     *("instructions", "input", "tools", "tool_choice", "parallel_tool_calls"),
-    *("max_output_tokens", "reasoning", "text"),
+    *("max_output_tokens", "text"),
 )
 _DROPPED = ("include", "truncation", "context_management", "max_tool_calls", "top_logprobs", "background")
 _STORED = ("previous_response_id", "conversation", "prompt")
@@ -38,9 +41,11 @@ def as_chat(body: Json) -> dict[str, Any]:
         raise not_passed("the field 'background', since a reply cannot be fetched later")
     asked = known_fields(body, (*_SAME_IN_CHAT, *_TRANSLATED), _DROPPED)
     text = checked_object(asked.get("text", {}), "text")
+    reasoning = checked_object(asked.pop("reasoning", {}), "reasoning")
     optional = {
         **_tool_fields(asked),
-        "reasoning_effort": checked_object(asked.get("reasoning", {}), "reasoning").get("effort"),
+        "reasoning_effort": reasoning.get("effort"),
+        "reasoning": without(picked(reasoning, *THINKING_SETTINGS["reasoning"]), "effort"),
         "verbosity": text.get("verbosity"),
         "response_format": _response_format(checked_object(text.get("format") or {}, "text.format")),
     }
@@ -55,7 +60,9 @@ def _messages(asked: Json) -> list[Json]:
     items = [{"role": "user", "content": given}] if isinstance(given, str) else checked_list(given, "input")
     for item in items:
         _add(conversation, checked_object(item, "An input item"))
-    return conversation.messages()
+    if not (messages := conversation.messages()):
+        raise GatewayError("input must not be empty.")
+    return messages
 
 
 def _add(conversation: Conversation, item: Json) -> None:
@@ -63,7 +70,8 @@ def _add(conversation: Conversation, item: Json) -> None:
         case "message":
             if (role := _ROLES.get(str(item.get("role")))) is None:
                 raise GatewayError("A message's role must be user, assistant, system or developer.")
-            conversation.add_message(role, _parts(item.get("content") or []))
+            content = item.get("content")
+            conversation.add_message(role, [] if content is None and role == "assistant" else _parts(content))
         case "reasoning":
             conversation.add_thinking(item.get("encrypted_content"))
         case "function_call":
@@ -88,7 +96,7 @@ def _name(item: Json) -> str:
 def _parts(content: object) -> list[Json]:
     if isinstance(content, str):
         return [text_part(content)] if content else []
-    return [_part(checked_object(part, "A content part")) for part in checked_list(content, "content")]
+    return [_part(part) for part in checked_parts(content)]
 
 
 def _part(part: Json) -> Json:
@@ -110,20 +118,22 @@ def _part(part: Json) -> Json:
 
 def _tool_fields(asked: Json) -> Json:
     tools, choice = tools_of(asked), asked.get("tool_choice")
+    if isinstance(choice, dict) and choice.get("type") == "allowed_tools":
+        allowed = set(map(_chosen_name, as_objects(choice.get("tools"))))
+        tools = {name: tool for name, tool in tools.items() if name in allowed}
+        choice = choice.get("mode")
     if isinstance(choice, dict):
-        match choice.get("type"):
-            case "function" | "custom":
-                choice = named_tool_choice(_name(choice))
-            case "allowed_tools":
-                allowed = set(map(_name, as_objects(choice.get("tools"))))
-                tools = {name: tool for name, tool in tools.items() if name in allowed}
-                choice = choice.get("mode")
-            case kind:
-                raise not_passed(f"a tool_choice of the type {kind!r}")
+        choice = named_tool_choice(_chosen_name(choice))
     if not tools:  # chat completions then take neither of the other fields
         return {}
     functions = [tool.as_function() for tool in tools.values()]
     return {"tools": functions, "tool_choice": choice, **picked(asked, "parallel_tool_calls")}
+
+
+def _chosen_name(choice: Json) -> str:
+    if choice.get("type") not in ("function", "custom"):
+        raise not_passed(f"a tool_choice of the type {choice.get('type')!r}")
+    return _name(choice)
 
 
 def _response_format(wanted: Json) -> Json | None:
