@@ -183,6 +183,17 @@ def test_a_hint_that_the_provider_refuses_is_left_out_from_then_on(connect, refu
     assert link.gateway.usage.calls == 2
 
 
+@pytest.mark.parametrize("refusal", ["Unsupported value: 'reasoning_effort'", "Invalid body"])
+def test_only_the_value_that_was_refused_is_left_out(connect, refusal):
+    link = connect(lambda request: fault(400, refusal) if "minimal" in request.body.values() else "ok")
+    others = {"reasoning_effort": "high", "verbosity": "low"}
+
+    link.ask(reasoning_effort="minimal")
+    link.ask(**others)
+
+    assert link.server.requests[-1].body.items() >= others.items()
+
+
 def test_a_request_that_is_refused_for_another_reason_costs_the_job_no_hint(connect):
     link = connect(lambda request: fault(400, "No such stop") if "stop" in request.body else "ok")
 

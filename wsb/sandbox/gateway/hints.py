@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from wsb.models.errors import RequestFailure
-from wsb.models.loose_json import as_objects
+from wsb.models.loose_json import as_objects, compact
 from wsb.models.wire.base import Json, has_cache_marks, plain_content, reply_limit, without
 from wsb.options.model_options import REPLY_LIMITS
 from wsb.sandbox.gateway.budget import thinking_budgets
@@ -29,17 +29,20 @@ _LIMIT_IS_TOO_HIGH = (
     r"max_\w*tokens.*(too large|valid range|at most|less than|<=|maximum|exceed)|maximum.*output tokens"
 )
 
+Hint = tuple[str, str]  # a field and its value: a provider that refuses one effort may take another
+
 
 @dataclass(frozen=True)
 class Concessions:
     """What a provider has refused in one job's requests. No other job is affected."""
 
-    left_out: frozenset[str] = frozenset()
+    left_out: frozenset[Hint] = frozenset()
     highest_limit: int | None = None
 
     def applied_to(self, request: Json) -> dict[str, Any]:
-        sent = without(request, *self.left_out)
-        if "cache_control" in self.left_out and has_cache_marks(request["messages"]):
+        refused = [name for name, _ in self.left_out & _hints_in(request)]
+        sent = without(request, *refused)
+        if "cache_control" in refused and has_cache_marks(request["messages"]):
             sent["messages"] = list(map(_without_cache_marks, request["messages"]))
         if self.highest_limit:
             sent |= {name: min(sent[name], self.highest_limit) for name in REPLY_LIMITS if name in sent}
@@ -52,9 +55,18 @@ class Concessions:
         sent, said = self.applied_to(request), failure.detail.lower()
         if re.search(_LIMIT_IS_TOO_HIGH, said) and (lower := _lower_limit(reply_limit(sent), said)):
             return replace(self, highest_limit=lower)
-        named = [{hint} for hint, wording in _HINTS.items() if re.search(wording, said)]
-        options = (replace(self, left_out=self.left_out | hints) for hints in [*named, set(_HINTS)])
+        given = _hints_in(request)
+        named = [name for name, wording in _HINTS.items() if re.search(wording, said)]
+        singly = [{hint} for name in named for hint in given if hint[0] == name]
+        options = (replace(self, left_out=self.left_out | hints) for hints in [*singly, given])
         return next((option for option in options if option.applied_to(request) != sent), None)
+
+
+def _hints_in(request: Json) -> set[Hint]:
+    values = {name: compact(request[name]) for name in _HINTS if name in request}
+    if "cache_control" in values or has_cache_marks(request["messages"]):
+        values["cache_control"] = ""  # marks are refused wherever they are
+    return set(values.items())
 
 
 def _lower_limit(limit: int, refusal: str) -> int | None:
