@@ -162,6 +162,14 @@ def test_each_models_tokens_have_its_own_price(wsb, server):
     assert money() is None
 
 
+def test_a_stage_price_for_a_misspelt_model_is_warned_of(wsb, server):
+    def said(priced):
+        return serve(wsb, "big", "--dry-run", "--price", "1/1", "--stage-price", f"{priced}=9/9").stderr
+
+    assert "--stage-price names Big, which no stage of mine does. It gives no price for big." in said("Big")
+    assert "--stage-price" not in said("big")
+
+
 def test_a_resumed_run_warns_only_of_a_real_change_of_model(wsb, server):
     server.script = lambda request: fault(400) if crate_of(request) == "S-300" else staff(request)
     serve(wsb, "big", code=1)

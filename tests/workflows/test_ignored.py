@@ -68,7 +68,9 @@ def test_a_stages_own_model_overrules_the_default(written, model, warnings):
     assert len(workflow.ignored) == warnings
 
 
-@pytest.mark.parametrize("written", ["[a, b]", "{name: a}", "Claude Opus", "http://localhost/v1", "m" * 201])
+@pytest.mark.parametrize(
+    "written", ["[a, b]", "{name: a}", "Claude Opus", "false", "http://localhost/v1", "m" * 201]
+)
 def test_what_is_no_models_name_is_a_mistake(written):
     with pytest.raises(WorkflowError, match=r"line 6: model (must be one model's name|takes a name)"):
         with_model(written)

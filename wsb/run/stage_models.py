@@ -41,7 +41,19 @@ def stage_chats(context: Context, workflow: "Workflow", default: str) -> dict[st
     chats = {s.name: context.stage_chat(s.model) for s in stages if s.model and s.model != default}
     if len(chats) == len(stages):
         say_once(f"--model {default} gets no question: the stages of {workflow.name} name other models.")
+    _warn_of_misnamed_prices(context, workflow)
     return chats
+
+
+def _warn_of_misnamed_prices(context: Context, workflow: "Workflow") -> None:
+    """Another price would quietly stand in for the one that the user meant, also for `--max-cost`."""
+    priced = context.prices.stages.keys()
+    unused, unpriced = sorted(priced - workflow.models), sorted(workflow.models - priced)
+    if unused and unpriced:
+        say_once(
+            f"--stage-price names {', '.join(unused)}, which no stage of {workflow.name} does. "
+            f"It gives no price for {', '.join(unpriced)}."
+        )
 
 
 def require_endpoint(stage: str, model: str, users_model: str | None) -> None:

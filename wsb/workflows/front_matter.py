@@ -25,6 +25,7 @@ TOOLS = (*(tool.name for tool in CATALOGUE), "python")
 DEFAULT_KEYS = ("model", "tools", "steps", "max-tokens", "max-cycles")
 
 _FIRST_LINE = 2  # of the YAML, after the opening dashes
+_FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 @dataclass
@@ -190,7 +191,8 @@ def _model(node: yaml.Node) -> str | None:
     name: str | None = node.value.strip() if isinstance(node, yaml.ScalarNode) else None
     if name is not None and name.casefold() in ("", "~", "null", "none", "inherit", "default"):
         return None
-    if not (name and len(name) <= MAX_MODEL_CHARS and re.fullmatch(r"[\w.:/@+\[\]-]+", name, re.ASCII)):
+    is_one_word = name and len(name) <= MAX_MODEL_CHARS and re.fullmatch(r"[\w.:/@+\[\]-]+", name, re.ASCII)
+    if not (name and is_one_word) or _word(node) in _FLAGS:
         raise ValueError("must be one model's name with no spaces, as for --model, or inherit.")
     if "://" in name:
         raise ValueError("takes a name, not an address. Endpoints are set only by variables.")
@@ -198,9 +200,9 @@ def _model(node: yaml.Node) -> str | None:
 
 
 def _flag(node: yaml.Node) -> bool:
-    if _word(node) not in ("true", "yes", "false", "no"):
+    if _word(node) not in _FLAGS:
         raise ValueError("must be true or false.")
-    return _word(node) in ("true", "yes")
+    return _FLAGS[_word(node)]
 
 
 def _words(node: yaml.Node) -> tuple[str, ...]:
