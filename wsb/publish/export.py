@@ -8,6 +8,7 @@ from wsb.protocol.answers import Serving
 from wsb.publish.records import Bundle, BundledTrial, BundledUnit, Statement
 from wsb.publish.signing import Export, Signer
 from wsb.publish.verify import claims_of, subjects_of
+from wsb.run.left_out import namesakes
 from wsb.store.builds import StoredBuild
 from wsb.store.results import load_result
 from wsb.store.runs import builds_of
@@ -21,6 +22,8 @@ def export_run(selection: Selection, target: Path, options: ExportOptions) -> Ex
     """Sign the records of one run. Questions, gold and traces stay secret unless `options` say otherwise."""
     store, selected = selection.store, selection.servings(or_earlier=False)
     revision, servings = selected[0][0], [serving for _, serving in selected]
+    for note in namesakes(selection, selected):
+        log.warning("%s", note)
     signer = Signer(store, options.key)
     builds = builds_of(store, revision, [unit for serving in servings for unit in serving.units])
     units = []

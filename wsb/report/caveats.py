@@ -167,6 +167,11 @@ def failure_notes(name: str, summary: Summary) -> list[str]:
     if summary.broken_answers:
         lost = f"{summary.broken_answers:,} of {plural(summary.scored, 'question')}"
         notes.append(f"The server broke ({name}) on {lost}, which score 0.")
+    if summary.worker_always_failed:
+        notes.append(
+            f"No answers ({name}): the Worker failed every time, so these scores say nothing of the Builder. "
+            "`wsb check` with the same Worker shows its log."
+        )
     for reason, count in list(summary.worker_failures.items())[:MAX_PROBLEMS_SHOWN]:
         lost = f"{count:,} of {plural(summary.scored, 'question')}"
         notes.append(f"The Worker failed ({name}) on {lost}, which score 0. {reason}".strip())

@@ -34,7 +34,8 @@ def _reason(other: Summary, first: Summary) -> str:
     if other.question_set != first.question_set:
         return "the files, questions or gold differ"
     if other.fingerprint != first.fingerprint and other.worker_ran:
-        return "the Worker's settings, or the model that its server named, differ"
+        own = "code or settings" if other.is_outside else "settings"
+        return f"the Worker's {own}, or the model that its server named, differ"
     if other.scorer == first.scorer:
         return "there are no figures to rank"
     ours, theirs = (judge_of(each.scorer) for each in (first, other))

@@ -91,6 +91,8 @@ class Standings:
         leader, *others = self.ranked
         if not any(entrant.summary.worker_ran for entrant in self.ranked):
             return "No build gave a usable surface, so every score is 0."
+        if not self._has_answers:
+            return "The Worker failed on every question, so every score is 0."
         figure, value = self.figure_in_a_sentence, figures.percent(leader.summary.headline)
         if not others:
             return f"{leader.name} has {'an' if figure == 'MRR' else 'a'} {figure} of {value}."
@@ -111,6 +113,10 @@ class Standings:
         return " ".join(sentences)
 
     @property
+    def _has_answers(self) -> bool:
+        return any(each.summary.worker_ran and not each.summary.worker_always_failed for each in self.ranked)
+
+    @property
     def is_across_workspaces(self) -> bool:
         """Whether there are enough workspaces to say how the ranking would hold on others."""
         return len(self.ranked) > 1 and self.ranked[0].summary.groups >= MIN_GROUPS_FOR_VERDICT
@@ -122,7 +128,7 @@ class Standings:
     @cached_property
     def verdict(self) -> VerdictText | None:
         """Whether the leader would beat each other run on more questions about the same workspaces."""
-        if len(self.ranked) < 2 or not any(entrant.summary.worker_ran for entrant in self.ranked):
+        if len(self.ranked) < 2 or not self._has_answers:
             return None
         leader, *others = self.ranked
         metric, alpha = leader.summary.ranked_by, ALPHA / self._pairs
@@ -161,7 +167,7 @@ class Standings:
     def token_conclusion(self) -> str:
         """Set the leader's tokens against those of the runs that tie with it on answers, or else the next."""
         others = [entrant for entrant in self.ranked if entrant.tokens]
-        if not others:
+        if not (others and self._has_answers):
             return ""
         leader = self.ranked[0]
         rivals = [each for each in others if answers_tie(each.summary, leader.summary)] or others[:1]

@@ -106,16 +106,25 @@ def worker_name(summary: Summary) -> str:
 
 
 def names(summaries: Sequence[Summary]) -> tuple[str, ...]:
-    """Name each result by its run, adding the revision or the Worker where two would have the same name."""
+    """Name each result by its run, adding the revision, Worker or fingerprint where two would be alike."""
     revisions, workers = defaultdict(set), defaultdict(set)
     for summary in summaries:
         revisions[summary.run].add(summary.revision)
         workers[summary.run].add(worker_name(summary))
-    return tuple(
+    named = [
         summary.run
         + (f"@{summary.revision}" if len(revisions[summary.run]) > 1 else "")
         + (f":{worker_name(summary)}" if len(workers[summary.run]) > 1 else "")
         for summary in summaries
+    ]
+    return tuple(
+        f"{name} (Worker {summary.fingerprint[:12]})"
+        if any(
+            (other_name, other.track) == (name, summary.track) and other.fingerprint != summary.fingerprint
+            for other_name, other in zip(named, summaries, strict=True)
+        )
+        else name
+        for name, summary in zip(named, summaries, strict=True)
     )
 
 

@@ -56,6 +56,10 @@ class Answer(Output):
     _worker: str  # its kind
     _failure: str = ""  # an outside Worker's
 
+    @property
+    def exit_code(self) -> int:
+        return int(bool(self._failure))
+
     def lines(self) -> Iterator[str]:
         if self._worker == "retrieval":
             yield self.trace[0].result if self.trace else "This surface has no `search`."

@@ -70,7 +70,7 @@ def _scores(build: StoredBuild, worker: str) -> Iterator[tuple[Summary, str]]:
         served = servings_of(store, revision)
         for _, serving in named_servings(served, worker) if worker else served.values():
             for summary in map(summarize, load_result(store, revision, serving, [build.unit.id])):
-                if summary.headline is not None and summary.worker_ran:
+                if summary.headline is not None and summary.worker_ran and not summary.worker_always_failed:
                     yield summary, serving.at
 
 

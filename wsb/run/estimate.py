@@ -86,7 +86,7 @@ def _most_for_answers(runner: WorkerRunner, model: str | None, each: Usage, ques
         price, source = _price_of(context.prices, "worker", context.chat(model))
     else:
         price, source = _price_of(context.prices_of_stage(model), "worker", context.stage_chat(model))
-    longest_prompt = getattr(runner.worker, "longest_prompt", each.tokens)  # a workflow has several caps
+    longest_prompt = getattr(runner.worker, "longest_prompt", each.tokens)  # if it has several caps or tries
     return Bill(_most(price, each, longest_prompt) * questions if price else None, source)
 
 

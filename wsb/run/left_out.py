@@ -6,7 +6,9 @@ from wsb.protocol.answers import Serving
 from wsb.protocol.builds import Revision
 from wsb.protocol.results import Result
 from wsb.store.paths import Store
+from wsb.store.runs import builds_of
 from wsb.store.selection import Selection
+from wsb.store.servings import SHORT_KEY, servings_by_name
 from wsb.util.text import some_of
 
 UNITS_NAMED = 3
@@ -29,7 +31,31 @@ def left_out(selection: Selection, results: Sequence[Result]) -> list[str]:
                 f"{run}@{number}, an earlier revision, has scores that are left out: {worker} on "
                 f"{some_of(dropped, UNITS_NAMED)}. See `wsb report --run {run}@{number}`."
             )
-    return notes
+    return notes + list(namesakes(selection, selection.servings()))
+
+
+def namesakes(selection: Selection, shown: Sequence[tuple[Revision, Serving]]) -> Iterator[str]:
+    """Name the scores of Workers that have a shown one's name, but other code, limits or another endpoint."""
+    store, unit_ids = selection.store, selection.unit_ids
+    for run, number in dict.fromkeys((revision.run, revision.number) for revision, _ in shown):
+        revision = Revision.read(store.revision(run, number))
+        keys = {serving.key for each, serving in shown if each == revision}
+        selector = run if number == store.revision_numbers(run)[-1] else f"{run}@{number}"
+        for name, servings in servings_by_name(store, revision, unit_ids).items():
+            if keys.isdisjoint(serving.key for serving in servings):
+                continue
+            others = [
+                (f"{selector}:{each.key[:SHORT_KEY]}", each.at[:16].replace("T", " "))
+                for each in servings
+                if each.key not in keys
+                and any(b.folder.scored_trials(each.key, 1) for b in builds_of(store, revision, unit_ids))
+            ]
+            if others:
+                listed = ", ".join(f"{other} (served {at} UTC)" for other, at in others)
+                yield (
+                    f"{selector} has scores that are left out, from {name} with other code or settings: "
+                    f"{listed}. See `wsb report --run {others[0][0]}`."
+                )
 
 
 def _earlier_scores(

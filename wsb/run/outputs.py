@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self, TextIO
 
 from wsb.protocol.builds import BuildStatus, Limit
+from wsb.protocol.host_faults import HOST_TRIES
 from wsb.protocol.model_labels import model_label
 from wsb.protocol.results import BuilderWork, Result, UnreadFile
 from wsb.report.figures import one_line, plural
@@ -159,6 +160,8 @@ class Estimate(Output):
         yield f"Nothing was run. Left to do: {work}."
         yield f"Builders: at most {self.most_builder_tokens:,} tokens."
         yield f"Worker: at most {self.most_calls:,} model calls and {self.most_tokens:,} tokens."
+        if self.most_builder_tokens:
+            yield f"These figures count one try of each build. One that is killed gets up to {HOST_TRIES}."
         if self.most_verdicts:
             calls = f"at most {self.most_verdicts:,} calls"
             yield f"Judge: {calls}, one for each freeform answer, at its own cost."
@@ -215,8 +218,10 @@ class Results(Summaries):
     @property
     def exit_code(self) -> int:
         """A failure counts in the command that meets it, and artifacts are first opened when served."""
-        unusable = self._served and any(each.unusable_builds or each.broken_answers for each in self.results)
-        return super().exit_code or self.builds.exit_code or int(unusable)
+        failed = self._served and any(
+            each.unusable_builds or each.broken_answers or each.worker_always_failed for each in self.results
+        )
+        return super().exit_code or self.builds.exit_code or int(failed)
 
     def as_json(self) -> dict[str, Any]:
         document = super().as_json()

@@ -40,7 +40,8 @@ class Retried(ListOutput[PickedAnswer]):
 
     @property
     def exit_code(self) -> int:
-        return int(bool(self.problems) or not all(summary.complete for summary in self.results))
+        failed = any(not summary.complete or summary.worker_always_failed for summary in self.results)
+        return int(bool(self.problems) or failed)
 
     def lines(self) -> Iterator[str]:
         shown = self.answers if self.dry_run else self.answers[:MAX_LISTED]

@@ -96,12 +96,9 @@ class Sandbox(ABC):
         """Run a job, and start it afresh if the host seems to have ended it. See `wsb.sandbox.faults`."""
         job = new_job()
         outcome = self.run(job)
-        # Docker calls it the same whether the container or the whole machine ran out of memory.
-        if outcome.limit == "memory" and self.kernel_limits_memory:
-            output.empty(job.out)
-            outcome = self.run(new_job())
-        for _ in range(HOST_TRIES - 1):
-            if outcome.suspicion:
+        for tries in range(1, HOST_TRIES):
+            # Docker calls it the same whether the container or the whole machine ran out of memory.
+            if outcome.suspicion or (tries == 1 and outcome.limit == "memory" and self.kernel_limits_memory):
                 output.empty(job.out)
                 outcome = self.run(new_job())
         self.raise_if_at_fault(outcome.suspicion, is_ours=is_ours)

@@ -151,6 +151,11 @@ class Summary(Record):
         return self.causes.get("no_surface", 0) < self.scored
 
     @property
+    def worker_always_failed(self) -> bool:
+        """Whether an outside Worker failed on every question that had a surface."""
+        return 0 < sum(self.worker_failures.values()) == self.scored - self.causes.get("no_surface", 0)
+
+    @property
     def is_retrieval(self) -> bool:
         return self.worker == "retrieval"
 

@@ -11,7 +11,7 @@ from wsb.protocol.builds import Revision
 from wsb.protocol.errors import InputError
 from wsb.protocol.units import Unit
 from wsb.store.paths import Store
-from wsb.store.servings import last_servings, named_servings, servings_of
+from wsb.store.servings import keyed_servings, last_servings, named_servings, servings_of
 from wsb.store.units import load_unit
 
 
@@ -134,12 +134,9 @@ def select_servings(
         run, _, worker = selector.partition(":")
         revision = _revision(store, run)
         find = last_servings if or_earlier and "@" not in run else servings_of
-        servings = {
-            name: (served, serving)
-            for name, (served, serving) in find(store, revision).items()
-            if unit_ids is None or set(unit_ids) & set(serving.units)
-        }
+        servings = find(store, revision, unit_ids)
         matching = named_servings(servings, worker) if worker else list(servings.values())
+        matching = matching or keyed_servings(store, revision, worker, unit_ids)
         if servings and not matching:
             raise InputError(f"No Worker {worker!r} has served {run}. These have: {', '.join(servings)}.")
         if selectors and not matching:

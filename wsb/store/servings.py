@@ -1,5 +1,6 @@
 """Find the Workers that served a run, and the revision in which each left its latest answers."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -12,15 +13,17 @@ from wsb.store.runs import recipe
 
 Served = dict[str, tuple[Revision, Serving]]  # by the Worker's name
 
+SHORT_KEY = 8  # characters of a serving's key that are enough to select it
 
-def last_servings(store: Store, current: Revision) -> Served:
+
+def last_servings(store: Store, current: Revision, unit_ids: Sequence[str] | None = None) -> Served:
     """Where an update or new questions have not been served yet, a Worker's earlier answers stand in."""
-    found = servings_of(store, current)
+    found = servings_of(store, current, unit_ids)
     keys = {path.stem for path in store.servings(current.run).glob("*.json")}
     for earlier in led_up_to(store, current):
         if keys <= {serving.key for each, serving in found.values() if _is_whole(store, each, serving)}:
             break
-        for name, served in servings_of(store, earlier).items():
+        for name, served in servings_of(store, earlier, unit_ids).items():
             if name not in found or (not _is_whole(store, *found[name]) and _is_whole(store, *served)):
                 found[name] = served
     return dict(sorted(found.items()))
@@ -50,16 +53,32 @@ def _is_whole(store: Store, revision: Revision, serving: Serving) -> bool:
     return all(store.build(revision.run, *pair).trial(serving.key, 1).path.exists() for pair in builds)
 
 
-def servings_of(store: Store, revision: Revision) -> Served:
+def servings_of(store: Store, revision: Revision, unit_ids: Sequence[str] | None = None) -> Served:
     """Name the Workers that were given a build of this revision, keeping the latest under each name."""
+    return {name: (revision, own[0]) for name, own in servings_by_name(store, revision, unit_ids).items()}
+
+
+def servings_by_name(
+    store: Store, revision: Revision, unit_ids: Sequence[str] | None = None
+) -> dict[str, list[Serving]]:
+    """List the latest first. Workers share a name when only their code, limits or endpoint differ."""
     folders = [store.build(revision.run, unit, build) for unit, build in revision.builds.items()]
     servings = sorted(map(Serving.read, store.servings(revision.run).glob("*.json")), key=lambda s: s.at)
-    latest = {}
-    for serving in servings:
+    found = defaultdict(list)
+    for serving in reversed(servings):
         trials = [folder.trial(serving.key, 1) for folder in folders]
-        if any(trial.path.exists() for trial in trials):
-            latest[serving.worker.label + server_terms(_first_flags(trials))] = revision, serving
-    return dict(sorted(latest.items()))
+        is_selected = unit_ids is None or set(unit_ids) & set(serving.units)
+        if is_selected and any(trial.path.exists() for trial in trials):
+            found[serving.worker.label + server_terms(_first_flags(trials))].append(serving)
+    return dict(sorted(found.items()))
+
+
+def keyed_servings(
+    store: Store, revision: Revision, key: str, unit_ids: Sequence[str] | None
+) -> list[tuple[Revision, Serving]]:
+    """Find a serving by the start of its key, even if a later one has taken its name."""
+    servings = (each for own in servings_by_name(store, revision, unit_ids).values() for each in own)
+    return [(revision, each) for each in servings if len(key) >= SHORT_KEY and each.key.startswith(key)]
 
 
 def named_servings(servings: Served, name: str) -> list[tuple[Revision, Serving]]:

@@ -1,9 +1,12 @@
 import json
 import os
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from wsb.worker.outside.answer_file import NoAnswerError, read_answer
+from wsb.worker.outside.client import plain
 
 CLEAN = '{"answer": "Göran", "files": ["north.md"]}'
 
@@ -58,6 +61,21 @@ def test_an_odd_answer_is_still_one(write, written, answer):
 def test_a_malformed_answer_is_refused_with_its_cause(write, content, reason):
     with pytest.raises(NoAnswerError, match=reason):
         read_answer(write("out/answer.json", content).parent)
+
+
+@pytest.mark.parametrize(
+    ("returned", "written"),
+    [
+        (np.array([412, 97]), [412, 97]),
+        (np.bool_(True), True),
+        (np.datetime64("2024-03-01T09:30", "ns"), "2024-03-01 09:30:00"),
+        (pd.Series(["2024-03-01T09:30"], dtype="datetime64[ns]"), ["2024-03-01 09:30:00"]),
+        ({"north.md": 2}.keys(), ["north.md"]),
+        (map(str.lower, ["NORTH.md"]), ["north.md"]),
+    ],
+)
+def test_what_a_function_returns_becomes_json(returned, written):
+    assert json.loads(json.dumps(returned, default=plain)) == written
 
 
 @pytest.mark.parametrize("make", [os.mkfifo, os.mkdir, lambda path: path.symlink_to("gold.json")])

@@ -97,6 +97,26 @@ def test_a_crash_costs_one_question_and_shows_the_end_of_its_log(wsb, serve, wri
     assert "What does" not in str(wsb("verify", "--bundle", "lines.json", "--json").json)
 
 
+def test_failing_on_every_question_fails_the_command(wsb, serve, write):
+    flags = "--worker", write("mine.py", "def answer(question, tools):\n    raise KeyError")
+
+    serve(*flags, code=1)
+
+    assert "No answers (lines)" in wsb("serve", "--frozen", *flags, code=1).stdout
+    assert "The Worker failed on every question" in wsb("report").stdout
+    assert "KeyError" in wsb("ask", "depot", "What?", *flags, "--sandbox", "process", code=1).stderr
+
+
+@pytest.mark.slow
+def test_nothing_is_concluded_from_a_worker_that_always_fails(wsb, serve, write):
+    wsb("build", "depot", *builder_flags(wsb, name="plain"))
+    serve("--worker", write("mine.py", "def answer(question, tools):\n    raise KeyError"), code=1)
+
+    wsb("retry", "--sandbox", "process", code=1)
+    assert "Verdict" not in wsb("report").stdout
+    assert "none is best" in wsb("ask", "depot", "What?", "--run", "best", code=2).stderr
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("sandbox", ISOLATED)
 @pytest.mark.parametrize("name", FAILURES)
@@ -135,7 +155,9 @@ def test_an_image_that_looks_finds_only_its_question(wsb, serve):
         cp "$WSB_QUESTION" /tmp/memory
     """
     with ScriptedServer() as server, shell_image(f"({script}) 2>&1 | tr -d '\\n'; exit 1") as image:
-        serve("--worker-image", image, "--model", "scripted", sandbox="docker", env=server.environment)
+        serve(
+            "--worker-image", image, "--model", "scripted", sandbox="docker", env=server.environment, code=1
+        )
 
     log = failure_of(predictions(wsb)["R-400"])[1]
     assert all(each in log for each in ("/out:/spec:question.json/tmp:", "/workspace: No such", "R-400"))

@@ -1,11 +1,13 @@
 """An outside Worker goes through each command as our own does."""
 
 import json
+import re
 from dataclasses import asdict
 
 import pytest
 
-from tests.support.depot import CRATES, builder_flags, write_depot
+from tests.support.depot import CRATES, builder_flags, import_depot, write_depot
+from tests.support.needs import need_sandbox
 from tests.support.outside import ASK_MODEL, FINDER, calls_of, predictions
 from tests.support.scripted import ScriptedServer, answer, by_turn, call, fault, say
 from tests.support.wheels import serving_index, write_wheel
@@ -80,7 +82,8 @@ def test_with_a_model_the_hosts_count_is_the_record(wsb, serve, write, server):
     estimate = serve(*flags, "--dry-run").json["dry_run"]
     result = serve(*flags).result
 
-    assert (estimate["most_calls"], estimate["most_tokens"]) == (4 * 2, 4 * 64_000)
+    assert (estimate["most_calls"], estimate["most_tokens"]) == (3 * 4 * 2, 3 * 4 * 64_000)
+    assert result["token_split"] is None
     assert result["micro"] == pytest.approx({"answer": 1, "evidence": 1, "efficiency": 0.8, "utility": 0.98})
     assert result["costs"]["question"]["money"] == pytest.approx((780 + 5 * 20) / 1e6)
     assert (result["worker_label"], result["fallback_rate"]) == ("outside/talker/scripted", 0)
@@ -158,6 +161,75 @@ async def answer(question, tools):
         results = [repr(surface.call(name, **arguments)) for name, arguments in calls]
         assert given.answer == [results, list(map(asdict, surface.tools)), surface.notes, True, False]
         assert "notes/returns.txt" in surface.notes
+
+
+def test_scores_that_a_later_worker_of_the_same_name_hides_are_listed(wsb, serve, write):
+    first = serve("--worker", write("a/mine.py", FINDER)).result
+    second = serve("--worker", write("b/mine.py", FINDER.replace("int(weight)", "0"))).result
+
+    report = wsb("report", "--markdown", "report.md", "--json").json
+    (note,) = report["left_out"]
+    selector = re.search(r"`wsb report --run (\S+)`", note)[1]
+
+    assert [each["fingerprint"] for each in report["results"]] == [second["fingerprint"]]
+    assert selector in (wsb.folder / "report.md").read_text()
+    assert selector in wsb("export", "lines", "lines.json").stderr
+    assert wsb("report", "--run", selector, "--json").result["fingerprint"] == first["fingerprint"]
+    assert "left_out" not in wsb("report", "--run", selector, "--run", "lines", "--json").json
+    assert f"Won by lines (Worker {first['fingerprint'][:12]})" in wsb("compare", selector, "lines").stdout
+
+
+@pytest.mark.slow
+def test_a_unit_keeps_its_result_when_a_later_version_serves_only_another(wsb, serve, write):
+    first = serve("--worker", write("mine.py", FINDER)).result
+    import_depot(wsb, "annex")
+    wsb("build", "annex", "--run", "lines", "--sandbox", "process")
+    serve("annex", "--worker", write("mine.py", FINDER + "# The second version.\n"))
+
+    assert wsb("report", "depot", "--json").result["fingerprint"] == first["fingerprint"]
+
+
+@pytest.mark.slow
+def test_no_split_is_shown_when_only_some_answers_have_one(wsb, serve, write, server):
+    sometimes = TALKER.replace("ask(question.text)", "58 if question.id == 'S-300' else ask(question.text)")
+    result = serve("--worker", write("talker.py", sometimes), "--model", "scripted").result
+
+    assert [name for name, each in predictions(wsb).items() if each.token_split] == ["S-300"]
+    assert result["token_split"] is None
+    assert "question, replies" not in wsb("report").stdout
+
+
+@pytest.mark.slow
+def test_a_worker_that_is_killed_spends_no_more_than_a_dry_run_states(serve, write, server):
+    server.script = say("ok", usage=(100, 20))
+    source = f"{ASK_MODEL}\ndef answer(*_):\n    ask(os.urandom(8).hex())\n    os.kill(os.getpid(), 9)"
+    flags = "--worker", write("mine.py", source), "--model", "scripted", "--steps", 1
+
+    estimate = serve(*flags, "--dry-run").json["dry_run"]
+    serve(*flags, code=1)
+
+    assert len(server.requests) == estimate["most_calls"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("sandbox", ["bubblewrap", "docker"])
+def test_it_can_read_the_weights_that_its_header_names_and_no_others(wsb, serve, write, tmp_path, sandbox):
+    for name in ("owner--one", "owner--two"):
+        write(f"models/{name}/config.json", name)
+    source = """# /// script
+# [tool.wsb]
+# weights = ["owner/one"]
+# ///
+import os, pathlib
+
+def answer(question, tools):
+    files = pathlib.Path(os.environ["WSB_MODELS"]).glob("*/*")
+    return {"answer": [[file.read_text(), os.access(file, os.W_OK)] for file in files]}
+"""
+    env = {"WSB_MODELS": str(tmp_path / "models")}
+    serve("--worker", write("mine.py", source), env=env, sandbox=need_sandbox(sandbox))
+
+    assert predictions(wsb)["N-100"].answer == [["owner--one", False]]
 
 
 @pytest.mark.slow

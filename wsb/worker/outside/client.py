@@ -1,7 +1,7 @@
 """The `tools` of a Python Worker. It uses only the standard library, as a Worker has its own packages."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, KeysView, Sequence, ValuesView
 from dataclasses import asdict, dataclass, replace
 from datetime import date
 from decimal import Decimal
@@ -69,10 +69,14 @@ def plain(value: Any) -> Any:
         return asdict(value)
     if isinstance(value, set | frozenset):
         return sorted(value, key=str)
+    if isinstance(value, Iterator | KeysView | ValuesView):
+        return list(value)
     if isinstance(value, Decimal):
         return int(value) if value == value.to_integral_value() else float(value)
     if isinstance(value, date | PurePath):
         return str(value)
+    if str(getattr(value, "dtype", "")) == "datetime64[ns]":  # `tolist` would give counts of nanoseconds
+        value = value.astype("datetime64[us]")
     if hasattr(value, "tolist"):  # NumPy's and pandas'
         return value.tolist()
     raise TypeError(f"A {type(value).__name__} cannot be written as JSON.")

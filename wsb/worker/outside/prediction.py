@@ -19,6 +19,8 @@ from wsb.worker.outside.gateway import WorkerGateway
 def predict(question: Question, job: Job, outcome: Outcome, gateway: WorkerGateway) -> Prediction:
     account, steps = gateway.account, tuple(gateway.account.steps)
     own_seconds = max(0.0, outcome.seconds - account.seconds_waited())
+    # The sandbox calls each of the gateway's limits "tokens".
+    limit = (account.passed or "max_tokens") if outcome.limit == "tokens" else outcome.limit
     seen = Prediction(
         question=question.id,
         status="out_of_steps" if outcome.limit == "tokens" else "no_answer",
@@ -31,13 +33,12 @@ def predict(question: Question, job: Job, outcome: Outcome, gateway: WorkerGatew
     )
     try:
         if not outcome.ok:
-            raise NoAnswerError(f"The Worker {_how_it_ended(job, outcome, account)}.")
+            how = _how_it_passed(limit, job, account) if limit else f"exited with code {outcome.exit_code}"
+            raise NoAnswerError(f"The Worker {how}.")
         given = read_answer(job.out)
     except NoAnswerError as error:
         failure = failure_step(str(error), last_lines(job.log))
-        capped = (
-            ("token_cap",) if outcome.limit == "tokens" and account.passed in (None, "max_tokens") else ()
-        )
+        capped = ("token_cap",) if limit == "max_tokens" else ()
         charged = _by_the_model(seen, outcome) if account.limits.steps else _by_estimate(seen, gateway)
         return charged.but(flags=(*seen.flags, *capped, WORKER_FAILED), trace=(*charged.trace, failure))
     status = status_of_answer(given.answer)
@@ -70,10 +71,8 @@ def _by_estimate(prediction: Prediction, gateway: WorkerGateway) -> Prediction:
     )
 
 
-def _how_it_ended(job: Job, outcome: Outcome, account: Account) -> str:
+def _how_it_passed(limit: str, job: Job, account: Account) -> str:
     limits, budget = account.limits, job.budget
-    if outcome.limit is None:
-        return f"exited with code {outcome.exit_code}"
     return {
         "steps": f"asked for more than {limits.steps:,} model calls (--steps)",
         "calls": f"made more than {limits.calls:,} tool calls (--worker-calls)",
@@ -84,4 +83,4 @@ def _how_it_ended(job: Job, outcome: Outcome, account: Account) -> str:
         "bytes": f"wrote more than {size_text(budget.bytes)} to /out",
         "files": f"wrote more than {budget.files:,} files to /out",
         "log": f"printed more than {size_text(budget.log_bytes)}",
-    }[(account.passed or "max_tokens") if outcome.limit == "tokens" else outcome.limit]
+    }[limit]

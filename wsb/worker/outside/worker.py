@@ -7,6 +7,7 @@ from pathlib import Path
 from wsb.models.chat import Chat
 from wsb.protocol.answers import OutsideSpec, Prediction
 from wsb.protocol.builds import BuildBudget
+from wsb.protocol.host_faults import HOST_TRIES
 from wsb.protocol.outside import WORKER_NOT_ISOLATED, WorkerLimits, WorkerQuestion
 from wsb.protocol.questions import Question
 from wsb.protocol.tools import Toolbox
@@ -43,9 +44,13 @@ class OutsideWorker:
 
     @property
     def worst_case(self) -> Usage:
-        """It chooses the length of its replies, so all its tokens may be of the dearer kind."""
-        limits = self.limits
-        return Usage(completion_tokens=limits.max_tokens, calls=limits.steps) if self._chat else Usage()
+        """Each try has the whole of its limits, and all its tokens may be of the dearer kind."""
+        tries = HOST_TRIES if self._chat else 0
+        return Usage(completion_tokens=tries * self.limits.max_tokens, calls=tries * self.limits.steps)
+
+    @property
+    def longest_prompt(self) -> int:
+        return self.limits.max_tokens
 
     def answer(self, question: Question, toolbox: Toolbox, scope: str) -> Prediction:
         program, tries = self._program(), []
