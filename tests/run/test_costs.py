@@ -7,7 +7,7 @@ from genai_prices import Usage, calc_price
 
 from tests.support.depot import BUILDER, CLERK_MARKS, builder_flags, clerk
 from tests.support.results import make_result
-from tests.support.scripted import say
+from tests.support.scripted import ScriptedServer, say
 from wsb.models.chat import Chat
 from wsb.sandbox.gateway.gateway import Gateway
 from wsb.scoring.summary import summarize
@@ -149,3 +149,12 @@ def test_answers_that_were_stored_with_no_cost_get_todays_price():
     )
 
     assert summarize(result).costs.question.money == pytest.approx(float(expected.total_price))
+
+
+def test_a_dry_run_says_that_it_counts_one_try_of_a_build(wsb):
+    with ScriptedServer() as server:
+        wsb.environment |= server.environment
+        flags = "run", "demo", "--model", "gpt-6-luna", "--dry-run"
+
+        assert "one try of each build" in wsb(*flags, "--builder", "planned").stdout
+        assert "one try of each build" not in wsb(*flags, "--builder", "raw").stdout
