@@ -18,6 +18,7 @@ from wsb.surface.surface import check_artifacts, open_surface
 FINISH = call("finish", summary="Joined orders to depots.")
 JOIN = "SELECT id, city, kg FROM orders JOIN depots ON 'D-' || orders.depot = depots.code"
 HEAVIEST = {"text": "Heaviest city\nPorto: 412 kg", "files": ["orders.csv", "depots.csv"]}
+ROWS = "| 1 | Porto | 400 |\n| 2 | Porto | 12 |\n| 3 | Faro | 58 |"
 UNDONE = "The change was undone."
 
 
@@ -121,6 +122,16 @@ def test_the_account_is_drawn_from_the_surface_and_the_trace_is_kept(mended):
     assert "Tables mended: orders." in mended.work and "Joined orders to depots." in mended.work
     trace = [json.loads(line) for line in (mended.out / builder.TRACE_NAME).read_text().splitlines()]
     assert [step["tool"] for step in trace][-3:] == ["look", "try", "finish"]
+
+
+def test_a_views_card_comes_before_demoted_text_which_can_still_be_read(tmp_path):
+    turn = call("table", name="loads", query=JOIN) + call("demote", files=["*.csv"])
+
+    with Build(tmp_path, as_agent(turn)).opened() as surface:
+        look = surface.first_look("Porto kg").text
+        assert look.endswith("SQL table loads(id, city, kg), 3 rows.\n| id | city | kg |\n" + ROWS)
+        assert "| D-7 | Porto |" in surface.call("read", file="depots.csv").text
+        assert "| D-7 | Porto |" in surface.first_look("What is Porto's code in depots.csv?").text
 
 
 HARMFUL = {

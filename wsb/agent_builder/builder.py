@@ -8,8 +8,9 @@ from pathlib import Path
 from wsb.agent_builder import prompts
 from wsb.agent_builder.account import Account, Inventory
 from wsb.agent_builder.allowance import Allowance, OutOfTimeError
-from wsb.agent_builder.cards import cards_in_index, write_cards
+from wsb.agent_builder.cards import write_cards
 from wsb.agent_builder.draft import Draft
+from wsb.agent_builder.index import cards_in_index
 from wsb.agent_builder.tools import AgentTools
 from wsb.agent_builder.trials import Trials
 from wsb.agents.loop import Agent, Limits
@@ -115,7 +116,9 @@ def _task(unit: UnitSpec, source: Workspace, tools: AgentTools, limits: Limits, 
         task,
         prompts.IN_A_FOLDER.format(folder=source.folder) if source.folder else "",
         quotation(prompts.EPISODES, episodes[:MAX_EPISODES_CHARACTERS]),
-        tools.notes or quotation("Files", tools.call("read").text),
+        quotation("Files", tools.call("read").text),
+        quotation("SQL tables", tools.call("tables").text) if tools.surface.sql_tables else "",
+        tools.notes,
     ]
     return "\n\n".join(filter(None, parts))
 

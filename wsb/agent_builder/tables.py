@@ -7,21 +7,28 @@ from dataclasses import replace
 
 import duckdb
 
-from wsb.agent_builder.cards import Card
+from wsb.agent_builder.cards import MAX_CARD_CHARACTERS, Card
 from wsb.agent_builder.draft import Draft
-from wsb.builders.steps.cards import table_card
+from wsb.builders.steps.cards import CARD_CHARACTERS, table_card
 from wsb.builders.steps.columns import profile_column
 from wsb.builders.steps.database import DATABASE_NAME, DatabaseWriter, StoredTable, connected
 from wsb.builders.steps.memory import Memory
 from wsb.surface.engines.statements import SOURCE_COLUMN, literal, quoted, references
 from wsb.surface.errors import CallError, one_line
+from wsb.surface.formatting import column_names, counted
 from wsb.surface.manifest import Artifact, DeclaredTable
 from wsb.surface.table_sources import TracedTable
 
 SECONDS = 60
 PROFILED_ROWS = 100_000
+LISTED_ROWS = 40  # a card has the rows of so small a table, in the place of a profile
 
 Connection = duckdb.DuckDBPyConnection
+
+
+def card_starts(table: str) -> tuple[str, str]:
+    """How a table's card starts, as `adaptive` writes it and as it is written here."""
+    return f"SQL table {table},", f"SQL table {table}("
 
 
 class TableEdit:
@@ -44,7 +51,7 @@ class TableEdit:
                 connection.execute(f'CREATE TABLE "new table" AS {query}')
                 self._drop(connection)
                 connection.execute(f'ALTER TABLE "new table" RENAME TO {quoted(self.name)}')
-            profile = self._profile(connection, about)
+            text, keywords = self._described(connection, about)
             files = self._files_in_rows(connection) or files
         behind = read or ([self.earlier] if self.earlier else [])
         inherited = list(dict.fromkeys(source for table in behind for source in table.sources))
@@ -54,10 +61,7 @@ class TableEdit:
         declared = self.earlier.declaration if self.earlier else DeclaredTable(name=self.name)
         description = about or declared.description
         self._declare(declared.but(sources=tuple(files), page=page, sheet=sheet, description=description))
-        if not files:
-            return None
-        card = Card.of(table_card(replace(profile, file=files[0], page=page, sheet=sheet)))
-        return card.but(files=tuple(files))
+        return Card(text=text, files=files, page=page, sheet=sheet, keywords=keywords) if files else None
 
     def drop(self) -> None:
         if not self.earlier:
@@ -111,7 +115,8 @@ class TableEdit:
         if kind := self._kind(connection):
             connection.execute(f"DROP {kind} {quoted(self.name)}")
 
-    def _profile(self, connection: Connection, about: str) -> StoredTable:
+    def _described(self, connection: Connection, about: str) -> tuple[str, str]:
+        """Give a card's text and keywords. Its first line is always shown, and is enough to write a query."""
         table = connection.table(quoted(self.name))
         head = table.limit(PROFILED_ROWS).to_arrow_table()
         ((rows,),) = table.count("*").fetchall()
@@ -123,7 +128,15 @@ class TableEdit:
         if rows > PROFILED_ROWS:
             uncounted = [replace(column, distinct=None, counts=()) for column in columns]
             columns = DatabaseWriter(connection, Memory()).with_spans(self.name, uncounted)
-        return StoredTable(self.name, "", None, None, about, (), rows, columns)
+        names = [column.name for column in columns]
+        profile = table_card(StoredTable(self.name, "", None, None, "", (), rows, tuple(columns)))
+        body = profile.text.partition("\n")[2]
+        if rows <= LISTED_ROWS:
+            cells = [names, *(row.values() for row in head.select(names).to_pylist())]
+            listed = "\n".join(f"| {' | '.join(map(_cell, row))} |" for row in cells)
+            body = listed if len(listed) <= CARD_CHARACTERS else body
+        title = f"SQL table {self.name}({column_names(head.column_names)}), {counted(rows, 'row')}. {about}"
+        return f"{' '.join(title.split())}\n{body}"[:MAX_CARD_CHARACTERS], profile.heading
 
     def _files_in_rows(self, connection: Connection) -> list[str]:
         table = connection.table(quoted(self.name))
@@ -139,3 +152,7 @@ class TableEdit:
         artifact = self._draft.declared(DATABASE_NAME) or Artifact(kind="sql", path=DATABASE_NAME)
         others = [each for each in artifact.tables if each.name.lower() != self.name.lower()]
         self._draft.declare(DATABASE_NAME, artifact.but(tables=tuple(filter(None, [*others, table]))))
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else " ".join(str(value).replace("|", "/").split())

@@ -9,25 +9,23 @@ from pydantic import Field, ValidationError, validate_call
 
 from wsb.agent_builder import prompts
 from wsb.agent_builder.allowance import Allowance
-from wsb.agent_builder.cards import Card, index_cards, read_cards, write_cards
+from wsb.agent_builder.cards import Card, read_cards, write_cards
 from wsb.agent_builder.draft import Draft
+from wsb.agent_builder.index import demote, index_cards
 from wsb.agent_builder.shell import run_command
-from wsb.agent_builder.tables import TableEdit
+from wsb.agent_builder.tables import TableEdit, card_starts
 from wsb.agent_builder.trials import Trials, first_looks
-from wsb.builders.steps.cards import card_start
 from wsb.protocol.record import first_problem
 from wsb.protocol.tools import ToolResult, ToolSpec
 from wsb.protocol.usage import estimate_tokens
 from wsb.surface.errors import CallError
 from wsb.surface.formatting import counted
 from wsb.surface.manifest import Artifact, RawPaths
-from wsb.surface.notes import MAX_NOTES_CHARS
 from wsb.surface.provenance import FileIndex, is_in_folder
 from wsb.surface.surface import Surface
 from wsb.surface.tool_specs import LEAN_READ, LEAN_SEARCH, LEAN_SQL, with_raw_argument
 
 MAP_NAME = "map.md"
-MAX_MAP_CHARACTERS = MAX_NOTES_CHARS - 100  # with room for the number of files
 
 Text = Annotated[str, Field(min_length=1)]
 Texts = Annotated[RawPaths, Field(min_length=1)]
@@ -40,7 +38,8 @@ class AgentTools:
     # The same on every turn, whatever has been built, so that a provider's cache holds.
     tools: Sequence[ToolSpec] = (
         *(with_raw_argument(LEAN_SEARCH), with_raw_argument(LEAN_READ), LEAN_SQL),
-        *(prompts.SHELL, prompts.TRY, prompts.LOOK, prompts.TABLE, prompts.CARDS, prompts.MAP),
+        *(prompts.SHELL, prompts.TRY, prompts.LOOK),
+        *(prompts.TABLE, prompts.CARDS, prompts.DEMOTE, prompts.MAP),
     )
 
     def __init__(self, draft: Draft, folder: str, allowance: Allowance, trials: Trials) -> None:
@@ -52,6 +51,7 @@ class AgentTools:
             "look": self._look,
             "table": self._table,
             "cards": self._cards,
+            "demote": self._demote,
             "map": self._map,
         }
 
@@ -105,7 +105,7 @@ class AgentTools:
                 card = edit.store(query.strip().rstrip(";"), about, paths)
             else:
                 edit.drop()
-            self._put([card] if card else [], lambda old: old.title.startswith(card_start(edit.name)))
+            self._put([card] if card else [], lambda old: old.title.startswith(card_starts(edit.name)))
         return ToolResult(f"Done. Its card:\n{card.text}" if card else "Done.")
 
     def _cards(self, cards: Annotated[list[Card], Field(min_length=1)]) -> ToolResult:
@@ -122,7 +122,13 @@ class AgentTools:
         ]
         write_cards(self._draft.out, [*kept, *cards])
 
-    def _map(self, text: Annotated[str, Field(max_length=MAX_MAP_CHARACTERS)]) -> ToolResult:
+    def _demote(self, files: Texts) -> ToolResult:
+        paths = self._paths(files)
+        with self._changing():
+            demote(self._draft, paths)
+        return ToolResult(f"Done, for {counted(len(paths), 'file')}.")
+
+    def _map(self, text: Annotated[str, Field(max_length=prompts.MAX_MAP_CHARACTERS)]) -> ToolResult:
         path = Path(self._folder, MAP_NAME)
         # The count tells the first look that this is a map, so that it adds no listing of its own.
         held = FileIndex(self.surface.held_files).nearby(self._folder)

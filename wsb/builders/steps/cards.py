@@ -34,7 +34,7 @@ def table_cards(survey: Survey) -> Iterator[Chunk]:
 
 def table_card(table: StoredTable, joins: Sequence[str] = ()) -> Chunk:
     lines = [
-        f"{card_start(table.name)} {row_count(table)}. {table.title[:MAX_TITLE_CHARACTERS]}".strip()
+        f"SQL table {table.name}, {row_count(table)}. {table.title[:MAX_TITLE_CHARACTERS]}".strip()
         + (table.repeats and f" Is {table.repeats}."),
         *(f"{column.name}: {_contents(column)}" for column in table.columns),
         *(f"({note[:MAX_TITLE_CHARACTERS]})" for note in table.notes),
@@ -45,10 +45,6 @@ def table_card(table: StoredTable, joins: Sequence[str] = ()) -> Chunk:
         text = text[:CARD_CHARACTERS].rpartition("\n")[0] + "\n…"
     heading = "\n".join(column.name for column in table.columns)[:CARD_CHARACTERS]
     return Chunk(text, table.file, table.page, table.sheet, heading, card=True)
-
-
-def card_start(table: str) -> str:
-    return f"SQL table {table},"
 
 
 def row_count(table: StoredTable) -> str:

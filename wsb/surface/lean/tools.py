@@ -65,7 +65,8 @@ class LeanTools:
         if not (hits and parts.search):
             return None
         result = parts.search.result(hits)
-        tables = [found["hit"] for found in hits if found["is_table"]]
+        # The tables of its first file say little of a card that rests on several.
+        tables = [found["hit"] for found in hits if found["is_table"] and "other_files" not in found["hit"]]
         places = [Source(hit["file"], hit["page"], hit["sheet"]) for hit in tables]
         return joined([result, self._tables_at(places, result.text)])
 
