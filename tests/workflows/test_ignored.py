@@ -1,6 +1,6 @@
 import pytest
 
-from wsb.workflows.file import WorkflowError, load_workflow, parse_workflow, shipped_workflows
+from wsb.workflows.file import load_workflow, parse_workflow, shipped_workflows
 
 SPACEDOCK = """\
 ---
@@ -71,6 +71,8 @@ def test_a_stages_own_model_overrules_the_default(written, model, warnings):
 @pytest.mark.parametrize(
     "written", ["[a, b]", "{name: a}", "Claude Opus", "false", "http://localhost/v1", "m" * 201]
 )
-def test_what_is_no_models_name_is_a_mistake(written):
-    with pytest.raises(WorkflowError, match=r"line 6: model (must be one model's name|takes a name)"):
-        with_model(written)
+def test_what_is_no_models_name_is_ignored_with_a_warning(written):
+    workflow = with_model(written)
+
+    assert workflow.models == set()
+    assert [(each.line, "names no exact model" in each.message) for each in workflow.ignored] == [(6, True)]

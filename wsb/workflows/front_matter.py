@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 from wsb.surface.tool_specs import CATALOGUE
+from wsb.util.text import printable
 from wsb.workflows import ignored
 from wsb.workflows.ignored import INSTEAD_OF, MODEL_FAMILIES, IgnoredKey
 from wsb.workflows.prose import NumberedLine
@@ -24,6 +25,7 @@ TOOLS = (*(tool.name for tool in CATALOGUE), "python")
 
 DEFAULT_KEYS = ("model", "tools", "steps", "max-tokens", "max-cycles")
 
+_MODEL_NAME = re.compile(rf"(?!.*://)[\w.:/@+\[\]-]{{1,{MAX_MODEL_CHARS}}}", re.ASCII)
 _FIRST_LINE = 2  # of the YAML, after the opening dashes
 _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 
@@ -114,7 +116,7 @@ def _take_ignored(entry: YamlEntry, front: FrontMatter) -> None:
     for key in entry.values:
         if instead := _instead_of(key, entry.values):
             front.ignored.append(IgnoredKey.at(entry.lines[key], key, instead))
-    if _is_a_family(entry.values.get("model")):
+    if _is_inexact(entry.values.get("model")):
         entry.values["model"] = None
 
 
@@ -123,15 +125,20 @@ def _instead_of(key: str, values: dict[str, Any]) -> str | None:
         return None if ignored.is_kept_anyway(key, values[key]) else INSTEAD_OF[key]
     if values.get("terminal") and key not in ("name", "initial", "terminal"):
         return ignored.TERMINAL
-    if key == "model" and _is_a_family(values[key]):
-        return ignored.NO_EXACT_MODEL.format(name=values[key])
+    if key == "model" and _is_inexact(values[key]):
+        return ignored.NO_EXACT_MODEL.format(name=printable(values[key][:MAX_MODEL_CHARS]))
     if key == "max-cycles" and "name" in values and "feedback-to" not in values:
         return ignored.NO_REVIEWER
     return ignored.LABEL if key == "label" else None
 
 
-def _is_a_family(model: str | None) -> bool:
-    return model is not None and model.casefold().removesuffix("[1m]") in MODEL_FAMILIES
+def _is_inexact(model: str | None) -> bool:
+    """Whether it is a family, an address or any other text that names no one model."""
+    if model is None:
+        return False
+    return model.casefold().removesuffix("[1m]") in (*MODEL_FAMILIES, *_FLAGS) or not _MODEL_NAME.fullmatch(
+        model
+    )
 
 
 def _entry(
@@ -188,15 +195,8 @@ def _name(node: yaml.Node) -> str:
 
 def _model(node: yaml.Node) -> str | None:
     """Read a model's name, in which letter case matters. None stands for the model of the command."""
-    name: str | None = node.value.strip() if isinstance(node, yaml.ScalarNode) else None
-    if name is not None and name.casefold() in ("", "~", "null", "none", "inherit", "default"):
-        return None
-    is_one_word = name and len(name) <= MAX_MODEL_CHARS and re.fullmatch(r"[\w.:/@+\[\]-]+", name, re.ASCII)
-    if not (name and is_one_word) or _word(node) in _FLAGS:
-        raise ValueError("must be one model's name with no spaces, as for --model, or inherit.")
-    if "://" in name:
-        raise ValueError("takes a name, not an address. Endpoints are set only by variables.")
-    return name
+    name: str = node.value.strip() if isinstance(node, yaml.ScalarNode) else "a collection"
+    return None if name.casefold() in ("", "~", "null", "none", "inherit", "default") else name
 
 
 def _flag(node: yaml.Node) -> bool:
