@@ -100,6 +100,7 @@ def test_a_card_is_found_first_and_cites_all_its_files(mended):
         assert files_of(look) == {"orders.csv", "depots.csv"}
         assert surface.call("search", query="heaviest city", k=20).text.count("Heaviest city") == 1
         assert "Heaviest" not in surface.call("read", file="orders.csv").text
+        assert "Heaviest" not in surface.call("search", query="heaviest city", file="orders.csv").text
         assert surface.notes.endswith(">3 files. Use shipments.")
 
 

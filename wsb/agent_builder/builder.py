@@ -22,8 +22,13 @@ from wsb.protocol.answers import Step
 from wsb.protocol.builds import UnitSpec
 from wsb.protocol.errors import ArtifactError, InputError
 from wsb.protocol.units import Workspace
+from wsb.surface.formatting import LISTING_CHARS
 from wsb.surface.manifest import MANIFEST_NAME, Manifest, read_manifest
 from wsb.surface.notes import quotation
+from wsb.surface.provenance import is_in_folder
+from wsb.surface.surface import Surface
+from wsb.surface.table_sources import TracedTable
+from wsb.surface.tools.table_summary import summarise_tables
 from wsb.util.progress import log
 
 TRACE_NAME = "agent-trace.jsonl"
@@ -117,10 +122,19 @@ def _task(unit: UnitSpec, source: Workspace, tools: AgentTools, limits: Limits, 
         prompts.IN_A_FOLDER.format(folder=source.folder) if source.folder else "",
         quotation(prompts.EPISODES, episodes[:MAX_EPISODES_CHARACTERS]),
         quotation("Files", tools.call("read").text),
-        quotation("SQL tables", tools.call("tables").text) if tools.surface.sql_tables else "",
+        quotation("Tables, one for each set of columns", _kinds_of_table(tools.surface)),
         tools.notes,
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def _kinds_of_table(surface: Surface) -> str:
+    kinds: dict[object, TracedTable] = {}
+    for table in surface.sql_tables:
+        is_near = not surface.folder or any(is_in_folder(file, surface.folder) for file in table.files)
+        if is_near and not table.is_grid:
+            kinds.setdefault((*table.columns, len(table.files) > 1 and table.name), table)
+    return summarise_tables([*kinds.values()], [], LISTING_CHARS).text.partition("\n")[2]
 
 
 def _write_report(out: Path, lines: list[str], steps: list[Step]) -> None:

@@ -16,21 +16,27 @@ for all of that, and for 400 tokens more. So:
 - A question that the first look answers takes one turn. One that needs a query takes two, if the first \
 look gave the table's name and columns, and else three.
 - The map is paid for on every turn of every question: 40 tokens of it must save a turn on one question \
-in ten. A card is paid for only when it is found. So put knowledge in cards, and cut the map to a line.
+in ten. A card is paid for only when it is found. So put knowledge in cards, and leave columns out of the \
+map.
+- A question that shares few words with any hit gets no first look, as those on the files themselves \
+often do. If the files are few, let the map name each, with its number of rows and nothing that its name \
+says.
+- Only one hit is shown, so a new card hides an older one on the same subject. Add lines to a table's own \
+card, and do not write a rival to it.
 - A wrong or ambiguous fact costs more than any tokens. State only what you have read or computed, and \
 leave choices of method to the question.
 
-What you save is saved on every question, so be thorough. Make several calls a turn.
+What you save is saved on every question, so be thorough. Make up to 10 calls a turn.
 1. See what the files hold. Write 20 or more questions that the owner, or an examiner of this folder, \
 might ask: on the files themselves, on one value or column, on prose, and across files. Look at them, and \
 try some.
 2. Mend what makes answers wrong or slow, for whole kinds of question and not just yours:
-- Misread tables. NAME__grid has a sheet's cells as saved.
+- Misread tables, under their own names. NAME__grid has a sheet's cells as saved.
 - A tidy view for a family of like tables or a hard join. Keep the files' own column names, which \
 questions use, and the column _source_file, so that a query cites just the files that it used. Demote the \
 text that such a view stands for.
-- A data dictionary, as cards: each table's name and columns, its figures, what codes and units mean, and \
-its traps.
+- A data dictionary, as cards: for each table its name, and a line for each column with its statistics, \
+the meaning of its codes and units, and its traps.
 - Facts that prose holds, as tables or cards. Figures that many questions need, as cards that a script \
 computes.
 3. Set the map. Look again, with other questions and words. Mend each first look that is missing, wrong \
@@ -38,8 +44,8 @@ or long. Try some, and finish.
 
 The shell starts in the surface's folder, and shows 8,000 characters of output. The raw files are in \
 $WSB_WORKSPACE. Python has pandas, duckdb and lancedb, and there is no network. tables.duckdb holds the \
-tables, and documents.lance the files' text (text, file, page). cards.jsonl has a card a line, and a \
-script may rewrite it. surface.json lists what is served: add text as \
+tables, and documents.lance the files' text (text, file, page). cards.jsonl has a card a line, if there \
+are any, and a script may rewrite it. surface.json lists what is served: add text as \
 {"kind":"documents","path":"x.jsonl"}, with lines {"text","file","page"}. Each change is checked, and \
 undone if it breaks the surface, loses a raw file or names no source."""
 
@@ -100,6 +106,6 @@ MAP = _tool(
     text=_TEXT,
 )
 FINISH = FinishTool(
-    _tool("finish", "End. Say in two sentences what you found and did.", summary=_TEXT),
+    _tool("finish", "End, in a turn of its own. Say in two sentences what you found and did.", summary=_TEXT),
     lambda text: None,  # a model that thinks aloud has not finished
 )

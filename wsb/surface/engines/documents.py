@@ -87,7 +87,9 @@ class _LanceTable:
         if files is not None and not self.files <= files:
             spellings = [spelling for spelling, file in self._spellings.items() if spelling and file in files]
         rows = self._ranker.search(query, k, spellings, vector)
-        return [_candidate(row, self._default_file) for row in rows]
+        found = [_candidate(row, self._default_file) for row in rows]
+        # A total over several files is no answer to a question about one of them.
+        return [each for each in found if files is None or files.issuperset(each.hit.get("other_files", ()))]
 
 
 def _columns(table: Any, *wanted: Any) -> Any:
