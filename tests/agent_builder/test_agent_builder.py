@@ -135,6 +135,17 @@ def test_a_views_card_comes_before_demoted_text_which_can_still_be_read(tmp_path
         assert "| D-7 | Porto |" in surface.first_look("What is Porto's code in depots.csv?").text
 
 
+def test_the_agent_is_told_of_a_card_that_hides_a_table_and_can_remove_it(tmp_path):
+    rival = {"text": "City of depots\nEach city of the depots is a port.", "files": ["terms.txt"]}
+    turn = call("cards", cards=[rival]) + call("cards", cards=[], remove=["City of depots"])
+
+    build = Build(tmp_path, as_agent(turn + call("look", questions=["city of depots"])))
+
+    told, removed, looked = build.results
+    assert '"City of depots" is now the first look for' in told and "city of depots" in told
+    assert removed == "Done." and "| D-7 | Porto |" in looked
+
+
 HARMFUL = {
     'rm -rf "$WSB_OUT"': "Nothing would come from",
     "rm surface.json": "surface.json is missing",
@@ -184,7 +195,7 @@ def test_an_agent_that_loops_is_stopped_within_its_budget(tmp_path, tokens, turn
 
     assert len(build.requests) == calls
     assert "used up its turns or tokens" in build.work
-    assert [path.name for path in build.out.iterdir()] == ["surface.json"]
+    assert [path.name for path in build.out.iterdir() if path.stat().st_size] == ["surface.json"]
 
 
 def test_a_model_that_never_replies_is_given_up_before_the_time_is_over(tmp_path):

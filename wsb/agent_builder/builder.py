@@ -11,6 +11,7 @@ from wsb.agent_builder.allowance import Allowance, OutOfTimeError
 from wsb.agent_builder.cards import write_cards
 from wsb.agent_builder.draft import Draft
 from wsb.agent_builder.index import cards_in_index
+from wsb.agent_builder.rivals import kinds_of_table
 from wsb.agent_builder.tools import AgentTools
 from wsb.agent_builder.trials import Trials
 from wsb.agents.loop import Agent, Limits
@@ -25,9 +26,6 @@ from wsb.protocol.units import Workspace
 from wsb.surface.formatting import LISTING_CHARS
 from wsb.surface.manifest import MANIFEST_NAME, Manifest, read_manifest
 from wsb.surface.notes import quotation
-from wsb.surface.provenance import is_in_folder
-from wsb.surface.surface import Surface
-from wsb.surface.table_sources import TracedTable
 from wsb.surface.tools.table_summary import summarise_tables
 from wsb.util.progress import log
 
@@ -49,7 +47,7 @@ def build(workspace: Path, out: Path, unit: UnitSpec) -> None:
         Manifest(artifacts=()).write(out / MANIFEST_NAME)
     else:
         adaptive.build(workspace, out, unit)
-        write_cards(out, cards_in_index(out))
+    write_cards(out, cards_in_index(out))
     # Indexing and checking a last change take no longer than the first build did.
     spare = min(SPARE_SHARE * seconds, MOST_SPARE_SECONDS) + (time.monotonic() - started)
     try:
@@ -117,24 +115,16 @@ def _task(unit: UnitSpec, source: Workspace, tools: AgentTools, limits: Limits, 
     episodes = "\n".join(
         f"{each.question} -> {compact(each.answer)} ({', '.join(each.files)})" for each in unit.calibration
     )
+    tables = summarise_tables(kinds_of_table(tools.surface), [], LISTING_CHARS).text
     parts = [
         task,
         prompts.IN_A_FOLDER.format(folder=source.folder) if source.folder else "",
         quotation(prompts.EPISODES, episodes[:MAX_EPISODES_CHARACTERS]),
         quotation("Files", tools.call("read").text),
-        quotation("Tables, one for each set of columns", _kinds_of_table(tools.surface)),
+        quotation("Tables, but for those with the same columns as one of these", tables.partition("\n")[2]),
         tools.notes,
     ]
     return "\n\n".join(filter(None, parts))
-
-
-def _kinds_of_table(surface: Surface) -> str:
-    kinds: dict[object, TracedTable] = {}
-    for table in surface.sql_tables:
-        is_near = not surface.folder or any(is_in_folder(file, surface.folder) for file in table.files)
-        if is_near and not table.is_grid:
-            kinds.setdefault((*table.columns, len(table.files) > 1 and table.name), table)
-    return summarise_tables([*kinds.values()], [], LISTING_CHARS).text.partition("\n")[2]
 
 
 def _write_report(out: Path, lines: list[str], steps: list[Step]) -> None:

@@ -10,7 +10,6 @@ from wsb.builders.steps.chunks import Chunk
 from wsb.protocol.errors import ArtifactError
 from wsb.protocol.record import Record, first_problem
 from wsb.surface.manifest import RawPaths
-from wsb.util.files import remove
 
 CARDS_NAME = "cards.jsonl"
 MAX_CARD_CHARACTERS = 8_000
@@ -49,7 +48,5 @@ def read_cards(out: Path) -> list[Card]:
 
 
 def write_cards(out: Path, cards: Iterable[Card]) -> None:
-    if lines := "".join(f"{card.model_dump_json(exclude_defaults=True)}\n" for card in cards):
-        (out / CARDS_NAME).write_text(lines, encoding="utf-8")
-    else:
-        remove(out / CARDS_NAME)
+    lines = "".join(f"{card.model_dump_json(exclude_defaults=True)}\n" for card in cards)
+    (out / CARDS_NAME).write_text(lines, encoding="utf-8")

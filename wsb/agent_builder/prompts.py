@@ -44,8 +44,8 @@ or long. Try some, and finish.
 
 The shell starts in the surface's folder, and shows 8,000 characters of output. The raw files are in \
 $WSB_WORKSPACE. Python has pandas, duckdb and lancedb, and there is no network. tables.duckdb holds the \
-tables, and documents.lance the files' text (text, file, page). cards.jsonl has a card a line, if there \
-are any, and a script may rewrite it. surface.json lists what is served: add text as \
+tables, and documents.lance the files' text (text, file, page). cards.jsonl has a card a line, and a \
+script may rewrite it. surface.json lists what is served: add text as \
 {"kind":"documents","path":"x.jsonl"}, with lines {"text","file","page"}. Each change is checked, and \
 undone if it breaks the surface, loses a raw file or names no source."""
 
@@ -56,9 +56,10 @@ You have {turns} turns, {tokens:,} tokens and about {seconds:,.0f} seconds.
 FROM_ADAPTIVE = "Rules have indexed the text and loaded the tables."
 FROM_NOTHING = "Nothing is built yet: the Worker would read raw files."
 IN_A_FOLDER = "Work only on the files in {folder}/. The surface holds other workspaces too."
+RIVALS = "If such a card does not answer those, narrow its words, or move its lines to the table's own card."
 EPISODES = "Real questions about other workspaces of this owner. Expect more of these kinds"
 
-MAX_MAP_CHARACTERS = 400
+MAX_MAP_CHARACTERS = 200
 
 _TEXT = {"type": "string"}
 _TEXTS = {"type": "array", "items": _TEXT}
@@ -91,8 +92,10 @@ TABLE = _tool(
 CARDS = _tool(
     "cards",
     "Add cards to the search index. The first line is the title, and replaces a card of that title. "
-    "`files` are the raw files that it rests on, and `keywords` are searched but not shown.",
+    "`files` are the raw files that it rests on, and `keywords` are searched but not shown. "
+    "With a `page`, that page's tables are shown too. `remove` takes titles.",
     cards={"type": "array", "items": _CARD},
+    remove=_TEXTS,
 )
 DEMOTE = _tool(
     "demote",

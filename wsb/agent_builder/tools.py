@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,6 +13,7 @@ from wsb.agent_builder.allowance import Allowance
 from wsb.agent_builder.cards import Card, read_cards, write_cards
 from wsb.agent_builder.draft import Draft
 from wsb.agent_builder.index import demote, index_cards
+from wsb.agent_builder.rivals import rivals_among
 from wsb.agent_builder.shell import run_command
 from wsb.agent_builder.tables import TableEdit, card_starts
 from wsb.agent_builder.trials import Trials, first_looks
@@ -45,6 +47,7 @@ class AgentTools:
     def __init__(self, draft: Draft, folder: str, allowance: Allowance, trials: Trials) -> None:
         self._draft, self._folder, self._allowance, self._trials = draft, folder, allowance, trials
         self.notes = self.surface.notes
+        self._new_cards: list[Card] = []  # of the call that is running
         self._own: dict[str, Callable[..., ToolResult]] = {
             "shell": self._shell,
             "try": self._try,
@@ -65,7 +68,8 @@ class AgentTools:
             return self.surface.call(tool, **args)
         try:
             given = {name: value for name, value in args.items() if value is not None}
-            return validate_call(self._own[tool])(**given)
+            self._new_cards = []
+            return self._with_rivals(validate_call(self._own[tool])(**given))
         except ValidationError as error:
             return ToolResult(f"Wrong arguments. {first_problem(error)}", error=True)
         except CallError as error:
@@ -78,6 +82,12 @@ class AgentTools:
             yield
             if (cards := read_cards(self._draft.out)) != before:
                 index_cards(self._draft, cards)
+                known = set(before)
+                self._new_cards = [card for card in cards if card not in known]
+
+    def _with_rivals(self, result: ToolResult) -> ToolResult:
+        rivals = rivals_among(self._new_cards, self.surface) if self._new_cards else []
+        return replace(result, text="\n".join([result.text, *rivals, prompts.RIVALS])) if rivals else result
 
     def _shell(self, command: Text) -> ToolResult:
         result = ToolResult("")
@@ -108,10 +118,10 @@ class AgentTools:
             self._put([card] if card else [], lambda old: old.title.startswith(card_starts(edit.name)))
         return ToolResult(f"Done. Its card:\n{card.text}" if card else "Done.")
 
-    def _cards(self, cards: Annotated[list[Card], Field(min_length=1)]) -> ToolResult:
+    def _cards(self, cards: Sequence[Card] = (), remove: RawPaths = ()) -> ToolResult:
         new = {card.title: card.but(files=self._paths(card.files)) for card in cards}
         with self._changing():
-            self._put([*new.values()], lambda old: old.title in new)
+            self._put([*new.values()], lambda old: old.title in (*new, *remove))
         return ToolResult("Done.")
 
     def _put(self, cards: Sequence[Card], is_replaced: Callable[[Card], bool]) -> None:
