@@ -285,6 +285,17 @@ def test_a_parsed_message_goes_back_without_the_sdks_own_fields(connect):
         assert link.ask(messages=[*HELLO, sent_back, answer]).choices[0].message.content == "Twelve"
 
 
+def test_a_providers_own_field_of_a_call_goes_back_to_it(connect):
+    function = {"name": "count", "arguments": "{}"}
+    signed = [{"id": "c1", "type": "function", "function": function, "thought_signature": "abc"}]
+    link = connect([say(None, extra={"tool_calls": signed}), "Twelve"])
+    answer = {"role": "tool", "tool_call_id": "c1", "content": "12"}
+
+    link.ask(messages=[*HELLO, link.ask().choices[0].message, answer])
+
+    assert link.server.requests[1].messages[1]["tool_calls"] == signed
+
+
 def test_a_message_from_litellm_goes_back_with_the_thinking_that_it_moved(connect):
     link = connect([thinking(call("count")), "Twelve"], provider=Anthropic)
     message = link.ask().choices[0].message.model_dump()

@@ -3,7 +3,9 @@
 from typing import Any
 
 from wsb.models.loose_json import as_object, as_objects
-from wsb.models.wire.base import Json, WireFormat, picked, without, without_empty
+from wsb.models.wire.base import Json, WireFormat, without, without_empty
+
+_CLIENT_NOTES = ("annotations", "index", "parsed_arguments")
 
 
 def with_reasoning_content(request: Json) -> dict[str, Any]:
@@ -26,13 +28,17 @@ def _request(request: Json) -> dict[str, Any]:
 
 def _sendable(message: Json) -> Json:
     """Clients send a reply back with nulls and notes of their own, which strict servers refuse."""
-    kept = {name: value for name, value in message.items() if value is not None or name == "content"}
     calls = [
-        picked(call, "id", "type", "extra_content")
-        | {"function": picked(as_object(call.get("function")), "name", "arguments")}
+        _without_notes(call) | {"function": _without_notes(as_object(call.get("function")))}
         for call in as_objects(message.get("tool_calls"))
     ]
-    return without(kept, "annotations", "tool_calls") | without_empty({"tool_calls": calls})
+    return _without_notes(without(message, "tool_calls")) | without_empty({"tool_calls": calls})
+
+
+def _without_notes(fields: Json) -> dict[str, Any]:
+    """Any other field stays: it may be the provider's own, such as a signature that must come back."""
+    kept = without(fields, *_CLIENT_NOTES)
+    return {name: value for name, value in kept.items() if value is not None or name == "content"}
 
 
 def _completion(body: Json) -> dict[str, Any] | None:
