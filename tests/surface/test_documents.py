@@ -148,6 +148,14 @@ def test_cards_are_searched_but_are_not_the_text_of_a_file(out):
         assert surface.call("read", file="a.csv").data["text"] == "bolts | 4"
 
 
+@pytest.mark.parametrize("others", ["b.csv", [7], [{"file": "b.csv"}], ["", None]])
+def test_a_cards_other_files_are_ignored_unless_they_are_a_list_of_names(out, others):
+    write_lance(out, [passage("a.csv", "Table of parts") | {"card": True, "other_files": others}])
+
+    with open_surface(out) as surface:
+        assert surface.call("search", query="parts", file="a.csv").text == "[a.csv] Table of parts"
+
+
 def test_passages_that_name_no_file_take_the_declared_sources(out):
     write_lance(out, [{"text": "apples"}])
     write_passages(out / "more.txt", {"text": "pears"})

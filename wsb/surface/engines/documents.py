@@ -47,11 +47,10 @@ def _hit(row: Row, default_file: str) -> Hit:
 
 
 def _candidate(row: Row, default_file: str) -> Candidate:
-    hit, is_card, others = _hit(row, default_file), bool(row.get("card")), row.get("other_files")
-    if is_card and others and isinstance(others, list):
-        hit["other_files"] = tuple(
-            workspace_path(parse_name(name) or "") for name in others[:MAX_OTHER_FILES]
-        )
+    hit, is_card = _hit(row, default_file), bool(row.get("card"))
+    names = map(parse_name, (row.get("other_files") or [])[:MAX_OTHER_FILES])
+    if is_card and (others := tuple(workspace_path(name) for name in names if name)):
+        hit["other_files"] = others
     return Candidate(hit, row["score"], is_card)
 
 

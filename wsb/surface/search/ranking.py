@@ -24,7 +24,6 @@ PassageRow = dict[str, Any]
 Scores = dict[int, float]  # by the row's position in the table
 
 SCHEMA = pa.schema({"text": pa.string(), "file": pa.string(), "page": pa.int64(), "sheet": pa.string()})
-CARD_COLUMNS = ("card", "other_files")
 CANDIDATES = 100  # rows that each kind of search returns
 
 # Each kind of score is scaled to 0..1 and then weighted. Matching words in the text has the weight 1.
@@ -42,6 +41,14 @@ REPEAT_DISCOUNT = 0.8
 OTHER_YEAR_DISCOUNT = 0.6
 
 
+def _holds_lists_of_text(schema: pa.Schema, name: str) -> bool:
+    if name not in schema.names:
+        return False
+    kind = schema.field(name).type
+    is_list = pa.types.is_list(kind) or pa.types.is_large_list(kind)
+    return is_list and kind.value_type in (pa.string(), pa.large_string())
+
+
 class Ranker:
     """Searches an open LanceDB table that has `text` and `file`, without writing to it.
 
@@ -52,7 +59,8 @@ class Ranker:
         if "text" not in indexed_columns(table):
             table = indexed_copy(table.to_arrow())
         self._table = table
-        self._fields = [name for name in (*SCHEMA.names, *CARD_COLUMNS) if name in table.schema.names]
+        self._fields = [name for name in (*SCHEMA.names, "card") if name in table.schema.names]
+        self._fields += ["other_files"] if _holds_lists_of_text(table.schema, "other_files") else []
         self._context = [column for column in indexed_columns(table) if column != "text"]
         self._vectors = vectors
         self._scan = vectors and VectorScan(table, vectors.name)
