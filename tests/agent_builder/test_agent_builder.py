@@ -6,7 +6,8 @@ import pytest
 from tests.support.builders import unit_spec
 from tests.support.needs import need_sandbox
 from tests.support.scripted import ScriptedServer, answer, by_turn, call
-from wsb.agent_builder import builder, shell
+from wsb.agent_builder import builder, prompts, shell
+from wsb.agent_builder.arguments import as_declared
 from wsb.options.groups import BuilderOptions
 from wsb.protocol.builds import BuildBudget
 from wsb.protocol.errors import InputError
@@ -75,7 +76,7 @@ def mended(tmp_path_factory):
         call("cards", cards=[HEAVIEST | {"text": "Heaviest city\nFaro"}])
         + call("cards", cards=[HEAVIEST])
         + call("shell", command=f"cat >> cards.jsonl <<'END'\n{card}\nEND")
-        + call("shell", command="python -c 'print(6 * 7)'; ls $WSB_WORKSPACE")
+        + call("shell", command="python -c 'print(6 * 7)'; ls $WSB_WORKSPACE; echo $HOME")
         + call("map", text="Use shipments.")
     )
     tries = call("look", questions=["Pallet fee?"]) + call("try", questions=["Which is the heaviest city?"])
@@ -106,7 +107,9 @@ def test_a_card_is_found_first_and_cites_all_its_files(mended):
 
 def test_the_shell_has_python_and_the_raw_files_and_its_cards_are_indexed(mended):
     *_, printed, _, looked, _ = mended.results
-    assert printed.split() == ["42", "depots.csv", "orders.csv", "terms.txt"]
+    *words, home = printed.split()
+    assert words == ["42", "depots.csv", "orders.csv", "terms.txt"]
+    assert home.endswith("/wsb-job-*/tmp")  # a random name would keep a resumed build from replaying
     assert "Faro: 6 euros" in looked
 
 
@@ -154,6 +157,9 @@ HARMFUL = {
     "echo broken > tables.duckdb": "tables.duckdb",
     """echo '{"text": "x", "files": ["made-up.csv"]}' >> cards.jsonl""": "unlike made-up.csv",
     "echo x >> cards.jsonl": "is no card",
+    "rm -r documents.lance/_indices": "A search would fail",
+    "echo x > memory/0.zst": "memory is reserved",
+    "mkdir agent-trace.jsonl": "agent-trace.jsonl is reserved",
     "touch half; sleep 60": "limit on time",
 }
 REFUSED = {
@@ -162,17 +168,18 @@ REFUSED = {
     "whole paths": {"name": "guess", "query": "SELECT 'made-up.csv' AS _source_file"},
     "views would fail": {"name": "orders", "query": "SELECT id FROM orders"},
     "one SELECT": {"name": "guess", "query": "SELECT 1; DROP TABLE orders"},
+    "Give a query too": {"name": "depots", "about": "A depot."},
     "Wrong arguments": {"name": "a b", "query": "SELECT 1"},
     "nowhere": {"name": "guess", "query": "FROM nowhere"},
 }
 
 
 def test_a_harmful_change_is_undone_and_the_earlier_ones_stay(tmp_path, monkeypatch):
-    monkeypatch.setattr(shell, "SECONDS", 1.5)
-    commands = sum((call("shell", command=each) for each in HARMFUL), call("table", name="j", query=JOIN))
+    monkeypatch.setattr(shell, "SECONDS", 1)
+    commands = [call("table", name="j", query=JOIN), *(call("shell", command=each) for each in HARMFUL)]
     tables = sum((call("table", **each) for each in REFUSED.values()), call("sql", query="FROM j"))
 
-    build = Build(tmp_path, as_agent(commands, tables))
+    build = Build(tmp_path, as_agent(*commands, tables))
 
     _, *undone = build.results[: len(HARMFUL) + 1]
     for result, reason in zip(undone, HARMFUL.values(), strict=True):
@@ -198,7 +205,56 @@ def test_an_agent_that_loops_is_stopped_within_its_budget(tmp_path, tokens, turn
     assert [path.name for path in build.out.iterdir() if path.stat().st_size] == ["surface.json"]
 
 
-def test_a_model_that_never_replies_is_given_up_before_the_time_is_over(tmp_path):
+def test_questions_are_not_tried_past_the_budget_when_the_provider_counts_far_more(tmp_path):
+    def dear(turn):
+        return lambda request: turn.but(usage=(2 * len(json.dumps(request.body)), 10))
+
+    script = as_agent(dear(call("try", questions=["kg " * 333] * 3)), worker=dear(call("read")))
+
+    build = Build(tmp_path, script, unit={"budget": BuildBudget(tokens=45_000)}, start="nothing")
+
+    assert sum(2 * len(json.dumps(request.body)) + 10 for request in build.requests) <= 0.8 * 45_000
+    assert "used up its turns or tokens" in build.work
+
+
+def test_a_model_that_only_talks_is_not_said_to_have_run_out(tmp_path):
+    assert "stopped calling tools after 4 turns" in Build(tmp_path, "Let me think.", start="nothing").work
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        [{"text": "7", "files": ["a.csv"]}],
+        {"text": 7, "files": "a.csv", "page": None},
+        '[{"text": "7", "files": ["a.csv"]}]',
+        ['{"text": "7", "files": "[\\"a.csv\\"]"}'],
+    ],
+)
+def test_arguments_are_read_in_the_shapes_that_weak_models_send(sent):
+    read = as_declared({"cards": sent, "remove": "[1] Fees"}, prompts.CARDS.parameters)
+
+    assert read == {"cards": [{"text": "7", "files": ["a.csv"]}], "remove": ["[1] Fees"]}
+
+
+def test_a_careless_call_fails_alone_and_within_the_limit_on_output(tmp_path):
+    turn = (
+        call("bash", command="ls")
+        + call("shell", command="yes > big")
+        + call("table", name="ends", query="SELECT 'infinity'::DATE AS day", files='["terms.txt"]')
+        + call("table", name="vast", query="SELECT uuid() FROM range(10000000000)", files="terms.txt")
+        + call("shell", command="mkdir map.md")
+        + call("map", text="Lost.")
+    )
+
+    build = Build(tmp_path, as_agent(turn), unit={"budget": BuildBudget(bytes=2 * 10**6)}, start="nothing")
+
+    unknown, too_large, odd, vast, _, failed = build.results
+    assert "shell, try" in unknown and "limit on bytes" in too_large and "too large" in vast
+    assert "SQL table ends(day), 1 row" in odd and UNDONE in failed
+
+
+def test_a_model_that_never_replies_is_given_up_before_the_time_is_over(tmp_path, monkeypatch):
+    monkeypatch.setattr(builder, "LEAST_SPARE_SECONDS", 1)
     released = threading.Event()
     script = by_turn(call("map", text="Kept."), lambda _: released.wait(60) and FINISH)
 
@@ -245,10 +301,11 @@ def test_on_the_persona_track_episodes_are_shown_and_each_scored_workspace_gets_
         assert "orders.csv" in surface.within("east").notes
 
 
-def test_a_surface_too_large_to_copy_is_left_as_adaptive_built_it(tmp_path):
-    build = Build(tmp_path, FINISH, unit={"budget": BuildBudget(memory=1_000)})
+@pytest.mark.parametrize("limit", ["memory", "seconds"])
+def test_with_no_room_or_time_to_work_the_surface_is_left_as_adaptive_built_it(tmp_path, limit):
+    build = Build(tmp_path, FINISH, unit={"budget": BuildBudget(**{limit: 10})})
 
-    assert not build.requests and "Raise --build-memory" in build.work
+    assert not build.requests and f"Raise --build-{limit}" in build.work
     assert (build.out / "map.md").exists()
 
 

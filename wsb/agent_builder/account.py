@@ -6,6 +6,7 @@ from typing import Self
 
 from wsb.agent_builder.cards import Card, read_cards
 from wsb.agent_builder.draft import UNDONE, Draft
+from wsb.agents.loop import MAX_WASTED_TURNS, AgentResult
 from wsb.protocol.answers import Prediction, Step
 from wsb.protocol.usage import estimate_tokens
 from wsb.surface.formatting import counted
@@ -19,6 +20,14 @@ ENDINGS = {
     "overflow": "filled its model's context window",
     "no_answer": "stopped calling tools",
 }
+
+
+def ending_of(result: AgentResult) -> str:
+    """Name the cause. A last turn is forced by a limit, or by several turns with no call."""
+    if not result.forced or result.ending == "overflow":
+        return result.ending
+    before_last = [step.tool for step in result.steps[-1 - MAX_WASTED_TURNS : -1]]
+    return "no_answer" if before_last == [None] * MAX_WASTED_TURNS else "out_of_steps"
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from contextlib import closing
 from pathlib import Path
 
 from wsb.agent_builder import prompts
-from wsb.agent_builder.account import Account, Inventory
-from wsb.agent_builder.allowance import Allowance, OutOfTimeError
+from wsb.agent_builder.account import Account, Inventory, ending_of
+from wsb.agent_builder.allowance import Allowance, OutOfTimeError, OutOfTokensError
 from wsb.agent_builder.cards import write_cards
-from wsb.agent_builder.draft import Draft
+from wsb.agent_builder.draft import TRACE_NAME, Draft
 from wsb.agent_builder.index import cards_in_index
 from wsb.agent_builder.rivals import kinds_of_table
 from wsb.agent_builder.tools import AgentTools
@@ -29,13 +29,11 @@ from wsb.surface.notes import quotation
 from wsb.surface.tools.table_summary import summarise_tables
 from wsb.util.progress import log
 
-TRACE_NAME = "agent-trace.jsonl"
-
 TRIALS_SHARE = 0.25  # of a conversation's tokens
 HISTORY_TOKENS = 60_000
 REPLY_TOKENS = 8_000  # a reply may hold a script, or many cards
 # Kept back for a call that starts just before the deadline.
-SPARE_SHARE, MOST_SPARE_SECONDS = 0.25, 90
+SPARE_SHARE, LEAST_SPARE_SECONDS, MOST_SPARE_SECONDS = 0.25, 15, 90
 MAX_EPISODES_CHARACTERS = 6_000
 
 
@@ -48,16 +46,19 @@ def build(workspace: Path, out: Path, unit: UnitSpec) -> None:
     else:
         adaptive.build(workspace, out, unit)
     write_cards(out, cards_in_index(out))
+    spare = min(max(SPARE_SHARE * seconds, LEAST_SPARE_SECONDS), MOST_SPARE_SECONDS)
     # Indexing and checking a last change take no longer than the first build did.
-    spare = min(SPARE_SHARE * seconds, MOST_SPARE_SECONDS) + (time.monotonic() - started)
+    deadline = started + seconds - spare - (time.monotonic() - started)
+    if time.monotonic() >= deadline:
+        _report_no_run(out, "No time was left. Raise --build-seconds.")
+        return
     try:
         draft = Draft(workspace, out, unit)
     except ArtifactError as error:
-        log.warning("%s", line := f"The agent did not run. {error} Raise --build-memory.")
-        _write_report(out, [line], [])
+        _report_no_run(out, f"{error} Raise --build-memory or --build-bytes.")
         return
     with closing(draft):
-        accounts = list(_converse(draft, unit.model, started + seconds - spare))
+        accounts = list(_converse(draft, unit.model, deadline))
     lines = [line for account in accounts for line in account.lines()]
     _write_report(out, lines, [step for account in accounts for step in account.steps])
 
@@ -96,7 +97,9 @@ def _work_on(
     try:
         result = agent.run(_task(unit, source, tools, limits, shares), tools, source.id, note)
         steps, summary = result.steps, str(result.arguments.get("summary", ""))
-        ending: str = "out_of_steps" if result.forced else result.ending
+        ending = ending_of(result)
+    except OutOfTokensError:
+        ending, summary = "out_of_steps", ""
     except OutOfTimeError:
         ending, summary = "out_of_time", ""
     after = Inventory.of(draft, source.folder)
@@ -125,6 +128,12 @@ def _task(unit: UnitSpec, source: Workspace, tools: AgentTools, limits: Limits, 
         tools.notes,
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def _report_no_run(out: Path, reason: str) -> None:
+    line = f"The agent did not run. {reason}"
+    log.warning("%s", line)
+    _write_report(out, [line], [])
 
 
 def _write_report(out: Path, lines: list[str], steps: list[Step]) -> None:

@@ -16,7 +16,7 @@ MAX_CARD_CHARACTERS = 8_000
 
 
 class Card(Record):
-    text: str = Field(min_length=1, max_length=MAX_CARD_CHARACTERS)
+    text: str = Field(pattern=r"\S", max_length=MAX_CARD_CHARACTERS)
     files: RawPaths = Field(min_length=1)
     page: int | None = Field(default=None, ge=1, lt=2**31)
     sheet: str | None = None

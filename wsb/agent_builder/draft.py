@@ -3,28 +3,33 @@
 import os
 import tarfile
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from wsb.agent_builder.checks import Holdings, holdings_of, require_no_worse
 from wsb.builders.options import chosen_embedder
+from wsb.builders.steps.memory import MEMORY_NAME
 from wsb.protocol.builds import UnitSpec
-from wsb.protocol.errors import ArtifactError
+from wsb.protocol.errors import ArtifactError, TransportError
+from wsb.protocol.host_faults import raise_if_host_fault
 from wsb.sandbox import output
-from wsb.surface.errors import CallError
+from wsb.surface.errors import CallError, one_line
 from wsb.surface.manifest import MANIFEST_NAME, Artifact, read_manifest
 from wsb.surface.surface import Surface, open_surface
 from wsb.util.text import size_text
 
 UNDONE = "The change was undone."
+TRACE_NAME = "agent-trace.jsonl"
 
 # The copy for undoing counts as memory, and for a moment there are two.
 SHARE_OF_MEMORY = 0.25
+# A change that grows too large must be stopped before the host sees it pass the build's own limits.
+SHARE_OF_OUTPUT = 0.5
 
 
 def largest_surface(unit: UnitSpec) -> int:
-    return min(unit.budget.bytes, int(SHARE_OF_MEMORY * unit.budget.memory))
+    return int(min(SHARE_OF_OUTPUT * unit.budget.bytes, SHARE_OF_MEMORY * unit.budget.memory))
 
 
 class Draft:
@@ -50,20 +55,24 @@ class Draft:
 
     @contextmanager
     def changing(self) -> Iterator[None]:
-        """Let the block write to the folder. Raises `CallError` if that had to be undone."""
+        """Let the block write to the folder. Raises `CallError` if it failed, or had to be undone."""
         self._close_surface()  # DuckDB lets none write to a database that is being read
         try:
             yield
-            if _listing(self.out) != self._listing:
+            if (listing := _listing(self.out)) != self._listing:
+                _require_unreserved(path for path, _ in listing.items() - self._listing.items())
                 holdings = self._checked()
                 require_no_worse(self._holdings, holdings)
                 self._holdings = holdings
                 self._save()
-        except BaseException as error:
+        except (CallError, TransportError):
             self._undo()
-            if isinstance(error, ArtifactError):
-                raise CallError(f"{UNDONE} {error}") from None
             raise
+        except Exception as error:  # a model's files and values can upset any library
+            self._undo()
+            raise_if_host_fault(error, holds_artifacts=True)
+            reason = str(error) if isinstance(error, ArtifactError) else one_line(error)
+            raise CallError(f"{UNDONE} {reason}") from None
 
     def declare(self, path: str, artifact: Artifact | None) -> None:
         """Set what the manifest lists at a path. It comes first, as the first index leads in a search."""
@@ -108,6 +117,12 @@ class Draft:
         with tarfile.open(fileobj=self._copy) as archive:
             archive.extractall(self.out, filter="data")
         self._listing = _listing(self.out)
+
+
+def _require_unreserved(written: Iterable[str]) -> None:
+    """The next update reads the memory, and the trace is written last."""
+    if taken := {path.partition("/")[0] for path in written} & {MEMORY_NAME, TRACE_NAME}:
+        raise ArtifactError(f"{min(taken)} is reserved. Write elsewhere.")
 
 
 def _listing(folder: Path) -> dict[str, tuple[int, int]]:

@@ -1,18 +1,26 @@
 """Make, replace or drop one SQL table of the draft, with its provenance."""
 
 import threading
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 import duckdb
 
 from wsb.agent_builder.cards import MAX_CARD_CHARACTERS, Card
-from wsb.agent_builder.draft import Draft
+from wsb.agent_builder.draft import Draft, largest_surface
 from wsb.builders.steps.cards import CARD_CHARACTERS, table_card
 from wsb.builders.steps.columns import profile_column
-from wsb.builders.steps.database import DATABASE_NAME, DatabaseWriter, StoredTable, connected
+from wsb.builders.steps.database import (
+    DATABASE_NAME,
+    MEMORY_LIMIT_BYTES,
+    DatabaseWriter,
+    StoredTable,
+    connected,
+)
 from wsb.builders.steps.memory import Memory
+from wsb.sandbox import output
 from wsb.surface.engines.statements import SOURCE_COLUMN, literal, quoted, references
 from wsb.surface.errors import CallError, one_line
 from wsb.surface.formatting import column_names, counted
@@ -20,6 +28,7 @@ from wsb.surface.manifest import Artifact, DeclaredTable
 from wsb.surface.table_sources import TracedTable
 
 SECONDS = 60
+WATCH_SECONDS = 0.05
 PROFILED_ROWS = 100_000
 LISTED_ROWS = 40  # a card has the rows of so small a table, in the place of a profile
 
@@ -75,23 +84,32 @@ class TableEdit:
 
     @contextmanager
     def _connected(self) -> Iterator[Connection]:
-        draft = self._draft
+        draft, ended = self._draft, threading.Event()
         try:
             with connected(draft.out) as connection:
-                spill = draft.unit.budget.memory // 8  # it goes to /tmp, which counts as memory
+                memory = draft.unit.budget.memory
+                spill = memory // 8  # it goes to /tmp, which counts as memory
+                connection.execute(f"SET memory_limit = '{min(MEMORY_LIMIT_BYTES, memory // 4)}B'")
                 connection.execute(f"SET max_temp_directory_size = '{spill}B'")
                 connection.execute(f"SET file_search_path = {literal(f'{draft.out},{draft.workspace}')}")
-                timer = threading.Timer(self._seconds, connection.interrupt)
-                timer.start()
+                watcher = threading.Thread(target=self._interrupt_past_limits, args=(connection, ended))
+                watcher.start()
                 try:
                     yield connection
                 finally:
-                    timer.cancel()
-                    timer.join()
+                    ended.set()
+                    watcher.join()
         except duckdb.InterruptException:
-            raise CallError("The query took too long.") from None
+            raise CallError("The query took too long, or its result is too large.") from None
         except duckdb.Error as error:
             raise CallError(one_line(error)) from None
+
+    def _interrupt_past_limits(self, connection: Connection, ended: threading.Event) -> None:
+        """It keeps interrupting, since an interrupt between two statements is lost."""
+        deadline, largest = time.monotonic() + self._seconds, largest_surface(self._draft.unit)
+        while not ended.wait(WATCH_SECONDS):
+            if time.monotonic() > deadline or output.size_of(self._draft.out) > largest:
+                connection.interrupt()
 
     def _read_by(self, connection: Connection, query: str) -> list[TracedTable]:
         """List the tables that a query reads; none if it reads a file too, which no view may."""
@@ -132,9 +150,10 @@ class TableEdit:
         profile = table_card(StoredTable(self.name, "", None, None, "", (), rows, tuple(columns)))
         body = profile.text.partition("\n")[2]
         if rows <= LISTED_ROWS:
-            cells = [names, *(row.values() for row in head.select(names).to_pylist())]
-            listed = "\n".join(f"| {' | '.join(map(_cell, row))} |" for row in cells)
-            body = listed if len(listed) <= CARD_CHARACTERS else body
+            with suppress(OverflowError):  # Python has no date for 'infinity'
+                cells = [names, *(row.values() for row in head.select(names).to_pylist())]
+                listed = "\n".join(f"| {' | '.join(map(_cell, row))} |" for row in cells)
+                body = listed if len(listed) <= CARD_CHARACTERS else body
         title = f"SQL table {self.name}({column_names(head.column_names)}), {counted(rows, 'row')}. {about}"
         return f"{' '.join(title.split())}\n{body}"[:MAX_CARD_CHARACTERS], profile.heading
 

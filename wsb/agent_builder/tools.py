@@ -10,6 +10,7 @@ from pydantic import Field, ValidationError, validate_call
 
 from wsb.agent_builder import prompts
 from wsb.agent_builder.allowance import Allowance
+from wsb.agent_builder.arguments import as_declared
 from wsb.agent_builder.cards import Card, read_cards, write_cards
 from wsb.agent_builder.draft import Draft
 from wsb.agent_builder.index import demote, index_cards
@@ -17,6 +18,7 @@ from wsb.agent_builder.rivals import rivals_among
 from wsb.agent_builder.shell import run_command
 from wsb.agent_builder.tables import TableEdit, card_starts
 from wsb.agent_builder.trials import Trials, first_looks
+from wsb.agents.loop import NO_SUCH_TOOL
 from wsb.protocol.record import first_problem
 from wsb.protocol.tools import ToolResult, ToolSpec
 from wsb.protocol.usage import estimate_tokens
@@ -64,14 +66,18 @@ class AgentTools:
 
     def call(self, tool: str, /, **args: Any) -> ToolResult:
         self._allowance.seconds_left()
+        specs = {spec.name: spec for spec in (*self.tools, prompts.FINISH.tool)}
         if tool not in self._own:
-            return self.surface.call(tool, **args)
+            result = self.surface.call(tool, **args)  # it takes more tools than it offers
+            is_unknown = result.error and tool not in specs
+            return replace(result, text=NO_SUCH_TOOL.format(tools=", ".join(specs))) if is_unknown else result
+        parameters = specs[tool].parameters
         try:
-            given = {name: value for name, value in args.items() if value is not None}
             self._new_cards = []
-            return self._with_rivals(validate_call(self._own[tool])(**given))
+            return self._with_rivals(validate_call(self._own[tool])(**as_declared(args, parameters)))
         except ValidationError as error:
-            return ToolResult(f"Wrong arguments. {first_problem(error)}", error=True)
+            usage = f"{tool}({', '.join(parameters['properties'])})"
+            return ToolResult(f"Wrong arguments. {first_problem(error)[:200]}. Use {usage}.", error=True)
         except CallError as error:
             return ToolResult(str(error), error=True)
 
@@ -90,10 +96,10 @@ class AgentTools:
         return replace(result, text="\n".join([result.text, *rivals, prompts.RIVALS])) if rivals else result
 
     def _shell(self, command: Text) -> ToolResult:
-        result = ToolResult("")
+        result, seconds = ToolResult(""), self._allowance.seconds_left()
         try:
             with self._changing():
-                result = run_command(self._draft, command, self._allowance.seconds_left())
+                result = run_command(self._draft, command, seconds)
         except CallError as error:
             raise CallError(f"{result.text}\n{error}".strip()) from None
         return result if result.text else ToolResult("Done.")
@@ -105,6 +111,8 @@ class AgentTools:
         return first_looks(self.surface, questions)
 
     def _table(self, name: TableName, query: str = "", about: str = "", files: RawPaths = ()) -> ToolResult:
+        if (about or files) and not query.strip():
+            raise CallError("Give a query too. To drop a table, give only its name.")
         edit, paths = TableEdit(self._draft, name, self._allowance.seconds_left()), self._paths(files)
         others = edit.earlier.files if edit.earlier and self._folder else []
         if not all(is_in_folder(file, self._folder) for file in others):
@@ -119,6 +127,8 @@ class AgentTools:
         return ToolResult(f"Done. Its card:\n{card.text}" if card else "Done.")
 
     def _cards(self, cards: Sequence[Card] = (), remove: RawPaths = ()) -> ToolResult:
+        if not (cards or remove):
+            raise CallError("Give cards to add, or titles to remove.")
         new = {card.title: card.but(files=self._paths(card.files)) for card in cards}
         with self._changing():
             self._put([*new.values()], lambda old: old.title in (*new, *remove))

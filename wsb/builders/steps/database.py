@@ -30,7 +30,7 @@ from wsb.surface.engines.statements import SOURCE_COLUMN, quoted
 DATABASE_NAME = "tables.duckdb"
 DATABASE_SUFFIXES = (".db", ".duckdb", ".pgdump", ".sql", ".sqlite", ".sqlite3")
 MAX_TITLE_CHARACTERS = 120  # of a description, which must have room for notes too
-MEMORY_LIMIT = "768MB"
+MEMORY_LIMIT_BYTES = 768 * 10**6
 INSERT_BYTES = 64_000_000  # per statement: with more, DuckDB spills a table of long texts to /tmp
 
 
@@ -178,7 +178,7 @@ def connected(out: Path) -> Iterator[duckdb.DuckDBPyConnection]:
     with tempfile.TemporaryDirectory() as spill:
         settings: dict[str, str | bool | int | float | list[str]] = {
             "threads": thread_count(),
-            "memory_limit": MEMORY_LIMIT,
+            "memory_limit": f"{MEMORY_LIMIT_BYTES}B",
             "temp_directory": spill,
             "autoinstall_known_extensions": False,
             # Each column takes a block of memory, so a wide sheet needs the smallest blocks.
