@@ -158,6 +158,7 @@ HARMFUL = {
     """echo '{"text": "x", "files": ["made-up.csv"]}' >> cards.jsonl""": "unlike made-up.csv",
     "echo x >> cards.jsonl": "is no card",
     "rm -r documents.lance/_indices": "A search would fail",
+    """echo '[{"kind": "mcp", "path": "map.md"}]' > surface.json""": "A server cannot be checked",
     "echo x > memory/0.zst": "memory is reserved",
     "mkdir agent-trace.jsonl": "agent-trace.jsonl is reserved",
     "touch half; sleep 60": "limit on time",

@@ -96,7 +96,11 @@ class Draft:
             raise ArtifactError(f"The surface may have {size_text(largest)} at most.")
         if not (self.out / MANIFEST_NAME).is_file():
             raise ArtifactError(f"{MANIFEST_NAME} is missing.")
-        return holdings_of(self.surface, read_manifest(self.out), self.unit)
+        manifest = read_manifest(self.out)
+        # No server is started here, and one that does not start would fail every question.
+        if any(artifact.kind == "mcp" for artifact in manifest.artifacts):
+            raise ArtifactError("A server cannot be checked here, so none may be added.")
+        return holdings_of(self.surface, manifest, self.unit)
 
     def _save(self) -> None:
         """The copy is a file with no name, which no command can delete."""
