@@ -141,10 +141,12 @@ def test_a_views_card_comes_before_demoted_text_which_can_still_be_read(tmp_path
 def test_the_agent_is_told_of_a_card_that_hides_a_table_and_can_remove_it(tmp_path):
     rival = {"text": "City of depots\nEach city of the depots is a port.", "files": ["terms.txt"]}
     turn = call("cards", cards=[rival]) + call("cards", cards=[], remove=["City of depots"])
+    turn += call("cards", remove=["City of depots"])
 
     build = Build(tmp_path, as_agent(turn + call("look", questions=["city of depots"])))
 
-    told, removed, looked = build.results
+    told, removed, removed_again, looked = build.results
+    assert "No card has the title" in removed_again
     assert '"City of depots" is now the first look for' in told and "city of depots" in told
     assert removed == "Done." and "| D-7 | Porto |" in looked
 
@@ -168,6 +170,10 @@ REFUSED = {
     "No raw file is named": {"name": "guess", "query": "SELECT 1", "files": ["made-up.csv"]},
     "whole paths": {"name": "guess", "query": "SELECT 'made-up.csv' AS _source_file"},
     "views would fail": {"name": "orders", "query": "SELECT id FROM orders"},
+    "would not cite the files of depots": {
+        "name": "guess",
+        "query": "SELECT 'orders.csv' AS _source_file, city FROM orders, depots",
+    },
     "one SELECT": {"name": "guess", "query": "SELECT 1; DROP TABLE orders"},
     "Give a query too": {"name": "depots", "about": "A depot."},
     "Wrong arguments": {"name": "a b", "query": "SELECT 1"},

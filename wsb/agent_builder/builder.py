@@ -109,7 +109,7 @@ def _work_on(
 def _task(unit: UnitSpec, source: Workspace, tools: AgentTools, limits: Limits, shares: int) -> str:
     """Nothing here depends on the clock, so that a resumed build can replay its calls."""
     task = prompts.TASK.format(
-        role=unit.role,
+        role=unit.role or "not known",
         turns=limits.steps,
         tokens=limits.tokens,
         seconds=(1 - SPARE_SHARE) * unit.budget.seconds / shares,

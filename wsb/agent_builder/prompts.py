@@ -93,7 +93,7 @@ CARDS = _tool(
     "cards",
     "Add cards to the search index. The first line is the title, and replaces a card of that title. "
     "`files` are the raw files that it rests on, and `keywords` are searched but not shown. "
-    "With a `page`, that page's tables are shown too. `remove` takes titles.",
+    "With a `page`, that page's SQL tables are named too. `remove` takes titles.",
     cards={"type": "array", "items": _CARD},
     remove=_TEXTS,
 )

@@ -40,7 +40,7 @@ def rivals_among(cards: Sequence[Card], surface: Surface) -> list[str]:
             if first_line.endswith(card.title) and not card.title.startswith(card_starts(table.name)):
                 taken.setdefault(card.title, []).append(probe)
     worst = sorted(taken.items(), key=lambda each: -len(each[1]))[:MAX_RIVALS]
-    return [f'"{title[:80]}" is now the first look for: {some_of(probes, 4)}' for title, probes in worst]
+    return [f'"{title}" is now the first look for: {some_of(probes, 4)}' for title, probes in worst]
 
 
 def _probes(surface: Surface) -> Iterator[tuple[TracedTable, str]]:

@@ -61,10 +61,15 @@ class TableEdit:
                 self._drop(connection)
                 connection.execute(f'ALTER TABLE "new table" RENAME TO {quoted(self.name)}')
             text, keywords = self._described(connection, about)
-            files = self._files_in_rows(connection) or files
+            in_rows = self._files_in_rows(connection)
+        if uncited := [table.name for table in read if in_rows and set(table.files).isdisjoint(in_rows)]:
+            raise CallError(
+                f"With {SOURCE_COLUMN}, a query would not cite the files of {uncited[0]}. "
+                "Leave that column out, or leave the join to the Worker."
+            )
         behind = read or ([self.earlier] if self.earlier else [])
         inherited = list(dict.fromkeys(source for table in behind for source in table.sources))
-        files = files or list(dict.fromkeys(source.file for source in inherited))
+        files = in_rows or files or list(dict.fromkeys(source.file for source in inherited))
         places = [(each.page, each.sheet) for each in inherited if each.file in files]
         page, sheet = places[0] if len(places) == len(files) == 1 else (None, None)
         declared = self.earlier.declaration if self.earlier else DeclaredTable(name=self.name)

@@ -129,6 +129,9 @@ class AgentTools:
     def _cards(self, cards: Sequence[Card] = (), remove: RawPaths = ()) -> ToolResult:
         if not (cards or remove):
             raise CallError("Give cards to add, or titles to remove.")
+        titles = {card.title for card in read_cards(self._draft.out)}
+        if unknown := [title for title in remove if title not in titles]:
+            raise CallError(f"No card has the title {unknown[0][:200]!r}.")
         new = {card.title: card.but(files=self._paths(card.files)) for card in cards}
         with self._changing():
             self._put([*new.values()], lambda old: old.title in (*new, *remove))
