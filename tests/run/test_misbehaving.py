@@ -199,8 +199,14 @@ def contest(contests, request):
     return contests(request.param)
 
 
+# tests/sandbox holds Docker to each limit in every run, so here it only repeats what bubblewrap shows.
+in_each_sandbox = pytest.mark.parametrize(
+    "contest", [pytest.param("docker", marks=pytest.mark.slow), "bubblewrap"], indirect=True
+)
+
+
 @pytest.mark.parametrize("way", STOPPED)
-@pytest.mark.parametrize("contest", ["docker", "bubblewrap"], indirect=True)
+@in_each_sandbox
 def test_a_builder_is_stopped_and_its_status_says_why(contest, way):
     status, cause = STOPPED[way]
 
@@ -232,7 +238,7 @@ def test_an_artifact_is_refused_or_gives_nothing(contest, way, monkeypatch):
     [(BROKEN_SERVERS | USELESS_SERVERS, {}), (SLOW_SERVERS, {"live_seconds": 4})],
     ids=["broken or useless", "slow"],
 )
-@pytest.mark.parametrize("contest", ["docker", "bubblewrap"], indirect=True)
+@in_each_sandbox
 def test_a_server_is_stopped_and_its_answer_says_why(contest, ways, options):
     reasons = contest.serve(ways, **options)
 

@@ -86,8 +86,13 @@ def _path(module: str, package: Path) -> Path:
 @functools.cache
 def _statements_by_name(module: Path) -> dict[str, list[ast.stmt]]:
     file = module / "__init__.py" if module.is_dir() else module.with_suffix(".py")
+    return _parsed(file.read_bytes()) if file.is_file() else {}
+
+
+@functools.cache
+def _parsed(source: bytes) -> dict[str, list[ast.stmt]]:
     statements = defaultdict(list)
-    for node in ast.parse(file.read_bytes()).body if file.is_file() else ():
+    for node in ast.parse(source).body:
         for name, statement in _defined_by(node):
             statements[name].append(statement)
     return dict(statements)
