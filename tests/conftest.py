@@ -17,7 +17,7 @@ start_lancedb_lean()
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # One of their tests can take a minute, and started last it would leave the other workers idle.
-LONGEST_FILES = ("test_docs.py", "test_released_interface.py", "test_examples.py")
+LONGEST_FILES = ("test_docs.py", "test_released_interface.py", "test_examples.py", "test_resume.py")
 
 
 def pytest_collection_modifyitems(items):

@@ -66,10 +66,12 @@ def _compute(target: str, package: Path) -> str:
     return digest.hexdigest()
 
 
+@functools.cache
 def _definitions(symbol: Symbol, package: Path) -> list[ast.stmt]:
     return _statements_by_name(_path(symbol[0], package)).get(symbol[1], [])
 
 
+@functools.cache
 def _implied(symbol: Symbol, package: Path) -> list[Symbol]:
     """List what a symbol brings along: its module's own statements, or all that a module or package holds."""
     module, name = symbol
