@@ -5,6 +5,7 @@ from pathlib import Path
 
 from wsb.options.commands import ExportOptions
 from wsb.protocol.answers import Serving
+from wsb.protocol.challenges import Entry
 from wsb.publish.records import Bundle, BundledTrial, BundledUnit, Statement
 from wsb.publish.signing import Export, Signer
 from wsb.publish.verify import claims_of, subjects_of
@@ -18,7 +19,9 @@ from wsb.store.units import load_unit
 from wsb.util.progress import log, progress
 
 
-def export_run(selection: Selection, target: Path, options: ExportOptions) -> Export:
+def export_run(
+    selection: Selection, target: Path, options: ExportOptions, entry: Entry | None = None
+) -> Export:
     """Sign the records of one run. Questions, gold and traces stay secret unless `options` say otherwise."""
     store, selected = selection.store, selection.servings(or_earlier=False)
     revision, servings = selected[0][0], [serving for _, serving in selected]
@@ -38,6 +41,7 @@ def export_run(selection: Selection, target: Path, options: ExportOptions) -> Ex
         servings=tuple(servings),
         claims=claims_of(results),
         units=tuple(units),
+        entry=entry,
     )
     subjects = subjects_of([(build.unit, build.record) for build in builds])
     complete = all(result.complete for found in results.values() for result in found)

@@ -6,6 +6,7 @@ from pydantic import ConfigDict, Field
 
 from wsb.protocol.answers import Serving
 from wsb.protocol.builds import Revision
+from wsb.protocol.challenges import Entry
 from wsb.protocol.record import Record, Sha256, Stored
 from wsb.protocol.seal import Opening
 from wsb.protocol.units import Track
@@ -61,6 +62,9 @@ class Bundle(Signed):
     servings: tuple[Serving, ...]
     claims: tuple[Claim, ...]
     units: tuple[BundledUnit, ...]
+    entry: Entry | None = Field(
+        default=None, exclude_if=lambda entry: entry is None, description="Set if it is part of a challenge."
+    )
 
 
 class Subject(Record):
