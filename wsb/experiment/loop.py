@@ -22,6 +22,7 @@ from wsb.protocol.units import Unit
 from wsb.protocol.usage import Usage
 from wsb.scoring.groups import workspace_groups
 from wsb.scoring.statistics import MIN_GROUPS_FOR_VERDICT, Average
+from wsb.store.releases import releases_of
 from wsb.store.runs import recipe
 from wsb.util.files import write_atomically
 from wsb.util.progress import log
@@ -90,7 +91,6 @@ def _new_record(runner: ExperimentRunner, plan: ExperimentPlan, guard: GoldGuard
         recipe(variant.builder, budget_of(runner.options)),
         [variant.worker.key, runner.options.trials, runner.context.judge_label(runner.options.judge)],
     )
-    released = runner.context.store.first_release
     return Experiment(
         id=f"{plan.name}-{key[:8]}",
         name=plan.name,
@@ -101,9 +101,7 @@ def _new_record(runner: ExperimentRunner, plan: ExperimentPlan, guard: GoldGuard
         questions=sum(unit.questions for unit in split.loop),
         held_out_units=tuple(unit.id for unit in split.held_out),
         groups=split.groups,
-        released_before=tuple(
-            unit.id for unit in split.held_out if any(released(w.id).exists() for w in unit.workspaces)
-        ),
+        released_before=tuple(unit.id for unit in split.held_out if releases_of(runner.context.store, unit)),
         gold_in_baseline=guard.in_baseline,
         workflow=plan.baseline.text,
     )

@@ -21,6 +21,7 @@ SealedPart = Literal["questions", "gold"]
 VERSION = b"\x01"
 KEY_BYTES = SALT_BYTES = 32
 NONCE_BYTES = 12
+TAG_BYTES = 16
 
 
 class Opening(Record):
@@ -55,6 +56,10 @@ class SealKey:
         text = canonical([record.as_json() for record in records])
         salt = hmac.digest(self._subkey("salt"), text, "sha256")
         return Opening(salt=salt.hex(), text=text.decode())
+
+    def tag(self, text: str) -> str:
+        """Hash a text so that only a holder of the key can test a guess at it."""
+        return hmac.digest(self._subkey("tag"), text.encode(), "sha256")[:TAG_BYTES].hex()
 
     def seal(self, unit: Unit, part: SealedPart, opening: Opening) -> bytes:
         nonce = os.urandom(NONCE_BYTES)

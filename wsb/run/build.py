@@ -22,6 +22,7 @@ from wsb.sandbox.progress import OnProgress
 from wsb.store.builds import StoredBuild
 from wsb.store.carrying import carry_over
 from wsb.store.paths import BuildFolder
+from wsb.store.releases import releases_of
 from wsb.store.runs import RevisionWriter, current_build
 from wsb.store.sharing import share_equal_files
 from wsb.store.units import verify_workspace
@@ -188,8 +189,8 @@ def _store_build(
 def _is_late(task: BuildTask) -> bool:
     """A later command may build for questions that are out already. That is allowed, and marked."""
     if task.previous:  # its Builder is the one that made that freeze, so it has learned nothing since
-        return task.previous.record.post_release
-    return any(task.context.store.first_release(workspace.id).exists() for workspace in task.unit.workspaces)
+        return task.previous.is_late_for(task.unit)
+    return bool(releases_of(task.context.store, task.unit))
 
 
 def _update_of(previous: Build) -> Update:

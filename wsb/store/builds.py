@@ -11,10 +11,12 @@ from wsb.protocol.builds import Build, Freeze
 from wsb.protocol.errors import IntegrityError
 from wsb.protocol.ledger import Ledger
 from wsb.protocol.questions import Question
+from wsb.protocol.record import now
 from wsb.protocol.results import BuilderWork, UnreadFile
-from wsb.protocol.units import HashedFile
+from wsb.protocol.units import HashedFile, Unit
 from wsb.store.frozen import Frozen, require_recorded
 from wsb.store.paths import BuildFolder, Store
+from wsb.store.releases import releases_by_content, remember_release
 from wsb.store.units import load_unit, verify_workspace
 from wsb.store.withdrawals import is_being_asked_again, verify_withdrawals
 
@@ -111,6 +113,29 @@ class StoredBuild(Frozen):
             return Freeze.read(self.folder.freeze).files
         except IntegrityError:
             return ()
+
+    def release(self, ledger: Ledger) -> tuple[Question, ...]:
+        questions = super().release(ledger)
+        remember_release(self.store, self.unit, self.run, now())
+        return questions
+
+    def is_late_for(self, unit: Unit) -> bool:
+        """Whether its cold build came after the release of this later version's questions."""
+        if self.record.post_release:
+            return True
+        # A release under its own name came after the cold build, or that would be marked.
+        others = [each.at for each in releases_by_content(self.store, unit) if each.unit != unit.id]
+        return bool(others) and min(others) < self._cold_build_time()
+
+    def _cold_build_time(self) -> str:
+        """If `wsb clean` has dropped the cold build, the earliest that descends from it stands in."""
+        store, own = self.store, (self.record.builder, self.record.cold_seconds)
+        folders = (
+            store.build(self.run, self.unit.id, id_) for id_ in store.build_ids(self.run, self.unit.id)
+        )
+        records = ((folder, Build.read(folder.record)) for folder in folders)
+        line = (folder for folder, record in records if (record.builder, record.cold_seconds) == own)
+        return min(Ledger.read(folder.ledger).events[0].at for folder in line)
 
     def release_markers(self, questions: Iterable[Question]) -> Iterable[Path]:
         return {self.store.first_release(question.workspace) for question in questions}

@@ -6,6 +6,7 @@ and a ledger of its own, since a ledger records the release of one set of questi
 
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from wsb.protocol.answers import Prediction
@@ -54,6 +55,7 @@ def carry_over(build: StoredBuild, unit: Unit) -> StoredBuild:
     if carried.folder.path.exists():
         return StoredBuild.load(build.store, build.run, unit.id, carried.record.id)
     build.verify()
+    carried = replace(carried, record=carried.record.but(post_release=build.is_late_for(unit)))
     with replacing(carried.folder.path) as staged:
         staged.mkdir()
         folder = BuildFolder(staged)

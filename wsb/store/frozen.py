@@ -15,15 +15,9 @@ from wsb.protocol.questions import Question
 from wsb.protocol.record import Stored, now, read_record
 from wsb.protocol.units import Unit
 from wsb.store.paths import FrozenFolder, Store
+from wsb.store.releases import FirstRelease
 from wsb.store.sealed import open_questions
 from wsb.util.files import write_atomically
-
-
-class FirstRelease(Stored):
-    """Says that some questions are out. Whatever is frozen for them later is marked `post_release`."""
-
-    run: str
-    at: str
 
 
 @dataclass(frozen=True)

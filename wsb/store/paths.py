@@ -10,6 +10,7 @@ units/<unit>/source.json            the folder that it was imported from
 units/<unit>/<version>/             unit.json, upstream.json, origin.json
 sealed/<unit>/<version>/            questions.bin, gold.bin
 released/<workspace>.json           when its questions were first released
+released/units/<unit>/<version>.json   the same by content: its files, and keyed hashes of its questions
 runs/<run>/revisions/<n>.json       the Builder, and its build of each unit
 runs/<run>/source.json              where the Builder's file lies
 runs/<run>/workers/<key>.json       a Worker that served the run
@@ -269,6 +270,19 @@ class Store:
 
     def first_release(self, workspace: str) -> Path:
         return self.home / "released" / f"{workspace}.json"
+
+    def has_releases(self) -> bool:
+        return (self.home / "released").exists()
+
+    def content_release(self, unit: str, version: str) -> Path:
+        return self.home / "released" / "units" / unit / f"{version}.json"
+
+    def content_releases(self) -> list[Path]:
+        return sorted(self.home.glob("released/units/*/[!.]*.json"))
+
+    @property
+    def all_releases_have_content(self) -> Path:
+        return self.home / "released" / "units" / "all releases"
 
     def run_names(self) -> list[str]:
         names = {path.parts[-3] for path in self.home.glob("runs/*/revisions/[0-9]*.json")}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from wsb.protocol.builds import Build, Revision
 from wsb.store.paths import Store
+from wsb.store.releases import content_releases
 from wsb.store.servings import last_servings
 from wsb.store.units import load_unit
 from wsb.util.files import remove, remove_at_once
@@ -14,6 +15,7 @@ from wsb.util.progress import log
 
 def drop_old_revisions(store: Store) -> list[str]:
     """Keep each run's current revision, and those whose scores stand in for it. Returns what is dropped."""
+    content_releases(store)  # an earlier wsb kept what was released only in the builds that are about to go
     dropped = [name for run in store.run_names() for name in _drop_revisions(store, run)]
     with store.lock("import"):
         versions = [name for unit_id in store.unit_ids() for name in _drop_versions(store, unit_id)]

@@ -17,7 +17,7 @@ def open_gold(store: Store, unit: Unit) -> tuple[Gold, ...]:
 
 
 def unseal(store: Store, unit: Unit, part: SealedPart) -> Opening:
-    return _load_key(store).unseal(unit, part, store.sealed(unit.id, unit.version, part))
+    return load_key(store).unseal(unit, part, store.sealed(unit.id, unit.version, part))
 
 
 def load_or_create_key(store: Store) -> SealKey:
@@ -25,10 +25,10 @@ def load_or_create_key(store: Store) -> SealKey:
         # A second key would split the store in two, so one is made only for a store with no units.
         if not store.seal_key.exists() and not store.unit_ids():
             write_atomically(store.seal_key, SealKey.new_secret(), mode=0o600)
-    return _load_key(store)
+    return load_key(store)
 
 
-def _load_key(store: Store) -> SealKey:
+def load_key(store: Store) -> SealKey:
     if not store.seal_key.is_file():
         raise InputError(
             f"The seal's key is not at {store.seal_key}. Put it back, or set WSB_SEAL_KEY_FILE to its path."
