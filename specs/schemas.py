@@ -15,7 +15,7 @@ from wsb.protocol.questions import Gold, Question
 from wsb.protocol.results import Scorecard
 from wsb.protocol.units import Unit
 from wsb.publish.envelope import Envelope
-from wsb.publish.records import Statement
+from wsb.publish.records import ScoresStatement, Statement
 from wsb.research.bundle import ResearchStatement
 from wsb.research.records import Exploration, Findings, Marks, Study
 from wsb.research.summary import ResearchSummary
@@ -48,6 +48,7 @@ MODELS: dict[str, type[BaseModel]] = {
     "research-result": ResearchSummary,
     "envelope": Envelope,
     "statement": Statement,
+    "scores-statement": ScoresStatement,
     "research-statement": ResearchStatement,
 }
 

@@ -364,9 +364,10 @@ class Harness:
     def export(self, run: str, file: Path, *, options: ExportOptions) -> "Export":
         """Write a run as one signed bundle that anyone can verify."""
         from wsb.options.values import output_file
-        from wsb.publish.export import export_run
+        from wsb.publish.export import check_secrecy, export_run
 
         target, selection = output_file(file), self._select((), [run])
+        check_secrecy(options, is_research=selection.is_research)
         if selection.is_research:
             from wsb.research.bundle import export_research
 

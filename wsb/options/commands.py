@@ -129,6 +129,7 @@ class ExportOptions(Options):
     with_gold: Annotated[bool, Flag("Publish the gold, so scores can be recomputed.")] = False
     with_traces: Annotated[bool, Flag("Publish traces, which quote raw files.")] = False
     key: Annotated[Path | None, Flag("An Ed25519 key. Default: the store's own.", "PRIVATE")] = None
+    scores_only: Annotated[bool, Flag("Publish the figures alone, to keep the questions private.")] = False
 
 
 class LeaderboardOptions(Options):

@@ -6,15 +6,19 @@ from pathlib import Path
 from wsb.options.commands import ExportOptions
 from wsb.protocol.answers import Serving
 from wsb.protocol.challenges import Entry
-from wsb.publish.records import Bundle, BundledTrial, BundledUnit, Statement
+from wsb.protocol.errors import InputError
+from wsb.publish.records import Bundle, BundledTrial, BundledUnit, Release, Statement
+from wsb.publish.scores_only import scores_statement
 from wsb.publish.signing import Export, Signer
-from wsb.publish.verify import claims_of, subjects_of
+from wsb.publish.verify import checked_standings, claims_of, subjects_of
+from wsb.report.figures import listed
 from wsb.run.left_out import namesakes
 from wsb.store.builds import StoredBuild
 from wsb.store.results import load_result
 from wsb.store.runs import builds_of
 from wsb.store.sealed import unseal
 from wsb.store.selection import Selection
+from wsb.store.sources import unit_origin
 from wsb.store.units import load_unit
 from wsb.util.progress import log, progress
 
@@ -45,7 +49,25 @@ def export_run(
     )
     subjects = subjects_of([(build.unit, build.record) for build in builds])
     complete = all(result.complete for found in results.values() for result in found)
-    return signer.write(Statement(subject=subjects, predicate=bundle), target, complete=complete)
+    statement = Statement(subject=subjects, predicate=bundle)
+    if options.scores_only:
+        # Made from the whole bundle, so that it has the very figures that a verifier of that would get.
+        scores = scores_statement(bundle, checked_standings(statement))
+        return signer.write(scores, target, complete=complete)
+    return signer.write(statement, target, complete=complete)
+
+
+def check_secrecy(options: ExportOptions, *, is_research: bool) -> None:
+    """Refuse `--scores-only` where it would not keep its word."""
+    if not options.scores_only:
+        return
+    shown = {"gold": options.with_gold, "questions": options.with_questions, "traces": options.with_traces}
+    if flags := [f"--with-{name}" for name, is_asked in shown.items() if is_asked]:
+        raise InputError(f"--scores-only cannot go with {listed(flags)}: it publishes no question or answer.")
+    if is_research:
+        raise InputError(
+            "--scores-only is for a Builder's run. A research bundle shows its insights, and has no rank."
+        )
 
 
 def _bundled(build: StoredBuild, servings: Sequence[Serving], options: ExportOptions) -> BundledUnit:
@@ -53,6 +75,7 @@ def _bundled(build: StoredBuild, servings: Sequence[Serving], options: ExportOpt
     current = load_unit(store, unit.id)
     if superseded := current.commitment != unit.commitment:
         log.warning("These scores of %s rest on superseded gold, and the bundle says so.", unit.id)
+    origin = unit_origin(store, unit)
     with build.lock():
         build.verify()
         trials = [
@@ -76,6 +99,7 @@ def _bundled(build: StoredBuild, servings: Sequence[Serving], options: ExportOpt
             gold=unseal(store, unit, "gold") if options.with_gold else None,
             superseded=superseded,
             files_changed=current.digest != unit.digest,
+            release=Release.of(origin) if origin else None,
         )
 
 

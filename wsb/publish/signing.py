@@ -80,6 +80,7 @@ class SignedFile:
     is_research: bool
     signer: str  # the key's fingerprint
     trusted: bool
+    is_scores_only: bool = False
 
 
 class _Origin(BaseModel):
@@ -109,7 +110,8 @@ def open_signed(path: Path, trusted_keys: Sequence[Path] = ()) -> SignedFile:
         expect(
             not trusted or signer in trusted, f"it was signed by {signer}, which is not a key that you gave"
         )
-    return SignedFile(path, payload, ":research:" in header.predicateType, signer, bool(trusted))
+    kind = header.predicateType
+    return SignedFile(path, payload, ":research:" in kind, signer, bool(trusted), ":scores:" in kind)
 
 
 @contextmanager

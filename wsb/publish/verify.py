@@ -8,6 +8,7 @@ from typing import TextIO
 from wsb.datasets.evidence import gold_pages
 from wsb.protocol.answers import Prediction, RetrievalSpec
 from wsb.protocol.builds import Build, Freeze
+from wsb.protocol.challenges import Entry
 from wsb.protocol.digests import sha256
 from wsb.protocol.errors import InputError
 from wsb.protocol.freeze import digest_of
@@ -17,14 +18,16 @@ from wsb.protocol.replies import Replies
 from wsb.protocol.results import Result, Scorecard, UnitResult
 from wsb.protocol.seal import Opening, question_set
 from wsb.protocol.units import HashedFile, Unit
-from wsb.publish.records import Bundle, BundledTrial, BundledUnit, Claim, Statement, Subject
+from wsb.publish.records import Bundle, BundledTrial, BundledUnit, Claim, Standing, Statement, Subject
+from wsb.publish.scores_only import read_scores
 from wsb.publish.signing import SignedFile, checking, expect
+from wsb.publish.standings import standing_of
+from wsb.report.figures import one_line
 from wsb.report.terminal import print_results
 from wsb.run.outputs import Summaries
 from wsb.scoring.marks import score_prediction
 from wsb.scoring.models_used import replies_behind
 from wsb.scoring.retrieval import score_search
-from wsb.scoring.summary import summarize
 from wsb.store.results import by_track
 from wsb.util.output import console_on
 
@@ -51,8 +54,15 @@ class VerifiedBundle(Summaries):
     signer: str
     trusted: bool
     recomputed: bool  # the scores follow from the gold, which the bundle holds
+    scores_only: bool = False
+    entry: Entry | None = None
+    _standings: Sequence[Standing] = ()
 
-    omitted_if_empty = ("research",)
+    omitted_if_empty = ("research", "entry")
+
+    @property
+    def standings(self) -> Sequence[Standing]:
+        return self._standings
 
     @property
     def exit_code(self) -> int:
@@ -69,11 +79,17 @@ class VerifiedBundle(Summaries):
             ", a key that you trust." if self.trusted else ""
         )
         source = "the judge's marks" if self.research else "the gold"
+        held = "scores only, and no records" if self.scores_only else "no gold"
         yield (
             f"Scores were recomputed from {source}."
             if self.recomputed
-            else "It holds no gold: scores are as signed."
+            else f"It holds {held}: scores are as signed."
         )
+        if entry := self.entry:
+            yield one_line(
+                f"It is attempt {entry.attempt} of {entry.terms.attempts} by {entry.entrant} "
+                f"in {entry.terms.name}, whose terms have the digest {entry.terms_digest}."
+            )
         if not self.trusted:
             yield NOT_TRUSTED
 
@@ -86,14 +102,22 @@ def verify_bundle(file: SignedFile) -> VerifiedBundle:
     if file.is_research:
         raise InputError(f"{file.path} holds research, which is not ranked. `wsb verify --bundle` shows it.")
     with checking(file.path):
-        statement = Statement.model_validate_json(file.payload)
-        results = _results(statement)
+        if file.is_scores_only:
+            scores = read_scores(file.payload)
+            standings, entry, recomputed = scores.standings, scores.entry, False
+        else:
+            statement = Statement.model_validate_json(file.payload)
+            standings, entry = checked_standings(statement), statement.predicate.entry
+            recomputed = all(unit.gold for unit in statement.predicate.units)
     return VerifiedBundle(
-        list(map(summarize, results)),
+        [standing.summary for standing in standings],
         bundle=str(file.path),
         signer=file.signer,
         trusted=file.trusted,
-        recomputed=all(unit.gold for unit in statement.predicate.units),
+        recomputed=recomputed,
+        scores_only=file.is_scores_only,
+        entry=entry,
+        _standings=standings,
     )
 
 
@@ -145,7 +169,8 @@ def subjects_of(builds: Sequence[tuple[Unit, Build]]) -> tuple[Subject, ...]:
     )
 
 
-def _results(statement: Statement) -> list[Result]:
+def checked_standings(statement: Statement) -> tuple[Standing, ...]:
+    """Check a statement's records against each other, and work out each of its results."""
     bundle = statement.predicate
     units = [_CheckedUnit(bundle, bundled) for bundled in bundle.units]
     served = {unit for serving in bundle.servings for unit in serving.units} & bundle.revision.builds.keys()
@@ -163,7 +188,14 @@ def _results(statement: Statement) -> list[Result]:
         for serving in bundle.servings
     }
     expect(claims_of(results) == bundle.claims, "its fingerprints do not follow from its records")
-    return [result for found in results.values() for result in found]
+    releases = {
+        checked.unit.id: bundled.release for checked, bundled in zip(units, bundle.units, strict=True)
+    }
+    return tuple(
+        standing_of(result, bundle.revision.budget, releases)
+        for found in results.values()
+        for result in found
+    )
 
 
 class _CheckedUnit(BundledFreeze):
