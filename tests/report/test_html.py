@@ -15,7 +15,8 @@ from tests.support.results import (
     spending,
 )
 from wsb.protocol.usage import Price, Usage
-from wsb.publish.leaderboard import BoardEntry, leaderboard_html
+from wsb.publish.entries import BoardEntry
+from wsb.publish.leaderboard import leaderboard_html
 from wsb.report.html import results_html
 from wsb.report.page import write_text
 from wsb.scoring.summary import summarize

@@ -7,7 +7,8 @@ from rich.console import Console
 
 from tests.support.results import make_result, ranked, result_saying, simulated_result, spending
 from wsb.protocol.usage import Usage
-from wsb.publish.leaderboard import BoardEntry, leaderboard_html, leaderboard_markdown
+from wsb.publish.entries import BoardEntry
+from wsb.publish.leaderboard import leaderboard_html, leaderboard_markdown
 from wsb.report.comparison import print_comparison
 from wsb.report.html import results_html
 from wsb.report.markdown import results_markdown

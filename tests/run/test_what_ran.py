@@ -9,7 +9,8 @@ import pytest
 from tests.support.depot import BUILDER, CLERK_MARKS, builder_flags, clerk, crate_of, import_depot
 from tests.support.results import make_result
 from tests.support.scripted import fault, say
-from wsb.publish.leaderboard import BoardEntry, leaderboard_markdown
+from wsb.publish.entries import BoardEntry
+from wsb.publish.leaderboard import leaderboard_markdown
 from wsb.report.caveats import caveats
 from wsb.report.remedies import how_to_catch_up, how_to_judge
 from wsb.scoring.summary import summarize

@@ -147,8 +147,8 @@ def test_bundles_are_recomputed_and_ranked_with_their_marks(served):
 
     assert [(row["run"], row["rank"]) for row in board] == [
         ("ordered", 1),
-        ("brittle", 2),
-        ("corrupt", 3),
+        ("brittle", 1),  # four questions cannot tell any two apart
+        ("corrupt", 1),
         ("empty", None),
     ]
     for row, mark in zip(

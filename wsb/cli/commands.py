@@ -240,7 +240,7 @@ def export(run: RunArgument, file: FileArgument, *, options: ExportOptions, comm
 
 
 def leaderboard(
-    files: Annotated[list[Path], Argument(metavar="FILE", help="Bundles.")],
+    files: Annotated[list[Path], Argument(metavar="FILE", help="Bundles, or folders of them.")],
     *,
     options: LeaderboardOptions,
     common: Common,

@@ -29,7 +29,7 @@ class Release(Record):
     @classmethod
     def of(cls, origin: Origin) -> Self:
         lock = origin.lock
-        differs = lock.changed or lock.missing or lock.unlisted
+        differs = lock.changed or lock.missing
         return cls(
             revision=origin.revision,
             tasks_revision=origin.tasks_revision,
