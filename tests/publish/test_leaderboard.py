@@ -148,9 +148,7 @@ def test_a_row_shows_what_it_was_allowed_what_it_cost_and_what_failed():
     assert (board.details(row) | board.conditions(row)).items() >= {
         "Fallback rate": "100.0",
         "Failures": "1 build, 2 answers",
-        "Build time": "4.0 s",
-        "Build tokens": "1,000",
-        "Build money": "$3.00",
+        "Build cost": "4.0 s, 1,000 tokens, $3.00",
         "Attempt": "revision 2, 2 answers replaced",
         "Budget": "30 min, 1,000,000 tokens",
         "Builder model": "m-1",

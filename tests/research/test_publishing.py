@@ -65,6 +65,13 @@ def test_what_cannot_be_compared_is_refused(wsb, arguments, message):
     assert message in wsb("compare", *arguments, code=2).stderr
 
 
+def test_scores_only_is_refused(wsb, tmp_path):
+    refused = wsb("export", "reads", tmp_path / "scores.json", "--scores-only", code=2)
+
+    assert "--scores-only is for a Builder's run" in refused.stderr
+    assert not (tmp_path / "scores.json").exists()
+
+
 def test_a_bundle_verifies_with_no_store_and_keeps_data_and_checklist_secret(wsb, tmp_path):
     stored = wsb("report", "--run", "reads", "--json").json["research"][0]
     exported = wsb("export", "reads", tmp_path / "plain.json", "--json").json

@@ -13,6 +13,7 @@ from wsb.publish.ranks import Place, attempt_notes, places_of, rank_rule
 from wsb.report import figures, tables
 from wsb.report.caveats import coverage_notes, failure_notes
 from wsb.report.what_ran import Uses, change_notes, model_lines
+from wsb.scoring.costs import Costs
 from wsb.scoring.summary import Summary
 
 OFFLINE_NOTE = "Unranked: the offline Worker is a smoke test with no model."
@@ -80,12 +81,13 @@ class Board:
         return max(other.attempt for other in self.entries if other.name == entry.name)
 
     def conditions(self, entry: BoardEntry) -> dict[str, str]:
-        """Say what a row was allowed, and what it brought."""
+        """Say what a row was allowed, what it brought, and what its build cost."""
         return {
             "Attempt": self._attempt_text(entry),
             "Budget": terms.budget_text(entry.budget),
             "Builder model": entry.builder_model or "none",
             "Own tools": "yes" if entry.summary.own_tools else "no",
+            "Build cost": _build_cost_text(entry.summary.costs),
         }
 
     def _attempt_text(self, entry: BoardEntry) -> str:
@@ -133,9 +135,6 @@ class Board:
             **scores,
             "Fallback rate": figures.percent(summary.fallback_rate),
             "Failures": _failures_text(summary),
-            "Build time": figures.duration(costs.build.seconds),
-            "Build tokens": figures.tokens(costs.build.tokens, costs.build_usage.estimated),
-            "Build money": _money_text(summary),
         }
 
 
@@ -147,11 +146,15 @@ def _failures_text(summary: Summary) -> str:
     return ", ".join(figures.plural(count, noun) for noun, count in lost.items() if count) or "0"
 
 
-def _money_text(summary: Summary) -> str:
+def _build_cost_text(costs: Costs) -> str:
     """A bundle has only listed prices, which are in dollars."""
-    if (money := summary.costs.build.money) is not None:
-        return f"${figures.money(money)}"
-    return tables.UNKNOWN if "builder" in summary.costs.prices else figures.ABSENT
+    tokens = figures.tokens(costs.build.tokens, costs.build_usage.estimated)
+    text = f"{figures.duration(costs.build.seconds)}, {tokens} tokens"
+    if "builder" not in costs.prices:
+        return text
+    return (
+        f"{text}, {'price unknown' if costs.build.money is None else '$' + figures.money(costs.build.money)}"
+    )
 
 
 def boards_of(entries: Sequence[BoardEntry]) -> list[Board]:
