@@ -7,9 +7,15 @@ import shutil
 import pytest
 
 from tests.support.cli import Wsb
+from tests.support.results import make_result
 from wsb import Harness
+from wsb.protocol.builds import BuildBudget
 from wsb.protocol.errors import InputError, IntegrityError
+from wsb.protocol.outside import WORKER_FAILED
 from wsb.publish.envelope import Envelope, read_private_key
+from wsb.publish.records import Bundle
+from wsb.publish.scores_only import read_scores, scores_statement
+from wsb.publish.standings import standing_of
 from wsb.scoring.summary import Summary
 
 CRATES = range(10)
@@ -93,6 +99,19 @@ def test_it_has_the_figures_of_the_whole_bundle(organiser, run):
 
     assert scores[0].model_dump(exclude=dropped) == whole[0].model_dump(exclude=dropped)
     assert (scores.scores_only, whole.scores_only) == (True, False)
+
+
+def test_what_an_outside_worker_said_and_each_slice_are_dropped():
+    failed = {"flags": (WORKER_FAILED,), "failure": f"Its log ends: {SECRET}", "task_type": SECRET}
+    standing = standing_of(make_result("run", {SECRET: [1, 0]}, score=failed), BuildBudget(), {})
+
+    statement = scores_statement(Bundle.model_construct(wsb="1", signer="key"), [standing])
+
+    (public,) = read_scores(statement.model_dump_json().encode()).standings
+    assert SECRET in standing.model_dump_json()
+    assert SECRET not in statement.model_dump_json()
+    assert (public.summary.worker_failures, public.summary.right_within) == ({"": 2}, ())
+    assert public.summary.micro == standing.summary.micro
 
 
 def test_each_field_of_a_summary_that_can_hold_text_has_been_looked_at():

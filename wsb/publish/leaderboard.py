@@ -109,6 +109,8 @@ def _verified(paths: Sequence[Path], keys: Sequence[Path]) -> list[VerifiedBundl
 def _bundles_in(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
+    if (path / "bundles").is_dir():  # as in a challenge's public folder, whose own JSON is its terms
+        path /= "bundles"
     visible = (file for file in path.iterdir() if not file.name.startswith(".") and not file.is_dir())
     if not (found := [file for file in visible if file.suffix.lower() in BUNDLE_SUFFIXES]):
         raise InputError(f"{path} holds no bundle: no file's name ends in {' or '.join(BUNDLE_SUFFIXES)}.")
