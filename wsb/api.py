@@ -105,7 +105,7 @@ class Harness:
         """Import a folder of your own."""
         from wsb.run.folders import import_folder
 
-        return import_folder(self._store, directory, name, questions, role)
+        return import_folder(self._store_to_import, directory, name, questions, role)
 
     @command(RunOptions)
     def run(self, units: Sequence[str], *, options: RunOptions) -> "Results":
@@ -113,7 +113,7 @@ class Harness:
         from wsb.run.plan import plan_run
         from wsb.run.serve import WorkerRunner
 
-        context = self._context(options)
+        context = self._context(options, writes=not options.dry_run)
         runner = WorkerRunner(context, options)
         return self._build_then_serve(plan_run(context, _required(units), options), runner)
 
@@ -124,7 +124,7 @@ class Harness:
         from wsb.run.outputs import Builds
         from wsb.run.plan import plan_build
 
-        context = self._context(options)
+        context = self._context(options, writes=True)
         return Builds.of(*build_all(context, plan_build(context, _required(units), options)))
 
     @command(ServeOptions)
@@ -133,7 +133,7 @@ class Harness:
         from wsb.run.plan import plan_serve
         from wsb.run.serve import WorkerRunner
 
-        context = self._context(options)
+        context = self._context(options, writes=not options.dry_run)
         runner = WorkerRunner(context, options)
         return self._build_then_serve(plan_serve(context, units, options), runner)
 
@@ -168,7 +168,7 @@ class Harness:
         from wsb.run.outputs import Results
         from wsb.run.score import score_all
 
-        context, selection = self._context(options), self._select(units, options.runs)
+        context, selection = self._context(options, writes=True), self._select(units, options.runs)
         results = Results.of(context, score_all(context, selection, options.judge))
         if selection.research:
             from wsb.research.score import score_research
@@ -184,6 +184,8 @@ class Harness:
         """
         from wsb.run.retry import retry
 
+        if not options.dry_run:
+            self._store.require_writable()
         return retry(self._select(units, options.runs), options)
 
     @command(VerifyOptions)
@@ -247,7 +249,7 @@ class Harness:
         from wsb.run.update import update
         from wsb.run.watch import watch
 
-        context = self._context(options)
+        context = self._context(options, writes=True)
         return watch(context, unit, options, on_update) if options.watch else update(context, unit, options)
 
     @command(AskOptions)
@@ -292,7 +294,7 @@ class Harness:
         drafts = worksurface_drafts(
             workspaces, tasks, revision=revision, tasks_revision=tasks_revision, ignore_lock=ignore_lock
         )
-        return import_release(self._store, drafts)
+        return import_release(self._store_to_import, drafts)
 
     @command()
     def import_dab(self, directory: Path, *, hints: bool = False) -> "Units":
@@ -300,7 +302,7 @@ class Harness:
         from wsb.datasets.dab.units import dab_drafts
         from wsb.run.importing import import_drafts
 
-        return import_drafts(self._store, dab_drafts(directory, hints=hints))
+        return import_drafts(self._store_to_import, dab_drafts(directory, hints=hints))
 
     @command()
     def import_ddr(
@@ -310,14 +312,14 @@ class Harness:
         from wsb.research.ddr import ddr_drafts
         from wsb.run.importing import import_drafts
 
-        return import_drafts(self._store, ddr_drafts(directory, scenario, self._store.secret_paths))
+        return import_drafts(self._store_to_import, ddr_drafts(directory, scenario, self._store.secret_paths))
 
     @command(QuestionsOptions)
     def questions(self, unit: str, *, options: QuestionsOptions) -> "Generation":
         """Generate a private, sealed set of questions from a unit's files."""
         from wsb.questions.generate import generate_questions
 
-        return generate_questions(self._context(options), unit, options)
+        return generate_questions(self._context(options, writes=True), unit, options)
 
     @command()
     def audit(self, units: Sequence[str] = ()) -> "Audit":
@@ -420,14 +422,14 @@ class Harness:
         """Try changes to a workflow one at a time, and keep those that help."""
         from wsb.experiment.command import experiment
 
-        return experiment(self._context(options), _required(units), options)
+        return experiment(self._context(options, writes=True), _required(units), options)
 
     @command(ResearchOptions)
     def research(self, unit: str, *, options: ResearchOptions) -> "ResearchResults":
         """Explore a unit's tables with no question, and freeze the insights."""
         from wsb.research.command import research
 
-        return research(self._context(options), unit, options)
+        return research(self._context(options, writes=True), unit, options)
 
     # The machine
 
@@ -443,16 +445,28 @@ class Harness:
         """Remove what killed commands left and, if asked, earlier revisions."""
         from wsb.run.doctor import clean
 
-        return clean(self._store, revisions=options.revisions)
+        return clean(self._writable_store, revisions=options.revisions)
 
     @property
     def _store(self) -> Store:
         return Store.open(self.home)
 
-    def _context(self, options: Options) -> "Context":
+    @property
+    def _writable_store(self) -> Store:
+        (store := self._store).require_writable()
+        return store
+
+    @property
+    def _store_to_import(self) -> Store:
+        from wsb.store.sealed import require_own_key
+
+        require_own_key(store := self._writable_store)
+        return store
+
+    def _context(self, options: Options, *, writes: bool = False) -> "Context":
         from wsb.run.context import Context
 
-        return Context.of(self._store, options)
+        return Context.of(self._writable_store if writes else self._store, options)
 
     def _select(self, units: Sequence[str], runs: Sequence[str]) -> "Selection":
         from wsb.store.selection import Selection

@@ -130,6 +130,7 @@ class UnitResult:
     files_changed: bool = False  # it now has other files
     unread: tuple[UnreadFile, ...] = ()
     work: BuilderWork | None = None
+    attempts: int = 1  # how often this Worker was put to the build
 
     @property
     def scores(self) -> list[Score]:

@@ -69,9 +69,7 @@ class SealKey:
     def unseal(self, unit: Unit, part: SealedPart, path: Path) -> Opening:
         """Decrypt a sealed file, and check it against the unit's public commitment."""
         try:
-            sealed = path.read_bytes()
-            version, nonce, secret = sealed[:1], sealed[1 : 1 + NONCE_BYTES], sealed[1 + NONCE_BYTES :]
-            plain = AESGCM(self._subkey(part)).decrypt(nonce, secret, version + unit.id.encode())
+            plain = self._decrypt(unit.id, part, path.read_bytes())
         except (FileNotFoundError, InvalidTag, ValueError):
             raise IntegrityError(
                 f"Cannot unseal the {part} of {unit.id}: {path} is changed or missing, or has another key."
@@ -80,6 +78,17 @@ class SealKey:
         if opening.commitment != getattr(unit.commitment, part):
             raise IntegrityError(f"The commitment of {unit.id} does not match its sealed {part}.")
         return opening
+
+    def opens(self, unit_id: str, part: str, path: Path) -> bool:
+        try:
+            self._decrypt(unit_id, part, path.read_bytes())
+        except (InvalidTag, ValueError):
+            return False
+        return True
+
+    def _decrypt(self, unit_id: str, part: str, sealed: bytes) -> bytes:
+        version, nonce, secret = sealed[:1], sealed[1 : 1 + NONCE_BYTES], sealed[1 + NONCE_BYTES :]
+        return AESGCM(self._subkey(part)).decrypt(nonce, secret, version + unit_id.encode())
 
     def _subkey(self, purpose: str) -> bytes:
         return hmac.digest(self._secret, purpose.encode(), "sha256")

@@ -76,7 +76,7 @@ def _bundled(build: StoredBuild, servings: Sequence[Serving], options: ExportOpt
     if superseded := current.commitment != unit.commitment:
         log.warning("These scores of %s rest on superseded gold, and the bundle says so.", unit.id)
     origin = unit_origin(store, unit)
-    with build.lock():
+    with store.unless_read_only(build.lock()):
         build.verify()
         trials = [
             BundledTrial(

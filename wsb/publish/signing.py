@@ -1,5 +1,6 @@
 """Write a statement as a signed file, and open one again. What the statement says is checked elsewhere."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -51,11 +52,7 @@ class Signer:
     """Signs with the key in a file, or else with the store's own, which is made on first use."""
 
     def __init__(self, store: Store, key_file: Path | None) -> None:
-        if key_file is None:
-            with store.lock("signing"):
-                if not store.signing_key.exists():
-                    create_private_key(store.signing_key)
-        self._store, self._key = store, read_private_key(key_file or store.signing_key)
+        self._store, self._key = store, read_private_key(key_file or _own_key(store))
         self._pem = public_pem(self._key.public_key())
 
     @property
@@ -67,8 +64,23 @@ class Signer:
         # No white space, so that every byte of the file is content.
         envelope = Envelope.sign(statement.model_dump_json().encode(), self._key)
         write_atomically(target, envelope.model_dump_json().encode())
-        write_atomically(self._store.public_key, self._pem)
-        return Export(str(target), fingerprint(self._key.public_key()), str(self._store.public_key), complete)
+        store = self._store
+        public_key = target.with_name(f"{target.name}.pem") if store.is_read_only else store.public_key
+        write_atomically(public_key, self._pem)
+        return Export(str(target), fingerprint(self._key.public_key()), str(public_key), complete)
+
+
+def _own_key(store: Store) -> Path:
+    if not store.is_read_only:
+        with store.lock("signing"):
+            if not store.signing_key.exists():
+                create_private_key(store.signing_key)
+    if not os.access(store.signing_key, os.R_OK):
+        raise InputError(
+            f"The store's signing key, {store.signing_key}, is missing or not yours to read. "
+            "Sign with your own: --key FILE. `openssl genpkey -algorithm ed25519 -out FILE` makes one."
+        )
+    return store.signing_key
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import TextIO
 
 from wsb.datasets.evidence import gold_pages
 from wsb.protocol.answers import Prediction, RetrievalSpec
+from wsb.protocol.attempts import attempts_of
 from wsb.protocol.builds import Build, Freeze
 from wsb.protocol.challenges import Entry
 from wsb.protocol.digests import sha256
@@ -216,7 +217,15 @@ class _CheckedUnit(BundledFreeze):
         self.expect(len({trial.trial for trial in trials}) == len(trials), "list of trials")
         cards = tuple(map(self._scorecard, trials))
         superseded, files_changed = self._bundled.superseded, self._bundled.files_changed
-        return UnitResult(self.unit, self.build, cards, superseded=superseded, files_changed=files_changed)
+        attempts = attempts_of(self.ledger, worker)
+        return UnitResult(
+            self.unit,
+            self.build,
+            cards,
+            superseded=superseded,
+            files_changed=files_changed,
+            attempts=attempts,
+        )
 
     def _scorecard(self, trial: BundledTrial) -> Scorecard:
         card = Scorecard.parse(trial.scores.encode(), self.origin)

@@ -55,6 +55,11 @@ _CONDITIONS: Sequence[_Condition] = (
         "Asked again{who}: `wsb retry` replaced some answers. The ledger records which.",
     ),
     (
+        lambda each: each.attempts > 1,
+        "Asked again{who}: the same Worker also answered through another endpoint or name, "
+        "so this may be the best of several attempts. The ledger records them.",
+    ),
+    (
         lambda each: each.incremental,
         "Updated{who}: the surface was brought up to date by `wsb update`. Build costs are its cold build's.",
     ),

@@ -92,7 +92,7 @@ def verify_research(file: SignedFile) -> VerifiedBundle:
 
 def _bundled(study: StoredStudy, options: ExportOptions) -> BundledStudy:
     store, unit = study.store, study.unit
-    with study.lock():
+    with store.unless_read_only(study.lock()):
         study.verify_tables(set())
         summary = summarize_study(study.result())
         return BundledStudy(

@@ -21,10 +21,11 @@ from wsb.sandbox.logs import last_lines
 from wsb.sandbox.progress import OnProgress
 from wsb.store.builds import StoredBuild
 from wsb.store.carrying import carry_over
+from wsb.store.copies import raw_files
 from wsb.store.paths import BuildFolder
 from wsb.store.releases import releases_of
 from wsb.store.runs import RevisionWriter, current_build
-from wsb.store.sharing import share_equal_files
+from wsb.store.sharing import share_as_umask_allows, share_equal_files
 from wsb.store.units import verify_workspace
 from wsb.util.files import remove, remove_partials, replacing
 from wsb.util.progress import activity, log, progress
@@ -135,12 +136,12 @@ def _run_in_sandbox(
     folder.artifacts.mkdir(parents=True)
     previous = None
     if last := task.previous:
-        previous = last.folder.artifacts, Changes.between(hashes_of(last.unit.files), hashes_of(unit.files))
+        previous = last.artifacts, Changes.between(hashes_of(last.unit.files), hashes_of(unit.files))
     return run_builder(
         backend(task.backend),
         builder,
         unit_spec(unit, builder, task.budget),
-        workspace=store.workspace(unit.digest),
+        workspace=raw_files(store, unit),
         out=folder.artifacts,
         log=folder.log,
         chat=task.context.builder_chat(builder) if builder.model else None,
@@ -158,6 +159,7 @@ def _store_build(
 ) -> StoredBuild:
     store, unit = task.context.store, task.unit
     status, reason, hashes = _ending(outcome, folder, task.budget)
+    share_as_umask_allows(folder.path)
     if not hashes:
         remove(folder.artifacts)
     elif last := current_build(store, task.run, unit.id):

@@ -139,7 +139,7 @@ class Context:
             priced_as=priced_as,
             options=options.fields,
             headers=options.headers,
-            replies=self.store.replies,
+            replies=None if self.store.is_read_only else self.store.replies,
             spending=limit,
         )
         if limit and not price and self.prices.allow_dollars:

@@ -17,6 +17,7 @@ from wsb.sandbox.base import Sandbox
 from wsb.sandbox.gateway.per_call import PerCallGateway
 from wsb.sandbox.on_demand import NoSandboxError, sandbox_for_code
 from wsb.store.builds import StoredBuild
+from wsb.store.copies import with_runnable
 from wsb.surface.engines.exports import RawNames
 from wsb.surface.live.keeper import Keeper
 from wsb.surface.live.listing import MAX_TOOLS
@@ -51,7 +52,7 @@ class LiveServers:
             raise NoSandboxError(f"The server of {build.run} cannot be run here. {error}") from None
         log.info("Starting the server of %s on %s in the %s sandbox", build.run, build.unit.id, sandbox.name)
         for server in servers:
-            self._keepers.append(Keeper(_launch(context, build, sandbox, server)))
+            self._keepers.append(Keeper(_launch(context, build, sandbox, server, stack)))
             stack.callback(self._keepers[-1].close)
         self.names = [name for keeper in self._keepers for name in keeper.tools]
         if len(self.names) > MAX_TOOLS:
@@ -97,12 +98,14 @@ def _sandbox_for(context: Context, build: StoredBuild) -> Sandbox:
     return sandbox
 
 
-def _launch(context: Context, build: StoredBuild, sandbox: Sandbox, server: Artifact) -> Launch:
+def _launch(
+    context: Context, build: StoredBuild, sandbox: Sandbox, server: Artifact, stack: ExitStack
+) -> Launch:
     builder, budget = build.record.builder, build.record.budget
     job = builder_job(
         builder,
         unit_spec(build.unit, builder, budget),
-        out=build.folder.artifacts,
+        out=with_runnable(build.artifacts, _command(server)[0], stack),
         log=Path(os.devnull),
         threads=thread_count(),
         hidden=build.store.secret_paths,

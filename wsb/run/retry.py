@@ -81,7 +81,7 @@ def _stored_trials(selection: Selection) -> Iterator[_StoredTrial]:
     for revision, serving in {(r.run, r.number, s.key): (r, s) for r, s in selection.servings()}.values():
         units = [unit for unit in serving.units if selection.unit_ids is None or unit in selection.unit_ids]
         for build in builds_of(selection.store, revision, units):
-            with build.lock():
+            with build.store.unless_read_only(build.lock()):
                 ledger = build.verify_records()
                 folders = (build.folder.trial(serving.key, number + 1) for number in range(serving.trials))
                 trials = [_read(revision, serving, build, ledger, folder) for folder in folders]

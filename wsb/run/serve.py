@@ -25,6 +25,7 @@ from wsb.protocol.outside import failure_line
 from wsb.protocol.questions import Question
 from wsb.protocol.record import to_lines
 from wsb.protocol.results import Result, Score
+from wsb.protocol.servers import server_terms
 from wsb.run.context import Context
 from wsb.run.earlier_models import recall_models
 from wsb.run.pinning import worker_reference
@@ -33,6 +34,7 @@ from wsb.run.score import score_sample, score_trials
 from wsb.run.tools import BuildTools, open_tools, server_flags, unanswerable
 from wsb.run.workers import chosen_workflow, is_outside, make_worker, worker_key
 from wsb.sandbox.stopping import raise_if_stopped
+from wsb.store.attempts import left_unfinished, models_of, record_repeats, terms_of
 from wsb.store.builds import StoredBuild
 from wsb.store.carrying import keep_earlier_answers
 from wsb.store.journal import Journal
@@ -79,6 +81,10 @@ def serve_all(runner: "WorkerRunner", plan: RunPlan) -> list[Result]:
     ]
 
 
+def _missing(journals: Sequence[Journal], asked: Sequence[Question]) -> list[tuple[Journal, Question]]:
+    return [(j, question) for j in journals for question in asked if question.id not in j.predictions]
+
+
 class WorkerRunner:
     """Puts the questions of frozen builds to one Worker, at most `concurrency` at once over all units."""
 
@@ -94,6 +100,7 @@ class WorkerRunner:
         busy = min(options.concurrency, thread_count()) if self._is_outside else 1
         self._threads = options.concurrency if self._uses_a_model else busy
         self._failures_shown: set[str] = set()
+        self._models: set[str] = set()  # that have replied, as the server names them
         self._on_answer: Callable[[StoredBuild], None] | None = None
         self._slots = BoundedSemaphore(self._threads if self._is_outside else options.concurrency)
 
@@ -166,8 +173,9 @@ class WorkerRunner:
             journal.trial.path.mkdir(parents=True, exist_ok=True)
             keep_earlier_answers(build, ledger, journal, questions)
         asked = [question for question in questions if only is None or question.id in only]
-        missing = [(j, question) for j in journals for question in asked if question.id not in j.predictions]
-        problems = self._answer_all(build, missing) if missing else []
+        problems = self._take_over(build, journals, asked)
+        if not problems and (missing := _missing(journals, asked)):
+            problems = self._answer_all(build, missing)
         try:
             build.verify()
         except IntegrityError:
@@ -175,8 +183,32 @@ class WorkerRunner:
                 journal.discard()
             raise
         for journal in journals:
+            record_repeats(build, ledger, journal, questions)
             if len(journal.predictions) == len(questions):
                 journal.finish(questions, build, ledger)
+        return problems
+
+    def _take_over(
+        self, build: StoredBuild, journals: Sequence[Journal], asked: Sequence[Question]
+    ) -> list[str]:
+        """Keep what this Worker answered before it was stopped at another endpoint, if the same models reply.
+
+        To learn that, the questions with no answer go first, or else one whose new answer is then dropped.
+        """
+        left = [(j, answers) for j in journals for answers in left_unfinished(build, j, asked)]
+        if not left:
+            return []
+        missing = _missing(journals, asked)
+        first = [(j, q) for j, q in missing if not any(j is own and q.id in answers for own, answers in left)]
+        first = first or ([] if self._models else missing[:1])
+        problems = self._answer_all(build, first) if first else []
+        models = self._models | models_of(each for j in journals for each in j.predictions.values())
+        terms = server_terms(server_flags(self.context, build))
+        for journal, answers in left:
+            if models and models_of(answers.values()) <= models and terms_of(answers.values()) == terms:
+                log.info("Keeping the answers on %s that were given at another endpoint", build.unit.id)
+                for answer in answers.values():
+                    journal.add(answer)
         return problems
 
     def _answer_all(self, build: StoredBuild, missing: Sequence[tuple[Journal, Question]]) -> list[str]:
@@ -204,7 +236,7 @@ class WorkerRunner:
     def _answer_one(self, build: StoredBuild, tools: BuildTools, journal: Journal, question: Question) -> str:
         """Put the Worker's answer in the journal. Returns the problem, if the host was at fault."""
         folder = build.unit.workspace(question.workspace).folder
-        text = self._rules(build).question_text(question.text, build.store.workspace(build.unit.digest))
+        text = self._rules(build).question_text(question.text, build.workspace)
         scope = f"answer/{build.record.id}/{question.id}/{journal.trial.trial}"
         # The replies behind a withdrawn answer must not be replayed.
         if withdrawal := journal.withdrawn.get(question.id):
@@ -216,6 +248,7 @@ class WorkerRunner:
         except _NOT_THE_BUILDERS_FAULT as error:
             return str(error)
         journal.add(prediction)
+        self._models.update(prediction.models)
         self._warn_of_failure(build, prediction)
         if self._on_answer:
             self._on_answer(build)

@@ -24,13 +24,13 @@ def open_static(context: Context, build: StoredBuild, fallback: Fallback) -> Abs
     found = artifacts_of(build, gateway)
     if found.problems:
         raise ArtifactError(found.problems[0])
-    workspace = build.store.workspace(build.unit.digest)
-    return open_found(build.folder.artifacts, found.entries, workspace, build.unit.files, fallback, gateway)
+    workspace = build.workspace
+    return open_found(build.artifacts, found.entries, workspace, build.unit.files, fallback, gateway)
 
 
 def artifacts_of(build: StoredBuild, gateway: GatewayEmbedders) -> Discovery:
     """Find a frozen build's artifacts. That it wrote files of which none is of use is a problem too."""
-    root, builder = build.folder.artifacts, build.record.builder
+    root, builder = build.artifacts, build.record.builder
     allowed = {*builder_weights(builder), *gateway}
     found = find_artifacts(root, build.unit.files, allowed.__contains__)
     if builder.kind == "builtin":  # what it leaves out is its plan, which is for people

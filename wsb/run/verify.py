@@ -7,10 +7,10 @@ from functools import partial
 from wsb.protocol.errors import IntegrityError
 from wsb.store.builds import StoredBuild
 from wsb.store.frozen import Frozen
-from wsb.store.sealed import unseal
+from wsb.store.sealed import has_key, unseal
 from wsb.store.selection import Selection
 from wsb.util.output import ListOutput
-from wsb.util.progress import progress
+from wsb.util.progress import log, progress
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,8 @@ class Verification(ListOutput[FreezeCheck]):
 
 def check_builds(selection: Selection) -> list[FreezeCheck]:
     builds, checks = selection.builds(), []
+    if builds and not has_key(selection.store):
+        log.warning("The sealed questions are not checked, as %s cannot be read.", selection.store.seal_key)
     with progress("Verifying", len(builds)) as advance:
         for run, unit, build in builds:
             checks.append(
@@ -61,9 +63,9 @@ def check_freeze(run: str, unit: str, load: Callable[[], Frozen], entity: str | 
     """Verify one freeze, and the unit's sealed questions if their key is here."""
     try:
         frozen = load()
-        with frozen.lock():
+        with frozen.store.unless_read_only(frozen.lock()):
             frozen.verify()
-        if frozen.store.seal_key.exists():
+        if has_key(frozen.store):
             unseal(frozen.store, frozen.unit, "questions")
     except IntegrityError as error:
         return FreezeCheck(run, unit, ok=False, problem=str(error), entity=entity)

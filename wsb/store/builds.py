@@ -14,6 +14,7 @@ from wsb.protocol.questions import Question
 from wsb.protocol.record import now
 from wsb.protocol.results import BuilderWork, UnreadFile
 from wsb.protocol.units import HashedFile, Unit
+from wsb.store.copies import even_if_empty, raw_files
 from wsb.store.frozen import Frozen, require_recorded
 from wsb.store.paths import BuildFolder, Store
 from wsb.store.releases import releases_by_content, remember_release
@@ -51,6 +52,16 @@ class StoredBuild(Frozen):
     @property
     def folder(self) -> BuildFolder:
         return self.store.build(self.run, self.unit.id, self.record.id)
+
+    @property
+    def artifacts(self) -> Path:
+        """The frozen files, to read once they are verified."""
+        return even_if_empty(self.folder.artifacts)
+
+    @property
+    def workspace(self) -> Path:
+        """The raw files, likewise."""
+        return raw_files(self.store, self.unit)
 
     @property
     def digest(self) -> str | None:

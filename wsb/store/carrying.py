@@ -5,23 +5,23 @@ and a ledger of its own, since a ledger records the release of one set of questi
 """
 
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
 
-from wsb.protocol.answers import Prediction
 from wsb.protocol.builds import Freeze
-from wsb.protocol.ledger import ASKED_AGAIN, Event, Ledger
+from wsb.protocol.ledger import Ledger
 from wsb.protocol.questions import Question
 from wsb.protocol.units import Unit
+from wsb.store.attempts import record_repeats
 from wsb.store.builds import StoredBuild
+from wsb.store.earlier_trials import EarlierTrial, same_freeze
 from wsb.store.journal import Journal
-from wsb.store.paths import BuildFolder, TrialFolder
+from wsb.store.paths import BuildFolder
 from wsb.store.runs import RevisionWriter
 from wsb.store.sealed import open_questions
 from wsb.store.sharing import link_or_copy
 from wsb.store.units import load_unit
-from wsb.store.withdrawals import kept_answers, questions_of, withdrawals
+from wsb.store.withdrawals import kept_answers
 from wsb.util.files import replacing
 
 
@@ -62,7 +62,7 @@ def carry_over(build: StoredBuild, unit: Unit) -> StoredBuild:
         if build.folder.log.is_file():
             link_or_copy(build.folder.log, folder.log)
         if build.digest:
-            shutil.copytree(build.folder.artifacts, folder.artifacts, copy_function=link_or_copy)
+            shutil.copytree(build.artifacts, folder.artifacts, copy_function=link_or_copy)
         carried.write_freeze(
             folder, carried.record, Freeze.read(build.folder.freeze) if build.digest else None
         )
@@ -77,11 +77,11 @@ def keep_earlier_answers(
         if prediction.question not in journal.predictions:
             journal.add(prediction)
     others = [
-        _EarlierTrial(earlier.verify_records(), trial, open_questions(build.store, earlier.unit))
-        for earlier in _same_freeze(build)
+        EarlierTrial(earlier.verify_records(), trial, open_questions(build.store, earlier.unit))
+        for earlier in same_freeze(build)
         if (trial := earlier.folder.trial(journal.trial.worker, journal.trial.trial)).path.exists()
     ]
-    trials = [_EarlierTrial(ledger, journal.trial, questions), *others]
+    trials = [EarlierTrial(ledger, journal.trial, questions), *others]
     for question in (question for question in questions if question.id not in journal.predictions):
         events = [event for trial in trials for event in trial.withdrawals_of(question)]
         withdrawal = max(events, key=lambda event: event.at, default=None)
@@ -90,46 +90,6 @@ def keep_earlier_answers(
         answers = (trial.answer_to(question, since=withdrawal) for trial in others)
         if answer := next(filter(None, answers), None):
             journal.add(answer.but(question=question.id))
-
-
-class _EarlierTrial:
-    """A trial of some build of the freeze. Its questions are found by their text, as ids may have moved."""
-
-    def __init__(self, ledger: Ledger, trial: TrialFolder, questions: Sequence[Question]) -> None:
-        self._ledger, self._trial, self._questions = ledger, trial, set(questions)
-        self._ids_by_text = {(each.workspace, each.text): each.id for each in questions}
-        self._withdrawals = [(event, set(questions_of(event))) for event in withdrawals(ledger, trial)]
-
-    def withdrawals_of(self, question: Question) -> list[Event]:
-        return [event for event, ids in self._withdrawals if self._id_of(question) in ids]
-
-    def answer_to(self, question: Question, since: Event | None) -> Prediction | None:
-        """After a withdrawal, only an answer that took the withdrawn one's place counts."""
-        answer = self._answers.get(self._id_of(question))
-        if not (answer and since):
-            return answer
-        answered = self._ledger.find_all("answered", worker=self._trial.worker, trial=self._trial.trial)
-        return answer if ASKED_AGAIN in answer.flags and answered[-1].at > since.at else None
-
-    def _id_of(self, question: Question) -> str | None:
-        is_same = question in self._questions
-        return question.id if is_same else self._ids_by_text.get((question.workspace, question.text))
-
-    @cached_property
-    def _answers(self) -> dict[str | None, Prediction]:
-        if self._trial.predictions.exists():
-            return {each.question: each for each in Prediction.read_lines(self._trial.traces)}
-        return {each.question: each for each in kept_answers(self._ledger, self._trial)}
-
-
-def _same_freeze(build: StoredBuild) -> Iterator[StoredBuild]:
-    """Find the builds that hold this one's freeze, for other questions."""
-    store, origin = build.store, build.record.origin
-    for other in store.build_ids(build.run, build.unit.id):
-        if other != build.record.id and f"{other}-".startswith(f"{origin.build}-"):
-            found = StoredBuild.load(store, build.run, build.unit.id, other)
-            if (found.record.origin, found.digest) == (origin, build.digest):
-                yield found
 
 
 def follow_mended_gold(builds: Iterable[StoredBuild]) -> None:
@@ -146,6 +106,7 @@ def follow_mended_gold(builds: Iterable[StoredBuild]) -> None:
                     trial.path.mkdir(parents=True, exist_ok=True)
                     journal = Journal(trial)
                     keep_earlier_answers(build, ledger, journal, questions)
+                    record_repeats(build, ledger, journal, questions)
                     if len(journal.predictions) == len(questions):  # else some are being asked again
                         journal.finish(questions, build, ledger)
 

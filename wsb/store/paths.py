@@ -28,7 +28,7 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -136,7 +136,21 @@ class Store:
                 raise InputError(f"{home} was written by a later wsb (format {version}). Upgrade to open it.")
         return store
 
+    @property
+    def is_read_only(self) -> bool:
+        """Root may write whatever the modes say, but does as they say here."""
+        folders = (folder for folder in (self.home, self.home / "locks") if folder.exists())
+        return any(not (os.access(folder, os.W_OK) and folder.stat().st_mode & 0o222) for folder in folders)
+
+    def require_writable(self) -> None:
+        if self.is_read_only:
+            raise InputError(
+                f"The store {self.home} is read-only, and this command writes to it. "
+                "Use a copy of your own, with --home."
+            )
+
     def create(self) -> None:
+        self.require_writable()
         if not self.marker.exists():
             (self.home / "units").mkdir(parents=True, exist_ok=True)
             write_atomically(self.marker, json.dumps({"format": FORMAT}).encode() + b"\n")
@@ -146,6 +160,7 @@ class Store:
         """Keep other commands and threads out. The system frees the lock if we are killed."""
         from filelock import FileLock, Timeout
 
+        self.require_writable()
         lock = FileLock(self._lock_file(names))
         try:
             lock.acquire(timeout=5)
@@ -156,6 +171,10 @@ class Store:
             yield
         finally:
             lock.release()
+
+    def unless_read_only(self, lock: AbstractContextManager[None]) -> AbstractContextManager[None]:
+        """Take a lock only to read. In a read-only store, a reader does without."""
+        return nullcontext() if self.is_read_only else lock
 
     def is_locked(self, *names: str) -> bool:
         from filelock import FileLock, Timeout
@@ -169,7 +188,13 @@ class Store:
     @contextmanager
     def reading(self, run: str, unit: str, build: str) -> Iterator[None]:
         """Mark a build as open. Any number of commands may, and the system unmarks it if one is killed."""
-        with self._readers_file(run, unit, build).open("a+b") as mark:
+        path, mode = self._lock_file(["readers", run, unit, build]), "rb"
+        if not self.is_read_only:
+            path, mode = self._readers_file(run, unit, build), "a+b"
+        elif not os.access(path, os.R_OK):
+            yield
+            return
+        with path.open(mode) as mark:
             fcntl.flock(mark, fcntl.LOCK_SH)
             yield
 
@@ -212,7 +237,7 @@ class Store:
     @property
     def secret_paths(self) -> list[Path]:
         """What must never be imported, or shown to a Builder."""
-        return [self.home, self.seal_key]
+        return [self.home, *([self.seal_key] if os.access(self.seal_key, os.F_OK) else [])]
 
     @property
     def signing_key(self) -> Path:
@@ -267,6 +292,9 @@ class Store:
 
     def sealed(self, unit: str, version: str, part: str) -> Path:
         return self.home / "sealed" / unit / version / f"{part}.bin"
+
+    def sealed_files(self) -> Iterator[Path]:
+        return self.home.glob("sealed/*/*/[!.]*.bin")
 
     def first_release(self, workspace: str) -> Path:
         return self.home / "released" / f"{workspace}.json"

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from wsb.protocol.answers import Prediction, Serving
+from wsb.protocol.attempts import attempts_of
 from wsb.protocol.builds import Revision
 from wsb.protocol.errors import InputError, IntegrityError
 from wsb.protocol.results import Result, Scorecard, UnitResult
@@ -88,7 +89,7 @@ def unit_result(build: StoredBuild, worker_key: str, trials: int, *, detailed: b
     def read_cards() -> tuple[Scorecard, ...]:
         return tuple(Scorecard.read(trial.scores) for trial in build.folder.scored_trials(worker_key, trials))
 
-    build.verify_records()
+    ledger = build.verify_records()
     cards = despite_writers(read_cards)
     scored = [build.folder.trial(worker_key, card.trial) for card in cards]
     current = load_unit(build.store, build.unit.id)
@@ -100,6 +101,7 @@ def unit_result(build: StoredBuild, worker_key: str, trials: int, *, detailed: b
         files_changed=current.digest != build.unit.digest,
         unread=build.unread(),
         work=build.work(),
+        attempts=attempts_of(ledger, worker_key),
     )
     if not scored:
         return part

@@ -1,7 +1,8 @@
-"""Store a file once, however many workspaces and freezes hold it, by hard links."""
+"""Store a file once, however many workspaces and freezes hold it, by hard links; and let others read it."""
 
 import os
 import shutil
+import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -32,6 +33,11 @@ def share_equal_files(
             if _kind_and_rights(twin) == _kind_and_rights(own) and sha256_file(twin) == file.sha256:
                 with replacing(own) as link:
                     os.link(twin, link)
+
+
+def share_as_umask_allows(folder: Path) -> None:
+    """A Builder may leave files that only their owner can read. With no `a`, chmod heeds the umask."""
+    subprocess.run(["chmod", "-R", "+rX", folder], env={"PATH": os.defpath}, capture_output=True, check=False)
 
 
 def _kind_and_rights(path: Path) -> int:

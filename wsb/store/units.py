@@ -40,11 +40,11 @@ def add_unit(store: Store, draft: UnitDraft) -> Unit:
     """Copy the raw files in, seal the questions, and make this the unit's current version."""
     _check(draft)
     store.create()
+    key = load_or_create_key(store)
     with store.lock("import"):
         files = in_manifest_order(
             _add_blob(store, path, source, draft.hashes.get(path)) for path, source in draft.files.items()
         )
-        key = load_or_create_key(store)
         questions, gold = key.salted(draft.questions), key.salted(draft.gold)
         unversioned = Unit(
             id=draft.id,
