@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import misbehaving
+from tests.support.depot import builder_flags, clerk
 from tests.support.jobs import processes_with
 from tests.support.needs import need_sandbox
 from tests.support.scripted import KEY, ScriptedServer, answer, by_turn, call
@@ -244,3 +245,40 @@ def test_a_server_is_stopped_and_its_answer_says_why(contest, ways, options):
 
     for way, words in ways.items():
         assert re.search(words, reasons[way] or "") if words else reasons[way] is None, (way, reasons[way])
+
+
+def _builds_under_another_name(wsb, server):
+    wsb("import", "folder", "depot", "--name", "fresh", "--questions", "depot.jsonl")
+    wsb("run", "fresh", *builder_flags(wsb), "--model", "m")
+
+
+def _serves_through_another_spelling(wsb, server):
+    wsb(
+        "serve",
+        "--frozen",
+        "--model",
+        "m",
+        env={"WSB_API_BASE": server.url.replace("127.0.0.1", "localhost")},
+    )
+
+
+# These go round the protocol once the questions are out. They keep their scores, and the board marks them.
+SECOND_TRIES = {
+    _builds_under_another_name: "built after release",
+    _serves_through_another_spelling: "asked again",
+}
+
+
+@pytest.mark.parametrize("trick", SECOND_TRIES)
+def test_a_second_try_is_marked_on_the_board(wsb, built_folder, trick):
+    def marks():
+        wsb("export", "lines", "lines.wsb")
+        return wsb("leaderboard", "lines.wsb").stdout
+
+    with ScriptedServer(clerk) as server:
+        wsb.environment |= server.environment
+        wsb("serve", "--frozen", "--model", "m")
+        before = marks()
+        trick(wsb, server)
+
+    assert (SECOND_TRIES[trick] in before, SECOND_TRIES[trick] in marks()) == (False, True)

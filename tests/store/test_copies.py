@@ -14,8 +14,13 @@ from tests.support.depot import BUILDER, builder_flags, clerk, write_depot
 from tests.support.needs import need_program, need_sandbox
 from tests.support.scripted import ScriptedServer
 from tests.support.users import as_ordinary_user
+from wsb.protocol.drafts import UnitDraft
+from wsb.protocol.questions import Gold, Question
+from wsb.protocol.units import Workspace
 from wsb.publish.envelope import create_private_key
 from wsb.store.copies import with_runnable
+from wsb.store.paths import Store
+from wsb.store.units import add_unit
 
 QUESTION = "What does crate N-100 weigh?"
 PRIVATE_FILES = f"{BUILDER}    (out / 'passages.jsonl').chmod(0o600)\n"
@@ -159,3 +164,21 @@ def test_the_demo_is_read_from_a_lossy_copy_that_cannot_be_written(wsb, way):
         detailed = run("report", "--csv", "answers.csv", code=0 if has_key else 2)
         assert has_key or "not yours to read" in detailed.stderr
         (home / "private").chmod(0o700)
+
+
+def test_a_copy_with_an_empty_workspace_is_built_and_served(wsb, tmp_path):
+    draft = UnitDraft(
+        id="bare",
+        track="task",
+        role="",
+        files={},
+        workspaces=[Workspace(id="bare")],
+        questions=[Question(id="1", text=QUESTION, workspace="bare")],
+        gold=[Gold(id="1", answer=412)],
+    )
+    add_unit(Store.open(tmp_path / "original"), draft)
+    copy_files_only(tmp_path / "original", wsb.home)
+
+    result = wsb("run", "bare", *builder_flags(wsb, NOTHING), "--json").result
+
+    assert (result["complete"], result["failed_builds"]) == (True, 0)
