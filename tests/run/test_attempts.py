@@ -26,16 +26,16 @@ def fails_on_one(request):
 def test_each_attempt_is_counted_whichever_is_exported(wsb, serve):
     with ScriptedServer(named("m-1")) as server, ScriptedServer(named("m-2")) as other:
         spellings = [server.url, f"{server.url}/", f"{server.url}?try=2", server.url.replace("http", "HTTP")]
-        assert [serve(url)["attempts"] for url in spellings] == [1] * 4
+        assert [serve(url)["worker_attempts"] for url in spellings] == [1] * 4
         assert len(server.requests) == 2 * len(CRATES)
         (first,) = wsb.home.glob("runs/lines/workers/*.json")
 
-        assert serve(server.url.replace("127.0.0.1", "localhost"))["attempts"] == 2
-        assert serve(server.url, model="alias")["attempts"] == 3
-        assert serve(other.url)["attempts"] == 1
+        assert serve(server.url.replace("127.0.0.1", "localhost"))["worker_attempts"] == 2
+        assert serve(server.url, model="alias")["worker_attempts"] == 3
+        assert serve(other.url)["worker_attempts"] == 1
 
     wsb("export", f"lines:{first.stem}", "first.wsb")
-    assert wsb("verify", "--bundle", "first.wsb", "--json").result["attempts"] == 3
+    assert wsb("verify", "--bundle", "first.wsb", "--json").result["worker_attempts"] == 3
     assert "asked again" in wsb("leaderboard", "first.wsb").stdout
     assert "Asked again" in wsb("report", "--run", f"lines:{first.stem}").stdout
 
@@ -47,7 +47,7 @@ def test_a_restart_on_another_port_keeps_the_answers_of_the_same_model(serve, mo
         result = serve(after.url)
 
     assert sorted({crate_of(request) for request in after.requests}) == sorted(asked)
-    assert (result["attempts"], result["model_changed"]) == (1, False)
+    assert (result["worker_attempts"], result["model_changed"]) == (1, False)
     assert result["micro"] == pytest.approx(CLERK_MARKS)
 
 
@@ -63,15 +63,22 @@ def test_a_restart_keeps_a_finished_trial_too(serve):
         serve(before.url, "--trials", 2, code=1)
         result = serve(after.url, "--trials", 2)
 
-    assert (result["attempts"], len(after.requests)) == (1, 2 * len(CRATES))
+    assert (result["worker_attempts"], len(after.requests)) == (1, 2 * len(CRATES))
 
 
-def test_mending_the_gold_between_attempts_hides_none(wsb, serve, built_folder):
-    questions = wsb.folder / "depot.jsonl"
-    with ScriptedServer(clerk) as server:
-        serve(server.url)
-        questions.write_text(questions.read_text().replace("412", "413"))
+def test_mending_the_gold_hides_no_attempt_and_gives_no_new_one(wsb, serve, built_folder):
+    def mend(old, new):
+        questions = wsb.folder / "depot.jsonl"
+        questions.write_text(questions.read_text().replace(old, new))
         wsb("import", "folder", built_folder, "--name", "depot", "--questions", questions)
 
-        assert serve(server.url.replace("127.0.0.1", "localhost"))["attempts"] == 2
-        assert serve(server.url)["attempts"] == 2
+    with ScriptedServer(clerk) as server, ScriptedServer(clerk) as second, ScriptedServer(clerk) as third:
+        serve(server.url)
+        serve(second.url)
+        mend("412", "413")
+        assert serve(second.url)["worker_attempts"] == 2
+        mend("413", "414")
+        result = serve(third.url)
+
+    assert (result["flags"]["taken_over"], len(third.requests)) == (len(CRATES), 2)
+    assert result["worker_attempts"] > 1

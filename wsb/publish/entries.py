@@ -81,7 +81,7 @@ class BoardEntry(NamedTuple):
             "outside Worker": summary.is_outside,
             "built after release": summary.post_release,
             "model changed": summary.model_changed,
-            "asked again": summary.flags.get(ASKED_AGAIN) or summary.attempts > 1,
+            "asked again": summary.flags.get(ASKED_AGAIN) or summary.worker_attempts > 1,
             "updated": summary.incremental,
             "superseded gold": summary.superseded,
             "lock ignored": any(release.lock == "ignored" for release in self.releases),

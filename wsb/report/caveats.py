@@ -55,7 +55,7 @@ _CONDITIONS: Sequence[_Condition] = (
         "Asked again{who}: `wsb retry` replaced some answers. The ledger records which.",
     ),
     (
-        lambda each: each.attempts > 1,
+        lambda each: each.worker_attempts > 1,
         "Asked again{who}: the same Worker also answered through another endpoint or name, "
         "so this may be the best of several attempts. The ledger records them.",
     ),

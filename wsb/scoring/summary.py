@@ -100,7 +100,9 @@ class Summary(Record):
     isolated: bool = Field(description="Whether the Builder, its servers and an outside Worker all were.")
     builder_isolated: bool = True
     post_release: bool
-    attempts: int = Field(default=1, description="The most times that this Worker answered on one build.")
+    worker_attempts: int = Field(
+        default=1, description="The most times that this Worker answered on one build."
+    )
     incremental: bool = Field(default=False, description="Whether a surface was made by `wsb update`.")
     superseded: bool = Field(default=False, description="Whether questions or gold have changed since.")
     files_changed: bool = Field(default=False, description="Whether other files have been imported since.")
@@ -262,7 +264,7 @@ def summarize(
         isolated=result.isolated,
         builder_isolated=result.builder_isolated,
         post_release=any(build.post_release for build in builds),
-        attempts=max((part.attempts for part in result.units), default=1),
+        worker_attempts=max((part.attempts for part in result.units), default=1),
         incremental=any(build.update for build in builds),
         superseded=any(part.superseded for part in result.units),
         files_changed=any(part.files_changed for part in result.units),
