@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from wsb.experiment.records import Experiment
 from wsb.protocol.answers import Prediction, Serving
 from wsb.protocol.builds import Build, Freeze, Revision, UnitSpec
+from wsb.protocol.challenges import Terms
 from wsb.protocol.changes import Changes
 from wsb.protocol.ledger import Event
 from wsb.protocol.outside import WorkerAnswer, WorkerQuestion
@@ -46,6 +47,7 @@ MODELS: dict[str, type[BaseModel]] = {
     "findings": Findings,
     "marks": Marks,
     "research-result": ResearchSummary,
+    "terms": Terms,
     "envelope": Envelope,
     "statement": Statement,
     "scores-statement": ScoresStatement,

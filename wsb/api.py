@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from wsb.options.base import Options, command
+from wsb.options.challenge import ChallengeOptions
 from wsb.options.commands import (
     AgreementOptions,
     AskOptions,
@@ -38,6 +39,7 @@ from wsb.store.paths import Store
 from wsb.util.progress import show_notices
 
 if TYPE_CHECKING:
+    from wsb.challenge.report import ChallengeReport, ChallengeStarter
     from wsb.experiment.command import ExperimentReport
     from wsb.publish.check import ContractCheck
     from wsb.publish.dab import Submission, SubmissionScore
@@ -374,7 +376,12 @@ class Harness:
             from wsb.research.bundle import export_research
 
             return export_research(selection, target, options)
-        return export_run(selection, target, options)
+        exported = export_run(selection, target, options)
+        if not options.scores_only:
+            from wsb.challenge.privacy import note_export
+
+            note_export(selection)
+        return exported
 
     @command(LeaderboardOptions)
     def leaderboard(self, files: Sequence[Path], *, options: LeaderboardOptions) -> "Leaderboard":
@@ -383,13 +390,27 @@ class Harness:
 
         return write_leaderboard(files, options)
 
+    @command(ChallengeOptions)
+    def challenge(
+        self, file: Path, submissions: Path | None = None, *, options: ChallengeOptions
+    ) -> "ChallengeReport | ChallengeStarter":
+        """Take a folder of submissions to a signed leaderboard, on the terms in a file."""
+        from wsb.challenge.command import run_challenge, write_starter
+
+        if options.init == (submissions is not None):
+            raise InputError("Give FILE and the folder of submissions, or FILE and --init to write the file.")
+        return run_challenge(self._store, file, submissions, options) if submissions else write_starter(file)
+
     @command()
     def dab_export(self, run: str, file: Path) -> "Submission":
         """Write a run's answers as a submission to DAB's leaderboard."""
+        from wsb.challenge.privacy import note_export
         from wsb.options.values import output_file
         from wsb.publish.dab import export_submission
 
-        return export_submission(self._store, run, output_file(file))
+        submission = export_submission(self._store, run, output_file(file))
+        note_export(self._select((), [run]))
+        return submission
 
     @command(SandboxOptions)
     def dab_score(self, file: Path, *, dab: Path, options: SandboxOptions) -> "SubmissionScore":

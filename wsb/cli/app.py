@@ -36,7 +36,7 @@ COMMANDS = {
     ],
     "The protocol, step by step": ["build", "serve", "score", "retry", "verify"],
     "Benchmarks and their gold": ["import worksurface", "import dab", "import ddr", "audit", "agreement"],
-    "Submit and publish": ["init", "check", "export", "leaderboard", "dab export", "dab score"],
+    "Submit and publish": ["init", "check", "export", "leaderboard", "challenge", "dab export", "dab score"],
     "Workflows and research": ["workflow check", "workflow show", "experiment", "research"],
     "Upkeep": ["clean"],
 }

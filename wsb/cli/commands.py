@@ -10,6 +10,7 @@ from typer import Argument, Exit, Option
 
 from wsb.api import Harness
 from wsb.options.base import Options
+from wsb.options.challenge import ChallengeOptions
 from wsb.options.commands import (
     AgreementOptions,
     AskOptions,
@@ -246,6 +247,19 @@ def leaderboard(
     common: Common,
 ) -> None:
     common.show(common.harness.leaderboard(files, **vars(options)))
+
+
+def challenge(
+    file: Annotated[Path, Argument(metavar="FILE", help="The terms, as TOML.")],
+    submissions: Annotated[
+        Path | None,
+        Argument(metavar="SUBMISSIONS", help="A folder, with a file or a folder for each entrant."),
+    ] = None,
+    *,
+    options: ChallengeOptions,
+    common: Common,
+) -> None:
+    common.show(common.harness.challenge(file, submissions, **vars(options)))
 
 
 def dab_export(run: RunArgument, file: FileArgument, common: Common) -> None:

@@ -67,7 +67,8 @@ def command(record: type[Options] = Options) -> Callable[[Callable[..., Returned
                 takes = ", ".join(list(signature.parameters)[1:])
                 raise TypeError(f"{method.__name__}(): {error}. It takes: {takes}.") from None
             values = {
-                name: _checked(signature.parameters[name], value, flags.get(name)) for name, value in bound
+                name: checked_value(signature.parameters[name], value, flags.get(name))
+                for name, value in bound
             }
             if flags:
                 values["options"] = record(**{name: values.pop(name) for name in flags if name in values})
@@ -83,7 +84,7 @@ def command(record: type[Options] = Options) -> Callable[[Callable[..., Returned
     return decorate
 
 
-def _checked(parameter: inspect.Parameter, value: Any, flag: Flag | None) -> Any:
+def checked_value(parameter: inspect.Parameter, value: Any, flag: Flag | None) -> Any:
     """Convert a value to the parameter's type, where one item may stand for a list of one."""
     from pydantic import TypeAdapter, ValidationError
 

@@ -22,6 +22,7 @@ class BuildTask:
     budget: BuildBudget
     rebuild: bool = False
     previous: StoredBuild | None = None  # makes it an update of that freeze, by the same Builder
+    shown_as: str = ""  # is recorded in place of the Builder's path, where that must not be published
     # These two are settled for all tasks together, once it is known which are left to do.
     backend: str = ""
     threads: int = 1

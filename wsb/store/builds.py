@@ -17,7 +17,7 @@ from wsb.protocol.units import HashedFile, Unit
 from wsb.store.copies import even_if_empty, raw_files
 from wsb.store.frozen import Frozen, require_recorded
 from wsb.store.paths import BuildFolder, Store
-from wsb.store.releases import releases_by_content, remember_release
+from wsb.store.releases import end_privacy, releases_by_content, remember_release
 from wsb.store.units import load_unit, verify_workspace
 from wsb.store.withdrawals import is_being_asked_again, verify_withdrawals
 
@@ -125,9 +125,11 @@ class StoredBuild(Frozen):
         except IntegrityError:
             return ()
 
-    def release(self, ledger: Ledger) -> tuple[Question, ...]:
+    def release(self, ledger: Ledger, private_to: str | None = None) -> tuple[Question, ...]:
+        """`private_to` is the digest of the private challenge, if any, for which they are opened."""
         questions = super().release(ledger)
-        remember_release(self.store, self.unit, self.run, now())
+        remember_release(self.store, self.unit, self.run, now(), private_to)
+        end_privacy(self.store, self.unit, unless=private_to)
         return questions
 
     def is_late_for(self, unit: Unit) -> bool:

@@ -19,6 +19,7 @@ runs/<run>/rebuilds/<unit>/         which recorded replies belong to the last --
 workers/<digest>.json               where the file of an outside Worker lies
 research/<run>/<unit>/<key>/        study.json, and an ExplorationFolder for each entity
 experiments/<id>.json, <id>.md      an experiment's notebook, and its final workflow
+challenges/<digest>/                challenge.json, with its terms and attempts, and bundles/
 replies/                            recorded model calls
 locks/
 """
@@ -352,6 +353,15 @@ class Store:
 
     def final_workflow(self, experiment: str) -> Path:
         return self.home / "experiments" / f"{experiment}.md"
+
+    def challenge(self, digest: str) -> Path:
+        return self.home / "challenges" / digest / "challenge.json"
+
+    def challenge_bundle(self, digest: str, entrant: str, attempt: int | None) -> Path:
+        return self.home / "challenges" / digest / "bundles" / f"{entrant}.{attempt}.bundle.json"
+
+    def challenges(self) -> list[Path]:
+        return list(self.home.glob("challenges/*/challenge.json"))
 
     def explored_units(self) -> set[tuple[str, str]]:
         """List each research run and unit that has frozen insights."""

@@ -32,6 +32,11 @@ class ContentRelease(FirstRelease):
     file_names: tuple[str, ...]
     file_hashes: tuple[str, ...]
     questions: tuple[str, ...] | None = Field(description="Keyed hashes. Null if they could not be unsealed.")
+    private_to: str | None = Field(
+        default=None,
+        exclude_if=lambda digest: digest is None,
+        description="The digest of a private challenge, for as long as nothing else has opened them.",
+    )
 
     @classmethod
     def of(cls, store: Store, unit: Unit, run: str = "", at: str = "") -> "ContentRelease":
@@ -67,9 +72,20 @@ def releases_by_content(store: Store, unit: Unit) -> list[ContentRelease]:
     return [release for release in releases if release.overlaps(own)]
 
 
-def remember_release(store: Store, unit: Unit, run: str, at: str) -> None:
+def remember_release(store: Store, unit: Unit, run: str, at: str, private_to: str | None = None) -> None:
     if not (path := store.content_release(unit.id, unit.version)).exists():
-        ContentRelease.of(store, unit, run, at).write(path)
+        ContentRelease.of(store, unit, run, at).but(private_to=private_to).write(path)
+
+
+def end_privacy(store: Store, unit: Unit, unless: str | None = None) -> None:
+    """Note that questions which only a private challenge had opened are now known outside it."""
+    path = store.content_release(unit.id, unit.version)
+    if path.exists() and (release := ContentRelease.read(path)).private_to not in (None, unless):
+        release.but(private_to=None).write(path)
+
+
+def is_known_outside(store: Store, unit: Unit, challenge: str) -> bool:
+    return any(release.private_to != challenge for release in releases_by_content(store, unit))
 
 
 def content_releases(store: Store) -> list[ContentRelease]:

@@ -1,0 +1,1 @@
+"""A challenge: fixed terms, counted attempts, and a public folder from which anyone can rebuild the board."""
