@@ -241,9 +241,9 @@ def test_a_server_chats_only_if_allowed_and_an_outage_is_no_score(harness, build
     assert all(reply in shown(each) and "server_chat" in each.flags for each in predictions(harness))
 
 
-def test_serving_an_exact_copy_of_a_raw_file_is_a_fallback(harness, builder, model):
+def test_serving_a_copy_of_a_raw_file_is_a_fallback(harness, builder, model):
     path = builder()
-    copying = '    (out / "copy").write_bytes((workspace / "north.md").read_bytes())\n    wsb.add'
+    copying = '    (out / "copy").write_bytes((workspace / "north.md").read_bytes() + b".")\n    wsb.add'
     path.write_text(path.read_text().replace("    wsb.add", copying))
 
     harness.build("drive", builder=path)

@@ -180,7 +180,7 @@ def _examine(context: Context, build: StoredBuild) -> BuildCheck:
     check.tools += advice.tools
     check.advice += advice.lines()
     if advice.has_server:
-        trial = try_servers(context, build)
+        trial = try_servers(context, build, found.copied)
         check.tools = sorted({*check.tools, *trial.tools})
         check.breaches += trial.breaches
         check.advice += trial.advice

@@ -85,5 +85,10 @@ def is_readable(path: Path) -> bool:
     """Guess from its start whether a file is text, or of a format that has a reader."""
     with path.open("rb") as stream:
         start = stream.read(4096)
-    is_text = b"\0" not in start or start.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
-    return is_text or not re.match("plain:read$|refused:", reader_for(start, path.suffix.lower()))
+    return is_text_start(start) or not re.match(
+        "plain:read$|refused:", reader_for(start, path.suffix.lower())
+    )
+
+
+def is_text_start(start: bytes) -> bool:
+    return b"\0" not in start or start.startswith((BOM_UTF16_LE, BOM_UTF16_BE))

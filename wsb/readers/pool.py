@@ -51,6 +51,7 @@ def read_files(
     memory: int = MEMORY,
     pool: ChildPool | None = None,
     meanwhile: Callable[[], object] = lambda: None,
+    as_suffix: str = "",
 ) -> Generator[Document]:
     """Yield a document for each file, in order. A file that exceeds `seconds` or `memory` bytes is unread.
 
@@ -58,14 +59,18 @@ def read_files(
     to keep the children for the next call; that pool's memory limit then applies.
     Each file inside another has as long again, but with `seconds` given, none is opened after those.
     A fault of the machine never makes a file unread: if it recurs, `HostError` is raised.
-    `meanwhile` is called once the first files are being read.
+    `meanwhile` is called once the first files are being read. `as_suffix` is added to each file's name,
+    so that it chooses the reader.
     """
     children = pool or reader_pool(memory)
     relatives = list(relatives)
     workers = 1 if _is_little(root, relatives) else min(thread_count(), MAX_CHILDREN)
     threads = ThreadPoolExecutor(workers)
     cancelled = threading.Event()
-    readings = (threads.submit(_read, children, root, each, seconds, cancelled) for each in relatives)
+    readings = (
+        threads.submit(_read, children, root.absolute() / each, each + as_suffix, seconds, cancelled)
+        for each in relatives
+    )
     try:
         # Reading far ahead would only pile documents up in memory.
         pending = deque(islice(readings, _files_ahead(root, relatives, workers)))
@@ -127,10 +132,9 @@ def _batches_after(rows: int, source: TableSource, seconds: float) -> Generator[
 
 
 def _read(
-    pool: ChildPool, root: Path, relative: str, seconds: float | None, cancelled: threading.Event
+    pool: ChildPool, path: Path, relative: str, seconds: float | None, cancelled: threading.Event
 ) -> Document:
     """If an inner file crashes or stalls the child, read the file again without that one."""
-    path = root.absolute() / relative
     failed: dict[str, str] = {}
     request: dict[str, Any] = {"path": str(path), "relative": relative, "failed": failed}
     request["seconds_in_all"] = seconds or SECONDS_FOR_INNER_FILES

@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 
 from wsb.models.threads import thread_count
-from wsb.protocol.builds import Freeze
 from wsb.protocol.errors import ArtifactError, WsbError
 from wsb.protocol.tools import Fallback, Toolbox
 from wsb.run.context import Context
@@ -35,14 +34,18 @@ class LiveServers:
     """A build's running servers. Raises `ArtifactError` if one does not start; `stack` stops them."""
 
     def __init__(
-        self, context: Context, build: StoredBuild, servers: list[Artifact], stack: ExitStack
+        self,
+        context: Context,
+        build: StoredBuild,
+        servers: list[Artifact],
+        copied: frozenset[str],
+        stack: ExitStack,
     ) -> None:
         if len(servers) > MAX_SERVERS:
             raise ArtifactError(f"The artifacts hold more than {MAX_SERVERS} servers.")
         self._is_fresh = context.live_fresh
         self.raw_names = RawNames({file.path for file in build.unit.files})
-        built = {file.sha256 for file in Freeze.read(build.folder.freeze).files if file.size}
-        self.copied = {file.path for file in build.unit.files if file.sha256 in built}
+        self.copied = copied
         self._keepers: list[Keeper] = []
         sandbox = _sandbox_for(context, build)
         try:

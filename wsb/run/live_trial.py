@@ -27,11 +27,11 @@ class LiveTrial:
     log: str = ""
 
 
-def try_servers(context: Context, build: StoredBuild) -> LiveTrial:
+def try_servers(context: Context, build: StoredBuild, copied: frozenset[str]) -> LiveTrial:
     trial = LiveTrial()
     try:
         with ExitStack() as stack:
-            servers = LiveServers(context, build, declared_servers(build.folder.artifacts), stack)
+            servers = LiveServers(context, build, declared_servers(build.folder.artifacts), copied, stack)
             trial.tools = servers.names
             if "search" in servers.names:
                 _try_search(servers, build, trial)
@@ -39,7 +39,7 @@ def try_servers(context: Context, build: StoredBuild) -> LiveTrial:
                 trial.advice.append("No own tool is called `search`, which --worker retrieval would score.")
             if servers.copied:
                 copies = some_of(sorted(servers.copied))
-                trial.advice.append(f"/out holds exact copies, so citing these is a fallback: {copies}")
+                trial.advice.append(f"/out holds copies, so citing these is a fallback: {copies}")
     except ArtifactError as error:
         trial.breaches.append(str(error))
         trial.log = error.log if isinstance(error, ServerError) else ""

@@ -16,23 +16,30 @@ from wsb.surface.surface import Surface, open_found
 from wsb.surface.unusable import why_nothing_is_usable
 
 
-def open_static(context: Context, build: StoredBuild, fallback: Fallback) -> AbstractContextManager[Surface]:
+def usable_artifacts(context: Context, build: StoredBuild) -> Discovery:
     """Raises `ArtifactError` for a build that failed, that breaks the contract, or that no tool can use."""
     if build.record.status != "frozen":
         raise ArtifactError(f"The Builder {build.record.reason}.")
-    gateway = gateway_embedders(context, build.record.builder)
-    found = artifacts_of(build, gateway)
+    found = artifacts_of(build, gateway_embedders(context, build.record.builder))
     if found.problems:
         raise ArtifactError(found.problems[0])
-    workspace = build.workspace
-    return open_found(build.artifacts, found.entries, workspace, build.unit.files, fallback, gateway)
+    return found
+
+
+def open_static(
+    context: Context, build: StoredBuild, found: Discovery, fallback: Fallback
+) -> AbstractContextManager[Surface]:
+    gateway = gateway_embedders(context, build.record.builder)
+    return open_found(build.artifacts, found.entries, build.workspace, build.unit.files, fallback, gateway)
 
 
 def artifacts_of(build: StoredBuild, gateway: GatewayEmbedders) -> Discovery:
     """Find a frozen build's artifacts. That it wrote files of which none is of use is a problem too."""
     root, builder = build.artifacts, build.record.builder
     allowed = {*builder_weights(builder), *gateway}
-    found = find_artifacts(root, build.unit.files, allowed.__contains__)
+    found = find_artifacts(
+        root, build.unit.files, allowed.__contains__, build.workspace
+    )
     if builder.kind == "builtin":  # what it leaves out is its plan, which is for people
         found = found._replace(left_out=[])
     if not found.problems and (reason := why_nothing_is_usable(root, found.entries, found.left_out)):

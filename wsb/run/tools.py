@@ -86,14 +86,15 @@ def open_tools(
     python_has_files: bool = False,
 ) -> Iterator[BuildTools]:
     """Open a build's artifacts, and start its servers. `python` is the sandbox of that tool, if any."""
-    from wsb.run.static_surface import open_static
+    from wsb.run.static_surface import open_static, usable_artifacts
 
+    found = usable_artifacts(context, build)
     with ExitStack() as stack:
-        surface, servers = stack.enter_context(open_static(context, build, fallback)), None
+        surface, servers = stack.enter_context(open_static(context, build, found, fallback)), None
         if declared := declared_servers(build.folder.artifacts):
             from wsb.run.live import LiveServers
 
-            servers = LiveServers(context, build, declared, stack)
+            servers = LiveServers(context, build, declared, found.copied, stack)
             surface = surface.beside(servers.names)
         flags = server_flags(context, build)
         if servers and not servers.are_isolated:

@@ -11,6 +11,7 @@ from typing import cast
 from wsb.protocol.tools import Source
 from wsb.readers.places import place_of
 from wsb.readers.pool import read_files, reader_pool
+from wsb.readers.records import Document
 from wsb.readers.unpacking import TOO_MANY, UNPACK_IT, unread_inside
 from wsb.surface.engines.pool import CALL_SECONDS, Engine
 from wsb.surface.errors import CallError, not_read
@@ -31,6 +32,11 @@ QueryVectors = Mapping[str, list[float] | None]  # by the path of a table
 
 _READERS = reader_pool()
 _READERS.keep_until_exit()
+
+
+def read_as_tools_do(root: Path, paths: Sequence[str], as_suffix: str = "") -> Iterator[Document]:
+    """Read files in the children that the tools share, and within a call's time for each."""
+    return read_files(root, paths, seconds=CALL_SECONDS, pool=_READERS, as_suffix=as_suffix)
 
 
 class PassageCorpus:
@@ -167,7 +173,7 @@ class FileCorpus:
 
     def _parse(self, paths: list[str]) -> None:
         deadline = time.monotonic() + CALL_SECONDS
-        for document in read_files(self._root, paths, seconds=CALL_SECONDS, pool=_READERS):
+        for document in read_as_tools_do(self._root, paths):
             file = self._names[document.path]
             if document.problems:
                 self._problems[file] = document.problems[0].reason

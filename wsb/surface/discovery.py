@@ -5,7 +5,6 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from wsb.models.weights import DEFAULT_EMBEDDER
 from wsb.protocol.errors import ArtifactError
 from wsb.protocol.freeze import freeze
 from wsb.protocol.units import HashedFile
+from wsb.surface.copies import Copies
 from wsb.surface.engines.fields import TEXT_KEYS
 from wsb.surface.found import FoundArtifact
 from wsb.surface.manifest import MANIFEST_NAME, Artifact, ArtifactKind, read_manifest
@@ -45,29 +45,32 @@ class Discovery(NamedTuple):
     entries: list[FoundArtifact]
     problems: list[str]  # those that can be seen without parsing an artifact
     left_out: list[str]  # the files with any content that `surface.json` does not serve
+    copied: frozenset[str] = frozenset()  # the raw files of which a server has a copy, be it served or not
 
 
 def find_artifacts(
-    root: Path, raw_files: Sequence[HashedFile], is_allowed: Callable[[str], bool]
+    root: Path,
+    raw_files: Sequence[HashedFile],
+    is_allowed: Callable[[str], bool],
+    workspace: Path | None = None,
 ) -> Discovery:
-    """List the artifacts. `is_allowed` says which embedders they may name, besides the default."""
+    """List the artifacts. `is_allowed` says which embedders they may name, besides the default.
+
+    Without the `workspace`, a copy is known only if it has the same bytes.
+    """
     try:
         stored = {file.path: file for file in freeze(root).files}
         manifest = read_manifest(root)
     except ArtifactError as error:
         return Discovery([], [str(error)], [])
     paths = _artifact_paths(stored)
-    originals: dict[str, list[str]] = {}
-    for file in raw_files:
-        originals.setdefault(file.sha256, []).append(file.path)
 
     entries: dict[tuple[str, ArtifactKind], FoundArtifact] = {}
     problems = []
+    copies = Copies(root, stored, raw_files, workspace)
     for declaration in _first_mentions(manifest.artifacts):
         try:
-            for entry in _expand(root, declaration, paths, is_allowed):
-                if entry.kind != "mcp" and entry.path in stored and stored[entry.path].size:
-                    entry = _as_copy(entry, originals.get(stored[entry.path].sha256, []))
+            for entry in map(copies.exact, _expand(root, declaration, paths, is_allowed)):
                 first = entries.setdefault((entry.path, entry.kind), entry)
                 if declaration.kind == "notes" and not first.declaration.kind:  # declared notes stay notes
                     entries[entry.path, entry.kind] = entry
@@ -77,8 +80,17 @@ def find_artifacts(
     left_out = [
         path for path in paths["."] if path not in served and (path not in stored or stored[path].size)
     ]
-    found = sort_prose(root, list(entries.values()), [file.path for file in raw_files])
-    return Discovery(found, problems, left_out)
+    names = [file.path for file in raw_files]
+    found = sort_prose(root, copies.near(list(entries.values())), names)
+    if not any(entry.kind == "mcp" for entry in found):
+        return Discovery(found, problems, left_out)
+
+    # A server can open all of /out, so what is left out is judged as if it were served.
+    unlisted = map(copies.exact, _expand(root, Artifact(path="."), {".": left_out}, is_allowed))
+    within_reach = sort_prose(root, copies.near([*entries.values(), *unlisted]), names)
+    copied = {file for entry in within_reach for file in entry.copy_of}
+    copied.update(file for entry in found if entry.kind == "mcp" for file in copies.same_bytes(entry.path))
+    return Discovery(found, problems, left_out, frozenset(copied))
 
 
 def _place(declaration: Artifact) -> str:
@@ -177,17 +189,3 @@ def _looks_like(form: str, path: Path) -> bool:
     except (ValueError, RecursionError):
         return False
     return isinstance(first, dict) and any(isinstance(first.get(key), str) for key in TEXT_KEYS)
-
-
-def _as_copy(entry: FoundArtifact, originals: list[str]) -> FoundArtifact:
-    """Mark an artifact that is a copy of a raw file. Using it is a fallback, and it is never notes."""
-    if not originals:
-        return entry
-    named = [
-        path
-        for path in originals
-        if path in entry.declaration.sources or f"/{entry.path}".endswith(f"/{path}")
-    ]
-    keeps_its_kind = entry.kind == "sql" or (entry.kind, entry.format) == ("documents", "text")
-    kind: ArtifactKind = entry.kind if keeps_its_kind else "files"
-    return replace(entry, kind=kind, copy_of=tuple(named or originals))

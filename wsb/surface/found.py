@@ -15,4 +15,4 @@ class FoundArtifact:
     declaration: Artifact
     embedder: str | None = None
     copy_of: tuple[str, ...] = ()
-    """The raw files that have the same bytes."""
+    """The raw files that it is a copy of, to the byte or nearly."""

@@ -72,7 +72,7 @@ def _as_declared(entries: Sequence[FoundArtifact]) -> list[FoundArtifact]:
 def _converted(root: Path, entries: Sequence[FoundArtifact], originals: Collection[str]) -> set[str]:
     """Pick the files that are a raw file's text. One short `notes.md` beside `notes.docx` is not."""
     named = [entry for entry in entries if entry.path in originals]
-    is_chance = all(map(_is_named_as_map, named)) and fit_in_notes(root, named)
+    is_chance = all(map(is_named_as_map, named)) and fit_in_notes(root, named)
     return set() if is_chance else {entry.path for entry in named}
 
 
@@ -81,10 +81,10 @@ def _notes_among(root: Path, markdown: Sequence[FoundArtifact], converted: set[s
     short = [entry for entry in markdown if fit_in_notes(root, [entry])]
     long = {entry.path for entry in markdown}.difference(entry.path for entry in short)
     folders = {_folder(path) for path in converted | long} - {""}
-    apart = [entry for entry in short if _is_named_as_map(entry) or _folder(entry.path) not in folders]
-    maps = list(filter(_is_named_as_map, short))
+    apart = [entry for entry in short if is_named_as_map(entry) or _folder(entry.path) not in folders]
+    maps = list(filter(is_named_as_map, short))
     on_top = [entry for entry in apart if not _folder(entry.path)]
-    choices = (apart, on_top, maps, list(filter(_is_named_as_map, on_top)))
+    choices = (apart, on_top, maps, list(filter(is_named_as_map, on_top)))
     fitting = next((choice for choice in choices if choice and fit_in_notes(root, choice)), [])
     # A map with sources is shown only to the questions about their workspace, so many have room.
     return {entry.path for entry in fitting + [entry for entry in maps if entry.declaration.sources]}
@@ -92,10 +92,10 @@ def _notes_among(root: Path, markdown: Sequence[FoundArtifact], converted: set[s
 
 def _stays_notes(entry: FoundArtifact, notes: set[str], markdown: Sequence[FoundArtifact]) -> bool:
     """Whether it is only notes. Beside long files, a short one may be one of them, so it is searched too."""
-    return entry.path in notes and (len(notes) == len(markdown) or _is_named_as_map(entry))
+    return entry.path in notes and (len(notes) == len(markdown) or is_named_as_map(entry))
 
 
-def _is_named_as_map(entry: FoundArtifact) -> bool:
+def is_named_as_map(entry: FoundArtifact) -> bool:
     return PurePosixPath(entry.path).stem.lower() in _NAMES_OF_MAPS
 
 

@@ -170,9 +170,10 @@ def open_surface(
     provider's vectors is searched by its words.
     """
     root = _folder(artifacts_dir)
-    if workspace is not None and not files:
-        files = freeze(_folder(workspace)).files
-    entries, problems, _ = find_artifacts(root, files, partial(_is_allowed, embedders))
+    raw = None if workspace is None else _folder(workspace)
+    if raw and not files:
+        files = freeze(raw).files
+    entries, problems, *_ = find_artifacts(root, files, partial(_is_allowed, embedders), raw)
     if problems:
         raise ArtifactError(problems[0])
     with open_found(root, entries, workspace, files, fallback, {}) as surface:
@@ -207,7 +208,7 @@ def _is_allowed(embedders: Sequence[str], name: str) -> bool:
 def check_artifacts(artifacts_dir: str | PathLike[str], *, embedders: Sequence[str] = ()) -> list[str]:
     """List the problems that would stop `open_surface`, one line each."""
     root = _folder(artifacts_dir)
-    entries, problems, _ = find_artifacts(root, (), partial(_is_allowed, embedders))
+    entries, problems, *_ = find_artifacts(root, (), partial(_is_allowed, embedders))
     return problems + problems_on_opening(root, entries, {})
 
 

@@ -30,7 +30,7 @@ class LiveToolbox:
     static: Toolbox
     keepers: Mapping[str, Keeper]  # by the name of each own tool
     raw_names: RawNames
-    copied: Collection[str]  # the raw files of which the artifacts hold an exact copy
+    copied: Collection[str]  # the raw files of which the artifacts hold a copy
     fallback: Fallback
     _lean: Toolbox | None = None  # `static`, as the model Worker gets it
 
