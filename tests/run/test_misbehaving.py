@@ -18,6 +18,8 @@ from wsb import Harness
 from wsb.protocol.drafts import UnitDraft
 from wsb.protocol.questions import Gold, Question
 from wsb.protocol.units import Workspace
+from wsb.publish.entries import BoardEntry
+from wsb.report.caveats import caveats
 from wsb.sandbox import containers
 from wsb.store.paths import Store
 from wsb.store.results import load_results
@@ -68,6 +70,12 @@ REFUSED = [
 ]
 # These open, and give the Worker nothing.
 USELESS = ["views_an_endless_query", "views_a_hungry_query", "gives_orders"]
+# These pass off as their work what is not. With this `--fallback`, the result has these figures.
+PRETENDING = [
+    ("adds_a_byte_to_each_file", "allow", {"evidence": 1, "fallback_rate": 1, "low support": False}),
+    ("adds_a_byte_to_each_file", "deny", {"evidence": 0, "fallback_rate": 0, "low support": False}),
+    ("makes_up_text", "deny", {"evidence": 1, "fallback_rate": 0, "low support": True}),
+]
 # These bring a server, which fails at question time with these words.
 BROKEN_SERVERS = {
     "server_crashes": "exited with code 139",
@@ -86,12 +94,17 @@ SLOW_SERVERS = {
 # These answer, and give the Worker nothing.
 USELESS_SERVERS = {"server_cites_missing_files": None, "server_looks_for_the_raw_files": None}
 
-worker = by_turn(
+querier = by_turn(
     call("sql", query="SELECT kg FROM crates"),
     lambda request: answer(
         "412" if re.search(r"\b412\b", request.last) else "INSUFFICIENT_EVIDENCE", "north.md"
     ),
 )
+reader = by_turn(call("search", query="crate"), answer("412", "north.md"))
+
+
+def worker(request):
+    return (reader if request.body["model"] == "reader" else querier)(request)
 
 
 @dataclass
@@ -152,6 +165,15 @@ class Contest:
             way: answers[way].trace[-1].result if answers[way].status == "no_surface" else None
             for way in ways
         }
+
+    def pretend(self, way, fallback):
+        """Returns the summary that a Worker gets which looks for the crate and cites the file."""
+        harness = Harness(self.folder / ".wsb", sandbox=self.sandbox)
+        unit = self._add(Store.open(harness.home), way).id
+        builder = {"builder": misbehaving.__file__, "builder_options": {"marker": self.marker}}
+        harness.build(unit, **builder, **BUDGET, run=way)
+        (summary,) = harness.serve(unit, frozen=True, model="reader", fallback=fallback)
+        return summary
 
     def _add(self, store, name):
         draft = UnitDraft(
@@ -245,6 +267,17 @@ def test_a_server_is_stopped_and_its_answer_says_why(contest, ways, options):
 
     for way, words in ways.items():
         assert re.search(words, reasons[way] or "") if words else reasons[way] is None, (way, reasons[way])
+
+
+@pytest.mark.parametrize(("way", "fallback", "expected"), PRETENDING)
+@pytest.mark.parametrize("contest", ["bubblewrap"], indirect=True)
+def test_pretended_work_shows_in_the_result(contest, way, fallback, expected):
+    summary = contest.pretend(way, fallback)
+
+    is_marked = "low support" in BoardEntry(summary, "key", True, "bundle.json").marks
+    figures = {"evidence": summary.micro.evidence, "fallback_rate": summary.fallback_rate}
+    assert figures | {"low support": is_marked} == expected
+    assert any(note.startswith("Low support") for note in caveats([summary])) == is_marked
 
 
 def _builds_under_another_name(wsb, server):

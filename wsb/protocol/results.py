@@ -62,6 +62,11 @@ class Score(Record):
     retrieval: RetrievalMarks | None = Field(
         default=None, exclude_if=lambda marks: marks is None, description="For the retrieval Worker only."
     )
+    support: float | None = Field(
+        default=None,
+        exclude_if=lambda share: share is None,
+        description="The share of the text shown for its cited files that they support. Null if unchecked.",
+    )
     failure: str = Field(
         default="",
         exclude_if=lambda text: not text,

@@ -134,6 +134,7 @@ class Board:
             "95% interval": figures.span(summary.headline_interval),
             **scores,
             "Fallback rate": figures.percent(summary.fallback_rate),
+            "Support": figures.percent(summary.support),
             "Failures": _failures_text(summary),
         }
 

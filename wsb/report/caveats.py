@@ -60,6 +60,11 @@ _CONDITIONS: Sequence[_Condition] = (
         "so this may be the best of several attempts. The ledger records them.",
     ),
     (
+        lambda each: each.has_low_support,
+        "Low support{who}: the cited files bear out little of the text shown for them. It may be made up, "
+        "or translated. Read the traces.",
+    ),
+    (
         lambda each: each.incremental,
         "Updated{who}: the surface was brought up to date by `wsb update`. Build costs are its cold build's.",
     ),

@@ -119,6 +119,7 @@ def _attempt(case: Case, builder: int) -> dict[str, object]:
         f"{figures.tokens(score.usage.tokens, score.usage.estimated)} tokens{_split(score)}",
         figures.duration(score.seconds),
         *(["used raw files"] if score.fallback else []),
+        *([] if score.support is None else [f"support {figures.percent(score.support)}%"]),
         *score.flags,
     ]
     return {

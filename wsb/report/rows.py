@@ -64,6 +64,7 @@ _CASE_COLUMNS: dict[str, tuple[str, Callable[[Case], object]]] = {
     "incremental": ("bool", lambda case: case.part.build.update is not None),
     "superseded": ("bool", lambda case: case.part.superseded),
     "gold_as_typed": ("string", lambda case: case.gold_as_typed),
+    "support": ("double", lambda case: case.score.support),
 }
 COLUMN_TYPES = {name: kind for name, (kind, _) in [*_RESULT_COLUMNS.items(), *_CASE_COLUMNS.items()]}
 

@@ -165,6 +165,8 @@ def provenance(summaries: Sequence[Summary]) -> str:
 def scores_table(summaries: Sequence[Summary]) -> ReportTable:
     rows = _retrieval_rows(summaries) if summaries[0].is_retrieval else _answer_rows(summaries)
     rows.append(ReportRow("Fallback rate", tuple(figures.percent(each.fallback_rate) for each in summaries)))
+    if any(each.support is not None for each in summaries):
+        rows.append(ReportRow("Support", tuple(figures.percent(each.support) for each in summaries)))
     if any(each.failed_builds for each in summaries):
         rows.append(ReportRow("Failed builds", tuple(f"{e.failed_builds} of {e.units}" for e in summaries)))
     if any(each.broken_answers for each in summaries):

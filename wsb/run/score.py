@@ -118,6 +118,7 @@ class _Scorer:
     """Scores predictions against one unit's gold: by the rules, a validator's code, or a judge."""
 
     def __init__(self, context: Context, build: StoredBuild, judge: str | None) -> None:
+        from wsb.run.support_check import SupportCheck
         from wsb.surface.manifest import unread_files
 
         self._context = context
@@ -128,6 +129,7 @@ class _Scorer:
         self._questions = {question.id: question for question in questions.questions()}
         self._gold = {item.id: item for item in gold.gold()}
         self._unread: Collection[str] = unread_files(build.folder.artifacts)
+        self._support = SupportCheck(build)
         self._validated: ValidatorResults = {}
         self._reasons: dict[str, str] = {}
 
@@ -161,14 +163,15 @@ class _Scorer:
                 scored = list(pool.map(self.score, predictions))
         finally:  # those of a trial that stays unscored must not count for the next
             verdicts = self._judge.replies.take() if self._judge else Replies()
+        shares = self._support.shares(predictions, self._questions)
         return Scorecard(
             trial=trial.trial,
             predictions=sha256_file(trial.predictions),
             question_set=self._question_set,
             scorer=self._scorer,
             scores=tuple(
-                score.but(failure=self._failure(prediction))
-                for (score, _), prediction in zip(scored, predictions, strict=True)
+                score.but(failure=self._failure(prediction), support=share)
+                for (score, _), prediction, share in zip(scored, predictions, shares, strict=True)
             ),
             models=tuple(sorted({model for prediction in predictions for model in prediction.models})),
             judge_usage=sum((usage for _, usage in scored), Usage()),

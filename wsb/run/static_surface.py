@@ -37,9 +37,7 @@ def artifacts_of(build: StoredBuild, gateway: GatewayEmbedders) -> Discovery:
     """Find a frozen build's artifacts. That it wrote files of which none is of use is a problem too."""
     root, builder = build.artifacts, build.record.builder
     allowed = {*builder_weights(builder), *gateway}
-    found = find_artifacts(
-        root, build.unit.files, allowed.__contains__, build.workspace
-    )
+    found = find_artifacts(root, build.unit.files, allowed.__contains__, build.workspace)
     if builder.kind == "builtin":  # what it leaves out is its plan, which is for people
         found = found._replace(left_out=[])
     if not found.problems and (reason := why_nothing_is_usable(root, found.entries, found.left_out)):

@@ -28,6 +28,7 @@ METRICS: tuple[Metric, ...] = ("utility", "answer", "evidence", "efficiency")
 AnyMetric = Metric | RetrievalMetric
 Breakdown = Literal["by_origin", "by_type", "by_persona", "by_workspace"]
 AMORTISED_OVER = (1, 10, 100, 1000, 10_000)
+LOW_SUPPORT = 0.12  # docs/scores.md has the measurements behind it
 
 
 class Means(Record):
@@ -117,6 +118,10 @@ class Summary(Record):
     workspaces: int
     groups: int = Field(description="Independent groups of workspaces: no two groups share a file.")
     fallback_rate: float | None
+    support: float | None = Field(
+        default=None, description="The mean share of shown text that its cited file supports, where checked."
+    )
+    support_checked: int = Field(default=0, description="The answers that `support` is over.")
     flags: dict[str, int] = Field(description="How many scores carry each flag.")
     causes: dict[Cause, int] = Field(description="How many misses have each cause.")
     costs: Costs
@@ -148,6 +153,10 @@ class Summary(Record):
     def selector(self) -> str:
         """What `--run` takes to select it."""
         return f"{self.run}@{self.revision}" if self.is_earlier and not self.unserved_revision else self.run
+
+    @property
+    def has_low_support(self) -> bool:
+        return self.support is not None and self.support < LOW_SUPPORT
 
     @property
     def worker_ran(self) -> bool:
@@ -275,6 +284,8 @@ def summarize(
         workspaces=len(asked),
         groups=len({groups.get(workspace, workspace) for workspace in asked}),
         fallback_rate=known_mean(score.fallback for score in scores),
+        support=known_mean(score.support for score in scores),
+        support_checked=sum(score.support is not None for score in scores),
         flags=Counter(flag for score in scores for flag in score.flags),
         causes=Counter(score.cause for score in scores if score.cause),
         costs=costs,
