@@ -399,7 +399,11 @@ class Harness:
 
         if options.init == (submissions is not None):
             raise InputError("Give FILE and the folder of submissions, or FILE and --init to write the file.")
-        return run_challenge(self._store, file, submissions, options) if submissions else write_starter(file)
+        return (
+            run_challenge(self._writable_store, file, submissions, options)
+            if submissions
+            else write_starter(file)
+        )
 
     @command()
     def dab_export(self, run: str, file: Path) -> "Submission":
