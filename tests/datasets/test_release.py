@@ -101,6 +101,20 @@ def test_the_commits_of_main_are_recorded_and_change_no_version(harness, hub, lo
     assert versions(imported) == versions(unpinned)
 
 
+def test_a_board_names_the_commits_and_an_ignored_lock(store, hub, write, tmp_path):
+    write(f"{TASK_1}/notes.txt", "changed")
+    harness = Harness(store.home, sandbox="process")
+    harness.import_worksurface(ignore_lock=True)
+    harness.run(["task_1"], builders=["raw"], model=None)
+    harness.export("raw", tmp_path / "raw.json", scores_only=True)
+
+    board = harness.leaderboard([tmp_path / "raw.json"], markdown=tmp_path / "b.md", html=tmp_path / "b.html")
+
+    ((row,),) = board.boards
+    assert [(each.revision, each.tasks_revision) for each in row.releases] == [heads(hub)]
+    assert "lock ignored" in row.marks
+
+
 def test_the_flags_import_an_earlier_release_by_commit_or_tag(wsb, hub, write, tmp_path):
     first = heads(hub)
     hub.tags[QUESTIONS_DATASET, "v1"] = first[1]
