@@ -54,3 +54,9 @@ def test_its_bundle_verifies(wsb):
 
     assert verified["recomputed"]
     assert [result["worker"] for result in verified["results"]] == ["model", "offline"]
+
+
+def test_its_bundle_ranks(wsb):
+    boards = wsb("leaderboard", "bundle.json", "--json").json["boards"]
+
+    assert [[row["rank"] for row in board] for board in boards] == [[1], [None]]

@@ -140,7 +140,7 @@ def test_a_row_shows_what_it_was_allowed_what_it_cost_and_what_failed():
         revision=2,
         build={"usage": usage},
         score={"fallback": True, "flags": ("own_tools", "asked_again")},
-        summary={"failed_builds": 1, "broken_answers": 2},
+        summary={"failed_builds": 1, "broken_answers": 2, "worker_attempts": 3},
     )
 
     (board,) = boards_of([row])
@@ -149,7 +149,7 @@ def test_a_row_shows_what_it_was_allowed_what_it_cost_and_what_failed():
         "Fallback rate": "100.0",
         "Failures": "1 build, 2 answers",
         "Build cost": "4.0 s, 1,000 tokens, $3.00",
-        "Attempt": "revision 2, 2 answers replaced",
+        "Attempt": "revision 2, served 3 times, 2 answers replaced",
         "Budget": "30 min, 1,000,000 tokens",
         "Builder model": "m-1",
         "Own tools": "yes",

@@ -12,6 +12,7 @@ from wsb import Harness
 from wsb.protocol.builds import BuildBudget
 from wsb.protocol.errors import InputError, IntegrityError
 from wsb.protocol.outside import WORKER_FAILED
+from wsb.publish.entries import BoardEntry
 from wsb.publish.envelope import Envelope, read_private_key
 from wsb.publish.records import Bundle
 from wsb.publish.scores_only import read_scores, scores_statement
@@ -112,6 +113,16 @@ def test_what_an_outside_worker_said_and_each_slice_are_dropped():
     assert SECRET not in statement.model_dump_json()
     assert (public.summary.worker_failures, public.summary.right_within) == ({"": 2}, ())
     assert public.summary.micro == standing.summary.micro
+
+
+def test_low_support_and_a_second_serving_are_still_marked():
+    standing = standing_of(make_result("run", {"drive": [1, 0]}, score={"support": 0.01}), BuildBudget(), {})
+    served_twice = standing.but(summary=standing.summary.but(worker_attempts=2))
+
+    statement = scores_statement(Bundle.model_construct(wsb="1", signer="key"), [served_twice])
+
+    (public,) = read_scores(statement.model_dump_json().encode()).standings
+    assert BoardEntry(public.summary, "key", True, "run.json").marks == ["asked again", "low support"]
 
 
 def test_each_field_of_a_summary_that_can_hold_text_has_been_looked_at():

@@ -97,6 +97,8 @@ class Board:
             text += f" ({made} made)" if made > entry.attempt else ""
         else:
             text = f"revision {entry.attempt}"
+        if (servings := entry.summary.worker_attempts) > 1:
+            text += f", served {servings} times"
         again = entry.summary.flags.get(ASKED_AGAIN)
         return f"{text}, {figures.plural(again, 'answer')} replaced" if again else text
 
