@@ -4,7 +4,7 @@ from tests.support.artifacts import write
 from tests.support.scripted import answer, call
 
 QUIZ = {"Which word unlocks the cellar?": "quillwort", "Which word unlocks the attic?": "bladdernut"}
-TERMS = 'name = "spring"\nunits = ["house"]\nattempts = 2\nmodel = "scripted"\nfallback = "deny"\n'
+TERMS = 'name = "Spring Cup / 2"\nunits = ["house"]\nattempts = 2\nmodel = "scripted"\nfallback = "deny"\n'
 
 
 def builder(*rooms):

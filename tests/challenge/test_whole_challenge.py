@@ -66,7 +66,7 @@ def test_a_private_challenge_gives_a_board_that_anyone_can_rebuild_and_that_show
 
     outsider = Wsb(tmp_path_factory.mktemp("outsider"))
     copy = shutil.copytree(organiser.public, outsider.folder / "download")
-    outsider("leaderboard", *copy.glob("bundles/*"), "--key", copy / "signer.pem")
+    outsider("leaderboard", copy, "--key", copy / "signer.pem")
 
     for page in ("leaderboard.md", "leaderboard.html"):
         assert (outsider.folder / page).read_text() == (copy / page).read_text()

@@ -12,6 +12,7 @@ from wsb.challenge.report import DIGEST_SHOWN, ChallengeReport, ChallengeStarter
 from wsb.challenge.submissions import find_submissions
 from wsb.challenge.terms import differences, terms_of, units_of
 from wsb.options.challenge import ChallengeOptions
+from wsb.protocol.digests import key_of
 from wsb.protocol.errors import InputError
 from wsb.publish.signing import Signer
 from wsb.run.context import Context
@@ -39,7 +40,7 @@ def run_challenge(store: Store, path: Path, folder: Path, options: ChallengeOpti
         terms = terms_of(file, units, runner)
     context.private_challenge = terms.digest if terms.private else None
     submissions, ignored = find_submissions(folder, own=[path, options.out, store.home])
-    with store.lock("challenges", terms.name), scratch_folder() as scratch:
+    with store.lock("challenges", key_of(terms.name)), scratch_folder() as scratch:
         history = History.of(store, terms)
         namesakes = [
             each for each in History.all_named(store, terms.name) if each.terms.digest != terms.digest

@@ -15,7 +15,7 @@ from wsb.options.base import Flag, checked_value
 from wsb.options.challenge import ChallengeOptions
 from wsb.options.commands import RunOptions
 from wsb.protocol.errors import InputError
-from wsb.store.paths import checked_name
+from wsb.store.paths import LONGEST_NAME
 
 LARGEST_FILE = 10**6
 STARTER = Path(__file__).with_name("starter.toml")
@@ -49,7 +49,9 @@ def read_challenge(path: Path, options: ChallengeOptions) -> ChallengeFile:
         for key, example in (("name", '"spring"'), ("units", '["demo"]')):
             if not values.get(key):
                 raise InputError(f"`{key}` is missing or empty. Give it as: {key} = {example}")
-        checked_name(values["name"], "challenge in `name`")
+        values["name"] = " ".join(values["name"].split())
+        if not (0 < len(values["name"]) <= LONGEST_NAME and values["name"].isprintable()):
+            raise InputError(f"`name` takes 1 to {LONGEST_NAME} printable characters.")
     shared = {name: value for name, value in vars(options).items() if hasattr(RunOptions, name)}
     return _with_paths_from(path.parent, ChallengeFile(**values, **shared))
 
