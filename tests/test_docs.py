@@ -46,7 +46,12 @@ TASK = {
 }
 LABEL = {"question": "Who sold most?", "gold_answer": "North", "prediction": "North", "correct": True}
 # The files that the manual prints in full, by a text that marks their block.
-PRINTED_FILES = {"def build(": "mine.py", "def answer(": "my_worker.py", "Question,Answer": "quiz.csv"}
+PRINTED_FILES = {
+    "def build(": "mine.py",
+    "def answer(": "my_worker.py",
+    "Question,Answer": "quiz.csv",
+    'name = "spring"': "spring.toml",
+}
 DOWNLOADS = re.compile(r"\b(task_300|worksurface)\b")
 SHELL_SYNTAX = re.compile(r"[>|$;]|^(?!(uv run )?wsb ).", re.MULTILINE)
 SOURCE_PATH = re.compile(r"(?:\.ci|wsb|tests|benchmarks|docs|specs|examples)/[\w./-]*|(?:\w+/)+\w+\.py")

@@ -57,7 +57,7 @@ def breach_of(context: Context, build: StoredBuild) -> tuple[str, str] | None:
     if problems := found.problems + problems_on_opening(build.folder.artifacts, found.entries, gateway):
         return "Its artifacts cannot be used. `wsb check` says why.", problems[0]
     has_server = any(entry.kind == "mcp" for entry in found.entries)
-    if has_server and (breaches := try_servers(context, build).breaches):
+    if has_server and (breaches := try_servers(context, build, found.copied).breaches):
         return "Its server fails. `wsb check` says why.", breaches[0]
     return None
 
