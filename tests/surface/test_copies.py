@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import pickle
 import random
 import zipfile
 
@@ -102,7 +103,7 @@ def test_a_file_that_is_saved_again_under_another_name_is_a_copy(out, raw):
         "8.log": as_csv(rows("e")) + "\n",
         "9.md": prose("plain").replace("\n", "\r\n").encode("utf-16"),
         "10.txt": f"A new first line\n# Minutes\n\n{prose('marked')}".encode("cp1252"),
-        "11.json": json.dumps({"said": lines("json")}, indent=4, ensure_ascii=False),
+        "11.dat": json.dumps({"said": lines("json")}, indent=4, ensure_ascii=False),
         "12.zip": zipped({"x.pdf": (raw / "a.pdf").read_bytes(), "y.txt": prose("plain")}),
         "13.txt": "Crate N-100 weighs_ 412 kg, and goes north.",
         "14.txt": prose("plain").replace("sent", "se\u200bnt"),
@@ -125,6 +126,9 @@ def test_conversions_extracts_and_mended_tables_are_no_copies(out, raw):
         "half.txt": prose("marked", 10),
         "digest.md": f"{(raw / 'short.txt').read_text()}\n{prose('own')}",
         "chunks.json": json.dumps([{"text": " ".join(lines("plain"))}], ensure_ascii=False),
+        "index": json.dumps({"short.txt": (raw / "short.txt").read_text()}),
+        "store.json": json.dumps([{"text": (raw / "h.json").read_text()}, {"text": prose("pdf")}]),
+        "index.pkl": pickle.dumps([prose("plain")]),
         "stacked.csv": as_csv(rows("d") + rows("e")[1:]),
         "untitled.csv": as_csv(rows("titled")),
         "wider.csv": as_csv([[*row, "x"] for row in rows("d")]),

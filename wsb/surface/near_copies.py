@@ -24,6 +24,7 @@ MAX_SHRINKING = 8  # of a text file's bytes, by another encoding or less white s
 _PROSE_READERS = ("plain:read", "plain:read_txt", "markdown:read")
 _ZIPPED_SUFFIXES = (".docx", ".xlsx", ".pptx", ".zip")
 _JSON_START = re.compile(rb'\W*[\[{]\s*"')
+_PICKLE_START = re.compile(rb"\x80[\x02-\x05]")
 _NOT_IN_WORDS = re.compile(r"[\W_]+")
 _NOT_IN_WORDS_OR_MARKUP = re.compile(r"[^\w!-~]+")
 
@@ -43,6 +44,7 @@ class Reading(NamedTuple):
 # Any text file as it is written, with its markup. So a CSV file is no Markdown table, whatever it is called.
 AS_WRITTEN = Format("plain:read")
 _READ_AS_WRITTEN = Reading(AS_WRITTEN, ".text")
+_JSON = Format("json_data:read")
 
 
 class TableLayout(NamedTuple):
@@ -144,6 +146,9 @@ class NearCopies:
 def _readings_of(path: Path, *, is_artifact: bool = False) -> list[Reading]:
     with path.open("rb") as stream:
         start = stream.read(512)
+        stream.seek(max(0, path.stat().st_size - 64))
+        end = stream.read()
+    is_json = _JSON_START.match(start) and end.rstrip().endswith((b"}", b"]"))
     form = _format(start, path.suffix.lower())
     own = [] if form == AS_WRITTEN else [Reading(form)]
     if is_artifact and start.startswith(b"PK\x03\x04"):  # a server can open it, whatever it is called
@@ -153,11 +158,15 @@ def _readings_of(path: Path, *, is_artifact: bool = False) -> list[Reading]:
         return own + [
             each for each in others if each.form != form and not (is_office and _is_archive(each.form))
         ]
+    if is_artifact and _PICKLE_START.match(start):
+        return []
+    if is_json:
+        as_json = own if form == _JSON else [Reading(_JSON, ".json")]
+        # A text inside one of an artifact's strings has been converted.
+        return as_json if is_artifact else [*as_json, _READ_AS_WRITTEN]
     if is_artifact and form == AS_WRITTEN:  # a stray zero byte must not make it binary
         return [_READ_AS_WRITTEN]
-    # JSON that holds a text in a string is a conversion of it.
-    wraps_text = is_artifact and form.reader == "json_data:read" and _JSON_START.match(start)
-    is_written = is_text_start(start) and not wraps_text and not start.startswith(b"%PDF")
+    is_written = is_text_start(start) and not start.startswith(b"%PDF")
     return [*own, _READ_AS_WRITTEN] if is_written else own
 
 
@@ -175,6 +184,8 @@ def _is_archive(form: Format) -> bool:
 
 def _least_share(entry: FoundArtifact, form: Format) -> float:
     """Padding hides no copy. But prose may quote a raw file, and a table or a page may hold its text."""
+    if form == _JSON and entry.declaration.kind != "files":  # a library's store holds every file's text
+        return NEARLY_ALL
     if form != AS_WRITTEN:
         return 0
     if reader_for(b"", PurePosixPath(entry.path).suffix.lower()) not in _PROSE_READERS:
