@@ -5,14 +5,25 @@ import pytest
 from tests.support.gateway import connected
 from tests.support.jobs import Ran, python_job
 from tests.support.needs import need_sandbox
+from tests.support.podman import PODMAN, podman_service
 from tests.support.scripted import ScriptedServer
 from wsb.sandbox.choice import NAMES, backend
 from wsb.sandbox.gateway.gateway import Gateway
 
 
-@pytest.fixture(params=NAMES)
-def sandbox(request):
-    return backend(need_sandbox(request.param))
+@pytest.fixture(scope="session")
+def podman_socket():
+    with podman_service() as socket:
+        yield socket
+
+
+@pytest.fixture(params=[*NAMES, PODMAN])
+def sandbox(request, monkeypatch):
+    """A test narrows the choice with `only_on`."""
+    if request.param != "podman":
+        return backend(need_sandbox(request.param))
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{request.getfixturevalue('podman_socket')}")
+    return backend("docker")
 
 
 @pytest.fixture

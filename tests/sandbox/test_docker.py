@@ -1,4 +1,4 @@
-"""What only Docker has: strangers' images, archives, labels and the choice of a daemon."""
+"""What only container engines have: strangers' images, archives, labels and the choice of a daemon."""
 
 import gzip
 import hashlib
@@ -11,6 +11,7 @@ import pytest
 from tests.support.images import busybox_image, docker, shell_image
 from tests.support.jobs import Ran, python_job
 from tests.support.needs import need_sandbox
+from tests.support.podman import PODMAN, only_on
 from tests.support.scripted import ScriptedServer
 from wsb.protocol.builds import BuildBudget
 from wsb.protocol.errors import InputError
@@ -22,10 +23,7 @@ from wsb.sandbox.images import image_id
 from wsb.sandbox.job import Job
 from wsb.sandbox.scratch import scratch_folder
 
-
-@pytest.fixture
-def sandbox():
-    return backend(need_sandbox("docker"))
+on_both_engines = only_on("docker", PODMAN)
 
 
 @pytest.fixture
@@ -38,6 +36,7 @@ def run_image(sandbox, tmp_path):
     return run
 
 
+@on_both_engines
 def test_an_images_own_settings_loosen_nothing(run_image, tmp_path):
     script = """
         echo "user $(id -u) writes to $WSB_OUT with $KEPT $(cat /spec/*)"
@@ -68,6 +67,7 @@ def test_an_images_own_settings_loosen_nothing(run_image, tmp_path):
     ]
 
 
+@on_both_engines
 def test_an_image_with_nothing_but_a_shell_reaches_the_gateway_and_no_other_network(run_image):
     body = json.dumps({"messages": [{"role": "user", "content": "Hello"}]})
     script = f"ls /sys/class/net; wget -q -O - --post-data '{body}' $OPENAI_BASE_URL/chat/completions"
@@ -81,6 +81,7 @@ def test_an_image_with_nothing_but_a_shell_reaches_the_gateway_and_no_other_netw
     assert json.loads(reply)["choices"][0]["message"]["content"] == "Good morning"
 
 
+@on_both_engines
 def test_neither_stream_breaks_into_a_line_of_the_other(run_image):
     script = "printf 'read '; sleep 0.2; echo warning >&2; sleep 0.2; echo all"
 
@@ -89,6 +90,7 @@ def test_neither_stream_breaks_into_a_line_of_the_other(run_image):
     assert sorted(ran.printed.splitlines()) == ["read all", "warning"]
 
 
+@on_both_engines
 def test_an_image_that_cannot_start_fails_alone(run_image, tmp_path):
     (tmp_path / "workspace").mkdir()
 
@@ -99,6 +101,7 @@ def test_an_image_that_cannot_start_fails_alone(run_image, tmp_path):
     assert "could not be started" in ran.printed
 
 
+@on_both_engines
 def test_an_archive_is_pinned_by_id_and_takes_over_no_tag(sandbox, tmp_path):
     archive = tmp_path / "team one.tar.gz"
     with shell_image("echo submitted") as tag, shell_image("echo rival") as rival:
@@ -115,6 +118,7 @@ def test_an_archive_is_pinned_by_id_and_takes_over_no_tag(sandbox, tmp_path):
         docker("rmi", submitted)
 
 
+@on_both_engines
 def test_a_reference_that_cannot_run_is_explained(sandbox, tmp_path):
     (tmp_path / "notes.tar").write_text("not an archive")
 
@@ -133,6 +137,7 @@ def test_other_backends_refuse_an_image(tmp_path):
         backend("process").run(Job((), tmp_path, tmp_path / "log", image="any"))
 
 
+@on_both_engines
 def test_clean_removes_only_our_containers_whose_owner_is_dead(sandbox, tmp_path):
     def create(owner, scratch):
         labels = [
@@ -154,6 +159,7 @@ def test_clean_removes_only_our_containers_whose_owner_is_dead(sandbox, tmp_path
     assert set(kept) <= set(left)
 
 
+@on_both_engines
 def test_the_daemon_counts_processes_that_the_host_cannot_see(sandbox, tmp_path, monkeypatch):
     monkeypatch.setattr(containers, "_is_visible", lambda container, pid: False)
     source = "for _ in range(30): subprocess.Popen(['sleep', '60'])\ntime.sleep(60)"

@@ -47,6 +47,31 @@ def test_a_job_reaches_the_model_and_never_the_key(run):
     assert (ran.outcome.usage.tokens, ran.outcome.usage.calls) == (15, 1)
 
 
+def test_a_job_makes_large_calls_at_once_beside_connections_that_stall(run):
+    source = """
+        import socket, urllib.parse, urllib.request
+        from concurrent.futures import ThreadPoolExecutor
+        url = os.environ["OPENAI_BASE_URL"]
+        stalled = [socket.create_connection(("127.0.0.1", urllib.parse.urlsplit(url).port)) for _ in range(3)]
+        def echoes(number):
+            text = f"{number} " * 300_000
+            body = json.dumps({"messages": [{"role": "user", "content": text}]}).encode()
+            reply = json.load(urllib.request.urlopen(url + "/chat/completions", body))
+            return reply["choices"][0]["message"]["content"] == text
+        report(list(ThreadPoolExecutor(4).map(echoes, range(4))))
+    """
+    together = threading.Barrier(4, timeout=50)
+
+    def echo(request):
+        together.wait()
+        return say(request.body["messages"][0]["content"], usage=(1, 1))
+
+    with ScriptedServer(echo) as server:
+        ran = run(source, gateway=Gateway(server.chat(), tokens=10**8, scope="test"))
+
+    assert ran.report == [True] * 4
+
+
 def test_a_job_that_spends_its_tokens_is_stopped_even_if_the_server_counts_none(run):
     source = f"{ASK}try:\n  for _ in range(100): ask()\nexcept OSError: time.sleep(60)"
     with ScriptedServer(say("word " * 40, usage=(0, 0))) as server:

@@ -13,9 +13,9 @@ from pathlib import Path
 import pytest
 
 from tests.support.images import shell_image
-from tests.support.needs import CHECKOUT, need_sandbox
+from tests.support.needs import CHECKOUT
+from tests.support.podman import PODMAN, only_on
 from tests.support.users import ORDINARY_USER, as_ordinary_user
-from wsb.sandbox.choice import backend
 
 HOST = """
 import json, sys
@@ -35,11 +35,6 @@ print(json.dumps([outcome.limit, log.read_text()]))
 """
 
 
-@pytest.fixture(params=["docker", "bubblewrap"])
-def sandbox(request):
-    return backend(need_sandbox(request.param))
-
-
 def run_host(command, sandbox, source, *hidden, folder, image=""):
     arguments = [sandbox, image, source, *hidden]
     done = subprocess.run([*command, "-c", HOST, *arguments], cwd=folder, capture_output=True, text=True)
@@ -47,6 +42,7 @@ def run_host(command, sandbox, source, *hidden, folder, image=""):
     return json.loads(done.stdout)
 
 
+@only_on("docker", "bubblewrap", PODMAN)
 def test_an_installed_copy_hides_its_questions_and_a_store_beside_it(sandbox, tmp_path):
     venv.create(tmp_path / "venv", symlinks=True)
     (packages,) = tmp_path.glob("venv/lib/*/site-packages")
@@ -78,6 +74,7 @@ def ordinary_python():
     return [*as_ordinary_user(), "env", "HOME=/nonexistent", sys.executable]
 
 
+@only_on("docker", "bubblewrap")
 def test_an_ordinary_user_can_measure_and_delete_what_a_job_locks_away(sandbox, open_folder):
     source = (
         "import os, time; print(os.getuid()); os.mkdir('/out/shut'); file = open('/out/shut/big', 'wb', 0);"

@@ -4,15 +4,10 @@ import os
 import socket
 from pathlib import Path
 
-import pytest
+from tests.support.needs import CHECKOUT
+from tests.support.podman import PODMAN, only_on
 
-from tests.support.needs import CHECKOUT, need_sandbox
-from wsb.sandbox.choice import backend
-
-
-@pytest.fixture(params=["docker", "bubblewrap"])
-def sandbox(request):
-    return backend(need_sandbox(request.param))
+pytestmark = only_on("docker", "bubblewrap", PODMAN)
 
 
 def test_a_job_is_not_root_and_cannot_become_it(run):
@@ -68,7 +63,17 @@ def test_a_job_can_write_only_to_out_and_to_memory(run, tmp_path):
                 pass
         report(writable)
         """,
-        *("/", "/workspace", "/spec", "/usr/lib", "/etc", "/dev", "/out", "/tmp", "/dev/shm"),
+        *(
+            "/",
+            "/workspace",
+            "/spec",
+            "/usr/lib",
+            "/etc",
+            "/dev",
+            "/out",
+            "/tmp",
+            "/dev/shm",
+        ),
         mounts={"/workspace": workspace},
         files={"/spec/unit.json": b"{}"},
     )
@@ -88,7 +93,7 @@ def test_a_job_sees_no_checkout_no_question_and_no_process_of_the_host(run, tmp_
         *secrets,
         CHECKOUT / "pyproject.toml",
         CHECKOUT / "tests",
-        Path("/etc/passwd"),
+        Path("/etc/profile"),
     )
 
     visible, processes = ran.report

@@ -33,12 +33,12 @@ def docker(*arguments, **options):
 
 def busybox_image():
     """A shell and the usual small tools."""
-    return _imported("busybox", _add_busybox)
+    return _imported("busybox", _add_busybox, os.environ.get("DOCKER_HOST"))
 
 
 def python_image():
     """The same, with Python, pip and the OpenAI client."""
-    return _imported("python", _add_python)
+    return _imported("python", _add_python, os.environ.get("DOCKER_HOST"))
 
 
 @contextmanager
@@ -68,7 +68,7 @@ def shell_image(script, *instructions):
 
 
 @functools.cache
-def _imported(name, fill):
+def _imported(name, fill, _engine):
     """Base images are kept between runs, under a tag that changes when their content would."""
     tag = (
         f"wsb-test-base:{name}-{key_of(Path(__file__).read_text(), sys.version, metadata.version('openai'))}"

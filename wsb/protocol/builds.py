@@ -95,6 +95,11 @@ class Build(Stored):
     reason: str = Field(default="", description="Why it is not frozen.")
     digest: Sha256 | None = None
     sandbox: str
+    engine: str | None = Field(
+        default=None,
+        exclude_if=lambda engine: engine is None,
+        description="The container engine of the `docker` sandbox, with its version.",
+    )
     isolated: bool
     post_release: bool = Field(
         description="Its cold build was made after the unit's questions were first released."

@@ -175,6 +175,7 @@ def _store_build(
         reason=reason,
         digest=hashes.digest if hashes else None,
         sandbox=task.backend,
+        engine=outcome.engine,
         isolated=backend(task.backend).isolated,
         post_release=_is_late(task),
         seconds=round(outcome.seconds, 3),

@@ -67,9 +67,8 @@ def diagnose(options: DoctorOptions) -> Diagnosis:
 
 def clean(store: Store, *, revisions: bool) -> Cleanup:
     """Remove only what we labelled or named, and nothing that a live command is using."""
-    removed = [
-        leftover for name in NAMES if not backend(name).problem() for leftover in backend(name).clean()
-    ]
+    present = [sandbox for sandbox in map(backend, NAMES) if sandbox.engine() or not sandbox.problem()]
+    removed = [leftover for sandbox in present for leftover in sandbox.clean()]
     for lock, folder in store.work_folders():
         if not store.is_locked(*lock):
             with store.lock(*lock):
@@ -83,6 +82,8 @@ def _sandbox(name: str) -> Capability:
     sandbox = backend(name)
     problem = sandbox.problem()
     detail = "isolated" if sandbox.isolated else "not isolated: for trusted code only"
+    if engine := sandbox.engine():
+        detail += f", in {engine}"
     return Capability("sandbox", name, problem is None, problem or detail)
 
 

@@ -76,7 +76,7 @@ def check_sandbox(builder: BuilderSpec, sandbox: str) -> None:
 def refuse_runtime_image(name: str, sandbox: str, image_flag: str) -> None:
     """Refuse a function's own packages where Docker does not run the Python that they were chosen for."""
     if sandbox == "docker":
-        from wsb.sandbox.daemon import runtime_image
+        from wsb.sandbox.runtime_image import runtime_image
 
         if image := runtime_image():
             raise InputError(

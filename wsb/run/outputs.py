@@ -30,6 +30,7 @@ _FROM_THE_RECORD = {
     "reason",
     "digest",
     "sandbox",
+    "engine",
     "isolated",
     "post_release",
     "seconds",
@@ -63,6 +64,7 @@ class BuildSummary:
     partly_read: Sequence[UnreadFile] = ()
     model: ModelUse | None = None
     work: BuilderWork | None = None
+    engine: str | None = None
 
     @classmethod
     def of(cls, build: StoredBuild) -> Self:

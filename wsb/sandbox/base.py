@@ -59,6 +59,10 @@ class Sandbox(ABC):
     def _started(self, job: Job, scratch: Path, log: JobLog) -> AbstractContextManager[RunningJob]:
         """Start the job. However the block ends, nothing of the job outlives it."""
 
+    def engine(self) -> str | None:
+        """Name the container engine that answers, with its version, whether or not it can run jobs."""
+        return None
+
     def clean(self) -> list[str]:
         """Remove what the jobs of a killed wsb left behind, and list what was removed."""
         return remove_abandoned()
@@ -90,7 +94,8 @@ class Sandbox(ABC):
         if limit and job.writes_out and output.exceeded_by(job.out, job.budget):
             output.empty(job.out)
         suspicion = None if limit else suspicion_of(job, exit_code, oom_kills_before, isolated=self.isolated)
-        return Outcome(exit_code, limit, seconds, job.gateway.usage if job.gateway else Usage(), suspicion)
+        usage = job.gateway.usage if job.gateway else Usage()
+        return Outcome(exit_code, limit, seconds, usage, suspicion, self.engine())
 
     def run_despite_faults(self, new_job: Callable[[], Job], *, is_ours: bool = False) -> Outcome:
         """Run a job, and start it afresh if the host seems to have ended it. See `wsb.sandbox.faults`."""

@@ -17,7 +17,10 @@ NAMES = tuple(_BACKENDS)
 
 # A watch or a notebook builds again and again, and a trial job can take longer than an update.
 SECONDS_A_TRIAL_HOLDS = 60
-_VARIABLES = ("PATH", "TMPDIR", "DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "WSB_RUNTIME_IMAGE")
+_VARIABLES = (
+    *("PATH", "TMPDIR", "WSB_RUNTIME_IMAGE", "WSB_BASE_IMAGE"),
+    *("DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "CONTAINER_HOST", "XDG_RUNTIME_DIR"),
+)
 _passed_until: dict[tuple[str | None, ...], float] = {}
 
 
@@ -32,7 +35,7 @@ def backend(name: str) -> Sandbox:
 def choose(name: str) -> Sandbox:
     """Return a sandbox that has lately passed a trial job. Only `auto` falls back from one to the next."""
     if name == "auto":
-        sandbox = next(sandbox for sandbox in map(backend, NAMES) if trial_problem(sandbox) is None)
+        sandbox = _first_that_works()
     else:
         sandbox = backend(name)
         if problem := trial_problem(sandbox):
@@ -42,6 +45,21 @@ def choose(name: str) -> Sandbox:
             "The process sandbox isolates nothing: the Builder can use your files and network, and its "
             "results are marked as not isolated. `wsb doctor` says how to get Docker or bubblewrap working."
         )
+    return sandbox
+
+
+def _first_that_works() -> Sandbox:
+    """Whoever runs a container engine expects isolation, so its fault never leads to `process`."""
+    engines_fault = None
+    for sandbox in map(backend, NAMES):
+        if (problem := trial_problem(sandbox)) is None:
+            break
+        if sandbox.engine():
+            engines_fault = problem
+    if engines_fault and not sandbox.isolated:
+        raise InputError(f"{engines_fault} For code that you trust, use --sandbox process.")
+    if engines_fault:
+        log.warning("%s The %s sandbox is used instead.", engines_fault, sandbox.name)
     return sandbox
 
 

@@ -1,13 +1,16 @@
-"""Connect to the Docker daemon, and provide the images in which Python jobs run."""
+"""Connect to Docker, or to Podman, which speaks the same API."""
 
 import functools
 import io
 import os
+import shutil
 import sys
 import tarfile
+import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import docker
 from docker.errors import APIError, DockerException, ImageNotFound
@@ -15,28 +18,47 @@ from docker.errors import APIError, DockerException, ImageNotFound
 from wsb.protocol.errors import InputError, WsbError
 
 EMPTY_IMAGE = "wsb-empty"
-RUNTIME_IMAGE = "worksurface-build"
+_SETTINGS = ("DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "CONTAINER_HOST", "XDG_RUNTIME_DIR")
+_CLIENT = {"timeout": 120, "max_pool_size": 64}
 _making_empty_image = threading.Lock()
 
 
 def client() -> docker.APIClient:
-    """Return a client for the daemon at DOCKER_HOST, or else for that of the active context."""
-    return _connect(*(os.environ.get(name) for name in ("DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG")))
+    """Return a client for the engine at DOCKER_HOST, or else that of the active context, or else Podman."""
+    return _connect(*map(os.environ.get, _SETTINGS))
 
 
 @functools.cache
 def _connect(*_settings: str | None) -> docker.APIClient:
     try:
-        return docker.from_env(timeout=120, max_pool_size=64).api
+        return docker.from_env(**_CLIENT).api
     except DockerException as error:
-        raise InputError(
-            f"Docker did not answer at {address()} ({_cause(error)}). "
-            "Start it, make sure that you may use its socket, or set DOCKER_HOST."
-        ) from None
+        problem = f"Docker did not answer at {_address()} ({_cause(error)})."
+    if not (os.environ.get("DOCKER_HOST") or os.environ.get("DOCKER_CONTEXT")):
+        for socket in _podman_sockets():
+            with suppress(DockerException):
+                return docker.APIClient(f"unix://{socket}", **_CLIENT)
+    remedy = "Start it, make sure that you may use its socket, or set DOCKER_HOST."
+    if shutil.which("podman"):
+        start = "podman machine start" if sys.platform == "darwin" else "systemctl --user start podman.socket"
+        remedy += f" For Podman, run `{start}`."
+    raise InputError(f"{problem} {remedy}")
 
 
-def address() -> str:
-    """Describe where the daemon is looked for, and which setting chose that place."""
+def _podman_sockets() -> list[Path]:
+    """List the sockets that exist among those of this user's Podman, on Linux and on macOS."""
+    if (host := os.environ.get("CONTAINER_HOST", "")).startswith("unix://"):
+        return [Path(host.removeprefix("unix://"))]
+    runtime = os.environ.get("XDG_RUNTIME_DIR") or f"/run/user/{os.getuid()}"
+    places = [Path(runtime, "podman/podman.sock")]
+    places += [Path("/run/podman/podman.sock")] if os.getuid() == 0 else []
+    if sys.platform == "darwin":
+        places += sorted(Path(tempfile.gettempdir()).glob("podman/*-api.sock"))
+    return [place for place in places if os.access(place, os.W_OK)]
+
+
+def _address() -> str:
+    """Describe where Docker is looked for, and which setting chose that place."""
     if host := os.environ.get("DOCKER_HOST"):
         return f"DOCKER_HOST={host}"
     try:
@@ -44,6 +66,11 @@ def address() -> str:
     except DockerException:
         context = None
     return f"{context.Host}, from the context {context.Name}" if context else "its default socket"
+
+
+def connected_address() -> str:
+    api = client()
+    return str(getattr(api.get_adapter(api.base_url), "socket_path", api.base_url))
 
 
 def _cause(error: BaseException) -> str:
@@ -60,17 +87,7 @@ def explained(what: str, kind: type[WsbError] = WsbError) -> Iterator[None]:
     try:
         yield
     except (DockerException, OSError) as error:
-        raise kind(f"Docker could not {what}: {_cause(error)}") from None
-
-
-@functools.cache
-def is_rootless() -> bool:
-    return any("rootless" in option for option in client().info().get("SecurityOptions") or ())
-
-
-def runtime_image() -> str | None:
-    """Name the image built from wsb's Dockerfile; None where the host's own Python can be mounted."""
-    return os.environ.get("WSB_RUNTIME_IMAGE") or (None if sys.platform == "linux" else RUNTIME_IMAGE)
+        raise kind(f"The container engine could not {what}: {_cause(error)}") from None
 
 
 def empty_image() -> str:

@@ -1,8 +1,9 @@
-"""The Docker sandbox, which runs each job in its own locked-down container."""
+"""The `docker` sandbox, which runs each job in its own locked-down container, on Docker or Podman."""
 
 import os
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -13,16 +14,21 @@ from docker.errors import APIError
 
 from wsb.protocol.builds import BuildBudget, Limit
 from wsb.protocol.errors import HostError, WsbError
-from wsb.sandbox import containers, daemon, output, runtime
+from wsb.sandbox import containers, daemon, output, podman, relay_container, runtime
 from wsb.sandbox.base import RunningJob, Sandbox
 from wsb.sandbox.client_variables import gateway_variables
 from wsb.sandbox.containers import Container
+from wsb.sandbox.engine import MEMORY_REMEDY, engine
+from wsb.sandbox.engine_trial import require_sound_engine
 from wsb.sandbox.job import OUT, Job
 from wsb.sandbox.logs import JobLog
 from wsb.sandbox.process_usage import Processes
+from wsb.sandbox.relay_container import RelayContainer
+from wsb.sandbox.runtime_image import built_runtime_image, named_image
 from wsb.sandbox.scratch import is_abandoned
+from wsb.sandbox.stopping import StoppedError
 from wsb.sandbox.supervisor import NOT_STARTED
-from wsb.sandbox.view import GATEWAY_FOLDER, RELAY, host_python_view, own_env, own_mounts, view_of
+from wsb.sandbox.view import GATEWAY_FOLDER, GATEWAY_SOCKET, host_python_view, own_env, own_mounts, view_of
 
 PACKAGE_IN_RUNTIME_IMAGE = "/opt/wsb/wsb"
 _HELPER_BUDGET = BuildBudget(memory=2**28)
@@ -36,17 +42,31 @@ class DockerSandbox(Sandbox):
 
     def problem(self) -> str | None:
         try:
-            daemon.client()
+            described = f"{engine()} answered at {daemon.connected_address()}"
         except WsbError as error:
             return str(error)
-        failure = self._trial_failure()
-        if failure is None:
+        try:
+            self._try()
+        except StoppedError:
+            raise
+        except (WsbError, OSError) as error:
+            return f"{described}, but cannot run jobs. {error}"
+        return None
+
+    def engine(self) -> str | None:
+        try:
+            return str(engine())
+        except WsbError:
             return None
-        if image := daemon.runtime_image():
-            remedy = f"Build the image from wsb's Dockerfile: docker build -t {image} ."
-        else:
-            remedy = "The daemon must see this machine's files, and Python must be readable by all users."
-        return f"Docker answered at {daemon.address()}, but a trial job failed: {failure}. {remedy}"
+
+    def _try(self) -> None:
+        with daemon.explained("look for the image of Python jobs", HostError):
+            image = built_runtime_image()
+        if failure := self._trial_failure():
+            if MEMORY_REMEDY not in failure:
+                failure = f"A trial job failed: {failure.rstrip('.')}. {_remedy(image)}"
+            raise HostError(failure)
+        require_sound_engine(self)
 
     def clean(self) -> list[str]:
         with daemon.explained("remove leftover containers", HostError):
@@ -65,10 +85,13 @@ class DockerSandbox(Sandbox):
             stack.callback(_remove_containers_of, scratch)
             if job.writes_out:
                 output.lend(job.out)
-                if daemon.is_rootless():
+                if engine().is_rootless:
                     job.out.chmod(0o777)
                 stack.callback(_claim_foreign_files, job.out, scratch)
-            container = Container(_request_with_relay(job, scratch), job.budget, job.stdio)
+            relay = _started_relay(job, scratch) if job.gateway else None
+            request = _request_beside(relay, job, scratch) if relay else _request(job, scratch)
+            kind = podman.PodmanContainer if engine().is_podman else Container
+            container = kind(request, job.budget, job.stdio)
             try:
                 container.start()
             except APIError as error:
@@ -77,9 +100,11 @@ class DockerSandbox(Sandbox):
                 log.append(f"The command could not be started: {error.explanation}\n".encode())
                 yield _NeverStarted()
                 return
-            log.follow(container.printed)
+            container.print_to(log)
             stack.callback(container.stop)
             yield container
+            if relay:
+                relay.raise_if_ended()
 
 
 class _NeverStarted:
@@ -96,32 +121,35 @@ class _NeverStarted:
         return NOT_STARTED
 
 
-def _request(job: Job, scratch: Path, *, has_out: bool = True) -> dict[str, Any]:
-    image = job.image or daemon.runtime_image()
+def _remedy(image: str | None) -> str:
+    if named_image():
+        return f"Unset WSB_RUNTIME_IMAGE, or build it from wsb's Dockerfile: docker build -t {image} ."
     if image:
-        # Mount the host's wsb over the image's copy, so that the code that runs is the code that was pinned.
-        code = {} if job.image else {PACKAGE_IN_RUNTIME_IMAGE: runtime.PACKAGE}
+        return f"The engine's machine must share {tempfile.gettempdir()} (TMPDIR) and the store."
+    return "The engine must see this machine's files, and Python must be readable by all users."
+
+
+def _request(job: Job, scratch: Path, *, has_out: bool = True) -> dict[str, Any]:
+    image = job.image or built_runtime_image()
+    if image:
+        # A named image may hold another wsb. The code that runs must be the code that was pinned.
+        code = {PACKAGE_IN_RUNTIME_IMAGE: runtime.PACKAGE} if named_image() and not job.image else {}
         view = view_of(code | own_mounts(job, scratch), own_env(job), job.hidden)
     else:
         image, view = daemon.empty_image(), host_python_view(job, scratch)
-    return containers.settings(image, job, view, has_out=has_out, scratch=scratch)
+    request = containers.settings(image, job, view, has_out=has_out, scratch=scratch)
+    return podman.adapted(request, scratch) if engine().is_podman else request
 
 
-def _request_with_relay(job: Job, scratch: Path) -> dict[str, Any]:
-    """Build the container request, and start a relay container if the job has a gateway.
+def _started_relay(job: Job, scratch: Path) -> RelayContainer:
+    request = _request(_helper(relay_container.COMMAND, job.out), scratch, has_out=False)
+    return RelayContainer(request, job.mounts[GATEWAY_FOLDER] / Path(GATEWAY_SOCKET).name)
 
-    The job shares the relay's loopback network, so its own image needs nothing from wsb.
-    """
-    if job.gateway is None:
-        return _request(job, scratch)
-    mounts = dict(job.mounts)
-    helper = replace(_helper(RELAY, job.out), mounts={GATEWAY_FOLDER: mounts.pop(GATEWAY_FOLDER)})
-    relay = Container(_request(helper, scratch, has_out=False), helper.budget)
-    relay.start()
-    url = next(relay.printed, b"").decode(errors="replace").strip()
-    if not url.startswith("http://"):
-        raise HostError(f"The relay to the model gateway did not start: {url}")
-    env = {**job.env, **gateway_variables(url, job.env)}
+
+def _request_beside(relay: RelayContainer, job: Job, scratch: Path) -> dict[str, Any]:
+    """The job shares the relay's loopback network, so its own image needs nothing from wsb."""
+    mounts = {target: source for target, source in job.mounts.items() if target != GATEWAY_FOLDER}
+    env = {**job.env, **gateway_variables(relay.url, job.env)}
     request = _request(replace(job, mounts=mounts, env=env), scratch)
     request["HostConfig"]["NetworkMode"] = f"container:{relay.id}"
     return request
@@ -130,12 +158,12 @@ def _request_with_relay(job: Job, scratch: Path) -> dict[str, Any]:
 def _claim_foreign_files(out: Path, scratch: Path) -> None:
     """Give the invoking user the output files that another user owns, using a root container.
 
-    That is all output under rootless Docker, and otherwise the folders made for a WORKDIR or VOLUME in /out.
+    That is all output under a rootless engine, and else the folders made for a WORKDIR or VOLUME in /out.
     """
     out.chmod(0o755)  # the job may have locked it
     if os.getuid() == 0 or all(path.lstat().st_uid == os.getuid() for path in out.iterdir()):
         return
-    invoking_user = "0:0" if daemon.is_rootless() else f"{os.getuid()}:{os.getgid()}"
+    invoking_user = "0:0" if engine().is_rootless else f"{os.getuid()}:{os.getgid()}"
     helper = _helper(["chown", "-RhP", invoking_user, OUT], out)
     request = _request(helper, scratch)
     request["User"] = "0:0"

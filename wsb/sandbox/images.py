@@ -53,7 +53,7 @@ def _load(archive: Path) -> str:
         with explained(f"load {archive}", InputError):
             replies = list(client().load_image(untagged, quiet=True))
     said = " ".join(reply.get("stream") or reply.get("error", "") for reply in replies)
-    if loaded := re.search(r"Loaded image ID: (sha256:[0-9a-f]{64})", said):
+    if loaded := re.search(r"Loaded image(?: ID)?: (sha256:[0-9a-f]{64})", said):
         return loaded[1]
     raise InputError(f"Docker could not load {archive}: {said.strip()}")
 

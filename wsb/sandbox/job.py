@@ -88,6 +88,7 @@ class Outcome:
     seconds: float
     usage: Usage = field(default_factory=Usage)
     suspicion: Suspicion | None = None
+    engine: str | None = None
 
     @property
     def ok(self) -> bool:

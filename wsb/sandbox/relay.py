@@ -1,6 +1,6 @@
-"""A script that relays a port on the job's loopback to the gateway's unix socket.
+"""A script that relays a port on the job's loopback to the gateway's unix socket, outside containers.
 
-Given a command, it runs that with the clients' variables set. Without one, it prints the URL and stays.
+It runs the job's command with the clients' variables set.
 """
 
 import asyncio
@@ -15,9 +15,6 @@ from wsb.sandbox.client_variables import gateway_variables
 async def main(socket: str, command: list[str]) -> int:
     server = await asyncio.start_server(functools.partial(_relay, socket), "127.0.0.1", 0)
     url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1"
-    if not command:
-        print(url, flush=True)
-        await server.serve_forever()
     env = {**os.environ, **gateway_variables(url, os.environ)}
     child = await asyncio.create_subprocess_exec(*command, env=env)
     code = await child.wait()

@@ -1,4 +1,4 @@
-"""Serve the gateway with Uvicorn, on a unix socket that is mounted into the sandbox."""
+"""Serve the gateway with Uvicorn, on a unix socket that a relay connects the job to."""
 
 import asyncio
 import logging
@@ -82,7 +82,8 @@ class _Connection(H11Protocol):
                     await asyncio.wait(self.tasks)
                 await asyncio.wait([self._closed], timeout=TRANSFER_SECONDS)
         finally:
-            self.transport.abort()
+            if not self._closed.done():  # asyncio fails to abort one that closed as a long reply drained
+                self.transport.abort()
             for task in self.tasks:
                 task.cancel()
             await asyncio.wait([self._closed, *self.tasks])
