@@ -30,7 +30,7 @@ PROBE = """
 import json, os, urllib.request, wsb
 from pathlib import Path
 
-def build(workspace, out):
+def build(workspace, out, unit):
     models = urllib.request.urlopen(os.environ["OPENAI_BASE_URL"] + "/models").status
     print(json.dumps([wsb.__path__[0], list(map(str, Path("/opt").rglob("questions.jsonl"))), models]))
     Path(out, "notes.md").write_text("Built.")
@@ -113,7 +113,7 @@ def test_an_installed_wheel_builds_its_own_image_once_for_each_version(base, wsb
     try:
         with ScriptedServer("unused") as server:
             probed = build("--builder", "probe.py:build", "--builder-model", "scripted")
-            assert json.loads(probed) == ["/opt/wsb/wsb", [], 200]
+            assert json.dumps(["/opt/wsb/wsb", [], 200]) in probed.splitlines()
             build("--builder", "fixed", "--builder-option", "embedder=none")
             assert len(images) == 1
 

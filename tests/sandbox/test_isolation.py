@@ -63,17 +63,7 @@ def test_a_job_can_write_only_to_out_and_to_memory(run, tmp_path):
                 pass
         report(writable)
         """,
-        *(
-            "/",
-            "/workspace",
-            "/spec",
-            "/usr/lib",
-            "/etc",
-            "/dev",
-            "/out",
-            "/tmp",
-            "/dev/shm",
-        ),
+        *("/", "/workspace", "/spec", "/usr/lib", "/etc", "/dev", "/out", "/tmp", "/dev/shm"),
         mounts={"/workspace": workspace},
         files={"/spec/unit.json": b"{}"},
     )

@@ -24,7 +24,6 @@ from wsb.util.progress import activity, log
 
 REPOSITORY = "wsb-runtime"
 _DISTRIBUTION = "worksurface-build"
-_STEP = re.compile(r"step (\d+)/(\d+)", re.IGNORECASE)
 # The packages come first, so that a change of wsb's code alone installs nothing.
 _DOCKERFILE = """\
 FROM {base}
@@ -72,15 +71,13 @@ def _exists(image: str) -> bool:
 def _build(image: str) -> None:
     log.info("%s cannot use this machine's Python. Building %s from %s, once.", engine(), image, _base())
     context, pips_error = io.BytesIO(_build_context(_base())), ""
-    with activity(f"Building {image}") as shown, explained(f"build {image} from {_base()}", HostError):
+    # Its steps are not counted: one takes nearly all the time, so an estimate from them would mislead.
+    with activity(f"Building {image}"), explained(f"build {image} from {_base()}", HostError):
         replies = client().build(
             fileobj=context, custom_context=True, tag=image, rm=True, forcerm=True, decode=True
         )
         for reply in replies:
-            said = reply.get("stream", "")
-            if step := _STEP.match(said):
-                shown.report("steps", int(step[1]) - 1, int(step[2]))
-            if error := re.search(r"ERROR: ([^\n\x1b]*)", said):
+            if error := re.search(r"ERROR: ([^\n\x1b]*)", reply.get("stream", "")):
                 pips_error = pips_error or error[1]
             if "error" in reply:
                 raise HostError(
