@@ -1,3 +1,4 @@
+import base64
 import json
 
 import pytest
@@ -146,6 +147,27 @@ def test_an_answer_in_json_is_scored_and_exported_as_rows(wsb, tmp_path):
 
     assert done.result["pass_at_1"] == 1
     assert json.loads((tmp_path / "out.json").read_text())[0]["answer"] == "Gdańsk, 2\nPorto, 1"
+
+
+@pytest.mark.slow
+def test_a_runs_scores_alone_keep_its_pass_at_1_and_show_no_query_or_answer(wsb, tmp_path):
+    harbour = write_harbour(tmp_path / "dab")
+    write_query(harbour, 2, expecting("Porto"))
+    wsb("import", "dab", harbour)
+    other = write_harbour(tmp_path / "more").rename(tmp_path / "more/query_Quay")
+    wsb("import", "dab", other)
+    with ScriptedServer(answer("Gdańsk")) as server:
+        options = ("--builder", "raw", "--model", "scripted", "--sandbox", "process", "--trials", 2)
+        wsb("run", "dab_harbour", "dab_quay", *options, env=server.environment)
+
+    wsb("export", "raw", "scores.json", "--scores-only")
+
+    ((row,),) = wsb("leaderboard", "scores.json", "--json").json["boards"]
+    assert (row["rank"], row["scores_only"], row["pass_at_1"]) == (1, True, 0.75)
+    payload = base64.b64decode(json.loads((tmp_path / "scores.json").read_text())["payload"]).decode()
+    assert not [
+        word for word in ("Gda", "Porto", "most calls", "harbour_q", "def validate") if word in payload
+    ]
 
 
 def test_a_crashing_validator_leaves_a_run_incomplete_and_unexportable(wsb, tmp_path):
