@@ -38,7 +38,7 @@ def run_challenge(store: Store, path: Path, folder: Path, options: ChallengeOpti
         units, context = units_of(store, file), Context.of(store, file)
         runner = WorkerRunner(context, file)
         terms = terms_of(file, units, runner)
-    context.private_challenge = terms.digest if terms.private else None
+    context.in_private_challenge = terms.private
     submissions, ignored = find_submissions(folder, own=[path, options.out, store.home])
     with store.lock("challenges", key_of(terms.name)), scratch_folder() as scratch:
         history = History.of(store, terms)
@@ -69,8 +69,7 @@ def _warn_of_changed_terms(history: History, namesakes: Sequence[History]) -> No
         terms, last = history.terms, namesakes[-1].terms
         log.warning(
             "The terms of %s have changed (%s), so this is a new challenge: every submission is taken again, "
-            "and attempts start at 0. Questions that were served before make its entries late. "
-            "The store keeps the earlier challenge, %s, which its terms bring back.",
+            "and attempts start at 0. The store keeps the earlier challenge, %s, which its terms bring back.",
             terms.name,
             ", ".join(differences(last, terms)),
             last.digest[:DIGEST_SHOWN],

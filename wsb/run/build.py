@@ -23,7 +23,7 @@ from wsb.store.builds import StoredBuild
 from wsb.store.carrying import carry_over
 from wsb.store.copies import raw_files
 from wsb.store.paths import BuildFolder
-from wsb.store.releases import is_known_outside, releases_of
+from wsb.store.releases import is_known_outside_private_challenges, releases_of
 from wsb.store.runs import RevisionWriter, current_build
 from wsb.store.sharing import share_as_umask_allows, share_equal_files
 from wsb.store.units import verify_workspace
@@ -193,8 +193,8 @@ def _is_late(task: BuildTask) -> bool:
     """A later command may build for questions that are out already. That is allowed, and marked."""
     if task.previous:  # its Builder is the one that made that freeze, so it has learned nothing since
         return task.previous.is_late_for(task.unit)
-    if challenge := task.context.private_challenge:  # its earlier entries showed nobody a question
-        return is_known_outside(task.context.store, task.unit, challenge)
+    if task.context.in_private_challenge:
+        return is_known_outside_private_challenges(task.context.store, task.unit)
     return bool(releases_of(task.context.store, task.unit))
 
 

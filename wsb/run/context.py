@@ -45,7 +45,7 @@ class Context:
     live_chat: bool = False
     live_seconds: float = LIVE_SECONDS
     live_fresh: bool = False
-    private_challenge: str | None = None  # the digest of its terms
+    in_private_challenge: bool = False
 
     @classmethod
     def of(cls, store: Store, options: Options) -> "Context":

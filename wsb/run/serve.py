@@ -168,7 +168,8 @@ class WorkerRunner:
         only: Collection[str] | None = None,
     ) -> list[str]:
         """Unseal the questions, and ask those that a trial's journal of answers still lacks."""
-        questions = build.release(ledger, self.context.private_challenge)  # see `Frozen` in store/frozen.py
+        # See `Frozen` in store/frozen.py.
+        questions = build.release(ledger, private=self.context.in_private_challenge)
         for journal in journals:
             journal.trial.path.mkdir(parents=True, exist_ok=True)
             keep_earlier_answers(build, ledger, journal, questions)

@@ -125,11 +125,12 @@ class StoredBuild(Frozen):
         except IntegrityError:
             return ()
 
-    def release(self, ledger: Ledger, private_to: str | None = None) -> tuple[Question, ...]:
-        """`private_to` is the digest of the private challenge, if any, for which they are opened."""
+    def release(self, ledger: Ledger, *, private: bool = False) -> tuple[Question, ...]:
+        """`private` says that they are opened for a private challenge, which shows them to no entrant."""
         questions = super().release(ledger)
-        remember_release(self.store, self.unit, self.run, now(), private_to)
-        end_privacy(self.store, self.unit, unless=private_to)
+        remember_release(self.store, self.unit, self.run, now(), private=private)
+        if not private:
+            end_privacy(self.store, self.unit)
         return questions
 
     def is_late_for(self, unit: Unit) -> bool:

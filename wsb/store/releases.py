@@ -32,10 +32,10 @@ class ContentRelease(FirstRelease):
     file_names: tuple[str, ...]
     file_hashes: tuple[str, ...]
     questions: tuple[str, ...] | None = Field(description="Keyed hashes. Null if they could not be unsealed.")
-    private_to: str | None = Field(
-        default=None,
-        exclude_if=lambda digest: digest is None,
-        description="The digest of a private challenge, for as long as nothing else has opened them.",
+    private: bool = Field(
+        default=False,
+        exclude_if=lambda private: not private,
+        description="True for as long as only private challenges have opened them.",
     )
 
     @classmethod
@@ -72,20 +72,20 @@ def releases_by_content(store: Store, unit: Unit) -> list[ContentRelease]:
     return [release for release in releases if release.overlaps(own)]
 
 
-def remember_release(store: Store, unit: Unit, run: str, at: str, private_to: str | None = None) -> None:
+def remember_release(store: Store, unit: Unit, run: str, at: str, *, private: bool = False) -> None:
     if not (path := store.content_release(unit.id, unit.version)).exists():
-        ContentRelease.of(store, unit, run, at).but(private_to=private_to).write(path)
+        ContentRelease.of(store, unit, run, at).but(private=private).write(path)
 
 
-def end_privacy(store: Store, unit: Unit, unless: str | None = None) -> None:
-    """Note that questions which only a private challenge had opened are now known outside it."""
+def end_privacy(store: Store, unit: Unit) -> None:
+    """Note that questions which only private challenges had opened are now known outside them."""
     path = store.content_release(unit.id, unit.version)
-    if path.exists() and (release := ContentRelease.read(path)).private_to not in (None, unless):
-        release.but(private_to=None).write(path)
+    if path.exists() and (release := ContentRelease.read(path)).private:
+        release.but(private=False).write(path)
 
 
-def is_known_outside(store: Store, unit: Unit, challenge: str) -> bool:
-    return any(release.private_to != challenge for release in releases_by_content(store, unit))
+def is_known_outside_private_challenges(store: Store, unit: Unit) -> bool:
+    return any(not release.private for release in releases_by_content(store, unit))
 
 
 def content_releases(store: Store) -> list[ContentRelease]:
