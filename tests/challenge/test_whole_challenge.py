@@ -2,10 +2,13 @@ import base64
 import gzip
 import json
 import shutil
+import socket
+import tarfile
 
 import pytest
 
 from tests.challenge.organiser import QUIZ, TERMS, Organiser, builder
+from tests.support.artifacts import write
 from tests.support.cli import Wsb
 from tests.support.images import docker, shell_image
 from tests.support.scripted import ScriptedServer, fault
@@ -133,6 +136,7 @@ def test_an_outage_uses_no_attempt_and_the_same_command_resumes(organiser):
 
 def test_each_broken_submission_gets_its_own_reason_with_no_path(organiser):
     organiser.receive("syntax.py", "def build(:\n")
+    organiser.receive("deep.py", "-" * 100_000 + "1")
     organiser.receive("helper.py", "def tidy(): pass\n")
     organiser.receive("header.py", f"# /// script\n# dependencies = [\n# ///\n{builder('attic')}")
     organiser.receive("archive.tar.gz", "no archive")
@@ -141,7 +145,8 @@ def test_each_broken_submission_gets_its_own_reason_with_no_path(organiser):
     (organiser.inbox / "link").mkdir()
     (organiser.inbox / "link/builder.py").symlink_to(organiser.folder / "quiz.csv")
     causes = {
-        "syntax": "not valid Python",
+        "syntax": "syntax.py is not valid Python: invalid syntax (line 1).",
+        "deep": "too ",
         "helper": "no function 'build'",
         "header": "`# /// script` header",
         "archive": "not one image",
@@ -153,6 +158,25 @@ def test_each_broken_submission_gets_its_own_reason_with_no_path(organiser):
     for entrant, cause in causes.items():
         assert cause in organiser.outcomes[entrant]["reason"]
     assert "/tmp" not in (organiser.public / "submissions.md").read_text()
+
+
+@pytest.mark.slow
+def test_an_outage_of_the_index_or_of_docker_leaves_a_submission_waiting(organiser):
+    organiser.receive("north.py", f'# /// script\n# dependencies = ["absent"]\n# ///\n{builder("attic")}')
+    with tarfile.open(organiser.inbox / "south.tar", "w") as archive:
+        archive.add(write(organiser.folder / "manifest.json", "[{}]"), "manifest.json")
+
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        index = {"UV_DEFAULT_INDEX": f"http://127.0.0.1:{deaf.getsockname()[1]}", "UV_HTTP_RETRIES": "0"}
+        done = organiser.wsb(
+            "challenge", "terms.toml", "inbox", "--json", env=organiser.server.environment | index, code=1
+        )
+
+    north, south = done.json["submissions"]
+    assert north["status"] == south["status"] == "waiting"
+    assert "Connection refused" in north["detail"] and "Docker did not answer" in south["detail"]
+    assert "Docker" not in (organiser.public / "submissions.md").read_text()
 
 
 def test_with_no_sandbox_nothing_runs(organiser):
@@ -167,7 +191,7 @@ def test_with_no_sandbox_nothing_runs(organiser):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("way_out", ["export", "serve", "public", "new terms"])
+@pytest.mark.parametrize("way_out", ["export", "serve", "public"])
 def test_an_entry_is_late_once_the_questions_are_known_outside_the_challenge(organiser, way_out):
     organiser.set_terms(f"{TERMS}private = {'false' if way_out == 'public' else 'true'}\n")
     organiser.receive("north.py", builder("cellar"))
@@ -178,12 +202,26 @@ def test_an_entry_is_late_once_the_questions_are_known_outside_the_challenge(org
         organiser("export", organiser.outcomes["north"]["run"], "answers.json")
     elif way_out == "serve":
         organiser("serve", "--frozen", "--worker", "retrieval")
-    elif way_out == "new terms":
-        organiser.set_terms(f"{TERMS}trials = 2\n")
     organiser.receive("south.py", builder("attic"))
     organiser.take()
 
-    assert organiser.late == {"north.1": way_out == "new terms", "south.1": True}
+    assert organiser.late == {"north.1": False, "south.1": True}
+
+
+@pytest.mark.slow
+def test_new_terms_make_no_entry_late_unless_earlier_terms_were_public(organiser):
+    organiser.receive("north.py", builder("cellar"))
+    organiser.take()
+
+    organiser.set_terms(f"{TERMS}trials = 2\n")
+    organiser.take()
+    assert organiser.late == {"north.1": False}
+
+    organiser.set_terms(f"{TERMS}private = false\n")
+    organiser.take()
+    organiser.set_terms(f"{TERMS}trials = 3\n")
+    organiser.take()
+    assert organiser.late == {"north.1": True}
 
 
 @pytest.mark.slow

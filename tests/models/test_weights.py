@@ -15,7 +15,7 @@ from wsb.protocol.errors import WsbError
 try:
     fetch_weights({DEFAULT_EMBEDDER!r})
 except WsbError as error:
-    print(error)
+    print(type(error).__name__, error)
 print("imported:", sorted({{"huggingface_hub", "numpy"}} & set(sys.modules)))
 """
 
@@ -54,7 +54,7 @@ def test_weights_that_are_here_need_no_network_and_no_heavy_import(fetch_with_no
 def test_a_failed_download_says_how_to_go_on_and_leaves_nothing(fetch_with_no_hub, tmp_path):
     printed = fetch_with_no_hub()
 
-    assert f"{DEFAULT_EMBEDDER} could not be downloaded" in printed
+    assert f"DownloadError The embedding model {DEFAULT_EMBEDDER} could not be downloaded" in printed
     assert "--builder-option embedder=none" in printed
     assert not list(tmp_path.glob("models/*"))
 

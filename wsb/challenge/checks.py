@@ -10,11 +10,12 @@ from pathlib import Path
 from wsb.challenge.submissions import BUILDER_FILE, Submission
 from wsb.protocol.builds import BuilderSpec
 from wsb.protocol.challenges import Terms
-from wsb.protocol.errors import InputError
+from wsb.protocol.errors import CostLimitError, DownloadError, InputError, TransportError, WsbError
 from wsb.run.builders import resolve_builder
 from wsb.run.context import Context
 from wsb.run.live_trial import try_servers
 from wsb.run.static_surface import artifacts_of, gateway_embedders
+from wsb.sandbox.choice import backend
 from wsb.store.builds import StoredBuild
 from wsb.surface.surface import problems_on_opening
 from wsb.util.files import write_atomically
@@ -35,6 +36,13 @@ def pinned_builder(
     image = str(submission.archive.absolute()) if submission.archive else None
     builder = resolve_builder(str(copy / BUILDER_FILE), image, terms.builder_options, terms.builder_model)
     return builder.but(name=entrant, model_options=terms.builder_model_options)
+
+
+def is_hosts_fault(error: WsbError) -> bool:
+    """Docker has one kind of error for a bad image and for its own outage, so a trial job decides."""
+    if isinstance(error, TransportError | DownloadError | CostLimitError):
+        return True
+    return str(error).startswith("Docker ") and backend("docker").problem() is not None
 
 
 def public_reason(message: str, *folders: Path) -> str:

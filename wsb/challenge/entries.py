@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from wsb.challenge.checks import breach_of, pinned_builder, public_reason
+from wsb.challenge.checks import breach_of, is_hosts_fault, pinned_builder, public_reason
 from wsb.challenge.history import History, Sent
 from wsb.challenge.report import Outcome
 from wsb.challenge.submissions import Submission
 from wsb.options.commands import ExportOptions
 from wsb.protocol.challenges import Entry
 from wsb.protocol.digests import key_of
-from wsb.protocol.errors import CostLimitError, IntegrityError, TransportError, WsbError
+from wsb.protocol.errors import HostError, IntegrityError, TransportError, WsbError
 from wsb.protocol.units import Unit
 from wsb.publish.export import export_run
 from wsb.report.figures import plural
@@ -20,6 +20,7 @@ from wsb.run.build import build_all
 from wsb.run.build_task import BuildTask
 from wsb.run.plan import RunPlan
 from wsb.run.serve import WorkerRunner, serve_all
+from wsb.sandbox.choice import backend, trial_problem
 from wsb.store.selection import Selection
 from wsb.util.progress import log
 
@@ -94,7 +95,7 @@ class Entries:
         try:
             builder = pinned_builder(submission, sent.entrant, terms, copy, context.sandbox)
         except WsbError as error:
-            return _reject(outcome, error, copy, submission.path.parent)
+            return _end_by_error(outcome, error, copy, submission.path.parent)
         same = next((each for each in earlier if each.pin == builder.pin), None)
         outcome.attempt = attempt = (same and same.attempt) or len(earlier) + 1
         outcome.run = run = self._run_name(sent.entrant, attempt)
@@ -120,18 +121,18 @@ class Entries:
             )
             try:
                 self._build(entry)
-            except (TransportError, CostLimitError) as error:
-                entry.outcome.end("waiting", _NOT_FINISHED, str(error))
             except IntegrityError:
                 raise
-            except WsbError as error:  # such as a package or weights that it asks for
-                _reject(entry.outcome, error)
-        if any(entry.outcome.status == "waiting" for entry in entries):
+            except WsbError as error:
+                _end_by_error(entry.outcome, error)
+        if any(outcome.status == "waiting" for outcome in self.outcomes):
             for entry in self.pending:
                 entry.outcome.end("waiting", "No question is released until every new entry is frozen.")
         return bool(self.pending)
 
     def _build(self, entry: NewEntry) -> None:
+        if problem := trial_problem(backend(self._context.sandbox)):  # it worked when the command began
+            raise HostError(problem)
         builds, unbuilt = build_all(self._context, entry.tasks, warn=False)
         if unbuilt:
             raise TransportError(unbuilt[0].reason)
@@ -166,7 +167,10 @@ class Entries:
             entry.outcome.status = "scored"
 
 
-def _reject(outcome: Outcome, error: WsbError, *folders: Path) -> None:
-    """This is not remembered, as the cause may be an index or Docker. The next command tries again."""
-    reason = public_reason(str(error), *folders)
-    outcome.end("rejected", reason, str(error) if "\n" in str(error) else "")
+def _end_by_error(outcome: Outcome, error: WsbError, *folders: Path) -> None:
+    """Nothing is remembered, so the next command tries again: a missing package may be there by then."""
+    message = str(error)
+    if is_hosts_fault(error):
+        outcome.end("waiting", _NOT_FINISHED, message)
+    else:
+        outcome.end("rejected", public_reason(message, *folders), message if "\n" in message else "")

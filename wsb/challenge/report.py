@@ -62,7 +62,7 @@ class ChallengeReport(ListOutput[Outcome]):
         yield from aligned(["entrant", "submission", "status", "attempt", "reason"], rows) if rows else ()
         for more in (self.dry_run, self.leaderboard):
             yield from ["", *more.lines()] if more else ()
-        if self.public:
+        if self.public and not self.exit_code:
             yield f"Publish the folder {self.public}."
 
     def remarks(self, *, beside_json: bool) -> Iterator[str]:

@@ -87,9 +87,8 @@ def _read(path: Path, name: str, source: Path) -> Submission:
     try:
         tree = ast.parse(files[BUILDER_FILE], source.name)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        raise InputError(
-            f"{source.name} is not valid Python: {error or 'it is nested too deeply'}."
-        ) from None
+        cause = str(error).replace(f"({source.name}, ", "(") or "it is nested too deeply"
+        raise InputError(f"{source.name} is not valid Python: {cause}.") from None
     if source != path:  # the files beside a lone one are its rivals
         files = find_siblings(source, tree, []).files | files
     code = sha256(canonical({file: sha256(content) for file, content in files.items()}))

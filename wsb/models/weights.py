@@ -5,7 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
-from wsb.protocol.errors import WsbError
+from wsb.protocol.errors import DownloadError, WsbError
 from wsb.util.files import cache_folder, replacing
 from wsb.util.progress import log
 
@@ -50,11 +50,20 @@ def fetch_weights(name: str) -> Path:
         if folder.is_dir():  # another process got there first
             return folder
         cause = str(error).partition("\n")[0].partition(". ")[0].rstrip(".")
-        raise WsbError(
+        raise (WsbError if _is_refused(error) else DownloadError)(
             f"The embedding model {name} could not be downloaded ({cause}). Check the connection to "
             "Hugging Face, or go on with full-text search alone: --builder-option embedder=none"
         ) from None
     return folder
+
+
+def _is_refused(error: Exception) -> bool:
+    """Whether the name is at fault, and no outage: the Hub has no such model, or does not hand it out."""
+    from huggingface_hub.errors import HfHubHTTPError, HFValidationError
+
+    if isinstance(error, HfHubHTTPError):
+        return error.response.status_code in (400, 401, 403, 404)
+    return isinstance(error, HFValidationError)
 
 
 def _download(name: str) -> dict[str, Path]:

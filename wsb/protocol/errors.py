@@ -23,6 +23,10 @@ class ArtifactError(WsbError):
     """A Builder's output breaks the contract. It costs that build its score and nothing else."""
 
 
+class DownloadError(WsbError):
+    """A package index or the Hub is down, so what a Builder needs cannot be fetched. It is not at fault."""
+
+
 class TransportError(WsbError):
     """Something that the work needs, such as a model, kept failing. The result is incomplete, not lower."""
 

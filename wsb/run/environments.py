@@ -17,7 +17,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from wsb.protocol.digests import key_of
-from wsb.protocol.errors import InputError, WsbError
+from wsb.protocol.errors import DownloadError, InputError, WsbError
 from wsb.run.host_packages import DISTRIBUTION, lend, lendable, needs_of
 from wsb.util.files import cache_folder, remove_partials, replacing, write_atomically
 from wsb.util.progress import SECONDS_BETWEEN_LINES, log
@@ -29,6 +29,11 @@ _FIRST_WORDS = re.compile(r"^[^\s#-]\S*", re.MULTILINE)
 # The user's setting may be symbolic links, which would lead nowhere in a sandbox.
 _INSTALL = ("install", "--no-deps", "--no-compile-bytecode", "--link-mode=hardlink")
 _WHEELS_ONLY = ("--no-build", "--no-sources", "--no-python-downloads", "--color=never")
+# How uv words an index that is out of reach, failing or busy, or that refuses the host's login.
+_INDEX_IS_DOWN = re.compile(
+    r"error sending request|error decoding response body|network timeout|HTTP status server error"
+    r"|\((401 Unauthorized|408 Request Timeout|429 Too Many Requests)\)"
+)
 _CODE = re.compile(r"\.(pyi?|h|hpp|cuh|a|dylib|so[.\d]*)$")
 # The second is how a path that is long, or has a space, is written.
 _PYTHON_SHEBANG = re.compile(rb"#!\S*python[\d.]*\n|#!/bin/sh\n'''exec' .*\n' '''\n")
@@ -167,7 +172,8 @@ def _uv(arguments: Sequence[str], doing: str) -> str:
         raise WsbError("The program uv, which comes with wsb, is missing. Install wsb again.") from None
     done = _run([program, "pip", *arguments, *_WHEELS_ONLY, f"--python={sys.executable}"], doing)
     if done.returncode:
-        raise InputError(f"{doing} failed. uv says:\n{done.stderr.strip()}")
+        kind = DownloadError if _INDEX_IS_DOWN.search(done.stderr) else InputError
+        raise kind(f"{doing} failed. uv says:\n{done.stderr.strip()}")
     return done.stdout
 
 
