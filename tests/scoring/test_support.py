@@ -39,6 +39,11 @@ def step(tool, result, *files, fallback=False, **args):
         (step("sql", f"kg\n412\n999\n[from {CRATES}]", CRATES, query="SELECT * FROM crates"), 0.5),
         (step("sql", f"a | b\nLeith | 999\n[from {CRATES}]", CRATES, query="SELECT a, sum(b) FROM t"), 1),
         (step("sql", f"n\n489\n[from {CRATES}]", CRATES, query="SELECT sum(kg) FROM crates"), None),
+        (step("sql", f"kg\n(no rows)\n[from {CRATES}]", CRATES, query="SELECT kg FROM crates"), None),
+        (
+            step("sql", "a | b | c\nLeith | NULL | True\n3 more columns: name them", CRATES, query="FROM t"),
+            1,
+        ),
         (step("lookup", f"{LABEL}\nCranes rust\n[from {MEMO}]", MEMO), 1),
         (step("read", f"{LABEL}\nBudgets fell\n[from {MEMO}]", MEMO), 0),
         (step("read", f"1 file\n{MEMO}", MEMO), None),

@@ -16,6 +16,11 @@ _PLACE = re.compile(r", (?:page|sheet|from) ")
 _LISTINGS = ("look", "read", "tables", "graph")  # outside a heading, these print names and counts
 _PRINTS_ANYTHING = "python"
 _COMPUTES = re.compile(r"\w\s*\(|[\w)]\s*[-+*/]\s*(?!from\b)[\w(]", re.IGNORECASE)
+# What `sql` itself writes below a header: its remarks, and its words for values that no file spells so.
+_NOT_DATA = re.compile(
+    r"^(?:\[from |more rows: |\(no rows\)|\d+ more columns: |\[all rows: ).*|\b(?:NULL|True|False|None)\b",
+    re.MULTILINE,
+)
 _LITERAL = re.compile(r"'[^']*'|\"[^\"]*\"")
 
 
@@ -51,7 +56,7 @@ def _pieces_of(step: Step) -> Iterator[Piece]:
     lines = step.result.split("\n")[is_own:]
     if step.tool == "sql" and not is_own:
         query = _LITERAL.sub("x", str(step.args.get("query", "")))
-        rows = "\n".join(line for line in lines[1:] if not line.startswith(("[from ", "more rows: ")))
+        rows = _NOT_DATA.sub("", "\n".join(lines[1:]))
         yield Piece(rows, files, asked, is_rows=True, is_computed=bool(_COMPUTES.search(query)))
         return
     if step.tool == _PRINTS_ANYTHING and not is_own:
