@@ -169,6 +169,14 @@ def test_an_entrant_has_one_ranked_row_and_its_other_attempts_stay_visible():
     assert "attempts (ann)" not in text
 
 
+def test_notes_name_an_entry_by_its_entrant_and_attempt():
+    row = attempt("ann", 2, 30)
+
+    text = leaderboard_markdown([row._replace(summary=row.summary.but(failed_builds=1))])
+
+    assert "Failed builds (ann's attempt 2): 1 of" in text
+
+
 def test_two_results_for_one_attempt_are_pointed_out():
     assert "Repeated attempts (ann)" in leaderboard_markdown([attempt("ann", 1, 30), attempt("ann", 1, 10)])
 

@@ -8,13 +8,14 @@ from wsb.challenge.entries import Entries
 from wsb.challenge.file import STARTER, naming_keys, read_challenge
 from wsb.challenge.history import History
 from wsb.challenge.public import PublicFolder
-from wsb.challenge.report import DIGEST_SHOWN, ChallengeReport, ChallengeStarter
+from wsb.challenge.report import ChallengeReport, ChallengeStarter
 from wsb.challenge.submissions import find_submissions
 from wsb.challenge.terms import differences, terms_of, units_of
 from wsb.options.challenge import ChallengeOptions
 from wsb.protocol.digests import key_of
 from wsb.protocol.errors import InputError
 from wsb.publish.signing import Signer
+from wsb.publish.terms import DIGEST_SHOWN
 from wsb.run.context import Context
 from wsb.run.estimate import estimate, require_a_price
 from wsb.run.serve import WorkerRunner

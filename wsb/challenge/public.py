@@ -66,7 +66,7 @@ def _submissions_page(history: History, outcomes: Sequence[Outcome]) -> str:
             (
                 f"scored as attempt {each.attempt}" if each.attempt else each.status,
                 f"{len(history.attempts(each.entrant))} of {terms.attempts}",
-                each.reason,
+                each.reason.replace("`", ""),  # a cell is plain text
             ),
         )
         for each in outcomes

@@ -6,12 +6,11 @@ from typing import Literal
 
 from wsb.protocol.challenges import Terms
 from wsb.publish.leaderboard import Leaderboard
+from wsb.publish.terms import DIGEST_SHOWN
 from wsb.report.figures import plural
 from wsb.run.outputs import Estimate
 from wsb.util.output import ListOutput, Output
 from wsb.util.text import aligned, some_of
-
-DIGEST_SHOWN = 12
 
 Status = Literal["new", "scored", "unchanged", "waiting", "rejected", "refused"]
 

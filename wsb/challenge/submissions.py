@@ -15,7 +15,7 @@ from wsb.util.text import natural_order
 
 BUILDER_FILE = "builder.py"
 LARGEST_BUILDER_FILE = 10**7
-LONGEST_ENTRANT = 60
+MAX_ENTRANT_BYTES = 60  # it becomes part of file names
 
 _CLUTTER = re.compile(r"[.~].*|.*~|__pycache__|__macosx|thumbs\.db|desktop\.ini", re.IGNORECASE)
 
@@ -59,7 +59,11 @@ def _entrant(path: Path) -> str:
     """`Team A.py`, `team-a/` and `team_a.tar.gz` are of one entrant."""
     name = unicodedata.normalize("NFKC", path.name).lower()
     name = re.sub(r"(\.py|\.tar(\.\w+)?|\.tgz)$", "", name)
-    return re.sub(r"[\W_]+", "-", name)[:LONGEST_ENTRANT].strip("-") or "unnamed"
+    name = re.sub(r"[\W_]+", "-", name).strip("-") or "unnamed"
+    if len(whole := name.encode()) <= MAX_ENTRANT_BYTES:
+        return name
+    ending = f"-{sha256(whole)[:8]}"  # keeps apart the names that start alike
+    return whole[: MAX_ENTRANT_BYTES - len(ending)].decode(errors="ignore").rstrip("-") + ending
 
 
 def _source_in(path: Path) -> Path | None:

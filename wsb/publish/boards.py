@@ -56,7 +56,7 @@ class Board:
         failures = [
             note
             for name, each in zip(tables.names(self.summaries), self.entries, strict=True)
-            for note in failure_notes(f"{name}, {each.file}", each.summary)
+            for note in failure_notes(each.attempt_name or f"{name}, {each.file}", each.summary)
         ]
         notes = attempt_notes(self.entries) + failures + change_notes(self._uses)
         return marks + notes + coverage_notes(self.summaries)
@@ -67,7 +67,10 @@ class Board:
 
     @property
     def _uses(self) -> Uses:
-        return [(f"{each.summary.run} in {each.file}", each.summary.models) for each in self.entries]
+        return [
+            (each.attempt_name or f"{each.summary.run} in {each.file}", each.summary.models)
+            for each in self.entries
+        ]
 
     @property
     def figure(self) -> str:

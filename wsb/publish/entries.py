@@ -63,6 +63,11 @@ class BoardEntry(NamedTuple):
         return self.challenge.attempt if self.challenge else self.summary.revision
 
     @property
+    def attempt_name(self) -> str | None:
+        """What notes call an entry to a challenge, whose run has a name that only the store needs."""
+        return self.challenge and f"{self.name}'s attempt {self.attempt}"
+
+    @property
     def is_over_attempts(self) -> bool:
         return self.challenge is not None and self.attempt > self.challenge.terms.attempts
 
