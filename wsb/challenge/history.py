@@ -60,13 +60,13 @@ class History:
         self.record.write(self._path)
 
     def entrant_of(self, submission: Submission, names_present: Collection[str]) -> str:
-        """Go by its name. Under a new name, the code of an entrant whose file has gone is still theirs."""
+        """Go by its name, unless it has the code of an entrant who used attempts and whose file has gone."""
         name, renamed = submission.name, self.record.renamed
         if name in renamed or any(sent.entrant == name for sent in self.record.sent):
             return renamed.get(name, name)
         present = {renamed.get(each, each) for each in names_present}
         for sent in self.record.sent:
-            if sent.code == submission.code and sent.entrant not in present:
+            if sent.code == submission.code and sent.entrant not in present and self.attempts(sent.entrant):
                 self.record = self.record.but(renamed=renamed | {name: sent.entrant})
                 log.warning("%s has the code of %s, so it counts as that entrant's.", name, sent.entrant)
                 return sent.entrant
