@@ -65,7 +65,7 @@ class BoardEntry(NamedTuple):
     @property
     def attempt_name(self) -> str | None:
         """What notes call an entry to a challenge, whose run has a name that only the store needs."""
-        return self.challenge and f"{self.name}'s attempt {self.attempt}"
+        return f"{self.name}'s attempt {self.attempt}" if self.challenge else None
 
     @property
     def is_over_attempts(self) -> bool:
