@@ -10,7 +10,7 @@ from wsb.agents.written_calls import looks_like_a_call, written_calls
 from wsb.models.chat import REPLY_TOKENS, Chat
 from wsb.models.loose_json import compact
 from wsb.models.reply import Reply, ToolCall
-from wsb.protocol.answers import Step
+from wsb.protocol.answers import Step, tool_step
 from wsb.protocol.errors import InputError
 from wsb.protocol.tools import ToolResult, ToolSpec
 from wsb.protocol.usage import TokenSplit, Usage, estimate_tokens
@@ -129,6 +129,12 @@ class Agent:
         `after_result` gets each tool step. `first_step` is one whose result the task already quotes.
         """
         return _Run(self, task, toolbox, scope, after_result, first_step).run()
+
+
+def said_in(reply: Reply, *calls: str) -> str:
+    """Word a reply for a trace: its thinking, its text, and these calls as they were written."""
+    thinking = f"<think>{reply.thinking}</think>" if reply.thinking else ""
+    return "\n".join(filter(None, (thinking, reply.text, *calls)))
 
 
 @dataclass
@@ -315,17 +321,13 @@ class _Run:
 
     def _record(self, reply: Reply, call: ToolCall | None, result: ToolResult, seconds: float = 0) -> Step:
         """Add a step to the trace. A turn's text and tokens go on its first step only, so steps add up."""
-        thinking = f"<think>{reply.thinking}</think>" if reply.thinking else ""
         broken = call.written if call and call.arguments is None else ""
-        step = Step(
+        step = tool_step(
+            result,
             stage=self.agent.stage,
-            said="\n".join(part for part in (thinking, reply.text, broken) if part),
+            said=said_in(reply, broken),
             tool=call.name if call else None,
             args=(call.arguments if call else None) or {},
-            result=result.text,
-            sources=result.sources,
-            fallback=result.fallback,
-            error=result.error,
             usage=reply.usage,
             seconds=reply.seconds + seconds,
             model=reply.model,

@@ -1,7 +1,7 @@
 """Workers, and what they answered."""
 
 from collections.abc import Iterable
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from pydantic import Field, JsonValue
 
@@ -9,7 +9,7 @@ from wsb.protocol.digests import canonical, sha256
 from wsb.protocol.model_labels import option_pairs
 from wsb.protocol.questions import Question
 from wsb.protocol.record import Record, Sha256, Stored
-from wsb.protocol.tools import Fallback, Source, Toolbox
+from wsb.protocol.tools import Fallback, Source, Toolbox, ToolResult
 from wsb.protocol.usage import TokenSplit, Usage
 
 # Only the first two are answers. The others score 0 in every part.
@@ -32,6 +32,13 @@ class Step(Record):
     model: str = Field(default="", exclude_if=lambda name: not name, description="As the server named it.")
     replayed: bool = Field(
         default=False, exclude_if=lambda replayed: not replayed, description="Its reply came from the store."
+    )
+
+
+def tool_step(result: ToolResult, **fields: Any) -> Step:
+    """Record a tool's result. `fields` are the step's others."""
+    return Step(
+        result=result.text, sources=result.sources, fallback=result.fallback, error=result.error, **fields
     )
 
 

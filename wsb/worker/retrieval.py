@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from wsb.protocol.answers import Prediction, RetrievalSpec, Step
+from wsb.protocol.answers import Prediction, RetrievalSpec, Step, tool_step
 from wsb.protocol.digests import sha256
 from wsb.protocol.questions import Question
 from wsb.protocol.retrieval import DEPTH, FIRST_HITS, NO_SEARCH, as_answer
@@ -44,13 +44,10 @@ class RetrievalWorker:
         started = time.perf_counter()
         result = toolbox.call("search", **args)
         shown = estimate_tokens(result.text)
-        step = Step(
+        step = tool_step(
+            result,
             tool="search",
             args=args,
-            result=result.text,
-            sources=result.sources,
-            fallback=result.fallback,
-            error=result.error,
             usage=Usage(prompt_tokens=shown, estimated=True),
             seconds=time.perf_counter() - started,
         )

@@ -9,6 +9,7 @@ from typing import Any
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
+from wsb.agents.loop import said_in
 from wsb.models.chat import Chat
 from wsb.models.reply import Reply
 from wsb.protocol.answers import Step
@@ -91,10 +92,9 @@ class _RecordingGateway(Gateway):
 
 def _step_of(reply: Reply) -> Step:
     """The calls that a model asks for are only its words. Those that the Worker then makes are steps."""
-    thinking = f"<think>{reply.thinking}</think>" if reply.thinking else ""
     calls = (f"{call.name}({call.written})" for call in reply.calls)
     return Step(
-        said="\n".join(filter(None, (thinking, reply.text, *calls))),
+        said=said_in(reply, *calls),
         usage=reply.usage,
         seconds=reply.seconds,
         model=reply.model if "choices" in reply.body else "",

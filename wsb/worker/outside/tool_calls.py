@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextvars import copy_context
 from typing import Any
 
-from wsb.protocol.answers import Step
+from wsb.protocol.answers import tool_step
 from wsb.protocol.tools import Toolbox, ToolResult
 from wsb.protocol.usage import Usage, estimate_tokens
 from wsb.worker.outside.account import Account
@@ -72,17 +72,7 @@ class ToolCalls:
         self._tokens += usage.tokens
         if not account.limits.steps and self._tokens > account.limits.max_tokens:
             account.passed = account.passed or "max_tokens"
-        step = Step(
-            tool=name,
-            args=args,
-            result=result.text,
-            sources=result.sources,
-            fallback=result.fallback,
-            error=result.error,
-            usage=usage,
-            seconds=seconds,
-        )
-        account.steps.append(step)
+        account.steps.append(tool_step(result, tool=name, args=args, usage=usage, seconds=seconds))
 
 
 def _as_text(args: Mapping[str, Any]) -> str:
