@@ -99,21 +99,23 @@ def embed_chunks(
     if max_vectors is not None:
         before = accumulate((embedder.count(chunks[row]) for row in queue), initial=0)
         rows = queue[: sum(1 for _ in takewhile(lambda count: count < max_vectors, before))]
+    return Embedded(_embed_rows(chunks, rows, embedder, known), len(queue) - len(rows))
+
+
+def embed_cards(chunks: Sequence[Chunk], weights: str, known: KnownVectors) -> pa.Array | None:
+    """Make the column of an index whose cards have changed. Other chunks keep the vectors that they had."""
+    rows = [row for row, chunk in enumerate(chunks) if chunk.card or (chunk.text, chunk.heading) in known]
+    return _embed_rows(chunks, rows, chunk_embedder(weights, is_structured=True), known)
+
+
+def _embed_rows(
+    chunks: Sequence[Chunk], rows: Sequence[int], embedder: ChunkEmbedder, known: KnownVectors
+) -> pa.Array | None:
     keys = {row: (chunks[row].text, chunks[row].heading) for row in sorted(rows)}
     new = {key: chunks[row] for row, key in keys.items() if key not in known}
     made = counted(_in_batches(list(new.values()), embedder), "embedding", len(new))
     vectors = {**known, **dict(zip(new, made, strict=True))}
     by_row = {row: vectors[key] for row, key in keys.items() if len(vectors[key])}
-    return Embedded(_column(by_row, len(chunks)) if by_row else None, len(queue) - len(rows))
-
-
-def embed_cards(chunks: Sequence[Chunk], weights: str, known: KnownVectors) -> pa.Array | None:
-    """Make the column of an index whose cards have changed. Other chunks keep the vectors that they had."""
-    embedder = chunk_embedder(weights, is_structured=True)
-    keys = [(chunk.text, chunk.heading) for chunk in chunks]
-    new = {key: chunk for key, chunk in zip(keys, chunks, strict=True) if chunk.card and key not in known}
-    vectors = {**known, **dict(zip(new, _in_batches(list(new.values()), embedder), strict=True))}
-    by_row = {row: vectors[key] for row, key in enumerate(keys) if len(vectors.get(key, ()))}
     return _column(by_row, len(chunks)) if by_row else None
 
 
