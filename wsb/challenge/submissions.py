@@ -11,13 +11,12 @@ from wsb.protocol.digests import canonical, sha256, sha256_file
 from wsb.protocol.errors import InputError
 from wsb.run.siblings import find_siblings
 from wsb.sandbox.images import ARCHIVE_SUFFIXES
+from wsb.util.clutter import clutter_kind
 from wsb.util.text import natural_order
 
 BUILDER_FILE = "builder.py"
 LARGEST_BUILDER_FILE = 10**7
 MAX_ENTRANT_BYTES = 60  # it becomes part of file names
-
-_CLUTTER = re.compile(r"[.~].*|.*~|__pycache__|__macosx|thumbs\.db|desktop\.ini", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ def find_submissions(folder: Path, own: Collection[Path]) -> tuple[list[Submissi
         )
     submissions, others, skipped = [], [], {path.resolve() for path in own}
     for path in sorted(folder.iterdir(), key=lambda path: natural_order(path.name)):
-        if _CLUTTER.fullmatch(path.name) or path.resolve() in skipped:
+        if _is_clutter(path.name) or path.resolve() in skipped:
             continue
         name = _entrant(path)
         try:
@@ -53,6 +52,11 @@ def find_submissions(folder: Path, own: Collection[Path]) -> tuple[list[Submissi
             problem = f"It cannot be read: {error.strerror}." if isinstance(error, OSError) else str(error)
             submissions.append(Submission(path, name, problem=problem))
     return submissions, others
+
+
+def _is_clutter(name: str) -> bool:
+    """An editor's backup is no submission either."""
+    return bool(clutter_kind(name)) or name.startswith("~") or name.endswith("~")
 
 
 def _entrant(path: Path) -> str:
@@ -70,7 +74,7 @@ def _source_in(path: Path) -> Path | None:
     """Find the Builder's file or archive. Unzipping may have left it in a lone inner folder."""
     if not path.is_dir():
         return path if path.name.lower().endswith((".py", *ARCHIVE_SUFFIXES)) else None
-    inside = [each for each in path.iterdir() if not _CLUTTER.fullmatch(each.name)]
+    inside = [each for each in path.iterdir() if not _is_clutter(each.name)]
     archives = [each for each in inside if each.name.lower().endswith(ARCHIVE_SUFFIXES)]
     if len(inside) == 1 and inside[0].is_dir() and not inside[0].is_symlink():
         inside = list(inside[0].iterdir())
