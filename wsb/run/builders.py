@@ -155,8 +155,8 @@ def image_name(reference: str) -> str:
 def _python_builder(name: str) -> BuilderSpec:
     if name in BUILTINS:
         return BuilderSpec(name=name, kind="builtin", reference=name, pin=pinning.builtin_code(name).pin)
-    if name.endswith(".py") or ".py:" in name:
-        return _function(f"{name}:build" if name.endswith(".py") else name)
+    if pinning.names_a_function(name):
+        return _function(pinning.with_function(name, "build"))
     if name in pinning.plugins():
         code = pinning.plugin_code(name)
         warn_about(name, code)

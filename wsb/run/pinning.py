@@ -53,9 +53,17 @@ WORKER = CodeRole("Worker", "wsb_worker", "question, tools")
 WORKER_FUNCTION = "answer"
 
 
-def worker_reference(named: object) -> str:
+def names_a_function(name: str) -> bool:
+    return name.endswith(".py") or ".py:" in name
+
+
+def with_function(name: str, function: str) -> str:
     """Complete `path.py` to `path.py:function`."""
-    return f"{named}:{WORKER_FUNCTION}" if str(named).endswith(".py") else str(named)
+    return f"{name}:{function}" if name.endswith(".py") else name
+
+
+def worker_reference(named: object) -> str:
+    return with_function(str(named), WORKER_FUNCTION)
 
 
 def builtin_code(name: str, package: Path = PACKAGE) -> Code:

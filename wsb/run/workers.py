@@ -9,6 +9,7 @@ from wsb.protocol.answers import OutsideSpec, Worker, stage_models_of
 from wsb.protocol.digests import key_of
 from wsb.protocol.errors import InputError
 from wsb.run.context import Context
+from wsb.run.pinning import names_a_function
 from wsb.run.stage_models import default_model, stage_chats, warn_of_ignored_keys
 from wsb.util.progress import log
 
@@ -20,8 +21,7 @@ _KINDS = ("offline", "retrieval", "model", "staged")
 
 
 def is_outside(options: AnyWorkerOptions) -> bool:
-    name = str(options.worker or "")
-    return bool(options.worker_image) or name.endswith(".py") or ".py:" in name
+    return bool(options.worker_image) or names_a_function(str(options.worker or ""))
 
 
 def _check_name(options: AnyWorkerOptions) -> None:
