@@ -87,7 +87,8 @@ def test_a_large_folder_is_looked_at_between_calls_and_never_in_one(wsb, drive, 
         for name in "abcd":
             (drive / "notes" / f"{name}.md").write_text("new")
 
-        eventually(lambda: "notes/c.md and 1 more" in found(tools))
+        # A look that began before the patch can see the new files, so wait for a later one too.
+        eventually(lambda: "notes/c.md and 1 more" in found(tools) and lookers)
 
     assert lookers and threading.current_thread() not in lookers
 
