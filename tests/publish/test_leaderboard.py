@@ -44,13 +44,13 @@ def test_the_offline_worker_gets_rows_apart_and_no_ranks():
     entries = [entry("x", 0, model=None), entry("y", 1, model=None), entry("served", 0)]
 
     assert places(*entries) == [[(1, "served")], [(None, "x"), (None, "y")]]
-    assert "| – | y | y | 75.0 |" in leaderboard_markdown(entries)
+    assert "| – | y | y | 75.0 |" in leaderboard_markdown(boards_of(entries))
 
 
 def test_marks_are_shown_and_explained():
     doubtful = entry("doubtful", None, trusted=False, build={"isolated": False, "post_release": True})
 
-    text = leaderboard_markdown([entry("clean", 1), doubtful])
+    text = leaderboard_markdown(boards_of([entry("clean", 1), doubtful]))
 
     assert entry("clean", 1).marks == []
     assert (
@@ -86,7 +86,9 @@ def test_rows_share_a_rank_until_one_of_that_rank_beats_them():
 
     assert places(entries["b"], entries["c"]) == [[(1, "b"), (1, "c")]]
     assert places(*entries.values()) == [[(1, "a"), (1, "b"), (3, "c"), (3, "d"), (5, "e")]]
-    assert "paired test at the 5% level over the questions" in leaderboard_markdown(list(entries.values()))
+    assert "paired test at the 5% level over the questions" in leaderboard_markdown(
+        boards_of(list(entries.values()))
+    )
 
 
 def test_the_same_gap_is_clear_only_if_it_is_consistent():
@@ -159,7 +161,7 @@ def test_a_row_shows_what_it_was_allowed_what_it_cost_and_what_failed():
 def test_an_entrant_has_one_ranked_row_and_its_other_attempts_stay_visible():
     entries = [attempt("ann", 1, 30), attempt("ann", 2, 10), attempt("bo", 3, 20), attempt("bo", 4, 40)]
 
-    text = leaderboard_markdown(entries)
+    text = leaderboard_markdown(boards_of(entries))
 
     assert places(*entries) == [[(1, "ann-1"), (2, "bo-3"), (None, "bo-4"), (None, "ann-2")]]
     marks = [each.marks for each in boards_of(entries)[0].entries]
@@ -172,13 +174,15 @@ def test_an_entrant_has_one_ranked_row_and_its_other_attempts_stay_visible():
 def test_notes_name_an_entry_by_its_entrant_and_attempt():
     row = attempt("ann", 2, 30)
 
-    text = leaderboard_markdown([row._replace(summary=row.summary.but(failed_builds=1))])
+    text = leaderboard_markdown(boards_of([row._replace(summary=row.summary.but(failed_builds=1))]))
 
     assert "Failed builds (ann's attempt 2): 1 of" in text
 
 
 def test_two_results_for_one_attempt_are_pointed_out():
-    assert "Repeated attempts (ann)" in leaderboard_markdown([attempt("ann", 1, 30), attempt("ann", 1, 10)])
+    assert "Repeated attempts (ann)" in leaderboard_markdown(
+        boards_of([attempt("ann", 1, 30), attempt("ann", 1, 10)])
+    )
 
 
 def test_challenges_that_differ_in_any_term_are_ranked_apart():
@@ -192,4 +196,4 @@ def test_the_hubs_commit_an_ignored_lock_an_update_and_old_gold_are_shown():
     row = entry("x", 1, summary={"incremental": True, "superseded": True})._replace(releases=(release,))
 
     assert row.marks == ["updated", "superseded gold", "lock ignored"]
-    assert "The workspaces are from the Hub's commit c0ffeec0ffee." in leaderboard_markdown([row])
+    assert "The workspaces are from the Hub's commit c0ffeec0ffee." in leaderboard_markdown(boards_of([row]))

@@ -15,6 +15,7 @@ from tests.support.results import (
     spending,
 )
 from wsb.protocol.usage import Price, Usage
+from wsb.publish.boards import boards_of
 from wsb.publish.entries import BoardEntry
 from wsb.publish.leaderboard import leaderboard_html
 from wsb.report.html import results_html
@@ -181,7 +182,7 @@ def test_the_leaderboard_is_static_and_keeps_markup_as_text(show):
         BoardEntry(summarize(result), MARKUP, False, MARKUP) for result in (RAW, FIXED, result_saying(MARKUP))
     ]
 
-    seen = show(leaderboard_html(entries), width=390)
+    seen = show(leaderboard_html(boards_of(entries)), width=390)
 
     expect(seen.page.locator(".entry strong")).to_have_text(["fixed", "raw", MARKUP])
     expect(seen.page.locator(".entry").nth(1).locator(".mark")).to_have_text(

@@ -7,6 +7,7 @@ from rich.console import Console
 
 from tests.support.results import make_result, ranked, result_saying, simulated_result, spending
 from wsb.protocol.usage import Usage
+from wsb.publish.boards import boards_of
 from wsb.publish.entries import BoardEntry
 from wsb.publish.leaderboard import leaderboard_html, leaderboard_markdown
 from wsb.report.comparison import print_comparison
@@ -196,7 +197,8 @@ def test_a_comparison_has_the_split_and_points_of_the_curve():
 
 def test_efficiency_with_no_budget_is_never_shown_as_a_number():
     entries = [BoardEntry(summarize(LEAN), "key", True, "lean.json")]
-    texts = [*everywhere(LEAN, HEAVY), leaderboard_markdown(entries), leaderboard_html(entries)]
+    boards = boards_of(entries)
+    texts = [*everywhere(LEAN, HEAVY), leaderboard_markdown(boards), leaderboard_html(boards)]
 
     assert rows(texts[0], "Efficiency") == [["no budget", "no budget"]]
     for text in texts:

@@ -9,6 +9,7 @@ import pytest
 from tests.support.depot import BUILDER, CLERK_MARKS, builder_flags, clerk, crate_of, import_depot
 from tests.support.results import make_result
 from tests.support.scripted import fault, say
+from wsb.publish.boards import boards_of
 from wsb.publish.entries import BoardEntry
 from wsb.publish.leaderboard import leaderboard_markdown
 from wsb.report.caveats import caveats
@@ -149,5 +150,5 @@ def test_answers_that_were_asked_again_get_a_caveat():
     plain = summarize(make_result("rag", {"w": [1.0]}))
 
     for summary, is_marked in ((plain, False), (plain.but(flags={"asked_again": 1}), True)):
-        board = leaderboard_markdown([BoardEntry(summary, "signer", True, "bundle.json")])
+        board = leaderboard_markdown(boards_of([BoardEntry(summary, "signer", True, "bundle.json")]))
         assert ("Asked again" in " ".join(caveats([summary]))) == ("asked again" in board) == is_marked

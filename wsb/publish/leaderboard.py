@@ -79,19 +79,11 @@ def write_leaderboard(files: Sequence[Path], options: LeaderboardOptions) -> Lea
     """`files` are bundles, or folders of them. Neither their order nor their folder shows in the board."""
     paths = files_to_write(options)
     boards = boards_of(_entries(_verified(files, options.keys)))
-    text = _markdown(boards)
+    text = leaderboard_markdown(boards)
     write_text(paths["markdown"], text)
-    write_text(paths["html"], _html(boards))
+    write_text(paths["html"], leaderboard_html(boards))
     rows = [[_ranked(board, *place) for place in board.places] for board in boards]
     return Leaderboard(rows, str(options.markdown), str(options.html), text)
-
-
-def leaderboard_markdown(entries: Sequence[BoardEntry]) -> str:
-    return _markdown(boards_of(entries))
-
-
-def leaderboard_html(entries: Sequence[BoardEntry]) -> str:
-    return _html(boards_of(entries))
 
 
 def _verified(paths: Sequence[Path], keys: Sequence[Path]) -> list[VerifiedBundle]:
@@ -163,13 +155,13 @@ def _ranked(board: Board, rank: int | None, entry: BoardEntry) -> RankedSummary:
     )
 
 
-def _html(boards: Sequence[Board]) -> str:
+def leaderboard_html(boards: Sequence[Board]) -> str:
     return render(
         "publish/leaderboard.html", TITLE, introduction=INTRODUCTION, boards=boards, signer_shown=SIGNER_SHOWN
     )
 
 
-def _markdown(boards: Sequence[Board]) -> str:
+def leaderboard_markdown(boards: Sequence[Board]) -> str:
     return markdown.document(TITLE, [INTRODUCTION, *(block for board in boards for block in _blocks(board))])
 
 
